@@ -1,0 +1,1 @@
+"""Readers for dumps and corpora, cleaning, and language detection."""

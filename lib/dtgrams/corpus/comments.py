@@ -1,0 +1,150 @@
+"""One source's rows, cleaned and filtered. Nothing here looks beyond the row in hand."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dtgrams.corpus.bots import is_known_bot
+from dtgrams.corpus.cleaning import clean_comment, clean_text
+from dtgrams.corpus.files import Source
+from dtgrams.corpus.language import detect, language_code
+from dtgrams.corpus.limits import MAX_TEXT_CHARS
+from dtgrams.corpus.rows import Row, folder_rows, table_rows
+from dtgrams.errors import InputError
+
+BAD_ROWS = {"not_json", "not_utf8", "not_an_object", "wrong_type", "no_text", "no_author", "submission", "too_long"}
+MOST_BAD = 0.01
+# A file that starts with this many bad rows is refused without being read to its end.
+HOPELESS = 1_000
+# Scripts without spaces count a word for each character.
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|\w+")
+
+
+@dataclass(frozen=True)
+class Filters:
+    """The `[ingest]` settings: what a comment needs to be kept."""
+
+    min_chars: int = 1_000
+    min_words: int = 50
+    min_distinct_words: int = 20
+    min_language_probability: float = 0.99
+
+
+class Comment(NamedTuple):
+    """`kind` is `reddit`, `corpus`, or `preselected` for the paper's corpora, which no length limit applies to."""
+
+    id: str | None
+    kind: str
+    author: str
+    subreddit: str | None
+    created: int | None
+    language: str
+    length: int
+    text: str
+
+
+@dataclass
+class Tally:
+    written: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def read(self) -> int:
+        return self.written + self.dropped.total()
+
+
+@dataclass(frozen=True)
+class Sieve:
+    filters: Filters = field(default_factory=Filters)
+    not_bots: frozenset[str] = frozenset()
+    is_erased: Callable[[str], bool] | None = None
+
+    def read(self, source: Source, tally: Tally) -> Iterator[Comment]:
+        """The kept comments. A faulty file raises, perhaps only at its end: keep nothing until then."""
+        rows = folder_rows(source.path, flat=False) if source.is_folder else table_rows(source.path)
+        yield from self._sift(rows, source.path, tally)
+        _check(source.path, tally)
+
+    def _sift(self, rows: Iterable[Row], path: str, tally: Tally) -> Iterator[Comment]:
+        shortest, short, bad = self.filters.min_chars, 0, 0
+        for row in rows:
+            # Nearly every row of a dump ends here, and cleaning never makes a comment longer.
+            if row.body is not None and len(row.body) < shortest and row.text is None and row.author:
+                short += 1
+                continue
+            try:
+                result = self.judge(row)
+            except InputError as error:
+                raise InputError(f"{path}, row {tally.read + short + 1}: {error}") from error
+            if isinstance(result, Comment):
+                tally.written += 1
+                yield result
+                continue
+            tally.dropped[result] += 1
+            bad += result in BAD_ROWS
+            if bad == HOPELESS == tally.read + short:
+                break
+        if short:
+            tally.dropped["too_short"] += short
+
+    def judge(self, row: Row) -> Comment | str:
+        """The comment, or the reason why it is dropped."""
+        raw = row.body if row.text is None else row.text
+        if raw is None or not row.author:
+            return row.fault or "no_author"
+        if len(raw) > MAX_TEXT_CHARS:
+            return "too_long"
+        if row.author == "[deleted]" or raw in ("[deleted]", "[removed]") or (row.meta and row.meta.was_deleted_later):
+            return "deleted"
+        if is_known_bot(row.author) and row.author.lower() not in self.not_bots:
+            return "bot"
+        kind = "reddit" if row.text is None else "preselected" if row.preselected else "corpus"
+        text = clean_comment(raw) if kind == "reddit" else clean_text(raw)
+        if len(text) < (1 if row.preselected else max(1, self.filters.min_chars)):
+            return "too_short"
+        if not row.preselected and not self._has_enough_words(text):
+            return "too_few_words"
+        stated = row.language if kind != "reddit" else None
+        language, probability = (language_code(stated), 1.0) if stated else detect(text)
+        if probability < self.filters.min_language_probability:
+            return "language_unsure"
+        if self.is_erased and self.is_erased(row.author):
+            return "erased"
+        # A profile's subreddit is its owner's user name.
+        subreddit = None if (row.subreddit or "u_").startswith("u_") else row.subreddit
+        comment_id = None if row.id is None else str(row.id)
+        return Comment(comment_id, kind, row.author, subreddit, _seconds(row.created_utc), language, len(text), text)
+
+    def _has_enough_words(self, text: str) -> bool:
+        seen = set()
+        for count, word in enumerate(_WORD.finditer(text), start=1):
+            seen.add(word[0].lower())
+            if count >= self.filters.min_words and len(seen) >= self.filters.min_distinct_words:
+                return True
+        return False
+
+
+def _seconds(created: str | float | None) -> int | None:
+    try:
+        seconds = float(math.nan if created is None else created)
+    except ValueError:
+        return None
+    return int(seconds) if 0 <= seconds < 2**53 else None
+
+
+def _check(path: str, tally: Tally) -> None:
+    bad = Counter({reason: count for reason, count in tally.dropped.items() if reason in BAD_ROWS})
+    if not tally.read:
+        raise InputError(f"{path}: the file has no rows")
+    # One row alone never fails a file, however small the file is.
+    if bad.total() == tally.read or bad.total() > max(1, MOST_BAD * tally.read):
+        if bad["submission"] > bad.total() / 2:
+            raise InputError(f"{path}: these are submissions, not comments; use the RC_* or *_comments files")
+        reasons = ", ".join(f"{reason} {count:,}" for reason, count in bad.most_common())
+        raise InputError(
+            f"{path}: {bad.total():,} of {tally.read:,} rows read are bad ({reasons}), more than {MOST_BAD:.0%}. "
+            "A row needs an author, and a body or a text"
+        )

@@ -1,0 +1,179 @@
+"""One kind of row from every format: JSON lines, a JSON array, CSV, Parquet and corpus folders."""
+
+import codecs
+import csv
+import io
+import json
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice
+from typing import IO, Any
+
+import ijson
+import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from dtgrams.corpus.cleaning import without_surrogates
+from dtgrams.corpus.files import is_text_file, open_bytes, read_text, suffix_of, visible_files
+from dtgrams.corpus.limits import MAX_LINE_BYTES, MAX_TEXT_CHARS
+from dtgrams.errors import InputError
+
+_HEADER_WITHIN_LINES = 20
+
+
+class Meta(msgspec.Struct, gc=False):
+    was_deleted_later: bool | None = None
+
+
+class Row(msgspec.Struct, gc=False):
+    """A Reddit comment has `body`, in Markdown; a corpus row has `text`. `fault` says why a row has neither."""
+
+    body: str | None = None
+    text: str | None = None
+    author: str | None = None
+    id: str | int | None = None
+    subreddit: str | None = None
+    language: str | None = None
+    # A string, an integer or a float, by era.
+    created_utc: str | float | None = None
+    meta: Meta | None = msgspec.field(default=None, name="_meta")
+    # Set by the readers below; the odd names keep a file's own fields out of them.
+    fault: str | None = msgspec.field(default=None, name=" fault")
+    preselected: bool = msgspec.field(default=False, name=" preselected")
+
+
+_FIELDS = ("body", "text", "author", "id", "subreddit", "language", "created_utc")
+
+
+def table_rows(path: str) -> Iterator[Row]:
+    """The rows of one file, streamed. Empty rows are not rows."""
+    suffix = suffix_of(path)
+    with open_bytes(path) as file:
+        if suffix == ".parquet":
+            yield from _parquet(file, path)
+        elif suffix in (".csv", ".tsv"):
+            yield from _csv(io.TextIOWrapper(file, encoding="utf-8-sig", newline=""), path)
+        else:
+            yield from _json(file, path)
+
+
+def folder_rows(folder: str, *, flat: bool) -> Iterator[Row]:
+    """A row for each text below a subfolder, whose name is the author. With `flat`, loose files count too."""
+    for name in visible_files(folder):
+        if not is_text_file(name) or ("/" not in name and not flat):
+            continue
+        path, author = f"{folder}/{name}", without_surrogates(name.split("/")[0]) if "/" in name else None
+        if suffix_of(name) != ".json":
+            yield Row(text=read_text(path, MAX_TEXT_CHARS), author=author, id=without_surrogates(name))
+            continue
+        # The paper's published corpora: comments that its tool has already cleaned and chosen.
+        row = _lenient(read_text(path, MAX_LINE_BYTES).encode())
+        if row.body is None:
+            raise InputError(f"{path}: expected one comment as a JSON object with a body")
+        language = row.language or None
+        yield Row(None, row.body, row.author or author, name, row.subreddit, language, preselected=True)
+
+
+def _json(file: Any, path: str) -> Iterator[Row]:
+    start = file.peek(4096)
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError(f"{path}: the file is UTF-16; save it as UTF-8")
+    if start.startswith(codecs.BOM_UTF8):
+        start = start[len(file.read(3)) :]
+    if not start.lstrip().startswith(b"["):
+        return _json_lines(file, path)
+    return _json_array(file, path)
+
+
+def _json_lines(file: IO[bytes], path: str) -> Iterator[Row]:
+    decode = msgspec.json.Decoder(Row).decode
+    for line in iter(partial(file.readline, MAX_LINE_BYTES + 1), b""):
+        if len(line) > MAX_LINE_BYTES:
+            raise InputError(f"{path}: a line is longer than the limit of {MAX_LINE_BYTES // 2**20} MiB")
+        try:
+            row = decode(line)
+        except (ValueError, RecursionError):
+            row = None
+        if row is None or row.body is None or row.author is None:
+            if line.isspace():
+                continue
+            row = _lenient(line)
+            if row.fault == "not_json" and line.startswith(b"{") and not line.endswith(b"\n"):
+                raise InputError(f"{path}: the file is truncated in the middle of its last row")
+        yield row
+
+
+def _json_array(file: IO[bytes], path: str) -> Iterator[Row]:
+    try:
+        yield from map(_from_mapping, ijson.items(file, "item", use_float=True))
+    except ijson.JSONError as error:
+        raise InputError(f"{path}: the JSON array is truncated or broken ({str(error).splitlines()[0]})") from error
+
+
+def _lenient(line: bytes) -> Row:
+    """The slow way, for rows with half characters, raw control characters or other field names."""
+    try:
+        return _from_mapping(json.loads(line.decode("utf-8-sig"), strict=False))
+    except UnicodeDecodeError:
+        return Row(fault="not_utf8")
+    except (ValueError, RecursionError):
+        return Row(fault="not_json")
+
+
+def _from_mapping(found: Any) -> Row:
+    if not isinstance(found, dict):
+        return Row(fault="not_an_object")
+    found = {key.strip().lower(): value for key, value in found.items()}
+    if found.get("body") is None and found.get("text") is None:
+        return Row(fault="submission" if "title" in found and found.keys() & {"selftext", "url"} else "no_text")
+    if any(isinstance(found.get(name), list | dict | bytes) for name in _FIELDS):
+        return Row(fault="wrong_type")
+    values = {name: without_surrogates(str(found[name])) for name in _FIELDS if found.get(name) is not None}
+    labels = {name: value.strip() or None for name, value in values.items() if name not in ("body", "text")}
+    meta = found.get("_meta")
+    deleted = Meta(bool(meta.get("was_deleted_later"))) if isinstance(meta, dict) else None
+    fields: dict[str, Any] = {**values, **labels, "meta": deleted}
+    return Row(**fields)
+
+
+def _csv(file: IO[str], path: str) -> Iterator[Row]:
+    csv.field_size_limit(MAX_LINE_BYTES)
+    lines = iter(partial(file.readline, MAX_LINE_BYTES), "")
+    top = list(islice(lines, _HEADER_WITHIN_LINES))
+    place, delimiter, header = _find_header(top, path)
+    reader = csv.reader(chain(top[place + 1 :], lines), delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            if not "".join(cells).strip() or [cell.strip().lower() for cell in cells] == header:
+                continue
+            if "".join(cells[len(header) :]).strip():
+                raise csv.Error(f"{len(cells)} cells under {len(header)} columns; put texts in double quotes")
+            yield _from_mapping(dict(zip(header, cells, strict=False)))
+    except csv.Error as error:
+        raise InputError(f"{path}, line {place + 1 + reader.line_num}: not valid CSV ({error})") from error
+
+
+def _find_header(lines: list[str], path: str) -> tuple[int, str, list[str]]:
+    """The first line with a text column, and the delimiter that makes it so."""
+    for place, line in enumerate(lines):
+        for delimiter in sorted(",;\t|", key=line.count, reverse=True):
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            header = [cell.strip().lower() for cell in cells]
+            if "text" in header or "body" in header:
+                if twice := [name for name in _FIELDS if header.count(name) > 1]:
+                    raise InputError(f"{path}: two columns are named '{twice[0]}'")
+                return place, delimiter, header
+    raise InputError(f"{path}: found no header with a 'text' column")
+
+
+def _parquet(file: IO[bytes], path: str) -> Iterator[Row]:
+    try:
+        table = pq.ParquetFile(file)
+        columns = [name for name in table.schema_arrow.names if name.strip().lower() in _FIELDS]
+        if not {name.strip().lower() for name in columns} & {"text", "body"}:
+            raise InputError(f"{path}: found no 'text' column")
+        for batch in table.iter_batches(batch_size=256, columns=columns):
+            yield from (_from_mapping(row) for row in batch.to_pylist() if any(row.values()))
+    except pa.ArrowException as error:
+        raise InputError(f"{path}: not a whole Parquet file ({error})") from error

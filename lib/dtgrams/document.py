@@ -1,0 +1,52 @@
+"""A text, with what is known about it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from dtgrams.errors import InputError
+
+if TYPE_CHECKING:
+    from dtgrams.syntax.trees import Parse
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """What every estimator takes. `Parser` fills in `language` and `parse`."""
+
+    text: str
+    language: str | None = None
+    author: str | None = None
+    id: str = ""
+    parse: Parse | None = field(default=None, repr=False)
+    derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def trees(self) -> Parse:
+        if self.parse is None:
+            raise InputError("syntactic features need parsed documents: put dtgrams.Parser() first in the pipeline")
+        return self.parse
+
+    def once(self, name: Hashable, compute: Callable[[], T]) -> T:
+        """Keep something derived from this document, since many trials and folds ask for the same."""
+        if name not in self.derived:
+            self.derived[name] = compute()
+        return self.derived[name]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "derived": {}}
+
+    def __deepcopy__(self, memo: object) -> Document:
+        # Documents never change, and scikit-learn deep-copies parameters such as a background for every fit.
+        return self
+
+
+def as_documents(texts: Any) -> list[Document]:
+    """Accept plain strings wherever documents are expected."""
+    if isinstance(texts, str | Document):
+        raise InputError("expected a list of texts, not a single text")
+    return [text if isinstance(text, Document) else Document(str(text)) for text in texts]

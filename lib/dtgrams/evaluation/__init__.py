@@ -1,0 +1,1 @@
+"""Trials, measures and significance."""

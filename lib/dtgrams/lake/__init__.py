@@ -1,0 +1,1 @@
+"""The only code that knows Delta and where a lake keeps things."""

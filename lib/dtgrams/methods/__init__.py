@@ -1,0 +1,1 @@
+"""Attribution and verification, as scikit-learn estimators."""

@@ -1,0 +1,1 @@
+"""Scores in, HTML and CSV out."""

@@ -1,0 +1,1 @@
+"""The pipeline: one module a stage, and the runner that skips finished work."""

@@ -1,0 +1,1 @@
+"""Dependency trees, and the parsers and models that make them."""

@@ -1,0 +1,131 @@
+"""Which Stanza models parse: the official ones, the bundled compact ones, or a folder in Stanza's layout."""
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from dtgrams.errors import DtgramsError, SettingsError
+from dtgrams.hashing import digest
+
+# Stanza adds `mwt` by itself, and refuses it for a language that has none.
+PROCESSORS = "tokenize,pos,lemma,depparse"
+COMPACT = Path(__file__).parent / "compact"
+# Raise this when a change to our own parsing code changes parses, so that lakes and caches parse again.
+PARSER_REVISION = 1
+
+
+@dataclass(frozen=True)
+class Models:
+    """`name` is what the user asked for: `official`, `compact` or a folder."""
+
+    name: str
+    folder: Path
+
+    @classmethod
+    def named(cls, name: str) -> "Models":
+        if name == "compact":
+            return cls(name, COMPACT)
+        if name == "official":
+            cache = platformdirs.user_cache_path("dtgrams") / "stanza-1.15"
+            return cls(name, Path(os.environ.get("DTGRAMS_MODEL_DIR", cache)))
+        return cls(name, Path(name).expanduser().absolute())
+
+    @property
+    def label(self) -> str:
+        """What parses and reports say of the models that made them."""
+        kind = self.name if self.name in ("official", "compact") else f"folder {self.folder.name}"
+        return f"Stanza {version('stanza')}, {kind} models"
+
+    def files(self, language: str) -> list[Path]:
+        """The model files that parsing a language loads, present or not; none if the language has no parser."""
+        resources = self._resources()
+        language = resources.get(language, {}).get("alias", language)
+        entry = resources.get(language, {})
+        package = entry.get("packages", {}).get("default", {})
+        if not package.keys() >= set(PROCESSORS.split(",")):
+            return []
+        names = set()
+        for processor in package.keys() & {*PROCESSORS.split(","), "mwt"}:
+            if package[processor] != "identity":
+                needs = entry[processor][package[processor]].get("dependencies", [])
+                names |= {(processor, package[processor]), *((need["model"], need["package"]) for need in needs)}
+        return [self.folder / language / kind / f"{name}.pt" for kind, name in sorted(names)]
+
+    def has(self, language: str) -> bool:
+        files = self.files(language)
+        return bool(files) and all(file.is_file() for file in files)
+
+    def fingerprint(self, language: str) -> str:
+        """Changes with the weights, and not with where they lie."""
+        return digest(PARSER_REVISION, version("stanza"), [file_hash(file) for file in self.files(language)])
+
+    def stage(self, languages: Iterable[str]) -> "Models":
+        """Make sure that every language can be parsed. Only official models are ever downloaded."""
+        if self.name not in ("official", "compact") and not self._resources():
+            raise SettingsError(
+                f"--models {self.name}: expected official, compact, or a folder with Stanza's resources.json"
+            )
+        for language in sorted(set(languages)):
+            if self.name == "official" and not self.has(language):
+                self._download(language)
+            if not self.has(language):
+                others = "" if self.name == "official" else f"; they cover {', '.join(self.languages())}"
+                raise DtgramsError(f"no parser for the language '{language}' among the {self.name} models{others}")
+        return self
+
+    def languages(self) -> list[str]:
+        return sorted(code for code, entry in self._resources().items() if "packages" in entry and self.has(code))
+
+    def copy(self, languages: Iterable[str], target: Path) -> None:
+        """Write a folder that can be shipped to a cluster and named with `--models`."""
+        for file in [self.folder / "resources.json", *(file for code in languages for file in self.files(code))]:
+            copy = target / file.relative_to(self.folder)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+
+    def _resources(self) -> dict[str, Any]:
+        path = self.folder / "resources.json"
+        try:
+            listing = json.loads(path.read_bytes()) if path.is_file() else {}
+        except ValueError as error:
+            raise DtgramsError(f"{path} is damaged ({error}); remove its folder and fetch the models again") from error
+        return {code: entry for code, entry in listing.items() if isinstance(entry, dict)}
+
+    def _download(self, language: str) -> None:
+        import stanza
+        from stanza.resources.common import UnknownLanguageError
+
+        self.folder.mkdir(parents=True, exist_ok=True)
+        # Stanza leaves a file with a wrong checksum in place, so files move in only when all are whole.
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            listing = self.folder / "resources.json"
+            if listing.is_file():
+                shutil.copy(listing, scratch)
+            try:
+                stanza.download(language, scratch, processors=PROCESSORS, download_json=not listing.is_file())
+            except UnknownLanguageError:
+                return
+            except Exception as error:
+                raise DtgramsError(
+                    f"could not download Stanza's official models for '{language}' ({type(error).__name__}: {error}). "
+                    "Use --models compact for the small bundled ones, or run `dtgrams models fetch` on a machine "
+                    "that is online and pass its folder with --models"
+                ) from error
+            for file in [*Path(scratch).rglob("*.pt"), Path(scratch, "resources.json")]:
+                target = self.folder / file.relative_to(scratch)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                file.replace(target)
+
+
+def file_hash(path: Path, algorithm: str = "sha256") -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()

@@ -1,0 +1,96 @@
+"""Texts to trees with Stanza's models."""
+
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import islice
+
+import stanza
+import torch
+
+from dtgrams.errors import DtgramsError
+from dtgrams.syntax.models import PROCESSORS, Models
+from dtgrams.syntax.trees import Parse, Word
+from dtgrams.syntax.tuned import arcs, tags, tokens
+from dtgrams.syntax.tuned.batches import Hardware
+
+# Text without punctuation is one sentence, and a sentence's cost grows with the cube of its length.
+LONGEST_SENTENCE = 300
+CHARACTERS_AT_ONCE = 400_000
+
+
+class StanzaParser:
+    """One language's models. Nothing is downloaded here."""
+
+    def __init__(self, models: Models, language: str, device: str = "cpu") -> None:
+        # A model keeps the batch size it was trained with, which is far too small for the lemmatizer.
+        self.pipeline = load_pipeline(models, language, device=device, lemma_batch_size=1000)
+        self.hardware = Hardware.of(device)
+        self._lemmas: dict[tuple[str, str], str] = {}
+
+    def parse(self, texts: Sequence[str]) -> Iterator[Parse]:
+        """The tuned path, in batches of bounded size."""
+        start, size = 0, 0
+        for end, text in enumerate(texts, start=1):
+            size += len(text)
+            if size >= CHARACTERS_AT_ONCE or end == len(texts):
+                with torch.inference_mode(), warnings.catch_warnings():
+                    warnings.filterwarnings("ignore", "resolve_head_constraint_violations")
+                    parses = self._parse_batch(texts[start:end])
+                yield from parses
+                start, size = end, 0
+
+    def _parse_batch(self, texts: Sequence[str]) -> list[Parse]:
+        processors = self.pipeline.processors
+        tokenized = tokens.tokenize(processors["tokenize"], texts, self.hardware)
+        multiword = {token.text for text in tokenized for sentence in text for token in sentence if token.multiword}
+        expansions = tokens.expand(processors.get("mwt"), multiword)
+        pieces = [[_cut(_words(sentence, expansions)) for sentence in text] for text in tokenized]
+        sentences = [tags.Sentence(forms) for text in pieces for sentence in text for forms in sentence]
+        if sentences:
+            tags.tag(processors["pos"], sentences, self.hardware)
+            tags.lemmatize(processors["lemma"], sentences, self._lemmas)
+            arcs.attach(processors["depparse"], sentences, self.hardware)
+        done = (list(map(Word, s.forms, s.lemmas, s.upos, s.feats, s.heads, s.deprels)) for s in sentences)
+        return [
+            Parse.of(islice(done, sum(map(len, text))), cut_sentences=sum(len(parts) > 1 for parts in text))
+            for text in pieces
+        ]
+
+
+@cache
+def load_parser(models: Models, language: str, device: str = "cpu") -> StanzaParser:
+    """One load for each process. Spark keeps its Python workers between tasks, and this module with them."""
+    return StanzaParser(models, language, device)
+
+
+def load_pipeline(models: Models, language: str, **options: object) -> stanza.Pipeline:
+    if not models.has(language):
+        raise DtgramsError(
+            f"this machine has no '{language}' models in {models.folder}. On a cluster, stage them with "
+            "`dtgrams models fetch --to FOLDER`, give every worker that folder, and pass it with --models"
+        )
+    return stanza.Pipeline(
+        language, str(models.folder), processors=PROCESSORS, download_method=None, verbose=False, **options
+    )
+
+
+def parse_plainly(pipeline: stanza.Pipeline, texts: Sequence[str]) -> list[Parse]:
+    """Stanza's `bulk_process`, which the tuned path is checked and timed against."""
+    return [
+        Parse.of(
+            [Word(w.text, w.lemma or "_", w.upos, w.feats or "_", w.head, w.deprel) for w in sentence.words]
+            for sentence in document.sentences
+        )
+        for document in pipeline.bulk_process(list(texts))
+    ]
+
+
+def _words(sentence: list[tokens.Token], expansions: dict[str, list[str]]) -> list[str]:
+    return [word for token in sentence for word in (expansions[token.text] if token.multiword else (token.text,))]
+
+
+def _cut(forms: list[str]) -> list[list[str]]:
+    size = math.ceil(len(forms) / math.ceil(len(forms) / LONGEST_SENTENCE))
+    return [forms[start : start + size] for start in range(0, len(forms), size)]

@@ -1,0 +1,83 @@
+"""One document's dependency trees, as flat arrays."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Word(NamedTuple):
+    form: str
+    lemma: str
+    upos: str
+    feats: str
+    head: int
+    deprel: str
+
+
+@dataclass(frozen=True)
+class Parse:
+    """Syntactic words in text order. As in CoNLL-U, a head counts from 1 within its sentence and 0 is the root."""
+
+    words: Sequence[str]
+    lemmas: Sequence[str]
+    upos: Sequence[str]
+    feats: Sequence[str]
+    heads: Sequence[int]
+    deprels: Sequence[str]
+    sentence_lengths: Sequence[int]
+    cut_sentences: int = 0
+
+    @classmethod
+    def of(cls, sentences: Iterable[Sequence[Word]], cut_sentences: int = 0) -> "Parse":
+        kept = [sentence for sentence in sentences if sentence]
+        words = [word for sentence in kept for word in sentence]
+        return cls(
+            [word.form for word in words],
+            [word.lemma for word in words],
+            [word.upos for word in words],
+            [word.feats for word in words],
+            [word.head for word in words],
+            [word.deprel for word in words],
+            [len(sentence) for sentence in kept],
+            cut_sentences,
+        )
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> "Parse":
+        """Read the columns of the `parses` table."""
+        return cls(**{field.name: row[field.name] for field in fields(cls)})
+
+    def spans(self) -> Iterator[tuple[int, int]]:
+        """Where each sentence starts and ends."""
+        return pairwise(accumulate(self.sentence_lengths, initial=0))
+
+    def sentences(self) -> list[list[Word]]:
+        columns = zip(self.words, self.lemmas, self.upos, self.feats, self.heads, self.deprels, strict=True)
+        words = [Word(*values) for values in columns]
+        return [words[start:end] for start, end in self.spans()]
+
+    def parents(self) -> np.ndarray:
+        """Each word's head as a position in the whole document; -1 for a sentence's root."""
+        lengths = np.asarray(self.sentence_lengths, dtype=np.int64)
+        heads = np.asarray(self.heads, dtype=np.int64)
+        return np.where(heads > 0, heads - 1 + np.repeat(lengths.cumsum() - lengths, lengths), -1)
+
+
+def find_cycle(heads: Sequence[int]) -> list[int]:
+    """The nodes of one cycle, or none. Node 0 is the root, and `heads[0]` is ignored."""
+    walk = [0] * len(heads)
+    walk[0] = -1
+    for start in range(1, len(heads)):
+        node = start
+        while not walk[node]:
+            walk[node] = start
+            node = heads[node]
+        if walk[node] == start:
+            cycle = [node]
+            while heads[cycle[-1]] != node:
+                cycle.append(heads[cycle[-1]])
+            return cycle
+    return []
