@@ -1,1 +1,38 @@
-"""x"""
+"""Authorship analysis across languages. docs/python.md describes these names; all others may change."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use: Spark, Stanza and PyTorch each take seconds to load, and few callers need them all.
+_PUBLIC = {
+    "AdaptedClassifier": "methods.adapted",
+    "BlendClassifier": "methods.blend",
+    "Calibrated": "methods.calibration",
+    "CnnClassifier": "methods.cnn",
+    "Doc2VecVectorizer": "methods.vectorizers",
+    "Document": "document",
+    "DtgramsError": "errors",
+    "GramVectorizer": "methods.vectorizers",
+    "GraphClassifier": "methods.isg",
+    "GraphVerifier": "methods.verification.graphs",
+    "Lake": "lake.tables",
+    "LifeVectorizer": "methods.vectorizers",
+    "Parser": "methods.vectorizers",
+    "Problem": "corpus.problems",
+    "Verifier": "methods.verification.calibrated",
+    "load_settings": "config",
+    "read_corpus": "corpus.texts",
+    "read_problems": "corpus.problems",
+    "readable_counts": "stages.count",
+    "run_pipeline": "stages.runner",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'dtgrams' has no attribute '{name}'")
+    return getattr(import_module(f"dtgrams.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_PUBLIC)

@@ -75,17 +75,20 @@ class Sieve:
             if row.body is not None and len(row.body) < shortest and row.text is None and row.author:
                 short += 1
                 continue
+            if short:
+                tally.dropped["too_short"] += short
+                short = 0
             try:
                 result = self.judge(row)
             except InputError as error:
-                raise InputError(f"{path}, row {tally.read + short + 1}: {error}") from error
+                raise InputError(f"{path}, row {tally.read + 1}: {error}") from error
             if isinstance(result, Comment):
                 tally.written += 1
                 yield result
                 continue
             tally.dropped[result] += 1
             bad += result in BAD_ROWS
-            if bad == HOPELESS == tally.read + short:
+            if bad == HOPELESS == tally.read:
                 break
         if short:
             tally.dropped["too_short"] += short

@@ -11,6 +11,7 @@ from dtgrams.errors import InputError
 
 # The model's features are byte n-grams of at most this length.
 _LONGEST_FEATURE = 6
+_SURE = 0.9
 
 
 class _Identifier(LanguageIdentifier):
@@ -42,6 +43,12 @@ def _identifier() -> _Identifier:
 def detect(text: str) -> tuple[str, float]:
     """The language's code and its probability."""
     return _identifier().classify(text)
+
+
+def sure_language(text: str) -> str | None:
+    """None where the text is too short or too odd to tell."""
+    language, probability = detect(text)
+    return language if probability >= _SURE else None
 
 
 @cache

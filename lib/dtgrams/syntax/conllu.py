@@ -1,5 +1,6 @@
 """CoNLL-U, the Universal Dependencies file format."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -7,6 +8,7 @@ from dtgrams.errors import InputError
 from dtgrams.syntax.trees import Parse, Word, find_cycle
 
 MAX_SENTENCE_WORDS = 2_000
+MAX_FILE_CHARS = 500_000_000
 
 
 def read_conllu(text: str, name: str) -> Parse:
@@ -14,6 +16,11 @@ def read_conllu(text: str, name: str) -> Parse:
     lines = enumerate(text.split("\n"), start=1)
     blocks = (list(block) for filled, block in groupby(lines, key=lambda line: bool(line[1].strip())) if filled)
     return Parse.of(_sentence(block, name) for block in blocks)
+
+
+def sentence_texts(text: str) -> list[str]:
+    """The sentences as they were typed, where a file has `# text` lines."""
+    return re.findall(r"^# text = (.*)$", text, re.MULTILINE)
 
 
 def _sentence(lines: list[tuple[int, str]], name: str) -> list[Word]:

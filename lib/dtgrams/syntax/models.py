@@ -1,12 +1,16 @@
 """Which Stanza models parse: the official ones, the bundled compact ones, or a folder in Stanza's layout."""
 
+import atexit
 import hashlib
 import json
 import os
 import shutil
 import tempfile
+import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
+from importlib import resources
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -18,7 +22,6 @@ from dtgrams.hashing import digest
 
 # Stanza adds `mwt` by itself, and refuses it for a language that has none.
 PROCESSORS = "tokenize,pos,lemma,depparse"
-COMPACT = Path(__file__).parent / "compact"
 # Raise this when a change to our own parsing code changes parses, so that lakes and caches parse again.
 PARSER_REVISION = 1
 
@@ -33,10 +36,10 @@ class Models:
     @classmethod
     def named(cls, name: str) -> "Models":
         if name == "compact":
-            return cls(name, COMPACT)
+            return cls(name, _compact_folder())
         if name == "official":
-            cache = platformdirs.user_cache_path("dtgrams") / "stanza-1.15"
-            return cls(name, Path(os.environ.get("DTGRAMS_MODEL_DIR", cache)))
+            default = platformdirs.user_cache_path("dtgrams") / "stanza-1.15"
+            return cls(name, Path(os.environ.get("DTGRAMS_MODEL_DIR", default)))
         return cls(name, Path(name).expanduser().absolute())
 
     @property
@@ -47,9 +50,9 @@ class Models:
 
     def files(self, language: str) -> list[Path]:
         """The model files that parsing a language loads, present or not; none if the language has no parser."""
-        resources = self._resources()
-        language = resources.get(language, {}).get("alias", language)
-        entry = resources.get(language, {})
+        listing = self._resources()
+        language = listing.get(language, {}).get("alias", language)
+        entry = listing.get(language, {})
         package = entry.get("packages", {}).get("default", {})
         if not package.keys() >= set(PROCESSORS.split(",")):
             return []
@@ -68,6 +71,12 @@ class Models:
         """Changes with the weights, and not with where they lie."""
         return digest(PARSER_REVISION, version("stanza"), [file_hash(file) for file in self.files(language)])
 
+    def stamp(self) -> str:
+        """Changes whenever a fingerprint may have, and costs no reading."""
+        files = [] if self.name == "compact" else sorted(self.folder.glob("*/*/*.pt"))
+        seen = [(str(file), file.stat().st_size, file.stat().st_mtime) for file in files]
+        return digest(self.name, PARSER_REVISION, version("stanza"), seen)
+
     def stage(self, languages: Iterable[str]) -> "Models":
         """Make sure that every language can be parsed. Only official models are ever downloaded."""
         if self.name not in ("official", "compact") and not self._resources():
@@ -79,7 +88,10 @@ class Models:
                 self._download(language)
             if not self.has(language):
                 others = "" if self.name == "official" else f"; they cover {', '.join(self.languages())}"
-                raise DtgramsError(f"no parser for the language '{language}' among the {self.name} models{others}")
+                raise DtgramsError(
+                    f"no parser for the language '{language}' among the {self.name} models{others}. "
+                    "Choose other --models, or leave that language out (in a lake, with --pairs)"
+                )
         return self
 
     def languages(self) -> list[str]:
@@ -124,6 +136,18 @@ class Models:
                 target = self.folder / file.relative_to(scratch)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 file.replace(target)
+
+
+@cache
+def _compact_folder() -> Path:
+    packaged = resources.files("dtgrams.syntax") / "compact"
+    if not isinstance(packaged, zipfile.Path):
+        return Path(str(packaged))
+    # `spark-submit --py-files` leaves the package zipped, and PyTorch reads only real files.
+    unpacked = tempfile.mkdtemp(prefix="dtgrams-models-")
+    atexit.register(shutil.rmtree, unpacked, ignore_errors=True)
+    packaged.root.extractall(unpacked, [name for name in packaged.root.namelist() if name.startswith(packaged.at)])
+    return Path(unpacked, packaged.at)
 
 
 def file_hash(path: Path, algorithm: str = "sha256") -> str:

@@ -1,0 +1,3 @@
+from dtgrams.cli import main
+
+main()

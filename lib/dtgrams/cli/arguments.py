@@ -1,0 +1,163 @@
+"""Every command and option. Nothing heavy is imported here, so that `--help` is quick."""
+
+import argparse
+from importlib.metadata import version
+from typing import Any
+
+from dtgrams.stages import STAGE_NAMES
+
+_STAGE_HELP = {
+    "ingest": "read dumps and corpora into the lake",
+    "select": "find bilingual authors and their documents",
+    "translate": "translate one side of a pair, for the paper's baseline",
+    "parse": "parse the documents",
+    "count": "count grams",
+    "weight": "compute TF-IDF",
+    "evaluate": "run the trials",
+    "report": "write the report",
+}
+_MODELS = "official (the default), compact, or a folder in Stanza's layout"
+_CORPUS = "a folder of texts, or a JSONL, CSV or Parquet file"
+
+
+def argument_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("dtgrams", description="Authorship analysis across languages.")
+    parser.add_argument("--version", action="version", version=f"dtgrams {version('dtgrams')}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for add in (_pipeline, _lake, _texts, _verification, _models):
+        add(commands)
+    return parser
+
+
+def _command(commands: Any, name: str, handler: str, summary: str) -> argparse.ArgumentParser:
+    command = commands.add_parser(
+        name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
+    )
+    command.set_defaults(handler=handler)
+    return command
+
+
+def _lake_command(commands: Any, name: str, handler: str, summary: str) -> argparse.ArgumentParser:
+    command = _command(commands, name, handler, summary)
+    command.add_argument("--lake", required=True, help="a folder, an object-store URI, or with --folder catalog.schema")
+    command.add_argument("--folder", help="where a lake in a catalog keeps its reports, models and logs")
+    command.add_argument("--config", metavar="FILE", help="a TOML file of settings")
+    command.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change one setting")
+    command.add_argument("--models", help=_MODELS)
+    command.add_argument("--pairs", help="such as en-de,en-fr; by default all that have enough authors")
+    return command
+
+
+def _text_command(commands: Any, name: str, handler: str, summary: str) -> argparse.ArgumentParser:
+    command = _command(commands, name, handler, summary)
+    command.add_argument("--models", default="official", help=_MODELS)
+    command.add_argument("--language", help="the language of all texts; by default each one's is detected")
+    command.add_argument("--cache", metavar="FOLDER", help="keep parses here for later calls")
+    return command
+
+
+def _graph_options(command: argparse.ArgumentParser, by: bool = True) -> None:
+    group = command.add_argument_group("integrated syntactic graphs")
+    group.add_argument(
+        "--feature-set", default="LemFreqLexMorVocSuf", help="or MorSyn, LemFreq, LemFreqLexMor, Wordless"
+    )
+    group.add_argument("--wordnet", metavar="FOLDER", help="add synonyms from this WordNet, such as /usr/share/wordnet")
+    if by:
+        group.add_argument(
+            "--by", choices=("profile", "instance"), default="profile", help="a graph an author, or a text"
+        )
+
+
+def _pipeline(commands: Any) -> None:
+    for name, summary in {"run": "run every stage that has work", **_STAGE_HELP}.items():
+        command = _lake_command(commands, name, "lake:stages", summary)
+        command.add_argument("--dry-run", action="store_true", help="say what would be done")
+        command.set_defaults(inputs=[], names=False)
+        if name in ("run", "ingest"):
+            command.add_argument("inputs", nargs="*", metavar="INPUT", help="files, folders or globs")
+        if name in ("run", "report"):
+            command.add_argument("--names", action="store_true", help="show user names in place of pseudonyms")
+        if name == "run":
+            command.add_argument("--until", choices=STAGE_NAMES, default="report", help="the last stage to run")
+
+
+def _lake(commands: Any) -> None:
+    command = _lake_command(commands, "status", "lake:status", "show what the lake holds and where rows went")
+    command.add_argument("--json", action="store_true")
+    command = _lake_command(commands, "export", "lake:export", "write a table to one file")
+    command.add_argument("what", choices=("documents", "parses", "counts", "scores"))
+    command.add_argument("--out", required=True, help="a .jsonl, .csv or .parquet file, or for parses .conllu")
+    command.add_argument(
+        "--feature", nargs="+", action="extend", default=[], help="for counts; by default all in the lake"
+    )
+    command.add_argument("--names", action="store_true", help="write user names in place of pseudonyms")
+    command = _lake_command(commands, "compare", "lake:compare", "compare every document with every author's graph")
+    command.add_argument("pair", help="such as en-de: profiles come from the first domain, texts from the second")
+    command.add_argument("--out", required=True, help="a .jsonl, .csv or .parquet file")
+    command.add_argument("--feature-set", default="LemFreqLexMorVocSuf", help="use Wordless across languages")
+    command.add_argument("--names", action="store_true", help="write user names in place of pseudonyms")
+    command = _lake_command(commands, "forget", "lake:forget", "erase an author, for good")
+    command.add_argument("author")
+    command = _command(commands, "generate", "texts:generate", "write a small synthetic dump with planted styles")
+    command.add_argument("out", metavar="FOLDER")
+
+
+def _texts(commands: Any) -> None:
+    command = _text_command(commands, "grams", "texts:grams", "count the grams of a text or a CoNLL-U file")
+    command.add_argument("file")
+    command.add_argument(
+        "--feature", nargs="+", action="extend", required=True, metavar="NAME", help="such as pq-2-3-upos"
+    )
+    command = _text_command(commands, "graph", "texts:graph", "draw a text's graph with its shortest paths")
+    command.add_argument("file")
+    command.add_argument("--out", required=True, help="an SVG file")
+    _graph_options(command, by=False)
+    command = _text_command(commands, "attribute", "attribute:attribute", "rank candidate authors for unknown texts")
+    command.add_argument("problems", nargs="?", help="a folder in PAN'18's or C10's layout, in place of the next two")
+    command.add_argument("--known", metavar="P", help=f"texts with authors: {_CORPUS}")
+    command.add_argument("--unknown", metavar="P", help=_CORPUS)
+    command.add_argument(
+        "--background", metavar="P", help="other authors' texts, which show what is usual in each language"
+    )
+    command.add_argument("--method", choices=("auto", "blend", "adapted", "paper", "isg"), default="auto")
+    command.add_argument("--out", required=True, help="a CSV file")
+    command.add_argument("--explain", "--html", metavar="FILE", help="also write an HTML explanation")
+    _graph_options(command)
+
+
+def _verification(commands: Any) -> None:
+    command = _text_command(commands, "verify", "verify:verify", "say whether two sets of texts have one author")
+    command.add_argument("problems", nargs="?", help="a folder of PAN-style problems")
+    command.add_argument("--known", metavar="P", help="in place of PROBLEMS: one author's texts")
+    command.add_argument("--unknown", "--questioned", metavar="FILE", help="with --known: the questioned text")
+    command.add_argument("--train", metavar="PROBLEMS", help="solved problems, with a truth.txt")
+    command.add_argument("--background", metavar="P", help="other authors' texts")
+    command.add_argument("--method", choices=("combined", "impostors", "lambdag", "isg"), default="combined")
+    command.add_argument("--rule", choices=("extrinsic", "intrinsic"), default="extrinsic", help="for isg")
+    command.add_argument("--spark", action="store_true", help="for isg: compare the graphs on Spark")
+    command.add_argument("--truth", metavar="FILE", help="by default PROBLEMS/truth.txt, if it is there")
+    command.add_argument("--out", required=True, help="the answers file")
+    _graph_options(command)
+    command = _command(commands, "score", "verify:score", "measure an answers file, or test two against each other")
+    command.add_argument("answers")
+    command.add_argument("other", nargs="?", help="a second answers file")
+    command.add_argument("--truth", required=True, metavar="FILE")
+
+
+def _models(commands: Any) -> None:
+    parent = commands.add_parser("models", help="fetch, check or train parser models")
+    actions = parent.add_subparsers(dest="action", required=True, metavar="ACTION")
+    fetch = _command(actions, "fetch", "models:fetch", "download models once, for a cluster or for offline use")
+    fetch.add_argument("--to", metavar="FOLDER", help="also copy them here, to be named with --models")
+    check = _command(actions, "check", "models:check", "check that the tuned parser agrees with plain Stanza")
+    check.add_argument("--sample", metavar="P", help=f"your own texts: {_CORPUS}")
+    for command in (fetch, check):
+        command.add_argument("languages", nargs="*", metavar="LANGUAGE")
+        command.add_argument("--pairs", default="", help="or the languages of these pairs")
+        command.add_argument("--models", default="official", help=_MODELS)
+    train = _command(actions, "train", "models:train", "train compact Stanza models from a treebank")
+    train.add_argument("language")
+    train.add_argument("--train", required=True, metavar="FILE", help="CoNLL-U, which may be compressed")
+    train.add_argument("--dev", required=True, metavar="FILE", help="CoNLL-U, for choosing checkpoints")
+    train.add_argument("--to", required=True, metavar="FOLDER", help="a new folder, or one with other languages")
+    train.add_argument("--effort", type=float, default=1.0, help="scales the number of training steps")

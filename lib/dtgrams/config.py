@@ -1,0 +1,237 @@
+"""Settings: defaults, then one TOML file, then `--set`. docs/settings.md says what each one means."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from dtgrams.corpus.comments import Filters
+from dtgrams.corpus.files import read_text
+from dtgrams.corpus.language import language_code
+from dtgrams.errors import InputError, SettingsError
+from dtgrams.features.names import expand_features, feature_named
+from dtgrams.features.paths import feature_set_named
+
+Positive = Annotated[int, Meta(ge=1)]
+Count = Annotated[int, Meta(ge=0)]
+Names = tuple[str, ...]
+
+
+class Bots(Struct, frozen=True):
+    add: Names = ()
+    exempt: Names = ()
+
+
+class Select(Struct, frozen=True):
+    domain: Literal["language", "subreddit"] = "language"
+    language: str = "en"
+    min_chars: Positive = 3_000
+    min_documents: Positive = 20
+    min_authors: Annotated[int, Meta(ge=2)] = 10
+    max_documents: Positive = 100
+    background: Count = 200
+    join_short: bool = False
+
+
+class Translate(Struct, frozen=True):
+    directions: Names = ()
+    translator: Literal["local", "deepl"] = "local"
+    model: str = "Helsinki-NLP/opus-mt-{source}-{target}"
+
+
+class Parse(Struct, frozen=True):
+    chars_per_commit: Positive = 2_000_000
+
+
+class Weight(Struct, frozen=True):
+    idf: Literal["training", "both"] = "training"
+
+
+class Evaluate(Struct, frozen=True):
+    authors: Annotated[int, Meta(ge=2)] = 10
+    documents: Positive = 10
+    draws: Positive = 10
+    methods: tuple[Literal["auto", "adapted", "blend"], ...] = ("auto",)
+    recipe: str = "pq-2-3-upos"
+
+
+class Svm(Struct, frozen=True):
+    c: tuple[Annotated[float, Meta(gt=0, le=1e6)], ...] = (1.0,)
+
+
+class Xgboost(Struct, frozen=True):
+    features: Names = ()
+
+
+class Doc2Vec(Struct, frozen=True):
+    features: Names = ()
+    dimensions: tuple[Positive, ...] = (100,)
+
+
+class Cnn(Struct, frozen=True):
+    features: Names = ()
+    batch_sizes: tuple[Positive, ...] = (10,)
+    epochs: Positive = 10
+
+
+class Isg(Struct, frozen=True):
+    feature_sets: Names = ()
+    by: tuple[Literal["profile", "instance"], ...] = ("profile",)
+
+
+class Report(Struct, frozen=True):
+    names: bool = False
+    examples: bool = True
+    synthetic: bool = False
+
+
+class Maintenance(Struct, frozen=True):
+    every_days: Count = 7
+    keep_versions_days: Count = 7
+    keep_spare_days: Count = 90
+
+
+class Spark(Struct, frozen=True):
+    jars: str = ""
+    repository: str = ""
+    conf: dict[str, str | int | float | bool] = {}
+
+
+class Settings(Struct, frozen=True):
+    models: str = "official"
+    pairs: Names = ()
+    features: Names = ("pq-2-3-upos", "pq-2-2-upos", "inv-2-3-upos", "anc-3-upos", "char-3", "word-1", "upos-3")
+    seed: int = 0
+    ingest: Filters = field(default_factory=Filters)
+    bots: Bots = Bots()
+    select: Select = Select()
+    translate: Translate = Translate()
+    parse: Parse = Parse()
+    weight: Weight = Weight()
+    evaluate: Evaluate = Evaluate()
+    svm: Svm = Svm()
+    xgboost: Xgboost = Xgboost()
+    doc2vec: Doc2Vec = Doc2Vec()
+    cnn: Cnn = Cnn()
+    isg: Isg = Isg()
+    report: Report = Report()
+    maintenance: Maintenance = Maintenance()
+    spark: Spark = Spark()
+
+    @property
+    def counted(self) -> list[str]:
+        """The features that are counted and weighted in the lake."""
+        return sorted({*self.features, *self.xgboost.features} - {"life"})
+
+    def public(self) -> dict[str, Any]:
+        """What the lake and its reports record. Spark's settings may hold credentials."""
+        return {key: value for key, value in msgspec.to_builtins(self).items() if key != "spark"}
+
+
+def load_settings(
+    path: str | None = None, assignments: Iterable[str] = (), base: Mapping[str, Any] | None = None
+) -> Settings:
+    """`base`, then the TOML file, then assignments such as `select.min_chars=2000`."""
+    values = msgspec.to_builtins(Settings())
+    changes = [*_flat(base or {}), *_flat(_read_toml(path) if path else {}), *map(_split, assignments)]
+    defaults = dict(_flat(values))
+    for key, value in changes:
+        if key.startswith("spark.conf."):
+            values["spark"]["conf"][key.removeprefix("spark.conf.")] = value
+        elif key in defaults:
+            section, _, name = key.rpartition(".")
+            (values[section] if section else values)[name] = _like(defaults[key], value)
+        else:
+            close = difflib.get_close_matches(key, defaults, 1) or [name for name in defaults if key in name]
+            raise SettingsError(f"unknown setting '{key}'" + (f"; did you mean '{close[0]}'?" if close else ""))
+    try:
+        return _checked(msgspec.convert(_normalised(values), Settings))
+    except msgspec.ValidationError as error:
+        cause, _, key = str(error).partition(" - at `$.")
+        raise SettingsError(f"wrong value for {key.rstrip('`')}: {cause}") from error
+    except InputError as error:
+        raise SettingsError(str(error)) from error
+
+
+def pair_name(first: str, second: str) -> str:
+    """One name for both orders, with English first as in the paper."""
+    return "-".join(sorted((first, second), key=lambda domain: (domain != "en", domain)))
+
+
+def _read_toml(path: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, 1_000_000))
+    except InputError as error:
+        raise SettingsError(str(error)) from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SettingsError(f"{path}: not valid TOML ({error})") from error
+
+
+def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
+    for key, value in values.items():
+        yield from _flat(value, f"{prefix}{key}.") if isinstance(value, Mapping) else [(prefix + key, value)]
+
+
+def _split(assignment: str) -> tuple[str, str]:
+    key, equals, value = assignment.partition("=")
+    if not equals:
+        raise SettingsError(f"--set {assignment}: expected key=value")
+    return key.strip(), value.strip()
+
+
+def _like(default: Any, value: Any) -> Any:
+    """A value in its default's form, so that `a,b` will do for a list where a shell would eat the quotes."""
+    if isinstance(default, tuple | list):
+        if isinstance(value, str):
+            return [_scalar(part.strip()) for part in value.strip("[]").split(",") if part.strip()]
+        return value if isinstance(value, tuple | list) else [value]
+    if isinstance(value, str):
+        return value.strip("\"'") if isinstance(default, str) else _scalar(value)
+    return value
+
+
+def _scalar(text: str) -> Any:
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+def _normalised(values: dict[str, Any]) -> dict[str, Any]:
+    """Patterns expanded and names in one spelling, so that equal settings compare equal."""
+    for section in (values, values["xgboost"], values["doc2vec"], values["cnn"]):
+        section["features"] = expand_features(map(str, section["features"]))
+    values["bots"] = {key: sorted({str(name).lower() for name in names}) for key, names in values["bots"].items()}
+    domain = str.lower if values["select"]["domain"] == "subreddit" else language_code
+    values["pairs"] = sorted({pair_name(*map(domain, _two(pair))) for pair in values["pairs"]})
+    directions = values["translate"]["directions"]
+    values["translate"]["directions"] = sorted({"-".join(map(language_code, _two(each))) for each in directions})
+    values["select"]["language"] = language_code(str(values["select"]["language"]))
+    return values
+
+
+def _two(pair: object) -> list[str]:
+    parts = str(pair).lower().split("-")
+    if len(parts) != 2 or parts[0] == parts[1] or not all(re.fullmatch(r"\w+", part) for part in parts):
+        raise SettingsError(f"'{pair}' is not a pair: expected two different names with a hyphen, such as en-de")
+    return parts
+
+
+def _checked(settings: Settings) -> Settings:
+    feature_named(settings.evaluate.recipe)
+    for name in settings.isg.feature_sets:
+        feature_set_named(name)
+    if "life" in (*settings.doc2vec.features, *settings.cnn.features):
+        raise SettingsError("life is no sequence of grams, so Doc2Vec and the CNN cannot read it")
+    if not 0 <= settings.ingest.min_language_probability <= 1:
+        raise SettingsError("wrong value for ingest.min_language_probability: expected a number from 0 to 1")
+    if settings.translate.directions and settings.select.domain != "language":
+        raise SettingsError("translate.directions needs select.domain = 'language'")
+    # A document cannot be shorter than what ingest keeps, so lowering one threshold lowers both.
+    shortest = min(settings.ingest.min_chars, settings.select.min_chars)
+    return msgspec.structs.replace(settings, ingest=replace(settings.ingest, min_chars=shortest))

@@ -1,0 +1,128 @@
+"""PAN's folder layouts: verification problems (2013 to 2015) and attribution problems (2018)."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from dtgrams.corpus.files import read_text
+from dtgrams.corpus.language import detect, sure_language
+from dtgrams.corpus.limits import MAX_TEXT_CHARS
+from dtgrams.corpus.texts import read_corpus
+from dtgrams.document import Document
+from dtgrams.errors import InputError
+
+_ANSWERS = {"y": 1.0, "yes": 1.0, "true": 1.0, "n": 0.0, "no": 0.0, "false": 0.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    name: str
+    known: tuple[Document, ...]
+    unknown: Document
+
+    @classmethod
+    def of(cls, name: str, known: Sequence[Document], unknown: Document) -> "Problem":
+        """A text too short to tell its language has that of all the problem's texts together."""
+        texts = [unknown, *known]
+        usual = detect(" ".join(sorted(each.text[:5_000] for each in texts)))[0]
+        texts = [each if each.language else replace(each, language=sure_language(each.text) or usual) for each in texts]
+        return cls(name, tuple(sorted(texts[1:], key=lambda each: each.text)), texts[0])
+
+    @property
+    def texts(self) -> tuple[Document, ...]:
+        return (self.unknown, *self.known)
+
+
+def read_problems(folder: str) -> list[Problem]:
+    """A subfolder for each problem, with `unknown.txt` and `known*.txt`; or one such folder."""
+    root = _folder(folder)
+    alone = any(path.name.lower().startswith(("unknown", "known")) for path in _entries(root, Path.is_file))
+    problems = [_problem(path) for path in ([root] if alone else _entries(root, Path.is_dir))]
+    if not problems:
+        raise InputError(f"{folder}: found no problems; each is a subfolder with unknown.txt and known01.txt, ...")
+    return problems
+
+
+def find_truth(folder: str) -> str | None:
+    return next(
+        (str(path) for path in _entries(_folder(folder), Path.is_file) if path.name.lower() == "truth.txt"), None
+    )
+
+
+def read_answers(path: str) -> dict[str, float]:
+    """Lines of `PROBLEM SCORE`, or of `PROBLEM Y` and `PROBLEM N` as in a truth file."""
+    answers: dict[str, float] = {}
+    for number, line in enumerate(read_text(path, MAX_TEXT_CHARS).splitlines(), start=1):
+        if not line.strip():
+            continue
+        found = re.fullmatch(r"\s*(.*?\S)\s+([A-Za-z]+|\d*\.?\d+(?:[eE][-+]?\d+)?)\s*", line[:1_000])
+        score = (_ANSWERS.get(found[2].lower()) if found[2].isalpha() else float(found[2])) if found else None
+        if not found or score is None or score > 1:
+            raise InputError(f"{path}, line {number}: expected a problem's name, then Y, N or a score from 0 to 1")
+        if answers.setdefault(found[1], score) != score:
+            raise InputError(f"{path}, line {number}: {found[1]} has another answer further up")
+    if not answers:
+        raise InputError(f"{path}: the file has no answers")
+    return answers
+
+
+def is_attribution_problem(path: str) -> bool:
+    return Path(path, "problem-info.json").is_file()
+
+
+def attribution_problems(path: str) -> list[str]:
+    """The PAN'18 problems at a path, which may be one problem or a collection. None if it has another layout."""
+    if is_attribution_problem(path) or not Path(path).is_dir():
+        return [path] if is_attribution_problem(path) else []
+    return [str(each) for each in _entries(Path(path), Path.is_dir) if is_attribution_problem(str(each))]
+
+
+def read_attribution_problem(folder: str) -> tuple[list[Document], list[Document]]:
+    """Known and unknown texts. The unknown ones carry their true authors if the problem has them."""
+    root = Path(folder)
+    try:
+        info = _json(root / "problem-info.json")
+        listed = _json(root / "ground-truth.json")["ground_truth"] if (root / "ground-truth.json").is_file() else []
+        truth = {each["unknown-text"]: each["true-author"] for each in listed}
+        candidates, questioned = [each["author-name"] for each in info["candidate-authors"]], info["unknown-folder"]
+    except (KeyError, TypeError) as error:
+        raise InputError(
+            f"{folder}: problem-info.json or ground-truth.json is not in PAN'18's form ({error})"
+        ) from error
+    known = [replace(each, author=name) for name in candidates for each in read_corpus(str(root / name))]
+    return known, [replace(each, author=truth.get(each.id)) for each in read_corpus(str(root / questioned))]
+
+
+def _problem(folder: Path) -> Problem:
+    files = _entries(folder, Path.is_file)
+    known, unknown = (
+        [path for path in files if re.match(rf"(?i){kind}.*\.txt$", path.name)] for kind in ("known", "unknown")
+    )
+    if len(unknown) != 1 or not known:
+        raise InputError(
+            f"{folder}: a problem needs one unknown.txt and at least one known*.txt; "
+            f"this has {len(unknown)} unknown and {len(known)} known texts"
+        )
+    return Problem.of(
+        folder.resolve().name, [read_corpus(str(path))[0] for path in known], read_corpus(str(unknown[0]))[0]
+    )
+
+
+def _folder(path: str) -> Path:
+    if not Path(path).is_dir():
+        raise InputError(f"{path}: no such folder")
+    return Path(path)
+
+
+def _entries(folder: Path, kind: Callable[[Path], bool]) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if kind(path) and not path.name.startswith((".", "__MACOSX")))
+
+
+def _json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(str(path), MAX_TEXT_CHARS))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON ({error})") from error

@@ -1,0 +1,102 @@
+"""Fitting models on trials. A task is what one executor does with one load of data."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dtgrams.document import Document
+from dtgrams.evaluation.measures import measure
+from dtgrams.evaluation.trials import Entry, Trial
+from dtgrams.features.ids import Vector, as_matrix, document_frequencies, dot_products
+from dtgrams.hashing import seed_of
+from dtgrams.methods.adapted import AdaptedClassifier
+from dtgrams.methods.recipes import make_method, xgboost
+from dtgrams.methods.svm import svm_coefficients
+
+_NO_GRAMS = Vector(np.zeros(0, dtype=np.int64), np.zeros(0))
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One configuration on one trial. `key` digests all that its result depends on; `params` is JSON."""
+
+    key: str
+    pair: str
+    feature: str
+    model: str
+    params: str
+    trial: Trial
+
+    @property
+    def uses_weights(self) -> bool:
+        return uses_weights(self.model, self.feature)
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return entries_of(self.model, self.trial)
+
+
+def uses_weights(model: str, feature: str) -> bool:
+    """Whether a model reads the lake's TF-IDF vectors. The others read the documents."""
+    return model in ("svm", "xgboost") and feature != "life"
+
+
+def entries_of(model: str, trial: Trial) -> tuple[Entry, ...]:
+    return trial.train + trial.test + (trial.background if model == "adapted" else ())
+
+
+def fit_on_weights(fits: Sequence[Fit], vectors: Mapping[str, Vector], seed: int, statistics: str) -> Iterator[dict]:
+    """Fits of one model and feature. A document that has none of the weighted grams has no vector."""
+    rows = {name: row for row, name in enumerate(sorted({entry.id for fit in fits for entry in fit.entries}))}
+    columns = {name: at for at, name in enumerate(sorted({entry.id for fit in fits for entry in fit.trial.train}))}
+    every = [vectors.get(name, _NO_GRAMS) for name in rows]
+    if fits[0].model == "svm":
+        kernel = dot_products(every, [every[rows[name]] for name in columns])
+    for fit in fits:
+        train, test = ([rows[entry.id] for entry in side] for side in (fit.trial.train, fit.trial.test))
+        authors, labels = np.unique([entry.author for entry in fit.trial.train], return_inverse=True)
+        if fit.model == "svm":
+            products = kernel[np.ix_(train + test, [columns[entry.id] for entry in fit.trial.train])]
+            coefficients = svm_coefficients(products[: len(train)], labels, json.loads(fit.params)["C"])
+            chosen = ((products[len(train) :] + 1) @ coefficients).round(12).argmax(axis=1)
+        else:
+            grams = document_frequencies([every[row] for row in train]).ids
+            matrix = as_matrix([every[row] for row in train + test], grams)
+            chosen = xgboost(seed).fit(matrix[: len(train)], labels).predict(matrix[len(train) :])
+        yield result_of(fit, authors[chosen].tolist(), statistics)
+
+
+def fit_on_documents(fits: Sequence[Fit], documents: Mapping[str, Document], seed: int) -> Iterator[dict]:
+    for fit in fits:
+        train, test = ([documents[entry.id] for entry in side] for side in (fit.trial.train, fit.trial.test))
+        method = make_method(fit.model, fit.feature, seed_of(seed, fit.trial.draw), **json.loads(fit.params))
+        if isinstance(method, AdaptedClassifier):
+            method.set_params(background=[documents[entry.id] for entry in fit.trial.background])
+        method.fit(train, [entry.author for entry in fit.trial.train])
+        statistics = "training"
+        if isinstance(method, AdaptedClassifier):
+            statistics = (
+                "transductive" if method.is_transductive(test) else "background" if method.background else statistics
+            )
+        yield result_of(fit, method.predict(test).tolist(), statistics)
+
+
+def result_of(fit: Fit, predicted: list[str], statistics: str) -> dict[str, Any]:
+    """A row of `scores`, and its predictions. `statistics` says whose texts told the method what is usual."""
+    trial = fit.trial
+    measures = measure([entry.author for entry in trial.test], predicted, trial.draw)
+    return {
+        **{name: getattr(fit, name) for name in ("key", "pair", "feature", "model", "params")},
+        **measures._asdict(),
+        "train": trial.train_domain,
+        "test": trial.test_domain,
+        "draw": trial.draw,
+        "statistics": statistics,
+        "documents": len(trial.test),
+        "ids": [entry.id for entry in trial.test],
+        "truth": [entry.author for entry in trial.test],
+        "guesses": predicted,
+    }

@@ -1,0 +1,29 @@
+"""PAN's measures of verification. A score above 0.5 says yes, and exactly 0.5 says "don't know"."""
+
+import numpy as np
+from sklearn.metrics import f1_score, roc_auc_score
+
+from dtgrams.evaluation.significance import paired_test, share_interval
+
+
+def pan_measures(scores: np.ndarray, same: np.ndarray) -> dict[str, object]:
+    """Accuracy takes "don't know" for no, and F1 leaves it out. Brier is one minus the mean squared error."""
+    yes, answered, total = scores > 0.5, scores != 0.5, len(scores)
+    hits = np.sum((yes == same) & answered)
+    found, wrongly_found, missed = np.sum(yes & same), np.sum(yes & ~same), np.sum(~answered | (same & ~yes))
+    return {
+        "problems": total,
+        "unanswered": int(np.sum(~answered)),
+        "accuracy": float(np.mean(yes == same)),
+        "accuracy_interval": share_interval(int(np.sum(yes == same)), total),
+        "auc": float(roc_auc_score(same, scores)) if 0 < same.sum() < total else None,
+        "c@1": float((hits + np.sum(~answered) * hits / total) / total),
+        "f1": float(f1_score(same[answered], yes[answered], zero_division=0)) if answered.any() else 0.0,
+        "f0.5u": float(1.25 * found / (1.25 * found + 0.25 * missed + wrongly_found)) if found else 0.0,
+        "brier": float(1 - np.mean((scores - same) ** 2)),
+    }
+
+
+def randomization_test(first: np.ndarray, second: np.ndarray, same: np.ndarray) -> float:
+    """The p-value of the difference in accuracy between two sets of answers."""
+    return paired_test(((first > 0.5) == same).astype(float) - ((second > 0.5) == same))

@@ -1,0 +1,43 @@
+"""Intervals and tests. Trials share authors and so are not independent: the author is the unit that is resampled."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from scipy import stats
+
+RESAMPLES = 2_000
+FLIPS = 20_000
+
+
+def author_interval(sums: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
+    """A 95% bootstrap interval of mean F1, from each author's summed F1 and number of trials."""
+    drawn = np.random.default_rng(0).integers(len(sums), size=(RESAMPLES, len(sums)))
+    low, high = np.quantile(sums[drawn].sum(axis=1) / counts[drawn].sum(axis=1), [0.025, 0.975])
+    return float(low), float(high)
+
+
+def paired_test(differences: np.ndarray) -> float:
+    """The two-sided p-value of approximate randomization: each unit's two results swap sides at random."""
+    differences = np.sort(differences[differences != 0])
+    as_large = np.abs(_signs(len(differences)) @ differences) >= abs(differences.sum()) - 1e-12
+    return float((as_large.sum() + 1) / (FLIPS + 1))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """P-values corrected for the number of tests."""
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return corrected.clip(max=1).tolist()
+
+
+def share_interval(hits: int, total: int) -> tuple[float, float]:
+    """Wilson's 95% interval."""
+    interval = stats.binomtest(hits, total).proportion_ci(method="wilson")
+    return float(interval.low), float(interval.high)
+
+
+@lru_cache(maxsize=8)
+def _signs(units: int) -> np.ndarray:
+    return np.random.default_rng(0).choice([-1.0, 1.0], size=(FLIPS, units))

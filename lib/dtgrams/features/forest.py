@@ -1,0 +1,135 @@
+"""The four DT-gram shapes (Murauer and Specht 2021), as arrays over all of a document's trees at once.
+
+A gram joins one or two *pieces*: a chain of ancestors, a window of siblings, or a downward path. Each kind of piece
+is a table of word positions, with -1 for padding, that every size and label shares. Grams come in depth-first order.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from dtgrams.features.ids import PADDING, PLACES, hashes
+from dtgrams.features.names import Feature
+from dtgrams.syntax.trees import Parse
+
+T = TypeVar("T")
+
+
+class Piece(NamedTuple):
+    """Each gram has the row of `table` that `rows` gives for it."""
+
+    table: np.ndarray
+    rows: np.ndarray | slice
+
+
+def node_labels(parse: Parse, label: str) -> list[str]:
+    if label == "both":
+        return [f"{tag}#{relation}" for tag, relation in zip(parse.upos, parse.deprels, strict=True)]
+    return list(parse.upos if label == "upos" else parse.deprels)
+
+
+class Forest:
+    def __init__(self, parse: Parse) -> None:
+        self.parse = parse
+        parents = parse.parents()
+        # One entry more than there are words, so that position -1 stands for padding.
+        self.parents = np.append(parents, -1)
+        children: list[list[int]] = [[] for _ in self.parents]
+        for word, parent in enumerate(parents.tolist()):
+            children[parent].append(word)
+        order, families, waiting = [], [], children[-1][::-1]
+        while waiting:
+            word = waiting.pop()
+            order.append(word)
+            families += [[word]] if parents[word] < 0 else []
+            families += [children[word]] if children[word] else []
+            waiting += children[word][::-1]
+        self.order = np.array(order, dtype=np.int64)
+        self.members = np.array([word for family in families for word in family], dtype=np.int64)
+        self.sizes = np.array([len(family) for family in families], dtype=np.int64)
+        self.family_heads = self.parents[self.members[_starts(self.sizes)]]
+        self.child_counts = np.array([*map(len, children[:-1]), 0])
+        # Where a word's children start among the members; for a leaf, at padding after the last member.
+        self.first_child = np.full(len(self.parents), len(self.members))
+        self.first_child[self.family_heads] = _starts(self.sizes)
+        self.first_child[-1] = len(self.members)
+        self._kept: dict[tuple, Any] = {}
+
+    def ids(self, feature: Feature) -> np.ndarray:
+        """The id of every gram."""
+        labels = self._keep(self._hashes, feature.label)
+        total, place = 0, 0
+        for table, rows in self._keep(self._pieces, feature.kind, feature.vertical, feature.horizontal):
+            total = total + (labels[table] @ PLACES[place : place + table.shape[1]])[rows]
+            place += table.shape[1]
+        return np.asarray(total)
+
+    def positions(self, feature: Feature) -> np.ndarray:
+        """A row for every gram, with the positions of its words."""
+        pieces = self._keep(self._pieces, feature.kind, feature.vertical, feature.horizontal)
+        return np.hstack([table[rows] for table, rows in pieces])
+
+    def _keep(self, compute: Callable[..., T], *sizes: object) -> T:
+        key = (compute.__name__, *sizes)
+        if key not in self._kept:
+            self._kept[key] = compute(*sizes)
+        return self._kept[key]
+
+    def _hashes(self, label: str) -> np.ndarray:
+        return hashes([*node_labels(self.parse, label), PADDING])
+
+    def _pieces(self, shape: str, height: int, width: int) -> list[Piece]:
+        if not len(self.order):
+            return [Piece(np.zeros((0, height + width), dtype=np.int64), slice(None))]
+        if shape == "anc":
+            return [Piece(self._sliding_chains(height), slice(None))]
+        windows, family = self._keep(self._windows, width)
+        if shape == "sib":
+            return [Piece(windows, slice(None))]
+        if shape == "pq":
+            below_a_word = np.flatnonzero(self.family_heads[family] >= 0)
+            chains = self._keep(self._chains, height)
+            return [Piece(chains, self.family_heads[family[below_a_word]]), Piece(windows, below_a_word)]
+        paths, per_family = self._keep(self._paths, height)
+        window, step = _spread(per_family[family])
+        return [Piece(windows, window), Piece(paths, _starts(per_family)[family][window] + step)]
+
+    def _chains(self, height: int) -> np.ndarray:
+        """Each word below its nearest ancestors."""
+        columns = [np.arange(len(self.parents) - 1)]
+        while len(columns) < height:
+            columns.insert(0, self.parents[columns[0]])
+        return np.column_stack(columns)
+
+    def _sliding_chains(self, height: int) -> np.ndarray:
+        """Each word's chain, which below a leaf slides on into padding."""
+        chains = np.pad(self._keep(self._chains, height), ((0, 0), (0, height - 1)), constant_values=-1)
+        visit, slide = _spread(np.where(self.child_counts[self.order] == 0, height, 1))
+        return chains[self.order[visit, None], slide[:, None] + np.arange(height)]
+
+    def _windows(self, width: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each family's windows, and the family of each. Neighbouring families share the padding between them."""
+        row = np.full(len(self.members) + (len(self.sizes) + 1) * (width - 1), -1)
+        row[np.arange(len(self.members)) + (_spread(self.sizes)[0] + 1) * (width - 1)] = self.members
+        return np.ascontiguousarray(sliding_window_view(row, width)), _spread(self.sizes + width - 1)[0]
+
+    def _paths(self, height: int) -> tuple[np.ndarray, np.ndarray]:
+        """The downward paths from each family's members, and how many each family has."""
+        paths, family = self.members[:, None], _spread(self.sizes)[0]
+        for _ in range(height - 1):
+            path, child = _spread(np.maximum(self.child_counts[paths[:, -1]], 1))
+            below = np.append(self.members, -1)[self.first_child[paths[path, -1]] + child]
+            paths, family = np.column_stack([paths[path], below]), family[path]
+        return paths, np.bincount(family)
+
+
+def _starts(counts: np.ndarray) -> np.ndarray:
+    return counts.cumsum() - counts
+
+
+def _spread(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Repeat each position by its count, and number its repeats: [2, 1] gives [0, 0, 1] and [0, 1, 0]."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) - _starts(counts)[owners]

@@ -1,0 +1,93 @@
+"""Habits that a writer keeps in another language, as blocks of grams that name no word of any one language."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from dtgrams.document import Document
+from dtgrams.features.function_words import word_classes
+from dtgrams.features.grams import Grams
+from dtgrams.syntax.trees import Parse
+
+TREE_BLOCKS = {"trees": "pq-2-2-upos", "ancestors": "anc-3-upos"}
+# Typography differs between languages and keyboards, so each kind of mark has one spelling. The first match counts.
+_MARKS = {
+    "…": re.compile(r"\.\.|…"),
+    "—": re.compile("--|[—–]"),
+    **{mark: re.compile(re.escape(mark)) for mark in "?!;:,.()-"},
+    '"': re.compile("[\"“”„«»‘’‹›']"),
+}
+# Apostrophes are spelling more than style.
+_TYPED_MARK = re.compile(r"\.{2,}|-{2,}|[^\w\s'’]")
+_CONTENT = {"NOUN", "VERB", "ADJ", "ADV"}
+_JUST_USED, _USED = 20, 200
+
+
+def style_blocks(document: Document) -> dict[str, list[str]]:
+    parse, grams = document.trees, Grams(document)
+    tags = [_mark(word) if tag == "PUNCT" else tag for word, tag in zip(parse.words, parse.upos, strict=True)]
+    classes = word_classes(parse, document.language)
+    skeleton = [name or tag for name, tag in zip(classes, tags, strict=True)]
+    marks = [_mark(mark) for mark in _TYPED_MARK.findall(document.text)]
+    relations = [relation.split(":")[0] for relation in parse.deprels]
+    arcs = enumerate(zip(relations, parse.parents().tolist(), strict=True))
+    return {
+        **{block: grams.names(feature) for block, feature in TREE_BLOCKS.items()},
+        "tags": tags + _bigrams(tags),
+        "relations": [*map("#".join, zip(parse.upos, relations, strict=True)), *_lengths(document)],
+        "distances": [f"{name} {_octave(abs(head - word))} away" for word, (name, head) in arcs if head >= 0],
+        "morphology": [
+            f"{tag} {feature}"
+            for tag, features in zip(parse.upos, parse.feats, strict=True)
+            for feature in features.split("|")
+            if feature != "_"
+        ],
+        "function words": [name or "another word" for name in classes],
+        "function word pairs": _bigrams(skeleton),
+        "openings": list(_openings(parse, skeleton)),
+        "punctuation": marks + _bigrams(marks),
+        "word lengths": [
+            f"{tag} of {min(len(word), 14) // 2 * 2}+ letters"
+            for word, tag in zip(parse.words, parse.upos, strict=True)
+            if tag in _CONTENT
+        ],
+        "repetition": list(_repetition(parse)),
+    }
+
+
+def _mark(token: str) -> str:
+    return next((mark for mark, pattern in _MARKS.items() if pattern.search(token)), "PUNCT")
+
+
+def _bigrams(labels: Sequence[str]) -> list[str]:
+    return list(map(" ".join, pairwise(labels)))
+
+
+def _octave(size: int, steps: int = 1) -> str:
+    """A size rounded down on a logarithmic scale."""
+    return f"{math.ceil(2 ** (int(math.log2(size) * steps) / steps))}+"
+
+
+def _lengths(document: Document) -> Iterator[str]:
+    yield from (f"sentence of {_octave(length, 2)} words" for length in document.trees.sentence_lengths)
+    yield from (f"paragraph of {_octave(len(part) + 1)} characters" for part in document.text.split("\n\n"))
+
+
+def _openings(parse: Parse, skeleton: list[str]) -> Iterator[str]:
+    for start, _ in parse.spans():
+        yield f"{skeleton[start]} first"
+        if parse.words[start][:1].islower():
+            yield "lower case first"
+    yield from (f"{label} after a pause" for mark, label in pairwise(skeleton) if mark in (",", ";", ":", "—"))
+
+
+def _repetition(parse: Parse) -> Iterator[str]:
+    """Whether each word repeats a recent one: vocabulary richness that doesn't depend on a text's length."""
+    last_seen: dict[str, int] = {}
+    for place, (word, lemma, tag) in enumerate(zip(parse.words, parse.lemmas, parse.upos, strict=True)):
+        name = (word if lemma == "_" else lemma).lower()
+        gap = place - last_seen.get(name, -_USED - 1)
+        last_seen[name] = place
+        if tag != "PUNCT":
+            yield f"{tag} {'just used' if gap < _JUST_USED else 'used before' if gap <= _USED else 'new'}"

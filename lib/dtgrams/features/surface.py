@@ -1,0 +1,55 @@
+"""N-grams of the text as it was typed. They need no parser, and so serve any language."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence, Set
+from typing import NamedTuple
+
+import numpy as np
+
+from dtgrams.features.ids import Vector, hashes, ngram_ids, tally
+
+_WORD = re.compile(r"\w+")
+_TOKEN = re.compile(r"\w+|[^\w\s]|\n")
+_SPACES = re.compile(r"[^\S\n]+")
+_COMMON_WORDS = 200
+
+
+class Ngrams(NamedTuple):
+    """All runs of the given sizes over characters (a string) or words (a list)."""
+
+    labels: Sequence[str]
+    sizes: Sequence[int]
+
+    def ids(self) -> np.ndarray:
+        labels = hashes(self.labels)
+        return np.concatenate([ngram_ids(labels, [len(labels)], size) for size in self.sizes])
+
+    def counts(self) -> Vector:
+        return tally(self.ids())
+
+    def names(self) -> list[str]:
+        join = "".join if isinstance(self.labels, str) else " ".join
+        return [join(self.labels[at : at + size]) for size in self.sizes for at in range(len(self.labels) - size + 1)]
+
+
+def characters(text: str, sizes: Sequence[int] = (2, 3, 4, 5)) -> Ngrams:
+    return Ngrams(_SPACES.sub(" ", text), sizes)
+
+
+def words(text: str) -> Ngrams:
+    return Ngrams(_TOKEN.findall(text.lower()), (1, 2))
+
+
+def masked(text: str, common: Set[str]) -> Ngrams:
+    """Characters with all but the common words starred out, which hides the topic (Stamatatos 2017)."""
+
+    def mask(word: re.Match[str]) -> str:
+        return word[0] if word[0].lower() in common else ("0" if word[0].isdecimal() else "*") * len(word[0])
+
+    return characters(_WORD.sub(mask, text))
+
+
+def common_words(texts: Iterable[str]) -> frozenset[str]:
+    spread = Counter(word for text in texts for word in set(_WORD.findall(text.lower())))
+    return frozenset(sorted(spread, key=lambda word: (-spread[word], word))[:_COMMON_WORDS])

@@ -1,0 +1,1 @@
+"""Authorship verification: did the writer of the known texts write the questioned one?"""

@@ -1,0 +1,77 @@
+"""LambdaG (Nini et al. 2024): how much likelier a text is under the author's grammar than under other people's."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dtgrams.document import Document
+from dtgrams.features.ids import PLACES, Vector, hash_of, hashes, look_up, tally
+
+ORDER = 10
+DISCOUNT = 0.75
+REFERENCE_MODELS = 30
+_CONTENT = {"NOUN", "PROPN", "VERB", "ADJ", "NUM", "SYM", "X"}
+
+
+class Tokens(NamedTuple):
+    """A row for each token. Column k has the id of the k tokens before it, and the id of those with the token."""
+
+    contexts: np.ndarray
+    grams: np.ndarray
+
+    @classmethod
+    def of(cls, sentence: Sequence[str], order: int = ORDER) -> "Tokens":
+        labels = np.concatenate([np.full(order - 1, hash_of("<start>")), hashes([*sentence, "<end>"])])
+        newest_first = np.lib.stride_tricks.sliding_window_view(labels, order)[:, ::-1]
+        grams = (newest_first * PLACES[:order]).cumsum(axis=1)
+        return cls(grams - grams[:, :1], grams)
+
+    @classmethod
+    def join(cls, parts: Sequence["Tokens"]) -> "Tokens":
+        return cls(np.concatenate([part.contexts for part in parts]), np.concatenate([part.grams for part in parts]))
+
+
+def probabilities(training: Tokens, text: Tokens, vocabulary: int) -> np.ndarray:
+    """Each token's probability under an interpolated Kneser-Ney model of `training`."""
+    levels, counted = [], np.arange(len(training.grams))
+    for level in reversed(range(training.grams.shape[1])):
+        grams, first, counts = np.unique(training.grams[counted, level], return_index=True, return_counts=True)
+        totals = tally(training.contexts[counted, level])
+        # The next level counts in how many distinct longer grams each gram occurs.
+        counted = counted[first]
+        levels.append((level, Vector(grams, counts), totals, tally(training.contexts[counted, level])))
+    found = np.full(len(text.grams), 1 / vocabulary)
+    live = np.arange(len(found))
+    for level, counts, totals, followers in reversed(levels):
+        total = look_up(totals, text.contexts[live, level])
+        # A context that training never had is the end of no longer one either.
+        live, total = live[total > 0], total[total > 0]
+        kept = np.maximum(look_up(counts, text.grams[live, level]) - DISCOUNT, 0)
+        found[live] = (kept + DISCOUNT * look_up(followers, text.contexts[live, level]) * found[live]) / total
+    return found
+
+
+def sentences(document: Document) -> list[Tokens]:
+    """Content words give way to their tags, which leaves the grammar and drops the topic."""
+
+    def mask() -> list[Tokens]:
+        parsed = document.trees.sentences()
+        return [
+            Tokens.of([word.upos if word.upos in _CONTENT else word.form.lower() for word in each]) for each in parsed
+        ]
+
+    return document.once("lambdag", mask)
+
+
+def lambda_g(known: Sequence[Document], unknown: Document, references: Sequence[Document], seed: int) -> float:
+    """A token's mean log-likelihood ratio, against models of as many reference sentences as the author has."""
+    own = [sentence for document in known for sentence in sentences(document)]
+    pool = [sentence for document in references for sentence in sentences(document)]
+    text, author = Tokens.join(sentences(unknown)), Tokens.join(own)
+    vocabulary = len(np.union1d(text.grams[:, 0], author.grams[:, 0])) + 1
+    random = np.random.default_rng(seed)
+    size = min(len(own), len(pool))
+    samples = (random.choice(len(pool), size, replace=False) for _ in range(REFERENCE_MODELS))
+    others = [np.log(probabilities(Tokens.join([pool[i] for i in each]), text, vocabulary)) for each in samples]
+    return float(np.log(probabilities(author, text, vocabulary)).mean() - np.mean(others))

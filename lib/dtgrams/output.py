@@ -1,0 +1,46 @@
+"""Writing result files."""
+
+import csv
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from dtgrams.errors import DtgramsError
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A path to write to, which takes the target's place only if all goes well."""
+    if target.exists() and not target.is_file():
+        if target.is_dir():
+            raise DtgramsError(f"{target} is a folder; name a file to write")
+        # A pipe or a device such as /dev/stdout must stay what it is.
+        yield target
+        return
+    target = target.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{os.getpid()}.draft")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def text_output(target: str) -> Iterator[IO[str]]:
+    with replacing(Path(target)) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        yield file
+
+
+def write_csv(file: IO[str], header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    writer = csv.writer(file)
+    writer.writerow(header)
+    writer.writerows(map(_as_text, row) for row in rows)
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell

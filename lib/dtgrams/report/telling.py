@@ -1,0 +1,54 @@
+"""The DT-grams that an author uses more than others do, in every domain alike."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dtgrams.document import Document
+from dtgrams.features.grams import Grams, counts_of
+from dtgrams.features.ids import as_matrix, document_frequencies
+
+GRAMS_PER_AUTHOR = 3
+_CANDIDATES = 2_000
+_PLEASANT_SENTENCE = 14
+
+
+class Telling(NamedTuple):
+    """`lead` is in deviations, in the domain where it is least. `example` marks the gram's words in a sentence."""
+
+    labels: list[str]
+    lead: float
+    example: list[tuple[str, bool]]
+
+
+def telling_grams(documents: Sequence[Document], domains: Sequence[str], feature: str) -> dict[str, list[Telling]]:
+    counts = [counts_of(document, feature) for document in documents]
+    spread = document_frequencies(counts)
+    grams = np.sort(spread.ids[np.argsort(-spread.values, kind="stable")[:_CANDIDATES]])
+    totals = np.array([max(1, each.values.sum()) for each in counts])
+    rows = np.sqrt(as_matrix(counts, grams).toarray() / totals[:, None])
+    authors, sides = np.array([document.author for document in documents]), np.array(domains)
+    for side in set(domains):
+        own = rows[sides == side]
+        rows[sides == side] = (own - own.mean(axis=0)) / (own.std(axis=0) + 1e-9)
+    found = {}
+    for author in sorted(set(authors.tolist())):
+        mine = authors == author
+        leads = np.min([rows[mine & (sides == side)].mean(axis=0) for side in set(sides[mine])], axis=0)
+        texts = [documents[place] for place in np.flatnonzero(mine)]
+        best = [place for place in np.argsort(-leads, kind="stable")[:GRAMS_PER_AUTHOR] if leads[place] > 1e-6]
+        found[author] = [_shown(texts, feature, grams[place], float(leads[place])) for place in best]
+    return found
+
+
+def _shown(documents: Sequence[Document], feature: str, gram: int, lead: float) -> Telling:
+    """With an example of readable length, from the first text that has the gram."""
+    document = next(each for each in documents if gram in counts_of(each, feature).ids)
+    grams, parse = Grams(document), document.trees
+    places = np.flatnonzero(grams.ids(feature) == gram)
+    positions, spans = grams.positions(feature)[places], list(parse.spans())
+    sentences = np.searchsorted([end for _, end in spans], positions.max(axis=1), side="right")
+    best = np.abs(np.asarray(parse.sentence_lengths)[sentences] - _PLEASANT_SENTENCE).argmin()
+    example = [(parse.words[word], word in positions[best]) for word in range(*spans[sentences[best]])]
+    return Telling(grams.names(feature)[places[best]].split(" "), lead, example)

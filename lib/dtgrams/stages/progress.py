@@ -1,0 +1,65 @@
+"""Work in rounds that are committed one by one, and signs of life meanwhile."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+log = logging.getLogger("dtgrams")
+T = TypeVar("T")
+
+ROUND_SECONDS = 60
+TICK_SECONDS = 60
+
+
+def rounds(items: Sequence[T], fewest: int) -> Iterator[Sequence[T]]:
+    """Slices that take about a minute each: a kill loses little, and commits cost little."""
+    start, size = 0, fewest
+    while start < len(items):
+        began = time.monotonic()
+        yield items[start : start + size]
+        start += size
+        size = fewest * max(1, int(size / fewest * min(4, ROUND_SECONDS / (time.monotonic() - began + 1e-3))))
+
+
+class Progress:
+    def __init__(self, stage: str, total: int, unit: str) -> None:
+        self.stage, self.total, self.unit = stage, total, unit
+        self.done = 0
+        self._began = time.monotonic()
+
+    def add(self, count: int) -> None:
+        self.done += count
+        if 0 < self.done < self.total:
+            left = (time.monotonic() - self._began) * (self.total / self.done - 1)
+            log.info(f"{self.stage}: {self.done:,} of {self.total:,} {self.unit}, about {duration(left)} left")
+
+
+@contextmanager
+def ticking(describe: Callable[[], str]) -> Iterator[None]:
+    """Log a line each minute while one long Spark job runs."""
+    stop, began = threading.Event(), time.monotonic()
+
+    def tick() -> None:
+        while not stop.wait(TICK_SECONDS):
+            # Progress is not worth failing for.
+            with suppress(Exception):
+                log.info(f"{describe()} after {duration(time.monotonic() - began)}")
+
+    threading.Thread(target=tick, daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()
+
+
+def duration(seconds: float) -> str:
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 120
+        else f"{seconds / 60:.0f} min"
+        if seconds < 7200
+        else f"{seconds / 3600:.1f} h"
+    )
