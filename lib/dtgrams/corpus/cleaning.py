@@ -4,6 +4,7 @@ import html
 import html.entities
 import re
 import unicodedata
+from typing import Any
 
 import pyromark
 
@@ -60,6 +61,7 @@ def _decode(entity: re.Match[str]) -> str:
 def _render(markdown: str) -> str:
     parts, skipping = [], 0
     for event in _MARKDOWN.events(markdown):
+        value: Any
         kind, value = (event, "") if isinstance(event, str) else next(iter(event.items()))
         if kind in ("Start", "End"):
             tag = value if isinstance(value, str) else next(iter(value))

@@ -33,11 +33,11 @@ def node_labels(parse: Parse, label: str) -> list[str]:
 class Forest:
     def __init__(self, parse: Parse) -> None:
         self.parse = parse
-        parents = parse.parents()
+        parents = parse.parents().tolist()
         # One entry more than there are words, so that position -1 stands for padding.
-        self.parents = np.append(parents, -1)
+        self.parents = np.array([*parents, -1])
         children: list[list[int]] = [[] for _ in self.parents]
-        for word, parent in enumerate(parents.tolist()):
+        for word, parent in enumerate(parents):
             children[parent].append(word)
         order, families, waiting = [], [], children[-1][::-1]
         while waiting:
@@ -59,10 +59,14 @@ class Forest:
 
     def ids(self, feature: Feature) -> np.ndarray:
         """The id of every gram."""
-        labels = self._keep(self._hashes, feature.label)
         total, place = 0, 0
         for table, rows in self._keep(self._pieces, feature.kind, feature.vertical, feature.horizontal):
-            total = total + (labels[table] @ PLACES[place : place + table.shape[1]])[rows]
+            # Tables are kept for as long as the forest, so their identity can stand for them.
+            key = (id(table), feature.label, place)
+            if key not in self._kept:
+                labels = self._keep(self._hashes, feature.label)
+                self._kept[key] = labels[table] @ PLACES[place : place + table.shape[1]]
+            total = total + self._kept[key][rows]
             place += table.shape[1]
         return np.asarray(total)
 

@@ -53,8 +53,7 @@ TABLES = {
     ),
     "idf": Table(
         "key string, pair string, feature string, train string, gram long, documents long, idf double",
-        "key",
-        ("pair", "feature"),
+        "pair,feature",
     ),
     "tfidf": Table(
         "key string, pair string, feature string, train string, id string, author string, grams array<long>, "

@@ -1,7 +1,9 @@
 """A lake's Delta tables, at a path or in a catalog."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 import pyarrow as pa
@@ -95,6 +97,25 @@ class Lake:
                 f"MERGE INTO {self.identifier(table)} old USING {view} gone ON {same} WHEN MATCHED THEN DELETE"
             )
             self.spark.catalog.dropTempView(view)
+
+    @contextmanager
+    def staging(self) -> Iterator[Callable[[DataFrame], DataFrame]]:
+        """Gives a function that computes rows once, into files that last for the block.
+
+        Unlike Spark's cache, files survive a lost executor, keep later plans short, and work on serverless compute.
+        """
+        numbers = count()
+
+        def keep(rows: DataFrame) -> DataFrame:
+            url = self.url(f"staging/{next(numbers)}")
+            rows.write.parquet(url)
+            return self.spark.read.schema(rows.schema).parquet(url)
+
+        self.folder.remove("staging")
+        try:
+            yield keep
+        finally:
+            self.folder.remove("staging")
 
     def sql(self, statement: str, table: str) -> list[Any]:
         return self.spark.sql(statement.replace("{table}", self.identifier(table))).collect()

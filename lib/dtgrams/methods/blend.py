@@ -48,7 +48,7 @@ class BlendClassifier(Attributor):
         rows = {name: block.rows(self._counts(name, documents)) for name, block in self.blocks_.items()}
         return (self._kernel(rows) + 1) @ self.coefficients_
 
-    def _kernel(self, rows: dict[str, Any]) -> np.ndarray:
+    def _kernel(self, rows: dict[str, Any]) -> Any:
         return sum(SHARES[name] * block.cosines(rows[name], block.fitted) for name, block in self.blocks_.items())
 
     def _ngrams(self, block: str, document: Document) -> surface.Ngrams:

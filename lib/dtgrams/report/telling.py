@@ -36,7 +36,7 @@ def telling_grams(documents: Sequence[Document], domains: Sequence[str], feature
     for author in sorted(set(authors.tolist())):
         mine = authors == author
         leads = np.min([rows[mine & (sides == side)].mean(axis=0) for side in set(sides[mine])], axis=0)
-        texts = [documents[place] for place in np.flatnonzero(mine)]
+        texts = [documents[place] for place in np.flatnonzero(mine).tolist()]
         best = [place for place in np.argsort(-leads, kind="stable")[:GRAMS_PER_AUTHOR] if leads[place] > 1e-6]
         found[author] = [_shown(texts, feature, grams[place], float(leads[place])) for place in best]
     return found

@@ -39,7 +39,7 @@ class Run:
     @property
     def cores(self) -> int:
         """How many tasks can run at once, just now: a cluster may grow."""
-        return self.spark.range(100_000).select(F.max(F.spark_partition_id())).collect()[0][0] + 1
+        return self.spark.range(100_000).select(F.spark_partition_id()).tail(1)[0][0] + 1
 
     def recorded_settings(self) -> dict[str, Any]:
         """For the ledger and the report. The bot lists are user names too, and so become pseudonyms."""

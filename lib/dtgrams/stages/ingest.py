@@ -8,7 +8,7 @@ from typing import Any
 
 import psutil
 import pyarrow as pa
-from pyspark.sql import functions as F
+from pyspark.sql import DataFrame
 
 from dtgrams.corpus.comments import Sieve, Tally
 from dtgrams.corpus.files import Source, find_sources
@@ -50,10 +50,9 @@ def ingest(run: Run) -> Outcome:
     todo, counts = _todo(run, known), Counts()
     progress, slots = Progress("ingest", len(todo), "files"), _slots(run) if todo else 1
     for sources in _rounds(todo, slots):
-        try:
-            done = _commit(run, _stage(run, sources, slots), known)
-        finally:
-            run.lake.folder.remove("staging")
+        # A fault may show only at a file's end, when its first rows are long since written.
+        with run.lake.staging() as keep, ticking(lambda: f"ingest: {_rows_so_far(run.lake.folder):,} rows read"):
+            done = _commit(run, sources, keep(_read(run, sources, slots)), known)
         known |= {row["path"]: row for row in done}
         counts = sum((Counts(row["written"], dict(row["dropped"])) for row in done), counts)
         progress.add(len(sources))
@@ -105,42 +104,35 @@ def _rounds(sources: list[Source], slots: int) -> Iterator[list[Source]]:
         yield batch
 
 
-def _stage(run: Run, sources: list[Source], slots: int) -> dict[str, tuple[Source, Any]]:
-    """Read files into staging: a fault may show only at a file's end, when its first rows are long since written."""
+def _read(run: Run, sources: list[Source], slots: int) -> DataFrame:
     tasks: list[list[Source]] = [[] for _ in sources[:slots]]
     for source in sources:
         min(tasks, key=lambda task: sum(each.size + 1 for each in task)).append(source)
     folder, names = run.lake.folder, run.lake.folder.names()
     sieve = Sieve(run.settings.ingest, frozenset(run.settings.bots.exempt), names.is_erased if names.erased else None)
     read = partial(_read_task, tasks=tasks, sieve=sieve, schema=run.lake.arrow_schema(_STAGED), lake=folder.url)
-    folder.remove("staging")
-    with ticking(lambda: f"ingest: {_rows_so_far(folder):,} rows read"):
-        staged = run.spark.range(len(tasks), numPartitions=len(tasks)).mapInArrow(read, _STAGED)
-        staged.write.parquet(run.lake.url("staging/rows"))
-    ends = _staged(run).where("key IS NULL").select("source", "written", "dropped", "error").collect()
-    by_id = {digest(source.path): source for source in sources}
-    return {end.source: (by_id[end.source], end) for end in ends}
+    return run.spark.range(len(tasks), numPartitions=len(tasks)).mapInArrow(read, _STAGED)
 
 
-def _staged(run: Run) -> Any:
-    return run.spark.read.schema(_STAGED).parquet(run.lake.url("staging/rows"))
-
-
-def _commit(run: Run, ends: dict[str, tuple[Source, Any]], known: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
-    run.failures += sorted(end.error for _, end in ends.values() if end.error)
+def _commit(run: Run, sources: list[Source], staged: DataFrame, known: dict[str, dict]) -> list[dict[str, Any]]:
+    """Gives the new rows of `sources`: those of the files that were read to their end without a fault."""
+    by_name = {digest(source.path): source for source in sources}
+    ends = staged.where("key IS NULL").select("source", "written", "dropped", "error").collect()
+    run.failures += sorted(end.error for end in ends if end.error)
     done = [
-        {"source": name, "path": source.path, "signature": source.signature, "settings": _filters(run)}
+        vars(by_name[end.source])
+        | {"source": end.source, "settings": _filters(run)}
         | Counts(end.written, end.dropped).as_json()
-        for name, (source, end) in ends.items()
+        for end in ends
         if not end.error
     ]
     if done:
         lake, schema = run.lake, TABLES["sources"].schema
-        # Should the run die between the commits below, these files must count as unread whatever the next one's settings.
+        # Should the run die between the commits below, these files must count as unread under any settings.
         if again := [known[row["path"]] | {"settings": ""} for row in done if row["path"] in known]:
             lake.replace("sources", lake.frame(again, schema), one_of("source", (row["source"] for row in again)))
         these = one_of("source", (row["source"] for row in done))
-        lake.replace("comments", _staged(run).where(F.col("key").isNotNull()).where(these), these)
+        lake.replace("comments", staged.where("key IS NOT NULL").where(these), these)
         lake.replace("sources", lake.frame(done, schema).coalesce(1), these)
     return done
 

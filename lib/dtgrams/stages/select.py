@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -35,12 +34,7 @@ def depends_on(run: Run) -> object:
 
 def select(run: Run) -> Outcome:
     settings, comments = run.settings, run.lake.read("comments")
-    with ExitStack() as cached, ticking(lambda: "select: still at work"):
-
-        def keep(rows: DataFrame) -> DataFrame:
-            cached.callback(rows.unpersist)
-            return rows.persist()
-
+    with run.lake.staging() as keep, ticking(lambda: "select: still at work"):
         screened = keep(_usable(census.screened(comments, settings), settings))
         usable = screened.where("fate IS NULL")
         possible = census.possible_documents(settings.select.min_chars, settings.select.join_short)
@@ -144,7 +138,7 @@ def _background(curated: DataFrame, settings: Settings) -> DataFrame:
 
 def _account(screened: DataFrame, curated: DataFrame, documents: DataFrame) -> Counts:
     """Where each comment went. All but one of the comments in a document count as `joined`."""
-    early = Counter({fate: count for fate, count in screened.groupBy("fate").count().collect()})
+    early = Counter({row.fate: row["count"] for row in screened.groupBy("fate").count().collect()})
     late = Counter({fate: count for fate, count in curated.groupBy("fate").sum("comments").collect() if fate})
     written, used = documents.select(F.count("*"), F.sum("comments")).collect()[0]
     rest = Counter(joined=used - written, not_selected=early.pop(None) - late.total() - used)

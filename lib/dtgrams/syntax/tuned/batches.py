@@ -62,7 +62,7 @@ def word_inputs(processor: Any, sentences: list[list[str]], root: list[int], dev
         inputs["pretrained"] = padded([root + processor.pretrain.vocab.map(forms) for forms in lowered], device)
     if args["char"] and not args.get("charlm"):
         spelled = {form: vocab["char"].map(form) for form in set(chain.from_iterable(sentences))}
-        letters = [ids for forms in sentences for ids in chain([root] if root else [], map(spelled.get, forms))]
+        letters = [ids for forms in sentences for ids in chain([root] if root else [], map(spelled.__getitem__, forms))]
         order = sorted(range(len(letters)), key=lambda place: -len(letters[place]))
         inputs["wordchars"] = padded([letters[place] for place in order], device)
         inputs["word_orig_idx"] = order

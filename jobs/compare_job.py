@@ -1,0 +1,8 @@
+"""spark-submit jobs/compare_job.py ARGUMENTS is `dtgrams compare ARGUMENTS`."""
+
+import sys
+
+from dtgrams.cli import main
+
+if __name__ == "__main__":
+    main(["compare", *sys.argv[1:]])

@@ -1,0 +1,8 @@
+"""spark-submit jobs/ingest_job.py ARGUMENTS is `dtgrams ingest ARGUMENTS`."""
+
+import sys
+
+from dtgrams.cli import main
+
+if __name__ == "__main__":
+    main(["ingest", *sys.argv[1:]])

@@ -1,0 +1,8 @@
+"""spark-submit jobs/parse_job.py ARGUMENTS is `dtgrams parse ARGUMENTS`."""
+
+import sys
+
+from dtgrams.cli import main
+
+if __name__ == "__main__":
+    main(["parse", *sys.argv[1:]])

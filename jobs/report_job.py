@@ -1,0 +1,8 @@
+"""spark-submit jobs/report_job.py ARGUMENTS is `dtgrams report ARGUMENTS`."""
+
+import sys
+
+from dtgrams.cli import main
+
+if __name__ == "__main__":
+    main(["report", *sys.argv[1:]])

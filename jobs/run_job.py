@@ -1,0 +1,8 @@
+"""spark-submit jobs/run_job.py ARGUMENTS is `dtgrams run ARGUMENTS`."""
+
+import sys
+
+from dtgrams.cli import main
+
+if __name__ == "__main__":
+    main(["run", *sys.argv[1:]])

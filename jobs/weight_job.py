@@ -1,0 +1,8 @@
+"""spark-submit jobs/weight_job.py ARGUMENTS is `dtgrams weight ARGUMENTS`."""
+
+import sys
+
+from dtgrams.cli import main
+
+if __name__ == "__main__":
+    main(["weight", *sys.argv[1:]])
