@@ -46,7 +46,7 @@ def stages(arguments: Namespace) -> None:
             runner.run_stages(run, names)
         finally:
             if "report" in run.finished:
-                print(f"{folder.fs.cat_file(folder.path(report.SUMMARY)).decode()}Report: {folder.url}/{report.PAGE}")
+                print(f"{folder.read(report.SUMMARY).decode()}Report: {folder.url}/{report.PAGE}")
 
 
 def status(arguments: Namespace) -> None:

@@ -70,9 +70,12 @@ class Folder:
         else:
             self.fs.pipe_file(self.path(name), content)
 
+    def read(self, name: str) -> bytes:
+        return self.fs.cat_file(self.path(name))
+
     def read_json(self, name: str, default: Any) -> Any:
         try:
-            return json.loads(self.fs.cat_file(self.path(name)))
+            return json.loads(self.read(name))
         except FileNotFoundError:
             return default
         except ValueError as error:
@@ -107,7 +110,7 @@ class Folder:
             self.write_json("lake.json", {"format": FORMAT})
 
     def names(self) -> Names:
-        return Names(self.fs.cat_file(self.path("key")), frozenset(self.read_json("erased.json", [])))
+        return Names(self.read("key"), frozenset(self.read_json("erased.json", [])))
 
     def remember_erased(self, author: str) -> None:
         names = self.names()

@@ -1,0 +1,57 @@
+# databricks bundle deploy --var dumps=/Volumes/... --var folder=/Volumes/... --var node_type=...
+bundle:
+  name: dtgrams
+
+variables:
+  dumps:
+    description: A folder or glob of Reddit dumps, in a volume
+  lake:
+    description: The catalog and schema for the tables
+    default: main.dtgrams
+  folder:
+    description: An empty folder in a volume, for reports, models and the lake's key
+  node_type:
+    description: A node type with at least 6 GiB of memory for each core
+
+artifacts:
+  wheel:
+    type: whl
+    path: .
+    build: python3 -m pip wheel --no-deps --wheel-dir dist .
+
+resources:
+  jobs:
+    nightly:
+      name: dtgrams nightly
+      max_concurrent_runs: 1
+      schedule:
+        quartz_cron_expression: 0 0 2 * * ?
+        timezone_id: UTC
+      tasks:
+        - task_key: run
+          max_retries: 1
+          # A killed run's lock lapses within three minutes.
+          min_retry_interval_millis: 240000
+          python_wheel_task:
+            package_name: dtgrams
+            entry_point: dtgrams
+            parameters:
+              - run
+              - ${var.dumps}
+              - --lake=${var.lake}
+              - --folder=${var.folder}
+              - --config=${workspace.file_path}/conf/nightly.toml
+          libraries:
+            - whl: ./dist/*.whl
+          new_cluster:
+            spark_version: 17.3.x-scala2.13
+            node_type_id: ${var.node_type}
+            num_workers: 4
+            # Shared and serverless compute give a Python task too little memory for ingest and parse.
+            data_security_mode: SINGLE_USER
+            spark_conf:
+              spark.sql.parquet.columnarReaderBatchSize: "128"
+
+targets:
+  production:
+    default: true

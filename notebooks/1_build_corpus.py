@@ -1,0 +1,41 @@
+# Databricks notebook source
+# MAGIC %md
+# MAGIC # Build a corpus
+# MAGIC Reads Reddit dumps, finds bilingual authors, parses their comments and counts grams.
+# MAGIC Install the dtgrams wheel on the cluster first, and use dedicated compute. Running this again does only new work.
+
+# COMMAND ----------
+
+dbutils.widgets.text("dumps", "", "Dumps: a file, folder or glob")
+dbutils.widgets.text("lake", "main.dtgrams", "Lake: catalog.schema, or a path")
+dbutils.widgets.text("folder", "", "A volume folder, if the lake is in a catalog")
+dbutils.widgets.text("models", "official", "Models: official, compact or a folder")
+dbutils.widgets.text("config", "", "A TOML file of settings (optional)")
+
+# COMMAND ----------
+
+import logging
+
+import dtgrams
+
+logging.basicConfig(format="%(message)s")
+logging.getLogger("dtgrams").setLevel(logging.INFO)
+
+widget = dbutils.widgets.get
+settings = dtgrams.load_settings(widget("config") or None, [f"models={widget('models')}"])
+lake = dtgrams.run_pipeline(spark, [widget("dumps")], widget("lake"), settings, widget("folder") or None, until="count")
+
+# COMMAND ----------
+
+# MAGIC %md ## Where rows went
+
+# COMMAND ----------
+
+display(lake.read("runs").orderBy("number", ascending=False).select("stage", "status", "read", "written", "dropped"))
+
+# COMMAND ----------
+
+from pyspark.sql import functions as F
+
+by_pair = lake.read("documents").withColumn("pair", F.explode("pairs")).groupBy("pair", "domain")
+display(by_pair.agg(F.count_distinct("author").alias("authors"), F.count("*").alias("documents")))

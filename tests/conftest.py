@@ -1,0 +1,76 @@
+import os
+import shutil
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from dtgrams.cli import main
+
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def dtgrams(capsys):
+    """Runs a command as a user would, in this process."""
+
+    def call(*arguments, spark=None):
+        capsys.readouterr()
+        try:
+            main(list(map(str, arguments)), spark)
+        except SystemExit as stop:
+            return Result(stop.code, *capsys.readouterr())
+        return Result(0, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_official_models(tmp_path_factory):
+    """No test may find or fill the user's own cache of models."""
+    os.environ["DTGRAMS_MODEL_DIR"] = str(tmp_path_factory.mktemp("official"))
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    from dtgrams.cli.session import start_spark
+    from dtgrams.config import Spark
+
+    conf = {
+        "spark.master": "local[2]",
+        "spark.driver.memory": "2g",
+        "spark.sql.shuffle.partitions": 1,
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+        # On tiny tables, compiling code costs more than running it.
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m -XX:+UseSerialGC",
+        "spark.sql.codegen.wholeStage": False,
+        "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+        "spark.log.level": "ERROR",
+    }
+    session = start_spark(Spark(conf=conf))
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="session")
+def built(spark, tmp_path_factory):
+    """A lake of the small corpus, built without disturbance. Tests that write take `copy`."""
+    from lakes import CONFIG, write_months
+
+    root = tmp_path_factory.mktemp("built")
+    main(["run", str(write_months(root / "dumps")), "--lake", str(root / "lake"), "--config", str(CONFIG)], spark)
+    return root
+
+
+@pytest.fixture
+def copy(built, tmp_path):
+    return shutil.copytree(built / "lake", tmp_path / "lake")

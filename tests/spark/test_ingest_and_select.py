@@ -1,0 +1,92 @@
+import json
+
+from dtgrams import Lake
+from dtgrams.corpus.synthetic import json_lines, synthetic_comment
+from lakes import contents
+from support import AUTHORS, comments, texts, write_dump, write_folders
+
+
+def members(spark, lake):
+    rows = Lake(spark, str(lake)).read("documents").selectExpr("explode(pairs) AS pair", "author").distinct().collect()
+    return {pair: sorted(row.author for row in rows if row.pair == pair) for pair in {row.pair for row in rows}}
+
+
+def test_bad_files_cost_neither_the_good_ones_nor_their_own_earlier_rows(spark, tmp_path, dtgrams):
+    command = ("ingest", tmp_path / "in", "--lake", tmp_path / "lake")
+    first = write_dump(tmp_path / "in/first.zst", comments(range(30), length=1_100))
+    assert dtgrams(*command, spark=spark).status == 0
+    before = contents(Lake(spark, str(tmp_path / "lake")), ["comments"])["comments"]
+    first.write_bytes(first.read_bytes()[:-20])
+    write_dump(tmp_path / "in/RS_2020-01.zst", [{"author": "a", "title": "t", "selftext": ""}])
+    write_folders(tmp_path / "in", texts("de", [40], length=1_100))
+    result = dtgrams(*command, spark=spark)
+    assert result.status == 1
+    assert "first.zst: the archive is truncated" in result.err
+    assert "RS_2020-01.zst: these are submissions" in result.err
+    after = contents(Lake(spark, str(tmp_path / "lake")), ["comments"])["comments"]
+    assert set(before) < set(after)
+    assert len(after) == len(before) + len(AUTHORS)
+    assert not (tmp_path / "lake/staging").exists()
+
+
+def test_false_bilinguals_are_not_taken_and_near_misses_are_explained(spark, tmp_path, dtgrams):
+    def both(author, german=20):
+        return comments(range(20), [author], ["en"], 3_100) + comments(range(german), [author], ["de"], 3_100)
+
+    english, german = both("x")[0]["body"], both("x")[20]["body"]
+    footers = " I am a bot and this action was performed automatically."
+    rows = [
+        *(row for author in ("ann", "Nanobot", "AutoModerator", "[deleted]", "listed") for row in both(author)),
+        *both("nineteen", german=19),
+        *(
+            row | {"body": f"&gt; {row['body']}\n\n{synthetic_comment('q', 'en', at, 3_100)['body']}"}
+            for at, row in enumerate(both("quoter"))
+        ),
+        *(row | {"body": german} if row["subreddit"] == "de" else row for row in both("paster")),
+        *(
+            row | {"body": f"{english} Post {at}."} if row["subreddit"] == "en" else row
+            for at, row in enumerate(both("near_paster"))
+        ),
+        *(row | {"body": row["body"] + footers} for row in both("unknown_bot")),
+    ]
+    command = (
+        "run",
+        write_dump(tmp_path / "a.zst", rows),
+        "--lake",
+        tmp_path / "lake",
+        "--until",
+        "select",
+        "--set",
+        "bots.add=Listed",
+    )
+    result = dtgrams(*command, spark=spark)
+    assert result.status == 1
+    assert "en-de: 2 of 10 authors, the best with 20 documents; try select.min_authors=2" in result.err
+    assert dtgrams(*command, "--set", "select.min_authors=2", spark=spark).status == 0
+    assert members(spark, tmp_path / "lake") == {"en-de": ["Nanobot", "ann"]}
+    totals = json.loads(dtgrams("status", "--lake", tmp_path / "lake", "--json", spark=spark).out)["totals"]
+    assert (totals["ingest"]["read"], totals["select"]["read"]) == (len(rows), totals["ingest"]["written"])
+    assert totals["select"]["dropped"].items() >= {"bot": 80, "repeated_text": 19, "nearly_repeated": 19}.items()
+
+
+def test_subreddits_can_be_the_domains_and_short_comments_be_joined(spark, tmp_path, dtgrams):
+    rows = [
+        row | {"subreddit": ("Cats", "dogs")[at % 2]} for at, row in enumerate(comments(range(8), AUTHORS[:2], ["en"]))
+    ]
+    (tmp_path / "a.ndjson").write_bytes(json_lines(rows + comments(range(8), AUTHORS[:1], ["de"])))
+    select = {"domain": "subreddit", "join_short": "true", "min_chars": 1_200, "min_documents": 2, "min_authors": 2}
+    options = [f"--set=select.{key}={value}" for key, value in select.items()]
+    result = dtgrams(
+        "run",
+        tmp_path / "a.ndjson",
+        "--lake",
+        tmp_path / "lake",
+        "--until=select",
+        "--set=ingest.min_chars=500",
+        *options,
+        spark=spark,
+    )
+    assert "select: read 24, wrote 8, dropped joined 8, other_subreddit 8" in result.err
+    assert members(spark, tmp_path / "lake") == {"cats-dogs": AUTHORS[:2]}
+    first = Lake(spark, str(tmp_path / "lake")).read("documents").where(f"comment_ids[0] = '{rows[0]['id']}'").first()
+    assert first.text == f"{rows[0]['body']}\n\n{rows[2]['body']}"

@@ -1,0 +1,159 @@
+import shutil
+import tarfile
+
+import pytest
+
+from dtgrams import Lake
+from dtgrams.lake.schemas import TABLES
+from dtgrams.syntax.models import Models
+from lakes import CONFIG, contents, files_with, write_months
+from support import AUTHORS, DATA, comments, deepl_server, texts, write_dump
+
+
+def test_after_any_history_a_lake_equals_a_fresh_build(spark, built, tmp_path, dtgrams):
+    """The fresh build also had other file names and order, and another number of partitions."""
+    lake, months = tmp_path / "lake", write_months(tmp_path / "final")
+    (tmp_path / "in").mkdir()
+    write_dump(tmp_path / "in/z.zst", [*comments([0, 7]), *comments([0, 1], ["gone_later"])])
+    command = ("run", tmp_path / "in", "--lake", lake, "--config", CONFIG)
+    partitions = spark.conf.get("spark.sql.shuffle.partitions")
+    spark.conf.set("spark.sql.shuffle.partitions", 3)
+    spark.conf.set("spark.sql.leafNodeDefaultParallelism", 3)
+    try:
+        earlier = (
+            "select.min_documents=2",
+            "ingest.min_chars=20",
+            "ingest.min_words=5",
+            "features=char-3,upos-1",
+            "evaluate.methods=",
+        )
+        assert dtgrams(*command, *(f"--set={each}" for each in earlier), spark=spark).status == 0
+        shutil.copy(months / "RC_2020-01.zst", tmp_path / "in/z.zst")
+        shutil.copy(months / "RC_2020-02.zst", tmp_path / "in/a.zst")
+        assert "ingest: would read 2 files" in dtgrams(*command, "--dry-run", spark=spark).out
+        result = dtgrams(
+            *command, "--set=maintenance.every_days=0", "--set=maintenance.keep_versions_days=0", spark=spark
+        )
+    finally:
+        spark.conf.set("spark.sql.shuffle.partitions", partitions)
+        spark.conf.unset("spark.sql.leafNodeDefaultParallelism")
+    assert "parse: read 37," in result.err
+    assert contents(Lake(spark, str(lake))) == contents(Lake(spark, str(built / "lake")))
+    assert (lake / "report/scores.csv").read_bytes() == (built / "lake/report/scores.csv").read_bytes()
+    assert len(list((lake / "parses").glob("*.parquet"))) == 1
+    assert dtgrams(*command, "--dry-run", spark=spark).out.startswith(
+        "".join(f"{name}: nothing to do\n" for name in ("ingest", "select", "parse", "count", "weight", "evaluate"))
+    )
+
+
+def test_a_grid_that_is_narrowed_and_widened_again_fits_nothing_twice(spark, copy, dtgrams):
+    command = ("run", "--lake", copy, "--config", CONFIG, "--until", "evaluate")
+    assert "evaluate: 0 fits" in dtgrams(*command, "--set=evaluate.draws=1", spark=spark).err
+    assert Lake(spark, str(copy)).read("scores").count() == 6
+    assert "would make 6 fits" in dtgrams(*command, "--set=evaluate.draws=3", "--dry-run", spark=spark).out
+    result = dtgrams(*command, "--set=evaluate.draws=3", spark=spark)
+    assert "evaluate: 6 fits (adapted 2, svm 4); 12 are done" in result.err
+    assert "weight: nothing new" in result.err
+    assert Lake(spark, str(copy)).read("predictions").count() == 18 * 20
+
+
+def test_another_parser_redoes_only_what_depends_on_it(spark, copy, tmp_path, dtgrams):
+    Models.named("compact").copy(["en", "de"], tmp_path / "mine")
+    shutil.copy(Models.named("compact").folder / "nl/lemma/compact.pt", tmp_path / "mine/de/lemma")
+    result = dtgrams(
+        "run", "--lake", copy, "--config", CONFIG, "--models", tmp_path / "mine", "--until", "count", spark=spark
+    )
+    assert "parse: read 24," in result.err
+    assert "count: read 24," in result.err
+    labels = Lake(spark, str(copy)).read("parses").selectExpr("language", "split(models, ', ')[1]").distinct().collect()
+    assert dict(labels) == {"en": "compact models", "de": "folder mine models"}
+
+
+def test_every_model_runs_on_spark_and_translations_are_paid_for_once(spark, copy, dtgrams, deepl_on_workers):
+    grid = (
+        "features=life,char-3",
+        "evaluate.draws=1",
+        "evaluate.authors=2",
+        "evaluate.documents=2",
+        "xgboost.features=char-3",
+        "doc2vec.features=upos-1",
+        "cnn.features=upos-1",
+        "cnn.epochs=1",
+        "isg.feature_sets=Wordless",
+    )
+    command = (
+        "run",
+        "--lake",
+        copy,
+        "--config",
+        CONFIG,
+        "--set=translate.directions=de-en",
+        "--set=translate.translator=deepl",
+    )
+    assert dtgrams(*command, *(f"--set={each}" for each in grid), spark=spark).status == 0
+    found = Lake(spark, str(copy)).read("scores").where("train = 'de>en'").select("pair", "model").distinct().collect()
+    assert sorted(found) == [("en-de>en", model) for model in ("blend", "cnn", "doc2vec", "isg", "svm", "xgboost")]
+    assert dtgrams("translate", "--lake", copy, "--set=translate.directions=", spark=spark).status == 0
+    assert dtgrams(*command, "--until=translate", spark=spark).status == 0
+    assert len(deepl_on_workers) == Lake(spark, str(copy)).read("translations").count() == 24
+
+
+@pytest.fixture
+def deepl_on_workers(spark):
+    seen, environment = [], spark.sparkContext.environment
+    with deepl_server(seen) as url:
+        environment.update(DEEPL_SERVER_URL=url, DEEPL_AUTH_KEY="dummy")
+        yield seen
+    del environment["DEEPL_SERVER_URL"], environment["DEEPL_AUTH_KEY"]
+
+
+def test_a_forgotten_author_is_gone_from_every_file_and_stays_gone(spark, built, copy, tmp_path, dtgrams):
+    author, text = AUTHORS[2], texts("de", [1], [AUTHORS[2]])[0].text[:80]
+    command = ("run", "--lake", copy, "--config", CONFIG, "--names")
+    # This leaves rows of theirs in older versions and spare tables, and their name in the report and the settings.
+    dtgrams(*command, "--set=select.max_documents=3", f"--set=bots.exempt={author}", spark=spark)
+    lake = Lake(spark, str(copy))
+    lake.sql("ALTER TABLE {table} SET TBLPROPERTIES (delta.enableDeletionVectors = true)", "comments")
+    theirs = [row.id for row in lake.read("parses").where(f"author = '{author}'").collect()]
+    assert {name.split("/")[0] for name in files_with(copy, author)} >= {
+        "comments",
+        "spare_parses",
+        "spare_scores",
+        "report",
+        "settings.json",
+    }
+    assert files_with(copy, text)
+    result = dtgrams("forget", author.upper(), "--lake", copy, spark=spark)
+    assert "Erased 8 comments" in result.out
+    assert "Older versions of every table are gone" in result.out
+    assert [files_with(copy, needle) for needle in (author, text, theirs[0])] == [[], [], []]
+    result = dtgrams(*command, write_months(tmp_path / "again"), "--until=select", spark=spark)
+    assert "erased 8" in result.err
+    assert "en-de has 5 authors" in result.err
+    assert not files_with(copy, author)
+
+
+def test_a_stored_lake_of_format_1_opens_whole_and_goes_on(spark, tmp_path, dtgrams):
+    with tarfile.open(DATA / "lake-format-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    lake = Lake(spark, str(tmp_path / "lake"))
+    for table in (
+        "sources",
+        "comments",
+        "documents",
+        "parses",
+        "gram_counts",
+        "idf",
+        "tfidf",
+        "predictions",
+        "scores",
+        "runs",
+    ):
+        rows = lake.read(table)
+        assert [(each.name, each.dataType) for each in rows.schema] == [
+            (each.name, each.dataType) for each in lake.frame([], TABLES[table].schema).schema
+        ]
+        assert rows.collect()
+    result = dtgrams("evaluate", "--lake", tmp_path / "lake", "--dry-run", spark=spark)
+    assert result.status == 0
+    assert "en-de: 2 authors, 8 documents" in dtgrams("status", "--lake", tmp_path / "lake", spark=spark).out

@@ -1,0 +1,186 @@
+import csv
+import json
+import re
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from dtgrams import Lake, readable_counts
+from dtgrams.features.grams import Grams
+from dtgrams.lake.schemas import TABLES
+from dtgrams.methods.isg import similarities
+from dtgrams.stages import compare
+from dtgrams.stages.count import document_of
+from dtgrams.stages.pairs import parsed
+from dtgrams.syntax.conllu import read_conllu
+from lakes import CONFIG, files_with
+from support import AUTHORS, texts, write_problems
+
+
+@pytest.fixture(scope="module")
+def lake(spark, built):
+    return Lake(spark, str(built / "lake"))
+
+
+@pytest.fixture(scope="module")
+def documents(lake):
+    return [document_of(row) for row in parsed(lake).where("author != 'monoglot'").orderBy("id").toArrow().to_pylist()]
+
+
+def assert_weights_equal_scikit_learns(lake, documents, feature, train):
+    reference = TfidfVectorizer(analyzer=lambda document: Grams(document).ids(feature).tolist())
+    reference.fit([each for each in documents if train in (each.language, "both")])
+    stored = {row.id: row for row in lake.read("tfidf").where(f"feature = '{feature}' AND train = '{train}'").collect()}
+    grams = reference.get_feature_names_out()
+    assert len(stored) == len(documents)
+    for document, row in zip(documents, reference.transform(documents), strict=True):
+        ours = dict(zip(stored[document.id].grams, stored[document.id].weights, strict=True))
+        assert ours == pytest.approx(dict(zip(grams[row.indices], row.data, strict=True)), abs=1e-9, rel=0)
+
+
+@pytest.mark.parametrize(("feature", "train"), [("pq-2-3-upos", "en"), ("pq-2-3-upos", "de"), ("char-3", "de")])
+def test_tfidf_equals_scikit_learns_fitted_on_the_training_language_alone(lake, documents, feature, train):
+    assert_weights_equal_scikit_learns(lake, documents, feature, train)
+
+
+def test_stages_run_one_by_one_and_both_languages_can_give_the_idf(spark, copy, documents, dtgrams):
+    result = dtgrams("evaluate", "--lake", copy, "--set", "weight.idf=both", spark=spark)
+    assert (result.status, result.err) == (
+        1,
+        "dtgrams: weight has work left under these settings: run `dtgrams weight` first\n",
+    )
+    assert dtgrams("weight", "--lake", copy, "--set", "weight.idf=both", spark=spark).status == 0
+    assert_weights_equal_scikit_learns(Lake(spark, str(copy)), documents, "pq-2-3-upos", "both")
+    assert "8 fits (svm 8); 4 are done" in dtgrams("evaluate", "--lake", copy, spark=spark).err
+    assert dtgrams("report", "--lake", copy, "--names", spark=spark).out.count("transductive") == 3
+    assert AUTHORS[0] in (copy / "report/index.html").read_text()
+
+
+def test_planted_authors_are_found_by_syntax_and_not_by_characters(built):
+    rows = list(csv.DictReader((built / "lake/report/scores.csv").read_text().splitlines()))
+    assert (
+        ", ".join(rows[0]) == "pair, train, test, feature, model, params, f1_macro, ci_low, ci_high, accuracy, trials"
+    )
+    assert {(row["pair"], row["train"], row["test"], row["trials"]) for row in rows} == {
+        ("en-de", "en", "de", "2"),
+        ("en-de", "de", "en", "2"),
+    }
+    for row in rows:
+        assert float(row["ci_low"]) <= float(row["f1_macro"]) <= float(row["ci_high"])
+        assert (float(row["f1_macro"]) > 0.65) == (row["feature"] != "char-3")
+
+
+def test_scores_follow_from_predictions_of_documents_in_the_test_language(lake):
+    predictions = (
+        lake.read("predictions")
+        .join(lake.read("documents").select("id", "domain"), "id", "inner")
+        .toArrow()
+        .to_pandas()
+    )
+    assert (predictions.domain == predictions.test).all()
+    assert (predictions.domain != predictions.train).all()
+    accuracy = (predictions.author == predictions.predicted).groupby(predictions.key).mean().to_dict()
+    assert accuracy == pytest.approx({row.key: row.accuracy for row in lake.read("scores").collect()})
+
+
+def test_the_report_is_self_contained_names_its_basis_and_no_user(built):
+    page = (built / "lake/report/index.html").read_text()
+    assert not re.search(r"<script|src=|href=|url\(", page)
+    assert all(
+        part in page
+        for part in ("compact models", "<code>parses</code> 0", "min_documents", "Table 5", "Figure 6b", "<mark>")
+    )
+    assert len(set(re.findall(r"author-[0-9a-f]{12}", page))) >= 5
+    assert not files_with(built / "lake/report", "writer_0")
+
+
+def test_deltas_logs_hold_no_names_or_text(built):
+    for needle in (AUTHORS[0], texts("en", [0])[0].text[:25]):
+        found = files_with(built / "lake", needle)
+        assert found
+        assert not [name for name in found if "_delta_log" in name]
+
+
+def test_a_second_run_does_no_work_and_status_says_so(spark, built, copy, dtgrams):
+    def versions():
+        return [Lake(spark, str(copy)).version(table) for table in TABLES if table != "runs"]
+
+    before, command = versions(), ("run", built / "dumps", "--lake", copy, "--config", CONFIG)
+    assert dtgrams(*command, "--dry-run", spark=spark).out.count("nothing to do") == 7
+    result = dtgrams(*command, spark=spark)
+    assert (result.err.count("nothing new"), versions()) == (7, before)
+    assert "adapted method" in result.out
+    status = json.loads(dtgrams("status", "--lake", copy, "--json", spark=spark).out)
+    assert {stage["written"] for stage in status["stages"].values()} == {0}
+    assert status["totals"]["ingest"] == {"read": 52, "written": 50, "dropped": {"too_short": 2}}
+    assert status["totals"]["select"] == {"read": 50, "written": 49, "dropped": {"repeated_id": 1}}
+    assert status["pairs"] == {"en-de": {"authors": 6, "documents": 48}}
+    assert {"pair": "en-de", "min_chars": 500, "join_short": False, "min_documents": 4, "authors": 6} in status[
+        "thresholds"
+    ]
+    assert {"pair": "en-de", "min_chars": 500, "join_short": False, "min_documents": 5, "authors": 0} in status[
+        "thresholds"
+    ]
+
+
+def test_the_readable_view_has_the_stored_counts(lake):
+    stored = lake.read("gram_counts").selectExpr("id", "feature", "inline(arrays_zip(grams, counts))")
+    readable = readable_counts(lake, ["pq-2-3-upos", "char-3"]).select("id", "feature", "gram_id", "count")
+    assert sorted(map(tuple, stored.collect())) == sorted(map(tuple, readable.collect())) != []
+
+
+def test_exports_have_pseudonyms_unless_names_are_asked_for(spark, built, tmp_path, dtgrams, documents):
+    outputs = {"documents": "d.csv", "parses": "p.conllu", "counts": "c.parquet", "scores": "s.jsonl"}
+    for what, name in outputs.items():
+        assert dtgrams("export", what, "--lake", built / "lake", "--out", tmp_path / name, spark=spark).status == 0
+    assert files_with(tmp_path, "author-") == sorted(outputs.values())
+    assert not files_with(tmp_path, "writer_0")
+    assert documents[0].trees.sentences()[0] in read_conllu((tmp_path / "p.conllu").read_text(), "").sentences()
+    assert "the" in pq.read_table(tmp_path / "c.parquet")["gram"].to_pylist()
+    dtgrams("export", "documents", "--lake", built / "lake", "--out", tmp_path / "d.jsonl", "--names", spark=spark)
+    assert {json.loads(line)["author"] for line in (tmp_path / "d.jsonl").read_text().splitlines()} == {
+        *AUTHORS,
+        "monoglot",
+    }
+
+
+def test_spark_compares_every_text_with_every_profile_as_one_machine_does(
+    spark, built, tmp_path, dtgrams, documents, monkeypatch
+):
+    monkeypatch.setattr(compare, "BLOCK_ENTRIES", 300)
+    dtgrams(
+        "compare",
+        "de-en",
+        "--lake",
+        built / "lake",
+        "--out",
+        tmp_path / "a.parquet",
+        "--feature-set",
+        "Wordless",
+        "--names",
+        spark=spark,
+    )
+    found = (
+        pq.read_table(tmp_path / "a.parquet").to_pandas().pivot(index="text", columns="profile", values="similarity")
+    )
+    profiles = [[each for each in documents if (each.author, each.language) == (author, "de")] for author in AUTHORS]
+    np.testing.assert_allclose(
+        found, similarities([each for each in documents if each.language == "en"], profiles, "Wordless")
+    )
+
+
+def test_verification_gives_the_same_answers_on_spark(spark, tmp_path, dtgrams):
+    command = (
+        "verify",
+        write_problems(tmp_path / "problems", AUTHORS[:3]),
+        "--method",
+        "isg",
+        "--models",
+        "compact",
+        "--out",
+    )
+    dtgrams(*command, tmp_path / "here")
+    dtgrams(*command, tmp_path / "there", "--spark", spark=spark)
+    assert (tmp_path / "here").read_text() == (tmp_path / "there").read_text()

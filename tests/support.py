@@ -1,0 +1,122 @@
+"""Small corpora, trees and servers that several test modules use."""
+
+import http.server
+import json
+import threading
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from hypothesis import strategies as st
+
+from dtgrams.corpus.files import zstd
+from dtgrams.corpus.synthetic import json_lines, synthetic_comment, synthetic_text
+from dtgrams.document import Document
+from dtgrams.syntax.parsing import parse_documents
+from dtgrams.syntax.trees import Parse, Word
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+AUTHORS = [f"writer_{number:02}" for number in range(6)]
+
+
+@st.composite
+def sentences(draw, longest=9):
+    """Any tree at all, with few labels so that grams and nodes repeat."""
+    order = draw(st.permutations(range(draw(st.integers(1, longest)))))
+    heads = {word: order[draw(st.integers(0, place - 1))] + 1 if place else 0 for place, word in enumerate(order)}
+    forms, tags, relations = (st.sampled_from(each) for each in ("abcd", ["NOUN", "VERB", "X"], ["obj", "det:poss"]))
+    return [Word(form := draw(forms), form, draw(tags), "_", heads[word], draw(relations)) for word in sorted(order)]
+
+
+parses = st.lists(sentences(), max_size=4).map(Parse.of)
+
+
+def tree(*words):
+    """A sentence from words such as `cat/NOUN/2/nsubj`."""
+    cells = (word.split("/") for word in words)
+    return [Word(form, form, tag, "_", int(head), relation) for form, tag, head, relation in cells]
+
+
+def texts(language, numbers, authors=AUTHORS, length=700):
+    return [
+        Document(synthetic_text(author, language, number, length), language, author, f"{author}-{language}-{number}")
+        for author in authors
+        for number in numbers
+    ]
+
+
+@cache
+def parsed(language):
+    """Five texts by each author."""
+    return parse_documents(texts(language, range(5)), "compact")
+
+
+def comments(numbers, authors=AUTHORS, languages=("en", "de"), length=600):
+    return [synthetic_comment(a, language, n, length) for a in authors for language in languages for n in numbers]
+
+
+def write_dump(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(zstd.compress(json_lines(rows)) if path.suffix == ".zst" else json_lines(rows))
+    return path
+
+
+def write_folders(root, documents):
+    for document in documents:
+        (root / document.author).mkdir(parents=True, exist_ok=True)
+        (root / document.author / f"{document.id}.txt").write_text(document.text, encoding="utf-8")
+    return root
+
+
+def write_problems(root, authors, first=0):
+    """Two problems for each author: one with their own text in question, and one with the next author's."""
+    truth = []
+    for place, author in enumerate(authors):
+        for answer, writer, number in (("Y", author, first + 2), ("N", authors[place - 1], first + 3)):
+            folder = root / f"EN{place}{answer}"
+            folder.mkdir(parents=True)
+            for known in (0, 1):
+                (folder / f"known0{known + 1}.txt").write_text(synthetic_text(author, "en", first + known, 700))
+            (folder / "unknown.txt").write_text(synthetic_text(writer, "en", number, 700))
+            truth.append(f"{folder.name} {answer}\n")
+    (root / "truth.txt").write_text("".join(truth))
+    return root
+
+
+@contextmanager
+def serving(handler):
+    """An HTTP server on loopback. Gives its address."""
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def deepl_server(seen):
+    """Follows DeepL's documentation of POST /v2/translate, and answers with an English text of the same length."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            allowed = self.path == "/v2/translate" and self.headers["Authorization"] == "DeepL-Auth-Key dummy"
+            seen.extend([request] * allowed)
+            translations = [
+                {
+                    "detected_source_language": "DE",
+                    "text": synthetic_text(text, "en", 0, len(text)),
+                    "billed_characters": len(text),
+                }
+                for text in request["text"]
+            ]
+            self.send_response(200 if allowed else 403)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps({"translations": translations} if allowed else {}).encode())
+
+        def log_message(self, *arguments):
+            pass
+
+    return serving(Handler)

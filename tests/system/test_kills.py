@@ -1,0 +1,74 @@
+import random
+import re
+import shutil
+import signal
+import time
+
+import pytest
+
+from dtgrams import Lake
+from dtgrams.cli import main
+from lakes import CONFIG, contents
+from processes import DTGRAMS, finish, kill, wait_for
+
+# Each stage, with what appears in the lake when it gets going or makes its first commit.
+MOMENTS = [
+    ("ingest", "staging"),
+    ("ingest", "comments/_delta_log/*.json"),
+    ("select", "staging/1"),
+    ("select", "documents"),
+    ("parse", "parses/_delta_log/*.json"),
+    ("count", "gram_counts"),
+    ("weight", "idf/_delta_log/*.json"),
+    ("evaluate", "predictions/_delta_log/*.json"),
+    ("evaluate", "scores/_delta_log/*.json"),
+    ("report", "report/scores.csv"),
+]
+SMALL_COMMITS = "--set=parse.chars_per_commit=4000"
+
+
+@pytest.fixture(scope="module")
+def before(spark, built, tmp_path_factory):
+    """The lake as it is before each stage, so that each kill needn't wait for all earlier ones."""
+    root, previous = tmp_path_factory.mktemp("before"), "ingest"
+    for stage in ("select", "parse", "count", "weight", "evaluate", "report"):
+        main(
+            ["run", str(built / "dumps"), "--lake", str(root / "lake"), "--config", str(CONFIG), "--until", previous],
+            spark,
+        )
+        shutil.copytree(root / "lake", root / stage)
+        previous = stage
+    return root
+
+
+@pytest.mark.parametrize(("stage", "sign"), MOMENTS)
+def test_a_killed_run_resumes_and_ends_like_an_undisturbed_one(
+    spark, built, before, tmp_path, start, dtgrams, stage, sign
+):
+    lake, log = tmp_path / "lake", tmp_path / "log"
+    if stage != "ingest":
+        shutil.copytree(before / stage, lake)
+    command = ("run", built / "dumps", "--lake", lake, "--config", CONFIG, SMALL_COMMITS)
+    process = start(*DTGRAMS, *command, log=log)
+    wait_for(lambda: any(lake.glob(sign)), process, log)
+    time.sleep(random.Random(sign).uniform(0, 0.4))
+    kill(process)
+    assert process.returncode == -signal.SIGKILL
+    kept = Lake(spark, str(lake)).read("parses").count()
+    result = dtgrams(*command[:-1], spark=spark)
+    assert result.status == 0, result.err
+    if stage == "parse":
+        assert 0 < kept < 49
+        assert int(re.search(r"parse: read (\d+)", result.err)[1]) == 49 - kept
+    assert contents(Lake(spark, str(lake))) == contents(Lake(spark, str(built / "lake")))
+    assert (lake / "report/scores.csv").read_bytes() == (built / "lake/report/scores.csv").read_bytes()
+
+
+def test_of_two_runs_at_once_one_works_and_the_other_is_told(spark, built, tmp_path, start):
+    command = (*DTGRAMS, "ingest", built / "dumps", "--lake", tmp_path / "lake", "--config", CONFIG)
+    runs = {log: start(*command, log=log) for log in (tmp_path / "a.log", tmp_path / "b.log")}
+    by_status = {process.wait(): log for log, process in runs.items()}
+    assert "another run is writing" in by_status[1].read_text()
+    assert re.fullmatch(r"ingest: read 52, wrote 50, .*\n", finish(runs[by_status[0]], by_status[0]))
+    assert "delta-spark" in next((tmp_path / "lake/logs").iterdir()).read_text()
+    assert Lake(spark, str(tmp_path / "lake")).read("comments").count() == 50

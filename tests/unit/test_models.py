@@ -1,0 +1,66 @@
+"""The official models' path, against a loopback server with the compact models in Stanza's layout."""
+
+import http.server
+import json
+import shutil
+from functools import partial
+
+import pytest
+import stanza
+from stanza.resources.common import DEFAULT_RESOURCES_VERSION
+
+from dtgrams.errors import DtgramsError
+from dtgrams.lake.folder import Folder
+from dtgrams.stages.shipping import receive, ship
+from dtgrams.syntax.models import Models
+from support import serving
+
+COMPACT = Models.named("compact")
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    site = tmp_path / "site"
+    COMPACT.copy(["nl"], site)
+    with serving(partial(http.server.SimpleHTTPRequestHandler, directory=site)) as url:
+        listing = json.loads((site / "resources.json").read_text()) | {"url": url + "/{lang}/{filename}"}
+        (site / f"resources_{DEFAULT_RESOURCES_VERSION}.json").write_text(json.dumps(listing))
+        monkeypatch.setattr(stanza, "download", partial(stanza.download, resources_url=url))
+        monkeypatch.setenv("DTGRAMS_MODEL_DIR", str(tmp_path / "cache"))
+        yield site
+
+
+def test_official_models_are_fetched_once_and_then_parse(served, tmp_path, dtgrams):
+    assert dtgrams("models", "fetch", "nl", "--to", tmp_path / "copy").status == 0
+    assert Models.named(str(tmp_path / "copy")).fingerprint("nl") == COMPACT.fingerprint("nl")
+    shutil.rmtree(served)
+    (tmp_path / "a.txt").write_text("De kat slaapt op de bank in de kamer.")
+    result = dtgrams("grams", tmp_path / "a.txt", "--feature", "upos-1", "--language", "nl")
+    assert json.loads(result.out)["upos-1"]["NOUN"] == 3
+    assert "official models" in result.err
+
+
+@pytest.mark.parametrize("damage", ["missing", "corrupt"])
+def test_a_failed_download_names_the_compact_models_and_keeps_nothing(served, tmp_path, dtgrams, damage):
+    file = served / "nl/pos/compact.pt"
+    file.unlink() if damage == "missing" else file.write_bytes(b"half")
+    result = dtgrams("models", "fetch", "nl")
+    assert result.status == 1
+    assert "--models compact" in result.err
+    assert not list((tmp_path / "cache").rglob("*.pt"))
+
+
+def test_a_language_without_models_is_named(served, dtgrams):
+    assert "no parser for the language 'fi' among the official" in dtgrams("models", "fetch", "fi").err
+    assert "they cover de, en, es, fr, nl, pt" in dtgrams("models", "fetch", "fi", "--models", "compact").err
+
+
+def test_a_worker_without_the_drivers_folder_takes_the_models_from_the_lake(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    COMPACT.copy(["nl", "de"], tmp_path / "driver")
+    models, lake = Models.named(str(tmp_path / "driver")), Folder(str(tmp_path / "lake"))
+    shipped, left_behind = ship(models, "nl", lake, True), ship(models, "de", lake, False)
+    shutil.rmtree(tmp_path / "driver")
+    assert receive(shipped).fingerprint("nl") == COMPACT.fingerprint("nl")
+    with pytest.raises(DtgramsError, match="a worker has other 'de' models"):
+        receive(left_behind)
