@@ -154,6 +154,5 @@ def test_a_stored_lake_of_format_1_opens_whole_and_goes_on(spark, tmp_path, dtgr
             (each.name, each.dataType) for each in lake.frame([], TABLES[table].schema).schema
         ]
         assert rows.collect()
-    result = dtgrams("evaluate", "--lake", tmp_path / "lake", "--dry-run", spark=spark)
-    assert result.status == 0
+    assert dtgrams("select", "--lake", tmp_path / "lake", "--set=select.background=1", spark=spark).status == 0
     assert "en-de: 2 authors, 8 documents" in dtgrams("status", "--lake", tmp_path / "lake", spark=spark).out

@@ -17,6 +17,7 @@ _STAGE_HELP = {
     "report": "write the report",
 }
 _MODELS = "official (the default), compact, or a folder in Stanza's layout"
+_FEATURE_SETS = ("MorSyn", "LemFreq", "LemFreqLexMor", "LemFreqLexMorVocSuf", "Wordless")
 _CORPUS = "a folder of texts, or a JSONL, CSV or Parquet file"
 
 
@@ -58,9 +59,7 @@ def _text_command(commands: Any, name: str, handler: str, summary: str) -> argpa
 
 def _graph_options(command: argparse.ArgumentParser, by: bool = True) -> None:
     group = command.add_argument_group("integrated syntactic graphs")
-    group.add_argument(
-        "--feature-set", default="LemFreqLexMorVocSuf", help="or MorSyn, LemFreq, LemFreqLexMor, Wordless"
-    )
+    group.add_argument("--feature-set", choices=_FEATURE_SETS, default=_FEATURE_SETS[3])
     group.add_argument("--wordnet", metavar="FOLDER", help="add synonyms from this WordNet, such as /usr/share/wordnet")
     if by:
         group.add_argument(
@@ -94,7 +93,7 @@ def _lake(commands: Any) -> None:
     command = _lake_command(commands, "compare", "lake:compare", "compare every document with every author's graph")
     command.add_argument("pair", help="such as en-de: profiles come from the first domain, texts from the second")
     command.add_argument("--out", required=True, help="a .jsonl, .csv or .parquet file")
-    command.add_argument("--feature-set", default="LemFreqLexMorVocSuf", help="use Wordless across languages")
+    command.add_argument("--feature-set", choices=_FEATURE_SETS, help="by default Wordless across languages")
     command.add_argument("--names", action="store_true", help="write user names in place of pseudonyms")
     command = _lake_command(commands, "forget", "lake:forget", "erase an author, for good")
     command.add_argument("author")
@@ -123,6 +122,8 @@ def _texts(commands: Any) -> None:
     command.add_argument("--out", required=True, help="a CSV file")
     command.add_argument("--explain", "--html", metavar="FILE", help="also write an HTML explanation")
     _graph_options(command)
+    # The default depends on whether the languages differ.
+    command.set_defaults(feature_set=None)
 
 
 def _verification(commands: Any) -> None:

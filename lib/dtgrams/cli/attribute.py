@@ -15,11 +15,9 @@ from dtgrams.corpus.texts import read_corpus
 from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.evaluation.significance import share_interval
-from dtgrams.features.paths import feature_set_named
 from dtgrams.features.style import TREE_BLOCKS
 from dtgrams.methods import attribution
 from dtgrams.methods.attribution import Answer
-from dtgrams.methods.isg import GraphClassifier
 from dtgrams.output import text_output, write_csv
 from dtgrams.report.pages import render
 
@@ -28,9 +26,8 @@ RANKED = 10
 
 
 def attribute(arguments: Namespace) -> None:
-    feature_set_named(arguments.feature_set)
     parsing = Parsing(arguments)
-    graphs = GraphClassifier(arguments.feature_set, arguments.by, arguments.wordnet)
+    graphs = {name: value for name in ("feature_set", "by", "wordnet") if (value := getattr(arguments, name))}
     background = parsing.in_language(read_corpus(arguments.background)) if arguments.background else []
     answers: list[Answer] = []
     measured = {}

@@ -11,7 +11,7 @@ from dtgrams.config import Settings, load_settings
 from dtgrams.corpus.files import Source, find_sources
 from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.features.names import expand_features
-from dtgrams.features.paths import feature_set_named
+from dtgrams.features.paths import DEFAULT_FEATURE_SET
 from dtgrams.lake.folder import Folder, folder_of
 from dtgrams.lake.lock import Lock
 from dtgrams.lake.tables import Lake
@@ -65,7 +65,6 @@ def export(arguments: Namespace) -> None:
 
 def compare(arguments: Namespace) -> None:
     exporting.check_format("similarities", arguments.out)
-    feature_set_named(arguments.feature_set)
     domains = arguments.pair.lower().split("-")
     with _opened(arguments) as run:
         pairs = pairs_in(run.lake)
@@ -75,7 +74,8 @@ def compare(arguments: Namespace) -> None:
                 f"the lake has no pair {arguments.pair}; it has {', '.join(each.name for each in pairs) or 'none'}"
             )
         runner.require_earlier(run, "count")
-        with compare_in_lake(run.lake, pair.name, domains[0], arguments.feature_set) as rows:
+        feature_set = arguments.feature_set or ("Wordless" if len(pair.languages) > 1 else DEFAULT_FEATURE_SET)
+        with compare_in_lake(run.lake, pair.name, domains[0], feature_set) as rows:
             log.info(
                 f"wrote {exporting.export(run.lake, rows, arguments.out, arguments.names):,} rows to {arguments.out}"
             )

@@ -17,7 +17,7 @@ from dtgrams.errors import InputError
 from dtgrams.features.grams import Grams
 from dtgrams.features.life import LIFE_NAMES, life
 from dtgrams.features.names import expand_features, feature_named
-from dtgrams.features.paths import feature_set_named, graph_of
+from dtgrams.features.paths import graph_of
 from dtgrams.features.synonyms import wordnet_synonyms
 from dtgrams.output import text_output
 from dtgrams.syntax.conllu import MAX_FILE_CHARS, read_conllu, sentence_texts
@@ -62,7 +62,6 @@ def grams(arguments: Namespace) -> None:
 def graph(arguments: Namespace) -> None:
     from dtgrams.report.pages import graph_picture
 
-    feature_set_named(arguments.feature_set)
     synonyms = wordnet_synonyms(arguments.wordnet) if arguments.wordnet else None
     picture = graph_picture(graph_of([_document(arguments, True).trees], arguments.feature_set, synonyms))
     with text_output(arguments.out) as file:

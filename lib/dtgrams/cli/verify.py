@@ -15,7 +15,6 @@ from dtgrams.corpus.texts import read_corpus
 from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.evaluation.pan import pan_measures, randomization_test
-from dtgrams.features.paths import feature_set_named
 from dtgrams.methods.verification.calibrated import Verifier, answer_scores
 from dtgrams.methods.verification.graphs import GraphVerifier
 from dtgrams.output import text_output
@@ -23,7 +22,6 @@ from dtgrams.syntax.parsing import with_languages
 
 
 def verify(arguments: Namespace) -> None:
-    feature_set_named(arguments.feature_set)
     problems = _problems(arguments)
     truth_file = arguments.truth or (find_truth(arguments.problems) if arguments.problems else None)
     truth = _truth(truth_file, [problem.name for problem in problems]) if truth_file else {}

@@ -74,7 +74,8 @@ def fit_on_documents(fits: Sequence[Fit], documents: Mapping[str, Document], see
         train, test = ([documents[entry.id] for entry in side] for side in (fit.trial.train, fit.trial.test))
         method = make_method(fit.model, fit.feature, seed_of(seed, fit.trial.draw), **json.loads(fit.params))
         if isinstance(method, AdaptedClassifier):
-            method.set_params(background=[documents[entry.id] for entry in fit.trial.background])
+            # A trial's test texts are spread evenly over its authors, so even few can supply their statistics.
+            method.set_params(background=[documents[entry.id] for entry in fit.trial.background], fewest_texts=2)
         method.fit(train, [entry.author for entry in fit.trial.train])
         statistics = "training"
         if isinstance(method, AdaptedClassifier):

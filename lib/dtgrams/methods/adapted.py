@@ -30,8 +30,8 @@ class AdaptedClassifier(Attributor):
     """A linear SVM over style blocks, each standardised by what is usual in the text's own language.
 
     `background` is parsed texts by other authors, 20 or more in each language. For a language that it lacks, the
-    known texts supply the statistics, or else the texts under test: see `is_transductive`. `blocks` names the blocks
-    to use, all by default.
+    known texts supply the statistics, or else `fewest_texts` or more under test: see `is_transductive`. `blocks`
+    names the blocks to use, all by default.
     """
 
     def __init__(
@@ -40,11 +40,13 @@ class AdaptedClassifier(Attributor):
         c: float = 1.0,
         blocks: Sequence[str] | None = None,
         standardise: bool = True,
+        fewest_texts: int = ENOUGH_TEXTS,
     ) -> None:
         self.background = background
         self.c = c
         self.blocks = blocks
         self.standardise = standardise
+        self.fewest_texts = fewest_texts
 
     def is_transductive(self, texts: Sequence[Document]) -> bool:
         """Whether these texts supply their own statistics, so that each one's result depends on the others."""
@@ -93,10 +95,10 @@ class AdaptedClassifier(Attributor):
         references = {}
         for language in dict.fromkeys(each.language for each in texts):
             own = [each for each in (*self.background_, *texts) if each.language == language]
-            if not self._usual(language) and len(own) < ENOUGH_TEXTS:
+            if not self._usual(language) and len(own) < self.fewest_texts:
                 raise InputError(
-                    f"to compare across languages, {ENOUGH_TEXTS} texts must show what is usual in '{language}', and "
-                    f"there are {len(own)}. Give texts of a like kind by other authors with --background"
+                    f"to compare across languages, {self.fewest_texts} texts must show what is usual in '{language}', "
+                    f"and there are {len(own)}. Give texts of a like kind by other authors with --background"
                 )
             references[language] = self._usual(language) or own
         return references

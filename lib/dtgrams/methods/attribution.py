@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy import special
 from dtgrams.corpus.language import detect, sure_language
 from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
+from dtgrams.features.paths import DEFAULT_FEATURE_SET
 from dtgrams.methods.adapted import AdaptedClassifier
 from dtgrams.methods.base import Attributor, Reason
 from dtgrams.methods.blend import BlendClassifier
@@ -23,8 +24,9 @@ SHORT_TEXT_CHARS = 1_000
 # Longer texts are read in pieces, so that no candidate is favoured for the length of theirs.
 PIECE_CHARS = 6_000
 REASONS = 6
-# Across languages the known texts cannot tell how far to trust a method. These come from the en-de books.
-_SHARPNESS_ACROSS = {"adapted": 3.0, "paper": 0.0, "isg": 0.0, "blend": 0.0}
+# Across languages the known texts cannot tell how far to trust a method. These come from the en-de books
+# (`python -m benchmarks.attribution sharpness`), rounded down. The adapted method's grows with the candidates.
+_SHARPNESS_ACROSS = {"adapted": 3.0, "paper": 4.0, "isg": 3.0, "blend": 3.5}
 
 ParseAll = Callable[[Sequence[Document]], list[Document]]
 
@@ -63,10 +65,10 @@ def attribute(
     parse: ParseAll,
     background: Sequence[Document] = (),
     method: str = "auto",
-    graphs: GraphClassifier | None = None,
+    graphs: Mapping[str, str] | None = None,
     explain: bool = False,
 ) -> list[Answer]:
-    """An answer for each unknown text. `parse` is called only if a method needs trees; `graphs` sets up `isg`."""
+    """An answer for each unknown text. `parse` is called only if a method needs trees; `graphs` is for `isg`."""
     if method not in METHODS:
         raise SettingsError(f"unknown method '{method}'; choose from {', '.join(METHODS)}")
     candidates = {text.author for text in known}
@@ -92,14 +94,16 @@ def attribute(
             if name == "adapted"
             else []
         )
-        model = Calibrated(_method(name, usual, graphs), _sharpness(name, len(candidates)) if across else None)
+        model = Calibrated(
+            _method(name, usual, graphs or {}, across), _sharpness(name, len(candidates)) if across else None
+        )
         answers |= dict(zip(places, _answers(model, name, training, texts, explain), strict=True))
     return [answers[at] for at in range(len(unknown))]
 
 
-def _method(name: str, background: Sequence[Document], graphs: GraphClassifier | None) -> Attributor:
+def _method(name: str, background: Sequence[Document], graphs: Mapping[str, str], across: bool) -> Attributor:
     if name == "isg":
-        return graphs or GraphClassifier()
+        return GraphClassifier(**{"feature_set": "Wordless" if across else DEFAULT_FEATURE_SET, **graphs})
     if name == "paper":
         return make_method("svm", "pq-2-3-upos", C=1)
     return BlendClassifier() if name == "blend" else AdaptedClassifier(_in_pieces(background)[0])

@@ -1,0 +1,34 @@
+"""What the accuracy benchmarks share."""
+
+import argparse
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from dtgrams.corpus.texts import read_corpus
+from dtgrams.document import Document
+from dtgrams.syntax.parsing import parse_documents
+
+
+def run_chosen(description: str, parts: Sequence[Callable[[argparse.Namespace], None]]) -> None:
+    """The command line of a module whose functions each print one table."""
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("part", choices=by_name)
+    parser.add_argument("data", type=Path, help="the folder that docs/results.md describes")
+    parser.add_argument("--models", default="compact")
+    parser.add_argument("--cache", default="build/parses", help="parses are kept here between runs")
+    arguments = parser.parse_args()
+    by_name[arguments.part](arguments)
+
+
+def parsed_corpus(path: Path, arguments: argparse.Namespace, language: str | None = None) -> list[Document]:
+    documents = [replace(each, language=language or each.language) for each in read_corpus(str(path))]
+    return parse_documents(documents, arguments.models, arguments.cache)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """As Markdown, and a row at a time."""
+    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(f'{cell:.3f}' if isinstance(cell, float) else str(cell) for cell in row)} |", flush=True)
