@@ -2,7 +2,7 @@
 # MAGIC %md
 # MAGIC # Build a corpus
 # MAGIC Reads Reddit dumps, finds bilingual authors, parses their comments and counts grams.
-# MAGIC Install the dtgrams wheel on the cluster first, and use dedicated compute. Running this again does only new work.
+# MAGIC Install the dtgrams wheel on the cluster first, and use dedicated compute. A rerun does only new work.
 
 # COMMAND ----------
 

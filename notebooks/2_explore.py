@@ -1,7 +1,7 @@
 # Databricks notebook source
 # MAGIC %md
 # MAGIC # Explore grams and authors
-# MAGIC Tables hold real user names. This notebook shows pseudonyms, since a notebook's output is saved and shared with it.
+# MAGIC Tables hold real user names. This notebook shows pseudonyms, since its output is saved and shared with it.
 
 # COMMAND ----------
 

@@ -21,7 +21,7 @@ PATIENCE_SECONDS = 600
 
 def environment(**changes):
     """Without what the tests' own Spark session has left in this process."""
-    ours = {key: value for key, value in os.environ.items() if not key.startswith(("SPARK_", "PYSPARK_"))}
+    ours = {key: value for key, value in os.environ.items() if not key.startswith(("SPARK_", "PYSPARK_", "PYTHONPATH"))}
     spark = {
         "SPARK_HOME": SPARK,
         "SPARK_LOCAL_IP": "127.0.0.1",

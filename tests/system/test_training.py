@@ -82,7 +82,10 @@ def test_the_tuned_parser_equals_stanza_on_a_tiny_model_with_character_models_an
     )
     assert len(Pretrain(str(paths["pretrain"]), str(work / "vectors.txt")).vocab) > len(words)
     for direction in ("forward", "backward"):
-        options = f"--train_file train.txt --eval_file dev.txt --shorthand de_tiny --direction {direction} --char_emb_dim 8 --char_hidden_dim 16 --epochs 1 --cutoff 0 --batch_size 4 --no_checkpoint --save_name tiny.pt"
+        options = (
+            f"--train_file train.txt --eval_file dev.txt --shorthand de_tiny --direction {direction} --char_emb_dim 8 "
+            "--char_hidden_dim 16 --epochs 1 --cutoff 0 --batch_size 4 --no_checkpoint --save_name tiny.pt"
+        )
         subprocess.run(
             [
                 sys.executable,
@@ -96,7 +99,10 @@ def test_the_tuned_parser_equals_stanza_on_a_tiny_model_with_character_models_an
             check=True,
             capture_output=True,
         )
-    official = f" --wordvec_pretrain_file {paths['pretrain']} --charlm --charlm_shorthand de_tiny --charlm_forward_file {paths['forward_charlm']} --charlm_backward_file {paths['backward_charlm']}"
+    official = (
+        f" --wordvec_pretrain_file {paths['pretrain']} --charlm --charlm_shorthand de_tiny"
+        f" --charlm_forward_file {paths['forward_charlm']} --charlm_backward_file {paths['backward_charlm']}"
+    )
     options = trainer_options(bank, effort=0.05)
     for processor, given in options.items():
         if processor in ("pos", "depparse"):

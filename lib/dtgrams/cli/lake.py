@@ -92,7 +92,7 @@ def forget(arguments: Namespace) -> None:
     )
     print(
         f"{found} Later runs will skip this author.\n"
-        "Older versions of every table are gone too, and so are the report and the logs; `dtgrams run` makes a new report.\n"
+        "Older versions of every table are gone too, as are the report and logs; `dtgrams run` makes a new report.\n"
         "Your input files, and exports and backups outside the lake, are unchanged."
     )
 
@@ -105,7 +105,7 @@ def _folder(arguments: Namespace) -> Folder:
 
 
 def _settings(arguments: Namespace, folder: Folder) -> Settings:
-    """`run` starts from the defaults, so that a command line always means the same; the rest go on from the last run."""
+    """`run` starts from the defaults, so that its command line always means the same; others go on from the last."""
     saved = folder.read_json("settings.json", {}) if folder.is_lake() and arguments.command != "run" else {}
     # Names are shown only while they are asked for.
     saved.get("report", {}).pop("names", None)

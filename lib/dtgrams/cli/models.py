@@ -40,7 +40,7 @@ def check(arguments: Namespace) -> None:
         plain = parse_plainly(load_pipeline(models, code, device="cpu"), samples[code])
         share = agreement(list(StanzaParser(models, code).parse(samples[code])), plain)
         print(
-            f"{code}: {share:.2%} of {sum(len(each.words) for each in plain):,} words have the same tag, head and relation"
+            f"{code}: {share:.2%} of {sum(len(each.words) for each in plain):,} words agree in tag, head and relation"
         )
         differing += [code] * (share < REQUIRED)
     if differing:

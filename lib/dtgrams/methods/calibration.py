@@ -67,7 +67,7 @@ def fit_sharpness(scores: np.ndarray, labels: np.ndarray) -> float:
 
 
 def pieces(document: Document, count: int) -> list[Document]:
-    """A text in up to `count` parts. Characters and trees are cut apart separately, since no feature reads both at once."""
+    """A text in up to `count` parts. Characters and trees are cut separately: no feature reads both at once."""
     sentences = document.parse.sentences() if document.parse else []
     count = min(count, len(sentences) if document.parse else len(document.text) // 20)
     if count < 2:

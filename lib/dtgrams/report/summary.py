@@ -67,7 +67,7 @@ def summarise(scores: Iterable[Score], by_direction: bool = False) -> list[Resul
 
 
 def with_tests(results: Sequence[Result], recipe: str) -> list[Result]:
-    """One pair's results, best first, each tested against the recipe on the same trials and corrected for their number."""
+    """One pair's results, best first, each tested against the recipe on the same trials, with Holm's correction."""
     ordered = sorted(results, key=lambda result: -result.f1_macro)
     base = next((result for result in ordered if is_recipe(result, recipe)), None)
     if base is None:

@@ -22,7 +22,7 @@ def forget(lake: Lake, author: str) -> int:
     def theirs(table: str) -> DataFrame:
         return lake.read(table).where(F.lower("author") == author.lower())
 
-    erased = {source: count for source, count in theirs("comments").groupBy("source").count().collect()}
+    erased = {row.source: row["count"] for row in theirs("comments").groupBy("source").count().collect()}
     pairs = theirs("documents").select(F.explode("pairs").alias("pair"))
     for table in filter(lake.exists, ("tfidf", "predictions", "spare_predictions")):
         pairs = pairs.unionByName(theirs(table).select("pair"))

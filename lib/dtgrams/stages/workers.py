@@ -23,7 +23,7 @@ def batches_of(rows: Iterable[dict[str, Any]], schema: pa.Schema, at_once: int =
 
 
 def torch_device() -> str:
-    """Give PyTorch the task's cores, since more threads than that slow it down, and choose the task's GPU if it has one."""
+    """The task's GPU if it has one. Also limits PyTorch to the task's cores: more threads only slow it down."""
     import torch
 
     context = TaskContext.get()

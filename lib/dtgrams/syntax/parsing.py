@@ -22,7 +22,7 @@ def with_languages(documents: Iterable[Document]) -> list[Document]:
 
 
 def parse_documents(documents: Iterable[Document], models: str, cache: str | None = None) -> list[Document]:
-    """Give each document its language and trees. Equal texts are parsed once, and never again if `cache` is a folder."""
+    """Give each document its language and trees. Equal texts are parsed once, and never again with a `cache`."""
     documents = with_languages(documents)
     wanted: dict[str, set[str]] = defaultdict(set)
     for document in documents:

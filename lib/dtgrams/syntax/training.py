@@ -25,6 +25,29 @@ _TRAINERS = {
     "lemma": "lemmatizer",
     "depparse": "parser",
 }
+_FILES = "--train_file train.conllu --eval_file dev.conllu --output_file out.conllu"
+_MWT_FILES = "--train_file train.conllu --eval_file dev.mwt.conllu --gold_file dev.conllu --output_file out.conllu"
+_TOKENIZER = (
+    "--txt_file train.txt --label_file train.labels --dev_txt_file dev.txt --dev_label_file dev.labels "
+    "--mwt_json_file train.json --dev_conll_gold dev.conllu --conll_file out.conllu --emb_dim 24 --hidden_dim 32 "
+    "--lr0 0.008 --anneal 0.6 --anneal_after 500 --dropout 0.1 --unit_dropout 0.05 --feat_unit_dropout 0.05 "
+    "--max_seqlen 200 --batch_size 16"
+)
+_MWT = "--hidden_dim 48 --emb_dim 24 --dropout 0.1 --emb_dropout 0.1 --lr 0.01"
+_TAGGER = (
+    "--no_pretrain --share_hid --word_emb_dim 48 --char_emb_dim 32 --char_hidden_dim 64 --char_bidirectional "
+    "--transformed_dim 64 --hidden_dim 64 --num_layers 1 --deep_biaff_hidden_dim 64 --word_dropout 0.05 --lr 0.008 "
+    "--batch_size 32 --fix_eval_interval --no_second_optim --save_each"
+)
+_LEMMATIZER = (
+    "--hidden_dim 64 --emb_dim 32 --pos_dim 32 --dropout 0.1 --emb_dropout 0.1 --pos_dropout 0.1 --lr 0.005 "
+    "--batch_size 100 --decay_epoch 3 --lr_decay 0.5"
+)
+_PARSER = (
+    "--no_pretrain --no_char --no_xpos --no_ufeats --word_emb_dim 48 --tag_emb_dim 32 --hidden_dim 96 --num_layers 2 "
+    "--deep_biaff_hidden_dim 64 --optim adam --lr 0.004 --beta2 0.95 --weight_decay 0 --no_plateau --second_lr 0.001 "
+    "--second_warmup_steps 20 --no_checkpoint --batch_size 600 --word_cutoff 3"
+)
 
 
 def train_models(language: str, train: str, dev: str, folder: Path, effort: float = 1.0) -> None:
@@ -42,45 +65,26 @@ def train_models(language: str, train: str, dev: str, folder: Path, effort: floa
 
 
 def trainer_options(treebank: Treebank, effort: float) -> dict[str, str]:
-    """The bundled models' options. A small treebank gets more dropout and a lemmatizer that learns beyond its words."""
-    large = treebank.words >= _LARGE_TREEBANK_WORDS
+    """The bundled models' options, with steps that grow with the treebank."""
+    large, expansions = treebank.words >= _LARGE_TREEBANK_WORDS, treebank.expansions()
 
     def steps(fewest: int, words_per_step: int) -> int:
         return 10 * math.ceil(effort * max(fewest, min(treebank.words, 250_000) / words_per_step) / 10)
 
     tokenizer, tagger, parser = steps(800, 135), steps(1_200, 70), steps(2_000, 35)
-    files = "--train_file train.conllu --eval_file dev.conllu --output_file predicted.conllu"
-    seq2seq = "--dropout 0.1 --emb_dropout 0.1"
-    joins = all(token == "".join(words) for token, words in treebank.expansions())
+    dropout, epochs = 0.2 if large else 0.33, f"--num_epoch {math.ceil(5 * effort)}"
+    # A dictionary will do for a closed set such as German's `im` and `zum`, and for a large treebank's lemmas.
+    closed_set = len(expansions) <= 100 and any(token != "".join(words) for token, words in expansions)
     options = {
-        "tokenize": "--txt_file train.txt --label_file train.labels --dev_txt_file dev.txt --dev_label_file dev.labels "
-        "--mwt_json_file train.json --dev_conll_gold dev.conllu --conll_file predicted.conllu --emb_dim 24 --hidden_dim 32 "
-        "--lr0 0.008 --anneal 0.6 --anneal_after 500 --dropout 0.1 --unit_dropout 0.05 --feat_unit_dropout 0.05 "
-        f"--max_seqlen 200 --batch_size 16 --eval_steps {min(100, tokenizer)} --steps {tokenizer}",
-        # A dictionary will do for a closed set such as German's `im` and `zum`.
-        "mwt": "--train_file train.conllu --eval_file dev.mwt.conllu --gold_file dev.conllu --output_file predicted.conllu "
-        + (
-            f"--hidden_dim 48 --emb_dim 24 {seq2seq} --lr 0.01 --num_epoch {math.ceil(5 * effort)}"
-            if joins or len(treebank.expansions()) > 100
-            else "--dict_only"
-        ),
-        "pos": f"{files} --no_pretrain --share_hid --word_emb_dim 48 --char_emb_dim 32 --char_hidden_dim 64 --char_bidirectional "
-        "--transformed_dim 64 --hidden_dim 64 --num_layers 1 --deep_biaff_hidden_dim 64 --word_dropout 0.05 --lr 0.008 "
-        f"--batch_size 32 --fix_eval_interval --eval_interval {min(100, tagger)} --no_second_optim --save_each "
-        f"--word_cutoff {3 if large else 2} --dropout {0.2 if large else 0.33} --max_steps {tagger}",
-        "lemma": f"{files} "
-        + (
-            "--dict_only"
-            if large
-            else f"--hidden_dim 64 --emb_dim 32 --pos_dim 32 {seq2seq} --pos_dropout 0.1 --lr 0.005 --batch_size 100 --num_epoch {math.ceil(5 * effort)} --decay_epoch 3 --lr_decay 0.5"
-        ),
-        "depparse": f"{files} --no_pretrain --no_char --no_xpos --no_ufeats --word_emb_dim 48 --tag_emb_dim 32 --hidden_dim 96 "
-        "--num_layers 2 --deep_biaff_hidden_dim 64 --optim adam --lr 0.004 --beta2 0.95 --weight_decay 0 --no_plateau "
-        "--second_lr 0.001 --second_warmup_steps 20 --no_checkpoint --batch_size 600 --word_cutoff 3 "
-        f"--dropout {0.2 if large else 0.33} --word_dropout {0.1 if large else 0.15} --eval_interval {min(100, parser // 2)} "
-        f"--second_optim_start_step {parser * 3 // 4} --max_steps {parser}",
+        "tokenize": f"{_TOKENIZER} --eval_steps {min(100, tokenizer)} --steps {tokenizer}",
+        "mwt": f"{_MWT_FILES} " + ("--dict_only" if closed_set else f"{_MWT} {epochs}"),
+        "pos": f"{_FILES} {_TAGGER} --word_cutoff {3 if large else 2} --dropout {dropout} "
+        f"--eval_interval {min(100, tagger)} --max_steps {tagger}",
+        "lemma": f"{_FILES} " + ("--dict_only" if large else f"{_LEMMATIZER} {epochs}"),
+        "depparse": f"{_FILES} {_PARSER} --dropout {dropout} --word_dropout {0.1 if large else 0.15} "
+        f"--eval_interval {min(100, parser // 2)} --second_optim_start_step {parser * 3 // 4} --max_steps {parser}",
     }
-    return {processor: given for processor, given in options.items() if processor != "mwt" or treebank.expansions()}
+    return {processor: given for processor, given in options.items() if processor != "mwt" or expansions}
 
 
 def run_trainer(processor: str, language: str, options: str, work: Path) -> None:

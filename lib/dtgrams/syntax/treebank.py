@@ -45,7 +45,7 @@ class Treebank:
         return Counter((row[1], words) for sentence in self.sentences for row, words in _tokens(sentence) if words)
 
     def write(self, stem: Path) -> None:
-        """`.conllu`; `.mwt.conllu` with multiword tokens unexpanded; and `.txt`, `.labels` and `.json` for the tokenizer."""
+        """`.mwt.conllu` has multiword tokens unexpanded; `.txt`, `.labels` and `.json` are for the tokenizer."""
         unexpanded = (
             [
                 [str(place), row[1], *"____", str(place - 1), "_", "_", "MWT=Yes" if words else "_"]

@@ -88,7 +88,7 @@ def answer_scores(ratios: np.ndarray) -> np.ndarray:
 
 
 def fit_weights(evidence: np.ndarray, same: np.ndarray, prior: dict[str, float]) -> np.ndarray:
-    """Logistic regression drawn towards `prior`. Both answers weigh the same, which makes its odds a likelihood ratio."""
+    """Logistic regression drawn towards `prior`. Both answers weigh the same, so its odds are a likelihood ratio."""
     centre, spread = np.array(list(prior.values())), np.array([_SPREAD[kind] for kind in prior])
     signs = np.where(same, 1, -1)
     shares = len(same) / 2 / np.where(same, same.sum(), (~same).sum())

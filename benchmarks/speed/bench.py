@@ -1,0 +1,96 @@
+"""The inputs, session and clocks that the speed benchmarks share."""
+
+import multiprocessing
+import os
+import shutil
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from dtgrams.cli.session import spark_session
+from dtgrams.config import Spark, load_settings
+from dtgrams.corpus.synthetic import json_lines, synthetic_text
+from dtgrams.corpus.texts import read_corpus
+from dtgrams.document import Document
+
+CORES = os.cpu_count() or 1
+Row = tuple[str, str, str, str, str]
+
+
+@dataclass
+class Bench:
+    work: Path
+    given_texts: str | None
+    c10: Path | None
+
+    @cached_property
+    def spark(self) -> Any:
+        with spark_session(None, Spark()) as session:
+            return session
+
+    @cached_property
+    def corpus(self) -> str:
+        if self.given_texts:
+            return self.given_texts
+        drawn = ((f"writer_{a}", language, n) for a in range(15) for language in ("en", "de") for n in range(20))
+        rows = (
+            {"author": a, "language": language, "text": synthetic_text(a, language, n, 3_200)}
+            for a, language, n in drawn
+        )
+        path = self.work / "texts.jsonl"
+        if not path.exists():
+            path.write_bytes(json_lines(rows))
+        return str(path)
+
+    @cached_property
+    def texts(self) -> list[Document]:
+        return read_corpus(self.corpus)
+
+    @cached_property
+    def parsed_lake(self) -> Path:
+        self.run("parsed", [self.corpus], "parse")
+        return self.work / "parsed"
+
+    @cached_property
+    def documents(self) -> list[Document]:
+        from dtgrams import Lake
+        from dtgrams.stages.count import document_of
+        from dtgrams.stages.pairs import parsed
+
+        rows = parsed(Lake(self.spark, str(self.parsed_lake))).toArrow().sort_by("id").to_pylist()
+        return [document_of(row) for row in rows]
+
+    def fresh(self, name: str, copy_of: Path | None = None) -> str:
+        shutil.rmtree(self.work / name, ignore_errors=True)
+        if copy_of:
+            shutil.copytree(copy_of, self.work / name)
+        return name
+
+    def run(self, lake: str, inputs: Sequence[str], until: str, *settings: str) -> dict[str, Any]:
+        """Gives each stage's row in the ledger, which has its seconds."""
+        from dtgrams import run_pipeline
+
+        chosen = load_settings(None, ["models=compact", *settings])
+        tables = run_pipeline(self.spark, inputs, str(self.work / lake), chosen, until=until)
+        return {row.stage: row for row in tables.read("runs").orderBy("number").collect()}
+
+
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    began = time.perf_counter()
+    result = work()
+    return time.perf_counter() - began, result
+
+
+def on_cores(work: Callable[..., Any], shares: Sequence[Any], cores: int = CORES) -> list[Any]:
+    """Run `work` on each share in fresh processes. It should time itself, so that starting them is not counted."""
+    with ProcessPoolExecutor(cores, multiprocessing.get_context("spawn")) as pool:
+        return list(pool.map(work, shares))
+
+
+def rates(what: str, against: str, unit: str, amount: float, ours: float, theirs: float) -> Row:
+    """From the seconds that each side took for the same amount."""
+    return what, against, f"{amount / ours:,.0f} {unit}/s", f"{amount / theirs:,.0f}", f"{theirs / ours:.2f}×"

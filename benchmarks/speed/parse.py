@@ -1,0 +1,39 @@
+"""The tuned parser against Stanza's `bulk_process`, and all cores against one. Loading the models is not counted."""
+
+import resource
+from collections.abc import Iterator
+
+from benchmarks.speed.bench import CORES, Bench, Row, on_cores, rates, timed
+from dtgrams.syntax.agreement import agreement
+from dtgrams.syntax.models import Models
+from dtgrams.syntax.trees import Parse
+
+TEXTS = 40
+
+
+def measure(bench: Bench) -> Iterator[Row]:
+    for language in ("en", "de"):
+        own = [each.text for each in bench.texts if each.language == language]
+        share = (language, own[:: len(own) // TEXTS][:TEXTS])
+        [(ours, parses, _)], [(theirs, reference)] = on_cores(_tuned, [share], 1), on_cores(_plain, [share], 1)
+        words, same = sum(len(each.words) for each in reference), agreement(parses, reference)
+        yield rates(f"parse {language}, one core ({same:.2%} the same)", "`bulk_process`", "words", words, ours, theirs)
+    together = max(seconds for seconds, _, _ in on_cores(_tuned, [share] * CORES))
+    yield rates(f"parse de, {CORES} cores", "one core", "words", words, together / CORES, ours)
+    unpunctuated = " ".join(filter(str.isalpha, bench.texts[-1].text.lower().split() * 10))[:10_000]
+    [(seconds, _, peak)] = on_cores(_tuned, [(bench.texts[-1].language, [unpunctuated])], 1)
+    yield "parse 10,000 characters without punctuation", "", f"{seconds:.1f} s, {peak / 2**20:.2f} GiB", "", ""
+
+
+def _tuned(share: tuple[str, list[str]]) -> tuple[float, list[Parse], int]:
+    from dtgrams.syntax.stanza_parser import StanzaParser
+
+    parser = StanzaParser(Models.named("compact"), share[0])
+    return *timed(lambda: list(parser.parse(share[1]))), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def _plain(share: tuple[str, list[str]]) -> tuple[float, list[Parse]]:
+    from dtgrams.syntax.stanza_parser import load_pipeline, parse_plainly
+
+    pipeline = load_pipeline(Models.named("compact"), share[0], device="cpu")
+    return timed(lambda: parse_plainly(pipeline, share[1]))
