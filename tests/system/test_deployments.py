@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -124,11 +125,12 @@ def test_a_standalone_cluster_gives_the_same_scores_though_an_executor_is_killed
     shutil.rmtree(tmp_path / "models")
 
     def parsing_executor():
-        for executor in (child for worker in workers for child in psutil.Process(worker.pid).children()):
-            if any(
-                "libtorch" in part.path for python in executor.children(recursive=True) for part in python.memory_maps()
-            ):
-                return executor
+        # A Python worker may end while it is looked at.
+        with suppress(psutil.NoSuchProcess):
+            for executor in (child for worker in workers for child in psutil.Process(worker.pid).children()):
+                pythons = executor.children(recursive=True)
+                if any("libtorch" in part.path for python in pythons for part in python.memory_maps()):
+                    return executor
         return None
 
     wait_for(parsing_executor, process, log).kill()

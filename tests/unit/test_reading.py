@@ -117,6 +117,13 @@ def test_rows_of_every_era_are_read(tmp_path):
     assert len(sift(tmp_path / "array.json", json.dumps(ROWS, indent=1).encode())[0]) == len(ROWS)
 
 
+def test_a_lake_within_the_input_folder_is_no_input(tmp_path):
+    (tmp_path / "lake/report").mkdir(parents=True)
+    for name in ("RC_2020-01.zst", "lake/lake.json", "lake/report/scores.csv", "lake/report/summary.txt"):
+        (tmp_path / name).touch()
+    assert [source.path for source in find_sources([str(tmp_path)])] == [str(tmp_path / "RC_2020-01.zst")]
+
+
 def test_the_papers_corpora_are_taken_as_they_are(tmp_path):
     (tmp_path / "ann/de").mkdir(parents=True)
     (tmp_path / "ann/de/000001.json").write_text(

@@ -35,7 +35,6 @@ def stages(arguments: Namespace) -> None:
     if not arguments.inputs and "ingest" in names and not folder.is_lake():
         raise SettingsError("a new lake needs input: name a file, a folder or a glob")
     settings, sources = _settings(arguments, folder), find_sources(arguments.inputs)
-    sources = [source for source in sources if not source.path.startswith(f"{folder.url}/")]
     if "parse" in names:
         Models.named(settings.models).stage([])
     with _opened(arguments, settings, sources, write=not arguments.dry_run) as run:

@@ -75,6 +75,8 @@ def _problems(arguments: Namespace) -> list[Problem]:
     if arguments.problems or not arguments.known or not arguments.unknown:
         raise SettingsError("give either a folder of problems, or --known and --unknown")
     known, unknown = read_corpus(arguments.known), read_corpus(arguments.unknown)
+    if len({text.id for text in unknown}) < len(unknown):
+        raise InputError(f"{arguments.unknown}: two texts have the same id, so their answers could not be told apart")
     if len({text.author for text in known}) > 1:
         raise InputError(
             f"{arguments.known}: these texts have several authors; verify takes one, and attribute several"

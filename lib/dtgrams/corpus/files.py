@@ -138,6 +138,9 @@ def _sources(path: str) -> list[Source]:
         info = fs.info(os.path.realpath(inner) if os.path.islink(inner) else inner)
         return [Source(path, digest(_stamp(info)), info["size"])]
     files = visible_files(path)
+    # A lake may lie within its own input folder.
+    lakes = tuple(name.removesuffix("lake.json") for name in files if name.endswith("/lake.json"))
+    files = {name: info for name, info in files.items() if not name.startswith(lakes)}
     texts = {name: info for name, info in files.items() if "/" in name and is_text_file(name)}
     sources = [
         Source(f"{path}/{name}", digest(_stamp(info)), info["size"])

@@ -39,6 +39,10 @@ def configurations(settings: Settings, languages: int) -> Iterator[tuple[str, st
         yield "cnn", feature, {"batch_size": size, "epochs": settings.cnn.epochs}
 
 
+def fits_per_pair(settings: Settings) -> int:
+    return 2 * settings.evaluate.draws * len(list(configurations(settings, languages=2)))
+
+
 def wanted_fits(run: Run) -> list[Fit]:
     pairs, parsers, settings = pairs_in(run.lake), run.parsers(), run.settings
     trials, fits = _trials(run), []

@@ -21,9 +21,11 @@ from dtgrams.lake.schemas import TABLES
 from dtgrams.lake.tables import Lake
 from dtgrams.stages import STAGE_NAMES, count, evaluate, ingest, parse, report, select, translate, weight
 from dtgrams.stages.context import Outcome, Run
+from dtgrams.stages.grid import fits_per_pair
 from dtgrams.stages.progress import duration, log
 
 _WORTH_SAVING_SECONDS = 60
+_LARGE_GRID = 1_000
 _OUR_ERROR = re.compile(r"^dtgrams\.errors\.\w+: (.*)", re.MULTILINE)
 
 
@@ -79,6 +81,8 @@ def run_stages(run: Run, names: Sequence[str]) -> None:
     """Call this with the lake held. A bad input file stops nothing, and is raised at the end."""
     if "evaluate" in names:
         evaluate.check_extras(run)
+        if (fits := fits_per_pair(run.settings)) >= _LARGE_GRID:
+            log.info(f"the grid has {fits:,} fits for each pair")
     require_earlier(run, names[0])
     try:
         for stage in _stages(run, names):
@@ -102,6 +106,8 @@ def plan_stages(run: Run, names: Sequence[str]) -> list[str]:
     for stage in _stages(run, names):
         if waits_for := sorted(changing.intersection(stage.reads)):
             action: str | None = f"do what follows from changes to {' and '.join(waits_for)}"
+            if stage.name == "evaluate":
+                action = f"{action}: at most {fits_per_pair(run.settings):,} fits for each pair"
         else:
             action = None if _is_current(run, stage) else stage.plan(run)
         changing.update(stage.writes if action else ())
