@@ -18,6 +18,7 @@ FEW_PARTITIONS = (
     "spark.sql.shuffle.partitions=2",
     "spark.databricks.delta.snapshotPartitions=1",
     "spark.ui.enabled=false",
+    "spark.log.level=WARN",
 )
 
 

@@ -87,7 +87,7 @@ def test_one_dot_product_equals_the_sum_of_path_cosines(first, second):
 
 def test_the_wordless_form_sees_through_translation():
     german = tree("Katzen/NOUN/2/nsubj", "jagen/VERB/0/root", "Mäuse/NOUN/2/obj")
-    assert similarity(Parse.of([CATS]), Parse.of([german]), "Wordless") == pytest.approx(3)
+    assert similarity(Parse.of([CATS]), Parse.of([german]), "Wordless") == pytest.approx(2)
     assert similarity(Parse.of([CATS]), Parse.of([german]), "LemFreq") == 0
 
 

@@ -34,13 +34,10 @@ class Graph:
     def of(
         cls, parses: Iterable[Parse], nodes: str = "lemmas", weighted: bool = True, synonyms: Synonyms | None = None
     ) -> "Graph":
-        """`nodes` is the column of the parse that names a node beside its tag: `words`, `lemmas` or `deprels`."""
+        """`nodes` says what names a node beside its tag: `words`, `lemmas`, or the relations of its `dependents`."""
         edges: Counter[tuple[Node, Node, str]] = Counter()
         for parse in parses:
-            names = [
-                name if name != "_" else word for name, word in zip(getattr(parse, nodes), parse.words, strict=True)
-            ]
-            found = [*zip(map(str.lower, names), parse.upos, strict=True), ROOT]
+            found = [*zip(_names(parse, nodes), parse.upos, strict=True), ROOT]
             edges.update(zip(map(found.__getitem__, parse.parents().tolist()), found, parse.deprels, strict=False))
         return cls(_with_synonyms(edges, synonyms) if synonyms else edges, weighted)
 
@@ -83,6 +80,16 @@ class Graph:
             name = {"lemma": word, "upos": tag, "dep": relation, "both": f"{tag}#{relation}"}[label]
             paths[word, tag] = f"{paths[head]} {name}".lstrip()
         return list(paths.values())[1:]
+
+
+def _names(parse: Parse, nodes: str) -> list[str]:
+    if nodes == "dependents":
+        below: list[list[str]] = [[] for _ in range(len(parse.words) + 1)]
+        for parent, relation in zip(parse.parents().tolist(), parse.deprels, strict=True):
+            below[parent].append(relation.split(":")[0])
+        return ["+".join(relations) for relations in below[:-1]]
+    pairs = zip(getattr(parse, nodes), parse.words, strict=True)
+    return [(word if name == "_" else name).lower() for name, word in pairs]
 
 
 def _with_synonyms(edges: Counter[tuple[Node, Node, str]], synonyms: Synonyms) -> Counter[tuple[Node, Node, str]]:

@@ -30,8 +30,8 @@ FEATURE_SETS = {
     "LemFreq": FeatureSet("lemmas", weighted=True),
     "LemFreqLexMor": FeatureSet("lemmas", weighted=True, words=True),
     "LemFreqLexMorVocSuf": FeatureSet("lemmas", weighted=True, words=True, spelling=True),
-    # Ours: a node is a tag with its relation, so that graphs of two languages share nodes.
-    "Wordless": FeatureSet("deprels", weighted=True),
+    # Ours: a node is a tag with its dependents' relations, so that graphs of two languages share nodes.
+    "Wordless": FeatureSet("dependents", weighted=True),
 }
 DEFAULT_FEATURE_SET = "LemFreqLexMorVocSuf"
 

@@ -6,8 +6,12 @@ from contextlib import contextmanager
 from dtgrams.lake.schemas import SPARED, TABLES
 from dtgrams.lake.tables import Lake
 
-_RETENTION_CHECK = "spark.databricks.delta.retentionDurationCheck.enabled"
-_DELTA_RETENTION_DAYS = 7
+_VACUUMING = {
+    # Delta refuses a short retention for fear of other writers, which the lake's lock keeps out.
+    "spark.databricks.delta.retentionDurationCheck.enabled": "false",
+    # By default it lists each table with 10,000 tasks, and ours have few folders.
+    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "8",
+}
 
 
 def maintain(lake: Lake, keep_versions_days: int, keep_spare_days: int) -> None:
@@ -22,7 +26,7 @@ def maintain(lake: Lake, keep_versions_days: int, keep_spare_days: int) -> None:
 def vacuum(lake: Lake, table: str, days: int) -> None:
     """Remove the files that only older versions need."""
     lake.before_write()
-    with _retention(lake, days):
+    with _changed(lake, _VACUUMING):
         lake.sql(f"VACUUM {{table}} RETAIN {24 * days} HOURS", table)
 
 
@@ -35,14 +39,13 @@ def purge(lake: Lake, table: str) -> None:
 
 
 @contextmanager
-def _retention(lake: Lake, days: int) -> Iterator[None]:
-    """Delta refuses a short retention for fear of other writers, which the lake's lock keeps out."""
-    if days >= _DELTA_RETENTION_DAYS:
-        yield
-        return
-    before = lake.spark.conf.get(_RETENTION_CHECK, "true")
-    lake.spark.conf.set(_RETENTION_CHECK, "false")
+def _changed(lake: Lake, settings: dict[str, str]) -> Iterator[None]:
+    conf = lake.spark.conf
+    before = {key: conf.get(key, None) for key in settings if conf.isModifiable(key)}
+    for key in before:
+        conf.set(key, settings[key])
     try:
         yield
     finally:
-        lake.spark.conf.set(_RETENTION_CHECK, str(before))
+        for key, value in before.items():
+            conf.unset(key) if value is None else conf.set(key, value)
