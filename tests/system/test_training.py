@@ -6,7 +6,8 @@ import sys
 
 import numpy as np
 import pytest
-from stanza.models.common.pretrain import Pretrain
+import torch
+from stanza.models.common.pretrain import Pretrain, PretrainedWordVocab
 
 from dtgrams.methods.translation import translate_locally
 from dtgrams.syntax.agreement import agreement
@@ -76,11 +77,9 @@ def test_the_tuned_parser_equals_stanza_on_a_tiny_model_with_character_models_an
         (work / f"{name}.conllu").write_bytes((work / f"given-{name}.conllu").read_bytes())
     paths = {kind: folder / "de" / kind / "tiny.pt" for kind in ("pretrain", "forward_charlm", "backward_charlm")}
     words = sorted({row[1].lower() for sentence in bank.sentences for row in sentence})
-    vectors = np.random.default_rng(0).normal(size=(len(words), 8))
-    (work / "vectors.txt").write_text(
-        "".join(f"{word} {' '.join(map(str, row))}\n" for word, row in zip(words, vectors, strict=True))
-    )
-    assert len(Pretrain(str(paths["pretrain"]), str(work / "vectors.txt")).vocab) > len(words)
+    vocab = PretrainedWordVocab(words, lower=True)
+    vectors = torch.from_numpy(np.random.default_rng(0).normal(size=(len(vocab), 8))).float()
+    Pretrain(vocab=vocab, emb=vectors).save(str(paths["pretrain"]))
     for direction in ("forward", "backward"):
         options = (
             f"--train_file train.txt --eval_file dev.txt --shorthand de_tiny --direction {direction} --char_emb_dim 8 "

@@ -7,12 +7,14 @@ from functools import partial
 
 import pytest
 import stanza
+import torch
 from stanza.resources.common import DEFAULT_RESOURCES_VERSION
 
 from dtgrams.errors import DtgramsError
 from dtgrams.lake.folder import Folder
 from dtgrams.stages.shipping import receive, ship
 from dtgrams.syntax.models import Models
+from dtgrams.syntax.stanza_parser import StanzaParser
 from support import serving
 
 COMPACT = Models.named("compact")
@@ -48,6 +50,13 @@ def test_a_failed_download_names_the_compact_models_and_keeps_nothing(served, tm
     assert result.status == 1
     assert "--models compact" in result.err
     assert not list((tmp_path / "cache").rglob("*.pt"))
+
+
+def test_the_file_format_of_stanzas_own_trainers_loads(tmp_path):
+    COMPACT.copy(["nl"], tmp_path)
+    for file in tmp_path.rglob("*.pt"):
+        torch.save(torch.load(file), file, _use_new_zipfile_serialization=False)
+    assert next(StanzaParser(Models.named(str(tmp_path)), "nl").parse(["De kat slaapt."])).upos[1] == "NOUN"
 
 
 def test_a_language_without_models_is_named(served, dtgrams):
