@@ -108,7 +108,7 @@ def sharpness(arguments: Namespace) -> None:
     methods = {
         "adapted": lambda background: AdaptedClassifier(background),
         "paper": lambda _: make_method("svm", "pq-2-3-upos", C=1),
-        "isg": lambda _: GraphClassifier("Wordless"),
+        "isg": lambda _: GraphClassifier(),
         "blend": lambda _: BlendClassifier(),
     }
 

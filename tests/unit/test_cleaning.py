@@ -26,6 +26,7 @@ markdown = st.lists(
         ("R&D&copy &amp; more&amp;#x200B;", "R&D&copy & more"),
         ("Ask /u/some_one or u/other-one", "Ask USER or USER"),
         ("a\0b\r\nc \ud83d", "ab\nc"),
+        ("ten&nbsp;km\u202f!", "ten km !"),
         ("1 &lt; 2 and <b> stays", "1 < 2 and <b> stays"),
         ("&gt;!a spoiler!&lt; is mine", "a spoiler is mine"),
     ],

@@ -93,7 +93,7 @@ def _lake(commands: Any) -> None:
     command = _lake_command(commands, "compare", "lake:compare", "compare every document with every author's graph")
     command.add_argument("pair", help="such as en-de: profiles come from the first domain, texts from the second")
     command.add_argument("--out", required=True, help="a .jsonl, .csv or .parquet file")
-    command.add_argument("--feature-set", choices=_FEATURE_SETS, help="by default Wordless across languages")
+    command.add_argument("--feature-set", choices=_FEATURE_SETS, default=_FEATURE_SETS[3])
     command.add_argument("--names", action="store_true", help="write user names in place of pseudonyms")
     command = _lake_command(commands, "forget", "lake:forget", "erase an author, for good")
     command.add_argument("author")
@@ -122,8 +122,6 @@ def _texts(commands: Any) -> None:
     command.add_argument("--out", required=True, help="a CSV file")
     command.add_argument("--explain", "--html", metavar="FILE", help="also write an HTML explanation")
     _graph_options(command)
-    # The default depends on whether the languages differ.
-    command.set_defaults(feature_set=None)
 
 
 def _verification(commands: Any) -> None:

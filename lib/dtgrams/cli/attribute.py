@@ -18,6 +18,7 @@ from dtgrams.evaluation.significance import share_interval
 from dtgrams.features.style import TREE_BLOCKS
 from dtgrams.methods import attribution
 from dtgrams.methods.attribution import Answer
+from dtgrams.methods.isg import GraphClassifier
 from dtgrams.output import text_output, write_csv
 from dtgrams.report.pages import render
 
@@ -27,7 +28,7 @@ RANKED = 10
 
 def attribute(arguments: Namespace) -> None:
     parsing = Parsing(arguments)
-    graphs = {name: value for name in ("feature_set", "by", "wordnet") if (value := getattr(arguments, name))}
+    graphs = GraphClassifier(arguments.feature_set, arguments.by, arguments.wordnet)
     background = parsing.in_language(read_corpus(arguments.background)) if arguments.background else []
     answers: list[Answer] = []
     measured = {}

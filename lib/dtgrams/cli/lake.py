@@ -11,7 +11,6 @@ from dtgrams.config import Settings, load_settings
 from dtgrams.corpus.files import Source, find_sources
 from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.features.names import expand_features
-from dtgrams.features.paths import DEFAULT_FEATURE_SET
 from dtgrams.lake.folder import Folder, folder_of
 from dtgrams.lake.lock import Lock
 from dtgrams.lake.tables import Lake
@@ -73,8 +72,7 @@ def compare(arguments: Namespace) -> None:
                 f"the lake has no pair {arguments.pair}; it has {', '.join(each.name for each in pairs) or 'none'}"
             )
         runner.require_earlier(run, "count")
-        feature_set = arguments.feature_set or ("Wordless" if len(pair.languages) > 1 else DEFAULT_FEATURE_SET)
-        with compare_in_lake(run.lake, pair.name, domains[0], feature_set) as rows:
+        with compare_in_lake(run.lake, pair.name, domains[0], arguments.feature_set) as rows:
             log.info(
                 f"wrote {exporting.export(run.lake, rows, arguments.out, arguments.names):,} rows to {arguments.out}"
             )

@@ -17,6 +17,7 @@ _SPOILER = re.compile(r">!([^\n<>]*)!<")
 _URL = re.compile(r"<?\b(?:(?:https?|ftp)://|www\.)[^\s<>]*[^\s<>.,;:!?'\")\]]>?", re.IGNORECASE)
 _MENTION = re.compile(r"(?<![\w/])/?(?:u|/user)/[\w-]{3,}", re.IGNORECASE)
 _UNPRINTED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\ufeff\ud800-\udfff]")
+_ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BLANK_LINES = re.compile(r"\n\s*\n\s*")
 
@@ -36,10 +37,10 @@ def clean_comment(body: str) -> str:
 
 
 def clean_text(text: str) -> str:
-    """Plain text with one kind of line end, and without addresses, Reddit user names and control characters."""
+    """Plain text with one kind of space and line end, and without addresses, Reddit user names and control characters."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text.replace("\n", " ").isprintable():
-        text = _UNPRINTED.sub("", text)
+        text = _ODD_SPACE.sub(" ", _UNPRINTED.sub("", text))
     lowered = text.lower()
     if "://" in text or "www." in lowered:
         text = _URL.sub(URL_TAG, text)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,7 +11,6 @@ from scipy import special
 from dtgrams.corpus.language import detect, sure_language
 from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
-from dtgrams.features.paths import DEFAULT_FEATURE_SET
 from dtgrams.methods.adapted import AdaptedClassifier
 from dtgrams.methods.base import Attributor, Reason
 from dtgrams.methods.blend import BlendClassifier
@@ -26,7 +25,7 @@ PIECE_CHARS = 6_000
 REASONS = 6
 # Across languages the known texts cannot tell how far to trust a method. These come from the en-de books
 # (`python -m benchmarks.attribution sharpness`), rounded down. The adapted method's grows with the candidates.
-_SHARPNESS_ACROSS = {"adapted": 3.0, "paper": 4.0, "isg": 3.0, "blend": 3.5}
+_SHARPNESS_ACROSS = {"adapted": 3.0, "paper": 4.0, "isg": 5.0, "blend": 3.5}
 
 ParseAll = Callable[[Sequence[Document]], list[Document]]
 
@@ -65,7 +64,7 @@ def attribute(
     parse: ParseAll,
     background: Sequence[Document] = (),
     method: str = "auto",
-    graphs: Mapping[str, str] | None = None,
+    graphs: GraphClassifier | None = None,
     explain: bool = False,
 ) -> list[Answer]:
     """An answer for each unknown text. `parse` is called only if a method needs trees; `graphs` is for `isg`."""
@@ -94,16 +93,14 @@ def attribute(
             if name == "adapted"
             else []
         )
-        model = Calibrated(
-            _method(name, usual, graphs or {}, across), _sharpness(name, len(candidates)) if across else None
-        )
+        model = Calibrated(_method(name, usual, graphs), _sharpness(name, len(candidates)) if across else None)
         answers |= dict(zip(places, _answers(model, name, training, texts, explain), strict=True))
     return [answers[at] for at in range(len(unknown))]
 
 
-def _method(name: str, background: Sequence[Document], graphs: Mapping[str, str], across: bool) -> Attributor:
+def _method(name: str, background: Sequence[Document], graphs: GraphClassifier | None) -> Attributor:
     if name == "isg":
-        return GraphClassifier(**{"feature_set": "Wordless" if across else DEFAULT_FEATURE_SET, **graphs})
+        return graphs or GraphClassifier()
     if name == "paper":
         return make_method("svm", "pq-2-3-upos", C=1)
     return BlendClassifier() if name == "blend" else AdaptedClassifier(_in_pieces(background)[0])
