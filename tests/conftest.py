@@ -35,9 +35,10 @@ def dtgrams(capsys):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _no_official_models(tmp_path_factory):
-    """No test may find or fill the user's own cache of models."""
+def _apart_from_the_user(tmp_path_factory):
+    """No test may find or fill the user's own cache of models, or spend their DeepL key."""
     os.environ["DTGRAMS_MODEL_DIR"] = str(tmp_path_factory.mktemp("official"))
+    os.environ.pop("DEEPL_AUTH_KEY", None)
 
 
 @pytest.fixture(scope="session")

@@ -69,6 +69,17 @@ def test_another_parser_redoes_only_what_depends_on_it(spark, copy, tmp_path, dt
     assert dict(labels) == {"en": "compact models", "de": "folder mine models"}
 
 
+def test_a_language_without_models_and_a_workers_error_each_get_one_message(spark, copy, tmp_path, dtgrams):
+    Models.named("compact").copy(["en"], tmp_path / "english")
+    result = dtgrams("parse", "--lake", copy, "--models", tmp_path / "english", spark=spark)
+    assert (result.status, result.err.count("\n")) == (1, 1)
+    assert "no parser for the language 'de'" in result.err
+    deepl = ("--set=translate.directions=de-en", "--set=translate.translator=deepl")
+    result = dtgrams("translate", "--lake", copy, *deepl, spark=spark)
+    assert result.err.endswith("dtgrams: the DeepL translator needs a key in the environment variable DEEPL_AUTH_KEY\n")
+    assert Lake(spark, str(copy)).read("parses").count() == 49
+
+
 def test_every_model_runs_on_spark_and_translations_are_paid_for_once(spark, copy, dtgrams, deepl_on_workers):
     grid = (
         "features=life,char-3",

@@ -1,3 +1,4 @@
+import http.server
 import json
 import shutil
 import subprocess
@@ -12,7 +13,7 @@ from dtgrams.cli.session import DELTA, delta_package
 from dtgrams.syntax.models import Models
 from lakes import CONFIG
 from processes import DTGRAMS, SPARK, finish, free_ports, listens, wait_for
-from support import AUTHORS, ROOT
+from support import AUTHORS, ROOT, serving
 
 FEW_PARTITIONS = (
     "spark.sql.shuffle.partitions=2",
@@ -56,6 +57,23 @@ def test_the_installed_wheel_runs_the_main_job_from_a_folder_of_jars(
     command = ("run", built / "dumps", "--lake", "my lake", "--config", CONFIG, f"--set=spark.jars={tmp_path / 'jars'}")
     finish(start(python.with_name("dtgrams"), *command, log=log, PYSPARK_PYTHON=python), log)
     assert (tmp_path / "my lake/report/scores.csv").read_bytes() == scores
+
+
+def test_a_mirror_that_lacks_the_jars_is_asked_and_the_failure_explained(built, tmp_path, start):
+    asked = []
+
+    class Mirror(http.server.BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+        do_GET = do_HEAD
+
+    with serving(Mirror) as url:
+        settings = (f"--set=spark.repository={url}", f"--set=spark.conf.spark.jars.ivy={tmp_path}/ivy")
+        assert start(*DTGRAMS, "ingest", built / "dumps", "--lake=lake", *settings, log=tmp_path / "log").wait() == 1
+    assert "could not download its jars" in (tmp_path / "log").read_text()
+    assert any("delta-spark" in path for path in asked)
 
 
 def test_a_standalone_cluster_gives_the_same_scores_though_an_executor_is_killed(

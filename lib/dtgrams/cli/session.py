@@ -34,7 +34,7 @@ ON_A_LAPTOP = {
     "spark.databricks.delta.snapshotPartitions": "1",
 }
 # Each of these means that someone else has set Spark up.
-_SET_UP_BY = ("PYSPARK_GATEWAY_PORT", "PYSPARK_SUBMIT_ARGS", "SPARK_CONF_DIR", "MASTER")
+_SET_UP_BY = ("PYSPARK_SUBMIT_ARGS", "SPARK_CONF_DIR", "MASTER")
 _JAVA = "Spark needs Java 17 or 21: install one (such as openjdk-17-jdk-headless), or point JAVA_HOME at it"
 
 
@@ -71,7 +71,7 @@ def spark_session(given: Any, settings: Spark, lake: Folder | None = None, keep_
 
 
 def start_spark(settings: Spark, s3: bool = False) -> Any:
-    """A master or a setting that was given, here or to Spark itself, is never overridden."""
+    """A session with Delta. A master that was given, here or to Spark itself, is never overridden."""
     from pyspark.sql import SparkSession
 
     # These print each Spark error again, as JSON.
@@ -96,16 +96,14 @@ def _for_a_jvm(settings: Spark, conf: dict[str, str], s3: bool) -> dict[str, str
     if "PYSPARK_GATEWAY_PORT" in os.environ:
         # Under spark-submit the JVM is running, with its jars and its master.
         return DELTA | conf
-    if not shutil.which(
-        "java", path=os.path.join(os.environ["JAVA_HOME"], "bin") if os.environ.get("JAVA_HOME") else None
-    ):
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=os.path.join(home, "bin") if home else None):
         raise DtgramsError(_JAVA)
     ours = DELTA | _jars(settings, s3) | {"spark.app.name": "dtgrams", "spark.ui.showConsoleProgress": "false"}
-    if (
-        not os.environ.keys() & set(_SET_UP_BY)
-        and not Path(os.environ.get("SPARK_HOME", os.devnull), "conf", "spark-defaults.conf").exists()
-    ):
-        ours |= ON_A_LAPTOP if conf.get("spark.master", "local").startswith("local") else {}
+    defaults = Path(os.environ.get("SPARK_HOME", os.devnull), "conf", "spark-defaults.conf")
+    set_up = defaults.exists() or os.environ.keys() & set(_SET_UP_BY)
+    if not set_up and conf.get("spark.master", "local").startswith("local"):
+        ours |= ON_A_LAPTOP
     if s3 and (endpoint := os.environ.get("AWS_ENDPOINT_URL")):
         ours |= {"spark.hadoop.fs.s3a.endpoint": endpoint, "spark.hadoop.fs.s3a.path.style.access": "true"}
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
@@ -153,9 +151,7 @@ def _cause(error: Exception, log: Path) -> str:
         return "it could not download its jars. Name a Maven mirror in spark.repository, or a folder in spark.jars"
     if re.search("JAVA_GATEWAY_EXITED|getSubject is", message):
         return f"it did not start. {_JAVA}"
-    if re.search("DeltaCatalog|data source: delta", message) and re.search(
-        "ClassNotFound|Cannot find|Failed to find", message
-    ):
+    if re.search("(ClassNotFound|Cannot find|Failed to find).*(DeltaCatalog|data source: delta)", message):
         return "it has no Delta Lake. Give spark-submit Delta's jars with --packages, as in conf/cluster.conf"
     named = re.findall(r"^(?:Caused by: |: )?[\w.]+(?:Error|Exception)\b.*", message, re.MULTILINE)
     return (named[-1] if named else message.strip().partition("\n")[0])[:500]

@@ -37,7 +37,7 @@ def clean_comment(body: str) -> str:
 
 
 def clean_text(text: str) -> str:
-    """Plain text with one kind of space and line end, and without addresses, Reddit user names and control characters."""
+    """Plain text with one kind of space and line end, and without addresses, user names and control characters."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text.replace("\n", " ").isprintable():
         text = _ODD_SPACE.sub(" ", _UNPRINTED.sub("", text))

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -90,12 +90,14 @@ def run_stages(run: Run, names: Sequence[str]) -> None:
             run.finished.append(stage.name)
         if tuple(names) == STAGE_NAMES:
             _maintain(run)
-    except DtgramsError as error:
-        if not run.failures:
-            raise
-        run.failures.append(str(error))
-    finally:
-        _save(run)
+    except BaseException as error:
+        # Spark may be gone, and a second failure must not hide the first.
+        with suppress(Exception):
+            _save(run)
+        if isinstance(error, DtgramsError) and run.failures:
+            raise DtgramsError("\n".join([*run.failures, str(error)])) from error
+        raise
+    _save(run)
     if run.failures:
         raise DtgramsError("\n".join(run.failures))
 
@@ -130,7 +132,7 @@ def _run_one(run: Run, stage: Stage) -> None:
         if _is_current(run, stage):
             record.status = "skipped"
         else:
-            with errors_from_workers():
+            with _errors_from_workers():
                 record.counts, record.totals, record.models = stage.work(run)
             record.status = "done" if len(run.failures) == failures else "failed"
         _stamp(run, stage, record)
@@ -190,13 +192,14 @@ def _maintain(run: Run) -> None:
 
 
 def _save(run: Run) -> None:
+    run.lake.before_write()
     if any(record.status != "failed" for record in run.ledger.unsaved):
         run.lake.folder.write_json("settings.json", run.settings.public())
     run.ledger.save(run.recorded_settings())
 
 
 @contextmanager
-def errors_from_workers() -> Iterator[None]:
+def _errors_from_workers() -> Iterator[None]:
     """Spark wraps a worker's error in pages of stack traces; ours have all they need in their message."""
     try:
         yield
