@@ -44,13 +44,14 @@ def _treegrams(parse: Parse) -> list[Counter[str]]:
         shape, *sizes = {"anc": (Stripes, v), "sib": (HLine, h), "pq": (PQGram, v, h), "inv": (RainGram, h, v)}[
             feature.kind
         ]
-        found.append(Counter(" ".join(gram) for root in roots[feature.label] for gram in shape(root, *sizes)))
+        # treegrams sees a family only below a node, so a root needs one above it to be a family of one.
+        tops = (root.parent if feature.kind in ("sib", "inv") else root for root in roots[feature.label])
+        found.append(Counter(" ".join(gram) for top in tops for gram in shape(top, *sizes)))
     return found
 
 
 def _roots(parse: Parse, label: str) -> list[Node]:
     nodes = list(map(Node, node_labels(parse, label)))
     for node, parent in zip(nodes, parse.parents().tolist(), strict=True):
-        if parent >= 0:
-            nodes[parent].addkid(node)
-    return [node for node in nodes if node.parent is None]
+        (nodes[parent] if parent >= 0 else Node("")).addkid(node)
+    return [node for node in nodes if not node.parent.label]

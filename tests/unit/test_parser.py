@@ -42,6 +42,8 @@ def test_it_agrees_on_long_and_odd_texts_lemmas_included(one_subject_only):
 def test_agreement_notices_one_other_head():
     ours, theirs = ([Parse.of([tree("a/X/0/root", "b/X/1/dep", f"c/X/{head}/dep", "d/X/1/dep")])] for head in (1, 2))
     assert agreement(ours, theirs) == 0.75
+    assert agreement([Parse.of([tree("x/X/0/root"), *ours[0].sentences()])], ours) == 1
+    assert agreement([Parse.of([tree("ab/X/0/root", "c/X/1/dep", "d/X/1/dep")])], ours) == 0
 
 
 def test_a_parse_does_not_depend_on_its_batch():

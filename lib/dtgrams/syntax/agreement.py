@@ -1,7 +1,7 @@
 """How far two parses of the same texts agree."""
 
-from collections import Counter
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 from dtgrams.syntax.trees import Parse
 
@@ -11,17 +11,18 @@ REQUIRED = 0.999
 def agreement(ours: Sequence[Parse], reference: Sequence[Parse]) -> float:
     """The share of the reference's words with the same tag, head and relation.
 
-    Every word of a sentence that was split or tokenized differently counts as a difference.
+    Words are aligned first, as the UD scorer does. One that was tokenized differently counts as a difference.
     """
-    same = 0
-    for left, right in zip(ours, reference, strict=True):
-        same += (_analyses(left) & _analyses(right)).total()
+    same = sum(_same_words(left, right) for left, right in zip(ours, reference, strict=True))
     return same / max(1, sum(len(parse.words) for parse in reference))
 
 
-def _analyses(parse: Parse) -> Counter[tuple[object, ...]]:
-    found: Counter[tuple[object, ...]] = Counter()
-    for sentence in parse.sentences():
-        forms = " ".join(word.form for word in sentence)
-        found.update((forms, place, word.upos, word.head, word.deprel) for place, word in enumerate(sentence))
-    return found
+def _same_words(left: Parse, right: Parse) -> int:
+    blocks = SequenceMatcher(None, left.words, right.words, autojunk=False).get_matching_blocks()
+    aligned = {a + step: b + step for a, b, size in blocks for step in range(size)}
+    heads = [aligned.get(parent) if parent >= 0 else -1 for parent in left.parents().tolist()]
+    expected = right.parents().tolist()
+    return sum(
+        (left.upos[a], heads[a], left.deprels[a]) == (right.upos[b], expected[b], right.deprels[b])
+        for a, b in aligned.items()
+    )
