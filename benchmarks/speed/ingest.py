@@ -17,7 +17,8 @@ from dtgrams.corpus.comments import Comment, Sieve
 from dtgrams.corpus.files import zstd
 from dtgrams.corpus.rows import Row as DumpRow
 
-UNPACKED_BYTES = 2 * 2**30
+# Writing rows is slow, so each file repeats its archive: 8 GiB in all. Real files are far larger still.
+DISTINCT_BYTES, REPEATS = 2 * 2**30, 4
 LONG_SHARE = 0.015
 _FLAGS = (
     "approved_at_utc approved_by archived associated_award author_flair_background_color author_flair_css_class "
@@ -79,7 +80,9 @@ def measure(bench: Bench) -> Iterator[Row]:
     folder = bench.work / "dumps"
     if not folder.exists():
         prose = "\n\n".join(each.text for each in bench.texts if each.language == "en")
-        on_cores(partial(write_dumps, folder, prose, UNPACKED_BYTES // CORES), range(CORES))
+        on_cores(partial(write_dumps, folder, prose, DISTINCT_BYTES // CORES), range(CORES))
+        for path in folder.glob("*/*.zst"):
+            path.write_bytes(path.read_bytes() * REPEATS)
         write_dumps(folder / "warm", prose, 2**24, 0)
     large, small = (sorted((folder / kind).iterdir()) for kind in ("large", "small"))
     # Each side first starts its workers and loads its language model.

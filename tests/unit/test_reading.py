@@ -107,6 +107,16 @@ def test_each_dropped_row_is_counted_under_its_reason(tmp_path):
     assert tally.read == content.count(b"\n")
 
 
+def test_reading_in_blocks_equals_reading_line_by_line(tmp_path, monkeypatch):
+    odd = [b"\n", json_lines([ROWS[0] | {"body": ROWS[0]["body"] + "\ud83d"}]), b"oops\n"]
+    content = b"".join(json_lines([*ROWS, ROWS[0] | {"body": "Yes."}] * 2) + line for line in odd)
+    whole = sift(tmp_path / "a.ndjson", content)
+    assert (len(whole[0]), whole[1].dropped) == (6 * len(ROWS) + 1, {"not_json": 1, "too_short": 6})
+    for size in (1, 5_000):
+        monkeypatch.setattr("dtgrams.corpus.rows._BLOCK_BYTES", size)
+        assert sift(tmp_path / "a.ndjson") == whole
+
+
 def test_rows_of_every_era_are_read(tmp_path):
     rows = [
         ROWS[0] | {"created_utc": each, "edited": each, "body": ROWS[0]["body"] + "\ud83d"} for each in ("17", 17, 17.0)

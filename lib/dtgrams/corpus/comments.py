@@ -12,7 +12,7 @@ from dtgrams.corpus.cleaning import clean_comment, clean_text
 from dtgrams.corpus.files import Source
 from dtgrams.corpus.language import detect, language_code
 from dtgrams.corpus.limits import MAX_TEXT_CHARS
-from dtgrams.corpus.rows import Row, folder_rows, table_rows
+from dtgrams.corpus.rows import PassOver, Row, folder_rows, table_rows
 from dtgrams.errors import InputError
 
 BAD_ROWS = {"not_json", "not_utf8", "not_an_object", "wrong_type", "no_text", "no_author", "submission", "too_long"}
@@ -55,6 +55,10 @@ class Tally:
     def read(self) -> int:
         return self.written + self.dropped.total()
 
+    def count_short(self, rows: int) -> None:
+        if rows:
+            self.dropped["too_short"] += rows
+
 
 @dataclass(frozen=True)
 class Sieve:
@@ -64,20 +68,14 @@ class Sieve:
 
     def read(self, source: Source, tally: Tally) -> Iterator[Comment]:
         """The kept comments. A faulty file raises, perhaps only at its end: keep nothing until then."""
-        rows = folder_rows(source.path, flat=False) if source.is_folder else table_rows(source.path)
+        short = PassOver(self.filters.min_chars, tally.count_short)
+        rows = folder_rows(source.path, flat=False) if source.is_folder else table_rows(source.path, short)
         yield from self._sift(rows, source.path, tally)
         _check(source.path, tally)
 
     def _sift(self, rows: Iterable[Row], path: str, tally: Tally) -> Iterator[Comment]:
-        shortest, short, bad = self.filters.min_chars, 0, 0
+        bad = 0
         for row in rows:
-            # Nearly every row of a dump ends here, and cleaning never makes a comment longer.
-            if row.body is not None and len(row.body) < shortest and row.text is None and row.author:
-                short += 1
-                continue
-            if short:
-                tally.dropped["too_short"] += short
-                short = 0
             try:
                 result = self.judge(row)
             except InputError as error:
@@ -90,14 +88,15 @@ class Sieve:
             bad += result in BAD_ROWS
             if bad == HOPELESS == tally.read:
                 break
-        if short:
-            tally.dropped["too_short"] += short
 
     def judge(self, row: Row) -> Comment | str:
         """The comment, or the reason why it is dropped."""
         raw = row.body if row.text is None else row.text
         if raw is None or not row.author:
             return row.fault or "no_author"
+        # Cleaning never makes a comment longer.
+        if row.text is None and len(raw) < self.filters.min_chars:
+            return "too_short"
         if len(raw) > MAX_TEXT_CHARS:
             return "too_long"
         if row.author == "[deleted]" or raw in ("[deleted]", "[removed]") or (row.meta and row.meta.was_deleted_later):
@@ -122,12 +121,12 @@ class Sieve:
         return Comment(comment_id, kind, row.author, subreddit, _seconds(row.created_utc), language, len(text), text)
 
     def _has_enough_words(self, text: str) -> bool:
-        seen = set()
-        for count, word in enumerate(_WORD.finditer(text), start=1):
-            seen.add(word[0].lower())
-            if count >= self.filters.min_words and len(seen) >= self.filters.min_distinct_words:
-                return True
-        return False
+        def enough(words: list[str]) -> bool:
+            return len(words) >= self.filters.min_words and len(set(words)) >= self.filters.min_distinct_words
+
+        # The start nearly always settles it. Its last word may be cut off.
+        start = _WORD.findall(text[: 8 * self.filters.min_words].lower())[:-1]
+        return enough(start) or enough(_WORD.findall(text.lower()))
 
 
 def _seconds(created: str | float | None) -> int | None:

@@ -109,7 +109,7 @@ def open_bytes(path: str) -> Iterator[IO[bytes]]:
     unpack = _UNPACKERS.get(PurePosixPath(path.lower()).suffix)
     try:
         with fs.open(inner, "rb") as file:
-            yield io.BufferedReader(unpack(file) if unpack else file, buffer_size=2**20)
+            yield io.BufferedReader(unpack(file) if unpack else file, buffer_size=2**14)
     except EOFError as error:
         raise InputError(f"{path}: the archive is truncated; download it again") from error
     except UnicodeDecodeError as error:

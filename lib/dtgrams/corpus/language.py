@@ -27,10 +27,12 @@ class _Identifier(LanguageIdentifier):
         states = np.zeros(len(letters), dtype=self._moves.dtype)
         for back in reversed(range(min(_LONGEST_FEATURE, len(letters)))):
             states[back:] = self._moves.take(self._rows.take(states[back:]) + letters[: len(letters) - back])
-        features = self._features.take(states)
-        found, counts = np.unique(features[features >= 0], return_counts=True)
-        if not len(found):
+        # A byte that ends no feature has -1. One more comes first, so that each feature starts a run.
+        features = np.sort(np.append(self._features.take(states), np.int32(-1)))
+        starts = np.flatnonzero(features[1:] != features[:-1]) + 1
+        if not len(starts):
             return super()._raw_score(text)
+        found, counts = features[starts], np.append(starts[1:], len(features)) - starts
         return np.log1p(counts, dtype=np.float32) @ self._weights.take(found, axis=0) + self.nb_pc
 
 

@@ -4,10 +4,10 @@ import codecs
 import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import ijson
 import msgspec
@@ -20,6 +20,7 @@ from dtgrams.corpus.limits import MAX_LINE_BYTES, MAX_TEXT_CHARS
 from dtgrams.errors import InputError
 
 _HEADER_WITHIN_LINES = 20
+_BLOCK_BYTES = 2**18
 
 
 class Meta(msgspec.Struct, gc=False):
@@ -43,10 +44,26 @@ class Row(msgspec.Struct, gc=False):
     preselected: bool = msgspec.field(default=False, name=" preselected")
 
 
+class _Glance(msgspec.Struct, gc=False):
+    """Fits only a Reddit comment."""
+
+    body: str
+    author: str
+    text: None = None
+
+
+class PassOver(NamedTuple):
+    """Lets a reader skip Reddit comments with short bodies, if it tells `count` how many."""
+
+    shorter_than: int
+    count: Callable[[int], None]
+
+
+_DECODER, _GLANCE = msgspec.json.Decoder(Row), msgspec.json.Decoder(_Glance)
 _FIELDS = ("body", "text", "author", "id", "subreddit", "language", "created_utc")
 
 
-def table_rows(path: str) -> Iterator[Row]:
+def table_rows(path: str, passed_over: PassOver | None = None) -> Iterator[Row]:
     """The rows of one file, streamed. Empty rows are not rows."""
     suffix = suffix_of(path)
     with open_bytes(path) as file:
@@ -55,7 +72,7 @@ def table_rows(path: str) -> Iterator[Row]:
         elif suffix in (".csv", ".tsv"):
             yield from _csv(io.TextIOWrapper(file, encoding="utf-8-sig", newline=""), path)
         else:
-            yield from _json(file, path)
+            yield from _json(file, path, passed_over)
 
 
 def folder_rows(folder: str, *, flat: bool) -> Iterator[Row]:
@@ -75,33 +92,50 @@ def folder_rows(folder: str, *, flat: bool) -> Iterator[Row]:
         yield Row(None, row.body, row.author or author, name, row.subreddit, language, preselected=True)
 
 
-def _json(file: Any, path: str) -> Iterator[Row]:
+def _json(file: Any, path: str, passed_over: PassOver | None) -> Iterator[Row]:
     start = file.peek(4096)
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise InputError(f"{path}: the file is UTF-16; save it as UTF-8")
     if start.startswith(codecs.BOM_UTF8):
         start = start[len(file.read(3)) :]
     if not start.lstrip().startswith(b"["):
-        return _json_lines(file, path)
+        return _json_lines(file, path, passed_over)
     return _json_array(file, path)
 
 
-def _json_lines(file: IO[bytes], path: str) -> Iterator[Row]:
-    decode = msgspec.json.Decoder(Row).decode
-    for line in iter(partial(file.readline, MAX_LINE_BYTES + 1), b""):
-        if len(line) > MAX_LINE_BYTES:
+def _json_lines(file: IO[bytes], path: str, passed_over: PassOver | None) -> Iterator[Row]:
+    while start := file.read(_BLOCK_BYTES):
+        block = start + file.readline(MAX_LINE_BYTES + 1)
+        if len(block) - start.rfind(b"\n") - 1 > MAX_LINE_BYTES:
             raise InputError(f"{path}: a line is longer than the limit of {MAX_LINE_BYTES // 2**20} MiB")
-        try:
-            row = decode(line)
-        except (ValueError, RecursionError):
-            row = None
-        if row is None or row.body is None or row.author is None:
-            if line.isspace():
-                continue
-            row = _lenient(line)
-            if row.fault == "not_json" and line.startswith(b"{") and not line.endswith(b"\n"):
-                raise InputError(f"{path}: the file is truncated in the middle of its last row")
-        yield row
+        lines = io.BytesIO(block).readlines()
+        kept = _without_short(block, lines, passed_over) if passed_over else lines
+        yield from (_line(line, path) for line in kept if not line.isspace())
+
+
+def _without_short(block: bytes, lines: list[bytes], passed_over: PassOver) -> list[bytes]:
+    """Nearly every row of a dump ends here, so hundreds are decoded in one call, and only as far as this needs."""
+    try:
+        bodies = _GLANCE.decode_lines(block)
+    except (ValueError, RecursionError):
+        return lines
+    if len(bodies) != len(lines):
+        return lines
+    kept = [line for line, row in zip(lines, bodies, strict=True) if len(row.body) >= passed_over.shorter_than]
+    passed_over.count(len(lines) - len(kept))
+    return kept
+
+
+def _line(line: bytes, path: str) -> Row:
+    try:
+        row = _DECODER.decode(line)
+    except (ValueError, RecursionError):
+        row = None
+    if row is None or row.body is None or row.author is None:
+        row = _lenient(line)
+        if row.fault == "not_json" and line.startswith(b"{") and not line.endswith(b"\n"):
+            raise InputError(f"{path}: the file is truncated in the middle of its last row")
+    return row
 
 
 def _json_array(file: IO[bytes], path: str) -> Iterator[Row]:
