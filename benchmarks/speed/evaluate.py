@@ -1,6 +1,6 @@
 """The SVM grid against a scikit-learn loop that starts from the same stored counts.
 
-The loop takes minutes for each feature, so both sides run a spread of the grid's features.
+Both sides run every fifth feature of the grid. Reading the counts is not charged to the loop.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from dtgrams import Lake
 from dtgrams.evaluation.trials import Entry, Trial, draw_trials
 from dtgrams.features.names import DTGRAMS
 
-FEATURES = DTGRAMS[5::11]
+FEATURES = DTGRAMS[2::5]
 C_VALUES = (0.1, 1, 10)
 
 

@@ -112,6 +112,7 @@ def test_dot_products_equal_dense_ones():
     )
     vectors = [Vector(row.nonzero()[0] - 150, row[row > 0]) for row in dense]
     np.testing.assert_allclose(dot_products(vectors[:25], vectors[25:]), dense[:25] @ dense[25:].T)
+    np.testing.assert_allclose(dot_products(vectors, vectors[:25]), dense @ dense[:25].T)
     np.testing.assert_array_equal(as_matrix(vectors, np.arange(-100, 0)).toarray(), dense[:, 50:150])
 
 

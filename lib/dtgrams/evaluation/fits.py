@@ -50,16 +50,17 @@ def entries_of(model: str, trial: Trial) -> tuple[Entry, ...]:
 
 def fit_on_weights(fits: Sequence[Fit], vectors: Mapping[str, Vector], seed: int, statistics: str) -> Iterator[dict]:
     """Fits of one model and feature. A document that has none of the weighted grams has no vector."""
-    rows = {name: row for row, name in enumerate(sorted({entry.id for fit in fits for entry in fit.entries}))}
-    columns = {name: at for at, name in enumerate(sorted({entry.id for fit in fits for entry in fit.trial.train}))}
+    trained = sorted({entry.id for fit in fits for entry in fit.trial.train})
+    tested = sorted({entry.id for fit in fits for entry in fit.trial.test} - set(trained))
+    rows = {name: row for row, name in enumerate(trained + tested)}
     every = [vectors.get(name, _NO_GRAMS) for name in rows]
     if fits[0].model == "svm":
-        kernel = dot_products(every, [every[rows[name]] for name in columns])
+        kernel = dot_products(every, every[: len(trained)])
     for fit in fits:
         train, test = ([rows[entry.id] for entry in side] for side in (fit.trial.train, fit.trial.test))
         authors, labels = np.unique([entry.author for entry in fit.trial.train], return_inverse=True)
         if fit.model == "svm":
-            products = kernel[np.ix_(train + test, [columns[entry.id] for entry in fit.trial.train])]
+            products = kernel[np.ix_(train + test, train)]
             coefficients = svm_coefficients(products[: len(train)], labels, json.loads(fit.params)["C"])
             chosen = ((products[len(train) :] + 1) @ coefficients).round(12).argmax(axis=1)
         else:
