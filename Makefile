@@ -26,8 +26,8 @@ lint: .venv/dev  ## ruff on all code, and mypy on the source
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: java .venv/bench  ## each stage beside its peer; ONLY="parse count" chooses, BOOKS=FILE gives real texts
-	$(BIN)/python -m benchmarks.speed $(ONLY) $(if $(BOOKS),--texts $(BOOKS))
+bench: java .venv/bench  ## each stage beside its peer; ARGS="parse count" chooses: see docs/speed.md
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 java:
 	@"$${JAVA_HOME:+$$JAVA_HOME/bin/}java" -version 2>&1 | grep -Eq 'version "(1[7-9]|2[0-3])[."]' || { \

@@ -1,7 +1,8 @@
 """The tuned parser against Stanza's `bulk_process`, and all cores against one. Loading the models is not counted."""
 
-import resource
+import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchmarks.speed.bench import CORES, Bench, Row, on_cores, rates, timed
 from dtgrams.syntax.agreement import agreement
@@ -29,7 +30,7 @@ def _tuned(share: tuple[str, list[str]]) -> tuple[float, list[Parse], int]:
     from dtgrams.syntax.stanza_parser import StanzaParser
 
     parser = StanzaParser(Models.named("compact"), share[0])
-    return *timed(lambda: list(parser.parse(share[1]))), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return *timed(lambda: list(parser.parse(share[1]))), _peak_kib()
 
 
 def _plain(share: tuple[str, list[str]]) -> tuple[float, list[Parse]]:
@@ -37,3 +38,9 @@ def _plain(share: tuple[str, list[str]]) -> tuple[float, list[Parse]]:
 
     pipeline = load_pipeline(Models.named("compact"), share[0], device="cpu")
     return timed(lambda: parse_plainly(pipeline, share[1]))
+
+
+def _peak_kib() -> int:
+    """On Linux, and 0 elsewhere. `getrusage` would count the parent's peak too."""
+    status = Path("/proc/self/status")
+    return int(re.findall(r"VmHWM:\s+(\d+)", status.read_text())[0]) if status.exists() else 0
