@@ -126,7 +126,7 @@ def test_a_standalone_cluster_gives_the_same_scores_though_an_executor_is_killed
         ROOT / "conf/cluster.conf",
         *small,
         "--py-files",
-        wheel,
+        shutil.copy(wheel, tmp_path / "dtgrams.zip"),
     )
     job = (
         shutil.copy(ROOT / "jobs/run_job.py", tmp_path),

@@ -15,7 +15,7 @@ from processes import DTGRAMS, finish, kill, wait_for
 MOMENTS = [
     ("ingest", "staging"),
     ("ingest", "comments/_delta_log/*.json"),
-    ("select", "staging/1"),
+    ("select", "staging/1-*"),
     ("select", "documents"),
     ("parse", "parses/_delta_log/*.json"),
     ("count", "gram_counts"),

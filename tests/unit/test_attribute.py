@@ -88,14 +88,14 @@ def test_a_single_candidate_is_refused_by_file_name(attribute):
 
 
 def test_pan18s_and_c10s_layouts_are_read_and_measured(dtgrams, tmp_path):
-    problem = write_folders(tmp_path / "pan/problem00001", texts("en", range(3), length=4_000))
-    unknown = texts("en", [4], length=4_000)
+    problem = write_folders(tmp_path / "pan/problem00001", texts("en", range(3)))
+    unknown = texts("en", [0])
     write_folders(problem, [replace(each, author="unknown") for each in unknown])
     info = {"unknown-folder": "unknown", "candidate-authors": [{"author-name": name} for name in AUTHORS]}
     truth = [{"unknown-text": f"{each.id}.txt", "true-author": each.author} for each in unknown]
     (problem / "problem-info.json").write_text(json.dumps(info))
     (problem / "ground-truth.json").write_text(json.dumps({"ground_truth": truth}))
-    write_folders(tmp_path / "c10/C10train", texts("en", range(3), length=4_000))
+    write_folders(tmp_path / "c10/C10train", texts("en", range(3)))
     write_folders(tmp_path / "c10/C10test", unknown)
     for arguments in ([tmp_path / "pan"], [tmp_path / "c10"], ["--known", problem, "--unknown", problem / "unknown"]):
         result = dtgrams("attribute", *arguments, "--out", tmp_path / "out.csv")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from typing import Any
+from uuid import uuid4
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
@@ -107,7 +108,8 @@ class Lake:
         numbers = count()
 
         def keep(rows: DataFrame) -> DataFrame:
-            url = self.url(f"staging/{next(numbers)}")
+            # An object store may still show a folder that was just removed, so no name is used twice.
+            url = self.url(f"staging/{next(numbers)}-{uuid4().hex}")
             rows.write.parquet(url)
             return self.spark.read.schema(rows.schema).parquet(url)
 
