@@ -139,7 +139,8 @@ def test_a_forgotten_author_is_gone_from_every_file_and_stays_gone(spark, built,
     assert "Older versions of every table are gone" in result.out
     assert [files_with(copy, needle) for needle in (author, text, theirs[0])] == [[], [], []]
     result = dtgrams(*command, write_months(tmp_path / "again"), "--until=select", spark=spark)
-    assert "erased 8" in result.err
+    # The first files are read again too, since `bots.exempt` has changed back.
+    assert "erased 16" in result.err
     assert "en-de has 5 authors" in result.err
     assert not files_with(copy, author)
 

@@ -100,7 +100,8 @@ def test_pan18s_and_c10s_layouts_are_read_and_measured(dtgrams, tmp_path):
     for arguments in ([tmp_path / "pan"], [tmp_path / "c10"], ["--known", problem, "--unknown", problem / "unknown"]):
         result = dtgrams("attribute", *arguments, "--out", tmp_path / "out.csv")
         assert [row["author"] for row in csv.DictReader((tmp_path / "out.csv").read_text().splitlines())] == AUTHORS
-        assert json.loads(result.out)["accuracy"] == 1
+        # A folder of unknown texts that is named by itself comes without its truth.
+        assert result.out == "" if "--known" in arguments else json.loads(result.out)["accuracy"] == 1
 
 
 def test_calibration_recovers_a_planted_sharpness():
