@@ -53,10 +53,10 @@ class _Glance(msgspec.Struct, gc=False):
 
 
 class PassOver(NamedTuple):
-    """Lets a reader skip Reddit comments with short bodies, if it tells `count` how many."""
+    """Lets a reader skip Reddit comments with short bodies, if it says how many through `tell`."""
 
     shorter_than: int
-    count: Callable[[int], None]
+    tell: Callable[[int], None]
 
 
 _DECODER, _GLANCE = msgspec.json.Decoder(Row), msgspec.json.Decoder(_Glance)
@@ -122,7 +122,7 @@ def _without_short(block: bytes, lines: list[bytes], passed_over: PassOver) -> l
     if len(bodies) != len(lines):
         return lines
     kept = [line for line, row in zip(lines, bodies, strict=True) if len(row.body) >= passed_over.shorter_than]
-    passed_over.count(len(lines) - len(kept))
+    passed_over.tell(len(lines) - len(kept))
     return kept
 
 
