@@ -58,8 +58,8 @@ class Bench:
     @cached_property
     def documents(self) -> list[Document]:
         from dtgrams import Lake
+        from dtgrams.lake.pairs import parsed
         from dtgrams.stages.count import document_of
-        from dtgrams.stages.pairs import parsed
 
         rows = parsed(Lake(self.spark, str(self.parsed_lake))).toArrow().sort_by("id").to_pylist()
         return [document_of(row) for row in rows]

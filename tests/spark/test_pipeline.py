@@ -8,12 +8,12 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from dtgrams import Lake, readable_counts
+from dtgrams.api import compare
 from dtgrams.features.grams import Grams
+from dtgrams.lake.pairs import parsed
 from dtgrams.lake.schemas import TABLES
 from dtgrams.methods.isg import similarities
-from dtgrams.stages import compare
 from dtgrams.stages.count import document_of
-from dtgrams.stages.pairs import parsed
 from dtgrams.syntax.conllu import read_conllu
 from lakes import CONFIG, files_with
 from support import AUTHORS, texts, write_problems

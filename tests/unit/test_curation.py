@@ -1,5 +1,5 @@
+from dtgrams.corpus.curation import Piece, curate, document_id
 from dtgrams.corpus.synthetic import synthetic_text
-from dtgrams.stages.curation import Piece, curate, document_id
 
 
 def piece(number, text=None, copies=1, kind="reddit"):

@@ -10,9 +10,9 @@ import stanza
 import torch
 from stanza.resources.common import DEFAULT_RESOURCES_VERSION
 
+from dtgrams.engine.models import receive, ship
 from dtgrams.errors import DtgramsError
 from dtgrams.lake.folder import Folder
-from dtgrams.stages.shipping import receive, ship
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.stanza_parser import StanzaParser
 from support import serving

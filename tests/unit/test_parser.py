@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from stanza.models.common.chuliu_edmonds import chuliu_edmonds_one_root
 
 from dtgrams.corpus.synthetic import synthetic_text
-from dtgrams.stages.workers import choose_device
+from dtgrams.engine.workers import choose_device
 from dtgrams.syntax import parsing
 from dtgrams.syntax.agreement import agreement
 from dtgrams.syntax.models import Models

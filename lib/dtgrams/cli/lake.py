@@ -6,21 +6,21 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
+from dtgrams.api.compare import compare_in_lake
 from dtgrams.cli.session import spark_session
 from dtgrams.config import Settings, load_settings
 from dtgrams.corpus.files import Source, find_sources
+from dtgrams.engine.progress import log
+from dtgrams.engine.run import Run
 from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.features.names import expand_features
 from dtgrams.lake.folder import Folder, folder_of
 from dtgrams.lake.lock import Lock
+from dtgrams.lake.pairs import pairs_in
 from dtgrams.lake.tables import Lake
 from dtgrams.stages import STAGE_NAMES, report, runner
 from dtgrams.stages import export as exporting
 from dtgrams.stages import forget as forgetting
-from dtgrams.stages.compare import compare_in_lake
-from dtgrams.stages.context import Run
-from dtgrams.stages.pairs import pairs_in
-from dtgrams.stages.progress import log
 from dtgrams.stages.status import status as status_of
 from dtgrams.stages.status import status_text
 from dtgrams.syntax.models import Models

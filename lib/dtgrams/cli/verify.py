@@ -158,7 +158,7 @@ def _by_graphs(
             from dtgrams.config import Spark
 
             spark = stack.enter_context(spark_session(arguments.session, Spark()))
-            from dtgrams.stages.compare import comparing_on
+            from dtgrams.api.compare import comparing_on
 
             verifier.set_params(compare=comparing_on(spark))
         return verifier.fit(training).predict_proba(problems)[:, 1]

@@ -11,15 +11,15 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from dtgrams.document import Document
+from dtgrams.engine.ledger import Counts
+from dtgrams.engine.progress import Progress
+from dtgrams.engine.run import Outcome, Run
+from dtgrams.engine.workers import batches_of, rows_of
 from dtgrams.features.grams import Grams
 from dtgrams.features.names import feature_named
-from dtgrams.lake.ledger import Counts
+from dtgrams.lake.pairs import studied
 from dtgrams.lake.schemas import TABLES
 from dtgrams.lake.tables import Lake, one_of
-from dtgrams.stages.context import Outcome, Run
-from dtgrams.stages.pairs import studied
-from dtgrams.stages.progress import Progress
-from dtgrams.stages.workers import batches_of, rows_of
 from dtgrams.syntax.trees import Parse
 
 # Words times features, for one core between two commits.

@@ -9,19 +9,19 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from dtgrams.engine.ledger import Counts
+from dtgrams.engine.progress import Progress, log, rounds, ticking
+from dtgrams.engine.run import Outcome, Run
+from dtgrams.engine.workers import torch_device
 from dtgrams.errors import import_extra
 from dtgrams.evaluation.fits import Fit, fit_on_documents, fit_on_weights
 from dtgrams.features.ids import Vector
 from dtgrams.lake import spares
-from dtgrams.lake.ledger import Counts
+from dtgrams.lake.pairs import parsed
 from dtgrams.lake.schemas import TABLES
-from dtgrams.stages.context import Outcome, Run
 from dtgrams.stages.count import document_of
 from dtgrams.stages.grid import wanted_fits
-from dtgrams.stages.pairs import parsed
-from dtgrams.stages.progress import Progress, log, rounds, ticking
 from dtgrams.stages.weight import BOTH
-from dtgrams.stages.workers import torch_device
 
 # Fits in one task share their data, and for the SVM one matrix of dot products. Slow ones go alone, to spread.
 FITS_PER_TASK = {"svm": 150, "adapted": 20, "blend": 10, "isg": 10, "xgboost": 2, "doc2vec": 2, "cnn": 1}

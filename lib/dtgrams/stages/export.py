@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 
+from dtgrams.engine.workers import batches_of
 from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.lake.tables import Lake
 from dtgrams.output import replacing, text_output, write_csv
 from dtgrams.stages.count import readable_counts
-from dtgrams.stages.workers import batches_of
 from dtgrams.syntax.conllu import write_conllu
 from dtgrams.syntax.trees import Parse
 

@@ -10,12 +10,12 @@ from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 from dtgrams.config import Settings
+from dtgrams.engine.run import Run
 from dtgrams.evaluation.fits import Fit, entries_of, uses_weights
 from dtgrams.evaluation.trials import BACKGROUND_AUTHORS, Entry, Trial, draw_trials
 from dtgrams.features.names import feature_named
 from dtgrams.hashing import digest
-from dtgrams.stages.context import Run
-from dtgrams.stages.pairs import Pair, members, pairs_in, studied
+from dtgrams.lake.pairs import Pair, members, pairs_in, studied
 from dtgrams.stages.weight import weights_key
 
 # Raise this when a method's results change, so that lakes evaluate again.

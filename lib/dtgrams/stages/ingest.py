@@ -12,15 +12,15 @@ from pyspark.sql import DataFrame
 
 from dtgrams.corpus.comments import Sieve, Tally
 from dtgrams.corpus.files import Source, find_sources
+from dtgrams.engine.ledger import Counts
+from dtgrams.engine.progress import Progress, log, ticking
+from dtgrams.engine.run import Outcome, Run
+from dtgrams.engine.workers import batches_of
 from dtgrams.errors import DtgramsError, InputError
 from dtgrams.hashing import digest
 from dtgrams.lake.folder import Folder
-from dtgrams.lake.ledger import Counts
 from dtgrams.lake.schemas import TABLES
 from dtgrams.lake.tables import one_of
-from dtgrams.stages.context import Outcome, Run
-from dtgrams.stages.progress import Progress, log, ticking
-from dtgrams.stages.workers import batches_of
 
 # Raise this when cleaning or filtering changes, so that lakes ingest again.
 REVISION = 1

@@ -10,14 +10,14 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from dtgrams.engine.ledger import Counts
+from dtgrams.engine.models import Shipment, receive, ship
+from dtgrams.engine.progress import Progress, log
+from dtgrams.engine.run import Outcome, Run
+from dtgrams.engine.workers import batches_of, rows_of, torch_device
 from dtgrams.lake import spares
-from dtgrams.lake.ledger import Counts
+from dtgrams.lake.pairs import studied
 from dtgrams.lake.schemas import TABLES
-from dtgrams.stages.context import Outcome, Run
-from dtgrams.stages.pairs import studied
-from dtgrams.stages.progress import Progress, log
-from dtgrams.stages.shipping import Shipment, receive, ship
-from dtgrams.stages.workers import batches_of, rows_of, torch_device
 from dtgrams.syntax.models import Models
 
 DOCUMENTS_AT_ONCE = 200

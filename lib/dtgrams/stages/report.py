@@ -7,15 +7,15 @@ from dataclasses import replace
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
+from dtgrams.engine.ledger import Counts, package_versions
+from dtgrams.engine.run import Outcome, Run
 from dtgrams.features.names import DTGRAMS
-from dtgrams.lake.ledger import Counts, package_versions
+from dtgrams.lake.pairs import members, parsed, studied
 from dtgrams.lake.tables import Lake
 from dtgrams.report.pages import Details, Findings, lake_report
 from dtgrams.report.summary import Result, by_pair, headline, summarise, terminal_table, write_scores
 from dtgrams.report.telling import telling_grams
-from dtgrams.stages.context import Outcome, Run
 from dtgrams.stages.count import document_of
-from dtgrams.stages.pairs import members, parsed, studied
 
 READS = (
     "sources",

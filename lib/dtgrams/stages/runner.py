@@ -12,17 +12,17 @@ from pyspark.sql import SparkSession
 
 from dtgrams.config import Settings
 from dtgrams.corpus.files import find_sources
+from dtgrams.engine.ledger import Record, package_versions
+from dtgrams.engine.progress import duration, log
+from dtgrams.engine.run import Outcome, Run
 from dtgrams.errors import DtgramsError
 from dtgrams.hashing import digest
 from dtgrams.lake import upkeep
-from dtgrams.lake.ledger import Record, package_versions
 from dtgrams.lake.lock import Lock
 from dtgrams.lake.schemas import TABLES
 from dtgrams.lake.tables import Lake
 from dtgrams.stages import STAGE_NAMES, count, evaluate, ingest, parse, report, select, translate, weight
-from dtgrams.stages.context import Outcome, Run
 from dtgrams.stages.grid import fits_per_pair
-from dtgrams.stages.progress import duration, log
 
 _WORTH_SAVING_SECONDS = 60
 _LARGE_GRID = 1_000

@@ -10,12 +10,12 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from dtgrams.config import Settings
+from dtgrams.corpus.curation import Piece, curate, document_id, document_text
+from dtgrams.engine.ledger import Counts
+from dtgrams.engine.progress import log, ticking
+from dtgrams.engine.run import Outcome, Run
 from dtgrams.errors import DtgramsError
-from dtgrams.lake.ledger import Counts
 from dtgrams.stages import census
-from dtgrams.stages.context import Outcome, Run
-from dtgrams.stages.curation import Piece, curate, document_id, document_text
-from dtgrams.stages.progress import log, ticking
 
 BACKGROUND_PER_AUTHOR = 5
 # One prolific author must not fill a task: this many comments for each document of the cap are looked at.

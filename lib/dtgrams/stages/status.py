@@ -4,9 +4,9 @@ from typing import Any
 
 from pyspark.sql import functions as F
 
+from dtgrams.engine.run import Run
+from dtgrams.lake.pairs import members
 from dtgrams.stages import STAGE_NAMES, census
-from dtgrams.stages.context import Run
-from dtgrams.stages.pairs import members
 
 
 def status(run: Run) -> dict[str, Any]:

@@ -9,15 +9,15 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from dtgrams.config import Translate, pair_name
+from dtgrams.engine.ledger import Counts
+from dtgrams.engine.progress import Progress, log
+from dtgrams.engine.run import Outcome, Run
+from dtgrams.engine.workers import batches_of, rows_of, torch_device
 from dtgrams.hashing import digest
 from dtgrams.lake import spares
-from dtgrams.lake.ledger import Counts
+from dtgrams.lake.pairs import translated_pair
 from dtgrams.lake.schemas import TABLES
 from dtgrams.methods.translation import translate_locally, translate_with_deepl
-from dtgrams.stages.context import Outcome, Run
-from dtgrams.stages.pairs import translated_pair
-from dtgrams.stages.progress import Progress, log
-from dtgrams.stages.workers import batches_of, rows_of, torch_device
 
 # Few, since a failed round may have been paid for.
 DOCUMENTS_PER_TASK = 20

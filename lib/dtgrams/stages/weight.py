@@ -10,14 +10,14 @@ from typing import NamedTuple
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from dtgrams.engine.ledger import Counts
+from dtgrams.engine.progress import Progress, ticking
+from dtgrams.engine.run import Outcome, Run
 from dtgrams.features.ids import hash_of
 from dtgrams.features.names import feature_named
 from dtgrams.hashing import digest
-from dtgrams.lake.ledger import Counts
+from dtgrams.lake.pairs import Pair, members, pairs_in
 from dtgrams.lake.tables import one_of
-from dtgrams.stages.context import Outcome, Run
-from dtgrams.stages.pairs import Pair, members, pairs_in
-from dtgrams.stages.progress import Progress, ticking
 
 BOTH = "both"
 GRAMS_PER_CORE_AND_ROUND = 10_000_000

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from dtgrams.config import Settings
 from dtgrams.corpus.files import Source
-from dtgrams.lake.ledger import Counts, Ledger
+from dtgrams.engine.ledger import Counts, Ledger
 from dtgrams.lake.tables import Lake
 
 

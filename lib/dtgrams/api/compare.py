@@ -14,10 +14,10 @@ from dtgrams.document import Document
 from dtgrams.features.ids import Vector, dot_products
 from dtgrams.features.paths import path_vector
 from dtgrams.features.synonyms import wordnet_synonyms
+from dtgrams.lake.pairs import members
 from dtgrams.lake.schemas import TREES
 from dtgrams.lake.tables import Lake, local_frame
 from dtgrams.methods.isg import Compare, Profile
-from dtgrams.stages.pairs import members
 from dtgrams.syntax.trees import Parse
 
 # A task multiplies one block of texts by one block of profiles, each with about this many entries.

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from dtgrams.features.ids import hashes, ngram_ids
 from dtgrams.hashing import digest
 
 RUN_OF_WORDS = 8
@@ -67,8 +66,9 @@ def document_text(pieces: Sequence[Piece]) -> str:
 
 
 def _runs(text: str) -> set[int]:
-    words = hashes(_WORD.findall(text.lower()))
-    return set(ngram_ids(words, [len(words)], RUN_OF_WORDS).tolist())
+    """A hash of each run of words. Python's differs between processes, but is compared only within one."""
+    words = _WORD.findall(text.lower())
+    return set(map(hash, zip(*(words[start:] for start in range(RUN_OF_WORDS)), strict=False)))
 
 
 def _is_bot(comments: list[Piece], runs: list[set[int]], near_repeats: int) -> bool:

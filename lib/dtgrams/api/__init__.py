@@ -1,0 +1,1 @@
+"""What users call. The command line parses arguments, calls these and prints."""
