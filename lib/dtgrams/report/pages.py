@@ -9,10 +9,10 @@ from typing import Any
 import jinja2
 
 from dtgrams.features.graph import Graph
+from dtgrams.report.distinctive import DistinctiveGram
 from dtgrams.report.drawing import gram_layout, graph_layout
 from dtgrams.report.paper import paper_tables
 from dtgrams.report.summary import Result, by_pair, headline, with_tests
-from dtgrams.report.telling import Telling
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Details:
     of: Result
     confusion: dict[tuple[str, str], int]
     feature: str
-    telling: dict[str, list[Telling]]
+    distinctive: dict[str, list[DistinctiveGram]]
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from dtgrams.engine.run import Outcome, Run
 from dtgrams.features.names import DTGRAMS
 from dtgrams.lake.pairs import members, parsed, studied
 from dtgrams.lake.tables import Lake
+from dtgrams.report.distinctive import distinctive_grams
 from dtgrams.report.pages import Details, Findings, lake_report
 from dtgrams.report.summary import Result, by_pair, headline, summarise, terminal_table, write_scores
-from dtgrams.report.telling import telling_grams
 from dtgrams.stages.count import document_of
 
 READS = (
@@ -99,6 +99,6 @@ def _details(run: Run, leading: list[Result], show: Callable[[str], str]) -> dic
         sample = documents.withColumn("place", place).where(F.col("place") <= DETAILED_DOCUMENTS).select("id", "domain")
         rows = parsed(run.lake).join(F.broadcast(sample), "id", "inner").toArrow().sort_by("id").to_pylist()
         texts = [replace(document_of(row), author=show(row["author"])) for row in rows]
-        telling = telling_grams(texts, [row["domain"] for row in rows], feature)
-        details[result.pair] = Details(result, {(show(a), show(b)): count for a, b, count in cells}, feature, telling)
+        grams = distinctive_grams(texts, [row["domain"] for row in rows], feature)
+        details[result.pair] = Details(result, {(show(a), show(b)): count for a, b, count in cells}, feature, grams)
     return details

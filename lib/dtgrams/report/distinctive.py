@@ -14,7 +14,7 @@ _CANDIDATES = 2_000
 _PLEASANT_SENTENCE = 14
 
 
-class Telling(NamedTuple):
+class DistinctiveGram(NamedTuple):
     """`lead` is in deviations, in the domain where it is least. `example` marks the gram's words in a sentence."""
 
     labels: list[str]
@@ -22,7 +22,19 @@ class Telling(NamedTuple):
     example: list[tuple[str, bool]]
 
 
-def telling_grams(documents: Sequence[Document], domains: Sequence[str], feature: str) -> dict[str, list[Telling]]:
+def distinctive_grams(
+    documents: Sequence[Document], domains: Sequence[str], feature: str
+) -> dict[str, list[DistinctiveGram]]:
+    """Each author's most distinctive grams, best first.
+
+    Args:
+        documents: Parsed texts with their authors.
+        domains: Each document's domain, such as its language.
+        feature: The kind of DT-gram.
+
+    Example:
+        distinctive_grams(documents, [each.language for each in documents], "pq-2-3-upos")["ann"][0].labels
+    """
     counts = [counts_of(document, feature) for document in documents]
     spread = document_frequencies(counts)
     grams = np.sort(spread.ids[np.argsort(-spread.values, kind="stable")[:_CANDIDATES]])
@@ -42,7 +54,7 @@ def telling_grams(documents: Sequence[Document], domains: Sequence[str], feature
     return found
 
 
-def _shown(documents: Sequence[Document], feature: str, gram: int, lead: float) -> Telling:
+def _shown(documents: Sequence[Document], feature: str, gram: int, lead: float) -> DistinctiveGram:
     """With an example of readable length, from the first text that has the gram."""
     document = next(each for each in documents if gram in counts_of(each, feature).ids)
     grams, parse = Grams(document), document.trees
@@ -51,4 +63,4 @@ def _shown(documents: Sequence[Document], feature: str, gram: int, lead: float) 
     sentences = np.searchsorted([end for _, end in spans], positions.max(axis=1), side="right")
     best = np.abs(np.asarray(parse.sentence_lengths)[sentences] - _PLEASANT_SENTENCE).argmin()
     example = [(parse.words[word], word in positions[best]) for word in range(*spans[sentences[best]])]
-    return Telling(grams.names(feature)[places[best]].split(" "), lead, example)
+    return DistinctiveGram(grams.names(feature)[places[best]].split(" "), lead, example)
