@@ -11,9 +11,25 @@ FLIPS = 20_000
 
 
 def author_interval(sums: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
-    """A 95% bootstrap interval of mean F1, from each author's summed F1 and number of trials."""
-    drawn = np.random.default_rng(0).integers(len(sums), size=(RESAMPLES, len(sums)))
-    low, high = np.quantile(sums[drawn].sum(axis=1) / counts[drawn].sum(axis=1), [0.025, 0.975])
+    """A 95% percentile bootstrap interval of mean F1, with authors resampled.
+
+    Args:
+        sums: Each author's F1, summed over their trials. There must be at least two authors.
+        counts: Each author's number of trials.
+
+    Example:
+        >>> author_interval(np.array([1.0, 3.0]), np.array([4, 4]))
+        (0.25, 0.75)
+    """
+    low, high = stats.bootstrap(
+        (sums, counts),
+        lambda sums, counts, axis: sums.sum(axis) / counts.sum(axis),
+        paired=True,
+        n_resamples=RESAMPLES,
+        method="percentile",
+        # The newer name, `rng`, needs SciPy 1.15.
+        random_state=np.random.default_rng(0),
+    ).confidence_interval
     return float(low), float(high)
 
 
