@@ -1,4 +1,8 @@
-"""CoNLL-U, the Universal Dependencies file format."""
+"""CoNLL-U, the Universal Dependencies file format.
+
+The `conllu` package would leave all of this reader's checks to us: it accepts lines with too few or too many columns,
+gaps in the word numbers and heads that form no tree. The errors that it does raise name no line.
+"""
 
 import re
 from collections.abc import Iterator
