@@ -4,8 +4,10 @@ import shutil
 import numpy as np
 import pytest
 
+from dtgrams.api import verification
 from dtgrams.corpus.problems import Problem, read_answers
 from dtgrams.errors import InputError
+from dtgrams.methods.isg import similarities
 from dtgrams.methods.verification.calibrated import WEIGHTS, answer_scores, fit_weights
 from dtgrams.methods.verification.evidence import References
 from dtgrams.methods.verification.lambdag import Tokens, probabilities
@@ -37,6 +39,27 @@ def test_every_method_ranks_planted_problems_above_chance(verify, tmp_path, opti
     assert list(read_answers(str(tmp_path / "answers.txt"))) == [
         f"EN{place}{answer}" for place in range(4) for answer in "NY"
     ]
+
+
+@pytest.mark.parametrize("method", ["combined", "isg"])
+def test_the_api_gives_the_command_lines_answers_for_unseen_authors(verify, tmp_path, compact, method):
+    printed = json.loads(verify("--train", tmp_path / "train", "--method", method).out)
+    task = verification.prepare(
+        str(tmp_path / "test"), train=str(tmp_path / "train"), method=method, models="compact", cache=str(compact[-1])
+    )
+    result = verification.verify(task)
+    assert result.scores == read_answers(str(tmp_path / "answers.txt"))
+    assert json.loads(json.dumps(result.measures)) == printed
+    assert result.measures == verification.score(str(tmp_path / "answers.txt"), str(tmp_path / "test/truth.txt"))
+
+
+def test_the_api_compares_graphs_with_the_function_it_is_given(tmp_path, compact):
+    problems = str(write_problems(tmp_path, AUTHORS[:4]))
+    task = verification.prepare(problems, method="isg", models="compact", cache=str(compact[-1]))
+    usual = verification.verify(task)
+    tied = verification.verify(task, compare=lambda *given: np.ones_like(similarities(*given)))
+    assert set(map(usual.verdict, usual.scores)) == {"same author", "different authors"}
+    assert set(map(tied.verdict, tied.scores)) == {"same author"}
 
 
 def test_an_answer_depends_neither_on_the_truth_nor_on_the_other_problems(verify, tmp_path):

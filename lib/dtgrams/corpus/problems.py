@@ -1,6 +1,7 @@
 """PAN's folder layouts: verification problems (2013 to 2015) and attribution problems (2018)."""
 
 import json
+import logging
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +14,8 @@ from dtgrams.corpus.limits import MAX_TEXT_CHARS
 from dtgrams.corpus.texts import read_corpus
 from dtgrams.document import Document
 from dtgrams.errors import InputError
+
+log = logging.getLogger("dtgrams")
 
 _ANSWERS = {"y": 1.0, "yes": 1.0, "true": 1.0, "n": 0.0, "no": 0.0, "false": 0.0}
 
@@ -67,6 +70,55 @@ def read_answers(path: str) -> dict[str, float]:
     if not answers:
         raise InputError(f"{path}: the file has no answers")
     return answers
+
+
+def read_truth(path: str, names: Sequence[str]) -> dict[str, bool]:
+    """Whether each problem's texts have one author. Warns of problems that only the file, or only `names`, has.
+
+    Args:
+        path: A file with lines such as `EN001 Y`.
+        names: The problems to look up, in the order of the result.
+
+    Example:
+        read_truth("problems/truth.txt", ["EN001", "EN002"])
+    """
+    truth = read_answers(path)
+    if not set(truth.values()) <= {0, 1}:
+        raise InputError(f"{path}: a truth file has Y or N for each problem, not scores")
+    if not truth.keys() & set(names):
+        raise InputError(f"{path} names none of these problems")
+    if absent := sorted(truth.keys() - set(names)):
+        log.warning(f"{path} also names {describe_problems(absent)}, which are absent and left out")
+    if unsolved := sorted(set(names) - truth.keys()):
+        log.warning(f"{path} lacks {describe_problems(unsolved)}, which are left out of training and measures")
+    return {name: bool(truth[name]) for name in names if name in truth}
+
+
+def read_training_problems(folder: str) -> tuple[list[Problem], list[bool]]:
+    """The problems that a folder's truth file answers, and for each whether its texts have one author.
+
+    Args:
+        folder: Verification problems with a `truth.txt`.
+
+    Example:
+        problems, same = read_training_problems("pan15/train")
+    """
+    problems, path = read_problems(folder), find_truth(folder)
+    if path is None:
+        raise InputError(f"{folder}: training problems need a truth.txt, with lines such as 'EN001 Y'")
+    truth = read_truth(path, [problem.name for problem in problems])
+    solved = [problem for problem in problems if problem.name in truth]
+    return solved, [truth[problem.name] for problem in solved]
+
+
+def describe_problems(names: Sequence[str]) -> str:
+    """The number of problems and the first three of their `names`, for a message.
+
+    Example:
+        >>> describe_problems(["A", "B", "C", "D"])
+        '4 problems (A, B, C, ...)'
+    """
+    return f"{len(names)} problems ({', '.join(names[:3])}{', ...' * (len(names) > 3)})"
 
 
 def is_attribution_problem(path: str) -> bool:

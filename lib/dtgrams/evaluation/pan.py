@@ -1,9 +1,25 @@
 """PAN's measures of verification. A score above 0.5 says yes, and exactly 0.5 says "don't know"."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from sklearn.metrics import f1_score, roc_auc_score
 
 from dtgrams.evaluation.significance import paired_test, share_interval
+
+
+def aligned(answers: Mapping[str, float], truth: Mapping[str, bool]) -> tuple[np.ndarray, np.ndarray]:
+    """Scores and true answers as two arrays in one order. A missing answer counts as "don't know".
+
+    Args:
+        answers: Scores by problem name.
+        truth: Whether the texts have one author, by problem name.
+
+    Example:
+        >>> aligned({"B": 0.1}, {"A": True, "B": False})
+        (array([0.5, 0.1]), array([ True, False]))
+    """
+    return np.array([answers.get(name, 0.5) for name in truth]), np.array(list(truth.values()))
 
 
 def pan_measures(scores: np.ndarray, same: np.ndarray) -> dict[str, object]:

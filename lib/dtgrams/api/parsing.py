@@ -1,0 +1,72 @@
+"""Reading and parsing texts, for the functions that run without Spark."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dtgrams.corpus.cleaning import clean_text
+from dtgrams.corpus.files import read_text, suffix_of
+from dtgrams.corpus.language import language_code
+from dtgrams.corpus.limits import MAX_TEXT_CHARS, check_text
+from dtgrams.document import Document
+from dtgrams.errors import InputError
+from dtgrams.syntax.conllu import MAX_FILE_CHARS, read_conllu, sentence_texts
+from dtgrams.syntax.models import Models
+from dtgrams.syntax.parsing import parse_documents
+
+log = logging.getLogger("dtgrams")
+
+
+class Parsing:
+    """A callable that parses documents. On first use it logs which models it used, and keeps that as `label`.
+
+    Args:
+        models: `official`, `compact`, or a folder in Stanza's layout.
+        language: The language that `in_language` gives to all texts. By default each one's is detected.
+        cache: A folder that keeps parses for later calls.
+
+    Example:
+        parsing = Parsing("compact", language="en")
+        parsed = parsing(parsing.in_language(read_corpus("texts")))
+    """
+
+    def __init__(self, models: str = "official", language: str | None = None, cache: str | None = None) -> None:
+        self.models, self.cache = models, cache
+        self.language = language_code(language) if language else None
+        self.label = ""
+
+    def __call__(self, documents: Sequence[Document]) -> list[Document]:
+        parsed = parse_documents(documents, self.models, self.cache)
+        if documents and not self.label:
+            self.label = Models.named(self.models).label
+            log.info(f"parsed with {self.label}")
+        return parsed
+
+    def in_language(self, documents: Sequence[Document]) -> list[Document]:
+        """The documents, marked as being in `language` if one was given."""
+        return [replace(each, language=self.language or each.language) for each in documents]
+
+
+def read_document(
+    path: str, *, trees: bool = True, models: str = "official", language: str | None = None, cache: str | None = None
+) -> Document:
+    """One document, from a text file or a CoNLL-U file.
+
+    Args:
+        path: The file. One that ends in `.conllu` or `.conll` brings its own trees.
+        trees: Whether to parse a text file.
+        models, language, cache: How to parse it; see `Parsing`.
+
+    Example:
+        read_document("letter.txt", models="compact").trees.upos
+    """
+    if suffix_of(path) in (".conllu", ".conll"):
+        content = read_text(path, MAX_FILE_CHARS)
+        parse = read_conllu(content, path)
+        if not parse.words:
+            raise InputError(f"{path}: the file has no sentences")
+        return Document(" ".join(sentence_texts(content) or parse.words), parse=parse)
+    text, parsing = clean_text(read_text(path, MAX_TEXT_CHARS)), Parsing(models, language, cache)
+    check_text(text, path)
+    document = Document(text, parsing.language, id=path)
+    return parsing([document])[0] if trees else document
