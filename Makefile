@@ -21,10 +21,11 @@ test-unit: .venv/dev  ## only the tests that need no Java
 test-system: java .venv/dev  ## kills, a cluster, S3, Spark Connect, notebooks and training; needs SeaweedFS
 	$(BIN)/pytest tests/system
 
-lint: .venv/dev  ## ruff on all code, and mypy on the source
+lint: .venv/dev  ## ruff on all code; mypy and the layers of imports on the source
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 bench: java .venv/bench  ## each stage beside its peer; ARGS="parse count" chooses: see docs/speed.md
 	$(BIN)/python -m benchmarks.speed $(ARGS)

@@ -9,8 +9,8 @@
 dbutils.widgets.text("dumps", "", "Dumps: a file, folder or glob")
 dbutils.widgets.text("lake", "main.dtgrams", "Lake: catalog.schema, or a path")
 dbutils.widgets.text("folder", "", "A volume folder, if the lake is in a catalog")
-dbutils.widgets.text("models", "official", "Models: official, compact or a folder")
-dbutils.widgets.text("config", "", "A TOML file of settings (optional)")
+dbutils.widgets.text("models", "", "Models: official, compact or a folder; by default as before, or official")
+dbutils.widgets.text("config", "", "A TOML file of settings; by default the lake's own")
 
 # COMMAND ----------
 
@@ -22,7 +22,8 @@ logging.basicConfig(format="%(message)s")
 logging.getLogger("dtgrams").setLevel(logging.INFO)
 
 widget = dbutils.widgets.get
-settings = dtgrams.load_settings(widget("config") or None, [f"models={widget('models')}"])
+changes = [f"models={widget('models')}"] if widget("models") else []
+settings = dtgrams.lake_settings(widget("lake"), widget("config") or None, changes, widget("folder") or None)
 lake = dtgrams.run_pipeline(spark, [widget("dumps")], widget("lake"), settings, widget("folder") or None, until="count")
 
 # COMMAND ----------

@@ -52,7 +52,7 @@ def spark(tmp_path_factory):
         "spark.sql.shuffle.partitions": 1,
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
         # On tiny tables, compiling code costs more than running it.
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m -XX:+UseSerialGC",
+        "spark.driver.extraJavaOptions": "-XX:ReservedCodeCacheSize=512m -XX:+UseSerialGC",
         "spark.sql.codegen.wholeStage": False,
         "spark.sql.codegen.factoryMode": "NO_CODEGEN",
         "spark.log.level": "ERROR",

@@ -1,15 +1,16 @@
 """One small corpus with its settings, and ways to compare lakes."""
 
 import io
+import tarfile
 
 import pyarrow.parquet as pq
 
-from dtgrams.lake.schemas import TABLES
-from dtgrams.lake.tables import Lake
+from dtgrams import Lake
+from dtgrams.lake.tables import TABLES
 from support import DATA, comments, write_dump
 
 CONFIG = DATA / "small.toml"
-RESULTS = [table for table in TABLES if table not in ("runs", "sources") and not table.startswith("spare_")]
+RESULTS = [table.name for table in TABLES if table.name not in ("runs", "sources")]
 
 
 def write_months(folder):
@@ -21,14 +22,24 @@ def write_months(folder):
 
 
 def contents(lake: Lake, tables=RESULTS):
-    """Each table's rows in one order, without what depends on where the input lay."""
-    return {table: sorted(map(_comparable, lake.read(table).drop("source").toArrow().to_pylist())) for table in tables}
+    """Each table's rows in one order, without the names of sources."""
+    rows = {table: lake.read(table).drop("source", "sources").toArrow().to_pylist() for table in tables}
+    return {table: sorted(map(comparable, rows[table])) for table in tables}
 
 
-def _comparable(row):
+def unpack_format_1(folder):
+    """A lake that the release of format 1 wrote: see data/write_lake_format_1.py. Its dumps are gone."""
+    with tarfile.open(DATA / "lake-format-1.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "lake"
+
+
+def comparable(row):
     if "weights" in row:
         # A vector's entries are in no set order, and a sum's last digits depend on it.
         row["grams"] = sorted(zip(row["grams"], (round(weight, 9) for weight in row.pop("weights")), strict=True))
+    if "idf" in row:
+        row["idf"] = round(row["idf"], 9)
     return repr(row)
 
 

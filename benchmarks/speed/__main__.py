@@ -5,7 +5,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("ingest", "parse", "count", "evaluate", "graphs", "idle", "growth")
+PARTS = ("ingest", "parse", "count", "evaluate", "graphs", "idle", "nights", "growth")
 
 
 def main() -> None:

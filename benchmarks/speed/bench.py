@@ -58,10 +58,11 @@ class Bench:
     @cached_property
     def documents(self) -> list[Document]:
         from dtgrams import Lake
-        from dtgrams.lake.pairs import parsed
-        from dtgrams.stages.count import document_of
+        from dtgrams.lake.pairs import document_of, with_parses
 
-        rows = parsed(Lake(self.spark, str(self.parsed_lake))).toArrow().sort_by("id").to_pylist()
+        lake = Lake(self.spark, str(self.parsed_lake))
+        parsed = with_parses(lake.store, lake.read("documents").select("id", "author"))
+        rows = parsed.toArrow().sort_by("id").to_pylist()
         return [document_of(row) for row in rows]
 
     def fresh(self, name: str, copy_of: Path | None = None) -> str:

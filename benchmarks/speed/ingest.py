@@ -13,7 +13,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from benchmarks.speed.bench import CORES, Bench, Row, on_cores, rates, timed
-from dtgrams.corpus.comments import Comment, Sieve
+from dtgrams.corpus.comments import Comment, CommentReader
 from dtgrams.corpus.files import zstd
 from dtgrams.corpus.rows import Row as DumpRow
 
@@ -113,12 +113,12 @@ def _datatrove(path: Path) -> tuple[float, int]:
     from loguru import logger
 
     logger.remove()
-    sieve = Sieve()
-    sieve.judge(DumpRow(body=" ".join(map(str, range(500))), author="a"))
+    reader = CommentReader()
+    reader.judge(DumpRow(body=" ".join(map(str, range(500))), author="a"))
     began = time.perf_counter()
     documents = JsonlReader(str(path.parent), glob_pattern=path.name, text_key="body", compression="zstd").run()
     rows = (DumpRow(body=each.text, author=each.metadata["author"]) for each in documents if len(each.text) >= 1_000)
-    kept = sum(isinstance(sieve.judge(row), Comment) for row in rows)
+    kept = sum(isinstance(reader.judge(row), Comment) for row in rows)
     return time.perf_counter() - began, kept
 
 
@@ -126,9 +126,9 @@ def _spark_reader(bench: Bench, paths: list[Path]) -> int:
     """With a declared schema, and the length filter in the JVM."""
 
     def sift(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        sieve = Sieve()
+        reader = CommentReader()
         for batch in batches:
-            judged = (sieve.judge(DumpRow(**row)) for row in batch.to_pylist())
+            judged = (reader.judge(DumpRow(**row)) for row in batch.to_pylist())
             yield pa.record_batch(
                 {"text": pa.array([each.text for each in judged if isinstance(each, Comment)], pa.string())}
             )

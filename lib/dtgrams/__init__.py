@@ -15,16 +15,17 @@ _PUBLIC = {
     "GramVectorizer": "methods.vectorizers",
     "GraphClassifier": "methods.isg",
     "GraphVerifier": "methods.verification.graphs",
-    "Lake": "lake.tables",
+    "Lake": "api.lake",
     "LifeVectorizer": "methods.vectorizers",
     "Parser": "methods.vectorizers",
     "Problem": "corpus.problems",
     "Verifier": "methods.verification.calibrated",
+    "lake_settings": "api.lake",
     "load_settings": "config",
     "read_corpus": "corpus.texts",
     "read_problems": "corpus.problems",
-    "readable_counts": "stages.count",
-    "run_pipeline": "stages.runner",
+    "readable_counts": "api.lake",
+    "run_pipeline": "api.pipeline",
 }
 
 

@@ -1,6 +1,11 @@
-"""Settings: defaults, then one TOML file, then `--set`. docs/settings.md says what each one means."""
+"""Settings: defaults, then one TOML file, then `--set`. docs/settings.md says what each one means.
+
+pydantic-settings layers these too, but passes over a missing file, fails on a byte-order mark, and has no form for
+Spark's dotted keys.
+"""
 
 import difflib
+import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -86,7 +91,7 @@ class Isg(Struct, frozen=True):
 
 class Report(Struct, frozen=True):
     names: bool = False
-    examples: bool = True
+    examples: bool = False
     synthetic: bool = False
 
 
@@ -132,11 +137,26 @@ class Settings(Struct, frozen=True):
         """What the lake and its reports record. Spark's settings may hold credentials."""
         return {key: value for key, value in msgspec.to_builtins(self).items() if key != "spark"}
 
+    def named(self, names: Iterable[str]) -> dict[str, Any]:
+        """The values of some settings by their full names. A section's name stands for all settings in it."""
+        wanted = set(names)
+        return {key: value for key, value in _flat(self.public()) if {key, key.partition(".")[0]} & wanted}
+
 
 def load_settings(
     path: str | None = None, assignments: Iterable[str] = (), base: Mapping[str, Any] | None = None
 ) -> Settings:
-    """`base`, then the TOML file, then assignments such as `select.min_chars=2000`."""
+    """Settings from the defaults, changed by `base`, then by the file, then by the assignments.
+
+    Args:
+        path: A TOML file.
+        assignments: Such as `select.min_chars=2000`.
+        base: Values by section, as in a lake's `settings.json`.
+
+    Example:
+        >>> load_settings(assignments=["svm.c=0.1,10"]).svm.c
+        (0.1, 10.0)
+    """
     values = msgspec.to_builtins(Settings())
     changes = [*_flat(base or {}), *_flat(_read_toml(path) if path else {}), *map(_split, assignments)]
     defaults = dict(_flat(values))
@@ -211,6 +231,9 @@ def _normalised(values: dict[str, Any]) -> dict[str, Any]:
     values["pairs"] = sorted({pair_name(*map(domain, _two(pair))) for pair in values["pairs"]})
     directions = values["translate"]["directions"]
     values["translate"]["directions"] = sorted({"-".join(map(language_code, _two(each))) for each in directions})
+    if isinstance(values["models"], str) and values["models"] not in ("official", "compact"):
+        # A lake stores it, and the next run may start in another folder.
+        values["models"] = os.path.abspath(os.path.expanduser(values["models"]))
     values["select"]["language"] = language_code(str(values["select"]["language"]))
     return values
 

@@ -14,6 +14,10 @@ class InputError(DtgramsError, ValueError):
     """A file or text is not what it has to be."""
 
 
+class UnreadableError(InputError):
+    """A file could not be read just now, which says nothing about its content."""
+
+
 class SettingsError(DtgramsError, ValueError):
     """The call or a setting is wrong."""
 

@@ -2,7 +2,7 @@ import json
 
 from dtgrams import Lake
 from dtgrams.corpus.synthetic import json_lines, synthetic_comment
-from lakes import contents
+from lakes import CONFIG, contents
 from support import AUTHORS, comments, texts, write_dump, write_folders
 
 
@@ -27,6 +27,44 @@ def test_bad_files_cost_neither_the_good_ones_nor_their_own_earlier_rows(spark, 
     assert set(before) < set(after)
     assert len(after) == len(before) + len(AUTHORS)
     assert not (tmp_path / "lake/staging").exists()
+
+    # The broken files are remembered and named, while other work goes on.
+    write_dump(tmp_path / "in/second.zst", comments([50], ["late"], length=1_100))
+    assert "would read 1 files" in dtgrams(*command, "--dry-run", spark=spark).out
+    result = dtgrams(*command, spark=spark)
+    assert (result.status, result.err.count("(unchanged, so not read again)")) == (1, 2)
+    assert "ingest: read 2, wrote 2" in result.err
+    assert "first.zst: the archive is truncated" in result.err
+    assert "first.zst: the archive is truncated" in dtgrams("status", *command[2:], spark=spark).out
+    write_dump(first, comments([0], length=1_100))
+    (tmp_path / "in/RS_2020-01.zst").unlink()
+    result = dtgrams(*command, spark=spark)
+    assert (result.status, result.err.partition(" (")[0]) == (0, "ingest: read 12, wrote 12")
+    assert json.loads(dtgrams("status", *command[2:], "--json", spark=spark).out)["broken"] == {}
+
+
+def test_tables_that_number_their_rows_lose_none_while_an_edited_comment_counts_once(spark, tmp_path, dtgrams):
+    for name, numbers in (("a", [0, 1]), ("b", [2, 3])):
+        rows = enumerate(comments(numbers, AUTHORS[:4]), start=1)
+        tables = {
+            "numbered": [row | {"id": at, "created_utc": 1} for at, row in rows],
+            "labelled": [
+                {"id": f"row-{at}", "author": row["author"], "body": row["body"]}
+                for at, row in enumerate(comments(numbers, AUTHORS[4:]))
+            ],
+        }
+        for kind, table in tables.items():
+            write_dump(tmp_path / f"in/{kind}-{name}.jsonl", table)
+    posted, other = comments([7, 8], AUTHORS[:1], ["en"])
+    edited = posted | {"body": f"{other['body']} {other['body'].upper()}"}
+    write_dump(tmp_path / "in/RC_2020-01.zst", [posted])
+    write_dump(tmp_path / "in/RC_2020-02.zst", [edited])
+    result = dtgrams(
+        "run", tmp_path / "in", "--lake", tmp_path / "lake", "--config", CONFIG, "--until=select", spark=spark
+    )
+    assert "select: read 50, wrote 49, dropped repeated_id 1" in result.err
+    kept = Lake(spark, str(tmp_path / "lake")).read("documents").where(f"comment_ids[0] = '{posted['id']}'").collect()
+    assert [row.text for row in kept] == [edited["body"]]
 
 
 def test_false_bilinguals_are_not_taken_and_near_misses_are_explained(spark, tmp_path, dtgrams):

@@ -1,13 +1,13 @@
+import json
+import re
 import shutil
-import tarfile
 
 import pytest
 
 from dtgrams import Lake
-from dtgrams.lake.schemas import TABLES
 from dtgrams.syntax.models import Models
-from lakes import CONFIG, contents, files_with, write_months
-from support import AUTHORS, DATA, comments, deepl_server, texts, write_dump
+from lakes import CONFIG, contents, write_months
+from support import AUTHORS, comments, deepl_server, write_dump
 
 
 def test_after_any_history_a_lake_equals_a_fresh_build(spark, built, tmp_path, dtgrams):
@@ -41,14 +41,22 @@ def test_after_any_history_a_lake_equals_a_fresh_build(spark, built, tmp_path, d
     assert contents(Lake(spark, str(lake))) == contents(Lake(spark, str(built / "lake")))
     assert (lake / "report/scores.csv").read_bytes() == (built / "lake/report/scores.csv").read_bytes()
     assert len(list((lake / "parses").glob("*.parquet"))) == 1
-    assert dtgrams(*command, "--dry-run", spark=spark).out.startswith(
-        "".join(f"{name}: nothing to do\n" for name in ("ingest", "select", "parse", "count", "weight", "evaluate"))
+    assert dtgrams(*command[:4], "--dry-run", spark=spark).out.count("nothing to do") == 7
+
+
+def test_one_more_comment_is_parsed_counted_and_added_up_alone(spark, copy, tmp_path, dtgrams):
+    result = dtgrams(
+        "run", write_dump(tmp_path / "a.zst", comments([5], AUTHORS[:1], ["de"])), "--lake", copy, spark=spark
     )
+    assert result.status == 0, result.err
+    stages = json.loads(dtgrams("status", "--lake", copy, "--json", spark=spark).out)["stages"]
+    # Select looks again at that author's ten comments; there are two features.
+    assert [stages[name]["read"] for name in ("ingest", "select", "parse", "count", "weight")] == [1, 10, 1, 2, 2]
 
 
 def test_a_grid_that_is_narrowed_and_widened_again_fits_nothing_twice(spark, copy, dtgrams):
     command = ("run", "--lake", copy, "--config", CONFIG, "--until", "evaluate")
-    assert "evaluate: 0 fits" in dtgrams(*command, "--set=evaluate.draws=1", spark=spark).err
+    assert "evaluate: read 0," in dtgrams(*command, "--set=evaluate.draws=1", spark=spark).err
     assert Lake(spark, str(copy)).read("scores").count() == 6
     assert "would make 6 fits" in dtgrams(*command, "--set=evaluate.draws=3", "--dry-run", spark=spark).out
     result = dtgrams(*command, "--set=evaluate.draws=3", spark=spark)
@@ -72,8 +80,8 @@ def test_another_parser_redoes_only_what_depends_on_it(spark, copy, tmp_path, dt
 def test_a_language_without_models_and_a_workers_error_each_get_one_message(spark, copy, tmp_path, dtgrams):
     Models.named("compact").copy(["en"], tmp_path / "english")
     result = dtgrams("parse", "--lake", copy, "--models", tmp_path / "english", spark=spark)
-    assert (result.status, result.err.count("\n")) == (1, 1)
-    assert "no parser for the language 'de'" in result.err
+    assert result.status == 1
+    assert re.fullmatch(r"settings: models changes .*\ndtgrams: no parser for the language 'de'.*\n", result.err)
     deepl = ("--set=translate.directions=de-en", "--set=translate.translator=deepl")
     result = dtgrams("translate", "--lake", copy, *deepl, spark=spark)
     assert result.err.endswith("dtgrams: the DeepL translator needs a key in the environment variable DEEPL_AUTH_KEY\n")
@@ -103,6 +111,8 @@ def test_every_model_runs_on_spark_and_translations_are_paid_for_once(spark, cop
     )
     assert dtgrams(*command, *(f"--set={each}" for each in grid), spark=spark).status == 0
     found = Lake(spark, str(copy)).read("scores").where("train = 'de>en'").select("pair", "model").distinct().collect()
+    pairs = json.loads(dtgrams("status", "--lake", copy, "--json", spark=spark).out)["pairs"]
+    assert pairs["en-de>en"] == {"authors": 6, "documents": 48}
     assert sorted(found) == [("en-de>en", model) for model in ("blend", "cnn", "doc2vec", "isg", "svm", "xgboost")]
     assert dtgrams("translate", "--lake", copy, "--set=translate.directions=", spark=spark).status == 0
     assert dtgrams(*command, "--until=translate", spark=spark).status == 0
@@ -116,55 +126,3 @@ def deepl_on_workers(spark):
         environment.update(DEEPL_SERVER_URL=url, DEEPL_AUTH_KEY="dummy")
         yield seen
     del environment["DEEPL_SERVER_URL"], environment["DEEPL_AUTH_KEY"]
-
-
-def test_a_forgotten_author_is_gone_from_every_file_and_stays_gone(spark, built, copy, tmp_path, dtgrams):
-    author, text = AUTHORS[2], texts("de", [1], [AUTHORS[2]])[0].text[:80]
-    command = ("run", "--lake", copy, "--config", CONFIG, "--names")
-    # This leaves rows of theirs in older versions and spare tables, and their name in the report and the settings.
-    dtgrams(*command, "--set=select.max_documents=3", f"--set=bots.exempt={author}", spark=spark)
-    lake = Lake(spark, str(copy))
-    lake.sql("ALTER TABLE {table} SET TBLPROPERTIES (delta.enableDeletionVectors = true)", "comments")
-    theirs = [row.id for row in lake.read("parses").where(f"author = '{author}'").collect()]
-    assert {name.split("/")[0] for name in files_with(copy, author)} >= {
-        "comments",
-        "spare_parses",
-        "spare_scores",
-        "report",
-        "settings.json",
-    }
-    assert files_with(copy, text)
-    result = dtgrams("forget", author.upper(), "--lake", copy, spark=spark)
-    assert "Erased 8 comments" in result.out
-    assert "Older versions of every table are gone" in result.out
-    assert [files_with(copy, needle) for needle in (author, text, theirs[0])] == [[], [], []]
-    result = dtgrams(*command, write_months(tmp_path / "again"), "--until=select", spark=spark)
-    # The first files are read again too, since `bots.exempt` has changed back.
-    assert "erased 16" in result.err
-    assert "en-de has 5 authors" in result.err
-    assert not files_with(copy, author)
-
-
-def test_a_stored_lake_of_format_1_opens_whole_and_goes_on(spark, tmp_path, dtgrams):
-    with tarfile.open(DATA / "lake-format-1.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    lake = Lake(spark, str(tmp_path / "lake"))
-    for table in (
-        "sources",
-        "comments",
-        "documents",
-        "parses",
-        "gram_counts",
-        "idf",
-        "tfidf",
-        "predictions",
-        "scores",
-        "runs",
-    ):
-        rows = lake.read(table)
-        assert [(each.name, each.dataType) for each in rows.schema] == [
-            (each.name, each.dataType) for each in lake.frame([], TABLES[table].schema).schema
-        ]
-        assert rows.collect()
-    assert dtgrams("select", "--lake", tmp_path / "lake", "--set=select.background=1", spark=spark).status == 0
-    assert "en-de: 2 authors, 8 documents" in dtgrams("status", "--lake", tmp_path / "lake", spark=spark).out

@@ -7,13 +7,13 @@ import pyarrow.parquet as pq
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from dtgrams import Lake, readable_counts
+from dtgrams import DtgramsError, Lake, readable_counts
 from dtgrams.api import compare
 from dtgrams.features.grams import Grams
-from dtgrams.lake.pairs import parsed
-from dtgrams.lake.schemas import TABLES
+from dtgrams.hashing import digest
+from dtgrams.lake.pairs import document_of, with_parses
+from dtgrams.lake.tables import BY_NAME
 from dtgrams.methods.isg import similarities
-from dtgrams.stages.count import document_of
 from dtgrams.syntax.conllu import read_conllu
 from lakes import CONFIG, files_with
 from support import AUTHORS, texts, write_problems
@@ -26,7 +26,8 @@ def lake(spark, built):
 
 @pytest.fixture(scope="module")
 def documents(lake):
-    return [document_of(row) for row in parsed(lake).where("author != 'monoglot'").orderBy("id").toArrow().to_pylist()]
+    rows = with_parses(lake.store, lake.read("documents").where("author != 'monoglot'").select("id", "author"))
+    return [document_of(row) for row in rows.orderBy("id").toArrow().to_pylist()]
 
 
 def assert_weights_equal_scikit_learns(lake, documents, feature, train):
@@ -35,6 +36,8 @@ def assert_weights_equal_scikit_learns(lake, documents, feature, train):
     stored = {row.id: row for row in lake.read("tfidf").where(f"feature = '{feature}' AND train = '{train}'").collect()}
     grams = reference.get_feature_names_out()
     assert len(stored) == len(documents)
+    idf = lake.read("idf").where(f"feature = '{feature}' AND train = '{train}'").select("gram", "idf").collect()
+    assert dict(idf) == pytest.approx(dict(zip(grams, reference.idf_, strict=True)), abs=1e-9, rel=0)
     for document, row in zip(documents, reference.transform(documents), strict=True):
         ours = dict(zip(stored[document.id].grams, stored[document.id].weights, strict=True))
         assert ours == pytest.approx(dict(zip(grams[row.indices], row.data, strict=True)), abs=1e-9, rel=0)
@@ -54,8 +57,11 @@ def test_stages_run_one_by_one_and_both_languages_can_give_the_idf(spark, copy, 
     assert dtgrams("weight", "--lake", copy, "--set", "weight.idf=both", spark=spark).status == 0
     assert_weights_equal_scikit_learns(Lake(spark, str(copy)), documents, "pq-2-3-upos", "both")
     assert "8 fits (svm 8); 4 are done" in dtgrams("evaluate", "--lake", copy, spark=spark).err
-    assert dtgrams("report", "--lake", copy, "--names", spark=spark).out.count("transductive") == 3
-    assert AUTHORS[0] in (copy / "report/index.html").read_text()
+    revealing = ("--names", "--set=report.examples=true")
+    assert dtgrams("report", "--lake", copy, *revealing, spark=spark).out.count("transductive") == 3
+    assert files_with(copy / "report", AUTHORS[0]) == files_with(copy / "report", "<mark>") == ["index.html"]
+    assert dtgrams("report", "--lake", copy, spark=spark).status == 0
+    assert files_with(copy / "report", AUTHORS[0]) == files_with(copy / "report", "<mark>") == []
 
 
 def test_planted_authors_are_found_by_syntax_and_not_by_characters(built):
@@ -90,10 +96,23 @@ def test_the_report_is_self_contained_names_its_basis_and_no_user(built):
     assert not re.search(r"<script|src=|href=|url\(", page)
     assert all(
         part in page
-        for part in ("compact models", "<code>parses</code> 0", "min_documents", "Table 5", "Figure 6b", "<mark>")
+        for part in ("compact models", "<code>parses</code> 0", "min_documents", "Table 5", "Figure 6b", "Lead ")
     )
     assert len(set(re.findall(r"author-[0-9a-f]{12}", page))) >= 5
     assert not files_with(built / "lake/report", "writer_0")
+
+
+def test_the_report_quotes_nobody(built, documents):
+    words = re.findall(r"\w+", re.sub("<[^>]*>", "", (built / "lake/report/index.html").read_text()))
+    quoted = {tuple(words[at : at + 4]) for at in range(len(words))}
+    for document in documents:
+        own = re.findall(r"\w+", document.text)
+        assert not quoted & {tuple(own[at : at + 4]) for at in range(len(own))}
+
+
+def test_an_unknown_table_gets_an_error_that_lists_the_tables(lake):
+    with pytest.raises(DtgramsError, match=r"no table 'spare_parses'; it has authors, comments, .*tfidf"):
+        lake.read("spare_parses")
 
 
 def test_deltas_logs_hold_no_names_or_text(built):
@@ -105,7 +124,7 @@ def test_deltas_logs_hold_no_names_or_text(built):
 
 def test_a_second_run_does_no_work_and_status_says_so(spark, built, copy, dtgrams):
     def versions():
-        return [Lake(spark, str(copy)).version(table) for table in TABLES if table != "runs"]
+        return [Lake(spark, str(copy)).store.version(table) for table in BY_NAME if table != "runs"]
 
     before, command = versions(), ("run", built / "dumps", "--lake", copy, "--config", CONFIG)
     assert dtgrams(*command, "--dry-run", spark=spark).out.count("nothing to do") == 7
@@ -144,6 +163,31 @@ def test_exports_have_pseudonyms_unless_names_are_asked_for(spark, built, tmp_pa
         *AUTHORS,
         "monoglot",
     }
+
+
+def test_exported_ids_and_orders_are_keyed_to_the_lake(spark, built, copy, tmp_path, dtgrams, documents):
+    """A stored id is a plain hash of a name and a text, so whoever has one can test guesses of the name."""
+
+    def exported(lake, *command):
+        dtgrams(*command, "--lake", lake, "--out", tmp_path / "out.jsonl", spark=spark)
+        content = (tmp_path / "out.jsonl").read_text()
+        assert not [each.id for each in documents if each.id[:12] in content]
+        return [json.loads(line) for line in content.splitlines()]
+
+    assert documents[0].id == digest(documents[0].author, documents[0].language, documents[0].text)
+    ids = {
+        what: [row["id"] for row in exported(built / "lake", "export", what, "--feature=anc-1-upos")]
+        for what in ("documents", "parses", "counts")
+    }
+    ids["compare"] = [row["text"] for row in exported(built / "lake", "compare", "en-de", "--feature-set=Wordless")]
+    assert all(each == sorted(each) for each in ids.values())
+    assert set() < set(ids["compare"]) < set(ids["counts"]) < set(ids["parses"]) == set(ids["documents"])
+    stored, pseudonym = Lake(spark, str(copy)).read("scores").collect(), Lake(spark, str(copy)).folder.names().pseudonym
+    assert sorted(
+        list(zip(row["authors"], row["author_f1"], strict=True)) for row in exported(copy, "export", "scores")
+    ) == sorted(sorted(zip(map(pseudonym, row.authors), row.author_f1, strict=True)) for row in stored)
+    (copy / "key").write_text("another lake's key")
+    assert not {row["id"] for row in exported(copy, "export", "documents")} & set(ids["documents"])
 
 
 def test_spark_compares_every_text_with_every_profile_as_one_machine_does(

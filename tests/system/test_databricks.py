@@ -38,7 +38,7 @@ def test_the_lake_notebooks_run_in_order_on_the_session_that_they_are_given(spar
     assert "VERB NOUN" in grams
     assert "author-" in authors
     assert "writer_" not in authors
-    assert "Confusion matrix" in run_notebook("3_evaluate.py", spark, features="", **lake, **settings)[1]
+    assert "Confusion matrix" in run_notebook("3_evaluate.py", spark, **lake)[1]
     assert (tmp_path / "files/report/scores.csv").read_bytes() == (built / "lake/report/scores.csv").read_bytes()
 
 

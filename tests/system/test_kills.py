@@ -8,18 +8,19 @@ import pytest
 
 from dtgrams import Lake
 from dtgrams.cli import main
-from lakes import CONFIG, contents
+from lakes import CONFIG, contents, unpack_format_1
 from processes import DTGRAMS, finish, kill, wait_for
+from support import AUTHORS, comments, write_dump
 
 # Each stage, with what appears in the lake when it gets going or makes its first commit.
 MOMENTS = [
     ("ingest", "staging"),
     ("ingest", "comments/_delta_log/*.json"),
     ("select", "staging/1-*"),
-    ("select", "documents"),
+    ("select", "documents/_delta_log/*.json"),
     ("parse", "parses/_delta_log/*.json"),
     ("count", "gram_counts"),
-    ("weight", "idf/_delta_log/*.json"),
+    ("weight", "frequencies"),
     ("evaluate", "predictions/_delta_log/*.json"),
     ("evaluate", "scores/_delta_log/*.json"),
     ("report", "report/scores.csv"),
@@ -62,6 +63,39 @@ def test_a_killed_run_resumes_and_ends_like_an_undisturbed_one(
         assert int(re.search(r"parse: read (\d+)", result.err)[1]) == 49 - kept
     assert contents(Lake(spark, str(lake))) == contents(Lake(spark, str(built / "lake")))
     assert (lake / "report/scores.csv").read_bytes() == (built / "lake/report/scores.csv").read_bytes()
+
+
+@pytest.mark.parametrize("sign", ["tallies/_delta_log/*1.json", "documents/_delta_log/*1.json"])
+def test_a_night_that_is_killed_leaves_no_trace_once_its_input_is_taken_out(
+    spark, built, copy, tmp_path, start, dtgrams, sign
+):
+    night, log = write_dump(tmp_path / "night.zst", comments(range(4, 8), [*AUTHORS[:2], "newcomer"])), tmp_path / "log"
+    process = start(*DTGRAMS, "run", night, "--lake", copy, log=log)
+    wait_for(lambda: any(copy.glob(sign)), process, log)
+    kill(process)
+    # Whether the lake had got as far as listing it depends on the moment.
+    dtgrams("remove", night, "--lake", copy, spark=spark)
+    assert dtgrams("run", "--lake", copy, spark=spark).status == 0
+    assert contents(Lake(spark, str(copy))) == contents(Lake(spark, str(built / "lake")))
+
+
+def test_a_migration_survives_being_killed_again_and_again(spark, built, tmp_path, start, dtgrams):
+    lake, log = unpack_format_1(tmp_path), tmp_path / "log"
+    commits = len(list(lake.glob("parses/_delta_log/*.json")))
+    moments = (
+        lambda: len(list(lake.glob("parses/_delta_log/*.json"))) > commits,
+        lambda: (lake / "tallies").exists(),
+        lambda: (lake / "frequencies").exists(),
+    )
+    for has_come in moments:
+        process = start(*DTGRAMS, "status", "--lake", lake, log=log)
+        wait_for(has_come, process, log)
+        kill(process)
+        assert "migrating_from" in (lake / "lake.json").read_text()
+    result = dtgrams("run", "--lake", lake, spark=spark)
+    assert all(f"{stage}: read 0," in result.err for stage in ("parse", "count", "weight", "evaluate")), result.err
+    assert contents(Lake(spark, str(lake))) == contents(Lake(spark, str(built / "lake")))
+    assert Lake(spark, str(lake)).store.read_all("parses").count() == 49 + 24
 
 
 def test_of_two_runs_at_once_one_works_and_the_other_is_told(spark, built, tmp_path, start):

@@ -99,10 +99,9 @@ def test_trials_that_share_a_kernel_predict_as_if_fitted_alone():
     results = fit_on_weights([Fit("", "", "upos-2", "svm", '{"C": 1}', trial) for trial in trials], vectors, 0, "")
     for trial, result in zip(trials, results, strict=True):
         train, test = (matrix[[rows[each.id] for each in side]] for side in (trial.train, trial.test))
-        assert (
-            result["guesses"]
-            == LinearSVC(tol=1e-8).fit(train, [each.author for each in trial.train]).predict(test).tolist()
-        )
+        assert [predicted for _, _, predicted in result["predictions"]] == LinearSVC(tol=1e-8).fit(
+            train, [each.author for each in trial.train]
+        ).predict(test).tolist()
 
 
 def test_macro_f1_equals_scikit_learns():

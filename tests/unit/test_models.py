@@ -10,7 +10,7 @@ import stanza
 import torch
 from stanza.resources.common import DEFAULT_RESOURCES_VERSION
 
-from dtgrams.engine.models import receive, ship
+from dtgrams.engine.models import fetch, share
 from dtgrams.errors import DtgramsError
 from dtgrams.lake.folder import Folder
 from dtgrams.syntax.models import Models
@@ -68,8 +68,8 @@ def test_a_worker_without_the_drivers_folder_takes_the_models_from_the_lake(tmp_
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     COMPACT.copy(["nl", "de"], tmp_path / "driver")
     models, lake = Models.named(str(tmp_path / "driver")), Folder(str(tmp_path / "lake"))
-    shipped, left_behind = ship(models, "nl", lake, True), ship(models, "de", lake, False)
+    shipped, left_behind = share(models, "nl", lake, True), share(models, "de", lake, False)
     shutil.rmtree(tmp_path / "driver")
-    assert receive(shipped).fingerprint("nl") == COMPACT.fingerprint("nl")
+    assert fetch(shipped).fingerprint("nl") == COMPACT.fingerprint("nl")
     with pytest.raises(DtgramsError, match="a worker has other 'de' models"):
-        receive(left_behind)
+        fetch(left_behind)

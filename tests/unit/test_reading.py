@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from dtgrams.corpus.comments import Filters, Sieve, Tally
+from dtgrams.corpus.comments import CommentReader, Filters, RowCounts
 from dtgrams.corpus.files import find_sources, zstd
 from dtgrams.corpus.limits import MAX_LINE_BYTES
 from dtgrams.corpus.synthetic import json_lines, synthetic_comment
@@ -35,11 +35,11 @@ PACKERS = {
 }
 
 
-def sift(path, content=None, sieve=None):
+def sift(path, content=None, reader=None):
     if content is not None:
         path.write_bytes(content)
-    tally = Tally()
-    return list((sieve or Sieve()).read(find_sources([str(path)])[0], tally)), tally
+    counts = RowCounts()
+    return list((reader or CommentReader()).read(find_sources([str(path)])[0], counts)), counts
 
 
 def as_csv(rows, **dialect):
@@ -101,10 +101,10 @@ def test_each_dropped_row_is_counted_under_its_reason(tmp_path):
     content = (
         json_lines([good, *(good | change for each in changes.values() for change in each)]) + b"[" * 100_000 + b"\n"
     )
-    kept, tally = sift(tmp_path / "a.ndjson", content, Sieve(is_erased="gone".__eq__))
+    kept, counts = sift(tmp_path / "a.ndjson", content, CommentReader(is_erased="gone".__eq__))
     assert [comment.author for comment in kept] == ["Nanobot"]
-    assert tally.dropped == {reason: len(each) for reason, each in changes.items()} | {"not_json": 1}
-    assert tally.read == content.count(b"\n")
+    assert counts.dropped == {reason: len(each) for reason, each in changes.items()} | {"not_json": 1}
+    assert counts.read == content.count(b"\n")
 
 
 def test_reading_in_blocks_equals_reading_line_by_line(tmp_path, monkeypatch):
@@ -139,7 +139,7 @@ def test_the_papers_corpora_are_taken_as_they_are(tmp_path):
     (tmp_path / "ann/de/000001.json").write_text(
         json.dumps({"author": "ann", "language": "de", "subreddit": "de", "body": "Kurz."})
     )
-    [comment], _ = sift(tmp_path, sieve=Sieve(Filters()))
+    [comment], _ = sift(tmp_path, reader=CommentReader(Filters()))
     assert (comment.author, comment.language, comment.kind, comment.text) == ("ann", "de", "preselected", "Kurz.")
 
 

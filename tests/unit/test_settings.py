@@ -2,7 +2,7 @@ import msgspec
 import pytest
 
 from dtgrams.config import Settings, load_settings
-from dtgrams.stages.grid import configurations
+from dtgrams.evaluation.grid import configurations
 from support import ROOT, comments, write_dump
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,18 +10,23 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from dtgrams.document import Document
+from dtgrams.engine.run import Run
+from dtgrams.engine.runner import require_earlier
+from dtgrams.errors import DtgramsError
 from dtgrams.features.ids import Vector, dot_products
 from dtgrams.features.paths import path_vector
 from dtgrams.features.synonyms import wordnet_synonyms
-from dtgrams.lake.pairs import members
-from dtgrams.lake.schemas import TREES
-from dtgrams.lake.tables import Lake, local_frame
+from dtgrams.lake.arrow import local_frame, rows_of
+from dtgrams.lake.export import export, in_order, keyed
+from dtgrams.lake.pairs import members, pairs_in
+from dtgrams.lake.tables import TREES
 from dtgrams.methods.isg import Compare, Profile
+from dtgrams.stages import pipeline
 from dtgrams.syntax.trees import Parse
 
 # A task multiplies one block of texts by one block of profiles, each with about this many entries.
 BLOCK_ENTRIES = 10_000_000
-_GRAPH = "name string, ids array<long>, weights array<double>"
+_GRAPH = "name string, grams array<long>, weights array<double>"
 _SIMILARITY = "text string, profile string, similarity double"
 
 
@@ -35,7 +39,7 @@ def compare(texts: DataFrame, profiles: DataFrame, feature_set: str, wordnet: st
     left, right = (_graphs(rows, feature_set, wordnet).persist() for rows in (texts, profiles))
     try:
         rows, columns = (
-            math.ceil((each.select(F.sum(F.size("ids"))).collect()[0][0] or 1) / BLOCK_ENTRIES)
+            math.ceil((each.select(F.sum(F.size("grams"))).collect()[0][0] or 1) / BLOCK_ENTRIES)
             for each in (left, right)
         )
         by_row = _blocks(left, "row", rows, "column", columns).groupBy("row", "column")
@@ -46,13 +50,19 @@ def compare(texts: DataFrame, profiles: DataFrame, feature_set: str, wordnet: st
         right.unpersist()
 
 
-def compare_in_lake(lake: Lake, pair: str, train: str, feature_set: str) -> Any:
-    """A pair's documents outside the domain `train`, against each author's profile in it."""
-    documents = lake.read("parses").join(
-        members(lake).where(F.col("pair") == pair).select("id", "domain"), "id", "inner"
-    )
-    texts, known = documents.where(F.col("domain") != train), documents.where(F.col("domain") == train)
-    return compare(texts.withColumn("name", F.col("id")), known.withColumn("name", F.col("author")), feature_set)
+def export_similarities(run: Run, pair: str, feature_set: str, out: str, names: bool) -> int:
+    """Write each text of a pair's second domain against each author's profile in its first. Gives the rows written."""
+    store, domains, pairs = run.store, pair.lower().split("-"), pairs_in(run.store)
+    found = next((each for each in pairs if set(each.sizes) == set(domains)), None)
+    if found is None:
+        raise DtgramsError(f"the lake has no pair {pair}; it has {', '.join(each.name for each in pairs) or 'none'}")
+    require_earlier(run, pipeline(), "count")
+    sides = members(store).where(F.col("pair") == found.name).select("id", "domain")
+    documents, is_known = store.read("parses").join(sides, "id", "inner"), F.col("domain") == domains[0]
+    texts = documents.where(~is_known).withColumn("name", F.col("id") if names else keyed(store, "id"))
+    with compare(texts, documents.where(is_known).withColumn("name", F.col("author")), feature_set) as rows:
+        order = [F.col("text"), keyed(store, "profile")]
+        return export(store, in_order(rows, order, found.sizes[domains[1]]), out, names)
 
 
 def comparing_on(spark: SparkSession) -> Compare:
@@ -80,7 +90,7 @@ def _graphs(parses: DataFrame, feature_set: str, wordnet: str | None) -> DataFra
     def build(table: pa.Table) -> pa.Table:
         trees = map(Parse.from_row, table.to_pylist())
         vector = path_vector(trees, feature_set, wordnet_synonyms(wordnet) if wordnet else None)
-        return pa.table({"name": table["name"][:1], "ids": [vector.ids], "weights": [vector.values]})
+        return pa.table({"name": table["name"][:1], "grams": [vector.ids], "weights": [vector.values]})
 
     return parses.groupBy("name").applyInArrow(build, _GRAPH)
 
@@ -93,11 +103,7 @@ def _blocks(graphs: DataFrame, own: str, own_blocks: int, other: str, other_bloc
 
 def _multiply(texts: pa.Table, profiles: pa.Table) -> pa.Table:
     left, right = (
-        [
-            Vector(np.asarray(ids.values), np.asarray(weights.values))
-            for ids, weights in zip(side["ids"], side["weights"], strict=True)
-        ]
-        for side in (texts, profiles)
+        [Vector(row["grams"], row["weights"]) for row in rows_of(side.to_batches())] for side in (texts, profiles)
     )
     products = dot_products(left, right) if left and right else np.zeros((len(left), len(right)))
     rows, columns = np.indices(products.shape).reshape(2, -1)

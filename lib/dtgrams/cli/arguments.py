@@ -4,18 +4,8 @@ import argparse
 from importlib.metadata import version
 from typing import Any
 
-from dtgrams.stages import STAGE_NAMES
+from dtgrams.stages import STAGE_NAMES, STAGES
 
-_STAGE_HELP = {
-    "ingest": "read dumps and corpora into the lake",
-    "select": "find bilingual authors and their documents",
-    "translate": "translate one side of a pair, for the paper's baseline",
-    "parse": "parse the documents",
-    "count": "count grams",
-    "weight": "compute TF-IDF",
-    "evaluate": "run the trials",
-    "report": "write the report",
-}
 _MODELS = "official (the default), compact, or a folder in Stanza's layout"
 _FEATURE_SETS = ("MorSyn", "LemFreq", "LemFreqLexMor", "LemFreqLexMorVocSuf", "Wordless")
 _CORPUS = "a folder of texts, or a JSONL, CSV or Parquet file"
@@ -42,7 +32,7 @@ def _lake_command(commands: Any, name: str, handler: str, summary: str) -> argpa
     command = _command(commands, name, handler, summary)
     command.add_argument("--lake", required=True, help="a folder, an object-store URI, or with --folder catalog.schema")
     command.add_argument("--folder", help="where a lake in a catalog keeps its reports, models and logs")
-    command.add_argument("--config", metavar="FILE", help="a TOML file of settings")
+    command.add_argument("--config", metavar="FILE", help="a TOML file of settings; by default the lake's stored ones")
     command.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change one setting")
     command.add_argument("--models", help=_MODELS)
     command.add_argument("--pairs", help="such as en-de,en-fr; by default all that have enough authors")
@@ -68,7 +58,7 @@ def _graph_options(command: argparse.ArgumentParser, by: bool = True) -> None:
 
 
 def _pipeline(commands: Any) -> None:
-    for name, summary in {"run": "run every stage that has work", **_STAGE_HELP}.items():
+    for name, summary in (("run", "run every stage that has work"), *STAGES):
         command = _lake_command(commands, name, "lake:stages", summary)
         command.add_argument("--dry-run", action="store_true", help="say what would be done")
         command.set_defaults(inputs=[], names=False)
@@ -89,14 +79,17 @@ def _lake(commands: Any) -> None:
     command.add_argument(
         "--feature", nargs="+", action="extend", default=[], help="for counts; by default all in the lake"
     )
-    command.add_argument("--names", action="store_true", help="write user names in place of pseudonyms")
+    command.add_argument("--names", action="store_true", help="write user names and stored ids, not keyed ones")
     command = _lake_command(commands, "compare", "lake:compare", "compare every document with every author's graph")
     command.add_argument("pair", help="such as en-de: profiles come from the first domain, texts from the second")
     command.add_argument("--out", required=True, help="a .jsonl, .csv or .parquet file")
     command.add_argument("--feature-set", choices=_FEATURE_SETS, default=_FEATURE_SETS[3])
-    command.add_argument("--names", action="store_true", help="write user names in place of pseudonyms")
+    command.add_argument("--names", action="store_true", help="write user names and stored ids, not keyed ones")
     command = _lake_command(commands, "forget", "lake:forget", "erase an author, for good")
     command.add_argument("author")
+    command.add_argument("--in-advance", action="store_true", help="keep out an author whom the lake doesn't have")
+    command = _lake_command(commands, "remove", "lake:remove", "take an input's rows out of the lake")
+    command.add_argument("source", metavar="SOURCE", help="the file, folder or glob that it was read from")
     command = _command(commands, "generate", "texts:generate", "write a small synthetic dump with planted styles")
     command.add_argument("out", metavar="FOLDER")
 

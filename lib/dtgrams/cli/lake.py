@@ -6,44 +6,46 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from dtgrams.api.compare import compare_in_lake
+from dtgrams.api import pipeline
+from dtgrams.api.compare import export_similarities
+from dtgrams.api.lake import lake_settings, opened
+from dtgrams.api.status import status as status_of
 from dtgrams.cli.session import spark_session
-from dtgrams.config import Settings, load_settings
+from dtgrams.config import Settings
 from dtgrams.corpus.files import Source, find_sources
 from dtgrams.engine.progress import log
 from dtgrams.engine.run import Run
-from dtgrams.errors import DtgramsError, SettingsError
+from dtgrams.engine.settings import stored_settings
+from dtgrams.errors import SettingsError
 from dtgrams.features.names import expand_features
+from dtgrams.lake import export as exporting
 from dtgrams.lake.folder import Folder, folder_of
 from dtgrams.lake.lock import Lock
-from dtgrams.lake.pairs import pairs_in
-from dtgrams.lake.tables import Lake
-from dtgrams.stages import STAGE_NAMES, report, runner
-from dtgrams.stages import export as exporting
-from dtgrams.stages import forget as forgetting
-from dtgrams.stages.status import status as status_of
-from dtgrams.stages.status import status_text
+from dtgrams.report.status import status_text
+from dtgrams.stages import report
 from dtgrams.syntax.models import Models
 
 
 def stages(arguments: Namespace) -> None:
-    names = (
-        STAGE_NAMES[: STAGE_NAMES.index(arguments.until) + 1] if arguments.command == "run" else (arguments.command,)
-    )
+    names = pipeline.stages_until(arguments.until) if arguments.command == "run" else (arguments.command,)
     folder = _folder(arguments)
     if not arguments.inputs and "ingest" in names and not folder.is_lake():
         raise SettingsError("a new lake needs input: name a file, a folder or a glob")
     settings, sources = _settings(arguments, folder), find_sources(arguments.inputs)
     if "parse" in names:
         Models.named(settings.models).stage([])
+    if arguments.dry_run and folder.needs_migration():
+        print("would first migrate the lake to this release's format; `dtgrams status` does that and nothing else")
+        return
     with _opened(arguments, settings, sources, write=not arguments.dry_run) as run:
         if arguments.dry_run:
-            print("\n".join(runner.plan_stages(run, names)))
+            run.dry_run = True
+            print("\n".join(pipeline.plan_stages(run, names)))
             return
         try:
-            runner.run_stages(run, names)
+            pipeline.run_stages(run, names)
         finally:
-            if "report" in run.finished:
+            if "report" in run.finished and folder.exists(report.PAGE):
                 print(f"{folder.read(report.SUMMARY).decode()}Report: {folder.url}/{report.PAGE}")
 
 
@@ -57,41 +59,38 @@ def export(arguments: Namespace) -> None:
     exporting.check_format(arguments.what, arguments.out)
     features = expand_features(arguments.feature)
     with _opened(arguments) as run:
-        rows = exporting.table_for(run.lake, arguments.what, arguments.names, features)
-        log.info(f"wrote {exporting.export(run.lake, rows, arguments.out, arguments.names):,} rows to {arguments.out}")
+        rows = exporting.table_for(run.store, arguments.what, arguments.names, features)
+        written = exporting.export(run.store, rows, arguments.out, arguments.names)
+    log.info(f"wrote {written:,} rows to {arguments.out}")
 
 
 def compare(arguments: Namespace) -> None:
     exporting.check_format("similarities", arguments.out)
-    domains = arguments.pair.lower().split("-")
     with _opened(arguments) as run:
-        pairs = pairs_in(run.lake)
-        pair = next((each for each in pairs if set(each.sizes) == set(domains)), None)
-        if pair is None:
-            raise DtgramsError(
-                f"the lake has no pair {arguments.pair}; it has {', '.join(each.name for each in pairs) or 'none'}"
-            )
-        runner.require_earlier(run, "count")
-        with compare_in_lake(run.lake, pair.name, domains[0], arguments.feature_set) as rows:
-            log.info(
-                f"wrote {exporting.export(run.lake, rows, arguments.out, arguments.names):,} rows to {arguments.out}"
-            )
+        written = export_similarities(run, arguments.pair, arguments.feature_set, arguments.out, arguments.names)
+    log.info(f"wrote {written:,} rows to {arguments.out}")
 
 
 def forget(arguments: Namespace) -> None:
     author = arguments.author.strip().removeprefix("/u/").removeprefix("u/")
     with _opened(arguments, write=True) as run:
-        erased = forgetting.forget(run.lake, author)
-    found = (
-        f"Erased {erased:,} comments and all that was made from them."
-        if erased
-        else "The lake had no comments by that name."
-    )
+        erased = pipeline.forget(run, author, arguments.in_advance)
+    if erased is None:
+        print("The lake has nothing by that name, so nothing was erased. Later runs will skip this author.")
+        return
     print(
-        f"{found} Later runs will skip this author.\n"
-        "Older versions of every table are gone too, as are the report and logs; `dtgrams run` makes a new report.\n"
+        f"Erased {erased:,} comments and all that was made from them. Later runs will skip this author.\n"
+        "Older versions of every table are gone too, as are the reports and logs; `dtgrams run` makes a new report.\n"
         "Your input files, and exports and backups outside the lake, are unchanged."
     )
+
+
+def remove(arguments: Namespace) -> None:
+    with _opened(arguments, write=True) as run:
+        removed = pipeline.remove(run, arguments.source)
+    for source in removed:
+        print(f"Removed {source.path}, with {source.written:,} comments.")
+    print("`dtgrams run` brings the scores and the report up to date. If it is given such a file, it reads it again.")
 
 
 def _folder(arguments: Namespace) -> Folder:
@@ -102,18 +101,16 @@ def _folder(arguments: Namespace) -> Folder:
 
 
 def _settings(arguments: Namespace, folder: Folder) -> Settings:
-    """`run` starts from the defaults, so that its command line always means the same; others go on from the last."""
-    saved = folder.read_json("settings.json", {}) if folder.is_lake() and arguments.command != "run" else {}
-    # Names are shown only while they are asked for.
-    saved.get("report", {}).pop("names", None)
+    """For `run`, a file takes the place of the stored settings. For other commands it only changes them."""
     options = {
         "models": arguments.models,
         "pairs": arguments.pairs,
         "report.names": getattr(arguments, "names", None) and "true",
     }
-    return load_settings(
-        arguments.config, [*arguments.set, *(f"{key}={value}" for key, value in options.items() if value)], saved
-    )
+    assignments = [*arguments.set, *(f"{key}={value}" for key, value in options.items() if value)]
+    if arguments.command == "run":
+        return lake_settings(arguments.lake, arguments.config, assignments, arguments.folder)
+    return stored_settings(folder, arguments.config, assignments)
 
 
 @contextmanager
@@ -126,7 +123,7 @@ def _opened(
     settings = settings or _settings(arguments, folder)
     with ExitStack() as stack:
         # The lock comes first, so that a second run hears of the first without waiting for Spark.
-        check = stack.enter_context(Lock(folder)).check if write else lambda: None
+        lock = stack.enter_context(Lock(folder)) if write else None
         keep_log = write and arguments.command != "forget"
         spark = stack.enter_context(spark_session(arguments.session, settings.spark, folder, keep_log))
-        yield Run(Lake(spark, arguments.lake, arguments.folder, check), settings, sources)
+        yield Run(stack.enter_context(opened(spark, arguments.lake, arguments.folder, lock)), settings, sources)

@@ -24,8 +24,6 @@ DELTA = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
 }
-# Rows here are whole documents or long arrays, and Spark's usual batches of thousands would fill the heap.
-EVERYWHERE = {"spark.sql.parquet.columnarReaderBatchSize": "128", "spark.sql.execution.arrow.maxRecordsPerBatch": "256"}
 ON_A_LAPTOP = {
     "spark.ui.enabled": "false",
     "spark.driver.host": "127.0.0.1",
@@ -80,11 +78,7 @@ def start_spark(settings: Spark, s3: bool = False) -> Any:
     conf = {key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in settings.conf.items()}
     if not ({"SPARK_REMOTE", "DATABRICKS_RUNTIME_VERSION"} & os.environ.keys() or "spark.remote" in conf):
         conf = _for_a_jvm(settings, conf, s3)
-    spark = SparkSession.builder.config(map=dict(conf)).getOrCreate()
-    for key, value in EVERYWHERE.items():
-        if spark.conf.isModifiable(key) and spark.conf.get(key, None) is None:
-            spark.conf.set(key, value)
-    return spark
+    return SparkSession.builder.config(map=dict(conf)).getOrCreate()
 
 
 def delta_package() -> str:

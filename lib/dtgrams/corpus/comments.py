@@ -18,7 +18,7 @@ from dtgrams.errors import InputError
 BAD_ROWS = {"not_json", "not_utf8", "not_an_object", "wrong_type", "no_text", "no_author", "submission", "too_long"}
 MOST_BAD = 0.01
 # A file that starts with this many bad rows is refused without being read to its end.
-HOPELESS = 1_000
+BAD_ROWS_AT_START = 1_000
 # Scripts without spaces count a word for each character.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|\w+")
 
@@ -47,7 +47,7 @@ class Comment(NamedTuple):
 
 
 @dataclass
-class Tally:
+class RowCounts:
     written: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
 
@@ -61,32 +61,34 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Sieve:
+class CommentReader:
+    """Reads a source, and keeps the comments that pass the filters."""
+
     filters: Filters = field(default_factory=Filters)
     not_bots: frozenset[str] = frozenset()
     is_erased: Callable[[str], bool] | None = None
 
-    def read(self, source: Source, tally: Tally) -> Iterator[Comment]:
+    def read(self, source: Source, counts: RowCounts) -> Iterator[Comment]:
         """The kept comments. A faulty file raises, perhaps only at its end: keep nothing until then."""
-        short = PassOver(self.filters.min_chars, tally.count_short)
+        short = PassOver(self.filters.min_chars, counts.count_short)
         rows = folder_rows(source.path, flat=False) if source.is_folder else table_rows(source.path, short)
-        yield from self._sift(rows, source.path, tally)
-        _check(source.path, tally)
+        yield from self._kept(rows, source.path, counts)
+        _check(source.path, counts)
 
-    def _sift(self, rows: Iterable[Row], path: str, tally: Tally) -> Iterator[Comment]:
+    def _kept(self, rows: Iterable[Row], path: str, counts: RowCounts) -> Iterator[Comment]:
         bad = 0
         for row in rows:
             try:
                 result = self.judge(row)
             except InputError as error:
-                raise InputError(f"{path}, row {tally.read + 1}: {error}") from error
+                raise InputError(f"{path}, row {counts.read + 1}: {error}") from error
             if isinstance(result, Comment):
-                tally.written += 1
+                counts.written += 1
                 yield result
                 continue
-            tally.dropped[result] += 1
+            counts.dropped[result] += 1
             bad += result in BAD_ROWS
-            if bad == HOPELESS == tally.read:
+            if bad == BAD_ROWS_AT_START == counts.read:
                 break
 
     def judge(self, row: Row) -> Comment | str:
@@ -137,16 +139,16 @@ def _seconds(created: str | float | None) -> int | None:
     return int(seconds) if 0 <= seconds < 2**53 else None
 
 
-def _check(path: str, tally: Tally) -> None:
-    bad = Counter({reason: count for reason, count in tally.dropped.items() if reason in BAD_ROWS})
-    if not tally.read:
+def _check(path: str, counts: RowCounts) -> None:
+    bad = Counter({reason: count for reason, count in counts.dropped.items() if reason in BAD_ROWS})
+    if not counts.read:
         raise InputError(f"{path}: the file has no rows")
     # One row alone never fails a file, however small the file is.
-    if bad.total() == tally.read or bad.total() > max(1, MOST_BAD * tally.read):
+    if bad.total() == counts.read or bad.total() > max(1, MOST_BAD * counts.read):
         if bad["submission"] > bad.total() / 2:
             raise InputError(f"{path}: these are submissions, not comments; use the RC_* or *_comments files")
         reasons = ", ".join(f"{reason} {count:,}" for reason, count in bad.most_common())
         raise InputError(
-            f"{path}: {bad.total():,} of {tally.read:,} rows read are bad ({reasons}), more than {MOST_BAD:.0%}. "
+            f"{path}: {bad.total():,} of {counts.read:,} rows read are bad ({reasons}), more than {MOST_BAD:.0%}. "
             "A row needs an author, and a body or a text"
         )

@@ -13,8 +13,8 @@ FOOTER_SHARE = 0.9
 _WORD = re.compile(r"\w+")
 
 
-class Piece(NamedTuple):
-    """A comment. `copies` is how often its author posted this very text."""
+class Post(NamedTuple):
+    """One of an author's comments. `copies` is how often its author posted this very text."""
 
     key: str
     id: str | None
@@ -29,12 +29,12 @@ class Piece(NamedTuple):
 class Curated(NamedTuple):
     """`documents` has each domain's kept documents, and `available` how many there were before the cap."""
 
-    documents: dict[str, list[list[Piece]]]
+    documents: dict[str, list[list[Post]]]
     available: dict[str, int]
     dropped: Counter[str]
 
 
-def curate(comments: Iterable[Piece], *, min_chars: int, cap: int, may_be_bot: bool = True) -> Curated:
+def curate(comments: Iterable[Post], *, min_chars: int, cap: int, may_be_bot: bool = True) -> Curated:
     """Comments are taken in order of time, so a later month changes no earlier document."""
     ordered = sorted(comments, key=lambda comment: (comment.created or 0, comment.key))
     runs = [_runs(comment.text) for comment in ordered]
@@ -49,20 +49,20 @@ def curate(comments: Iterable[Piece], *, min_chars: int, cap: int, may_be_bot: b
     if may_be_bot and _is_bot(ordered, runs, repeats):
         return Curated({}, {}, Counter(bot=len(ordered)))
     result = Curated({}, {}, Counter(nearly_repeated=repeats))
-    for domain, pieces in by_domain.items():
-        documents = sorted(_join(pieces, min_chars), key=document_id)
+    for domain, posts in by_domain.items():
+        documents = sorted(_join(posts, min_chars), key=document_id)
         result.documents[domain], result.available[domain] = documents[:cap], len(documents)
-        result.dropped["too_short"] += len(pieces) - sum(map(len, documents))
+        result.dropped["too_short"] += len(posts) - sum(map(len, documents))
         result.dropped["over_cap"] += sum(map(len, documents[cap:]))
     return result
 
 
-def document_id(pieces: Sequence[Piece]) -> str:
-    return pieces[0].key if len(pieces) == 1 else digest([piece.key for piece in pieces])
+def document_id(posts: Sequence[Post]) -> str:
+    return posts[0].key if len(posts) == 1 else digest([post.key for post in posts])
 
 
-def document_text(pieces: Sequence[Piece]) -> str:
-    return "\n\n".join(piece.text for piece in pieces)
+def document_text(posts: Sequence[Post]) -> str:
+    return "\n\n".join(post.text for post in posts)
 
 
 def _runs(text: str) -> set[int]:
@@ -71,7 +71,7 @@ def _runs(text: str) -> set[int]:
     return set(map(hash, zip(*(words[start:] for start in range(RUN_OF_WORDS)), strict=False)))
 
 
-def _is_bot(comments: list[Piece], runs: list[set[int]], near_repeats: int) -> bool:
+def _is_bot(comments: list[Post], runs: list[set[int]], near_repeats: int) -> bool:
     """Most of what the account posts is repeated, or nearly all of it has one footer. A user's corpus has no bots."""
     posted = sum(comment.copies for comment in comments)
     if posted < FEWEST_COMMENTS_OF_A_BOT or any(comment.kind != "reddit" for comment in comments):
@@ -82,14 +82,14 @@ def _is_bot(comments: list[Piece], runs: list[set[int]], near_repeats: int) -> b
     return commonest >= max(FEWEST_COMMENTS_OF_A_BOT, FOOTER_SHARE * len(comments))
 
 
-def _join(pieces: list[Piece], min_chars: int) -> Iterator[list[Piece]]:
+def _join(posts: list[Post], min_chars: int) -> Iterator[list[Post]]:
     """A long comment is a document. Short ones gather until they are long enough together."""
-    gathered: list[Piece] = []
-    for piece in pieces:
-        if len(piece.text) >= min_chars or piece.kind == "preselected":
-            yield [piece]
+    gathered: list[Post] = []
+    for post in posts:
+        if len(post.text) >= min_chars or post.kind == "preselected":
+            yield [post]
             continue
-        gathered.append(piece)
+        gathered.append(post)
         if len(document_text(gathered)) >= min_chars:
             yield gathered
             gathered = []

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import hashlib
 import io
 import lzma
 import os
@@ -16,7 +17,7 @@ from typing import IO, Any
 
 import fsspec
 
-from dtgrams.errors import InputError, import_extra
+from dtgrams.errors import InputError, UnreadableError, import_extra
 from dtgrams.hashing import digest
 
 if sys.version_info >= (3, 14):
@@ -34,13 +35,14 @@ _UNPACKERS: dict[str, Any] = {
 _TABLES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet"}
 _UNPACKED_DUMP = re.compile(r"R[CS]_[\d-]+|\w+_(comments|submissions)")
 _PAPER_COMMENT = re.compile(r"[^/]+/[^/]+/\d+\.json")
+_END_BYTES = 2**20
 _TEXTS = {".txt", ".text", ".md"}
 _WORD_PROCESSOR_FILES = {".doc", ".docx", ".odt", ".pdf", ".rtf"}
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file, or a whole corpus folder, that is ingested as one. `signature` changes when it does."""
+    """A file, or a whole corpus folder, that is ingested as one. While `signature` stays, so does its content."""
 
     path: str
     signature: str
@@ -60,20 +62,31 @@ def locate(path: str) -> tuple[fsspec.AbstractFileSystem, str]:
         raise InputError(f"{path}: {error}") from error
 
 
+def full_path(given: str) -> str:
+    """A path as sources record it: absolute, and with its scheme if it is in an object store."""
+    return _scheme(given) + locate(given)[1].rstrip("/")
+
+
 def find_sources(inputs: Sequence[str]) -> list[Source]:
     """What each file, folder or glob holds, once each."""
     found: dict[str, Source] = {}
     for given in inputs:
         fs, path = locate(given)
-        scheme = "" if isinstance(fs, fsspec.get_filesystem_class("file")) else given.split("://")[0] + "://"
         matches = [path] if fs.exists(path) else fs.glob(path)
         if not matches:
             raise InputError(f"{given}: no such file or folder")
-        sources = [source for match in matches for source in _sources(scheme + match.rstrip("/"))]
+        sources = [source for match in matches for source in _sources(_scheme(given) + match.rstrip("/"))]
         if not sources:
             raise InputError(f"{given}: found no dumps, tables or author folders of .txt files here")
         found.update((source.path, source) for source in sources)
     return sorted(found.values(), key=lambda source: source.path)
+
+
+def content_hash(source: Source) -> str:
+    """Tells a source by what it holds, wherever it lies."""
+    if not source.is_folder:
+        return _file_hash(source.path)
+    return digest({name: _file_hash(f"{source.path}/{name}") for name in _texts_among(_input_files(source.path))})
 
 
 def visible_files(folder: str) -> dict[str, dict[str, Any]]:
@@ -115,8 +128,11 @@ def open_bytes(path: str) -> Iterator[IO[bytes]]:
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: the file is not UTF-8; save it as UTF-8") from error
     except (OSError, zstd.ZstdError, lzma.LZMAError, zlib.error) as error:
-        cause = "cannot be read" if getattr(error, "errno", None) or not unpack else "is corrupt"
-        raise InputError(f"{path}: the file {cause} ({error})") from error
+        # bz2 and gzip report bad data as an OSError without a number.
+        is_data = not isinstance(error, OSError) or (type(error) in (OSError, gzip.BadGzipFile) and not error.errno)
+        if unpack and is_data:
+            raise InputError(f"{path}: the file is corrupt ({error})") from error
+        raise UnreadableError(f"{path}: the file cannot be read ({error})") from error
 
 
 def read_text(path: str, limit: int) -> str:
@@ -132,16 +148,17 @@ def read_text(path: str, limit: int) -> str:
     return text
 
 
+def _scheme(path: str) -> str:
+    return "" if isinstance(locate(path)[0], fsspec.get_filesystem_class("file")) else path.split("://")[0] + "://"
+
+
 def _sources(path: str) -> list[Source]:
     fs, inner = locate(path)
     if not fs.isdir(inner):
         info = fs.info(os.path.realpath(inner) if os.path.islink(inner) else inner)
         return [Source(path, digest(_stamp(info)), info["size"])]
-    files = visible_files(path)
-    # A lake may lie within its own input folder.
-    lakes = tuple(name.removesuffix("lake.json") for name in files if name.endswith("/lake.json"))
-    files = {name: info for name, info in files.items() if not name.startswith(lakes)}
-    texts = {name: info for name, info in files.items() if "/" in name and is_text_file(name)}
+    files = _input_files(path)
+    texts = _texts_among(files)
     sources = [
         Source(f"{path}/{name}", digest(_stamp(info)), info["size"])
         for name, info in files.items()
@@ -151,6 +168,33 @@ def _sources(path: str) -> list[Source]:
         stamps = {name: _stamp(info) for name, info in texts.items()}
         sources.append(Source(path, digest(stamps), sum(info["size"] for info in texts.values()), is_folder=True))
     return sources
+
+
+def _input_files(folder: str) -> dict[str, dict[str, Any]]:
+    files = visible_files(folder)
+    # A lake may lie within its own input folder.
+    lakes = tuple(name.removesuffix("lake.json") for name in files if name.endswith("/lake.json"))
+    return {name: info for name, info in files.items() if not name.startswith(lakes)}
+
+
+def _texts_among(files: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    return {name: info for name, info in files.items() if "/" in name and is_text_file(name)}
+
+
+def _file_hash(path: str) -> str:
+    """Any change to an archive's content moves its size or its end, so only a plain file is read whole."""
+    fs, inner = locate(path)
+    try:
+        with fs.open(inner, "rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(0)
+            if size <= 2 * _END_BYTES or PurePosixPath(path.lower()).suffix not in _UNPACKERS:
+                return digest(size, hashlib.file_digest(io.BufferedReader(file), "sha256").hexdigest())
+            start = file.read(_END_BYTES)
+            file.seek(size - _END_BYTES)
+            return digest(size, hashlib.sha256(start + file.read()).hexdigest())
+    except OSError as error:
+        raise UnreadableError(f"{path}: the file cannot be read ({error})") from error
 
 
 def _is_table(name: PurePosixPath) -> bool:

@@ -95,10 +95,7 @@ def write_dump(folder: Path) -> int:
     random.Random(0).shuffle(rows)
     folder.mkdir(parents=True, exist_ok=True)
     for month, part in enumerate((rows[::2], rows[1::2]), start=1):
-        path, content = folder / f"RC_synthetic-{month:02}.zst", zstd.compress(json_lines(part))
-        # A file that is written again counts as changed.
-        if not path.exists() or path.read_bytes() != content:
-            path.write_bytes(content)
+        (folder / f"RC_synthetic-{month:02}.zst").write_bytes(zstd.compress(json_lines(part)))
     return len(rows)
 
 

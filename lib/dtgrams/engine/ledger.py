@@ -9,8 +9,8 @@ from typing import Any
 
 from pyspark.sql import functions as F
 
-from dtgrams.lake.schemas import TABLES
-from dtgrams.lake.tables import Lake
+from dtgrams.lake.store import Store
+from dtgrams.lake.tables import BY_NAME
 
 _PACKAGES = ("dtgrams", "stanza", "scikit-learn", "py3langid")
 
@@ -49,12 +49,12 @@ class Record:
 class Ledger:
     """Records are saved in batches. One that is lost costs only a second look at work that is already done."""
 
-    def __init__(self, lake: Lake) -> None:
-        self.lake = lake
+    def __init__(self, store: Store) -> None:
+        self.store = store
         self.unsaved: list[Record] = []
         rows = []
-        if lake.exists("runs"):
-            runs = lake.read("runs").drop("settings", "packages")
+        if store.exists("runs"):
+            runs = store.read("runs").drop("settings", "packages")
             rows = [row[1] for row in runs.groupBy("stage").agg(F.max_by(F.struct("*"), "number")).collect()]
         self._number = max((row.number for row in rows), default=0)
         self.latest = {row.stage: _record(row) for row in rows}
@@ -66,7 +66,10 @@ class Ledger:
     def save(self, settings: dict[str, Any]) -> None:
         if not self.unsaved:
             return
-        shared = {"settings": json.dumps(settings), "packages": package_versions() | {"spark": self.lake.spark.version}}
+        shared = {
+            "settings": json.dumps(settings),
+            "packages": package_versions() | {"spark": self.store.spark.version},
+        }
         rows = [
             vars(record)
             | record.counts.as_json()
@@ -74,7 +77,7 @@ class Ledger:
             | {"number": number, "totals": json.dumps(asdict(record.totals))}
             for number, record in enumerate(self.unsaved, start=self._number + 1)
         ]
-        self.lake.append("runs", self.lake.frame(rows, TABLES["runs"].schema).coalesce(1))
+        self.store.append("runs", self.store.frame(rows, BY_NAME["runs"].schema).coalesce(1))
         self._number += len(rows)
         self.unsaved = []
 

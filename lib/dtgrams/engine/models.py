@@ -1,4 +1,8 @@
-"""Getting staged models to workers, which never download any."""
+"""Getting the driver's parser models to workers, which never download any.
+
+They travel through the lake. Spark's `addArtifact` would upload them again in every session, and refuses a file whose
+content has changed since the session first sent it.
+"""
 
 import shutil
 import tempfile
@@ -14,7 +18,7 @@ from dtgrams.syntax.models import Models
 
 
 @dataclass(frozen=True)
-class Shipment:
+class SharedModels:
     """One language's models: where the driver has them, and the lake that has a copy."""
 
     name: str
@@ -24,25 +28,26 @@ class Shipment:
     lake: str
 
 
-def ship(models: Models, language: str, lake: Folder, to_other_machines: bool) -> Shipment:
-    shipment = Shipment(models.name, models.folder, language, models.fingerprint(language), lake.url)
-    place = f"models/{shipment.fingerprint}"
+def share(models: Models, language: str, lake: Folder, to_other_machines: bool) -> SharedModels:
+    """On the driver: copy one language's models into the lake, if workers may need that."""
+    shared = SharedModels(models.name, models.folder, language, models.fingerprint(language), lake.url)
+    place = f"models/{shared.fingerprint}"
     # The compact models travel in the package.
     if to_other_machines and models.name != "compact" and not lake.exists(f"{place}/resources.json"):
         # The listing goes last, and so marks a whole copy.
         for file in [*models.files(language), models.folder / "resources.json"]:
             lake.write(f"{place}/{file.relative_to(models.folder).as_posix()}", file.read_bytes())
-    return shipment
+    return shared
 
 
 @cache
-def receive(shipment: Shipment) -> Models:
-    """The very models that the driver has: at the same path if this machine has them there, or else from the lake."""
-    same_place = Models.named("compact") if shipment.name == "compact" else Models(shipment.name, shipment.folder)
-    if _matches(same_place, shipment):
+def fetch(shared: SharedModels) -> Models:
+    """On a worker: the driver's models, at the same path if this machine has them there, or else from the lake."""
+    same_place = Models.named("compact") if shared.name == "compact" else Models(shared.name, shared.folder)
+    if _matches(same_place, shared):
         return same_place
-    copy = Models(shipment.name, platformdirs.user_cache_path("dtgrams") / "shipped" / shipment.fingerprint)
-    lake, place = Folder(shipment.lake), f"models/{shipment.fingerprint}"
+    copy = Models(shared.name, platformdirs.user_cache_path("dtgrams") / "shipped" / shared.fingerprint)
+    lake, place = Folder(shared.lake), f"models/{shared.fingerprint}"
     if not copy.folder.exists() and lake.exists(place):
         copy.folder.parent.mkdir(parents=True, exist_ok=True)
         draft = Path(tempfile.mkdtemp(dir=copy.folder.parent))
@@ -52,13 +57,13 @@ def receive(shipment: Shipment) -> Models:
         except OSError:
             # Another worker on this machine was quicker.
             shutil.rmtree(draft)
-    if not _matches(copy, shipment):
+    if not _matches(copy, shared):
         raise DtgramsError(
-            f"a worker has other '{shipment.language}' models or another Stanza than the driver, and found no copy in "
+            f"a worker has other '{shared.language}' models or another Stanza than the driver, and found no copy in "
             f"{lake.url}/models. Install the same versions on every machine, and use a lake that all can read"
         )
     return copy
 
 
-def _matches(models: Models, shipment: Shipment) -> bool:
-    return models.has(shipment.language) and models.fingerprint(shipment.language) == shipment.fingerprint
+def _matches(models: Models, shared: SharedModels) -> bool:
+    return models.has(shared.language) and models.fingerprint(shared.language) == shared.fingerprint

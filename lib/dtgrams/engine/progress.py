@@ -1,27 +1,14 @@
-"""Work in rounds that are committed one by one, and signs of life meanwhile."""
+"""Progress messages."""
 
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
 log = logging.getLogger("dtgrams")
-T = TypeVar("T")
 
-ROUND_SECONDS = 60
 TICK_SECONDS = 60
-
-
-def rounds(items: Sequence[T], fewest: int) -> Iterator[Sequence[T]]:
-    """Slices that take about a minute each: a kill loses little, and commits cost little."""
-    start, size = 0, fewest
-    while start < len(items):
-        began = time.monotonic()
-        yield items[start : start + size]
-        start += size
-        size = fewest * max(1, int(size / fewest * min(4, ROUND_SECONDS / (time.monotonic() - began + 1e-3))))
 
 
 class Progress:

@@ -1,36 +1,46 @@
-"""What every stage is given, and what it gives back."""
+"""One run of the pipeline: what every stage is given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from dtgrams.config import Settings
 from dtgrams.corpus.files import Source
-from dtgrams.engine.ledger import Counts, Ledger
-from dtgrams.lake.tables import Lake
+from dtgrams.engine.ledger import Ledger
+from dtgrams.lake.store import Store
+
+T = TypeVar("T")
 
 
 @dataclass
 class Run:
-    """`failures` gathers what went wrong without stopping the run; it then ends with an error."""
+    """A lake with the settings and input of one command.
 
-    lake: Lake
+    Attributes:
+        dry_run: Nothing may be written or downloaded.
+        failures: What went wrong without stopping the run. It then ends with an error.
+        finished: The names of the stages that have ended.
+    """
+
+    store: Store
     settings: Settings
     sources: Sequence[Source] = ()
+    dry_run: bool = False
     failures: list[str] = field(default_factory=list)
     finished: list[str] = field(default_factory=list)
+    _results: dict[Callable, Any] = field(default_factory=dict)
 
     @property
     def spark(self) -> SparkSession:
-        return self.lake.spark
+        return self.store.spark
 
     @cached_property
     def ledger(self) -> Ledger:
-        return Ledger(self.lake)
+        return Ledger(self.store)
 
     @property
     def on_one_machine(self) -> bool:
@@ -39,33 +49,21 @@ class Run:
     @property
     def cores(self) -> int:
         """How many tasks can run at once, just now: a cluster may grow."""
-        return self.spark.range(100_000).select(F.spark_partition_id()).tail(1)[0][0] + 1
+        return self.once(_cores) if self.on_one_machine else _cores(self)
+
+    def once(self, function: Callable[["Run"], T]) -> T:
+        """The function's result, computed on first use in this run."""
+        if function not in self._results:
+            self._results[function] = function(self)
+        return self._results[function]
 
     def recorded_settings(self) -> dict[str, Any]:
         """For the ledger and the report. The bot lists are user names too, and so become pseudonyms."""
-        settings, names = self.settings.public(), self.lake.folder.names()
-        return settings | {"bots": {key: list(map(names.pseudonym, bots)) for key, bots in settings["bots"].items()}}
-
-    def parsers(self) -> dict[str, str]:
-        """The fingerprint of the parser behind each language's rows in `parses`."""
-        return {
-            row.language: row.parser
-            for row in self.lake.read("parses").select("language", "parser").distinct().collect()
-        }
-
-    def keys(self, table: str) -> set[str]:
-        """For tables with as many keys as the grid has cells, however many rows they have."""
-        if not self.lake.exists(table):
-            return set()
-        return set(self.lake.read(table).select("key").distinct().toArrow()["key"].to_pylist())
-
-    def keys_frame(self, keys: Sequence[str]) -> DataFrame:
-        return self.lake.frame(({"key": key} for key in keys), "key string")
+        settings, names = self.settings.public(), self.store.folder.names()
+        bots = {key: sorted(map(names.pseudonym, listed)) for key, listed in settings["bots"].items()}
+        return settings | {"bots": bots}
 
 
-class Outcome(NamedTuple):
-    """This run's rows, all that the lake now holds, and the models that parsed."""
-
-    counts: Counts
-    totals: Counts
-    models: str = ""
+def _cores(run: Run) -> int:
+    """A range has a partition for each core, and a range of one number has it in the last."""
+    return run.spark.range(1).select(F.spark_partition_id()).collect()[0][0] + 1

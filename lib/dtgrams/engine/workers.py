@@ -1,25 +1,8 @@
-"""What Python code needs on an executor."""
+"""Which device PyTorch uses in a Spark task."""
 
 import os
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import Any
 
-import pyarrow as pa
 from pyspark import TaskContext
-
-
-def rows_of(batches: Iterable[pa.RecordBatch], at_once: int = 64) -> Iterator[dict[str, Any]]:
-    """Arrow batches may have 10,000 documents, which are too many to hold as Python objects."""
-    for batch in batches:
-        for start in range(0, batch.num_rows, at_once):
-            yield from batch.slice(start, at_once).to_pylist()
-
-
-def batches_of(rows: Iterable[dict[str, Any]], schema: pa.Schema, at_once: int = 256) -> Iterator[pa.RecordBatch]:
-    remaining = iter(rows)
-    while chunk := list(islice(remaining, at_once)):
-        yield pa.RecordBatch.from_pylist(chunk, schema)
 
 
 def torch_device() -> str:

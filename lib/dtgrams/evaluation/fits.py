@@ -16,8 +16,6 @@ from dtgrams.methods.adapted import AdaptedClassifier
 from dtgrams.methods.recipes import make_method, xgboost
 from dtgrams.methods.svm import svm_coefficients
 
-_NO_GRAMS = Vector(np.zeros(0, dtype=np.int64), np.zeros(0))
-
 
 @dataclass(frozen=True)
 class Fit:
@@ -49,11 +47,11 @@ def entries_of(model: str, trial: Trial) -> tuple[Entry, ...]:
 
 
 def fit_on_weights(fits: Sequence[Fit], vectors: Mapping[str, Vector], seed: int, statistics: str) -> Iterator[dict]:
-    """Fits of one model and feature. A document that has none of the weighted grams has no vector."""
+    """Fits of one model and feature, on TF-IDF vectors by document id."""
     trained = sorted({entry.id for fit in fits for entry in fit.trial.train})
     tested = sorted({entry.id for fit in fits for entry in fit.trial.test} - set(trained))
     rows = {name: row for row, name in enumerate(trained + tested)}
-    every = [vectors.get(name, _NO_GRAMS) for name in rows]
+    every = [vectors[name] for name in rows]
     if fits[0].model == "svm":
         kernel = dot_products(every, every[: len(trained)])
     for fit in fits:
@@ -98,7 +96,5 @@ def result_of(fit: Fit, predicted: list[str], statistics: str) -> dict[str, Any]
         "draw": trial.draw,
         "statistics": statistics,
         "documents": len(trial.test),
-        "ids": [entry.id for entry in trial.test],
-        "truth": [entry.author for entry in trial.test],
-        "guesses": predicted,
+        "predictions": [(entry.id, entry.author, name) for entry, name in zip(trial.test, predicted, strict=True)],
     }

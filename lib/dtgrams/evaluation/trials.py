@@ -32,7 +32,7 @@ class Trial:
     background: tuple[Entry, ...]
 
 
-def lot(seed: int, draw: int, name: str) -> str:
+def sort_key(seed: int, draw: int, name: str) -> str:
     """What authors and documents are sorted by. Spark can compute the same, and no order of rows changes it."""
     return hashlib.sha256(f"{seed}|{draw}|{name}".encode()).hexdigest()
 
@@ -51,16 +51,18 @@ def draw_trials(
 
     def pick(draw: int, chosen: Sequence[str], domain: str, count: int) -> tuple[Entry, ...]:
         shuffled = (
-            sorted(own[author, domain], key=lambda entry: lot(seed, draw, entry.id)) for author in sorted(chosen)
+            sorted(own[author, domain], key=lambda entry: sort_key(seed, draw, entry.id)) for author in sorted(chosen)
         )
         return tuple(entry for each in shuffled for entry in each[:count])
 
     trials = []
     for draw in range(draws):
-        order = sorted(names, key=lambda author: lot(seed, draw, author))
-        candidates, spare = order[:authors], order[authors : authors + BACKGROUND_AUTHORS]
-        background = pick(draw, spare, first, BACKGROUND_DOCUMENTS) + pick(draw, spare, second, BACKGROUND_DOCUMENTS)
-        if len(spare) < ENOUGH_BILINGUALS:
+        order = sorted(names, key=lambda author: sort_key(seed, draw, author))
+        candidates, undrawn = order[:authors], order[authors : authors + BACKGROUND_AUTHORS]
+        background = pick(draw, undrawn, first, BACKGROUND_DOCUMENTS) + pick(
+            draw, undrawn, second, BACKGROUND_DOCUMENTS
+        )
+        if len(undrawn) < ENOUGH_BILINGUALS:
             enough = all(sum(entry.domain == domain for entry in others) >= ENOUGH_TEXTS for domain in (first, second))
             background = (*background, *others) if enough else ()
         sides = {domain: pick(draw, candidates, domain, documents) for domain in (first, second)}

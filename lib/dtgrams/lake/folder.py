@@ -15,7 +15,7 @@ from dtgrams.corpus.files import locate
 from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.output import replacing
 
-FORMAT = 1
+FORMAT = 2
 # What a first run that was killed may have left.
 _BEFORE_THE_MARKER = {"lock", "key"}
 
@@ -29,6 +29,10 @@ class Names:
 
     def pseudonym(self, author: str) -> str:
         return "author-" + hmac.digest(self.key, b"pseudonym " + author.encode(), "sha256").hex()[:12]
+
+    def salt(self, purpose: str) -> str:
+        """A secret for Spark to mix into a hash. Query plans may show it, and it does not give the key away."""
+        return hmac.digest(self.key, b"salt " + purpose.encode(), "sha256").hex()
 
     def tombstone(self, author: str) -> str:
         # Reddit ignores letter case in names.
@@ -99,18 +103,29 @@ class Folder:
             )
         return True
 
+    def needs_migration(self) -> bool:
+        """Whether this is a lake of an older format, or one whose migration was interrupted."""
+        return self.is_lake() and self.read_json("lake.json", None) != {"format": FORMAT}
+
     def require_lake(self) -> None:
         if not self.is_lake():
             raise DtgramsError(f"there is no lake at {self.url}; `dtgrams run INPUT --lake {self.url}` makes one")
 
     def create(self) -> None:
-        """Call this with the lock held, or two runs could make two keys."""
+        """Make the lake if it is new. Only the lock's holder may, or two runs could make two keys."""
         if not self.is_lake():
             self.write("key", secrets.token_hex(32).encode(), mode=0o600)
             self.write_json("lake.json", {"format": FORMAT})
 
     def names(self) -> Names:
         return Names(self.read("key"), frozenset(self.read_json("erased.json", [])))
+
+    def settings(self) -> dict[str, Any]:
+        """The stored settings; none for a new lake."""
+        return self.read_json("settings.json", {}) if self.is_lake() else {}
+
+    def store_settings(self, settings: dict[str, Any]) -> None:
+        self.write_json("settings.json", settings)
 
     def remember_erased(self, author: str) -> None:
         names = self.names()

@@ -1,14 +1,21 @@
 """The documents under study, translations included, and the pairs that they form."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from dtgrams.config import pair_name
+from dtgrams.document import Document
+from dtgrams.features.names import feature_named
 from dtgrams.hashing import digest
-from dtgrams.lake.tables import Lake
+from dtgrams.lake.store import Store
+from dtgrams.syntax.trees import Parse
+
+_SHARED = ("bucket", "id", "author", "domain", "language", "text")
 
 
 @dataclass(frozen=True)
@@ -20,9 +27,10 @@ class Pair:
     languages: list[str]
     fingerprint: str
 
-    @property
-    def documents(self) -> int:
-        return sum(self.sizes.values())
+    def weights_key(self, feature: str, idf: str, parsers: Mapping[str, str]) -> str:
+        """A hash of all that the pair's TF-IDF vectors of one feature depend on."""
+        used = [parsers.get(language) for language in self.languages] if feature_named(feature).needs_parse else []
+        return digest(self.name, self.fingerprint, feature, idf, used)
 
 
 def translated_pair(source: str, target: str) -> str:
@@ -30,27 +38,27 @@ def translated_pair(source: str, target: str) -> str:
     return f"{target}-{source}>{target}"
 
 
-def studied(lake: Lake) -> DataFrame:
-    """(id, author, domain, language, pairs, text). Background documents are in no pair."""
-    documents = lake.read("documents").select("id", "author", "domain", "language", "pairs", "text")
-    if not lake.exists("translations"):
+def studied(store: Store) -> DataFrame:
+    """(bucket, id, author, domain, language, text, length, pairs). Background documents are in no pair."""
+    documents = store.read("documents").select(*_SHARED, "length", "pairs")
+    if not store.exists("translations"):
         return documents
-    translations, pairs = lake.read("translations"), F.col("pairs")
+    translations, pairs = store.read("translations"), F.col("pairs")
     for domain, pair in sorted(translations.select("domain", "pair").distinct().collect()):
         source, target = domain.split(">")
         is_other_side = (F.col("language") == target) & F.array_contains("pairs", pair_name(source, target))
         pairs = F.when(is_other_side, F.array_append(pairs, pair)).otherwise(pairs)
-    translated = translations.select("id", "author", "domain", "language", F.array("pair").alias("pairs"), "text")
+    translated = translations.select(*_SHARED, F.length("text").alias("length"), F.array("pair").alias("pairs"))
     return documents.withColumn("pairs", pairs).unionByName(translated)
 
 
-def members(lake: Lake) -> DataFrame:
+def members(store: Store) -> DataFrame:
     """(pair, id, author, domain, language): a row for each pair that a document is in."""
-    return studied(lake).select(F.explode("pairs").alias("pair"), "id", "author", "domain", "language")
+    return studied(store).select(F.explode("pairs").alias("pair"), "id", "author", "domain", "language")
 
 
-def pairs_in(lake: Lake) -> list[Pair]:
-    sides = members(lake).groupBy("pair", "domain", "language").agg(F.count("*"), F.bit_xor(F.xxhash64("id")))
+def pairs_in(store: Store) -> list[Pair]:
+    sides = members(store).groupBy("pair", "domain", "language").agg(F.count("*"), F.bit_xor(F.xxhash64("id")))
     found = defaultdict(list)
     for pair, *side in sorted(sides.collect()):
         found[pair].append(side)
@@ -60,6 +68,22 @@ def pairs_in(lake: Lake) -> list[Pair]:
     ]
 
 
-def parsed(lake: Lake) -> DataFrame:
-    """`parses` with each document's text."""
-    return lake.read("parses").join(studied(lake).select("id", "text"), "id", "inner")
+def parsers_in(store: Store) -> dict[str, str]:
+    """The fingerprint of the parser behind each language's rows in `parses`."""
+    return {row.language: row.parser for row in store.read("parses").select("language", "parser").distinct().collect()}
+
+
+def with_parses(store: Store, documents: DataFrame) -> DataFrame:
+    """Add the text and the columns of `parses` to rows that have a document's `id` and `author`."""
+    near, wanted = store.buckets_of(documents) or "false", documents.select("id")
+    # Each side is narrowed first, so that only the wanted texts and trees are shuffled.
+    parses, texts = (
+        table.where(near).join(wanted, "id", "left_semi") for table in (store.read("parses"), studied(store))
+    )
+    parsed = parses.drop("bucket", "author").join(texts.select("id", "text"), "id", "inner")
+    return documents.join(parsed, "id", "inner")
+
+
+def document_of(row: dict[str, Any]) -> Document:
+    """From a row that `with_parses` gives."""
+    return Document(row["text"], row["language"], row["author"], row["id"], Parse.from_row(row))

@@ -1,11 +1,13 @@
-"""Compaction and vacuuming."""
+"""Compaction, vacuuming, and how long old rows and versions stay."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
 
-from dtgrams.lake.schemas import SPARED, TABLES
-from dtgrams.lake.tables import Lake
+from dtgrams.lake.session import configured
+from dtgrams.lake.store import Store
+from dtgrams.lake.tables import TABLES, Table
 
+# Delta's own defaults.
+DELTA_KEEPS_FILES_DAYS, DELTA_KEEPS_LOG_DAYS = 7, 30
 _VACUUMING = {
     # Delta refuses a short retention for fear of other writers, which the lake's lock keeps out.
     "spark.databricks.delta.retentionDurationCheck.enabled": "false",
@@ -14,38 +16,49 @@ _VACUUMING = {
 }
 
 
-def maintain(lake: Lake, keep_versions_days: int, keep_spare_days: int) -> None:
-    for table in SPARED:
-        lake.delete(f"spare_{table}", f"spared < current_timestamp() - INTERVAL {keep_spare_days} DAYS")
-    for table in filter(lake.exists, TABLES):
-        lake.before_write()
-        lake.sql("OPTIMIZE {table}", table)
-        vacuum(lake, table, keep_versions_days)
+def existing_tables(store: Store) -> list[Table]:
+    return [table for table in TABLES if store.exists(table.name)]
 
 
-def vacuum(lake: Lake, table: str, days: int) -> None:
-    """Remove the files that only older versions need."""
-    lake.before_write()
-    with _changed(lake, _VACUUMING):
-        lake.sql(f"VACUUM {{table}} RETAIN {24 * days} HOURS", table)
+def keep_versions(store: Store, days: int) -> None:
+    """VACUUM and time travel go by these properties, and an old version needs both its files and its log."""
+    wanted = {
+        "delta.deletedFileRetentionDuration": f"interval {days} days",
+        "delta.logRetentionDuration": f"interval {max(days, DELTA_KEEPS_LOG_DAYS)} days",
+    }
+    for table in existing_tables(store):
+        if not wanted.items() <= _properties(store, table).items():
+            store.before_write()
+            pairs = ", ".join(f"'{key}' = '{value}'" for key, value in wanted.items())
+            store.sql(f"ALTER TABLE {{table}} SET TBLPROPERTIES ({pairs})", table.name)
 
 
-def purge(lake: Lake, table: str) -> None:
+def compact_and_vacuum(store: Store, keep_versions_days: int, keep_retired_days: int) -> None:
+    tables = existing_tables(store)
+    for table in tables:
+        if table.keeps_unwanted:
+            store.delete(table.name, f"retired < current_timestamp() - INTERVAL {keep_retired_days} DAYS")
+        with store.writing(table):
+            store.sql("OPTIMIZE {table}", table.name)
+    _vacuum(store, tables, keep_versions_days)
+
+
+def purge(store: Store) -> None:
     """Leave no deleted row on disk."""
-    if lake.sql("DESCRIBE DETAIL {table}", table)[0].properties.get("delta.enableDeletionVectors") == "true":
-        # Someone turned these on, and with them a deletion only marks its rows.
-        lake.sql("REORG TABLE {table} APPLY (PURGE)", table)
-    vacuum(lake, table, 0)
+    tables = existing_tables(store)
+    for table in tables:
+        if _properties(store, table).get("delta.enableDeletionVectors") == "true":
+            # Someone turned these on, and with them a deletion only marks its rows.
+            store.sql("REORG TABLE {table} APPLY (PURGE)", table.name)
+    _vacuum(store, tables, 0)
 
 
-@contextmanager
-def _changed(lake: Lake, settings: dict[str, str]) -> Iterator[None]:
-    conf = lake.spark.conf
-    before = {key: conf.get(key, None) for key in settings if conf.isModifiable(key)}
-    for key in before:
-        conf.set(key, settings[key])
-    try:
-        yield
-    finally:
-        for key, value in before.items():
-            conf.unset(key) if value is None else conf.set(key, value)
+def _vacuum(store: Store, tables: list[Table], days: int) -> None:
+    """Remove the files that only older versions need. That is many tiny jobs, so several tables go at once."""
+    store.before_write()
+    with configured(store.spark, _VACUUMING), ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda table: store.sql(f"VACUUM {{table}} RETAIN {24 * days} HOURS", table.name), tables))
+
+
+def _properties(store: Store, table: Table) -> dict[str, str]:
+    return store.sql("DESCRIBE DETAIL {table}", table.name)[0].properties

@@ -1,3 +1,24 @@
-"""The pipeline: one module a stage, and the runner that skips finished work."""
+"""The pipeline. Each stage is a module here with a `STAGE`, and a line in `STAGES`."""
 
-STAGE_NAMES = ("ingest", "select", "translate", "parse", "count", "weight", "evaluate", "report")
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from dtgrams.engine.stage import Stage
+
+# By name, so that `dtgrams --help` can list them without importing Spark.
+STAGES = (
+    ("ingest", "read dumps and corpora into the lake"),
+    ("select", "find bilingual authors and their documents"),
+    ("translate", "translate one side of a pair, for the paper's baseline"),
+    ("parse", "parse the documents"),
+    ("count", "count grams"),
+    ("weight", "count the document frequencies for TF-IDF"),
+    ("evaluate", "run the trials"),
+    ("report", "write the report"),
+)
+STAGE_NAMES = tuple(name for name, _ in STAGES)
+
+
+def pipeline() -> "list[Stage]":
+    return [import_module(f"{__name__}.{name}").STAGE for name in STAGE_NAMES]

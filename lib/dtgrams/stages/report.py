@@ -3,73 +3,83 @@
 import io
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
+from dtgrams.config import Settings
 from dtgrams.engine.ledger import Counts, package_versions
-from dtgrams.engine.run import Outcome, Run
+from dtgrams.engine.progress import log
+from dtgrams.engine.run import Run
+from dtgrams.engine.stage import Custom, Outcome, Stage
 from dtgrams.features.names import DTGRAMS
-from dtgrams.lake.pairs import members, parsed, studied
-from dtgrams.lake.tables import Lake
+from dtgrams.hashing import digest
+from dtgrams.lake.folder import Folder
+from dtgrams.lake.pairs import document_of, members, studied, with_parses
+from dtgrams.lake.store import Store
+from dtgrams.lake.tables import TABLES
 from dtgrams.report.distinctive import distinctive_grams
 from dtgrams.report.pages import Details, Findings, lake_report
 from dtgrams.report.summary import Result, by_pair, headline, summarise, terminal_table, write_scores
-from dtgrams.stages.count import document_of
 
-READS = (
-    "sources",
-    "comments",
-    "documents",
-    "translations",
-    "parses",
-    "gram_counts",
-    "idf",
-    "tfidf",
-    "predictions",
-    "scores",
-)
 PAGE, SCORES, SUMMARY = "report/index.html", "report/scores.csv", "report/summary.txt"
+# When the report was made, and a hash of its settings.
+_ORIGIN = "report/origin.json"
+_READS = tuple(table.name for table in TABLES if table.name != "runs")
 # What the page shows in detail, and so the most that the driver holds.
 DETAILED_PAIRS, DETAILED_AUTHORS, DETAILED_DOCUMENTS = 10, 40, 15
 
 
-def depends_on(run: Run) -> object:
-    return run.settings.public(), [run.lake.folder.exists(name) for name in (PAGE, SCORES, SUMMARY)]
-
-
 def report(run: Run) -> Outcome:
-    lake, settings = run.lake, run.settings
-    scores = lake.read("scores").toArrow().to_pylist()
+    store, settings = run.store, run.settings
+    scores = store.read("scores").toArrow().to_pylist()
+    origin = {"settings": digest(run.recorded_settings()), "made": f"{datetime.now(UTC):%Y%m%d-%H%M%S}"}
+    if not scores:
+        # Select has lost its last pair.
+        _keep_earlier(store.folder, None)
+        store.folder.remove("report")
+        return Outcome(Counts(), Counts())
     results, latest = summarise(scores), run.ledger.latest
-    show = str if settings.report.names else lake.folder.names().pseudonym
+    show = str if settings.report.names else store.folder.names().pseudonym
     leading = [(headline(own, settings.evaluate.recipe) or [("", own[0])])[0][1] for own in by_pair(results).values()]
     findings = Findings(
         results=results,
-        corpus=corpus_table(lake),
+        corpus=corpus_table(store),
         totals={stage: latest[stage].totals.as_json() for stage in ("ingest", "select") if stage in latest},
         details=_details(run, leading[:DETAILED_PAIRS], show),
         trial_sizes={row["pair"]: (len(row["authors"]), row["documents"] // len(row["authors"])) for row in scores},
         settings=run.recorded_settings(),
-        versions={table: version for table in READS if (version := lake.version(table)) is not None},
+        versions={table: version for table in _READS if (version := store.version(table)) is not None},
         packages=package_versions(),
         models=latest["parse"].models,
-        cut_sentences=lake.read("parses").select(F.sum("cut_sentences")).collect()[0][0] or 0,
+        cut_sentences=store.read("parses").select(F.sum("cut_sentences")).collect()[0][0] or 0,
     )
     table = io.StringIO(newline="")
     write_scores(table, scores)
     note = "Synthetic texts with planted styles. " * settings.report.synthetic + f"Parsed with {findings.models}."
-    lake.folder.write(SCORES, table.getvalue().encode())
-    lake.folder.write(SUMMARY, f"{terminal_table(results, settings.evaluate.recipe)}\n{note}\n".encode())
-    lake.folder.write(PAGE, lake_report(findings).encode())
-    return Outcome(Counts(len(scores)), Counts(len(scores)), findings.models)
+    page = lake_report(findings)
+    _keep_earlier(store.folder, origin["settings"])
+    store.folder.write_json(_ORIGIN, origin)
+    store.folder.write(SCORES, table.getvalue().encode())
+    store.folder.write(SUMMARY, f"{terminal_table(results, settings.evaluate.recipe)}\n{note}\n".encode())
+    store.folder.write(PAGE, page.encode())
+    return Outcome(Counts(len(scores)), Counts(len(scores)))
 
 
-def corpus_table(lake: Lake) -> list[dict]:
+def _keep_earlier(folder: Folder, settings: str | None) -> None:
+    """Copy a report that other settings made to `reports/`, away from the folder that people pass on."""
+    origin = folder.read_json(_ORIGIN, {"settings": "", "made": "format-1"})
+    if origin["settings"] != settings and all(map(folder.exists, (PAGE, SCORES, SUMMARY))):
+        place = f"reports/{origin['made']}"
+        for name in (PAGE, SCORES, SUMMARY):
+            folder.write(name.replace("report", place, 1), folder.read(name))
+        log.info(f"report: the earlier one is kept in {folder.url}/{place}")
+
+
+def corpus_table(store: Store) -> list[dict]:
     """The paper's Table 1. Background documents have no pair."""
-    documents = studied(lake).select(
-        F.explode_outer("pairs").alias("pair"), "author", "domain", F.length("text").alias("length")
-    )
+    documents = studied(store).select(F.explode_outer("pairs").alias("pair"), "author", "domain", "length")
     authors = documents.groupBy("pair", "domain", "author").agg(
         F.count("*").alias("documents"), F.sum("length").alias("length")
     )
@@ -88,17 +98,27 @@ def _details(run: Run, leading: list[Result], show: Callable[[str], str]) -> dic
     feature = run.settings.evaluate.recipe if run.settings.evaluate.recipe in DTGRAMS else "pq-2-3-upos"
     details = {}
     for result in leading:
-        authors = list(result.author_sums)[:DETAILED_AUTHORS]
+        authors = sorted(result.author_sums, key=show)[:DETAILED_AUTHORS]
         same = {name: getattr(result, name) for name in ("pair", "feature", "model", "params")}
-        predictions = run.lake.read("predictions").where(F.col("author").isin(authors))
+        predictions = run.store.read("predictions").where(F.col("author").isin(authors))
         for name, value in same.items():
             predictions = predictions.where(F.col(name) == value)
         cells = predictions.groupBy("author", "predicted").count().collect()
-        documents = members(run.lake).where((F.col("pair") == result.pair) & F.col("author").isin(authors))
+        documents = members(run.store).where((F.col("pair") == result.pair) & F.col("author").isin(authors))
         place = F.row_number().over(Window.partitionBy("author", "domain").orderBy("id"))
-        sample = documents.withColumn("place", place).where(F.col("place") <= DETAILED_DOCUMENTS).select("id", "domain")
-        rows = parsed(run.lake).join(F.broadcast(sample), "id", "inner").toArrow().sort_by("id").to_pylist()
+        sample = documents.withColumn("place", place).where(F.col("place") <= DETAILED_DOCUMENTS)
+        rows = with_parses(run.store, sample.select("id", "author", "domain")).toArrow().sort_by("id").to_pylist()
         texts = [replace(document_of(row), author=show(row["author"])) for row in rows]
         grams = distinctive_grams(texts, [row["domain"] for row in rows], feature)
         details[result.pair] = Details(result, {(show(a), show(b)): count for a, b, count in cells}, feature, grams)
     return details
+
+
+STAGE = Stage(
+    "report",
+    settings=tuple(Settings().public()),
+    reads=_READS,
+    writes=(),
+    work=Custom(report, lambda run: "write the report"),
+    stamp=lambda run: [run.store.folder.read_json(_ORIGIN, {}), *map(run.store.folder.exists, (PAGE, SCORES, SUMMARY))],
+)

@@ -1,94 +1,87 @@
 """`documents` to `translations`, for the paper's baseline. Nothing is translated twice."""
 
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 
-import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from dtgrams.config import Translate, pair_name
-from dtgrams.engine.ledger import Counts
-from dtgrams.engine.progress import Progress, log
-from dtgrams.engine.run import Outcome, Run
-from dtgrams.engine.workers import batches_of, rows_of, torch_device
+from dtgrams.engine.run import Run
+from dtgrams.engine.stage import Keyed, Stage
+from dtgrams.engine.sync import TASKS_PER_CORE_AND_COMMIT
+from dtgrams.engine.workers import torch_device
 from dtgrams.hashing import digest
-from dtgrams.lake import spares
+from dtgrams.lake.arrow import Row, map_rows
 from dtgrams.lake.pairs import translated_pair
-from dtgrams.lake.schemas import TABLES
+from dtgrams.lake.tables import BY_NAME
 from dtgrams.methods.translation import translate_locally, translate_with_deepl
 
-# Few, since a failed round may have been paid for.
-DOCUMENTS_PER_TASK = 20
-DEEPL_TASKS = 2
+DOCUMENTS_PER_TASK = 5
+# DeepL limits requests, and the work of a commit that fails has been paid for.
+DEEPL_TASKS, DEEPL_DOCUMENTS_PER_COMMIT = 2, 40
 
 
-def depends_on(run: Run) -> object:
-    return run.settings.public()["translate"]
-
-
-def translate(run: Run) -> Outcome:
-    lake, settings = run.lake, run.settings.translate
-    wanted = _wanted(run)
-    spares.keep_only(lake, "translations", wanted)
-    total, characters = _todo(run, wanted).select(F.count("*"), F.sum("length")).collect()[0]
-    if total:
-        where = "by sending them to DeepL" if settings.translator == "deepl" else "with a local model"
-        log.info(f"translate: {total:,} documents, {characters:,} characters, {where}")
-        tasks = DEEPL_TASKS if settings.translator == "deepl" else run.cores
-        parts, progress = math.ceil(total / tasks / DOCUMENTS_PER_TASK), Progress("translate", total, "documents")
-        schema = TABLES["translations"].schema
-        work = partial(_translate_task, settings=settings, schema=lake.arrow_schema(schema))
-        for part in range(parts):
-            todo = _todo(run, wanted).where(F.pmod(F.xxhash64("key"), F.lit(parts)) == part)
-            size = todo.count()
-            lake.append("translations", todo.repartition(tasks).mapInArrow(work, schema))
-            progress.add(size)
-    return Outcome(Counts(total), Counts(lake.read("translations").count()))
-
-
-def _wanted(run: Run) -> DataFrame:
+def wanted(run: Run) -> DataFrame:
     settings = run.settings.translate
     directions = [
         {
             "language": source,
             "target": target,
+            "kind": f"{source}-{target}",
             "base": pair_name(source, target),
             "pair": translated_pair(source, target),
             "translator": "DeepL" if settings.translator == "deepl" else _model(settings, source, target),
         }
         for source, target in (direction.split("-") for direction in settings.directions)
     ]
-    frame = run.lake.frame(directions, "language string, target string, base string, pair string, translator string")
-    wanted = (
-        run.lake.read("documents").join(F.broadcast(frame), "language", "inner").where("array_contains(pairs, base)")
+    schema = "language string, target string, kind string, base string, pair string, translator string"
+    documents = run.store.read("documents").join(F.broadcast(run.store.frame(directions, schema)), "language", "inner")
+    key = F.md5(F.concat_ws(" ", "id", "target", "translator"))
+    return documents.where("array_contains(pairs, base)").select(
+        key.alias("key"), "id", "author", "language", "target", "pair", "translator", "kind", F.lit(1).alias("size")
     )
-    return wanted.withColumn("key", F.md5(F.concat_ws(" ", "id", "target", "translator")))
 
 
-def _model(settings: Translate, source: str, target: str) -> str:
-    return settings.model.replace("{source}", source).replace("{target}", target)
+def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
+    store, settings = run.store, run.settings.translate
+    texts = store.of_authors(store.read("documents"), missing).select("id", "text")
+    rows = missing.join(texts, "id", "inner").repartition(DEEPL_TASKS if settings.translator == "deepl" else tasks)
+    translate = partial(_translate, settings=settings)
+    return map_rows(rows.sortWithinPartitions("kind"), translate, BY_NAME["translations"].schema)
 
 
-def _todo(run: Run, wanted: DataFrame) -> DataFrame:
-    return wanted.join(run.lake.read("translations"), "key", "left_anti")
-
-
-def _translate_task(
-    batches: Iterable[pa.RecordBatch], settings: Translate, schema: pa.Schema
-) -> Iterator[pa.RecordBatch]:
-    rows = list(rows_of(batches))
-    for source, target in sorted({(row["language"], row["target"]) for row in rows}):
-        own = [row for row in rows if (row["language"], row["target"]) == (source, target)]
+def _translate(rows: Iterator[Row], settings: Translate) -> Iterator[Row]:
+    for (source, target), group in groupby(rows, itemgetter("language", "target")):
+        own = list(group)
         texts = [row["text"] for row in own]
         if settings.translator == "deepl":
             done = translate_with_deepl(texts, source, target)
         else:
             done = translate_locally(texts, source, target, _model(settings, source, target), torch_device())
         shared = {"domain": f"{source}>{target}", "language": target}
-        translated = (
-            row | shared | {"original": row["id"], "id": digest(row["key"], text), "text": text}
-            for row, text in zip(own, done, strict=True)
-        )
-        yield from batches_of(translated, schema)
+        for row, text in zip(own, done, strict=True):
+            yield row | shared | {"original": row["id"], "id": digest(row["key"], text), "text": text}
+
+
+def _model(settings: Translate, source: str, target: str) -> str:
+    return settings.model.replace("{source}", source).replace("{target}", target)
+
+
+def _task_size(run: Run) -> float:
+    if run.settings.translate.translator == "deepl":
+        return DEEPL_DOCUMENTS_PER_COMMIT / run.cores / TASKS_PER_CORE_AND_COMMIT
+    return DOCUMENTS_PER_TASK
+
+
+STAGE = Stage(
+    "translate",
+    settings=("translate",),
+    reads=("documents",),
+    writes=("translations",),
+    work=Keyed(wanted, compute, _task_size, together="key", verb="translate", unit="documents"),
+    tool=lambda run: "DeepL, which is sent the texts" if run.settings.translate.translator == "deepl" else "",
+    optional=True,
+)

@@ -1,27 +1,6 @@
-"""What a lake holds, and where rows went."""
+"""`dtgrams status` as text."""
 
 from typing import Any
-
-from pyspark.sql import functions as F
-
-from dtgrams.engine.run import Run
-from dtgrams.lake.pairs import members
-from dtgrams.stages import STAGE_NAMES, census
-
-
-def status(run: Run) -> dict[str, Any]:
-    latest = [run.ledger.latest[name] for name in STAGE_NAMES if name in run.ledger.latest]
-    pairs = members(run.lake).groupBy("pair").agg(F.count_distinct("author"), F.count("*")).collect()
-    return {
-        "stages": {
-            each.stage: each.counts.as_json() | {"status": each.status, "started": each.started.isoformat()}
-            for each in latest
-        },
-        "totals": {each.stage: each.totals.as_json() for each in latest},
-        "pairs": {pair: {"authors": authors, "documents": documents} for pair, authors, documents in sorted(pairs)},
-        "models": next((each.models for each in latest if each.stage == "parse"), ""),
-        "thresholds": census.thresholds(run.lake.read("comments"), run.settings),
-    }
 
 
 def status_text(found: dict[str, Any]) -> str:
@@ -38,9 +17,10 @@ def status_text(found: dict[str, Any]) -> str:
             for pair, each in found["pairs"].items()
         ),
     ]
+    lines += [f"not read: {message}" for message in found["broken"].values()]
     if found["thresholds"]:
         minimums = sorted({row["min_documents"] for row in found["thresholds"]})
-        lines += ["", "Authors by thresholds, before near repeats and bots are removed:"]
+        lines += ["", "Authors by thresholds, before repeats and bots are removed:"]
         lines.append(
             f"{'pair':24}{'min_chars':>10}{'join_short':>12}"
             + "".join(f"{f'min_documents={each}':>19}" for each in minimums)

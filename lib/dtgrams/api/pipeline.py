@@ -1,0 +1,133 @@
+"""Running the pipeline, and the other commands that change a lake."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from fnmatch import fnmatchcase
+from posixpath import basename
+
+from pyspark.sql import SparkSession
+
+from dtgrams.api.lake import Lake, lake_settings, opened
+from dtgrams.config import Settings
+from dtgrams.corpus.files import content_hash, find_sources, full_path
+from dtgrams.engine import runner
+from dtgrams.engine.ledger import Counts
+from dtgrams.engine.progress import log
+from dtgrams.engine.run import Run
+from dtgrams.errors import DtgramsError, InputError, SettingsError
+from dtgrams.lake import erasure
+from dtgrams.lake.folder import folder_of
+from dtgrams.lake.lock import Lock
+from dtgrams.lake.sources import StoredSource, load_sources, save_sources
+from dtgrams.stages import STAGE_NAMES, ingest, pipeline
+
+_SOURCES_LISTED = 10
+
+
+def run_pipeline(
+    spark: SparkSession,
+    inputs: Sequence[str],
+    lake: str,
+    settings: Settings | None = None,
+    folder: str | None = None,
+    until: str = "report",
+) -> Lake:
+    """`dtgrams run` on a session that you have.
+
+    Args:
+        spark: A session with Delta Lake.
+        inputs: Files, folders or globs. A lake that has input needs none.
+        lake, folder: As for `Lake`.
+        settings: By default the lake's stored settings. See `lake_settings` and `load_settings`.
+        until: The last stage to run.
+
+    Example:
+        run_pipeline(spark, ["/data/reddit"], "/data/lake", until="select").read("documents").count()
+    """
+    names, sources = stages_until(until), find_sources([inputs] if isinstance(inputs, str) else inputs)
+    with Lock(folder_of(lake, folder)) as lock, opened(spark, lake, folder, lock) as store:
+        run_stages(Run(store, settings or lake_settings(lake, folder=folder), sources), names)
+    return Lake(spark, lake, folder)
+
+
+def stages_until(last: str) -> tuple[str, ...]:
+    if last not in STAGE_NAMES:
+        raise SettingsError(f"there is no stage '{last}'; there are {', '.join(STAGE_NAMES)}")
+    return STAGE_NAMES[: STAGE_NAMES.index(last) + 1]
+
+
+def run_stages(run: Run, names: Sequence[str]) -> None:
+    runner.run_stages(run, pipeline(), names)
+
+
+def plan_stages(run: Run, names: Sequence[str]) -> list[str]:
+    return runner.plan_stages(run, pipeline(), names)
+
+
+def forget(run: Run, author: str, in_advance: bool = False) -> int | None:
+    """Erase an author, and keep them out of later runs.
+
+    Gives the number of comments erased, or None if there was nothing to erase. That is an error, in case the name
+    is mistyped, unless the author is forgotten already or `in_advance` is set.
+    """
+    folder, found = run.store.folder, erasure.erase(run.store, author)
+    if not found and not in_advance and not folder.names().is_erased(author):
+        raise DtgramsError(
+            f"found nothing by '{author}' in the lake, and changed nothing. Check the name; "
+            "to keep an author out of later runs all the same, add --in-advance"
+        )
+    folder.remember_erased(author)
+    if erased := ingest.count_erased(run.store):
+        _record_ingest_totals(run)
+    return erased if found else None
+
+
+def remove(run: Run, name: str) -> list[StoredSource]:
+    """Take inputs out of the lake, and select again without them. Gives those that were removed.
+
+    `name` is a path, folder or glob that they were read from, a file with the same content, or a file's bare name.
+    """
+    store = run.store
+    erasure.require_finished(store.folder)
+    sources = load_sources(store)
+    removed = _named(sources, name)
+    if not removed:
+        paths = ", ".join(each.path for each in sources[:_SOURCES_LISTED]) + ", ..." * (len(sources) > _SOURCES_LISTED)
+        raise DtgramsError(f"the lake has no source {name}, and is unchanged; it has {paths or 'none'}")
+    save_sources(store, [replace(each, places={}) if each in removed else each for each in sources])
+    _record_ingest_totals(run)
+    if "select" in run.ledger.latest:
+        try:
+            run_stages(run, ["select"])
+        except DtgramsError as error:
+            # The input is out all the same.
+            log.warning(f"select: {error}")
+    return removed
+
+
+def _named(sources: list[StoredSource], name: str) -> list[StoredSource]:
+    wanted = full_path(name)
+
+    def is_meant(path: str) -> bool:
+        is_match = fnmatchcase(path, wanted) and path.count("/") == wanted.count("/")
+        return path == wanted or path.startswith(f"{wanted}/") or is_match
+
+    if found := [each for each in sources if any(map(is_meant, each.places))]:
+        return found
+    try:
+        contents = set(map(content_hash, find_sources([name])))
+    except InputError:
+        found = [each for each in sources if name in map(basename, each.places)]
+        if len(found) > 1:
+            raise SettingsError(f"{name} could be {' or '.join(each.path for each in found)}: give its path") from None
+        return found
+    return [each for each in sources if each.content in contents]
+
+
+def _record_ingest_totals(run: Run) -> None:
+    """So that `status` is right before the next run."""
+    if last := run.ledger.latest.get("ingest"):
+        totals = ingest.total(load_sources(run.store))
+        run.ledger.add(replace(last, counts=Counts(), totals=totals, started=datetime.now(UTC), seconds=0.0))
+        runner.save_ledger(run)

@@ -1,0 +1,31 @@
+"""What a lake holds, and where rows went: from the ledger and the tallies, without reading a comment."""
+
+from typing import Any
+
+from dtgrams.config import pair_name
+from dtgrams.engine.run import Run
+from dtgrams.lake.pairs import translated_pair
+from dtgrams.lake.sources import load_sources
+from dtgrams.stages import STAGE_NAMES, ingest, select
+
+
+def status(run: Run) -> dict[str, Any]:
+    """The object that `dtgrams status --json` prints."""
+    latest = {name: run.ledger.latest[name] for name in STAGE_NAMES if name in run.ledger.latest}
+    pairs = select.pair_sizes(run)
+    if "translate" in latest and latest["translate"].totals.written:
+        # A translated pair has the authors of its original, and as many documents.
+        directions = [direction.split("-") for direction in run.settings.translate.directions]
+        pairs |= {translated_pair(*each): pairs[pair_name(*each)] for each in directions if pair_name(*each) in pairs}
+    return {
+        "stages": {
+            name: each.counts.as_json() | {"status": each.status, "started": each.started.isoformat()}
+            for name, each in latest.items()
+        },
+        "totals": {name: each.totals.as_json() for name, each in latest.items()},
+        "pairs": dict(sorted(pairs.items())),
+        "models": latest["parse"].models if "parse" in latest else "",
+        "thresholds": select.thresholds(run),
+        "sources": {each.path: ingest.total([each]).as_json() for each in load_sources(run.store)},
+        "broken": ingest.broken_files(run.store.folder),
+    }

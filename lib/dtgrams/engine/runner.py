@@ -1,0 +1,181 @@
+"""Runs the stages that have work, in order, and keeps the ledger."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+
+from pyspark.errors import PySparkException
+
+from dtgrams.config import Settings
+from dtgrams.engine.ledger import Record, package_versions
+from dtgrams.engine.progress import duration, log
+from dtgrams.engine.run import Run
+from dtgrams.engine.settings import describe_changes, storing_if_usable
+from dtgrams.engine.stage import Stage
+from dtgrams.engine.sync import plan, sync
+from dtgrams.errors import DtgramsError
+from dtgrams.hashing import digest
+from dtgrams.lake import erasure, upkeep
+from dtgrams.lake.migrations import migrating
+
+_WORTH_SAVING_SECONDS = 60
+_OUR_ERROR = re.compile(r"^dtgrams\.errors\.\w+: (.*)", re.MULTILINE)
+
+
+def run_stages(run: Run, pipeline: Sequence[Stage], names: Sequence[str]) -> None:
+    """Run the named stages of a pipeline. The caller must hold the lock.
+
+    What a stage adds to `run.failures`, such as a bad input file, stops nothing and is raised at the end.
+    """
+    pipeline = _in_use(run, pipeline)
+    stages = [stage for stage in pipeline if stage.name in names]
+    erasure.require_finished(run.store.folder)
+    for stage in stages:
+        stage.check(run)
+    require_earlier(run, pipeline, names[0])
+    for line in describe_changes(run, pipeline):
+        log.info(line)
+    try:
+        with storing_if_usable(run, stages):
+            for stage in stages:
+                _run_one(run, stage)
+                run.finished.append(stage.name)
+        if stages == pipeline:
+            _maintain(run, pipeline)
+    except BaseException as error:
+        # Spark may be gone, and a second failure must not hide the first.
+        with suppress(Exception):
+            save_ledger(run)
+        if isinstance(error, DtgramsError) and run.failures:
+            raise DtgramsError("\n".join([*run.failures, str(error)])) from error
+        raise
+    save_ledger(run)
+    if run.failures:
+        raise DtgramsError("\n".join(run.failures))
+
+
+def plan_stages(run: Run, pipeline: Sequence[Stage], names: Sequence[str]) -> list[str]:
+    """What `run_stages` would do. Nothing is written."""
+    pipeline = _in_use(run, pipeline)
+    lines, changing = describe_changes(run, pipeline), set[str]()
+    for stage in (stage for stage in pipeline if stage.name in names):
+        stage.check(run)
+        if waits_for := sorted(changing.intersection(stage.reads)):
+            action: str | None = f"do what follows from changes to {' and '.join(waits_for)}"
+        else:
+            action = None if is_current(run, stage) else plan(stage, run)
+        changing.update(stage.writes if action else ())
+        lines.append(f"{stage.name}: " + (f"would {action}" if action else "nothing to do"))
+    return lines
+
+
+def migrate(run: Run, pipeline: Sequence[Stage]) -> None:
+    """Bring a lake of an older format to this one. The caller must hold the lock."""
+    log.info(f"migrating {run.store.folder.url} to this release's lake format; if this is stopped, it resumes")
+    with migrating(run.store), _errors_from_workers():
+        for stage in pipeline:
+            stage.migrate(run)
+
+
+def require_earlier(run: Run, pipeline: Sequence[Stage], name: str) -> None:
+    """A stage run by itself must not build on tables that are out of date."""
+    first, *later = pipeline
+    if not run.sources and not run.store.exists(first.writes[0]):
+        raise DtgramsError("the lake has no comments yet: give `dtgrams run` or `dtgrams ingest` some input")
+    names = [stage.name for stage in later]
+    for stage in _in_use(run, later[: names.index(name)] if name in names else []):
+        # What changed may be nothing that this stage reads, as after a migration.
+        if not is_current(run, stage) and plan(stage, run):
+            raise DtgramsError(f"{stage.name} has work left under these settings: run `dtgrams {stage.name}` first")
+
+
+def is_current(run: Run, stage: Stage) -> bool:
+    last, now = run.ledger.latest.get(stage.name), Record(stage.name, "")
+    _stamp(run, stage, now)
+    return last is not None and last.status != "failed" and last.basis == now.basis
+
+
+def save_ledger(run: Run) -> None:
+    run.ledger.save(run.recorded_settings())
+
+
+def _in_use(run: Run, stages: Sequence[Stage]) -> list[Stage]:
+    def is_asked_for(stage: Stage) -> bool:
+        is_set = run.settings.named(stage.settings) != Settings().named(stage.settings)
+        return is_set or any(map(run.store.exists, stage.writes))
+
+    return [stage for stage in stages if not stage.optional or is_asked_for(stage)]
+
+
+def _run_one(run: Run, stage: Stage) -> None:
+    last = run.ledger.latest.get(stage.name)
+    record, began, failures = Record(stage.name, "failed"), time.monotonic(), len(run.failures)
+    if last:
+        record.totals, record.models = last.totals, last.models
+    try:
+        if is_current(run, stage):
+            record.status = "skipped"
+        else:
+            with _errors_from_workers():
+                record.counts, record.totals = sync(stage, run)
+            record.models = stage.tool(run)
+            record.status = "done" if len(run.failures) == failures else "failed"
+        _stamp(run, stage, record)
+    finally:
+        record.seconds = time.monotonic() - began
+        run.ledger.add(record)
+    log.info(f"{stage.name}: {_summary(record)}")
+    if record.seconds > _WORTH_SAVING_SECONDS:
+        save_ledger(run)
+
+
+def _summary(record: Record) -> str:
+    if record.status == "skipped":
+        return "nothing new"
+    dropped = ", ".join(f"{reason} {rows:,}" for reason, rows in sorted(record.counts.dropped.items()))
+    counts = f"read {record.counts.read:,}, wrote {record.counts.written:,}"
+    return f"{counts}{f', dropped {dropped}' if dropped else ''} ({duration(record.seconds)})"
+
+
+def _stamp(run: Run, stage: Stage, record: Record) -> None:
+    record.versions = {table: run.store.version(table) for table in (*stage.reads, *stage.writes)}
+    record.basis = digest(run.settings.named(stage.settings), stage.stamp(run), record.versions, package_versions())
+
+
+def _maintain(run: Run, stages: Sequence[Stage]) -> None:
+    """Compact and vacuum when the policy's time has come. The first run starts the clock."""
+    policy, last = run.settings.maintenance, run.ledger.latest.get("maintain")
+    waited = datetime.now(UTC) - last.started if last else timedelta()
+    is_due = waited >= timedelta(days=policy.every_days)
+    # The record's basis is the retention that the tables were last given.
+    given = last.basis if last and last.basis else str(upkeep.DELTA_KEEPS_FILES_DAYS)
+    record = Record("maintain", "done" if is_due else "skipped", basis=str(policy.keep_versions_days))
+    if is_due or given != record.basis:
+        upkeep.keep_versions(run.store, policy.keep_versions_days)
+        if is_due:
+            log.info("maintain: compacting and vacuuming")
+            upkeep.compact_and_vacuum(run.store, policy.keep_versions_days, policy.keep_spare_days)
+        else:
+            record.started -= waited
+        # Versions have moved on without any row changing, which is no reason to run again.
+        for stage in stages:
+            latest = run.ledger.latest[stage.name]
+            _stamp(run, stage, latest)
+            if latest not in run.ledger.unsaved:
+                run.ledger.add(latest)
+    elif last:
+        return
+    run.ledger.add(record)
+
+
+@contextmanager
+def _errors_from_workers() -> Iterator[None]:
+    """Spark wraps a worker's error in pages of stack traces; ours have all they need in their message."""
+    try:
+        yield
+    except PySparkException as error:
+        if found := _OUR_ERROR.search(str(error)):
+            raise DtgramsError(found[1]) from error
+        raise

@@ -1,0 +1,137 @@
+"""Bring a stage's tables in line with the keys that it wants: retire the others, and compute what is missing."""
+
+import math
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from dtgrams.engine.ledger import Counts
+from dtgrams.engine.progress import Progress, log, ticking
+from dtgrams.engine.run import Run
+from dtgrams.engine.stage import Custom, Keyed, Outcome, Stage
+from dtgrams.lake.store import Keep, Store
+from dtgrams.lake.tables import BY_NAME, Table
+
+# A commit then comes about once a minute, and the waiting tasks tell a cluster that scales to grow.
+TASKS_PER_CORE_AND_COMMIT = 4
+_KINDS_NAMED = 7
+
+
+class _Backlog(NamedTuple):
+    """`missing` counts keys by kind. `outdated` has the tables with rows to retire, delete or take back into use."""
+
+    wanted: int
+    missing: dict[str, int]
+    size: float
+    outdated: list[Table]
+
+    @property
+    def total(self) -> int:
+        return sum(self.missing.values())
+
+
+def sync(stage: Stage, run: Run) -> Outcome:
+    """Do the stage's work. A kill loses at most what was computed since the last commit."""
+    work, tables = stage.work, [BY_NAME[name] for name in stage.writes]
+    if isinstance(work, Custom):
+        return work.sync(run)
+    with run.store.staging() as keep, ticking(lambda: f"{stage.name}: still at work"):
+        keys = keep(_compare(run.store, work.wanted(run), tables))
+        backlog = _backlog(keys, tables)
+        for table in backlog.outdated:
+            _update(run.store, table, keys.where(_is_outdated(table)))
+        if backlog.total:
+            log.info(f"{stage.name}: {_describe(stage, work, run, backlog)}")
+            _fill(stage, work, run, keys.where(_is_missing(tables)), backlog, keep)
+    return Outcome(Counts(backlog.total), Counts(backlog.wanted))
+
+
+def plan(stage: Stage, run: Run) -> str | None:
+    """What `sync` would do, or None for nothing."""
+    work, tables = stage.work, [BY_NAME[name] for name in stage.writes]
+    if isinstance(work, Custom):
+        return work.plan(run)
+    backlog = _backlog(_compare(run.store, work.wanted(run), tables), tables)
+    if backlog.total:
+        return f"{work.verb} {_describe(stage, work, run, backlog)}"
+    return f"change which stored {work.unit} are in use" if backlog.outdated else None
+
+
+def _compare(store: Store, wanted: DataFrame, tables: list[Table]) -> DataFrame:
+    """Every key that is wanted or stored. `in_TABLE` is true if in use there, false if retired, null if absent."""
+    keys = wanted.withColumn("is_wanted", F.lit(True))
+    for table in tables:
+        in_use = F.col("retired").isNull() if table.keeps_unwanted else F.lit(True)
+        stored = store.read_all(table.name).select(*table.key, in_use.alias(f"in_{table.name}"))
+        keys = keys.join(stored.distinct(), list(table.key), "full")
+    return keys.fillna({"is_wanted": False})
+
+
+def _is_missing(tables: list[Table]) -> Column:
+    return F.col("is_wanted") & reduce(or_, (F.col(f"in_{table.name}").isNull() for table in tables))
+
+
+def _is_outdated(table: Table) -> Column:
+    return F.col(f"in_{table.name}") != F.col("is_wanted")
+
+
+def _backlog(keys: DataFrame, tables: list[Table]) -> _Backlog:
+    missing = _is_missing(tables)
+    kinds = keys.groupBy("kind").agg(
+        F.count_if("is_wanted").alias("wanted"),
+        F.count_if(missing).alias("missing"),
+        F.sum(F.when(missing, F.col("size")).otherwise(0)).alias("size"),
+        *(F.count_if(_is_outdated(table)).alias(table.name) for table in tables),
+    )
+    rows = kinds.collect()
+    return _Backlog(
+        wanted=sum(row.wanted for row in rows),
+        missing={row.kind: row.missing for row in rows if row.missing},
+        size=sum(row.size for row in rows),
+        outdated=[table for table in tables if any(row[table.name] for row in rows)],
+    )
+
+
+def _describe(stage: Stage, work: Keyed, run: Run, backlog: _Backlog) -> str:
+    text, done = f"{backlog.total:,} {work.unit}", backlog.wanted - backlog.total
+    if len(backlog.missing) <= _KINDS_NAMED:
+        text += f" ({', '.join(f'{kind} {count:,}' for kind, count in sorted(backlog.missing.items()))})"
+    if tool := stage.tool(run):
+        text += f" with {tool}"
+    return f"{text}; {done:,} are done" if done else text
+
+
+def _update(store: Store, table: Table, outdated: DataFrame) -> None:
+    if table.keeps_unwanted:
+        retired = F.when(~F.col("is_wanted"), F.current_timestamp())
+        store.set_retired(table.name, outdated.select(*table.key, retired.alias("retired")))
+    else:
+        store.delete_matching(table.name, outdated.select(*table.key))
+
+
+def _fill(stage: Stage, work: Keyed, run: Run, missing: DataFrame, backlog: _Backlog, keep: Keep) -> None:
+    """Cut the work by hash into shares of a task's size, and commit as many at a time as the cores there are take."""
+    count = max(1, math.ceil(backlog.size / work.task_size(run)))
+    missing = missing.withColumn("share", F.pmod(F.xxhash64(work.together), F.lit(count)))
+    shares = [(0, backlog.total)] if count == 1 else sorted(map(tuple, missing.groupBy("share").count().collect()))
+    progress = Progress(stage.name, backlog.total, work.unit)
+    while shares:
+        cores = run.cores
+        now, shares = shares[: cores * TASKS_PER_CORE_AND_COMMIT], shares[cores * TASKS_PER_CORE_AND_COMMIT :]
+        keys = missing.where(F.col("share").between(now[0][0], now[-1][0]))
+        _commit(run.store, stage.writes, keys, work.compute(run, keys, max(cores, len(now))), keep)
+        progress.add(sum(size for _, size in now))
+
+
+def _commit(store: Store, tables: tuple[str, ...], keys: DataFrame, rows: DataFrame, keep: Keep) -> None:
+    if len(tables) == 1:
+        store.append(tables[0], rows)
+        return
+    rows = keep(rows)
+    for name in tables:
+        # A run that died between these commits left keys that only one table has.
+        lacking = rows.join(keys.where(F.col(f"in_{name}").isNull()), list(BY_NAME[name].key), "left_semi")
+        store.append(name, (lacking.select("*", F.inline(name)) if name in rows.columns else lacking).coalesce(1))

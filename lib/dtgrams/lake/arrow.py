@@ -1,0 +1,66 @@
+"""Rows to and from the Arrow batches that Spark exchanges with Python."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice, pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_schema
+
+Row = dict[str, Any]
+# The columns that hold sparse vectors.
+_VECTORS = ("grams", "counts", "weights")
+_GRAMS_PER_BATCH = 500_000
+
+
+def map_rows(frame: DataFrame, function: Callable[[Iterator[Row]], Iterable[Row]], schema: str) -> DataFrame:
+    """Stream each partition through a Python function. See `rows_of` for the rows that it gets."""
+    arrow_schema = to_arrow_schema(_struct(frame.sparkSession, schema))
+    return frame.mapInArrow(lambda batches: batches_of(function(rows_of(batches)), arrow_schema), schema)
+
+
+def local_frame(spark: SparkSession, rows: Iterable[Mapping[str, Any]], schema: str) -> DataFrame:
+    """Rows from the driver. Through Arrow they need no Python worker."""
+    struct = _struct(spark, schema)
+    return spark.createDataFrame(pa.Table.from_pylist(list(rows), to_arrow_schema(struct)), struct)
+
+
+def rows_of(batches: Iterable[pa.RecordBatch], at_once: int = 64) -> Iterator[Row]:
+    """Sparse vectors' columns come as NumPy arrays, without a copy, and all others as Python objects."""
+    for batch in batches:
+        vectors = [name for name in batch.schema.names if name in _VECTORS]
+        # A batch may have 10,000 documents, which are too many to hold as Python objects.
+        for start in range(0, batch.num_rows, at_once):
+            part = batch.slice(start, at_once)
+            rows = part.select([name for name in batch.schema.names if name not in vectors]).to_pylist()
+            for name in vectors:
+                for row, array in zip(rows, _arrays_of(part[name]), strict=True):
+                    row[name] = array
+            yield from rows
+
+
+def _arrays_of(column: pa.ListArray) -> list[np.ndarray]:
+    values, offsets = column.values.to_numpy(), column.offsets.to_numpy()
+    return [values[start:end] for start, end in pairwise(offsets)]
+
+
+def batches_of(rows: Iterable[Row], schema: pa.Schema, at_once: int = 256) -> Iterator[pa.RecordBatch]:
+    remaining = iter(rows)
+    while chunk := list(_until_full(islice(remaining, at_once))):
+        yield pa.RecordBatch.from_pylist(chunk, schema)
+
+
+def _until_full(rows: Iterator[Row]) -> Iterator[Row]:
+    grams = 0
+    for row in rows:
+        yield row
+        grams += len(row.get("grams", ()))
+        if grams >= _GRAMS_PER_BATCH:
+            return
+
+
+def _struct(spark: SparkSession, schema: str) -> Any:
+    return spark.range(0).select(F.lit(None).cast(f"struct<{schema}>")).schema[0].dataType

@@ -1,0 +1,138 @@
+"""A lake's tables as single files. Rows stream through the driver, so their number is not limited by its memory."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from dtgrams.errors import DtgramsError, SettingsError
+from dtgrams.features.grams import Grams
+from dtgrams.features.names import feature_named
+from dtgrams.lake.arrow import Row, batches_of, map_rows
+from dtgrams.lake.pairs import document_of, studied, with_parses
+from dtgrams.lake.store import Store
+from dtgrams.lake.tables import BY_NAME
+from dtgrams.output import replacing, text_output, write_csv
+from dtgrams.syntax.conllu import write_conllu
+from dtgrams.syntax.trees import Parse
+
+_FORMATS = (".jsonl", ".ndjson", ".csv", ".parquet", ".conllu")
+_READABLE = "id string, author string, language string, feature string, gram string, gram_id long, count int"
+# The driver takes a partition at a time.
+_ROWS_PER_PARTITION = 2_000
+
+
+def check_format(what: str, out: str) -> None:
+    allowed = _FORMATS if what == "parses" else _FORMATS[:-1]
+    if Path(out).suffix.lower() not in allowed:
+        raise SettingsError(f"--out {out}: the suffix chooses the format, and {what} can be {', '.join(allowed)}")
+
+
+def keyed(store: Store, column: str) -> Column:
+    """An id as exports show it. A stored id is a plain hash of a name and a text, on which guesses can be tested."""
+    return F.substring(F.sha2(F.concat(F.lit(store.folder.names().salt("export")), F.col(column)), 256), 1, 32)
+
+
+def in_order(rows: DataFrame, order: Sequence[str | Column], size: int) -> DataFrame:
+    """Sort by what is shown, since an order of stored ids or names would betray them too. `size` counts the rows."""
+    return rows.repartitionByRange(size // _ROWS_PER_PARTITION + 1, *order).sortWithinPartitions(*order)
+
+
+def table_for(store: Store, what: str, names: bool, features: Sequence[str] = ()) -> DataFrame:
+    """The rows of `dtgrams export WHAT`, with ids keyed to the lake unless `names`."""
+    table = "gram_counts" if what == "counts" else what
+    if not store.exists(table):
+        raise DtgramsError(f"the lake has no {what} yet; `dtgrams run` makes them")
+    rows = store.read(table).select(BY_NAME[table].columns).drop("key")
+    if what == "scores":
+        order = ["pair", "feature", "model", "params", "train", "draw"]
+        return in_order(rows, order, rows.count())
+    shown_id = F.col("id") if names else keyed(store, "id")
+    if what == "counts":
+        held = sorted(row.feature for row in rows.select("feature").distinct().collect())
+        documents = _counted(store).withColumn("id", shown_id)
+        # Each stored row becomes about a thousand small ones, which weigh as much as ten documents.
+        return _readable(in_order(documents, ["id"], 10 * rows.count()), features or held)
+    if what == "parses":
+        # Until the next run, `parses` still has the documents of a source that was removed.
+        rows = rows.join(studied(store), "id", "left_semi").select(rows.columns)
+    # A comment's id leads straight to its author on Reddit.
+    rows = rows if names else rows.drop("comment_ids")
+    return in_order(rows.withColumn("id", shown_id), ["id"], rows.count())
+
+
+def readable_counts(store: Store, features: Sequence[str]) -> DataFrame:
+    """A row for each document and gram. Only ids are stored, so a gram's text is made again from the parses."""
+    return _readable(_counted(store), features)
+
+
+def export(store: Store, frame: DataFrame, out: str, names: bool) -> int:
+    """Write a DataFrame to one local file, with authors as pseudonyms unless `names`. Gives the number of rows."""
+    show, written = str if names else store.folder.names().pseudonym, 0
+
+    def rows() -> Iterator[Row]:
+        nonlocal written
+        for row in frame.toLocalIterator():
+            written += 1
+            yield _renamed(row.asDict(), show)
+
+    suffix = Path(out).suffix.lower()
+    if suffix == ".parquet":
+        _write_parquet(rows(), frame.limit(0).toArrow().schema, out)
+        return written
+    with text_output(out) as file:
+        if suffix == ".csv":
+            write_csv(file, frame.columns, (map(_flat, row.values()) for row in rows()))
+        elif suffix == ".conllu":
+            for row in rows():
+                about = {name: row[name] for name in ("author", "language", "models")}
+                file.writelines(write_conllu(Parse.from_row(row), row["id"], **about))
+        else:
+            file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows())
+    return written
+
+
+def _counted(store: Store) -> DataFrame:
+    """Background documents are never weighted, so they are not counted."""
+    return with_parses(store, studied(store).where(F.size("pairs") > 0).select("id", "author"))
+
+
+def _readable(documents: DataFrame, features: Sequence[str]) -> DataFrame:
+    for name in features:
+        feature_named(name)
+    return map_rows(documents, partial(_gram_rows, features=features), _READABLE)
+
+
+def _gram_rows(rows: Iterator[Row], features: Sequence[str]) -> Iterator[Row]:
+    for row in rows:
+        grams = Grams(document_of(row))
+        for name in features:
+            texts, counts = dict(zip(grams.ids(name).tolist(), grams.names(name), strict=True)), grams.counts(name)
+            shared = {"id": row["id"], "author": row["author"], "language": row["language"], "feature": name}
+            for gram, times in zip(counts.ids.tolist(), counts.values.tolist(), strict=True):
+                yield shared | {"gram": texts[gram], "gram_id": gram, "count": times}
+
+
+def _renamed(row: Row, show: Callable[[str], str]) -> Row:
+    for column in row.keys() & {"author", "profile"}:
+        row[column] = show(row[column])
+    if "authors" in row:
+        # They are stored in the order of their real names.
+        shown = sorted(zip(map(show, row["authors"]), row["author_f1"], strict=True))
+        row["authors"], row["author_f1"] = map(list, zip(*shown, strict=True))
+    return row
+
+
+def _flat(cell: object) -> object:
+    return json.dumps(cell, ensure_ascii=False) if isinstance(cell, list) else cell
+
+
+def _write_parquet(rows: Iterable[Row], schema: pa.Schema, out: str) -> None:
+    with replacing(Path(out)) as draft, pq.ParquetWriter(draft, schema) as writer:
+        for batch in batches_of(rows, schema, at_once=10_000):
+            writer.write_batch(batch)

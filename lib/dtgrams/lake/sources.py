@@ -1,0 +1,80 @@
+"""The `sources` table, which says whose rows count: an input's rows belong to the lake once it is listed there."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from dtgrams.lake.store import Store, one_of
+from dtgrams.lake.tables import BY_NAME, TABLES
+
+# Sources that are being added or taken out. Should the run die, the next deletes the rows of those that are unlisted.
+_IN_DOUBT = "unsettled.json"
+
+
+@dataclass(eq=False)
+class StoredSource:
+    """An input that was read.
+
+    Attributes:
+        source: Its name in other tables.
+        content: A hash of what it holds. A source from lake format 1 has none until its file is seen again.
+        settings: A hash of the filters that it was read with.
+        places: Each path where it was seen, with the signature that the file had there.
+    """
+
+    source: str
+    content: str | None
+    settings: str
+    places: dict[str, str]
+    written: int
+    dropped: dict[str, int]
+
+    @property
+    def path(self) -> str:
+        return min(self.places)
+
+    @property
+    def read(self) -> int:
+        return self.written + sum(self.dropped.values())
+
+
+def load_sources(store: Store) -> list[StoredSource]:
+    rows = store.read("sources").toArrow().to_pylist() if store.exists("sources") else []
+    return [
+        StoredSource(
+            row["source"],
+            row["content"],
+            row["settings"],
+            {row["path"]: row["signature"]} | dict(row["copies"] or ()),
+            row["written"],
+            dict(row["dropped"]),
+        )
+        for row in sorted(rows, key=lambda row: row["path"])
+    ]
+
+
+def save_sources(store: Store, sources: Sequence[StoredSource]) -> list[StoredSource]:
+    """List the sources that have a place, and delete the rows of those that have none. Gives the former."""
+    listed = [each for each in sources if each.places]
+    mark_in_doubt(store, (each.source for each in sources if not each.places))
+    rows = (
+        vars(each)
+        | {"path": each.path, "signature": each.places[each.path], "read": each.read}
+        | {"copies": {path: signature for path, signature in each.places.items() if path != each.path}}
+        for each in listed
+    )
+    store.replace("sources", store.frame(rows, BY_NAME["sources"].schema).coalesce(1))
+    settle(store, listed)
+    return listed
+
+
+def mark_in_doubt(store: Store, sources: Iterable[str]) -> None:
+    store.folder.write_json(_IN_DOUBT, sorted({*store.folder.read_json(_IN_DOUBT, []), *sources}))
+
+
+def settle(store: Store, listed: Iterable[StoredSource]) -> None:
+    """Delete the rows of the sources that were in doubt and are not listed."""
+    if unlisted := set(store.folder.read_json(_IN_DOUBT, [])) - {each.source for each in listed}:
+        for table in TABLES:
+            if "source" in table.columns and table.name != "sources":
+                store.delete(table.name, one_of("source", unlisted))
+    store.folder.remove(_IN_DOUBT)

@@ -1,0 +1,113 @@
+"""Trials to `predictions` and `scores`. Finished fits are kept, so a grid can be stopped, resumed or widened."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial, reduce
+from itertools import groupby
+from operator import itemgetter
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from dtgrams.engine.progress import log
+from dtgrams.engine.run import Run
+from dtgrams.engine.stage import Keyed, Stage
+from dtgrams.engine.workers import torch_device
+from dtgrams.errors import import_extra
+from dtgrams.evaluation.fits import Fit, fit_on_documents, fit_on_weights
+from dtgrams.evaluation.grid import fits_per_pair
+from dtgrams.lake.arrow import Row, map_rows
+from dtgrams.lake.pairs import document_of, with_parses
+from dtgrams.lake.tables import BY_NAME
+from dtgrams.lake.weights import BOTH, Vectors, map_weighted
+from dtgrams.stages.evaluate.fits import wanted_fits
+
+# Fits in one task share their data, and for the SVM one matrix of dot products. Slow ones go alone, to spread.
+FITS_PER_TASK = {"svm": 500, "adapted": 10, "blend": 10, "isg": 10, "xgboost": 2, "doc2vec": 2, "cnn": 1}
+_LARGE_GRID = 1_000
+_RESULT = f"{BY_NAME['scores'].schema}, predictions array<struct<id:string,author:string,predicted:string>>"
+
+Tasks = Mapping[str, Sequence[Fit]]
+
+
+def wanted(run: Run) -> DataFrame:
+    rows, seen = [], Counter[str]()
+    for fit in run.once(wanted_fits):
+        alike, most = f"{fit.pair} {fit.model} {fit.feature}", FITS_PER_TASK[fit.model]
+        rows.append({"key": fit.key, "task": f"{alike} {seen[alike] // most}", "kind": fit.model, "size": 1 / most})
+        seen[alike] += 1
+    return run.store.frame(rows, "key string, task string, kind string, size double")
+
+
+def compute(run: Run, missing: DataFrame, partitions: int) -> DataFrame:
+    names = {row.key: row.task for row in missing.select("key", "task").collect()}
+    by_input: dict[bool, dict[str, list[Fit]]] = defaultdict(lambda: defaultdict(list))
+    for fit in run.once(wanted_fits):
+        if fit.key in names:
+            by_input[fit.uses_weights][names[fit.key]].append(fit)
+    results = ((_on_weights if weighted else _on_documents)(run, tasks) for weighted, tasks in by_input.items())
+    return reduce(DataFrame.unionByName, results)
+
+
+def _needs(run: Run, tasks: Tasks) -> DataFrame:
+    """A row for each task and document."""
+    rows = (
+        {
+            "task": name,
+            "pair": fits[0].pair,
+            "feature": fits[0].feature,
+            "documents": list({(entry.id, entry.author) for fit in fits for entry in fit.entries}),
+        }
+        for name, fits in tasks.items()
+    )
+    schema = "task string, pair string, feature string, documents array<struct<id:string,author:string>>"
+    return F.broadcast(run.store.frame(rows, schema).select("task", "pair", "feature", F.inline("documents")))
+
+
+def _partitions(tasks: Tasks) -> int:
+    """Tasks are few and unequal, so most should have a partition to themselves."""
+    return 2 * len(tasks)
+
+
+def _on_weights(run: Run, tasks: Tasks) -> DataFrame:
+    needs, features = _needs(run, tasks), {fits[0].feature for fits in tasks.values()}
+    work = partial(_fit_weighted, tasks=tasks, seed=run.settings.seed)
+    buckets = run.store.buckets_of(needs) or "false"
+    return map_weighted(run.store, needs, features, work, _RESULT, _partitions(tasks), buckets)
+
+
+def _fit_weighted(task: str, vectors: Vectors, tasks: Tasks, seed: int) -> Iterator[Row]:
+    for train, own in vectors.items():
+        if fits := [fit for fit in tasks[task] if train in (BOTH, fit.trial.train_domain)]:
+            yield from fit_on_weights(fits, own, seed, "transductive" if train == BOTH else "training")
+
+
+def _on_documents(run: Run, tasks: Tasks) -> DataFrame:
+    rows = with_parses(run.store, _needs(run, tasks)).repartition(_partitions(tasks), "task")
+    work = partial(_fit_documents, tasks=tasks, seed=run.settings.seed)
+    return map_rows(rows.sortWithinPartitions("task"), work, _RESULT)
+
+
+def _fit_documents(rows: Iterator[Row], tasks: Tasks, seed: int) -> Iterator[Row]:
+    for task, own in groupby(rows, itemgetter("task")):
+        if tasks[task][0].model == "cnn":
+            torch_device()
+        yield from fit_on_documents(tasks[task], {row["id"]: document_of(row) for row in own}, seed)
+
+
+def _check(run: Run) -> None:
+    for section, module in (("xgboost", "xgboost"), ("doc2vec", "gensim")):
+        if getattr(run.settings, section).features:
+            import_extra(module, section)
+    if (fits := fits_per_pair(run.settings)) >= _LARGE_GRID or run.dry_run:
+        log.info(f"the grid has {fits:,} fits for each pair")
+
+
+STAGE = Stage(
+    "evaluate",
+    settings=("features", "seed", "weight", "evaluate", "svm", "xgboost", "doc2vec", "cnn", "isg"),
+    reads=("documents", "translations", "parses", "gram_counts", "frequencies"),
+    writes=("predictions", "scores"),
+    work=Keyed(wanted, compute, lambda run: 1, together="task", verb="make", unit="fits"),
+    check=_check,
+)

@@ -1,0 +1,143 @@
+"""Dumps and corpora to `comments`, with `tallies` of what each author wrote in each source."""
+
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
+from dataclasses import asdict
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from dtgrams.engine.ledger import Counts
+from dtgrams.engine.progress import Progress, ticking
+from dtgrams.engine.run import Run
+from dtgrams.engine.stage import Custom, Outcome, Stage
+from dtgrams.errors import DtgramsError
+from dtgrams.hashing import digest
+from dtgrams.lake.folder import Folder
+from dtgrams.lake.sources import StoredSource, load_sources, mark_in_doubt, save_sources, settle
+from dtgrams.lake.store import Store, one_of
+from dtgrams.stages.ingest import reading
+from dtgrams.stages.ingest.changes import Inputs, Unread
+
+# Raise this when cleaning or filtering changes, so that lakes ingest again.
+REVISION = 1
+# What the tallies give as the length of a comment that no length limit applies to.
+ANY_LENGTH = 2**31 - 1
+_BROKEN = "broken.json"
+
+
+def ingest(run: Run) -> Outcome:
+    store, inputs, added = run.store, _inputs(run), []
+    settle(store, inputs.stored)
+    before = deepcopy(list(map(vars, inputs.stored)))
+    unread = inputs.find_unread(run.sources)
+    if list(map(vars, inputs.stored)) != before:
+        inputs.stored = save_sources(store, inputs.stored)
+    progress, tasks = Progress("ingest", len(unread), "files"), reading.task_count(run) if unread else 1
+    for files in reading.rounds(unread, tasks):
+        # A fault may show only at a file's end, when its first rows are long since written.
+        with store.staging() as keep, ticking(lambda: f"ingest: {reading.rows_so_far(store.folder):,} rows read"):
+            added += _commit(store, inputs, files, keep(reading.read(run, files, tasks)))
+        _save_broken(store.folder, inputs)
+        progress.add(len(files))
+    _save_broken(store.folder, inputs)
+    run.failures += sorted(inputs.failures)
+    if run.failures and not store.exists("sources"):
+        raise DtgramsError(run.failures.pop())
+    return Outcome(total(added), total(inputs.stored))
+
+
+def total(sources: Iterable[StoredSource]) -> Counts:
+    return sum((Counts(each.written, each.dropped) for each in sources), Counts())
+
+
+def broken_files(folder: Folder) -> dict[str, str]:
+    """The message for each file that was refused, by its path."""
+    return {path: entry["message"] for path, entry in folder.read_json(_BROKEN, {}).items()}
+
+
+def count_erased(store: Store) -> int:
+    """After an erasure, count each source's rows as ingest would now. Gives the number that have gone."""
+    sources, erased = load_sources(store), 0
+    left = dict(store.read("tallies").groupBy("source").agg(F.sum(F.size("lengths"))).collect())
+    for each in sources:
+        if gone := each.written - left.get(each.source, 0):
+            each.written -= gone
+            each.dropped["erased"] = each.dropped.get("erased", 0) + gone
+            erased += gone
+    if erased:
+        save_sources(store, sources)
+    return erased
+
+
+def _inputs(run: Run) -> Inputs:
+    filters = digest(REVISION, asdict(run.settings.ingest), run.settings.bots.exempt)
+    return Inputs(load_sources(run.store), run.store.folder.read_json(_BROKEN, {}), filters)
+
+
+def _plan(run: Run) -> str | None:
+    paths = [each.file.path for each in _inputs(run).find_unread(run.sources)]
+    return f"read {len(paths):,} files: {', '.join(paths[:5])}{', ...' * (len(paths) > 5)}" if paths else None
+
+
+def _commit(store: Store, inputs: Inputs, files: Sequence[Unread], rows: DataFrame) -> list[StoredSource]:
+    """Store the files that were read to their end without a fault."""
+    by_name, added = {each.name: each for each in files}, []
+    for end in rows.where("key IS NULL").select("source", "written", "dropped", "error", "may_pass").collect():
+        if end.error:
+            inputs.refuse(by_name[end.source], end.error, for_good=not end.may_pass)
+        else:
+            added.append(inputs.add(by_name[end.source], end.written, end.dropped))
+    if added:
+        names = [each.source for each in added]
+        comments = rows.where("key IS NOT NULL").where(one_of("source", names))
+        for new in added:
+            inputs.place(new, by_name[new.source].files, replacing=_same_rows(store, inputs, new, comments))
+        mark_in_doubt(store, names)
+        store.append("comments", comments, is_sorted=True)
+        store.append("tallies", _tallies(comments))
+        inputs.stored = save_sources(store, inputs.stored)
+    return added
+
+
+def _same_rows(store: Store, inputs: Inputs, new: StoredSource, comments: DataFrame) -> list[StoredSource]:
+    """Lake format 1 kept no hash of a file, so a copy of one of its sources is known by the rows that it gives."""
+
+    def fingerprint(rows: DataFrame, source: StoredSource) -> int | None:
+        hashes = F.xxhash64("key", "id", "created").cast("decimal(38)")
+        return rows.where(one_of("source", [source.source])).select(F.sum(hashes)).collect()[0][0]
+
+    unhashed = (each for each in inputs.stored if each.content is None and each.places)
+    alike = [each for each in unhashed if (each.read, each.written) == (new.read, new.written)]
+    return [each for each in alike if fingerprint(store.read("comments"), each) == fingerprint(comments, new)]
+
+
+def _tallies(comments: DataFrame) -> DataFrame:
+    """With the lengths themselves, any threshold can be tried later without reading a comment."""
+    length = F.when(F.col("kind") == "preselected", ANY_LENGTH).otherwise(F.col("length"))
+    groups = comments.groupBy("source", "author", "language", "subreddit")
+    return groups.agg(F.sort_array(F.collect_list(length)).alias("lengths"))
+
+
+def _save_broken(folder: Folder, inputs: Inputs) -> None:
+    folder.write_json(_BROKEN, inputs.broken) if inputs.broken else folder.remove(_BROKEN)
+
+
+def _migrate(run: Run) -> None:
+    store = run.store
+    if store.exists("comments") and not store.exists("tallies"):
+        # A run of format 1 that was killed may have left comments of a source that it never listed.
+        mark_in_doubt(store, (row.source for row in store.read("comments").select("source").distinct().collect()))
+        store.append("tallies", _tallies(store.read("comments")))
+    settle(store, load_sources(store))
+
+
+STAGE = Stage(
+    "ingest",
+    settings=("ingest", "bots.exempt"),
+    reads=(),
+    writes=("sources", "comments", "tallies"),
+    work=Custom(ingest, _plan),
+    stamp=lambda run: [REVISION, [(source.path, source.signature) for source in run.sources]],
+    migrate=_migrate,
+)

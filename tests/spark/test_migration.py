@@ -1,0 +1,47 @@
+import json
+
+from dtgrams import Lake
+from dtgrams.lake.folder import Folder
+from lakes import comparable, contents, unpack_format_1, write_months
+from support import AUTHORS, comments, write_dump
+
+FORMAT_1 = ("comments", "documents", "parses", "gram_counts", "idf", "tfidf", "predictions", "scores")
+KEPT_UNWANTED = ("translations", "parses", "predictions", "scores")
+
+
+def test_a_lake_of_format_1_opens_whole_and_goes_on_without_its_dumps(spark, built, tmp_path, dtgrams):
+    path = unpack_format_1(tmp_path)
+
+    def stored(table):
+        return spark.read.load(str(path / table), "delta").drop("source").toArrow().to_pylist()
+
+    before = {table: sorted(map(comparable, stored(table))) for table in FORMAT_1}
+    spare = {table: {row["key"] for row in stored(f"spare_{table}")} for table in KEPT_UNWANTED}
+    pseudonym = Folder(str(path)).names().pseudonym(AUTHORS[0])
+    assert all(before.values()) and all(spare.values())
+    assert "would first migrate" in dtgrams("run", "--lake", path, "--dry-run", spark=spark).out
+    assert json.loads((path / "lake.json").read_text()) == {"format": 1}
+
+    status = json.loads(dtgrams("status", "--lake", path, "--json", spark=spark).out)
+    assert json.loads((path / "lake.json").read_text()) == {"format": 2}
+    assert status["pairs"] == {"en-de": {"authors": 6, "documents": 48}}
+    assert {"pair": "en-de", "min_chars": 500, "join_short": False, "min_documents": 4, "authors": 6} in status[
+        "thresholds"
+    ]
+    lake = Lake(spark, str(path))
+    assert contents(lake, FORMAT_1) == before
+    for table, keys in spare.items():
+        assert {row.key for row in lake.store.read_all(table).where("retired IS NOT NULL").collect()} == keys
+    assert not [each.name for each in path.iterdir() if each.name.startswith("spare_") or each.name.endswith("idf")]
+
+    result = dtgrams("run", "--lake", path, "--set=evaluate.draws=3", "--until=evaluate", spark=spark)
+    assert all(f"{stage}: read 0," in result.err for stage in ("parse", "count", "weight", "evaluate")), result.err
+    assert dtgrams("run", "--lake", path, "--set=evaluate.draws=2", spark=spark).status == 0
+    assert contents(lake) == contents(Lake(spark, str(built / "lake")))
+    assert lake.folder.names().pseudonym(AUTHORS[0]) == pseudonym
+    assert "<mark>" not in (path / "report/index.html").read_text()
+
+    # The dumps come back from a backup, in another place and with the author who was forgotten.
+    write_dump(write_months(tmp_path / "restored") / "more.zst", comments([1], ["leaver"]))
+    assert "erased 2" in dtgrams("ingest", tmp_path / "restored", "--lake", path, spark=spark).err
+    assert lake.read("comments").count() == 50
