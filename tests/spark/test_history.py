@@ -26,7 +26,7 @@ def month(seed):
     for number in chance.sample(range(24), 20):
         for language in (["en", "de"], ["en", "de", "fr"], ["en"], ["de"], ["fr"], ["fr", "en"])[number % 6]:
             for _ in range(chance.randrange(3 if language == "fr" else 6)):
-                text = synthetic_text(f"{number}{language}", "en", draw := chance.randrange(40), 250 + 10 * draw)
+                text = synthetic_text(f"{number}{language}", "en", draw := chance.randrange(20), 250 + 20 * draw)
                 rows.append({"author": f"user_{number}", "language": language, "text": text, "created_utc": draw})
     return rows
 

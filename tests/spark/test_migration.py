@@ -34,6 +34,7 @@ def test_a_lake_of_format_1_opens_whole_and_goes_on_without_its_dumps(spark, bui
         assert {row.key for row in lake.store.read_all(table).where("retired IS NOT NULL").collect()} == keys
     assert not [each.name for each in path.iterdir() if each.name.startswith("spare_") or each.name.endswith("idf")]
 
+    assert dtgrams("report", "--lake", path, spark=spark).status == 0
     result = dtgrams("run", "--lake", path, "--set=evaluate.draws=3", "--until=evaluate", spark=spark)
     assert all(f"{stage}: read 0," in result.err for stage in ("parse", "count", "weight", "evaluate")), result.err
     assert dtgrams("run", "--lake", path, "--set=evaluate.draws=2", spark=spark).status == 0

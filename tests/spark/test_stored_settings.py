@@ -2,6 +2,8 @@ import json
 import os
 import shutil
 
+import pytest
+
 from dtgrams import Lake, lake_settings, run_pipeline
 from dtgrams.lake.session import SESSION_SETTINGS
 from dtgrams.lake.store import Store
@@ -17,16 +19,22 @@ def test_a_run_without_a_config_goes_on_from_the_stored_settings(spark, copy, dt
     assert not (copy / "reports").exists()
 
 
-def test_a_run_that_fails_changes_neither_settings_nor_documents_nor_report(spark, copy, dtgrams):
+@pytest.mark.parametrize(
+    ("key", "old", "stages"),
+    [("select.min_documents", 4, "select, parse,"), ("ingest.min_distinct_words", 10, "ingest, select, parse,")],
+)
+def test_a_run_that_fails_changes_neither_settings_nor_documents_nor_report(spark, copy, dtgrams, key, old, stages):
     def state():
         files = [(copy / name).read_bytes() for name in ("settings.json", "report/index.html")]
         return files, Lake(spark, str(copy)).store.version("documents")
 
     before = state()
-    result = dtgrams("run", "--lake", copy, "--set=select.min_documents=50", spark=spark)
+    result = dtgrams("run", "--lake", copy, f"--set={key}=500", spark=spark)
     assert (result.status, state()) == (1, before)
-    assert "select.min_documents changes from 4 to 50; this redoes what depends on it in select, parse," in result.err
-    assert dtgrams("run", "--lake", copy, "--until=evaluate", spark=spark).err.count("nothing new") == 5
+    assert f"{key} changes from {old} to 500; this redoes what depends on it in {stages}" in result.err
+    result = dtgrams("run", "--lake", copy, "--until=evaluate", spark=spark)
+    assert (result.status, state()) == (0, before)
+    assert "evaluate: nothing new" in result.err
 
 
 def test_a_new_lake_keeps_no_setting_that_failed(spark, built, tmp_path, dtgrams):

@@ -23,6 +23,7 @@ class Run:
     Attributes:
         dry_run: Nothing may be written or downloaded.
         failures: What went wrong without stopping the run. It then ends with an error.
+        dead_end: Why the run can have no results, if its later stages must still clear away the old ones.
         finished: The names of the stages that have ended.
     """
 
@@ -31,6 +32,7 @@ class Run:
     sources: Sequence[Source] = ()
     dry_run: bool = False
     failures: list[str] = field(default_factory=list)
+    dead_end: str | None = None
     finished: list[str] = field(default_factory=list)
     _results: dict[Callable, Any] = field(default_factory=dict)
 

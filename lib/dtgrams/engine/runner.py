@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from pyspark.errors import PySparkException
@@ -21,6 +22,8 @@ from dtgrams.lake import erasure, upkeep
 from dtgrams.lake.migrations import migrating
 
 _WORTH_SAVING_SECONDS = 60
+# Marks the basis of a stage that was up to date before a migration. Others may build on it, but it runs once more.
+_MIGRATED = "migrated "
 _OUR_ERROR = re.compile(r"^dtgrams\.errors\.\w+: (.*)", re.MULTILINE)
 
 
@@ -42,6 +45,8 @@ def run_stages(run: Run, pipeline: Sequence[Stage], names: Sequence[str]) -> Non
             for stage in stages:
                 _run_one(run, stage)
                 run.finished.append(stage.name)
+            if run.dead_end:
+                raise DtgramsError(run.dead_end)
         if stages == pipeline:
             _maintain(run, pipeline)
     except BaseException as error:
@@ -65,7 +70,7 @@ def plan_stages(run: Run, pipeline: Sequence[Stage], names: Sequence[str]) -> li
         if waits_for := sorted(changing.intersection(stage.reads)):
             action: str | None = f"do what follows from changes to {' and '.join(waits_for)}"
         else:
-            action = None if is_current(run, stage) else plan(stage, run)
+            action = None if _is_current(run, stage) else plan(stage, run)
         changing.update(stage.writes if action else ())
         lines.append(f"{stage.name}: " + (f"would {action}" if action else "nothing to do"))
     return lines
@@ -74,9 +79,15 @@ def plan_stages(run: Run, pipeline: Sequence[Stage], names: Sequence[str]) -> li
 def migrate(run: Run, pipeline: Sequence[Stage]) -> None:
     """Bring a lake of an older format to this one. The caller must hold the lock."""
     log.info(f"migrating {run.store.folder.url} to this release's lake format; if this is stopped, it resumes")
-    with migrating(run.store), _errors_from_workers():
+    with migrating(run.store) as versions, _errors_from_workers():
         for stage in pipeline:
             stage.migrate(run)
+        for stage in pipeline:
+            last = run.ledger.latest.get(stage.name)
+            if last and all(versions.get(table, version) == version for table, version in last.versions.items()):
+                _stamp(run, stage, last)
+                run.ledger.add(replace(last, basis=_MIGRATED + last.basis))
+        save_ledger(run)
 
 
 def require_earlier(run: Run, pipeline: Sequence[Stage], name: str) -> None:
@@ -86,19 +97,20 @@ def require_earlier(run: Run, pipeline: Sequence[Stage], name: str) -> None:
         raise DtgramsError("the lake has no comments yet: give `dtgrams run` or `dtgrams ingest` some input")
     names = [stage.name for stage in later]
     for stage in _in_use(run, later[: names.index(name)] if name in names else []):
-        # What changed may be nothing that this stage reads, as after a migration.
-        if not is_current(run, stage) and plan(stage, run):
+        if not _is_current(run, stage, or_migrated=True):
             raise DtgramsError(f"{stage.name} has work left under these settings: run `dtgrams {stage.name}` first")
-
-
-def is_current(run: Run, stage: Stage) -> bool:
-    last, now = run.ledger.latest.get(stage.name), Record(stage.name, "")
-    _stamp(run, stage, now)
-    return last is not None and last.status != "failed" and last.basis == now.basis
 
 
 def save_ledger(run: Run) -> None:
     run.ledger.save(run.recorded_settings())
+
+
+def _is_current(run: Run, stage: Stage, or_migrated: bool = False) -> bool:
+    last, now = run.ledger.latest.get(stage.name), Record(stage.name, "")
+    _stamp(run, stage, now)
+    return (
+        last is not None and last.status != "failed" and last.basis in (now.basis, _MIGRATED * or_migrated + now.basis)
+    )
 
 
 def _in_use(run: Run, stages: Sequence[Stage]) -> list[Stage]:
@@ -111,17 +123,17 @@ def _in_use(run: Run, stages: Sequence[Stage]) -> list[Stage]:
 
 def _run_one(run: Run, stage: Stage) -> None:
     last = run.ledger.latest.get(stage.name)
-    record, began, failures = Record(stage.name, "failed"), time.monotonic(), len(run.failures)
+    record, began, faults = Record(stage.name, "failed"), time.monotonic(), (len(run.failures), run.dead_end)
     if last:
         record.totals, record.models = last.totals, last.models
     try:
-        if is_current(run, stage):
+        if _is_current(run, stage):
             record.status = "skipped"
         else:
             with _errors_from_workers():
                 record.counts, record.totals = sync(stage, run)
             record.models = stage.tool(run)
-            record.status = "done" if len(run.failures) == failures else "failed"
+            record.status = "done" if (len(run.failures), run.dead_end) == faults else "failed"
         _stamp(run, stage, record)
     finally:
         record.seconds = time.monotonic() - began

@@ -120,9 +120,12 @@ def _fill(stage: Stage, work: Keyed, run: Run, missing: DataFrame, backlog: _Bac
     progress = Progress(stage.name, backlog.total, work.unit)
     while shares:
         cores = run.cores
-        now, shares = shares[: cores * TASKS_PER_CORE_AND_COMMIT], shares[cores * TASKS_PER_CORE_AND_COMMIT :]
+        commits = math.ceil(len(shares) / cores / TASKS_PER_CORE_AND_COMMIT)
+        now, shares = shares[: len(shares) // commits], shares[len(shares) // commits :]
+        # With as many tasks for each core, none is idle at the end.
+        tasks = cores * math.ceil(len(now) / cores)
         keys = missing.where(F.col("share").between(now[0][0], now[-1][0]))
-        _commit(run.store, stage.writes, keys, work.compute(run, keys, max(cores, len(now))), keep)
+        _commit(run.store, stage.writes, keys, work.compute(run, keys, tasks), keep)
         progress.add(sum(size for _, size in now))
 
 

@@ -8,22 +8,27 @@ from pyspark.sql import functions as F
 
 from dtgrams.lake.folder import FORMAT
 from dtgrams.lake.store import Store
-from dtgrams.lake.tables import Table, column_names
+from dtgrams.lake.tables import TABLES, Table, column_names
 from dtgrams.lake.upkeep import existing_tables
 from dtgrams.lake.weights import VIEWS
 
 
 @contextmanager
-def migrating(store: Store) -> Iterator[None]:
-    """Rewrite the tables. The block then fills those that are new, and the lake is of this format when it ends."""
+def migrating(store: Store) -> Iterator[dict[str, int | None]]:
+    """Rewrite the tables, and give the versions that they had before.
+
+    The block then fills the tables that are new, and the lake is of this format when it ends.
+    """
+    versions = store.folder.read_json("lake.json", {}).get("versions")
+    versions = versions or {table.name: store.version(table.name) for table in TABLES}
     # From here on the older release refuses the lake.
-    store.folder.write_json("lake.json", {"format": FORMAT, "migrating_from": 1})
+    store.folder.write_json("lake.json", {"format": FORMAT, "migrating_from": 1, "versions": versions})
     for table in existing_tables(store):
         if store.read_all(table.name).columns != column_names(table.stored_schema):
             store.recreate(table.name, _upgraded(store, table))
         if table.keeps_unwanted:
             store.drop(_spare(table))
-    yield
+    yield versions
     for name in VIEWS:
         store.drop(name)
     store.folder.write_json("lake.json", {"format": FORMAT})

@@ -194,7 +194,7 @@ class Store:
             stored = stored.sortWithinPartitions(*table.partitions, "bucket")
         with self.writing(table):
             if version is None or mode == "create":
-                self._create(table, stored)
+                self._create(table, stored, replacing=version is not None)
             else:
                 # Of two writers that started from one version, Delta then lets only the first commit.
                 guard = {"txnAppId": f"dtgrams-{digest(identifier)}", "txnVersion": str(version)}
@@ -212,7 +212,7 @@ class Store:
         row = F.struct(*column_names(table.stored_schema)).cast(f"struct<{table.stored_schema}>")
         return rows.withColumns(added).select(row.alias("row")).select("row.*")
 
-    def _create(self, table: Table, rows: DataFrame) -> None:
+    def _create(self, table: Table, rows: DataFrame, replacing: bool) -> None:
         indexed = (*table.indexed, *["bucket"] * table.clustered, *["retired"] * table.keeps_unwanted)
         properties = {"delta.dataSkippingStatsColumns": ",".join(indexed), "delta.enableDeletionVectors": "false"}
         if table.clustered:
@@ -223,7 +223,7 @@ class Store:
         for key, value in properties.items():
             writer = writer.tableProperty(key, value)
         writer = writer.partitionedBy(*map(F.col, table.partitions)) if table.partitions else writer
-        writer.createOrReplace()
+        writer.createOrReplace() if replacing else writer.create()
 
 
 def one_of(expression: str, values: Iterable[str]) -> str:

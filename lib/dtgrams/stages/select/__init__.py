@@ -13,6 +13,7 @@ from pyspark.sql import functions as F
 from dtgrams.config import Settings
 from dtgrams.engine.progress import log, ticking
 from dtgrams.engine.run import Run
+from dtgrams.engine.settings import stored_settings
 from dtgrams.engine.stage import Custom, Outcome, Stage
 from dtgrams.errors import DtgramsError
 from dtgrams.lake.sources import load_sources, settle
@@ -33,7 +34,7 @@ def select(run: Run) -> Outcome:
         curator.curate(authors.where("is_changed AND is_candidate"))
         pairs = _pairs(curator.summarised(authors.where("(is_changed OR is_curated) AND is_candidate")), settings)
         problem = None if pairs else census.near_misses(curator.summarised(authors), settings)
-        if problem and changes.from_scratch and store.exists("documents"):
+        if problem and store.exists("documents") and not _has_proven_settings(run, changes):
             # Settings that find nobody must not undo those that did.
             raise DtgramsError(problem)
         background = _background(authors, pairs, curator, keep)
@@ -41,11 +42,9 @@ def select(run: Run) -> Outcome:
         _write(run, changes, updated, _documents(updated, curator))
         overall = census.account(store.read("authors"), settings)
         counts = overall if changes.from_scratch else census.account(updated, settings)
-    if problem:
-        if not store.exists("documents"):
-            raise DtgramsError(problem)
-        # The later stages go on, to retire what was made from the documents that are gone.
-        run.failures.append(problem)
+    if problem and not store.exists("documents"):
+        raise DtgramsError(problem)
+    run.dead_end = problem
     return Outcome(counts, overall)
 
 
@@ -66,6 +65,13 @@ def thresholds(run: Run) -> list[dict[str, Any]]:
     changed = totals.changed_totals(run, changes)
     unchanged = totals.unchanged_authors(run, changes, changed)
     return census.thresholds(unchanged.select("totals").union(changed.select("totals")), run.settings)
+
+
+def _has_proven_settings(run: Run, changes: Changes) -> bool:
+    """Whether the documents were made with this run's settings, so that only the input can have changed."""
+    names, last = ("ingest", *totals.SETTINGS), run.ledger.latest.get("select")
+    has_worked = not changes.from_scratch or (last is not None and last.status != "failed")
+    return has_worked and run.settings.named(names) == stored_settings(run.store.folder).named(names)
 
 
 def _all_authors(run: Run, changes: Changes, changed: DataFrame) -> DataFrame:
