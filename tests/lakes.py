@@ -10,6 +10,7 @@ from dtgrams.lake.tables import TABLES
 from support import DATA, comments, write_dump
 
 CONFIG = DATA / "small.toml"
+UP_TO_SELECT = ["comments", "tallies", "authors", "documents"]
 RESULTS = [table.name for table in TABLES if table.name not in ("runs", "sources")]
 
 

@@ -6,10 +6,9 @@ import shutil
 
 from dtgrams import Lake
 from dtgrams.corpus.synthetic import synthetic_text
-from lakes import CONFIG, contents
+from lakes import CONFIG, UP_TO_SELECT, contents
 from support import AUTHORS, comments, write_dump
 
-UP_TO_SELECT = ["comments", "tallies", "authors", "documents"]
 SETTINGS = [
     f"--set={each}"
     for each in (

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import time
 
 import pytest
 
@@ -63,18 +64,14 @@ def test_other_settings_are_announced_and_stored_and_the_earlier_report_is_kept(
 
 
 def test_old_versions_stay_for_as_many_days_as_the_setting_says(spark, copy, dtgrams):
-    def age_by_ten_days(path):
-        for file in path.rglob("*"):
-            os.utime(file, (0, file.stat().st_mtime - 10 * 86_400))
-
     # Delta takes a file that no version lists for one of an old version.
-    old = shutil.copy(next((copy / "documents").glob("*.parquet")), copy / "documents/old.parquet")
-    age_by_ten_days(copy / "documents")
-    command = ("run", "--lake", copy, "--set=maintenance.every_days=0")
-    assert dtgrams(*command, "--set=maintenance.keep_versions_days=11", spark=spark).status == 0
-    assert old.exists()
-    assert dtgrams(*command, "--set=maintenance.keep_versions_days=9", spark=spark).status == 0
-    assert not old.exists()
+    files = {days: copy / f"documents/{days}-days-old.parquet" for days in (10, 20)}
+    for days, path in files.items():
+        shutil.copy(next((copy / "documents").glob("part-*.parquet")), path)
+        os.utime(path, (0, time.time() - days * 86_400))
+    policy = ("--set=maintenance.every_days=0", "--set=maintenance.keep_versions_days=15")
+    assert dtgrams("run", "--lake", copy, *policy, spark=spark).status == 0
+    assert {days: path.exists() for days, path in files.items()} == {10: True, 20: False}
 
 
 def test_a_session_that_lacks_our_settings_has_them_while_stages_run(spark, tmp_path, monkeypatch):

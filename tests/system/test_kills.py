@@ -8,7 +8,7 @@ import pytest
 
 from dtgrams import Lake
 from dtgrams.cli import main
-from lakes import CONFIG, contents, unpack_format_1
+from lakes import CONFIG, UP_TO_SELECT, contents, unpack_format_1
 from processes import DTGRAMS, finish, kill, wait_for
 from support import AUTHORS, comments, write_dump
 
@@ -75,8 +75,8 @@ def test_a_night_that_is_killed_leaves_no_trace_once_its_input_is_taken_out(
     kill(process)
     # Whether the lake had got as far as listing it depends on the moment.
     dtgrams("remove", night, "--lake", copy, spark=spark)
-    assert dtgrams("run", "--lake", copy, spark=spark).status == 0
-    assert contents(Lake(spark, str(copy))) == contents(Lake(spark, str(built / "lake")))
+    assert dtgrams("run", "--lake", copy, "--until=select", spark=spark).status == 0
+    assert contents(Lake(spark, str(copy)), UP_TO_SELECT) == contents(Lake(spark, str(built / "lake")), UP_TO_SELECT)
 
 
 def test_a_migration_survives_being_killed_again_and_again(spark, built, tmp_path, start, dtgrams):

@@ -1,7 +1,9 @@
 """Bring a stage's tables in line with the keys that it wants: retire the others, and compute what is missing."""
 
 import math
+from collections.abc import Sequence
 from functools import reduce
+from itertools import cycle
 from operator import or_
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ from dtgrams.engine.ledger import Counts
 from dtgrams.engine.progress import Progress, log, ticking
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Keyed, Outcome, Stage
+from dtgrams.lake.arrow import local_frame
 from dtgrams.lake.store import Keep, Store
 from dtgrams.lake.tables import BY_NAME, Table
 
@@ -58,6 +61,22 @@ def plan(stage: Stage, run: Run) -> str | None:
     if backlog.total:
         return f"{work.verb} {_describe(stage, work, run, backlog)}"
     return f"change which stored {work.unit} are in use" if backlog.outdated else None
+
+
+def deal_out(rows: DataFrame, column: str, values: Sequence[str], partitions: int) -> DataFrame:
+    """Repartition by a column of few values, giving them to the partitions in turn.
+
+    Hashing them would leave some partitions empty and give others several. So each value stands for a number whose
+    hash is that of its partition.
+    """
+    partitions = min(partitions, len(values))
+    numbers = rows.sparkSession.range(20 * partitions, numPartitions=1)
+    slots = dict(numbers.select(F.pmod(F.hash("id"), F.lit(partitions)), "id").collect())
+    in_turn = cycle(slots.values())
+    places = local_frame(
+        rows.sparkSession, ({column: each, "slot": next(in_turn)} for each in values), f"{column} string, slot long"
+    )
+    return rows.join(F.broadcast(places), column, "inner").repartition(partitions, "slot")
 
 
 def _compare(store: Store, wanted: DataFrame, tables: list[Table]) -> DataFrame:

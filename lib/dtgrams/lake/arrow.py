@@ -1,5 +1,6 @@
 """Rows to and from the Arrow batches that Spark exchanges with Python."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice, pairwise
 from typing import Any
@@ -19,7 +20,14 @@ _GRAMS_PER_BATCH = 500_000
 def map_rows(frame: DataFrame, function: Callable[[Iterator[Row]], Iterable[Row]], schema: str) -> DataFrame:
     """Stream each partition through a Python function. See `rows_of` for the rows that it gets."""
     arrow_schema = to_arrow_schema(_struct(frame.sparkSession, schema))
-    return frame.mapInArrow(lambda batches: batches_of(function(rows_of(batches)), arrow_schema), schema)
+
+    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        yield from batches_of(function(rows_of(batches)), arrow_schema)
+        # Spark puts its jars on Python's path, and each task would spend 0.3 s on reading their listings again.
+        for path in [path for path in sys.path_importer_cache if ".jar" in path]:
+            del sys.path_importer_cache[path]
+
+    return frame.mapInArrow(task, schema)
 
 
 def local_frame(spark: SparkSession, rows: Iterable[Mapping[str, Any]], schema: str) -> DataFrame:

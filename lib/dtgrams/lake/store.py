@@ -220,7 +220,7 @@ class Store:
         if self.schema:
             self.spark.sql(f"CREATE SCHEMA IF NOT EXISTS {self.schema}")
         writer = rows.writeTo(self.identifier(table.name)).using("delta")
-        for key, value in properties.items():
+        for key, value in {**properties, **table.properties}.items():
             writer = writer.tableProperty(key, value)
         writer = writer.partitionedBy(*map(F.col, table.partitions)) if table.partitions else writer
         writer.createOrReplace() if replacing else writer.create()

@@ -1,6 +1,7 @@
 """The lake's tables. docs/lake.md explains the columns; changing one needs a new format version."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 TREES = (
@@ -22,6 +23,7 @@ class Table:
         clustered: Rows are sorted on a `bucket` column, a keyed hash of the author, so that one author's are found
             without reading the rest.
         rows_per_file: Deleting a row rewrites its file, so tables that lose rows on most nights keep files small.
+        properties: Further Delta table properties.
         people: The columns that hold user names.
         erased_by: Whether `forget` deletes the person's own rows, or all rows of the pairs that they are in.
         keeps_unwanted: Rows that are no longer wanted get a date in a `retired` column, and stay for
@@ -35,6 +37,7 @@ class Table:
     indexed: tuple[str, ...] = ()
     clustered: bool = False
     rows_per_file: int = 0
+    properties: Mapping[str, str] = field(default_factory=dict)
     people: tuple[str, ...] = ("author",)
     erased_by: Literal["author", "pair", None] = "author"
     keeps_unwanted: bool = False
@@ -125,6 +128,8 @@ TABLES = (
         indexed=("pair",),
         # Spark reads up to 4,096 rows of a file at once, and these rows may have megabytes.
         rows_per_file=200,
+        # An author's grams are distinct, so a dictionary of them costs time and saves little.
+        properties={"parquet.enable.dictionary": "false"},
     ),
     Table(
         "predictions",

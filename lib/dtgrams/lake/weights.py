@@ -31,13 +31,13 @@ def map_weighted(
     features: Iterable[str],
     function: Callable[[str, Vectors], Iterable[Row]],
     schema: str,
-    partitions: int,
+    spread: Callable[[DataFrame], DataFrame],
     buckets: str = "true",
 ) -> DataFrame:
     """Call `function` in Spark for each task, with its name and its documents' TF-IDF vectors.
 
     `needs` has (task, pair, feature, id, author): a row for each document of a task. A task has one pair and feature.
-    `buckets` narrows the search for those documents.
+    `spread` repartitions rows so that those of a `task` stay together. `buckets` narrows the search for those documents.
     """
     of_features = one_of("feature", features)
     counts = store.read("gram_counts").where(of_features).where(buckets)
@@ -52,7 +52,7 @@ def map_weighted(
         for task, own in groupby(rows, itemgetter("task")):
             yield from function(task, _vectors(own))
 
-    rows = counts.unionByName(parts, allowMissingColumns=True).repartition(partitions, "task")
+    rows = spread(counts.unionByName(parts, allowMissingColumns=True))
     return map_rows(rows.sortWithinPartitions("task", F.asc_nulls_first("train")), weigh, schema)
 
 
@@ -87,6 +87,9 @@ def tfidf(store: Store) -> DataFrame:
     needs = tasks.select("task", "pair", "feature", "author", F.explode("ids").alias("id"))
     partitions = needs.select("task").distinct().count()
 
+    def spread(rows: DataFrame) -> DataFrame:
+        return rows.repartition(partitions, "task")
+
     def rows(task: str, vectors: Vectors) -> Iterator[Row]:
         pair = task.split()[0]
         for train, own in vectors.items():
@@ -96,7 +99,7 @@ def tfidf(store: Store) -> DataFrame:
 
     # A branch for each feature, so that Spark skips those that a filter on `feature` rules out.
     branches = [
-        map_weighted(store, needs.where(F.col("feature") == name), [name], rows, _TFIDF, partitions).withColumn(
+        map_weighted(store, needs.where(F.col("feature") == name), [name], rows, _TFIDF, spread).withColumn(
             "feature", F.lit(name)
         )
         for name in sorted({key["feature"] for key in keys})

@@ -12,6 +12,7 @@ from pyspark.sql import functions as F
 from dtgrams.engine.progress import log
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed, Stage
+from dtgrams.engine.sync import deal_out
 from dtgrams.engine.workers import torch_device
 from dtgrams.errors import import_extra
 from dtgrams.evaluation.fits import Fit, fit_on_documents, fit_on_weights
@@ -45,7 +46,9 @@ def compute(run: Run, missing: DataFrame, partitions: int) -> DataFrame:
     for fit in run.once(wanted_fits):
         if fit.key in names:
             by_input[fit.uses_weights][names[fit.key]].append(fit)
-    results = ((_on_weights if weighted else _on_documents)(run, tasks) for weighted, tasks in by_input.items())
+    results = (
+        (_on_weights if weighted else _on_documents)(run, tasks, partitions) for weighted, tasks in by_input.items()
+    )
     return reduce(DataFrame.unionByName, results)
 
 
@@ -64,16 +67,17 @@ def _needs(run: Run, tasks: Tasks) -> DataFrame:
     return F.broadcast(run.store.frame(rows, schema).select("task", "pair", "feature", F.inline("documents")))
 
 
-def _partitions(tasks: Tasks) -> int:
-    """Tasks are few and unequal, so most should have a partition to themselves."""
-    return 2 * len(tasks)
+def _spread(rows: DataFrame, tasks: Tasks, partitions: int) -> DataFrame:
+    """Features differ a thousandfold in size, and smaller partitions keep the cores busy to the end."""
+    return deal_out(rows, "task", list(tasks), 3 * partitions)
 
 
-def _on_weights(run: Run, tasks: Tasks) -> DataFrame:
+def _on_weights(run: Run, tasks: Tasks, partitions: int) -> DataFrame:
     needs, features = _needs(run, tasks), {fits[0].feature for fits in tasks.values()}
     work = partial(_fit_weighted, tasks=tasks, seed=run.settings.seed)
     buckets = run.store.buckets_of(needs) or "false"
-    return map_weighted(run.store, needs, features, work, _RESULT, _partitions(tasks), buckets)
+    spread = partial(_spread, tasks=tasks, partitions=partitions)
+    return map_weighted(run.store, needs, features, work, _RESULT, spread, buckets)
 
 
 def _fit_weighted(task: str, vectors: Vectors, tasks: Tasks, seed: int) -> Iterator[Row]:
@@ -82,8 +86,8 @@ def _fit_weighted(task: str, vectors: Vectors, tasks: Tasks, seed: int) -> Itera
             yield from fit_on_weights(fits, own, seed, "transductive" if train == BOTH else "training")
 
 
-def _on_documents(run: Run, tasks: Tasks) -> DataFrame:
-    rows = with_parses(run.store, _needs(run, tasks)).repartition(_partitions(tasks), "task")
+def _on_documents(run: Run, tasks: Tasks, partitions: int) -> DataFrame:
+    rows = _spread(with_parses(run.store, _needs(run, tasks)), tasks, partitions)
     work = partial(_fit_documents, tasks=tasks, seed=run.settings.seed)
     return map_rows(rows.sortWithinPartitions("task"), work, _RESULT)
 
