@@ -68,6 +68,7 @@ def test_moved_dumps_are_not_stored_twice_and_a_removed_one_leaves_nothing(spark
     extra.unlink()
     result = dtgrams("remove", tmp_path / "etxra.zst", "--lake", copy, spark=spark)
     assert (result.status, str(extra) in result.err) == (1, True)
+    assert dtgrams("remove", "", "--lake", copy, spark=spark).status == 2
     assert f"Removed {extra}, with 16 comments" in dtgrams("remove", extra, "--lake", copy, spark=spark).out
     assert "wrote 49 rows" in dtgrams("export", "parses", "--lake", copy, "--out", tmp_path / "p.csv", spark=spark).err
     assert "evaluate: read 0," in dtgrams("run", "--lake", copy, spark=spark).err

@@ -107,6 +107,9 @@ def remove(run: Run, name: str) -> list[StoredSource]:
 
 
 def _named(sources: list[StoredSource], name: str) -> list[StoredSource]:
+    if not name.strip():
+        # An unset shell variable must not mean the working folder.
+        raise SettingsError("name the source to remove")
     wanted = full_path(name)
 
     def is_meant(path: str) -> bool:

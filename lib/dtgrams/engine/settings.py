@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dtgrams.config import Settings, load_settings
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Stage
+from dtgrams.errors import DtgramsError
 from dtgrams.lake.folder import Folder
 
 # These put names, or sentences that lead to names, into the report. They hold only for the run that asks for them.
@@ -40,17 +41,18 @@ def describe_changes(run: Run, stages: Sequence[Stage]) -> list[str]:
 def storing_if_usable(run: Run, stages: Sequence[Stage]) -> Iterator[None]:
     """Store the run's settings if the block ends well.
 
-    A new lake has nothing to lose, and stores them at once so that a killed run can be resumed. If a stage then
-    fails, that stage's settings go back to their defaults.
+    A new lake has nothing to lose, and stores them at once so that a run that crashes can be resumed. If a stage then
+    refuses to work, those of its settings that no earlier stage has used go back to their defaults.
     """
     folder, settings = run.store.folder, run.settings.public()
     if is_new := not folder.settings():
         folder.store_settings(settings)
     try:
         yield
-    except Exception:
+    except DtgramsError:
         if is_new and (failed := next((stage for stage in stages if stage.name not in run.finished), None)):
-            folder.store_settings(load_settings(base=settings | Settings().named(failed.settings)).public())
+            used = run.settings.named(name for stage in stages[: stages.index(failed)] for name in stage.settings)
+            folder.store_settings(load_settings(base=settings | Settings().named(failed.settings) | used).public())
         raise
     run.store.before_write()
     folder.store_settings(settings)

@@ -71,7 +71,7 @@ def deal_out(rows: DataFrame, column: str, values: Sequence[str], partitions: in
     """
     partitions = min(partitions, len(values))
     numbers = rows.sparkSession.range(20 * partitions, numPartitions=1)
-    slots = dict(numbers.select(F.pmod(F.hash("id"), F.lit(partitions)), "id").collect())
+    slots: dict[int, int] = dict(numbers.select(F.pmod(F.hash("id"), F.lit(partitions)), "id").collect())
     in_turn = cycle(slots.values())
     places = local_frame(
         rows.sparkSession, ({column: each, "slot": next(in_turn)} for each in values), f"{column} string, slot long"

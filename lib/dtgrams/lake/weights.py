@@ -37,7 +37,7 @@ def map_weighted(
     """Call `function` in Spark for each task, with its name and its documents' TF-IDF vectors.
 
     `needs` has (task, pair, feature, id, author): a row for each document of a task. A task has one pair and feature.
-    `spread` repartitions rows so that those of a `task` stay together. `buckets` narrows the search for those documents.
+    `spread` repartitions rows so that those of a `task` stay together. `buckets` narrows the search for them.
     """
     of_features = one_of("feature", features)
     counts = store.read("gram_counts").where(of_features).where(buckets)

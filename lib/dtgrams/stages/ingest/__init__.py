@@ -59,7 +59,7 @@ def broken_files(folder: Folder) -> dict[str, str]:
 def count_erased(store: Store) -> int:
     """After an erasure, count each source's rows as ingest would now. Gives the number that have gone."""
     sources, erased = load_sources(store), 0
-    left = dict(store.read("tallies").groupBy("source").agg(F.sum(F.size("lengths"))).collect())
+    left: dict[str, int] = dict(store.read("tallies").groupBy("source").agg(F.sum(F.size("lengths"))).collect())
     for each in sources:
         if gone := each.written - left.get(each.source, 0):
             each.written -= gone

@@ -94,7 +94,7 @@ def account(authors: DataFrame, settings: Settings) -> Counts:
         *(F.lit("used"), total(F.zip_with("curated", "selected", comments_used))),
     )
     entries = authors.select(F.explode(F.map_concat(overall, F.coalesce("dropped", by_tallies))))
-    dropped = dict(entries.groupBy("key").sum("value").collect())
+    dropped: dict[str, int] = dict(entries.groupBy("key").sum("value").collect())
     read, written, used = (dropped.pop(name, 0) for name in ("read", "written", "used"))
     dropped |= {"joined": used - written, "not_selected": read - used - sum(dropped.values())}
     return Counts(written, {reason: count for reason, count in dropped.items() if count})
