@@ -1,22 +1,30 @@
 """The CPU time of a night up to select, against the first build and against the same night on a tenth of the lake.
 
 Every author has 40 comments over ten months, all long enough to be stored. One in a hundred is bilingual. The night
-adds four comments by each author of the smaller lake, which is 1% of the larger. Each run is a process of its own.
+adds four comments by each author of the smaller lake, which is 1% of the larger.
+
+Spark's start has two parts: making the session, and then loading and compiling Spark's own code during the first
+queries. So each night runs twice: as a command in a new process, less the first part, and in a session that has done
+the same night on the smaller lake before. The first build is a command too, and is relieved of the same amounts.
 """
 
+import os
 import random
+import shutil
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from uuid import uuid4
 
 import psutil
 
 from benchmarks.speed.bench import Bench, Row, on_cores
+from dtgrams import Lake, run_pipeline
 from dtgrams.corpus.files import zstd
 from dtgrams.corpus.synthetic import json_lines, synthetic_text
 
@@ -29,25 +37,39 @@ def measure(bench: Bench) -> Iterator[Row]:
     folder = bench.work / "months"
     months = [(folder / str(size), size, month) for size in (LARGE, SMALL) for month in range(MONTHS)]
     on_cores(_write_month, [*months, (folder / "night", SMALL, MONTHS)])
-    start, _ = _cpu_seconds("-c", _START_SPARK)
-    first, night = {}, {}
+    session, first, cold = _cpu_seconds(partial(_python, "-c", _START_SPARK)), {}, {}
     for size in (SMALL, LARGE):
-        lake = bench.work / bench.fresh(f"nights-{size}")
-        command = ("-m", "dtgrams", "run", "--lake", lake, "--until=select", folder / str(size))
-        for costs, more, added in ((first, [], size * MONTHS), (night, [folder / "night"], SMALL)):
-            seconds, said = _cpu_seconds(*command, *more)
-            assert f"wrote {added * COMMENTS_PER_MONTH:,}" in said and f"en-de has {size // 100:,} authors" in said
-            costs[size] = seconds - start
-    stored = {size: f"{size * MONTHS * COMMENTS_PER_MONTH:,}" for size in (SMALL, LARGE)}
-    what = f"{SMALL * COMMENTS_PER_MONTH:,} comments onto {stored[LARGE]}, less Spark's start of {start:.0f} CPU s"
-    for against, seconds in (("the first build", first[LARGE]), (f"the same onto {stored[SMALL]}", night[SMALL])):
-        yield (
-            what,
-            against,
-            f"{night[LARGE]:.0f} CPU s",
-            f"{seconds:.0f} CPU s",
-            f"{night[LARGE] / seconds:.3f}× as much",
-        )
+        lake, inputs = bench.work / bench.fresh(f"nights-{size}"), [folder / str(size), folder / "night"]
+        command = partial(_python, "-m", "dtgrams", "run", "--until=select", "--lake")
+        first[size] = _cpu_seconds(partial(command, lake, inputs[0]))
+        cold[size] = _cpu_seconds(partial(command, _copy(bench, size), *inputs))
+    _night_in_session(bench, SMALL)
+    warm = {size: _night_in_session(bench, size) for size in (SMALL, LARGE)}
+    stored = {size: size * MONTHS * COMMENTS_PER_MONTH for size in (SMALL, LARGE)}
+    for how, start, night in (
+        ("Spark started and warm", cold[LARGE] - warm[LARGE], warm),
+        ("a new process, less making the session", session, {size: cold[size] - session for size in cold}),
+    ):
+        what = f"{SMALL * COMMENTS_PER_MONTH:,} comments onto {stored[LARGE]:,}; {how} ({start:.0f} CPU s)"
+        peers = {"the first build": first[LARGE] - start, f"the same onto {stored[SMALL]:,}": night[SMALL]}
+        for against, theirs in peers.items():
+            yield what, against, f"{night[LARGE]:.0f} CPU s", f"{theirs:.0f} CPU s", f"{night[LARGE] / theirs:.3f}×"
+
+
+def _night_in_session(bench: Bench, size: int) -> float:
+    lake, inputs = str(_copy(bench, size)), [str(bench.work / "months" / name) for name in (str(size), "night")]
+    seconds = _cpu_seconds(partial(run_pipeline, bench.spark, inputs, lake, until="select"))
+    tables = Lake(bench.spark, lake)
+    assert tables.read("comments").count() == (size * MONTHS + SMALL) * COMMENTS_PER_MONTH
+    assert tables.read("documents").where("size(pairs) > 0").select("author").distinct().count() == size // 100
+    return seconds
+
+
+def _copy(bench: Bench, size: int) -> Path:
+    """Under a new name, since a session remembers tables. No file of a lake is changed in place, so links will do."""
+    for earlier in bench.work.glob("night-*"):
+        shutil.rmtree(earlier)
+    return shutil.copytree(bench.work / f"nights-{size}", bench.work / f"night-{uuid4().hex}", copy_function=os.link)
 
 
 def _write_month(share: tuple[Path, int, int]) -> None:
@@ -79,17 +101,27 @@ def _sentences(language: str) -> list[str]:
     return [synthetic_text(f"style {number}", language, 0, 190) for number in range(20_000)]
 
 
-def _cpu_seconds(*arguments: object) -> tuple[float, str]:
-    """Of a Python process with its JVM and workers, and what it printed. It never waits for those, so we watch."""
-    used: dict[int, float] = {}
-    with tempfile.TemporaryFile("w+") as said:
-        process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=said, stderr=subprocess.STDOUT)
-        while process.poll() is None:
+def _python(*arguments: object) -> None:
+    done = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def _cpu_seconds(work: Callable[[], object]) -> float:
+    """Of this process and all below it. Nobody waits for JVMs and workers, so they are watched while they live."""
+
+    def now() -> dict[int, float]:
+        used = {}
+        for each in (psutil.Process(), *psutil.Process().children(recursive=True)):
             with suppress(psutil.Error):
-                for each in (process, *process.children(recursive=True)):
-                    used[each.pid] = sum(each.cpu_times()[:2])
-            time.sleep(0.2)
-        said.seek(0)
-        output = said.read()
-    assert process.returncode == 0, output
-    return sum(used.values()), output
+                used[each.pid] = sum(each.cpu_times()[:2])
+        return used
+
+    # The watching itself is not charged.
+    before, watched = now(), time.thread_time()
+    after = dict(before)
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(work)
+        while not wait([running], timeout=0.2).done:
+            after |= now()
+        running.result()
+    return sum((after | now()).values()) - sum(before.values()) - (time.thread_time() - watched)
