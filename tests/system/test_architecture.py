@@ -7,7 +7,7 @@ from support import ROOT
 
 
 def test_the_manuals_stage_and_table_take_one_file_and_a_line_each(spark, copy, tmp_path, start):
-    table, stage, line = re.findall(r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.DOTALL)
+    _, table, stage, line = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.DOTALL)
     package = shutil.copytree(ROOT / "lib/dtgrams", tmp_path / "lib/dtgrams", ignore=shutil.ignore_patterns("*.pt"))
     (package / "stages/measure.py").write_text(stage)
     for name, anchor, added in (("lake/tables.py", ")\nBY_NAME", table), ("stages/__init__.py", '("translate"', line)):

@@ -36,7 +36,7 @@ def migrating(store: Store) -> Iterator[dict[str, int | None]]:
 
 def _upgraded(store: Store, table: Table) -> DataFrame:
     rows = store.read_all(table.name)
-    rows = rows.withColumns({name: F.lit(None) for name in table.columns if name not in rows.columns})
+    rows = rows.select("*", *(F.lit(None).alias(name) for name in table.columns if name not in rows.columns))
     if table.keeps_unwanted and store.exists(_spare(table)):
         # A row that was wanted again stands in both tables.
         spare = store.read_all(_spare(table)).join(rows, list(table.key), "left_anti")

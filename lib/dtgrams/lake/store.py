@@ -194,7 +194,7 @@ class Store:
             stored = stored.sortWithinPartitions(*table.partitions, "bucket")
         with self.writing(table):
             if version is None or mode == "create":
-                self._create(table, stored, replacing=version is not None)
+                self._create(table, stored)
             else:
                 # Of two writers that started from one version, Delta then lets only the first commit.
                 guard = {"txnAppId": f"dtgrams-{digest(identifier)}", "txnVersion": str(version)}
@@ -206,13 +206,14 @@ class Store:
             )
 
     def _as_stored(self, table: Table, rows: DataFrame) -> DataFrame:
-        added = {"bucket": self.bucket} if table.clustered else {}
+        if table.clustered:
+            rows = rows.withColumn("bucket", self.bucket)
         if table.keeps_unwanted and "retired" not in rows.columns:
-            added["retired"] = F.lit(None)
+            rows = rows.withColumn("retired", F.lit(None))
         row = F.struct(*column_names(table.stored_schema)).cast(f"struct<{table.stored_schema}>")
-        return rows.withColumns(added).select(row.alias("row")).select("row.*")
+        return rows.select(row.alias("row")).select("row.*")
 
-    def _create(self, table: Table, rows: DataFrame, replacing: bool) -> None:
+    def _create(self, table: Table, rows: DataFrame) -> None:
         indexed = (*table.indexed, *["bucket"] * table.clustered, *["retired"] * table.keeps_unwanted)
         properties = {"delta.dataSkippingStatsColumns": ",".join(indexed), "delta.enableDeletionVectors": "false"}
         if table.clustered:
@@ -223,7 +224,8 @@ class Store:
         for key, value in {**properties, **table.properties}.items():
             writer = writer.tableProperty(key, value)
         writer = writer.partitionedBy(*map(F.col, table.partitions)) if table.partitions else writer
-        writer.createOrReplace() if replacing else writer.create()
+        # Delta takes the empty log that a killed first write leaves for a table, so `create` would refuse.
+        writer.createOrReplace()
 
 
 def one_of(expression: str, values: Iterable[str]) -> str:
