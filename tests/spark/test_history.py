@@ -37,7 +37,7 @@ def test_selection_equals_one_build_after_months_a_removal_a_new_release_and_an_
         found = {key: status[key] for key in ("totals", "pairs", "thresholds")}
         return found | contents(Lake(spark, str(tmp_path / lake)), UP_TO_SELECT) | {"status": result.status}
 
-    months = [write_dump(tmp_path / f"in/{number}.jsonl", month(number)) for number in range(4)]
+    months = [write_dump(tmp_path / f"in/{number}.jsonl", month(number)) for number in range(12, 16)]
     early = select("nightly", *months[:2])
     dtgrams("run", months[2], "--lake", tmp_path / "nightly", "--until=select", *SETTINGS, spark=spark)
     late = select("nightly", months[3])
