@@ -42,7 +42,7 @@ def test_selection_equals_one_build_after_months_a_removal_a_new_release_and_an_
     dtgrams("run", months[2], "--lake", tmp_path / "nightly", "--until=select", *SETTINGS, spark=spark)
     late = select("nightly", months[3])
     assert set() < early["pairs"].keys() < late["pairs"].keys()
-    assert late["totals"]["select"]["dropped"].keys() >= {"joined", "over_cap", "repeated_text", "not_selected"}
+    assert late["totals"]["select"]["dropped"].keys() >= {"joined", "over_cap", "repeated_id", "not_selected"}
     assert late == select("all", *months)
 
     assert "Removed" in dtgrams("remove", months[1], "--lake", tmp_path / "nightly", spark=spark).out
