@@ -1,7 +1,6 @@
 import json
 from collections import Counter
 
-import numpy as np
 import pytest
 from hypothesis import given
 from sklearn.feature_extraction.text import CountVectorizer
@@ -10,7 +9,6 @@ from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.features.forest import node_labels
 from dtgrams.features.grams import Grams
-from dtgrams.features.ids import Vector, as_matrix, dot_products
 from dtgrams.features.life import LIFE_NAMES, life
 from dtgrams.features.names import DTGRAMS, expand_features, feature_named
 from dtgrams.syntax.conllu import read_conllu, write_conllu
@@ -104,16 +102,6 @@ def test_life_counts_types_by_how_often_they_occur():
     assert [values[f"50 {count} mean"] for count in ("types", "once", "2-4", "5-10")] == [4, 2, 1, 1]
     sliding = dict(zip(LIFE_NAMES, life("a " * 50 + "b"), strict=True))
     assert (sliding["50 types mean"], sliding["50 types mean/sd"]) == (1.5, 3)
-
-
-def test_dot_products_equal_dense_ones():
-    dense = np.random.default_rng(0).random((60, 300)) * (
-        np.random.default_rng(1).random((60, 300)) < np.linspace(0, 0.6, 300)
-    )
-    vectors = [Vector(row.nonzero()[0] - 150, row[row > 0]) for row in dense]
-    np.testing.assert_allclose(dot_products(vectors[:25], vectors[25:]), dense[:25] @ dense[25:].T)
-    np.testing.assert_allclose(dot_products(vectors, vectors[:25]), dense @ dense[:25].T)
-    np.testing.assert_array_equal(as_matrix(vectors, np.arange(-100, 0)).toarray(), dense[:, 50:150])
 
 
 def test_patterns_expand_and_a_wrong_name_is_explained():

@@ -16,10 +16,12 @@ def test_frequencies_added_in_parts_give_scikit_learns_weights(parts, weighted):
         return [tally(np.array(text, dtype=np.int64)) for text in texts]
 
     parts = [[[0]], *parts]
-    weighting = Weighting(counts(weighted))
+    weighting = Weighting(dict(enumerate(counts(weighted))))
     for part in parts:
         weighting.add("corpus", len(part), document_frequencies(counts(part)))
     reference = TfidfVectorizer(analyzer=list).fit([text for part in parts for text in part])
     grams = reference.get_feature_names_out()
-    for ours, row in zip(weighting.vectors("corpus"), reference.transform(weighted), strict=True):
+    weights = weighting.weigh("corpus", weighting.names[::-1])
+    for number, row in enumerate(reference.transform(weighted[::-1])):
+        ours = weights.vector(number)
         assert dict(zip(*ours, strict=True)) == pytest.approx(dict(zip(grams[row.indices], row.data, strict=True)))

@@ -13,8 +13,9 @@ from dtgrams.document import Document
 from dtgrams.engine.run import Run
 from dtgrams.engine.runner import require_earlier
 from dtgrams.errors import DtgramsError
-from dtgrams.features.ids import Vector, dot_products
+from dtgrams.features.ids import Vector
 from dtgrams.features.paths import path_vector
+from dtgrams.features.products import dot_products
 from dtgrams.features.synonyms import wordnet_synonyms
 from dtgrams.lake.arrow import local_frame, rows_of
 from dtgrams.lake.export import export, in_order, keyed

@@ -7,12 +7,15 @@ from dtgrams.engine.run import Run
 from dtgrams.lake.pairs import translated_pair
 from dtgrams.lake.sources import load_sources
 from dtgrams.stages import STAGE_NAMES, ingest, select
+from dtgrams.stages.select.totals import find_changes
 
 
 def status(run: Run) -> dict[str, Any]:
     """The object that `dtgrams status --json` prints."""
     latest = {name: run.ledger.latest[name] for name in STAGE_NAMES if name in run.ledger.latest}
-    pairs = select.pair_sizes(run)
+    sources = load_sources(run.store)
+    changes = find_changes(run, sources)
+    pairs = select.pair_sizes(run, changes)
     if "translate" in latest and latest["translate"].totals.written:
         # A translated pair has the authors of its original, and as many documents.
         directions = [direction.split("-") for direction in run.settings.translate.directions]
@@ -25,7 +28,7 @@ def status(run: Run) -> dict[str, Any]:
         "totals": {name: each.totals.as_json() for name, each in latest.items()},
         "pairs": dict(sorted(pairs.items())),
         "models": latest["parse"].models if "parse" in latest else "",
-        "thresholds": select.thresholds(run),
-        "sources": {each.path: ingest.total([each]).as_json() for each in load_sources(run.store)},
+        "thresholds": select.thresholds(run, changes),
+        "sources": {each.path: ingest.total([each]).as_json() for each in sources},
         "broken": ingest.broken_files(run.store.folder),
     }

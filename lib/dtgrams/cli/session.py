@@ -24,6 +24,12 @@ DELTA = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
 }
+FOR_A_COMMAND = {
+    "spark.app.name": "dtgrams",
+    "spark.ui.showConsoleProgress": "false",
+    # Otherwise each column expression costs a look at Python's stack and two more calls to the JVM.
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
+}
 ON_A_LAPTOP = {
     "spark.ui.enabled": "false",
     "spark.driver.host": "127.0.0.1",
@@ -93,7 +99,7 @@ def _for_a_jvm(settings: Spark, conf: dict[str, str], s3: bool) -> dict[str, str
     home = os.environ.get("JAVA_HOME")
     if not shutil.which("java", path=os.path.join(home, "bin") if home else None):
         raise DtgramsError(_JAVA)
-    ours = DELTA | _jars(settings, s3) | {"spark.app.name": "dtgrams", "spark.ui.showConsoleProgress": "false"}
+    ours = DELTA | _jars(settings, s3) | FOR_A_COMMAND
     defaults = Path(os.environ.get("SPARK_HOME", os.devnull), "conf", "spark-defaults.conf")
     set_up = defaults.exists() or os.environ.keys() & set(_SET_UP_BY)
     if not set_up and conf.get("spark.master", "local").startswith("local"):

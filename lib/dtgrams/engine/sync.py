@@ -64,7 +64,7 @@ def plan(stage: Stage, run: Run) -> str | None:
 
 
 def deal_out(rows: DataFrame, column: str, values: Sequence[str], partitions: int) -> DataFrame:
-    """Repartition by a column of few values, giving them to the partitions in turn.
+    """Repartition by a column of few values, giving them to the partitions in turn from the first to start.
 
     Hashing them would leave some partitions empty and give others several. So each value stands for a number whose
     hash is that of its partition.
@@ -72,7 +72,7 @@ def deal_out(rows: DataFrame, column: str, values: Sequence[str], partitions: in
     partitions = min(partitions, len(values))
     numbers = rows.sparkSession.range(20 * partitions, numPartitions=1)
     slots: dict[int, int] = dict(numbers.select(F.pmod(F.hash("id"), F.lit(partitions)), "id").collect())
-    in_turn = cycle(slots.values())
+    in_turn = cycle(slots[partition] for partition in sorted(slots))
     places = local_frame(
         rows.sparkSession, ({column: each, "slot": next(in_turn)} for each in values), f"{column} string, slot long"
     )

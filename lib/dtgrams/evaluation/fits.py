@@ -10,7 +10,9 @@ import numpy as np
 from dtgrams.document import Document
 from dtgrams.evaluation.measures import measure
 from dtgrams.evaluation.trials import Entry, Trial
-from dtgrams.features.ids import Vector, as_matrix, document_frequencies, dot_products
+from dtgrams.features.ids import as_matrix, document_frequencies
+from dtgrams.features.products import linear_kernel
+from dtgrams.features.tfidf import Weighting
 from dtgrams.hashing import seed_of
 from dtgrams.methods.adapted import AdaptedClassifier
 from dtgrams.methods.recipes import make_method, xgboost
@@ -46,14 +48,22 @@ def entries_of(model: str, trial: Trial) -> tuple[Entry, ...]:
     return trial.train + trial.test + (trial.background if model == "adapted" else ())
 
 
-def fit_on_weights(fits: Sequence[Fit], vectors: Mapping[str, Vector], seed: int, statistics: str) -> Iterator[dict]:
-    """Fits of one model and feature, on TF-IDF vectors by document id."""
+def fit_on_weights(fits: Sequence[Fit], weighting: Weighting, seed: int) -> Iterator[dict]:
+    """Fits of one model and feature on TF-IDF vectors. `weighting` has a corpus for each domain, or one for both."""
+    is_pooled = len(weighting.corpora) == 1
+    for corpus in weighting.corpora:
+        if own := [fit for fit in fits if is_pooled or fit.trial.train_domain == corpus]:
+            for fit, predicted in zip(own, _predict(own, weighting, corpus, seed), strict=True):
+                yield result_of(fit, predicted, "transductive" if is_pooled else "training")
+
+
+def _predict(fits: Sequence[Fit], weighting: Weighting, corpus: str, seed: int) -> Iterator[list[str]]:
     trained = sorted({entry.id for fit in fits for entry in fit.trial.train})
     tested = sorted({entry.id for fit in fits for entry in fit.trial.test} - set(trained))
     rows = {name: row for row, name in enumerate(trained + tested)}
-    every = [vectors[name] for name in rows]
+    weights = weighting.weigh(corpus, list(rows))
     if fits[0].model == "svm":
-        kernel = dot_products(every, every[: len(trained)])
+        kernel = linear_kernel(weights.matrix, len(trained))
     for fit in fits:
         train, test = ([rows[entry.id] for entry in side] for side in (fit.trial.train, fit.trial.test))
         authors, labels = np.unique([entry.author for entry in fit.trial.train], return_inverse=True)
@@ -62,10 +72,10 @@ def fit_on_weights(fits: Sequence[Fit], vectors: Mapping[str, Vector], seed: int
             coefficients = svm_coefficients(products[: len(train)], labels, json.loads(fit.params)["C"])
             chosen = ((products[len(train) :] + 1) @ coefficients).round(12).argmax(axis=1)
         else:
-            grams = document_frequencies([every[row] for row in train]).ids
-            matrix = as_matrix([every[row] for row in train + test], grams)
+            vectors = list(map(weights.vector, train + test))
+            matrix = as_matrix(vectors, document_frequencies(vectors[: len(train)]).ids)
             chosen = xgboost(seed).fit(matrix[: len(train)], labels).predict(matrix[len(train) :])
-        yield result_of(fit, authors[chosen].tolist(), statistics)
+        yield authors[chosen].tolist()
 
 
 def fit_on_documents(fits: Sequence[Fit], documents: Mapping[str, Document], seed: int) -> Iterator[dict]:

@@ -5,17 +5,14 @@ distinct grams of a feature share an id with a probability of about 1 in 1,000.
 """
 
 import hashlib
-import operator
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from scipy import sparse
 
 PADDING = "*"
-_DENSE_ADVANTAGE, _DENSE_COLUMNS = 50, 20_000
 
 
 class Vector(NamedTuple):
@@ -76,25 +73,3 @@ def as_matrix(vectors: Sequence[Vector], columns: np.ndarray) -> sparse.csr_matr
     starts = np.searchsorted(kept, np.cumsum([0, *(len(each.ids) for each in vectors)]))
     values = np.concatenate([each.values for each in vectors])[kept].astype(np.float64)
     return sparse.csr_matrix((values, numbers[kept] - 1, starts), shape=(len(vectors), len(columns)))
-
-
-def dot_products(left: Sequence[Vector], right: Sequence[Vector]) -> np.ndarray:
-    """Each left vector times each right vector."""
-    # The right vectors are often the first of the left ones, and are then encoded once.
-    shared = len(right) <= len(left) and all(map(operator.is_, left, right))
-    vectors = left if shared else [*right, *left]
-    # Hashing numbers the ids several times faster than sorting them would.
-    encoded = pa.array(np.concatenate([each.ids for each in vectors])).dictionary_encode()
-    starts = np.cumsum([0, *(len(each.ids) for each in vectors)])
-    values = np.concatenate([each.values for each in vectors], dtype=np.float64)
-    matrix = sparse.csr_matrix((values, encoded.indices.to_numpy(), starts), (len(vectors), len(encoded.dictionary)))
-    a, b = matrix if shared else matrix[len(right) :], matrix[: len(right)]
-    # A few grams are in most texts and cause most of the work, which dense products do far faster.
-    pairs = a.getnnz(axis=0).astype(np.int64) * b.getnnz(axis=0)
-    common = pairs > len(left) * len(right) / _DENSE_ADVANTAGE
-    dense, rare = np.flatnonzero(common), np.flatnonzero(~common & (pairs > 0))
-    products = (a[:, rare] @ b[:, rare].T).toarray()
-    for start in range(0, len(dense), _DENSE_COLUMNS):
-        columns = dense[start : start + _DENSE_COLUMNS]
-        products += a[:, columns].toarray() @ b[:, columns].toarray().T
-    return products

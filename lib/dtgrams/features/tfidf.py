@@ -1,12 +1,14 @@
 """TF-IDF by scikit-learn's default formula: raw counts, smoothed idf, unit length."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-import pyarrow as pa
+import pandas as pd
+from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 
 from dtgrams.features.ids import Vector
+from dtgrams.features.products import Stack, stack
 
 
 class Weighting:
@@ -16,24 +18,19 @@ class Weighting:
     grow with the corpora.
 
     Args:
-        counts: Each document's gram counts.
+        counts: Each document's gram counts, by its name.
 
     Example:
-        >>> weighting = Weighting([Vector(np.array([5, 7]), np.array([3, 1]))])
+        >>> weighting = Weighting({"text": Vector(np.array([5, 7]), np.array([3, 1]))})
         >>> weighting.add("en", documents=2, frequencies=Vector(np.array([5, 6]), np.array([2, 1])))
-        >>> weighting.vectors("en")
-        [Vector(ids=array([5]), values=array([1.]))]
+        >>> weighting.weigh("en", ["text"]).vector(0)
+        Vector(ids=array([5]), values=array([1.]))
     """
 
-    def __init__(self, counts: Sequence[Vector]) -> None:
-        self._ids = np.concatenate([each.ids for each in counts])
-        self._counts = np.concatenate([each.values for each in counts])
-        self._starts = np.cumsum([0, *(len(each.ids) for each in counts)])
-        # Hashing numbers the ids several times faster than sorting them would.
-        encoded = pa.array(self._ids).dictionary_encode()
-        self._columns, grams = encoded.indices.to_numpy(), encoded.dictionary.to_numpy()
-        self._order = np.argsort(grams)
-        self._grams = grams[self._order]
+    def __init__(self, counts: Mapping[str, Vector]) -> None:
+        self.names = list(counts)
+        self._counts = stack(list(counts.values()))
+        self._columns = pd.Index(self._counts.ids)
         self._frequencies: dict[str, np.ndarray] = {}
         self._documents = Counter[str]()
 
@@ -44,20 +41,16 @@ class Weighting:
     def add(self, corpus: str, documents: int, frequencies: Vector) -> None:
         """Add a part of a corpus: its number of documents, and how many of them have each gram."""
         self._documents[corpus] += documents
-        sums = self._frequencies.setdefault(corpus, np.zeros(len(self._grams), dtype=np.int64))
-        if len(self._grams):
-            places = np.searchsorted(self._grams, frequencies.ids).clip(max=len(self._grams) - 1)
-            found = self._grams[places] == frequencies.ids
-            sums[self._order[places[found]]] += frequencies.values[found]
+        # The last place takes the grams that these documents lack, whose column is -1.
+        sums = self._frequencies.setdefault(corpus, np.zeros(len(self._columns) + 1, dtype=np.int64))
+        sums[self._columns.get_indexer(frequencies.ids)] += frequencies.values
 
-    def vectors(self, corpus: str) -> list[Vector]:
-        """A vector for each document. Grams that the corpus lacks are dropped before the length is taken."""
-        frequencies = self._frequencies[corpus]
+    def weigh(self, corpus: str, names: Sequence[str]) -> Stack:
+        """A row for each named document. Grams that the corpus lacks are dropped before the length is taken."""
+        frequencies, rows = self._frequencies[corpus], {name: row for row, name in enumerate(self.names)}
         idf = np.where(frequencies > 0, np.log((1 + self._documents[corpus]) / (1 + frequencies)) + 1, 0)
-        weights = self._counts * idf[self._columns]
-        kept = np.flatnonzero(weights)
-        cuts = np.searchsorted(kept, self._starts[1:-1])
-        return [
-            Vector(ids, values / (np.linalg.norm(values) or 1))
-            for ids, values in zip(np.split(self._ids[kept], cuts), np.split(weights[kept], cuts), strict=True)
-        ]
+        matrix = self._counts.matrix[[rows[name] for name in names]]
+        matrix.data *= idf.take(matrix.indices)
+        matrix.eliminate_zeros()
+        inplace_csr_row_normalize_l2(matrix)
+        return Stack(matrix, self._counts.ids)

@@ -14,7 +14,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 Row = dict[str, Any]
 # The columns that hold sparse vectors.
 _VECTORS = ("grams", "counts", "weights")
-_GRAMS_PER_BATCH = 500_000
+_BYTES_PER_BATCH = 6 * 2**20
 
 
 def map_rows(frame: DataFrame, function: Callable[[Iterator[Row]], Iterable[Row]], schema: str) -> DataFrame:
@@ -62,11 +62,11 @@ def batches_of(rows: Iterable[Row], schema: pa.Schema, at_once: int = 256) -> It
 
 
 def _until_full(rows: Iterator[Row]) -> Iterator[Row]:
-    grams = 0
+    size = 0
     for row in rows:
         yield row
-        grams += len(row.get("grams", ()))
-        if grams >= _GRAMS_PER_BATCH:
+        size += sum(memoryview(row[name]).nbytes for name in (*_VECTORS, "entries") if name in row)
+        if size >= _BYTES_PER_BATCH:
             return
 
 

@@ -75,7 +75,7 @@ def parsers_in(store: Store) -> dict[str, str]:
 
 def with_parses(store: Store, documents: DataFrame) -> DataFrame:
     """Add the text and the columns of `parses` to rows that have a document's `id` and `author`."""
-    near, wanted = store.buckets_of(documents) or "false", documents.select("id")
+    near, wanted = store.buckets_of(documents), documents.select("id")
     # Each side is narrowed first, so that only the wanted texts and trees are shuffled.
     parses, texts = (
         table.where(near).join(wanted, "id", "left_semi") for table in (store.read("parses"), studied(store))

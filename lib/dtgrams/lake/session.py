@@ -11,6 +11,7 @@ SESSION_SETTINGS = {
     # Rows here are whole documents or long arrays, and Spark's usual batches of thousands would fill the heap.
     "spark.sql.parquet.columnarReaderBatchSize": "128",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "256",
+    "spark.sql.execution.arrow.maxBytesPerBatch": "4m",
     "spark.sql.parquet.pushdown.inFilterThreshold": str(LONGEST_IN_LIST),
 }
 

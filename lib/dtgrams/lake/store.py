@@ -26,6 +26,7 @@ BUCKETS = 2**16
 MOST_BUCKETS_SOUGHT = 5_000
 # Parquet skips whole pages, so this is about what is read, in each file, to find one author.
 ROWS_PER_PAGE = 32
+EVERYWHERE, NOWHERE = "true", "false"
 _COMMIT = re.compile(r"\d{20}\.json")
 
 Keep = Callable[[DataFrame], DataFrame]
@@ -93,23 +94,23 @@ class Store:
     def bucket(self) -> Column:
         """The bucket of a row's `author`. It is keyed, since Delta's log holds buckets and outlives erased rows."""
         salt = F.lit(self.folder.names().salt("bucket"))
-        return F.pmod(F.xxhash64(salt, F.lower("author")), F.lit(BUCKETS)).cast("int")
+        return F.pmod(F.xxhash64(salt, "author"), F.lit(BUCKETS)).cast("int")
 
-    def buckets_of(self, rows: DataFrame) -> str | None:
+    def buckets_of(self, rows: DataFrame) -> str:
         """A condition under which a clustered table is read only where it may have the authors of `rows`.
 
-        Other authors share those buckets, so a join must follow. None if there are no rows.
+        Other authors share those buckets, so a join must follow. It is `NOWHERE` if there are no rows.
         """
         found = rows.select(self.bucket).distinct().limit(MOST_BUCKETS_SOUGHT + 1).collect()
         if len(found) > MOST_BUCKETS_SOUGHT:
-            return "true"
+            return EVERYWHERE
         buckets = [str(bucket) for (bucket,) in sorted(found)]
         lists = (buckets[start : start + LONGEST_IN_LIST] for start in range(0, len(buckets), LONGEST_IN_LIST))
-        return " OR ".join(f"bucket IN ({', '.join(each)})" for each in lists) or None
+        return " OR ".join(f"bucket IN ({', '.join(each)})" for each in lists) or NOWHERE
 
     def of_authors(self, table: DataFrame, authors: DataFrame) -> DataFrame:
         """The rows of a clustered table that are by the authors of `authors`, without a scan of the others."""
-        return table.where(self.buckets_of(authors) or "false").join(authors.select("author"), "author", "left_semi")
+        return table.where(self.buckets_of(authors)).join(authors.select("author"), "author", "left_semi")
 
     def append(self, table: str, rows: DataFrame, is_sorted: bool = False) -> None:
         """`is_sorted` says that rows for a clustered table are in order of their buckets already."""
@@ -133,13 +134,13 @@ class Store:
             with self.writing(BY_NAME[table]):
                 self.spark.sql(f"DELETE FROM {self.identifier(table)} WHERE {where}")
 
-    def delete_matching(self, table: str, rows: DataFrame, where: str = "true") -> None:
+    def delete_matching(self, table: str, rows: DataFrame, where: str = EVERYWHERE) -> None:
         """Delete the rows that equal one of `rows` in all of its columns. `where` narrows the search."""
         self._merge(table, rows, rows.columns, where, "DELETE")
 
     def set_retired(self, table: str, rows: DataFrame) -> None:
         """`rows` has the table's key, and `retired`: a time, or null for rows that are in use again."""
-        self._merge(table, rows, BY_NAME[table].key, "true", "UPDATE SET retired = new.retired")
+        self._merge(table, rows, BY_NAME[table].key, EVERYWHERE, "UPDATE SET retired = new.retired")
 
     @contextmanager
     def writing(self, table: Table) -> Iterator[None]:
@@ -231,4 +232,4 @@ class Store:
 def one_of(expression: str, values: Iterable[str]) -> str:
     """A SQL condition. The values are keys and names of features or pairs, and are quoted all the same."""
     quoted = ["'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'" for value in sorted(values)]
-    return f"{expression} IN ({', '.join(quoted)})" if quoted else "false"
+    return f"{expression} IN ({', '.join(quoted)})" if quoted else NOWHERE

@@ -122,13 +122,12 @@ TABLES = (
     ),
     Table(
         "frequencies",
-        "key string, pair string, feature string, train string, author string, ids array<string>, "
-        "grams array<long>, documents array<int>",
+        "key string, pair string, feature string, train string, author string, ids array<string>, entries binary",
         partitions=("feature",),
         indexed=("pair",),
         # Spark reads up to 4,096 rows of a file at once, and these rows may have megabytes.
         rows_per_file=200,
-        # An author's grams are distinct, so a dictionary of them costs time and saves little.
+        # No two rows have the same entries, so a dictionary of them would only cost time.
         properties={"parquet.enable.dictionary": "false"},
     ),
     Table(

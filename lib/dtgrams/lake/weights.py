@@ -5,6 +5,7 @@ from functools import reduce
 from itertools import groupby
 from operator import itemgetter
 
+import numpy as np
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
@@ -12,7 +13,7 @@ from dtgrams.features.ids import Vector
 from dtgrams.features.tfidf import Weighting
 from dtgrams.lake.arrow import Row, map_rows
 from dtgrams.lake.pairs import pairs_in, parsers_in
-from dtgrams.lake.store import Store, one_of
+from dtgrams.lake.store import EVERYWHERE, Store, one_of
 
 # The `train` of frequencies that come from both sides of a pair.
 BOTH = "both"
@@ -20,21 +21,30 @@ _DOCUMENTS_PER_TASK = 5_000
 _KEY = "key string, pair string, feature string, train string"
 _IDF = f"{_KEY}, gram long, documents long, idf double"
 _TFIDF = f"{_KEY}, id string, author string, grams array<long>, weights array<double>"
+# Spark copies bytes whole, and an array number by number at each step.
+_ENTRY = np.dtype([("gram", "<i8"), ("documents", "<i4")])
 
-# For each `train`, each document's vector by its id.
-Vectors = dict[str, dict[str, Vector]]
+
+def pack(frequencies: Vector) -> bytes:
+    """The `entries` of a row of `frequencies`."""
+    return np.rec.fromarrays(frequencies, dtype=_ENTRY).tobytes()
+
+
+def unpack(entries: bytes) -> Vector:
+    found = np.frombuffer(entries, _ENTRY)
+    return Vector(found["gram"], found["documents"])
 
 
 def map_weighted(
     store: Store,
     needs: DataFrame,
     features: Iterable[str],
-    function: Callable[[str, Vectors], Iterable[Row]],
+    function: Callable[[str, Weighting], Iterable[Row]],
     schema: str,
     spread: Callable[[DataFrame], DataFrame],
-    buckets: str = "true",
+    buckets: str = EVERYWHERE,
 ) -> DataFrame:
-    """Call `function` in Spark for each task, with its name and its documents' TF-IDF vectors.
+    """Call `function` in Spark for each task, with its name and a `Weighting` of its documents by each `train`.
 
     `needs` has (task, pair, feature, id, author): a row for each document of a task. A task has one pair and feature.
     `spread` repartitions rows so that those of a `task` stay together. `buckets` narrows the search for them.
@@ -44,35 +54,35 @@ def map_weighted(
     counts = counts.join(needs, ["feature", "id"], "inner").select("task", "id", "grams", "counts")
     tasks = F.broadcast(needs.select("task", "pair", "feature").distinct())
     frequencies = store.read("frequencies").where(of_features).join(tasks, ["pair", "feature"], "inner")
-    parts = frequencies.select(
-        "task", "train", F.size("ids").alias("size"), "grams", F.col("documents").alias("counts")
-    )
+    parts = frequencies.select("task", "train", F.size("ids").alias("size"), "entries")
 
     def weigh(rows: Iterator[Row]) -> Iterator[Row]:
         for task, own in groupby(rows, itemgetter("task")):
-            yield from function(task, _vectors(own))
+            yield from function(task, _weighting(own))
 
     rows = spread(counts.unionByName(parts, allowMissingColumns=True))
     return map_rows(rows.sortWithinPartitions("task", F.asc_nulls_first("train")), weigh, schema)
 
 
-def _vectors(rows: Iterator[Row]) -> Vectors:
+def _weighting(rows: Iterator[Row]) -> Weighting:
     """From a task's counts, which have no `train` and come first, and then its frequencies."""
     for train, own in groupby(rows, itemgetter("train")):
         if train is None:
-            counts = {row["id"]: Vector(row["grams"], row["counts"]) for row in own}
-            weighting = Weighting(list(counts.values()))
+            weighting = Weighting({row["id"]: Vector(row["grams"], row["counts"]) for row in own})
         else:
             for row in own:
-                weighting.add(train, row["size"], Vector(row["grams"], row["counts"]))
-    return {train: dict(zip(counts, weighting.vectors(train), strict=True)) for train in weighting.corpora}
+                weighting.add(train, row["size"], unpack(row["entries"]))
+    return weighting
 
 
 def idf(store: Store) -> DataFrame:
     corpus = ["pair", "feature", "train"]
     frequencies = store.read("frequencies")
     sizes = frequencies.groupBy(*corpus).agg(F.sum(F.size("ids")).alias("size"))
-    entries = frequencies.select(*corpus, F.inline(F.arrays_zip("grams", "documents")).alias("gram", "part"))
+    # A UDF lets a filter on `feature` through to the table, as `map_rows` would not.
+    columns = F.udf(lambda entries: [each.tolist() for each in unpack(entries)], "ids array<long>, values array<int>")
+    lists = frequencies.select(*corpus, columns("entries").alias("both"))
+    entries = lists.select(*corpus, F.inline(F.arrays_zip("both.ids", "both.values")).alias("gram", "part"))
     sums = entries.groupBy(*corpus, "gram").agg(F.sum("part").alias("documents")).join(sizes, corpus, "inner")
     weights = sums.withColumn("idf", F.log((1 + F.col("size")) / (1 + F.col("documents"))) + 1)
     keys = store.frame(_keys(store), _KEY)
@@ -90,11 +100,12 @@ def tfidf(store: Store) -> DataFrame:
     def spread(rows: DataFrame) -> DataFrame:
         return rows.repartition(partitions, "task")
 
-    def rows(task: str, vectors: Vectors) -> Iterator[Row]:
+    def rows(task: str, weighting: Weighting) -> Iterator[Row]:
         pair = task.split()[0]
-        for train, own in vectors.items():
-            for name, vector in own.items():
-                if len(vector.ids):
+        for train in weighting.corpora:
+            weights = weighting.weigh(train, weighting.names)
+            for row, name in enumerate(weighting.names):
+                if len((vector := weights.vector(row)).ids):
                     yield {"pair": pair, "train": train, "id": name, "grams": vector.ids, "weights": vector.values}
 
     # A branch for each feature, so that Spark skips those that a filter on `feature` rules out.
@@ -114,11 +125,13 @@ def tfidf(store: Store) -> DataFrame:
 def _keys(store: Store) -> list[dict[str, str]]:
     """Each (pair, feature, train) that has frequencies, with the key of its weights."""
     pairs, parsers = {pair.name: pair for pair in pairs_in(store)}, parsers_in(store)
+    corpora = store.read("frequencies").groupBy("pair", "feature").agg(F.collect_set("train")).collect()
     return [
-        row.asDict()
-        | {"key": pairs[row.pair].weights_key(row.feature, BOTH if row.train == BOTH else "training", parsers)}
-        for row in store.read("frequencies").select("pair", "feature", "train").distinct().collect()
-        if row.pair in pairs
+        {"pair": pair, "feature": feature, "train": train}
+        | {"key": pairs[pair].weights_key(feature, BOTH if len(trains) == 1 else "training", parsers)}
+        for pair, feature, trains in corpora
+        for train in trains
+        if pair in pairs
     ]
 
 

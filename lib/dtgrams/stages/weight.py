@@ -19,7 +19,7 @@ from dtgrams.features.ids import tally
 from dtgrams.lake.arrow import Row, map_rows
 from dtgrams.lake.pairs import members
 from dtgrams.lake.tables import BY_NAME
-from dtgrams.lake.weights import BOTH
+from dtgrams.lake.weights import BOTH, pack
 
 GRAMS_PER_TASK = 30_000_000
 # A row costs about as much as this many of its grams.
@@ -42,7 +42,7 @@ def wanted(run: Run) -> DataFrame:
 
 
 def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
-    counts = run.store.read("gram_counts").where(run.store.buckets_of(missing) or "false")
+    counts = run.store.read("gram_counts").where(run.store.buckets_of(missing))
     shares = missing.select("key", *_SHARE, "ids")
     rows = counts.join(shares, ["author", "feature"], "inner").where("array_contains(ids, id)")
     rows = rows.select("key", *_SHARE, "id", "grams").repartition(tasks, "key").sortWithinPartitions("feature", "key")
@@ -52,12 +52,8 @@ def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
 def _add_up(rows: Iterator[Row]) -> Iterator[Row]:
     for _, group in groupby(rows, itemgetter("key")):
         own = list(group)
-        grams, documents = tally(np.concatenate([row["grams"] for row in own]))
-        yield own[0] | {
-            "ids": sorted(row["id"] for row in own),
-            "grams": grams,
-            "documents": documents.astype(np.int32),
-        }
+        frequencies = tally(np.concatenate([row["grams"] for row in own]))
+        yield own[0] | {"ids": sorted(row["id"] for row in own), "entries": pack(frequencies)}
 
 
 def _migrate(run: Run) -> None:

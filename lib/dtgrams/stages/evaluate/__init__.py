@@ -1,7 +1,7 @@
 """Trials to `predictions` and `scores`. Finished fits are kept, so a grid can be stopped, resumed or widened."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from itertools import groupby
 from operator import itemgetter
@@ -17,10 +17,12 @@ from dtgrams.engine.workers import torch_device
 from dtgrams.errors import import_extra
 from dtgrams.evaluation.fits import Fit, fit_on_documents, fit_on_weights
 from dtgrams.evaluation.grid import fits_per_pair
+from dtgrams.features.tfidf import Weighting
 from dtgrams.lake.arrow import Row, map_rows
 from dtgrams.lake.pairs import document_of, with_parses
+from dtgrams.lake.store import one_of
 from dtgrams.lake.tables import BY_NAME
-from dtgrams.lake.weights import BOTH, Vectors, map_weighted
+from dtgrams.lake.weights import map_weighted
 from dtgrams.stages.evaluate.fits import wanted_fits
 
 # Fits in one task share their data, and for the SVM one matrix of dot products. Slow ones go alone, to spread.
@@ -67,23 +69,25 @@ def _needs(run: Run, tasks: Tasks) -> DataFrame:
     return F.broadcast(run.store.frame(rows, schema).select("task", "pair", "feature", F.inline("documents")))
 
 
-def _spread(rows: DataFrame, tasks: Tasks, partitions: int) -> DataFrame:
-    """Features differ a thousandfold in size, and smaller partitions keep the cores busy to the end."""
+def _spread(rows: DataFrame, tasks: Iterable[str], partitions: int) -> DataFrame:
+    """Smaller partitions keep the cores busy to the end."""
     return deal_out(rows, "task", list(tasks), 3 * partitions)
 
 
 def _on_weights(run: Run, tasks: Tasks, partitions: int) -> DataFrame:
     needs, features = _needs(run, tasks), {fits[0].feature for fits in tasks.values()}
+    buckets = run.store.buckets_of(needs)
+    counts = run.store.read("gram_counts").where(one_of("feature", features)).where(buckets)
+    # Features differ a thousandfold in size, so the largest start first.
+    sizes: dict[str, int] = dict(counts.groupBy("feature").sum("size").collect())
+    in_order = sorted(tasks, key=lambda task: -sizes[tasks[task][0].feature])
+    spread = partial(_spread, tasks=in_order, partitions=partitions)
     work = partial(_fit_weighted, tasks=tasks, seed=run.settings.seed)
-    buckets = run.store.buckets_of(needs) or "false"
-    spread = partial(_spread, tasks=tasks, partitions=partitions)
     return map_weighted(run.store, needs, features, work, _RESULT, spread, buckets)
 
 
-def _fit_weighted(task: str, vectors: Vectors, tasks: Tasks, seed: int) -> Iterator[Row]:
-    for train, own in vectors.items():
-        if fits := [fit for fit in tasks[task] if train in (BOTH, fit.trial.train_domain)]:
-            yield from fit_on_weights(fits, own, seed, "transductive" if train == BOTH else "training")
+def _fit_weighted(task: str, weighting: Weighting, tasks: Tasks, seed: int) -> Iterator[Row]:
+    return fit_on_weights(tasks[task], weighting, seed)
 
 
 def _on_documents(run: Run, tasks: Tasks, partitions: int) -> DataFrame:

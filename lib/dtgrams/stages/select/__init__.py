@@ -21,12 +21,13 @@ from dtgrams.lake.store import Keep
 from dtgrams.stages.select import census, totals
 from dtgrams.stages.select.curating import Curator
 from dtgrams.stages.select.totals import Changes
+from dtgrams.stages.select.writing import write_selection
 
 
 def select(run: Run) -> Outcome:
-    store, settings = run.store, run.settings
-    settle(store, load_sources(store))
-    changes = totals.find_changes(run)
+    store, settings, sources = run.store, run.settings, load_sources(run.store)
+    settle(store, sources)
+    changes = totals.find_changes(run, sources)
     with store.staging() as keep, ticking(lambda: "select: still at work"):
         curator = Curator(run, keep)
         changed = keep(totals.changed_totals(run, changes))
@@ -39,18 +40,17 @@ def select(run: Run) -> Outcome:
             raise DtgramsError(problem)
         background = _background(authors, pairs, curator, keep)
         updated = keep(_updated(authors, background, pairs, curator))
-        _write(run, changes, updated, _documents(updated, curator))
-        overall = census.account(store.read("authors"), settings)
-        counts = overall if changes.from_scratch else census.account(updated, settings)
+        write_selection(run, changes, updated, _documents(updated, curator), keep)
+        counts, overall = census.account(store.read("authors"), updated, settings)
     if problem and not store.exists("documents"):
         raise DtgramsError(problem)
     run.dead_end = problem
     return Outcome(counts, overall)
 
 
-def pair_sizes(run: Run) -> dict[str, dict[str, int]]:
+def pair_sizes(run: Run, changes: Changes) -> dict[str, dict[str, int]]:
     """The number of authors and documents in each pair."""
-    if totals.find_changes(run).from_scratch:
+    if changes.from_scratch:
         rows = run.store.read("documents").select("author", "pairs", F.lit(1).alias("documents"))
     else:
         rows = run.store.read("authors").where("is_curated").select("author", F.inline("selected"))
@@ -59,9 +59,8 @@ def pair_sizes(run: Run) -> dict[str, dict[str, int]]:
     return {pair: {"authors": authors, "documents": documents} for pair, authors, documents in sorted(sizes)}
 
 
-def thresholds(run: Run) -> list[dict[str, Any]]:
+def thresholds(run: Run, changes: Changes) -> list[dict[str, Any]]:
     """How many authors each pair would have at most under other settings, counting sources not yet selected from."""
-    changes = totals.find_changes(run)
     changed = totals.changed_totals(run, changes)
     unchanged = totals.unchanged_authors(run, changes, changed)
     return census.thresholds(unchanged.select("totals").union(changed.select("totals")), run.settings)
@@ -101,7 +100,7 @@ def _own_pairs(settings: Settings) -> Column:
 
 
 def _background(authors: DataFrame, pairs: list[str], curator: Curator, keep: Keep) -> DataFrame:
-    """The rows of the authors who are drawn as background, curated, and with the `quotas` of documents they give."""
+    """The rows of the authors who are drawn as background, which are then curated."""
     settings, sides = curator.run.settings, sorted({side for pair in pairs for side in pair.split("-")})
     able = authors.where("NOT is_candidate").select("*", F.inline(census.possible_documents(settings)))
     able = able.where(F.col("domain").isin(sides) & (F.col("documents") > 0))
@@ -110,9 +109,11 @@ def _background(authors: DataFrame, pairs: list[str], curator: Curator, keep: Ke
     same = (F.first(name).alias(name) for name in authors.columns if name not in ("author", "domains"))
     drawn = keep(drawn.groupBy("author").agg(F.sort_array(F.collect_list("domain")).alias("domains"), *same))
     curator.curate(drawn.where("NOT (curated.domain <=> domains)"))
-    drawn = curator.summarised(drawn)
+    return drawn
 
-    # Each author's first document, then each one's second, until the domain has enough.
+
+def _with_quotas(drawn: DataFrame, settings: Settings) -> DataFrame:
+    """How many documents the background authors give: each one's first, then each one's second, until enough."""
     documents = drawn.select("author", F.inline("curated")).select("author", "domain", F.posexplode("first_ids"))
     place = F.row_number().over(Window.partitionBy("domain").orderBy("pos", "col"))
     taken = documents.withColumn("place", place).where(F.col("place") <= settings.select.background)
@@ -123,8 +124,9 @@ def _background(authors: DataFrame, pairs: list[str], curator: Curator, keep: Ke
 def _updated(authors: DataFrame, background: DataFrame, pairs: list[str], curator: Curator) -> DataFrame:
     """The new rows of the authors whose totals, curation or selection differ from what is stored."""
     others = curator.summarised(authors.where("is_changed OR is_curated").join(background, "author", "left_anti"))
+    drawn = _with_quotas(curator.summarised(background), curator.run.settings)
     rows = others.withColumn("is_kept", F.col("is_candidate")).unionByName(
-        background.withColumn("is_kept", F.lit(True)), allowMissingColumns=True
+        drawn.withColumn("is_kept", F.lit(True)), allowMissingColumns=True
     )
     own = F.filter(_own_pairs(curator.run.settings), lambda each: F.col("is_candidate") & each["pair"].isin(pairs))
 
@@ -150,28 +152,6 @@ def _documents(updated: DataFrame, curator: Curator) -> DataFrame:
     curator.curate(giving.join(curator.summaries(), "author", "left_anti"))
     sides = giving.select("author", F.inline("selected"))
     return curator.documents().join(sides, ["author", "domain"], "inner").where("place < documents")
-
-
-def _write(run: Run, changes: Changes, updated: DataFrame, documents: DataFrame) -> None:
-    """Documents that stay as they are aren't written again, which would send later stages looking for work."""
-    store, same = run.store, ["id", "domain", "pairs", "comment_ids"]
-    buckets = "true" if changes.from_scratch else store.buckets_of(updated)
-    totals.begin_writing(run)
-    if buckets:
-        stored = store.read("documents").where(buckets)
-        stored = stored if changes.from_scratch else stored.join(updated, "author", "left_semi")
-        stale, new = stored.join(documents, same, "left_anti").select("id"), documents.join(stored, same, "left_anti")
-        if not stale.isEmpty():
-            store.delete_matching("documents", stale, buckets)
-        if not new.select("id").isEmpty():
-            store.append("documents", new.repartitionByRange(store.bucket))
-        remaining = updated.where("totals IS NOT NULL")
-        if changes.from_scratch:
-            store.replace("authors", remaining)
-        else:
-            store.delete_matching("authors", updated.select("author"), buckets)
-            store.append("authors", remaining)
-    totals.end_writing(run, changes)
 
 
 STAGE = Stage(

@@ -66,8 +66,8 @@ def candidate_domains(settings: Settings) -> Column:
     return F.sort_array(F.array_distinct(F.flatten(pairs["domains"])))
 
 
-def account(authors: DataFrame, settings: Settings) -> Counts:
-    """Where these authors' comments went. All but one of the comments in a document count as `joined`."""
+def account(authors: DataFrame, updated: DataFrame, settings: Settings) -> tuple[Counts, Counts]:
+    """Where the comments went: of those `authors` who are among `updated`, and of all."""
 
     def total(values: Column) -> Column:
         return F.aggregate(F.coalesce(values, F.array()), F.lit(0).cast("long"), lambda a, b: a + b)
@@ -93,8 +93,14 @@ def account(authors: DataFrame, settings: Settings) -> Counts:
         *(F.lit("written"), total(F.col("selected")["documents"])),
         *(F.lit("used"), total(F.zip_with("curated", "selected", comments_used))),
     )
-    entries = authors.select(F.explode(F.map_concat(overall, F.coalesce("dropped", by_tallies))))
-    dropped: dict[str, int] = dict(entries.groupBy("key").sum("value").collect())
+    marked = authors.join(updated.select("author", F.lit(1).alias("updated")), "author", "left")
+    entries = marked.select("updated", F.explode(F.map_concat(overall, F.coalesce("dropped", by_tallies))))
+    sums = entries.groupBy("key").agg(F.sum(F.col("value") * F.col("updated")), F.sum("value")).collect()
+    return _counts({key: part or 0 for key, part, _ in sums}), _counts({key: whole for key, _, whole in sums})
+
+
+def _counts(dropped: dict[str, int]) -> Counts:
+    """All but one of the comments in a document count as `joined`."""
     read, written, used = (dropped.pop(name, 0) for name in ("read", "written", "used"))
     dropped |= {"joined": used - written, "not_selected": read - used - sum(dropped.values())}
     return Counts(written, {reason: count for reason, count in dropped.items() if count})

@@ -14,7 +14,7 @@ from dtgrams.config import Settings
 from dtgrams.corpus.curation import Post, curate, document_id, document_text
 from dtgrams.engine.run import Run
 from dtgrams.lake.arrow import Row, map_rows
-from dtgrams.lake.store import Keep
+from dtgrams.lake.store import NOWHERE, Keep
 from dtgrams.stages.select import totals
 
 BACKGROUND_PER_AUTHOR = 5
@@ -39,7 +39,7 @@ class Curator:
     def curate(self, authors: DataFrame) -> None:
         """`authors` has `author`, `is_candidate`, and the `domains` to make documents in."""
         store, settings = self.run.store, self.run.settings
-        if buckets := store.buckets_of(authors):
+        if (buckets := store.buckets_of(authors)) != NOWHERE:
             authors = authors.select("author", "is_candidate", "domains")
             comments = store.read("comments").where(buckets).join(authors, "author", "inner")
             work = partial(_curate_authors, settings=settings)

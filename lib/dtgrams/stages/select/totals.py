@@ -1,5 +1,6 @@
 """How much each author has written in each domain: the sum of their tallies, kept in `authors`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pyspark.sql import Column, DataFrame
@@ -8,7 +9,7 @@ from pyspark.sql import functions as F
 from dtgrams.config import Settings
 from dtgrams.engine.run import Run
 from dtgrams.hashing import digest
-from dtgrams.lake.sources import load_sources
+from dtgrams.lake.sources import StoredSource
 from dtgrams.lake.store import one_of
 
 SETTINGS = ("select", "bots", "pairs")
@@ -33,8 +34,8 @@ class Changes:
     from_scratch: bool
 
 
-def find_changes(run: Run) -> Changes:
-    sources = frozenset(each.source for each in load_sources(run.store))
+def find_changes(run: Run, stored: Iterable[StoredSource]) -> Changes:
+    sources = frozenset(each.source for each in stored)
     state = run.store.folder.read_json(_STATE, {})
     is_usable = state.get("settings") == _settings_hash(run.settings)
     counted = frozenset(state["sources"] if is_usable else ())
