@@ -1,4 +1,5 @@
 import json
+import shutil
 
 from dtgrams import Lake
 from dtgrams.lake.folder import Folder
@@ -46,3 +47,20 @@ def test_a_lake_of_format_1_opens_whole_and_goes_on_without_its_dumps(spark, bui
     write_dump(write_months(tmp_path / "restored") / "more.zst", comments([1], ["leaver"]))
     assert "erased 2" in dtgrams("ingest", tmp_path / "restored", "--lake", path, spark=spark).err
     assert lake.read("comments").count() == 50
+
+
+def test_a_lake_of_format_1_in_a_catalog_opens_whole(spark, tmp_path):
+    path, before = unpack_format_1(tmp_path), {}
+    spark.sql("CREATE SCHEMA earlier")
+    for table in [log.parent for log in path.glob("*/_delta_log")]:
+        rows = spark.read.load(str(table), "delta")
+        partitions = spark.sql(f"DESCRIBE DETAIL delta.`{table}`").first().partitionColumns
+        rows.write.saveAsTable(f"earlier.{table.name}", "delta", partitionBy=partitions)
+        before[table.name] = sorted(map(comparable, rows.drop("source").toArrow().to_pylist()))
+        shutil.rmtree(table)
+
+    lake = Lake(spark, "spark_catalog.earlier", str(path))
+    assert contents(lake, FORMAT_1) == {table: before[table] for table in FORMAT_1}
+    left = {row.tableName for row in spark.sql("SHOW TABLES IN earlier").collect()}
+    assert "tallies" in left
+    assert not [name for name in left if name.startswith("spare_") or name.endswith("idf")]

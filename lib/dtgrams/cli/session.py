@@ -36,6 +36,9 @@ ON_A_LAPTOP = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
     "spark.databricks.delta.snapshotPartitions": "1",
+    # Java's optimising compiler would keep a core busy for minutes on Spark's planner. Loops over rows still reach it.
+    "spark.driver.defaultJavaOptions": "-XX:Tier4InvocationThreshold=300000 -XX:Tier4MinInvocationThreshold=40000 "
+    "-XX:Tier4CompileThreshold=1000000 -XX:Tier4BackEdgeThreshold=1000000 -XX:ReservedCodeCacheSize=512m",
 }
 # Each of these means that someone else has set Spark up.
 _SET_UP_BY = ("PYSPARK_SUBMIT_ARGS", "SPARK_CONF_DIR", "MASTER")
