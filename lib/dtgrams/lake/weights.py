@@ -68,7 +68,9 @@ def _weighting(rows: Iterator[Row]) -> Weighting:
     """From a task's counts, which have no `train` and come first, and then its frequencies."""
     for train, own in groupby(rows, itemgetter("train")):
         if train is None:
-            weighting = Weighting({row["id"]: Vector(row["grams"], row["counts"]) for row in own})
+            # In a fixed order, so that sums round alike in every run.
+            documents = sorted(own, key=itemgetter("id"))
+            weighting = Weighting({row["id"]: Vector(row["grams"], row["counts"]) for row in documents})
         else:
             for row in own:
                 weighting.add(train, row["size"], unpack(row["entries"]))

@@ -67,7 +67,7 @@ def candidate_domains(settings: Settings) -> Column:
 
 
 def account(authors: DataFrame, updated: DataFrame, settings: Settings) -> tuple[Counts, Counts]:
-    """Where the comments went: of those `authors` who are among `updated`, and of all."""
+    """Where the comments went: those of the `updated` authors, and those of all. One query serves for both."""
 
     def total(values: Column) -> Column:
         return F.aggregate(F.coalesce(values, F.array()), F.lit(0).cast("long"), lambda a, b: a + b)
@@ -93,10 +93,11 @@ def account(authors: DataFrame, updated: DataFrame, settings: Settings) -> tuple
         *(F.lit("written"), total(F.col("selected")["documents"])),
         *(F.lit("used"), total(F.zip_with("curated", "selected", comments_used))),
     )
-    marked = authors.join(updated.select("author", F.lit(1).alias("updated")), "author", "left")
-    entries = marked.select("updated", F.explode(F.map_concat(overall, F.coalesce("dropped", by_tallies))))
-    sums = entries.groupBy("key").agg(F.sum(F.col("value") * F.col("updated")), F.sum("value")).collect()
-    return _counts({key: part or 0 for key, part, _ in sums}), _counts({key: whole for key, _, whole in sums})
+    rows = authors.unionByName(updated.withColumn("is_updated", F.lit(True)), allowMissingColumns=True)
+    entries = rows.select("is_updated", F.explode(F.map_concat(overall, F.coalesce("dropped", by_tallies))))
+    sums = entries.groupBy("is_updated", "key").sum("value").collect()
+    part, whole = ({key: value for mark, key, value in sums if mark is wanted} for wanted in (True, None))
+    return _counts(part), _counts(whole)
 
 
 def _counts(dropped: dict[str, int]) -> Counts:
