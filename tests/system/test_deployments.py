@@ -1,5 +1,6 @@
 import http.server
 import shutil
+import sys
 from contextlib import suppress
 
 import psutil
@@ -180,3 +181,9 @@ def test_spark_connect_with_the_lake_in_a_catalog(built, scores, tmp_path, start
     assert "wrote 49 rows" in dtgrams("export", "parses", "--out", tmp_path / "parses.parquet")
     assert "Erased 8 comments" in dtgrams("forget", AUTHORS[1])
     assert "en-de: 5 authors" in dtgrams("status")
+    script = (
+        "from pyspark.sql import SparkSession; from dtgrams.spark_nlp.jvm import require_spark_nlp; "
+        "require_spark_nlp(SparkSession.builder.getOrCreate())"
+    )
+    assert start(sys.executable, "-c", script, log=log, SPARK_REMOTE=f"sc://127.0.0.1:{port}").wait() == 1
+    assert "Spark NLP needs a classic Spark session" in log.read_text()

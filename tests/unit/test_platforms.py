@@ -8,6 +8,7 @@ import pyspark
 import pytest
 
 import dtgrams as package
+from dtgrams.cli.session import _cause
 from dtgrams.corpus import locations
 from dtgrams.corpus.locations import full_path, spark_urls
 from dtgrams.errors import DtgramsError
@@ -98,6 +99,12 @@ def test_on_databricks_python_and_spark_mean_the_same_place(tmp_path, monkeypatc
     assert Folder("dbfs:/Volumes/main/a/b").root == f"{tmp_path}/VOLUMES/main/a/b"
     assert Folder("dbfs:/lake").root == f"{tmp_path}/DBFS/lake"
     assert spark_urls(Folder("dbfs:/lake").url) == ["dbfs:/lake"]
+
+
+@pytest.mark.parametrize("code", ["UDF_PYSPARK_ERROR.OOM", "UDF_PYSPARK_USER_CODE_ERROR.MEMORY_LIMIT"])
+def test_a_task_beyond_the_memory_of_serverless_compute_is_explained(code, tmp_path):
+    error = RuntimeError(f"org.apache.spark.SparkRuntimeException: [{code}] Execution of function parse failed.")
+    assert "memory that shared or serverless compute allows" in _cause(error, tmp_path / "log")
 
 
 def test_a_store_without_its_library_names_the_extra(monkeypatch, dtgrams):
