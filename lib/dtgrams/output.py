@@ -1,6 +1,8 @@
 """Writing result files."""
 
 import csv
+import io
+import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -54,8 +56,19 @@ def text_output(target: str) -> Iterator[IO[str]]:
 
 def write_csv(file: IO[str], header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     writer = csv.writer(file)
-    writer.writerow(header)
+    writer.writerow(map(_as_text, header))
     writer.writerows(map(_as_text, row) for row in rows)
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    """A table of results, with six significant digits, and a blank for what is missing."""
+    file = io.StringIO(newline="")
+    write_csv(file, header, (map(_rounded, row) for row in rows))
+    return file.getvalue()
+
+
+def _rounded(cell: object) -> object:
+    return cell if not isinstance(cell, float) else None if math.isnan(cell) else float(f"{cell:.6g}")
 
 
 def _as_text(cell: object) -> object:

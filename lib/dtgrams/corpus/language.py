@@ -97,6 +97,12 @@ def sure_language(text: str) -> str | None:
     return language if probability >= _SURE and language != _NO_LANGUAGE else None
 
 
+def language_name(code: object) -> str:
+    """In English, or else the code."""
+    found = pycountry.languages.get(**{"alpha_2" if len(str(code)) == 2 else "alpha_3": str(code)})
+    return found.name.partition(" (")[0] if found else str(code)
+
+
 @cache
 def language_code(given: str) -> str:
     """`de` for `DE`, `de-AT`, `deu` or `German`."""

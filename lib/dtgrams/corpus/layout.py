@@ -25,6 +25,7 @@ _ABOUT_THE_FOLDER = re.compile(
     r"|licen[cs]e|copying|changelog|citation|credits|sources)",
     re.IGNORECASE,
 )
+_LANGUAGE = re.compile("[a-z]{2}")
 _MOST_NAMED = 200
 NO_AUTHOR = "no author: put it in a subfolder, or name it Author_Title"
 _A_DUMP = "named like a dump: if it is one, name it .jsonl"
@@ -49,7 +50,8 @@ class Layout(NamedTuple):
 def layout_of(names: Iterable[str], *, authors: bool) -> Layout:
     """A text's author is its subfolder, or the start of a name such as `Austen_Emma.txt`.
 
-    With `authors`, texts that have none are left out.
+    Its work is the rest of such a name, or a folder within the author's.
+    With `authors`, texts that have no author are left out.
     """
     found, loose = Layout([], [], {}), []
     for name in names:
@@ -72,7 +74,8 @@ def layout_of(names: Iterable[str], *, authors: bool) -> Layout:
     for each in (*found.texts, *loose):
         if authors and not each.author:
             found.left_out[each.name] = _A_DUMP if is_named_like_a_dump(each.name) else NO_AUTHOR
-    return found._replace(texts=sorted(each for each in (*found.texts, *loose) if each.name not in found.left_out))
+    texts = (*_with_works(found.texts), *loose)
+    return found._replace(texts=sorted(each for each in texts if each.name not in found.left_out))
 
 
 def report_left_out(folder: str, left_out: Mapping[str, str]) -> None:
@@ -82,6 +85,15 @@ def report_left_out(folder: str, left_out: Mapping[str, str]) -> None:
     for reason, names in by_reason.items():
         rest = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
         log.warning(f"{folder}: not read: {', '.join(names[:_MOST_NAMED])}{rest} ({reason})")
+
+
+def _with_works(files: list[TextFile]) -> list[TextFile]:
+    """In AUTHOR/WORK/chapter.txt. Not so if nobody has two such folders, or if they are named like languages."""
+    folders = {each.name: parts[:2] for each in files if len(parts := each.name.split("/")) > 2}
+    works = {name: "/".join(parts) for name, parts in folders.items() if not _LANGUAGE.fullmatch(parts[1])}
+    if len(set(works.values())) == len({folders[name][0] for name in works}):
+        return files
+    return [each._replace(work=works.get(each.name)) for each in files]
 
 
 def _why_no_text(name: str) -> str | None:

@@ -32,7 +32,7 @@ _PLAIN = {variant: plain for plain, variants in _VARIANTS.items() for variant in
 _DASH, _RANGE = re.compile(r"-(?:-+|(?<!\S-)(?!\S))"), re.compile(r"--(?<=\d--)(?=\d)")
 _SPACED_DOTS = re.compile(r"\.(?: \.){2,}")
 # Plain-text editions mark italics _so_.
-_ITALICS = re.compile(r"(?<!\w)_+(?=[^\W_])|(?<=[^\W_]|[.,;:!?])_+(?!\w)")
+_ITALICS = re.compile(r"_(?:(?<!\w_)_*(?=[^\W_])|(?<=[^\W_]_|[.,;:!?]_)_*(?!\w))")
 _SPACES = re.compile("  +")
 
 
@@ -55,11 +55,13 @@ def normal_form(text: str) -> str:
 
 def visible(text: str) -> str:
     """The text in NFC, with one kind of space and line end, and without what cannot be seen."""
-    if not text.replace("\n", " ").isprintable():
+    if (simple := text.replace("\r\n", "\n")).replace("\n", " ").isprintable():
+        text = simple
+        if text.isascii():
+            return text
+    else:
         text = _LINE_END.sub("\n", _TERMINAL_CODE.sub("", text)).replace("\u2029", "\n\n")
         text = _SOFT_HYPHEN_AT_END.sub("-\n", text)
-    elif text.isascii():
-        return text
     text = _INVISIBLE.sub("", _SPACE.sub(" ", text))
     if "\u200c" in text or "\u200d" in text:
         text = _IDLE_JOINER.sub("", text)

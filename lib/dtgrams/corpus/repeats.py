@@ -1,10 +1,11 @@
 """One text that was given twice. Under two names it speaks for neither, and a known text is no test."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import islice
 
 from dtgrams.corpus.texts import Unusable
-from dtgrams.corpus.words import word_list
+from dtgrams.corpus.words import WORD, word_list
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.hashing import digest
@@ -16,8 +17,8 @@ _MOST_NAMED = 50
 def without_repeats(known: Sequence[Document]) -> list[Document]:
     """The known texts: each once, and none that two authors have."""
     copies = defaultdict(list)
-    for text in known:
-        copies[_words_key(text)].append(text)
+    for text, key in zip(known, _keys(known), strict=True):
+        copies[key].append(text)
     kept = [own[0] for own in copies.values() if len({text.author for text in own}) == 1]
     left, notes = {text.author for text in kept}, []
     for own in (own for own in copies.values() if len(own) > 1):
@@ -34,20 +35,26 @@ def without_repeats(known: Sequence[Document]) -> list[Document]:
 
 def already_known(known: Sequence[Document], unknown: Sequence[Document], refuse: bool) -> list[Unusable]:
     """The unknown texts that are among the known ones. Unless they are to be refused, they are only named."""
-    places = {_words_key(text): _place(text) for text in known}
+    keys = _keys([*known, *unknown])
+    places = dict(zip(keys, map(_place, known), strict=False))
     found = [
         Unusable(text, _place(text), f"it is the same text as the known {place}")
-        for text in unknown
-        if (place := places.get(_words_key(text)))
+        for text, key in zip(unknown, keys[len(known) :], strict=True)
+        if (place := places.get(key))
     ]
     for each in [] if refuse else found[:_MOST_NAMED]:
         log.warning(f"{each.where}: {each.reason}")
     return found if refuse else []
 
 
-def _words_key(text: Document) -> str:
-    """Two copies may differ in punctuation and capitals."""
-    return text.once("words key", lambda: digest(" ".join(word_list(text.text)) or text.text))
+def _keys(texts: Sequence[Document]) -> list[str]:
+    """Equal for two copies, which may differ in punctuation and capitals. Only texts that open alike are read whole."""
+    openings = [" ".join(word[0].lower() for word in islice(WORD.finditer(text.text), 10)) for text in texts]
+    shared = Counter(openings)
+    return [
+        digest(" ".join(word_list(text.text)) or text.text) if shared[opening] > 1 else opening
+        for text, opening in zip(texts, openings, strict=True)
+    ]
 
 
 def _place(text: Document) -> str:

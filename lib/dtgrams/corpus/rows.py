@@ -21,6 +21,7 @@ from dtgrams.corpus.layout import TextFile
 from dtgrams.corpus.limits import MAX_LINE_BYTES
 from dtgrams.corpus.prose import read_prose
 from dtgrams.corpus.words import MOST_PER_CHARACTER
+from dtgrams.document import LABELS
 from dtgrams.errors import InputError
 
 _BLOCK_BYTES = 2**18
@@ -43,13 +44,14 @@ class Row(msgspec.Struct, gc=False):
     # A string, an integer or a float, by era.
     created_utc: str | float | None = None
     meta: Meta | None = msgspec.field(default=None, name="_meta")
-    # Only `attribute` reads these two, so their types never cost the pipeline a row.
+    # Only the commands without Spark read these two, so their types never cost the pipeline a row.
     work: Any = None
     group: Any = None
     # Set by the readers below; the odd names keep a file's own fields out of them.
     fault: str | None = msgspec.field(default=None, name=" fault")
     preselected: bool = msgspec.field(default=False, name=" preselected")
     is_clean: bool = msgspec.field(default=False, name=" is_clean")
+    columns: dict[str, Any] | None = msgspec.field(default=None, name=" columns")
 
 
 class _Glance(msgspec.Struct, gc=False):
@@ -70,17 +72,18 @@ class PassOver(NamedTuple):
 _DECODER, _GLANCE = msgspec.json.Decoder(Row), msgspec.json.Decoder(_Glance)
 _FIELDS = ("body", "text", "author", "id", "subreddit", "language", "created_utc")
 _LABELS = ("work", "group")
+_NOT_COLUMNS = {"", "body", "text", *LABELS}
 
 
-def table_rows(path: str, passed_over: PassOver | None = None) -> Iterator[Row]:
-    """The rows of one file, streamed. Empty rows are not rows."""
+def table_rows(path: str, passed_over: PassOver | None = None, *, whole: bool = False) -> Iterator[Row]:
+    """The rows of one file, streamed. Empty rows are not rows. Only `whole` is sure to fill in their `columns`."""
     check_table(path)
     suffix = suffix_of(path)
     if suffix in (".csv", ".tsv", ".tab"):
-        yield from map(_from_mapping, delimited_rows(path, _FIELDS))
+        yield from map(row_of, delimited_rows(path, _FIELDS))
         return
     with open_bytes(path) as file:
-        yield from _parquet(file, path) if suffix == ".parquet" else _json(file, path, passed_over)
+        yield from _parquet(file, path, whole) if suffix == ".parquet" else _json(file, path, passed_over, whole)
 
 
 def file_row(folder: str, file: TextFile) -> Row:
@@ -111,20 +114,20 @@ def _is_missing(value: Any) -> bool:
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
-def _json(file: io.BufferedReader, path: str, passed_over: PassOver | None) -> Iterator[Row]:
+def _json(file: io.BufferedReader, path: str, passed_over: PassOver | None, whole: bool) -> Iterator[Row]:
     check_format(path, start := file.peek(4096))
     if start.startswith(codecs.BOM_UTF8):
         start = start[len(file.read(3)) :]
     start = start.lstrip()
     if start.startswith(b"["):
-        return map(_from_mapping, array_items(file, path))
+        return map(row_of, array_items(file, path))
     if start.startswith(b"<"):
         raise InputError(f"{path}: the file is HTML or XML, not rows; one text belongs in its author's folder")
     if b" " in start and b"{" not in start:
         raise InputError(f"{path}: the file is not JSON; name a table .csv, and put one text in its author's folder")
     if _OBJECT_OF_LINES.match(start):
         return iter([_one_object(file.read(MAX_LINE_BYTES), path)])
-    return _json_lines(file, path, passed_over)
+    return _json_lines(file, path, passed_over, whole)
 
 
 def _one_object(content: bytes, path: str) -> Row:
@@ -149,14 +152,14 @@ def _refuse_wrapped(content: bytes, path: str) -> None:
         raise InputError(f'{path}: the rows are under "{keys[1:]}"; take them out, as `jq -c {keys}[]` does')
 
 
-def _json_lines(file: IO[bytes], path: str, passed_over: PassOver | None) -> Iterator[Row]:
+def _json_lines(file: IO[bytes], path: str, passed_over: PassOver | None, whole: bool) -> Iterator[Row]:
     while start := file.read(_BLOCK_BYTES):
         block = start + file.readline(MAX_LINE_BYTES + 1)
         if len(block) - start.rfind(b"\n") - 1 > MAX_LINE_BYTES:
             raise InputError(f"{path}: a line is longer than the limit of {MAX_LINE_BYTES // 2**20} MiB")
         lines = io.BytesIO(block).readlines()
         kept = _without_short(block, lines, passed_over) if passed_over else lines
-        yield from (_line(line, path) for line in kept if not line.isspace())
+        yield from (_line(line, path, whole) for line in kept if not line.isspace())
 
 
 def _without_short(block: bytes, lines: list[bytes], passed_over: PassOver) -> list[bytes]:
@@ -178,9 +181,9 @@ def _without_short(block: bytes, lines: list[bytes], passed_over: PassOver) -> l
     return kept
 
 
-def _line(line: bytes, path: str) -> Row:
+def _line(line: bytes, path: str, whole: bool) -> Row:
     try:
-        row = _DECODER.decode(line)
+        row = None if whole else _DECODER.decode(line)
     except (ValueError, RecursionError):
         row = None
     if row is None or row.body is None or row.author is None:
@@ -197,14 +200,15 @@ def _line(line: bytes, path: str) -> Row:
 def _lenient(line: bytes) -> Row:
     """The slow way, for rows with half characters, raw control characters or other field names."""
     try:
-        return _from_mapping(json.loads(line.decode("utf-8-sig"), strict=False))
+        return row_of(json.loads(line.decode("utf-8-sig"), strict=False))
     except UnicodeDecodeError:
         return Row(fault="not_utf8")
     except (ValueError, RecursionError):
         return Row(fault="not_json")
 
 
-def _from_mapping(found: Any) -> Row:
+def row_of(found: Any) -> Row:
+    """From a mapping of columns to cells."""
     if not isinstance(found, dict):
         return Row(fault="not_an_object")
     found = {key.strip().lower(): value for key, value in found.items() if not _is_missing(value)}
@@ -220,16 +224,21 @@ def _from_mapping(found: Any) -> Row:
     meta = found.get("_meta")
     deleted = Meta(bool(meta.get("was_deleted_later"))) if isinstance(meta, dict) else None
     fields: dict[str, Any] = {**values, **labels, **{name: found.get(name) for name in _LABELS}, "meta": deleted}
-    return Row(**fields)
+    others = {
+        name: without_surrogates(value) if isinstance(value, str) else value
+        for name, value in found.items()
+        if name not in _NOT_COLUMNS and not isinstance(value, list | dict | bytes) and str(value).strip()
+    }
+    return Row(**fields, columns=others)
 
 
-def _parquet(file: IO[bytes], path: str) -> Iterator[Row]:
+def _parquet(file: IO[bytes], path: str, whole: bool) -> Iterator[Row]:
     try:
         table = pq.ParquetFile(file)
-        columns = [name for name in table.schema_arrow.names if name.strip().lower() in (*_FIELDS, *_LABELS)]
+        columns = [name for name in table.schema_arrow.names if whole or name.strip().lower() in (*_FIELDS, *_LABELS)]
         if not {name.strip().lower() for name in columns} & {"text", "body"}:
             raise InputError(f"{path}: found no 'text' column")
         for batch in table.iter_batches(batch_size=256, columns=columns):
-            yield from (_from_mapping(row) for row in batch.to_pylist() if any(row.values()))
+            yield from (row_of(row) for row in batch.to_pylist() if any(row.values()))
     except pa.ArrowException as error:
         raise InputError(f"{path}: not a whole Parquet file ({error})") from error

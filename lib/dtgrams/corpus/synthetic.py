@@ -44,7 +44,9 @@ class Style(NamedTuple):
         return cls(*(chance.choice((0.03, 0.4, 0.8)) for _ in cls._fields))
 
 
-class _Writer:
+class Writer:
+    """Makes sentences in one style."""
+
     def __init__(self, style: Style, language: str, seed: str) -> None:
         self.style, self.side, self.chance = style, _LANGUAGES.index(language), random.Random(seed)
 
@@ -67,12 +69,15 @@ class _Writer:
         return [self._word(kind)] if self.chance.random() < getattr(self.style, kind) else []
 
     def _word(self, kind: str) -> str:
-        return self.chance.choice(_WORDS[kind].split()).split("/")[self.side]
+        return self._choose(kind, _WORDS[kind].split()).split("/")[self.side]
+
+    def _choose(self, kind: str, entries: list[str]) -> str:
+        return self.chance.choice(entries)
 
 
 def synthetic_text(author: str, language: str, number: int, length: int = 1_100) -> str:
     """The same arguments always give the same text."""
-    writer, text = _Writer(Style.of(author), language, f"{author} {language} {number}"), ""
+    writer, text = Writer(Style.of(author), language, f"{author} {language} {number}"), ""
     while len(text) < length:
         text += writer.sentence() + " "
     return text.strip()

@@ -5,11 +5,12 @@ from copy import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dtgrams.corpus.cleaning import cleaned, without_surrogates
 from dtgrams.corpus.files import is_hidden, open_bytes, visible_files
 from dtgrams.corpus.formats import TEXTS, check_format, is_table, suffix_of
+from dtgrams.corpus.frames import frame_rows, is_frame
 from dtgrams.corpus.language import language_code
 from dtgrams.corpus.layout import NO_AUTHOR, TextFile, layout_of, report_left_out
 from dtgrams.corpus.limits import check_corpus, check_text
@@ -21,6 +22,9 @@ from dtgrams.corpus.rows import Row, file_row, label, prose_of, table_rows
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.progress import log
+
+# A path, or a pandas DataFrame with a table's columns.
+Source = Any
 
 _FAULTS = {
     "not_json": "this is not JSON, or it nests too deeply; a JSONL file has one object on each line",
@@ -51,9 +55,9 @@ class _TakenDownError(InputError):
     """What Reddit shows in place of a text or its author. Dumps are full of these."""
 
 
-def read_corpus(path: str, *, authors: bool = False) -> list[Document]:
-    """Texts from a folder, a single text's file, or a table. With `authors`, each must have one."""
-    documents, gone = _read(str(path), authors, tolerated=_TakenDownError)
+def read_corpus(path: Source, *, authors: bool = False) -> list[Document]:
+    """Texts from a folder, a single text's file, a table or a DataFrame. With `authors`, each must have one."""
+    documents, gone = _read(path, authors, tolerated=_TakenDownError)
     if gone:
         if not documents:
             raise InputError(f"{gone[0].where}: {gone[0].reason}")
@@ -61,7 +65,7 @@ def read_corpus(path: str, *, authors: bool = False) -> list[Document]:
     return documents
 
 
-def read_unknown(path: str) -> tuple[list[Document], list[Unusable]]:
+def read_unknown(path: Source) -> tuple[list[Document], list[Unusable]]:
     """Like `read_corpus`, but a fault in one text leaves the others to be read."""
     return _read(path, authors=False, tolerated=InputError)
 
@@ -87,9 +91,11 @@ def with_one_spelling(texts: Sequence[Document], first: Sequence[Document] = ())
     ]
 
 
-def _read(path: str, authors: bool, tolerated: type[InputError]) -> tuple[list[Document], list[Unusable]]:
+def _read(source: Source, authors: bool, tolerated: type[InputError]) -> tuple[list[Document], list[Unusable]]:
     documents, unusable, chars = [], [], 0
-    for count, entry in enumerate(_entries(path, authors), start=1):
+    path = "the DataFrame" if is_frame(source) else str(source)
+    entries = _row_entries(frame_rows(source), path) if is_frame(source) else _entries(path, authors)
+    for count, entry in enumerate(entries, start=1):
         try:
             documents.append(_document(entry, authors))
             chars += len(documents[-1].text)
@@ -118,9 +124,14 @@ def _entries(path: str, authors: bool) -> Iterator[_Entry]:
     elif _is_one_text(path):
         yield _Entry(path, PurePosixPath(path).name, None, lambda: Row(text=read_prose(path), is_clean=True))
     else:
-        for number, row in enumerate(table_rows(path), start=1):
-            name = str(number if row.id is None else row.id)
-            yield _Entry(f"{path}, row {number}", name, row.author, partial(copy, row))
+        yield from _row_entries(table_rows(path, whole=True), path)
+
+
+def _row_entries(rows: Iterable[Row], table: str) -> Iterator[_Entry]:
+    for number, row in enumerate(rows, start=1):
+        yield _Entry(
+            f"{table}, row {number}", str(number if row.id is None else row.id), row.author, partial(copy, row)
+        )
 
 
 def _is_one_text(path: str) -> bool:
@@ -165,7 +176,10 @@ def _document(entry: _Entry, authors: bool) -> Document:
     except InputError as error:
         raise InputError(f"{where}: {error}") from error
     author, work, group = None if author == DELETED else author, label(row.work), label(row.group)
-    return _checked(Document(text, language, author, entry.id, work=work, group=group, source=where), where)
+    document = Document(
+        text, language, author, entry.id, work=work, group=group, source=where, columns=row.columns or {}
+    )
+    return _checked(document, where)
 
 
 def _checked(document: Document, where: str) -> Document:

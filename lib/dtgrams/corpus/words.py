@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import regex
 
 # Each of these characters, with its marks, counts as a word, since nothing shows where their words end.
@@ -10,8 +11,10 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _WORD = rf"[\w--{UNSPACED}]+|[\w&&{UNSPACED}]\p{{M}}*"
 WORD = regex.compile(_WORD, regex.V1)
 WORD_OR_MARK = regex.compile(rf"{_WORD}|[^\w\s]|\n", regex.V1)
-# The same on ASCII, where it is several times quicker.
-_ASCII_WORD = re.compile(r"\w+")
+# The same on Latin letters, where it is several times quicker.
+_IS_LATIN_LETTER = np.array([bool(WORD.match(chr(code))) for code in range(0x250)])
+_LATIN_WORD = re.compile(f"[{''.join(map(chr, np.flatnonzero(_IS_LATIN_LETTER)))}]+")
+_BEYOND_LATIN = re.compile("[^\0-\u024f]")
 
 # A text in these scripts has about a third, or half, of the characters of its English translation.
 MOST_PER_CHARACTER = 3
@@ -21,7 +24,20 @@ _SYLLABLES = re.compile("[\u3041-\u30ff\uac00-\ud7a3]+")
 
 def word_list(text: str) -> list[str]:
     """Lower-cased words, without punctuation."""
-    return (_ASCII_WORD if text.isascii() else WORD).findall(text.lower())
+    lowered = text.lower()
+    return (_LATIN_WORD if _is_latin(lowered) else WORD).findall(lowered)
+
+
+def word_starts(text: str) -> np.ndarray:
+    """Where each word starts."""
+    if not _is_latin(text):
+        return np.array([word.start() for word in WORD.finditer(text)], dtype=np.int32)
+    letters = _IS_LATIN_LETTER[code_points(text)]
+    return np.flatnonzero(letters & ~np.append(False, letters[:-1])).astype(np.int32)
+
+
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
 
 
 def text_length(text: str) -> int:
@@ -30,3 +46,7 @@ def text_length(text: str) -> int:
         return len(text)
     ideographs, syllables = (sum(map(len, each.findall(text))) for each in (_IDEOGRAPHS, _SYLLABLES))
     return len(text) + (MOST_PER_CHARACTER - 1) * ideographs + syllables
+
+
+def _is_latin(text: str) -> bool:
+    return text.isascii() or not _BEYOND_LATIN.search(text)

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, compress, pairwise, starmap
 from typing import NamedTuple
 
+import numpy as np
 import regex
 
 from dtgrams.corpus.words import UNSPACED, word_list
@@ -16,6 +17,9 @@ _RAGGED = 0.25
 _PARAGRAPH_CHARS = 120
 _ENDS_SENTENCE = re.compile(r"""[.!?:…。！？।]["'”’“»«)\]_」]*$""")
 _BROKEN_WORD = regex.compile(r"(?<!\w)(\w+)-\n(\w+)")
+# These start at the hyphen, which is far quicker to find than every word.
+_AROUND_BREAK = regex.compile(r"-\n(?<=(\w+)-\n)(\w+)")
+_AROUND_HYPHEN = regex.compile(r"-(?<=(\w+)-)(\w+)")
 # Before these the hyphen stands for a word's missing half, as in `short- and long-term`.
 _SUSPENDED = re.compile(r"(?<=\w-)\n(?=(?:and|or|und|oder|bis|sowie|en|of|et|ou)\s)")
 _WITHIN_UNSPACED = regex.compile(rf"\n(?<=(?:{UNSPACED}\p{{M}}*|[、。，！？」])\n)(?={UNSPACED}|[、。，！？「」])")
@@ -31,10 +35,10 @@ def unwrapped(text: str) -> str:
         return "\n\n".join(block[0].lstrip() for block in blocks)
     page = _Page.of(blocks)
     runs: list[list[str]] = []
-    partings = []
+    partings, fulls = [], iter(page.is_full)
     for block in blocks:
-        for line, following in pairwise(["", *block]):
-            if parting := page.parting(line, following):
+        for (line, following), is_full in zip(pairwise(["", *block]), chain([False], fulls), strict=False):
+            if (page.lacks_blanks or not is_full) and (parting := page.parting(line, following, is_full)):
                 runs.append([])
                 partings.append(parting)
             runs[-1].append(following)
@@ -48,30 +52,32 @@ class _Page(NamedTuple):
         width: The usual length of a full line, or 0 if the text is not wrapped.
         widest: The length of its longest full line.
         lacks_blanks: Whether its paragraphs have no blank line between them.
+        is_full: For each line that another follows, whether it had no room for the next word.
     """
 
     width: int
     widest: int
     lacks_blanks: bool
+    is_full: list[bool]
 
     @classmethod
     def of(cls, blocks: list[list[str]]) -> "_Page":
         breaks = [pair for block in blocks for pair in pairwise(block)]
-        lengths = [len(line) for block in blocks for line in block]
-        width = _width(breaks, lengths)
-        widest = max(each for each in (0, *lengths) if each <= (1 + _RAGGED) * width)
-        ends = sum(not _is_full(*pair, width) or _is_indented(*pair) for pair in breaks)
-        return cls(width, widest, ends >= len(blocks) and (width > 0 or max(lengths) > _PARAGRAPH_CHARS))
+        lengths = np.array([len(line) for block in blocks for line in block])
+        width, is_full = _width(breaks, lengths)
+        widest = int(lengths[lengths <= (1 + _RAGGED) * width].max(initial=0))
+        indented = (pair for pair in compress(breaks, is_full) if pair[1][:1].isspace())
+        ends = is_full.count(False) + sum(starmap(_is_indented, indented))
+        return cls(width, widest, ends >= len(blocks) and (width > 0 or lengths.max() > _PARAGRAPH_CHARS), is_full)
 
-    def parting(self, line: str, following: str) -> str:
+    def parting(self, line: str, following: str, is_full: bool) -> str:
         """What stands between two lines: nothing if they are one."""
         if not line:
             return "\n\n"
         ends_sentence = _ENDS_SENTENCE.search(line[-8:])
-        if _is_full(line, following, self.width):
-            had_room = _reach(line, following) <= self.widest
-            is_last = self.lacks_blanks and ends_sentence and (had_room or _is_indented(line, following))
-            return "\n\n" if is_last else ""
+        if is_full:
+            is_last = ends_sentence and (_reach(line, following) <= self.widest or _is_indented(line, following))
+            return "\n\n" if self.lacks_blanks and is_last else ""
         if not ends_sentence and following.lstrip()[:1].islower():
             return "" if self.width and line.endswith("-") else "\n"
         return "\n\n" if self.lacks_blanks else "\n"
@@ -81,9 +87,9 @@ def joined_lines(paragraphs: Sequence[Sequence[str]]) -> list[str]:
     """Each paragraph's lines as one. The text's other words tell whether a hyphen at a line's end is spelling."""
     texts = ["\n".join(map(str.strip, lines)) for lines in paragraphs]
     whole = "\n\n".join(texts).lower()
-    broken = _BROKEN_WORD.findall(whole) if "-\n" in whole else []
+    broken = _AROUND_BREAK.findall(whole) if "-\n" in whole else []
     words = set(word_list(whole)) if broken else set()
-    compounds = set(regex.findall(r"(?<!\w)(\w+)-(?=(\w+))", whole)) if broken else set()
+    compounds = set(_AROUND_HYPHEN.findall(whole)) if broken else set()
     # Where that does not tell, go by whether this text's typesetter broke words at all.
     is_hyphenated = sum("".join(each) in words for each in broken) > max(1, sum(each in compounds for each in broken))
 
@@ -92,27 +98,24 @@ def joined_lines(paragraphs: Sequence[Sequence[str]]) -> list[str]:
         is_one = found[2].islower() and parts not in compounds and ("".join(parts) in words or is_hyphenated)
         return found[1] + "-" * (not is_one) + found[2]
 
-    texts = [_BROKEN_WORD.sub(mended, _SUSPENDED.sub(" ", text)) for text in texts] if broken else texts
+    texts = [_BROKEN_WORD.sub(mended, _SUSPENDED.sub(" ", text)) if "-\n" in text else text for text in texts]
     texts = [text if text.isascii() else _WITHIN_UNSPACED.sub("", text) for text in texts]
     return [_AT_DASH.sub("", text).replace("\n", " ") for text in texts]
 
 
-def _width(breaks: list[tuple[str, str]], lengths: list[int]) -> int:
-    """The width that the text was wrapped at, or 0."""
-    width = sorted(len(line) for line, _ in breaks)[3 * len(breaks) // 4]
-    full = [line for line, following in breaks if _is_full(line, following, width)]
-    overlong = sum(each for each in lengths if each > 1.5 * width)
+def _width(breaks: list[tuple[str, str]], lengths: np.ndarray) -> tuple[int, list[bool]]:
+    """The width that the text was wrapped at, or 0, and which of these lines are full."""
+    own, reaches = np.array([len(line) for line, _ in breaks]), np.array(list(starmap(_reach, breaks)))
+    width = int(np.sort(own)[3 * len(own) // 4])
+    is_full = ((reaches >= (1 - _RAGGED) * width) & (own > 0) & (own <= 1.5 * width)).tolist()
+    full = [line for line, _ in compress(breaks, is_full)]
     is_wrapped = (
         NARROWEST <= width <= WIDEST
         and 3 * len(full) >= len(breaks)
-        and 4 * overlong < sum(lengths)
+        and 4 * lengths[lengths > 1.5 * width].sum() < lengths.sum()
         and 2 * sum(not _ENDS_SENTENCE.search(line[-8:]) for line in full) >= len(full)
     )
-    return width if is_wrapped else 0
-
-
-def _is_full(line: str, following: str, width: int) -> bool:
-    return _reach(line, following) >= (1 - _RAGGED) * width and 0 < len(line) <= 1.5 * width
+    return (width, is_full) if is_wrapped else (0, [False] * len(breaks))
 
 
 def _is_indented(line: str, following: str) -> bool:

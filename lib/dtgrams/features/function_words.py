@@ -27,8 +27,8 @@ def word_classes(parse: Parse, language: str | None) -> list[str | None]:
     return [lexicon.get(f"{word}/{tag}") or lexicon.get(word) for word, tag in zip(words, parse.upos, strict=True)]
 
 
-def general_words(parse: Parse, language: str | None) -> Iterator[str]:
-    """The meaning of each word or phrase that belongs to no subject, such as `of course`, `try` or `important`."""
+def general_words(parse: Parse, language: str | None) -> Iterator[tuple[str, range]]:
+    """The meaning and the words of each phrase that belongs to no subject, such as `of course` or `try`."""
     lexicon = lexicons("general_words").get(language or "", {})
     words, place = [word.lower() for word in parse.words], 0
     while place < len(words):
@@ -36,5 +36,6 @@ def general_words(parse: Parse, language: str | None) -> Iterator[str]:
         size, key = next(((size, key) for size, key in phrases if key in lexicon), (1, ""))
         word, lemma, tag = words[place], parse.lemmas[place].lower(), parse.upos[place]
         keys = (key, f"{word}/{tag}", word, f"{lemma}/{tag}", lemma)
-        yield next((lexicon[key].replace("_", " ") for key in keys if key in lexicon), "another word")
+        meaning = next((lexicon[key].replace("_", " ") for key in keys if key in lexicon), "another word")
+        yield meaning, range(place, place + size)
         place += size

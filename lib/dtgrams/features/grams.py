@@ -1,16 +1,29 @@
 """Any feature's grams in one document: as ids for counting, and as text for people."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from dtgrams.corpus.words import word_list
 from dtgrams.document import Document
 from dtgrams.errors import SettingsError
 from dtgrams.features.forest import Forest, node_labels
 from dtgrams.features.graph import Graph
-from dtgrams.features.ids import PADDING, Vector, hash_of, hashes, ngram_ids, ngram_starts, tally
+from dtgrams.features.ids import PADDING, Vector, hash_of, hashes, look_up, ngram_ids, ngram_starts, tally
 from dtgrams.features.names import SHAPES, Feature, feature_named
+
+_ALL = slice(None)
+
+
+class _Labels(NamedTuple):
+    """N-grams run over `labels`, taken in `order`, and stay within runs of these `lengths`."""
+
+    labels: Sequence[str]
+    order: np.ndarray | slice
+    lengths: list[int]
 
 
 class Grams:
@@ -27,24 +40,26 @@ class Grams:
         elif feature.kind == "path":
             ids = hashes(self.names(name))
         else:
-            labels, lengths = self._sequence(feature.kind)
-            ids = ngram_ids(hashes(labels), lengths, feature.horizontal)
+            labels, order, lengths = self._sequence(feature.kind)
+            ids = ngram_ids(hashes(labels)[order], lengths, feature.horizontal)
         return ids + hash_of(name)
 
     def counts(self, name: str) -> Vector:
         return tally(self.ids(name))
 
-    def names(self, name: str) -> list[str]:
-        """Every gram as text, in the order of `ids`."""
+    def names(self, name: str, places: np.ndarray | slice = _ALL) -> list[str]:
+        """Every gram as text, in the order of `ids`, or those at some places in that order."""
         feature = _of_grams(name)
         if feature.kind == "path":
-            return Graph.of([self.document.trees]).path_names(feature.label)
+            return np.array(Graph.of([self.document.trees]).path_names(feature.label), dtype=object)[places].tolist()
+        positions = self.positions(name)[places]
         if feature.kind in SHAPES:
-            labels = [*node_labels(self.document.trees, feature.label), PADDING]
+            labels: Sequence[str] = [*node_labels(self.document.trees, feature.label), PADDING]
         else:
-            labels = self._sequence(feature.kind)[0]
+            labels, order, _ = self._sequence(feature.kind)
+            positions = positions if isinstance(order, slice) else order[positions]
         join = "".join if feature.kind == "char" else " ".join
-        return list(map(join, np.array(labels, dtype=object)[self.positions(name)].tolist()))
+        return list(map(join, np.array(list(labels), dtype=object)[positions].tolist()))
 
     def named_counts(self, name: str) -> dict[str, int]:
         return dict(sorted(Counter(self.names(name)).items()))
@@ -54,26 +69,50 @@ class Grams:
         feature = _of_grams(name)
         if feature.kind in SHAPES:
             return self._forest.positions(feature)
-        starts = ngram_starts(self._sequence(feature.kind)[1], feature.horizontal)
+        starts = ngram_starts(self._sequence(feature.kind).lengths, feature.horizontal)
         return starts[:, None] + np.arange(feature.horizontal)
 
     @cached_property
     def _forest(self) -> Forest:
         return Forest(self.document.trees)
 
-    def _sequence(self, kind: str) -> tuple[list[str], list[int]]:
-        """The labels that n-grams run over, and the runs that they stay within."""
+    def _sequence(self, kind: str) -> _Labels:
         if kind == "char":
-            letters = list(" ".join(self.document.text.lower().split()))
-            return letters, [len(letters)]
+            letters = " ".join(self.document.text.lower().split())
+            return _Labels(letters, _ALL, [len(letters)])
+        if kind == "words":
+            return self.document.once("typed words", lambda: _typed_words(self.document.text))
         parse = self.document.trees
         labels = [word.lower() for word in parse.words] if kind == "word" else list(parse.upos)
-        return labels, list(parse.sentence_lengths)
+        return _Labels(labels, _ALL, list(parse.sentence_lengths))
 
 
 def counts_of(document: Document, name: str) -> Vector:
     """A feature's counts, kept with the document for the next fit."""
     return document.once(name, lambda: Grams(document).counts(name))
+
+
+def names_of(ids: np.ndarray, documents: Iterable[Document], name: str) -> list[str]:
+    """The names of a feature's grams, each of which is in one of the documents."""
+    found: dict[int, str] = {}
+    missing = np.sort(ids)
+    for grams in map(Grams, documents):
+        if not len(missing):
+            break
+        own = grams.ids(name)
+        places = np.flatnonzero(look_up(Vector(missing, np.ones(len(missing), dtype=bool)), own))
+        named, first = np.unique(own[places], return_index=True)
+        if len(named):
+            found.update(zip(named.tolist(), grams.names(name, places[first]), strict=True))
+            missing = np.setdiff1d(missing, named, assume_unique=True)
+    return [found[gram] for gram in ids.tolist()]
+
+
+def _typed_words(text: str) -> _Labels:
+    """Each word is kept once, so that a novel takes little memory."""
+    words = word_list(text)
+    numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}
+    return _Labels(list(numbers), np.fromiter(map(numbers.__getitem__, words), np.int32, len(words)), [len(words)])
 
 
 def _of_grams(name: str) -> Feature:

@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from dtgrams.corpus.words import code_points
+
 PADDING = "*"
 
 
@@ -31,7 +33,13 @@ PLACES = np.array([hash_of(f"place {place}") | 1 for place in range(16)])
 
 
 def hashes(labels: Iterable[str]) -> np.ndarray:
-    return np.fromiter(map(hash_of, labels), dtype=np.int64)
+    if not isinstance(labels, str):
+        return np.fromiter(map(hash_of, labels), dtype=np.int64)
+    codes = code_points(labels)
+    table = np.bincount(codes).astype(np.int64)
+    present = np.flatnonzero(table)
+    table[present] = hashes(map(chr, present.tolist()))
+    return table[codes]
 
 
 def ngram_starts(lengths: Sequence[int], n: int) -> np.ndarray:
@@ -56,6 +64,12 @@ def tally(ids: np.ndarray) -> Vector:
 
 def document_frequencies(vectors: Sequence[Vector]) -> Vector:
     return tally(np.concatenate([vector.ids for vector in vectors]))
+
+
+def total(vectors: Sequence[Vector]) -> Vector:
+    """Their sum, by rising id."""
+    ids, places = np.unique(np.concatenate([vector.ids for vector in vectors]), return_inverse=True)
+    return Vector(ids, np.bincount(places, np.concatenate([vector.values for vector in vectors]), len(ids)))
 
 
 def look_up(vector: Vector, ids: np.ndarray) -> np.ndarray:

@@ -10,6 +10,8 @@ from dtgrams.errors import SettingsError
 SHAPES = ("anc", "sib", "pq", "inv")
 LABELS = ("upos", "dep", "both")
 RECIPE = "pq-2-3-upos"
+# Words as they were typed. `word-1` has the parser's words, as in the DT-grams paper.
+WORDS = "words"
 DEFAULT_FEATURE_SET = "LemFreqLexMorVocSuf"
 _SIZES = (1, 2, 3, 4)
 
@@ -30,7 +32,12 @@ class Feature:
 
     @property
     def needs_parse(self) -> bool:
-        return self.kind not in ("char", "life")
+        return self.kind not in ("char", "words", "life")
+
+    @property
+    def is_shared_by_languages(self) -> bool:
+        """Whether its grams have only tags and relations."""
+        return self.needs_parse and self.kind != "word" and self.label != "lemma"
 
 
 def _dtgrams() -> Iterable[Feature]:
@@ -47,6 +54,7 @@ _FEATURES = {
     for feature in (
         *_dtgrams(),
         *(Feature(f"{kind}-{n}", kind, 0, n) for kind in ("char", "word", "upos") for n in range(1, 6)),
+        *(Feature(WORDS + f"-{n}" * (n > 1), "words", 0, n) for n in range(1, 4)),
         *(Feature(f"path-{label}", "path", label=label) for label in (*LABELS, "lemma")),
         Feature("life", "life"),
     )
@@ -57,7 +65,7 @@ def feature_named(name: str) -> Feature:
     if name not in _FEATURES:
         raise SettingsError(
             f"unknown feature '{name}'. Names look like anc-3-upos, sib-2-dep, pq-2-3-both and inv-2-3-upos "
-            "(sizes 1 to 4), char-3, word-1 and upos-2 (1 to 5), path-dep and life"
+            "(sizes 1 to 4), char-3, word-1 and upos-2 (1 to 5), words, words-2, path-dep and life"
         )
     return _FEATURES[name]
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, starmap
 
 import regex
 
@@ -33,8 +33,7 @@ _JUST_USED, _USED = 20, 200
 
 def style_blocks(document: Document) -> dict[str, list[str]]:
     parse, grams = document.trees, Grams(document)
-    tags = [_mark(word) if tag == "PUNCT" else tag for word, tag in zip(parse.words, parse.upos, strict=True)]
-    classes = word_classes(parse, document.language)
+    tags, classes = _tags(parse), word_classes(parse, document.language)
     skeleton = [name or tag for name, tag in zip(classes, tags, strict=True)]
     marks = [_mark(mark) for mark in _TYPED_MARK.findall(document.text)]
     relations = [relation.split(":")[0] for relation in parse.deprels]
@@ -62,8 +61,8 @@ def style_blocks(document: Document) -> dict[str, list[str]]:
             for start, end in parse.spans()
             for pair in combinations(sorted(set(filter(None, classes[start:end]))), 2)
         ],
-        "general words": list(general_words(parse, document.language)),
-        "openings": list(_openings(parse, skeleton)),
+        "general words": [meaning for meaning, _ in general_words(parse, document.language)],
+        "openings": [name for name, _ in _openings(parse, skeleton)],
         "punctuation": marks + _bigrams(marks),
         "word lengths": [
             f"{tag} of {min(len(word), 14) // 2 * 2}+ letters"
@@ -72,6 +71,43 @@ def style_blocks(document: Document) -> dict[str, list[str]]:
         ],
         "repetition": list(_repetition(parse)),
     }
+
+
+def style_words(document: Document, block: str) -> Sequence[Sequence[int]]:
+    """For each gram that `style_blocks` has in a block, the words that show it. Punctuation has `mark_spans`."""
+    parse = document.trees
+    if block in TREE_BLOCKS:
+        return Grams(document).positions(TREE_BLOCKS[block]).tolist()
+    count, classes = len(parse.words), word_classes(parse, document.language)
+    words, pairs = [[word] for word in range(count)], list(pairwise(range(count)))
+    arcs = list(enumerate(parse.parents().tolist()))
+    skeleton = [name or tag for name, tag in zip(classes, _tags(parse), strict=True)]
+    found: dict[str, Sequence[Sequence[int]]] = {
+        "tags": [*words, *pairs],
+        "relations": [*words, *starmap(range, parse.spans()), *[()] * len(document.text.split("\n\n"))],
+        "distances": [arc for arc in arcs if arc[1] >= 0],
+        "morphology": [[word] for word in range(count) for each in parse.feats[word].split("|") if each != "_"],
+        "function words": words,
+        "function word pairs": pairs,
+        "function word triples": [range(start, start + 3) for start in range(count - 2)],
+        "function word roles": arcs,
+        "function words in one sentence": [
+            [classes.index(name, start) for name in pair]
+            for start, end in parse.spans()
+            for pair in combinations(sorted(set(filter(None, classes[start:end]))), 2)
+        ],
+        "general words": [own for _, own in general_words(parse, document.language)],
+        "openings": [own for _, own in _openings(parse, skeleton)],
+        "word lengths": [own for own, tag in zip(words, parse.upos, strict=True) if tag in _CONTENT],
+        "repetition": [own for own, tag in zip(words, parse.upos, strict=True) if tag != "PUNCT"],
+    }
+    return found[block]
+
+
+def mark_spans(text: str) -> list[list[tuple[int, int]]]:
+    """For each gram of the block `punctuation`, where its marks are."""
+    spans = [found.span() for found in _TYPED_MARK.finditer(text)]
+    return [[span] for span in spans] + list(map(list, pairwise(spans)))
 
 
 def style_counts(document: Document) -> dict[str, Vector]:
@@ -85,6 +121,10 @@ def style_counts(document: Document) -> dict[str, Vector]:
 def style_fingerprint() -> str:
     """Changes when the blocks do, so that statistics of other blocks are never applied."""
     return digest(_REVISION, lexicons("function_words"), lexicons("general_words"))
+
+
+def _tags(parse: Parse) -> list[str]:
+    return [_mark(word) if tag == "PUNCT" else tag for word, tag in zip(parse.words, parse.upos, strict=True)]
 
 
 def _mark(token: str) -> str:
@@ -105,12 +145,14 @@ def _lengths(document: Document) -> Iterator[str]:
     yield from (f"paragraph of {_octave(len(part) + 1)} characters" for part in document.text.split("\n\n"))
 
 
-def _openings(parse: Parse, skeleton: list[str]) -> Iterator[str]:
+def _openings(parse: Parse, skeleton: list[str]) -> Iterator[tuple[str, list[int]]]:
     for start, _ in parse.spans():
-        yield f"{skeleton[start]} first"
+        yield f"{skeleton[start]} first", [start]
         if parse.words[start][:1].islower():
-            yield "lower case first"
-    yield from (f"{label} after a pause" for mark, label in pairwise(skeleton) if mark in (",", ";", ":", "—"))
+            yield "lower case first", [start]
+    for place, (mark, label) in enumerate(pairwise(skeleton)):
+        if mark in (",", ";", ":", "—"):
+            yield f"{label} after a pause", [place, place + 1]
 
 
 def _repetition(parse: Parse) -> Iterator[str]:

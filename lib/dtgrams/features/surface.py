@@ -30,9 +30,13 @@ class Ngrams(NamedTuple):
     def counts(self) -> Vector:
         return tally(self.ids())
 
-    def names(self) -> list[str]:
-        join = "".join if isinstance(self.labels, str) else " ".join
-        return [join(self.labels[at : at + size]) for size in self.sizes for at in range(len(self.labels) - size + 1)]
+    def span(self, place: int) -> tuple[int, int]:
+        """Where the n-gram at a place in `ids` starts and ends among the labels."""
+        for size in self.sizes:
+            if place <= len(self.labels) - size:
+                break
+            place -= max(0, len(self.labels) - size + 1)
+        return place, place + size
 
 
 def characters(text: str, sizes: Sequence[int] = (2, 3, 4, 5)) -> Ngrams:
@@ -41,6 +45,11 @@ def characters(text: str, sizes: Sequence[int] = (2, 3, 4, 5)) -> Ngrams:
 
 def words(text: str, sizes: Sequence[int] = (1, 2)) -> Ngrams:
     return Ngrams(WORD_OR_MARK.findall(_LINE_BREAK.sub(" ", text.lower())), sizes)
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Where each label of `words` lies in the lower-cased text."""
+    return [found.span() for found in WORD_OR_MARK.finditer(_LINE_BREAK.sub(" ", text.lower()))]
 
 
 def masked(text: str, common: Set[str]) -> Ngrams:

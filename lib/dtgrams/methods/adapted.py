@@ -19,7 +19,8 @@ from dtgrams.methods.background import (
     usable_texts,
     without_candidates,
 )
-from dtgrams.methods.base import Attributor, Reason, means_by
+from dtgrams.methods.base import Attributor, means_by
+from dtgrams.methods.reasons import Reason
 from dtgrams.methods.reference import PIECE_CHARS, parser_of, statistics_of
 from dtgrams.methods.style_likeness import StyleLikeness
 from dtgrams.methods.style_space import StyleSpace
@@ -98,9 +99,9 @@ class AdaptedClassifier(Attributor):
             scores[own] = view.space.rows([documents[at] for at in own]) @ view.centroids.T
         return scores
 
-    def _reasons(self, document: Document, first: int, second: int) -> Iterator[Reason]:
-        view = self._view(document)
-        return view.space.reasons(document, view.centroids[first] - view.centroids[second])
+    def _reasons(self, documents: list[Document], first: int, second: int) -> Iterator[Reason]:
+        view = self._view(documents[0])
+        return view.space.reasons(documents, view.centroids[first] - view.centroids[second])
 
     def _view(self, text: Document) -> _View:
         key = text.language, text.parser

@@ -12,10 +12,11 @@ from dtgrams.corpus.words import text_length
 from dtgrams.document import Document
 from dtgrams.errors import InputError, LanguageError
 from dtgrams.methods.background import Background, by_language, without_candidates
-from dtgrams.methods.base import Reason, added_up, check_amount, heaviest
+from dtgrams.methods.base import check_amount
 from dtgrams.methods.calibration import MOST_UNLIKE, Calibrated
 from dtgrams.methods.pieces import joined
 from dtgrams.methods.planning import Choices, Plan, commonest, plan_for, with_languages
+from dtgrams.methods.reasons import Grounds, Reason
 from dtgrams.methods.reference import Reference
 from dtgrams.progress import log, progress
 
@@ -38,7 +39,7 @@ class Answer:
         ranking: Every candidate with the probability that they wrote it, best first. Empty if it was not answered.
         caution: Why the evidence is thin, or why there is no answer.
         method: The method's name.
-        reasons: If asked for, the heaviest grams for the best candidate, and then for the second.
+        grounds: If asked for, what speaks for the best candidate against the second, in each of the text's languages.
     """
 
     text: Document
@@ -46,7 +47,7 @@ class Answer:
     ranking: list[tuple[str, float]] = field(default_factory=list)
     caution: str = ""
     method: str = ""
-    reasons: list[Reason] = field(default_factory=list)
+    grounds: list[Grounds] = field(default_factory=list, repr=False)
 
     @classmethod
     def refusing(cls, text: Document, reason: object) -> "Answer":
@@ -66,6 +67,7 @@ class _Finding(NamedTuple):
     """For the part of a question that is in one language."""
 
     text: Document
+    known: Sequence[Document]
     probabilities: np.ndarray
     unlikeness: float
     method: str
@@ -127,7 +129,7 @@ class Inquiry:
         name = method.name if self.choices.method == "auto" else self.choices.method
         for text, (shares, presence, unlikeness) in progress(_judged(model, texts), "attribute", "text", len(texts)):
             reasons = partial(model.method_.reasons, text)
-            yield _Finding(text, shares if closed else shares * presence, unlikeness, name, reasons)
+            yield _Finding(text, known, shares if closed else shares * presence, unlikeness, name, reasons)
 
     def _answer(self, texts: list[Document], findings: list[_Finding], closed: bool, explain: bool) -> Answer:
         whole = replace(joined(texts), parse=None)
@@ -144,14 +146,13 @@ class Inquiry:
             "no candidate stands out": ranking[0][1] <= 2 * ranking[1][1],
             **{f"some texts were left out: {reason}": True for reason in left_out},
         }
-        reasons = added_up(reason for each in findings for reason in each.reasons(*order[:2])) if explain else []
         return Answer(
             whole,
             ranking[0][0] if closed or ranking[0][1] >= NAMED_FROM else None,
             ranking,
             "; ".join(caution for caution, holds in cautions.items() if holds),
             ", ".join(sorted({each.method for each in findings})),
-            heaviest(reasons),
+            [Grounds(each.text, each.known, each.reasons(*order[:2])) for each in findings if explain],
         )
 
 

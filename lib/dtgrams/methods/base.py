@@ -1,8 +1,7 @@
 """What all attribution methods share."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -12,19 +11,11 @@ from dtgrams.corpus.cleaning import as_documents
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.methods.pieces import in_pieces
+from dtgrams.methods.reasons import Reason, by_weight
 
 # The blend holds about 90 bytes for each known character.
 MOST_KNOWN_CHARS = 150_000_000
 MOST_KNOWN_TEXTS = 200_000
-SHOWN_REASONS = 6
-
-
-class Reason(NamedTuple):
-    """How much one gram moves a text towards one answer and away from another."""
-
-    block: str
-    gram: str
-    weight: float
 
 
 class Attributor(ClassifierMixin, BaseEstimator):
@@ -43,14 +34,14 @@ class Attributor(ClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise InputError("attribution needs at least two candidate authors; for one, use verification")
         check_amount(documents)
-        parts, owners = in_pieces(documents, self.PIECE_CHARS)
+        parts, owners = self._pieces(documents)
         self._fit(parts, labels[owners])
         return self
 
     def scores(self, texts: Any) -> np.ndarray:
         """A row for each text and a column for each of `classes_`."""
         check_is_fitted(self)
-        parts, owners = in_pieces(as_documents(texts), self.PIECE_CHARS)
+        parts, owners = self._pieces(as_documents(texts))
         return means_by(self._scores(parts), owners)
 
     def decision_function(self, texts: Any) -> np.ndarray:
@@ -64,12 +55,14 @@ class Attributor(ClassifierMixin, BaseEstimator):
 
     def reasons(self, text: Document, first: int, second: int) -> list[Reason]:
         """What in a text speaks for one of `classes_` against another, strongest first, if the method can tell."""
-        parts = in_pieces([text], self.PIECE_CHARS)[0]
-        return added_up((reason for part in parts for reason in self._reasons(part, first, second)), len(parts))
+        return by_weight(self._reasons(self._pieces([text])[0], first, second))
 
     def unlikeness(self, text: Document) -> float:
         """How far a text in another language is from the kind of the known ones, in deviations. 0 if it can't tell."""
         return 0.0
+
+    def _pieces(self, documents: Sequence[Document]) -> tuple[list[Document], np.ndarray]:
+        return in_pieces(documents, self.PIECE_CHARS)
 
     def _fit(self, documents: list[Document], labels: np.ndarray) -> None:
         raise NotImplementedError
@@ -77,7 +70,8 @@ class Attributor(ClassifierMixin, BaseEstimator):
     def _scores(self, documents: list[Document]) -> np.ndarray:
         raise NotImplementedError
 
-    def _reasons(self, document: Document, first: int, second: int) -> Iterable[Reason]:
+    def _reasons(self, documents: list[Document], first: int, second: int) -> Iterable[Reason]:
+        """For the pieces of one text."""
         return ()
 
 
@@ -86,19 +80,6 @@ def check_amount(known: Sequence[Document]) -> None:
         raise InputError(f"got {len(known):,} known texts, and the limit is {MOST_KNOWN_TEXTS:,}")
     if (size := sum(len(each.text) for each in known)) > MOST_KNOWN_CHARS:
         raise InputError(f"the known texts have {size:,} characters, and the limit is {MOST_KNOWN_CHARS:,}")
-
-
-def added_up(reasons: Iterable[Reason], parts: int = 1) -> list[Reason]:
-    """One reason for each gram, with its mean weight over a text's parts, heaviest first."""
-    totals: dict[tuple[str, str], float] = defaultdict(float)
-    for block, gram, weight in reasons:
-        totals[block, gram] += weight / parts
-    return sorted((Reason(*key, weight) for key, weight in totals.items()), key=lambda reason: -reason.weight)
-
-
-def heaviest(reasons: list[Reason]) -> list[Reason]:
-    """Of sorted reasons, a few from each end."""
-    return reasons[:SHOWN_REASONS] + reasons[SHOWN_REASONS:][-SHOWN_REASONS:]
 
 
 def means_by(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:

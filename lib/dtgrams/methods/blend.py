@@ -1,6 +1,7 @@
 """Attribution within one language, from characters, words, masked text and, where it helps, Cosine Delta."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
@@ -9,15 +10,18 @@ from scipy import special
 
 from dtgrams.document import Document
 from dtgrams.features import surface
-from dtgrams.features.ids import Vector, look_up
-from dtgrams.methods.base import Attributor, Reason, even_weights
+from dtgrams.features.blocks import Block, FeatureBlock, SurfaceBlock
+from dtgrams.features.ids import Vector, tally, total
+from dtgrams.features.names import WORDS
+from dtgrams.methods.base import Attributor, even_weights
 from dtgrams.methods.delta import FrequentWords
 from dtgrams.methods.pieces import LONG_PIECE_CHARS, excerpt, joined, numbered, pieces, spread_over, work_of
+from dtgrams.methods.reasons import Reason, strongest
 from dtgrams.methods.ridge import fit_ridge
 from dtgrams.methods.standardised import Standardised
 from dtgrams.progress import progress
 
-SHARES = {"characters": 0.5, "words": 0.25, "masked text": 0.25}
+SHARES = {"characters": 0.5, "words and marks": 0.25, "masked text": 0.25}
 # A fit costs the square of its texts, so many are fitted in several cohorts of candidates.
 # Each also meets some texts of the others', without which their scores could not be compared.
 COHORT_TEXTS, GUESTS = 700, 400
@@ -65,10 +69,15 @@ class BlendClassifier(Attributor):
     def _scores(self, documents: list[Document]) -> np.ndarray:
         return np.hstack([cohort.scores(documents) for cohort in self.cohorts_])
 
-    def _reasons(self, document: Document, first: int, second: int) -> Iterator[Reason]:
-        for label, sign in ((first, 1), (second, -1)):
-            number = self.cohort_of_[label]
-            yield from self.cohorts_[number].reasons(document, label - np.searchsorted(self.cohort_of_, number), sign)
+    def _reasons(self, documents: list[Document], first: int, second: int) -> Iterator[Reason]:
+        signs = np.zeros(len(self.cohort_of_))
+        signs[[first, second]] = 1, -1
+        parts = defaultdict(list)
+        for number in sorted({self.cohort_of_[first], self.cohort_of_[second]}):
+            for block, own in self.cohorts_[number].parts(documents, signs[self.cohort_of_ == number]):
+                parts[block].append(own)
+        for block, found in parts.items():
+            yield from strongest(block, total(found) if len(found) > 1 else found[0])
 
 
 class _Cohort:
@@ -109,25 +118,23 @@ class _Cohort:
             scores += block.times(block.rows(self._counts(name, documents)), weights)
         return scores + self.intercepts
 
-    def reasons(self, document: Document, label: int, sign: int) -> Iterator[Reason]:
+    def parts(self, documents: list[Document], signs: np.ndarray) -> Iterator[tuple[Block, Vector]]:
+        """Each gram's part in the texts' mean scores, summed over the members with these signs."""
         for name, (block, weights) in self.blocks.items():
-            ngrams = self._ngrams(name, document)
-            parts = look_up(block.parts(ngrams.counts(), sign * weights[:, label]), ngrams.ids())
-            yield from (Reason(name, *each) for each in dict(zip(ngrams.names(), parts.tolist(), strict=True)).items())
+            yield self._block(name), block.parts(self._counts(name, documents), weights @ signs)
         if self.delta_share:
-            yield from self.words.reasons(document, sign * self.word_weights[:, label])
+            parts = self.words.rows(documents).mean(axis=0) * (self.word_weights @ signs)
+            yield FeatureBlock(WORDS), Vector(self.words.ids, parts)
 
-    def _ngrams(self, block: str, document: Document) -> surface.Ngrams:
-        if block == "masked text":
-            return surface.masked(document.text, self.common)
-        return surface.characters(document.text) if block == "characters" else surface.words(document.text)
+    def _block(self, name: str) -> SurfaceBlock:
+        return SurfaceBlock(name, self.common if name == "masked text" else frozenset())
 
-    def _counts(self, block: str, documents: list[Document]) -> list[Vector]:
+    def _counts(self, name: str, documents: list[Document]) -> list[Vector]:
         def count(document: Document) -> Vector:
-            return self._ngrams(block, document).counts()
+            return tally(self._block(name).ids(document))
 
         # What is masked changes with the known texts; the other counts serve every fit.
-        return [count(each) if block == "masked text" else each.once(block, partial(count, each)) for each in documents]
+        return [count(each) if name == "masked text" else each.once(name, partial(count, each)) for each in documents]
 
 
 def _evened(own: list[list[Document]]) -> list[list[Document]]:
@@ -136,8 +143,8 @@ def _evened(own: list[list[Document]]) -> list[list[Document]]:
     totals = [sum(len(text.text) for text in texts) for texts in own]
     length = max(*medians, min(LONG_PIECE_CHARS, max(totals) / MOST_PIECES), 1)
     found = []
-    for texts, median, total in zip(own, medians, totals, strict=True):
-        wanted = max(FEWEST_JOINED, round(total / length)) if median < length / 2 else len(texts)
+    for texts, median, amount in zip(own, medians, totals, strict=True):
+        wanted = max(FEWEST_JOINED, round(amount / length)) if median < length / 2 else len(texts)
         runs = np.array_split(range(len(texts)), min(len(texts), wanted, MOST_PIECES))
         found.append([joined([texts[at] for at in run]) for run in runs])
     return found

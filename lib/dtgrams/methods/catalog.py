@@ -12,13 +12,14 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, Literal
 
 from dtgrams.errors import SettingsError, import_extra
-from dtgrams.features.names import DEFAULT_FEATURE_SET, RECIPE, feature_named
+from dtgrams.features.names import DEFAULT_FEATURE_SET, RECIPE, WORDS, feature_named
 
 if TYPE_CHECKING:
     from dtgrams.methods.base import Attributor
 
 # A feature, and parameters by name.
 Configuration = tuple[str, dict[str, Any]]
+_DELTA = "delta:DeltaClassifier"
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,9 @@ class Method:
         estimator: `module:name` of the class or function in this package that makes it.
         sharpness: What its scores are multiplied by across languages, where the known texts cannot tell.
             `python -m benchmarks.priors sharpness` fits it, except the adapted method's, for which the prior is fitted.
-        label: Its name in reports, if it has no choice of feature.
+        label: Its name in reports, if the evaluate stage has no grid for it.
         feature, params: Its configuration where none is given.
+        feature_parameter: What its estimator calls `feature`.
         settings: The section of the settings that `grid` reads.
         grid: From all settings, the configurations that the evaluate stage tries.
         trees: Whether it needs a parser.
@@ -49,6 +51,7 @@ class Method:
     label: str = ""
     feature: str = ""
     params: Mapping[str, Any] = field(default_factory=dict)
+    feature_parameter: str = "feature"
     settings: str = ""
     grid: Callable[[Any], Iterable[Configuration]] = lambda settings: ()
     trees: bool | Literal["by feature"] = "by feature"
@@ -66,8 +69,17 @@ class Method:
         params = {**self.params, **params}
         params |= {"seed": seed} if self.seeded else {}
         params |= {"background": background} if self.background else {}
-        features = [feature or self.feature] if self.feature else []
-        return getattr(import_module(f"dtgrams.methods.{module}"), name)(*features, **params)
+        params |= {self.feature_parameter: feature or self.feature} if self.feature else {}
+        return getattr(import_module(f"dtgrams.methods.{module}"), name)(**params)
+
+    def settings_with(self, feature: str | None, params: Mapping[str, Any]) -> dict[str, Any]:
+        """Its feature and parameters, for the record."""
+        return {**({"feature": feature or self.feature} if self.feature else {}), **self.params, **params}
+
+    @property
+    def is_delta(self) -> bool:
+        """Whether it takes a number of frequent words, culling and a sample size."""
+        return self.estimator == _DELTA
 
     def needs_trees(self, feature: str | None = None) -> bool:
         return feature_named(feature or self.feature).needs_parse if self.trees == "by feature" else bool(self.trees)
@@ -86,9 +98,18 @@ def _grid(features: Iterable[str], **choices: Iterable[Any]) -> Iterable[Configu
         yield feature, dict(zip(choices, values, strict=True))
 
 
+def _delta(name: str, distance: str, sharpness: float, label: str) -> Method:
+    return Method(name, _DELTA, sharpness, label, WORDS, {"distance": distance})
+
+
 METHODS = (
     Method("blend", "blend:BlendClassifier", 0.27, "same-language blend", trees=False, revision=1),
-    Method("delta", "delta:DeltaClassifier", 0.42, "Cosine Delta", trees=False),
+    _delta("delta", "cosine", 0.9, "Cosine Delta"),
+    _delta("burrows", "burrows", 0.42, "Burrows's Delta"),
+    _delta("eder", "eder", 0.41, "Eder's Delta"),
+    _delta("argamon", "argamon", 0.56, "Argamon's Delta"),
+    _delta("simple", "simple", 0.42, "Eder's Simple distance"),
+    _delta("minmax", "minmax", 21, "min-max distance"),
     Method("adapted", "adapted:AdaptedClassifier", 17, "adapted method", trees=True, background=True, revision=1),
     Method(
         "svm",
@@ -108,6 +129,7 @@ METHODS = (
         sharpness=1.9,
         feature=DEFAULT_FEATURE_SET,
         params={"by": "profile"},
+        feature_parameter="feature_set",
         settings="isg",
         grid=lambda settings: _grid(sorted(set(settings.isg.feature_sets)), by=settings.isg.by),
         trees=True,
@@ -154,6 +176,17 @@ METHODS = (
 _BY_NAME = {method.name: method for method in METHODS}
 _BY_NAME["paper"] = _BY_NAME["svm"]
 METHOD_NAMES = ("auto", *_BY_NAME)
+
+
+def delta_options(words: int | None, culling: float | None, sample: int | None = None) -> dict[str, Any]:
+    """The parameters of Delta and its relatives, checked. None is the default."""
+    from dtgrams.features.frequent import DEFAULT_WORDS, check_vocabulary
+    from dtgrams.methods.samples import check_sample
+
+    words = DEFAULT_WORDS if words is None else words
+    check_vocabulary(words, culling or 0)
+    check_sample(sample)
+    return {"words": words, "culling": culling or 0, "sample": sample}
 
 
 def method_named(name: str, across_languages: bool = False) -> Method:

@@ -31,7 +31,11 @@ def excerpt(document: Document, length: int) -> Document:
 
 def in_pieces(texts: Sequence[Document], length: int | None) -> tuple[list[Document], np.ndarray]:
     """Texts in pieces of at least `length` characters, and for each piece the number of its text."""
-    split = [pieces(text, len(text.text) // length if length else 1) for text in texts]
+    return flattened([pieces(text, len(text.text) // length if length else 1) for text in texts])
+
+
+def flattened(split: Sequence[Sequence[Document]]) -> tuple[list[Document], np.ndarray]:
+    """Each text's parts in one list, and for each part the number of its text."""
     return [piece for each in split for piece in each], np.repeat(np.arange(len(split)), list(map(len, split)))
 
 

@@ -71,8 +71,8 @@ def models_with_statistics(languages: Sequence[str], background: Background, cho
 
 def with_languages(texts: Sequence[Document], usual: str | None = None) -> list[Document]:
     """A text too short or too odd to tell is taken to be in the language of most of the others, or else in `usual`."""
-    found = [text.language or sure_language(text.text) for text in texts]
-    usual = commonest(found) or usual or detect(" ".join(text.text for text in texts))[0]
+    found = [text.language or sure_language(_glimpse(text.text)) for text in texts]
+    usual = commonest(found) or usual or detect(_glimpse(" ".join(text.text for text in texts)))[0]
     return [
         text if text.language else replace(text, language=each or usual)
         for text, each in zip(texts, found, strict=True)
@@ -82,6 +82,13 @@ def with_languages(texts: Sequence[Document], usual: str | None = None) -> list[
 def commonest(languages: Iterable[str | None]) -> str | None:
     counts = Counter(filter(None, languages))
     return max(sorted(counts), key=counts.__getitem__, default=None)
+
+
+def _glimpse(text: str) -> str:
+    """Ten passages tell a novel's language as well as all of it."""
+    return (
+        text if len(text) < 20_000 else " ".join(text[at : at + 1_000] for at in range(0, len(text), len(text) // 10))
+    )
 
 
 def _say_shipped(languages: str, why: str) -> None:

@@ -1,5 +1,6 @@
 """The DT-grams paper's models, as scikit-learn pipelines."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,10 @@ from sklearn.utils import compute_sample_weight
 
 from dtgrams.document import Document
 from dtgrams.errors import import_extra
+from dtgrams.features.blocks import FeatureBlock
+from dtgrams.features.ids import Vector
 from dtgrams.methods.base import Attributor
+from dtgrams.methods.reasons import Reason, strongest
 from dtgrams.methods.vectorizers import Doc2VecVectorizer, GramVectorizer, LifeVectorizer
 
 
@@ -33,6 +37,14 @@ class Recipe(Attributor):
             return np.log(self.pipeline_.predict_proba(documents) + 1e-12)
         scores = self.pipeline_.decision_function(documents)
         return scores if scores.ndim == 2 else np.column_stack([-scores, scores])
+
+    def _reasons(self, documents: list[Document], first: int, second: int) -> Iterable[Reason]:
+        vectorizer, learner = self.pipeline_[0], self.pipeline_[-1]
+        if not isinstance(vectorizer, GramVectorizer) or not isinstance(learner, LinearSVC):
+            return ()
+        weights = learner.coef_ if len(learner.coef_) > 1 else np.vstack([-learner.coef_, learner.coef_])
+        parts = np.ravel(self.pipeline_[:-1].transform(documents).mean(axis=0)) * (weights[first] - weights[second])
+        return strongest(FeatureBlock(vectorizer.feature), Vector(vectorizer.ids_, parts))
 
 
 def xgboost(seed: int = 0) -> Any:

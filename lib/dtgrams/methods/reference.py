@@ -50,6 +50,10 @@ class BlockStatistics(msgspec.Struct, frozen=True):
         """The `shares`, `means` or `deviations` of some grams, and 0 for those that are absent."""
         return look_up(Vector(np.array(self.grams, dtype=np.int64), np.array(getattr(self, column))), grams)
 
+    def mean_share(self, gram: int) -> float:
+        """Its mean relative frequency, which is the mean square of the rooted one."""
+        return float(sum(self.at(column, np.array([gram]))[0] ** 2 for column in ("means", "deviations")))
+
 
 class LanguageStatistics(msgspec.Struct, frozen=True):
     """`parser` is the fingerprint of the models that parsed the texts, if they all had the same."""

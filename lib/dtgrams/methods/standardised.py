@@ -63,10 +63,11 @@ class Standardised(NamedTuple):
     def times(self, rows: sparse.csr_matrix, weights: np.ndarray) -> np.ndarray:
         return (rows @ weights - self.mean @ weights) / self._lengths(rows)[:, None]
 
-    def parts(self, counts: Vector, weights: np.ndarray) -> Vector:
-        """Each gram's part in one text's product with one column of weights."""
-        row = self.rows([counts])
-        return Vector(self.grams, (row.toarray()[0] - self.mean) / self._lengths(row) * weights)
+    def parts(self, counts: list[Vector], weights: np.ndarray) -> Vector:
+        """Each gram's part in some texts' mean product with one column of weights."""
+        rows = self.rows(counts)
+        scales = 1 / self._lengths(rows) / len(counts)
+        return Vector(self.grams, (rows.T @ scales - self.mean * scales.sum()) * weights)
 
     def _ignored_part(self, rows: sparse.csr_matrix) -> np.ndarray:
         return rows @ self.ignored - self.mean @ self.ignored

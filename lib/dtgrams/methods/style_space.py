@@ -7,10 +7,11 @@ from sklearn.preprocessing import normalize
 
 from dtgrams.document import Document
 from dtgrams.errors import InputError
-from dtgrams.features.ids import hash_of
-from dtgrams.features.style import style_blocks
-from dtgrams.methods.base import Reason, means_by
+from dtgrams.features.blocks import StyleBlock
+from dtgrams.features.ids import Vector
+from dtgrams.methods.base import means_by
 from dtgrams.methods.pieces import in_pieces, numbered, spread_over, work_of
+from dtgrams.methods.reasons import Reason, strongest
 from dtgrams.methods.reference import PIECE_CHARS, LanguageStatistics, rooted
 
 # Each block's part in a vector's squared length. Any other block has 1.
@@ -48,7 +49,7 @@ class StyleSpace:
         blocks: Sequence[str] | None = None,
         standardise: bool = True,
     ) -> None:
-        names = blocks or next(iter(statistics.values())).blocks
+        self.statistics, names = statistics, blocks or next(iter(statistics.values())).blocks
         grams = {name: _widespread(name, list(statistics.values())) for name in names}
         self.grams = {name: ids for name, ids in grams.items() if len(ids)}
         if not self.grams:
@@ -77,14 +78,15 @@ class StyleSpace:
         """A unit vector for each text."""
         return normalize(self._whitened(self._unwhitened(texts)))
 
-    def reasons(self, text: Document, weights: np.ndarray) -> Iterator[Reason]:
-        """The part that each gram of a text has in its row times `weights`."""
-        row = self._unwhitened([text])[0]
-        parts, start = row * self._whitened(weights) / (np.linalg.norm(self._whitened(row)) + 1e-12), 0
-        own = style_blocks(text)
+    def reasons(self, texts: Sequence[Document], weights: np.ndarray) -> Iterator[Reason]:
+        """The grams with the greatest parts in the texts' mean row times `weights`."""
+        rows = self._unwhitened(texts)
+        lengths = np.linalg.norm(self._whitened(rows), axis=1, keepdims=True) + 1e-12
+        parts, start = (rows / lengths).mean(axis=0) * self._whitened(weights), 0
         for name, ids in self.grams.items():
-            by_id = dict(zip(ids.tolist(), parts[start : (start := start + len(ids))].tolist(), strict=True))
-            yield from (Reason(name, gram, by_id.get(hash_of(gram), 0)) for gram in sorted(set(own[name])))
+            for reason in strongest(StyleBlock(name), Vector(ids, parts[start : (start := start + len(ids))])):
+                usual = {code: own.blocks[name].mean_share(reason.gram) for code, own in self.statistics.items()}
+                yield reason._replace(usual=usual)
 
     def standardised(self, texts: Sequence[Document]) -> np.ndarray:
         """Before any scaling to unit length, so that a text far from what is usual stays far."""

@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from dtgrams.corpus.cleaning import as_documents, cleaned
 from dtgrams.document import Document
-from dtgrams.errors import import_extra
-from dtgrams.features.grams import Grams, counts_of
+from dtgrams.errors import SettingsError, import_extra
+from dtgrams.features.grams import Grams, counts_of, names_of
 from dtgrams.features.ids import as_matrix, document_frequencies
 from dtgrams.features.life import LIFE_NAMES, life
 from dtgrams.syntax.parsing import parse_documents
@@ -48,20 +48,33 @@ class Parser(_Stateless):
 
 
 class GramVectorizer(TransformerMixin, BaseEstimator):
-    """Counts of one feature, such as `pq-2-3-upos`, `char-3` or `path-dep`. Follow it with `TfidfTransformer`."""
+    """Counts of one feature. Follow it with `TfidfTransformer`.
 
-    def __init__(self, feature: str = "pq-2-3-upos", min_df: int = 1) -> None:
+    Args:
+        feature: Such as `words`, `char-3`, `pq-2-3-upos` or `path-dep`. The first two need no parser.
+        min_df: The number of texts that a gram must be in.
+        max_features: If given, only so many of those grams are kept: the most frequent in all texts together.
+
+    Example:
+        >>> GramVectorizer("words", max_features=1).fit(["on and on", "on we go"]).get_feature_names_out()
+        array(['on'], dtype=object)
+    """
+
+    def __init__(self, feature: str = "pq-2-3-upos", min_df: int = 1, max_features: int | None = None) -> None:
         self.feature = feature
         self.min_df = min_df
+        self.max_features = max_features
 
     def fit(self, texts: Any, authors: Any = None) -> "GramVectorizer":
+        _check_size(self.max_features)
         documents = as_documents(texts)
-        spread = document_frequencies([counts_of(each, self.feature) for each in documents])
+        counts = [counts_of(each, self.feature) for each in documents]
+        spread = document_frequencies(counts)
         self.ids_ = spread.ids[spread.values >= self.min_df]
-        names: dict[int, str] = {}
-        for grams in map(Grams, documents):
-            names.update(zip(grams.ids(self.feature).tolist(), grams.names(self.feature), strict=True))
-        self.names_ = np.array([names[gram] for gram in self.ids_.tolist()], dtype=object)
+        if self.max_features:
+            totals = np.ravel(as_matrix(counts, self.ids_).sum(axis=0))
+            self.ids_ = np.sort(self.ids_[np.argsort(-totals, kind="stable")[: self.max_features]])
+        self.names_ = np.array(names_of(self.ids_, documents, self.feature), dtype=object)
         return self
 
     def transform(self, texts: Any) -> sparse.csr_matrix:
@@ -83,21 +96,32 @@ class LifeVectorizer(_Stateless):
 
 
 class Doc2VecVectorizer(TransformerMixin, BaseEstimator):
-    """gensim's paragraph vectors over a feature's sequence of grams. Needs the `doc2vec` extra."""
+    """gensim's paragraph vectors over a feature's sequence of grams. Needs the `doc2vec` extra.
 
-    def __init__(self, feature: str = "pq-2-3-upos", dimensions: int = 100, epochs: int = 20, seed: int = 0) -> None:
+    With `max_features` it reads at most so many different grams, the most frequent.
+    """
+
+    def __init__(
+        self,
+        feature: str = "pq-2-3-upos",
+        dimensions: int = 100,
+        epochs: int = 20,
+        seed: int = 0,
+        max_features: int | None = None,
+    ) -> None:
         self.feature = feature
         self.dimensions = dimensions
         self.epochs = epochs
         self.seed = seed
+        self.max_features = max_features
 
     def fit(self, texts: Any, authors: Any = None) -> "Doc2VecVectorizer":
+        _check_size(self.max_features)
         doc2vec = import_extra("gensim.models.doc2vec", "doc2vec")
         tagged = [doc2vec.TaggedDocument(self._words(each), [tag]) for tag, each in enumerate(as_documents(texts))]
+        sizes = {"vector_size": self.dimensions, "min_count": 2, "max_final_vocab": self.max_features}
         # More than one worker makes the result depend on timing.
-        self.model_ = doc2vec.Doc2Vec(
-            tagged, vector_size=self.dimensions, epochs=self.epochs, min_count=2, seed=self.seed, workers=1
-        )
+        self.model_ = doc2vec.Doc2Vec(tagged, epochs=self.epochs, seed=self.seed, workers=1, **sizes)
         return self
 
     def transform(self, texts: Any) -> np.ndarray:
@@ -117,3 +141,8 @@ class Doc2VecVectorizer(TransformerMixin, BaseEstimator):
         for rate in np.linspace(model.alpha, model.min_alpha, self.epochs):
             train(model, words, [0], rate, doctag_vectors=vector, **frozen)
         return vector[0]
+
+
+def _check_size(max_features: int | None) -> None:
+    if max_features is not None and max_features < 1:
+        raise SettingsError(f"max_features must be None, or 1 or more, not {max_features}")

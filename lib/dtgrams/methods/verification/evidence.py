@@ -11,8 +11,9 @@ from dtgrams.document import Document
 from dtgrams.features import surface
 from dtgrams.hashing import seed_of
 from dtgrams.methods.background import by_language, statistics_for, usable_texts
-from dtgrams.methods.base import Reason, means_by
+from dtgrams.methods.base import means_by
 from dtgrams.methods.pieces import in_pieces
+from dtgrams.methods.reasons import Reason
 from dtgrams.methods.reference import PIECE_CHARS, Reference, parser_of
 from dtgrams.methods.standardised import Standardised
 from dtgrams.methods.style_space import StyleSpace
@@ -82,8 +83,7 @@ class AcrossLanguages:
         return means_by(self.space.rows(parts), owners)
 
     def _reasons(self, text: Document, known: np.ndarray) -> Iterable[Reason]:
-        parts = in_pieces([text], PIECE_CHARS)[0]
-        return (reason for part in parts for reason in self.space.reasons(part, known / len(parts)))
+        return self.space.reasons(in_pieces([text], PIECE_CHARS)[0], known)
 
 
 def _lead(between: float, sides: Sequence[np.ndarray]) -> float:

@@ -1,13 +1,15 @@
 """LambdaG (Nini et al. 2024): how much likelier a text is under the author's grammar than under other people's."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from dtgrams.document import Document
-from dtgrams.features.ids import PLACES, Vector, hash_of, hashes, look_up, tally
-from dtgrams.methods.base import Reason
+from dtgrams.features.blocks import Occurrence
+from dtgrams.features.ids import PLACES, Vector, hash_of, hashes, look_up, tally, total
+from dtgrams.methods.reasons import Reason, strongest
 
 ORDER = 10
 DISCOUNT = 0.75
@@ -45,11 +47,11 @@ def probabilities(training: Tokens, text: Tokens, vocabulary: int) -> np.ndarray
     found = np.full(len(text.grams), 1 / vocabulary)
     live = np.arange(len(found))
     for level, counts, totals, followers in reversed(levels):
-        total = look_up(totals, text.contexts[live, level])
+        seen = look_up(totals, text.contexts[live, level])
         # A context that training never had is the end of no longer one either.
-        live, total = live[total > 0], total[total > 0]
+        live, seen = live[seen > 0], seen[seen > 0]
         kept = np.maximum(look_up(counts, text.grams[live, level]) - DISCOUNT, 0)
-        found[live] = (kept + DISCOUNT * look_up(followers, text.contexts[live, level]) * found[live]) / total
+        found[live] = (kept + DISCOUNT * look_up(followers, text.contexts[live, level]) * found[live]) / seen
     return found
 
 
@@ -57,11 +59,30 @@ def sentences(document: Document) -> list[Tokens]:
     return document.once("lambdag", lambda: list(map(Tokens.of, _masked(document))))
 
 
+@dataclass(frozen=True)
+class GrammarBlock:
+    """Each token with the two before it, to which its part in the score is put down."""
+
+    name: str = "grammar"
+
+    def ids(self, document: Document) -> np.ndarray:
+        return hashes(each.gram for each in self._all(document))
+
+    def occurrences(self, document: Document, places: np.ndarray) -> list[Occurrence]:
+        found = list(self._all(document))
+        return [found[place] for place in places]
+
+    def _all(self, document: Document) -> Iterator[Occurrence]:
+        for sentence, (start, end) in zip(_masked(document), document.trees.spans(), strict=True):
+            ended = [*sentence, "(end)"]
+            for last in range(len(ended)):
+                first = max(0, last - 2)
+                yield Occurrence(" ".join(ended[first : last + 1]), range(start + first, min(start + last + 1, end)))
+
+
 def token_reasons(unknown: Document, ratios: np.ndarray) -> Iterator[Reason]:
-    """Each token's part in the mean of `lambda_g`, named with the two tokens before it."""
-    ended = ([*sentence, "(end)"] for sentence in _masked(unknown))
-    names = (" ".join(sentence[max(0, at - 2) : at + 1]) for sentence in ended for at in range(len(sentence)))
-    return (Reason("grammar", name, ratio / len(ratios)) for name, ratio in zip(names, ratios.tolist(), strict=True))
+    """The tokens with the greatest parts in the mean of `lambda_g`."""
+    return strongest(GrammarBlock(), total([Vector(GrammarBlock().ids(unknown), ratios / len(ratios))]))
 
 
 def _masked(document: Document) -> list[list[str]]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtgrams.methods.base import Reason
 from dtgrams.methods.logistic import fit_logistic
+from dtgrams.methods.reasons import Reason
 from dtgrams.methods.verification.bounds import empirical_bounds, within_bounds
 
 
