@@ -20,15 +20,23 @@ _PUBLIC = {
     "LifeVectorizer": "methods.vectorizers",
     "Parser": "methods.vectorizers",
     "Problem": "corpus.problems",
+    "Study": "report.study",
     "Verifier": "methods.verification.calibrated",
     "attribute": "api.attribution",
+    "crossval": "api.crossval",
+    "distances": "api.explore",
+    "explore": "api.explore",
+    "frequencies": "api.explore",
     "lake_settings": "api.lake",
     "load_settings": "config",
     "read_corpus": "corpus.texts",
     "read_problems": "corpus.problems",
     "read_reference": "methods.reference",
+    "read_table": "api.parsing",
     "readable_counts": "api.lake",
+    "rolling": "api.explore",
     "run_pipeline": "api.pipeline",
+    "zeta": "api.explore",
 }
 
 

@@ -1,12 +1,14 @@
 """Attribution: which of several candidates wrote each unknown text, if any did."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from dtgrams.api.parsing import Parsing
+from dtgrams.api.explanation import RANKED, Explanation, attribution_note, patterns_of
+from dtgrams.api.parsing import Corpus, Parsing, known_texts, unknown_texts
 from dtgrams.corpus.answers import NOBODY
 from dtgrams.corpus.attribution_problems import (
     attribution_problems,
@@ -14,27 +16,24 @@ from dtgrams.corpus.attribution_problems import (
     problem_name,
     read_attribution_problem,
 )
-from dtgrams.corpus.cleaning import as_documents, cleaned
 from dtgrams.corpus.language import detect
-from dtgrams.corpus.names import author_name
 from dtgrams.corpus.problems import report_unused
 from dtgrams.corpus.repeats import already_known, without_repeats
-from dtgrams.corpus.texts import Unusable, read_corpus, read_unknown, sift, with_one_spelling
+from dtgrams.corpus.texts import Unusable, with_one_spelling
 from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.evaluation.measures import attribution_measures
 from dtgrams.features.names import DEFAULT_FEATURE_SET
 from dtgrams.features.paths import feature_set_named
-from dtgrams.features.style import TREE_BLOCKS
 from dtgrams.features.synonyms import wordnet_synonyms
 from dtgrams.methods.attribution import Answer, Inquiry
-from dtgrams.methods.catalog import method_named
+from dtgrams.methods.catalog import delta_options, method_named
 from dtgrams.methods.planning import Choices
 from dtgrams.progress import log
-from dtgrams.report.pages import render
+from dtgrams.report.citations import MethodNote
 
-Corpus = str | PathLike[str] | Sequence[Document]
 TOGETHER = "together"
+COLUMNS = ("id", "author", "closest", "probability", "caution", "method", "transductive", "ranking")
 
 
 @dataclass(frozen=True)
@@ -45,13 +44,46 @@ class Attribution:
         answers: One for each unknown text or group. Those for texts that could not be read end their problem's.
         by_problem: The same answers by their problem's name, which their ids then lack.
         measures: Accuracy, F1 and the like, for each problem whose unknown texts come with their true authors.
-        explanation: An HTML page with the reasons for each answer, if it was asked for.
+        note: A paragraph on the method, with references.
     """
 
     answers: list[Answer]
     by_problem: dict[str, list[Answer]]
     measures: dict[str, dict[str, object]]
-    explanation: str | None
+    note: MethodNote
+    _explained: Explanation | None = field(repr=False)
+
+    @property
+    def table(self) -> Any:
+        """The answers as a DataFrame, with the columns of the command's CSV file."""
+        import pandas as pd
+
+        return pd.DataFrame(self.rows(), columns=COLUMNS)
+
+    @property
+    def explanation(self) -> str | None:
+        """An HTML page with the reasons for each answer, if they were asked for."""
+        return self._explained.page() if self._explained else None
+
+    @property
+    def patterns(self) -> Any:
+        """Those reasons as a DataFrame, with a row for each answer, pattern and writer."""
+        if not self._explained:
+            raise SettingsError("the patterns are found only with explain=True")
+        return self._explained.table()
+
+    def rows(self) -> list[list[object]]:
+        return list(map(_row, self.answers))
+
+    def _repr_html_(self) -> str:
+        return self._explained.page(notebook=True) if self._explained else self.table.to_html(index=False, na_rep="")
+
+
+def _row(answer: Answer) -> list[object]:
+    ranking = {author: round(probability, 4) for author, probability in answer.ranking[:RANKED]}
+    found = [answer.text.id, answer.author, answer.closest, ranking.get(answer.closest or "")]
+    # No answer depends on the other unknown texts.
+    return [*found, answer.caution, answer.method, "false", json.dumps(ranking, ensure_ascii=False)]
 
 
 class _Problem(NamedTuple):
@@ -75,6 +107,9 @@ def attribute(
     together: bool = False,
     explain: bool = False,
     feature: str | None = None,
+    words: int | None = None,
+    culling: float | None = None,
+    sample: int | None = None,
     feature_set: str = DEFAULT_FEATURE_SET,
     by: str = "profile",
     wordnet: str | None = None,
@@ -86,14 +121,15 @@ def attribute(
 
     Args:
         problems: A folder in PAN'18's, PAN'19's or C10's layout, in place of `known` and `unknown`.
-        known: The candidates' texts, with authors. Like the next two, a corpus's path or a list of `Document`s.
+        known: The candidates' texts, with authors. Like the next two, a path, a DataFrame or a list of `Document`s.
         unknown: The texts to attribute. Their authors, if given, serve only for the measures.
         background: Other people's texts, or a file from `export reference`: what is usual in each language.
         method: `auto`, or a method's name.
         closed: Whether some candidate wrote each text. By default only in folders of a closed-set benchmark.
         together: Whether all unknown texts are by one writer.
         explain: Whether to find the reasons for each answer.
-        feature: For `svm`, `xgboost`, `doc2vec` and `cnn`.
+        feature: For Delta and its relatives, `svm`, `xgboost`, `doc2vec` and `cnn`.
+        words, culling, sample: For Delta and its relatives; see `DeltaClassifier`.
         feature_set, by, wordnet: For `isg`; see `GraphClassifier`.
         models: By default the official ones, or the compact ones where their shipped statistics are needed.
         language, cache: How to parse; see `Parsing`.
@@ -102,7 +138,7 @@ def attribute(
         for answer in attribute(known="candidates", unknown="letters").answers:
             print(answer.text.id, answer.author or "nobody", answer.closest, answer.probability)
     """
-    choices = _choices(method, feature, feature_set, by, wordnet, models)
+    choices = _choices(method, feature, (words, culling, sample), feature_set, by, wordnet, models)
     parsing = Parsing(language=language, cache=cache)
     others = parsing.read_background(background)
     inquiries = []
@@ -117,8 +153,9 @@ def attribute(
 
     answers: list[Answer] = []
     by_problem, measures = {}, {}
-    for problem, inquiry in inquiries:
-        found = inquiry.answers(parsing.using, problem.is_closed if closed is None else closed, explain)
+    closures = [problem.is_closed if closed is None else closed for problem, _ in inquiries]
+    for (problem, inquiry), is_closed in zip(inquiries, closures, strict=True):
+        found = inquiry.answers(parsing.using, is_closed, explain)
         found += [Answer.refusing(each.text, each.reason) for each in problem.unusable]
         answers += [replace(each, text=replace(each.text, id=problem.prefix + each.text.id)) for each in found]
         by_problem[problem.name] = found
@@ -129,16 +166,28 @@ def attribute(
                 [answer.author for answer in found],
                 [answer.closest for answer in found],
             )
-    page = render("explanation.html", answers=answers, models=parsing.label, trees=TREE_BLOCKS) if explain else None
-    return Attribution(answers, by_problem, measures, page)
+    note = attribution_note(list(zip((inquiry for _, inquiry in inquiries), closures, strict=True)), parsing.label)
+    explained = Explanation(answers, patterns_of(answers, models, cache), note) if explain else None
+    return Attribution(answers, by_problem, measures, note, explained)
 
 
 def _choices(
-    method: str, feature: str | None, feature_set: str, by: str, wordnet: str | None, models: str | None
+    method: str,
+    feature: str | None,
+    delta: tuple[int | None, float | None, int | None],
+    feature_set: str,
+    by: str,
+    wordnet: str | None,
+    models: str | None,
 ) -> Choices:
-    if feature and method_named(method).trees != "by feature":
-        raise SettingsError(f"--feature is for the DT-grams paper's models, and '{method}' has features of its own")
-    if method_named(method).name != "isg":
+    declared = method_named(method)
+    if feature and declared.trees != "by feature":
+        raise SettingsError(f"'{method}' has features of its own: --feature is for Delta, svm and their like")
+    if declared.is_delta:
+        return Choices(method, feature, {declared.name: delta_options(*delta)}, models)
+    if any(each is not None for each in delta):
+        raise SettingsError(f"--words, --culling and --sample are for Delta and its relatives, and not for '{method}'")
+    if declared.name != "isg":
         return Choices(method, feature, models=models)
     feature_set_named(feature_set)
     if wordnet:
@@ -171,46 +220,36 @@ def _report_refusals(inquiries: list[tuple[_Problem, Inquiry]]) -> None:
 
 
 def _read_problems(problems: str | None, known: Corpus | None, unknown: Corpus | None) -> Iterator[_Problem]:
-    is_path = isinstance(known, str | PathLike)
+    is_path, has_known, has_unknown = isinstance(known, str | PathLike), _is_given(known), _is_given(unknown)
     root = str(problems or (known if is_path and attribution_problems(str(known)) else ""))
-    if not root and known and unknown:
+    if not root and has_known and has_unknown:
         name = str(known) if is_path else "known"
-        yield _Problem(name, _known(known), *_unknown(unknown), is_closed=False, is_benchmark=False)
-    elif not root or (problems and (known or unknown)):
+        yield _Problem(name, known_texts(known), *unknown_texts(unknown), is_closed=False, is_benchmark=False)
+    elif not root or (problems and (has_known or has_unknown)):
         raise SettingsError("give either --known and --unknown, or one folder of problems")
     elif folders := attribution_problems(root):
         is_closed = not any(map(is_open_set, folders))
         if folders != [root]:
             report_unused(Path(root), {*(Path(each).name for each in folders), "collection-info.json"}, "no problem")
         for folder in folders:
-            known_texts, texts, unusable = read_attribution_problem(folder)
-            if unknown and folders == [root]:
-                texts, unusable = _unknown(unknown)
+            own, texts, unusable = read_attribution_problem(folder)
+            if has_unknown and folders == [root]:
+                texts, unusable = unknown_texts(unknown)
                 is_closed &= (
                     isinstance(unknown, str | PathLike) and Path(unknown).resolve().parent == Path(root).resolve()
                 )
             # A problem is in one language.
-            language = detect(" ".join(text.text[:1_000] for text in known_texts))[0]
-            known_texts, texts = ([replace(text, language=language) for text in each] for each in (known_texts, texts))
+            language = detect(" ".join(text.text[:1_000] for text in own))[0]
+            own, texts = ([replace(text, language=language) for text in each] for each in (own, texts))
             prefix = "" if folders == [root] else f"{Path(folder).name}/"
-            yield _Problem(problem_name(folder), known_texts, texts, unusable, is_closed, not unknown, prefix)
+            yield _Problem(problem_name(folder), own, texts, unusable, is_closed, not has_unknown, prefix)
     else:
         train, test = (sorted(Path(root).glob(f"*{side}")) for side in ("train", "test"))
         if (len(train), len(test)) != (1, 1):
             raise InputError(f"{root}: expected PAN'18 or PAN'19 problems, or a train and a test folder as in C10")
         report_unused(Path(root), {train[0].name, test[0].name}, "in neither the train nor the test folder")
-        yield _Problem(root, _known(train[0]), *_unknown(test[0]), is_closed=True)
+        yield _Problem(root, known_texts(train[0]), *unknown_texts(test[0]), is_closed=True)
 
 
-def _known(corpus: Corpus) -> list[Document]:
-    if isinstance(corpus, str | PathLike):
-        return read_corpus(str(corpus), authors=True)
-    if not all(isinstance(text, Document) and author_name(text.author) for text in corpus):
-        raise InputError("each known text must be a Document with an author")
-    return with_one_spelling(list(map(cleaned, corpus)))
-
-
-def _unknown(corpus: Corpus) -> tuple[list[Document], list[Unusable]]:
-    if isinstance(corpus, str | PathLike):
-        return read_unknown(str(corpus))
-    return sift(as_documents(corpus))
+def _is_given(corpus: Corpus | None) -> bool:
+    return corpus is not None and (isinstance(corpus, PathLike) or len(corpus) > 0)

@@ -4,16 +4,19 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
+from typing import Any
 
 from dtgrams.corpus.cleaning import as_documents, cleaned
 from dtgrams.corpus.files import read_text
 from dtgrams.corpus.formats import suffix_of
+from dtgrams.corpus.frames import as_frame, is_frame
 from dtgrams.corpus.language import language_code
 from dtgrams.corpus.limits import check_text
+from dtgrams.corpus.names import author_name
 from dtgrams.corpus.prose import read_prose
-from dtgrams.corpus.texts import read_corpus, with_one_spelling
-from dtgrams.document import Document
-from dtgrams.errors import InputError
+from dtgrams.corpus.texts import Unusable, read_corpus, read_unknown, sift, with_one_spelling
+from dtgrams.document import LABELS, Document
+from dtgrams.errors import InputError, SettingsError
 from dtgrams.methods.background import Background
 from dtgrams.methods.reference import Reference, is_reference_file, read_reference
 from dtgrams.syntax.conllu import MAX_FILE_CHARS, read_conllu, sentence_texts
@@ -21,6 +24,54 @@ from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents, with_languages
 
 log = logging.getLogger("dtgrams")
+
+# A path, a DataFrame with a table's columns, or a list of `Document`s.
+Corpus = Any
+
+
+def known_texts(corpus: Corpus) -> list[Document]:
+    """Cleaned texts, each with its author."""
+    if _is_read(corpus):
+        return read_corpus(corpus, authors=True)
+    if not all(isinstance(text, Document) and author_name(text.author) for text in corpus):
+        raise InputError("each known text must be a Document with an author")
+    return with_one_spelling(list(map(cleaned, corpus)))
+
+
+def any_texts(corpus: Corpus) -> list[Document]:
+    """Cleaned texts, with or without authors."""
+    return read_corpus(corpus) if _is_read(corpus) else with_one_spelling(list(map(cleaned, as_documents(corpus))))
+
+
+def unknown_texts(corpus: Corpus) -> tuple[list[Document], list[Unusable]]:
+    """The texts that can be used, and the others."""
+    return read_unknown(corpus) if _is_read(corpus) else sift(as_documents(corpus))
+
+
+def column_of(texts: Sequence[Document], name: str) -> list[str | None]:
+    """Each text's value in a column that some have."""
+    values = [text.label(name) for text in texts]
+    if not any(values):
+        present = {each for text in texts for each in (*LABELS, *text.columns) if text.label(each)}
+        raise SettingsError(f"no text has a value for '{name}'; this corpus has {', '.join(sorted(present))}")
+    return values
+
+
+def read_table(path: str | PathLike[str]) -> Any:
+    """A corpus as a DataFrame: `id`, `author`, `work` and any other columns that it has, and the cleaned `text`.
+
+    Args:
+        path: A folder of texts, one text, or a table's file.
+
+    Example:
+        novels = read_table("novels")
+        explore(novels[novels.author != "Sterne"])
+    """
+    return as_frame(read_corpus(path))
+
+
+def _is_read(corpus: Corpus) -> bool:
+    return isinstance(corpus, str | PathLike) or is_frame(corpus)
 
 
 class Parsing:
@@ -51,13 +102,13 @@ class Parsing:
             log.info(f"parsed with {label}")
         return parsed
 
-    def read_background(self, given: str | PathLike[str] | Background | None) -> Background:
+    def read_background(self, given: Corpus | Reference | None) -> Background:
         """Other people's texts with their languages, or the statistics in a file from `export reference`."""
-        if isinstance(given, str | PathLike):
-            given = read_reference(str(given)) if is_reference_file(str(given)) else read_corpus(str(given))
-        elif not isinstance(given, Reference):
-            given = with_one_spelling(list(map(cleaned, as_documents(given or []))))
-        return given if isinstance(given, Reference) else with_languages(self.in_language(given))
+        if isinstance(given, str | PathLike) and is_reference_file(str(given)):
+            return read_reference(str(given))
+        if isinstance(given, Reference):
+            return given
+        return with_languages(self.in_language([] if given is None else any_texts(given)))
 
     def in_language(self, documents: Sequence[Document]) -> list[Document]:
         """The documents, marked as being in `language` if one was given."""

@@ -5,11 +5,13 @@ from pathlib import Path
 
 from dtgrams.api.parsing import read_document
 from dtgrams.corpus.synthetic import write_dump
+from dtgrams.corpus.tutorial import write_corpus
 from dtgrams.features.grams import Grams
 from dtgrams.features.life import LIFE_NAMES, life
 from dtgrams.features.names import DEFAULT_FEATURE_SET, expand_features, feature_named
 from dtgrams.features.paths import graph_of
 from dtgrams.features.synonyms import wordnet_synonyms
+from dtgrams.report.pages import graph_picture
 
 
 def count_grams(
@@ -62,9 +64,6 @@ def draw_graph(
     Example:
         Path("letter.svg").write_text(draw_graph("letter.txt", models="compact"), encoding="utf-8")
     """
-    # The report package loads SciPy's statistics, which counting grams need not wait for.
-    from dtgrams.report.pages import graph_picture
-
     synonyms = wordnet_synonyms(wordnet) if wordnet else None
     document = read_document(path, models=models, language=language, cache=cache)
     return graph_picture(graph_of([document.trees], feature_set, synonyms))
@@ -80,3 +79,15 @@ def generate_dump(folder: str) -> int:
         generate_dump("dumps")
     """
     return write_dump(Path(folder))
+
+
+def generate_corpus(folder: str) -> int:
+    """Write the tutorial's synthetic texts, and return their number.
+
+    Args:
+        folder: Where to write them.
+
+    Example:
+        generate_corpus("tutorial")
+    """
+    return write_corpus(Path(folder))

@@ -1,20 +1,27 @@
 """Verification: whether a questioned text is by the author of the known ones."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from dtgrams.api.verification_task import Task
 from dtgrams.evaluation.pan import aligned, pan_measures
 from dtgrams.features.names import DEFAULT_FEATURE_SET
-from dtgrams.features.style import TREE_BLOCKS
-from dtgrams.methods.base import added_up, heaviest
 from dtgrams.methods.isg import Compare, similarities
+from dtgrams.methods.reasons import Grounds
 from dtgrams.methods.verification.calibrated import Verifier
 from dtgrams.methods.verification.graphs import GraphVerifier
 from dtgrams.methods.verification.ratios import Calibration, Evidence, answer_scores
+from dtgrams.report.citations import described, method_note, parsed_with
 from dtgrams.report.pages import render
+from dtgrams.report.patterns import PatternFinder
+
+_KNOWN = "the known texts"
+_WEIGHING = (
+    "Logistic regression turned it into a likelihood ratio, which was held within its empirical bounds "
+    "([@vergeer2016]), and drawn towards 1 where the references were few or unlike the texts."
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,7 @@ class Verification:
         measures: PAN's measures of the scores and Cllr, if the truth is known.
         weighed: For each ratio, its evidence and the calibration that weighed it.
         refusals: Why a problem was not answered. Its score is 0.5.
+        task, settings: What was asked.
     """
 
     scores: dict[str, float]
@@ -34,6 +42,8 @@ class Verification:
     measures: dict[str, object] | None
     weighed: dict[str, tuple[Evidence, Calibration]]
     refusals: dict[str, str]
+    task: Task = field(repr=False)
+    settings: dict[str, object]
 
     def verdict(self, name: str) -> str:
         """The answer to the problem of that name, in words."""
@@ -47,8 +57,18 @@ class Verification:
 
     def explanation(self) -> str:
         """An HTML page with the reasons for each answer."""
-        reasons = {name: heaviest(added_up(evidence.reasons())) for name, (evidence, _) in self.weighed.items()}
-        return render("verification.html", result=self, reasons=reasons, trees=TREE_BLOCKS)
+        finder, task, patterns = PatternFinder(), self.task, {}
+        for problem in (problem for problem in task.problems if problem.name in self.weighed):
+            known = [replace(each, author=_KNOWN) for each in problem.known]
+            grounds = Grounds(problem.unknown, known, list(self.weighed[problem.name][0].reasons()))
+            patterns[problem.name] = finder.patterns([grounds], [_KNOWN])
+        sentences = [
+            described(task.method, self.settings),
+            f"There were {len(task.background):,} background texts and {len(task.training):,} training problems.",
+            _WEIGHING * (task.method != "isg"),
+            parsed_with(task.models),
+        ]
+        return render("verification.html", result=self, patterns=patterns, note=method_note(sentences))
 
 
 _CAUTIONS = {
@@ -93,4 +113,5 @@ def verify(
     scores = {name: round(float(value), 4) for name, value in zip(names, found, strict=True)}
     scores |= dict.fromkeys(task.refusals, 0.5)
     measures = pan_measures(*aligned(scores, task.truth)) if task.truth else None
-    return Verification(scores, ratios, measures, weighed, task.refusals)
+    settings: dict[str, object] = {"rule": rule, "by": by, "feature set": feature_set} if task.method == "isg" else {}
+    return Verification(scores, ratios, measures, weighed, task.refusals, task, settings)

@@ -27,6 +27,7 @@ class Task:
     Attributes:
         refusals: For each problem that cannot be answered, why.
         truth: The true answers, as far as they are known. They serve only for the measures.
+        models: The label of the parser's models, if any parsed.
     """
 
     method: str
@@ -37,6 +38,7 @@ class Task:
     training_answers: list[bool]
     background: list[Document]
     statistics: Reference | None
+    models: str = ""
 
 
 def prepare(
@@ -107,7 +109,7 @@ def prepare(
     if method != "impostors":
         parsing.models = checker.one_choice()
         usable, training, others = _parsed(parsing, usable, training, others)
-    return Task(method, usable, refusals, true_answers, training, answers, others, statistics)
+    return Task(method, usable, refusals, true_answers, training, answers, others, statistics, parsing.label)
 
 
 class _Checker:

@@ -18,7 +18,7 @@ def argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("dtgrams", description="Authorship analysis across languages.")
     parser.add_argument("--version", action="version", version=f"dtgrams {version('dtgrams')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for add in (_pipeline, _lake, _texts, _verification, _models):
+    for add in (_pipeline, _lake, _workbench, _texts, _verification, _models):
         add(commands)
     return parser
 
@@ -60,6 +60,59 @@ def _graph_options(command: argparse.ArgumentParser, by: bool = True) -> None:
         )
 
 
+def _delta_options(command: argparse.ArgumentParser, sample: str) -> None:
+    group = command.add_argument_group("Delta and its relatives")
+    group.add_argument("--words", "--mfw", type=int, metavar="N", help="how many of the most frequent words: 300")
+    group.add_argument("--culling", type=float, metavar="PERCENT", help="keep only words that so many texts have: 0")
+    group.add_argument("--sample", type=int, metavar="WORDS", help=sample)
+
+
+def _study_command(commands: Any, name: str, summary: str, sample: str) -> argparse.ArgumentParser:
+    command = _text_command(commands, name, f"workbench:{name}", summary)
+    command.set_defaults(models=None)
+    command.add_argument("corpus", metavar="P", help=_CORPUS)
+    command.add_argument("--out", required=True, metavar="FOLDER", help="for index.html, the figures and their numbers")
+    command.add_argument(
+        "--max-samples", type=int, metavar="N", help="the most samples from one text, or 0 for all: 20"
+    )
+    command.add_argument("--seed", type=int)
+    _delta_options(command, sample)
+    return command
+
+
+def _workbench(commands: Any) -> None:
+    sample = "words in a sample of a long text, or 0 for whole texts"
+    command = _study_command(commands, "crossval", "measure how well each method does on a corpus", f"{sample}: 3,000")
+    command.add_argument(
+        "--by", metavar="COLUMN", help="what stays in one fold: work (the default), text, a column, or none"
+    )
+    command.add_argument(
+        "--methods", metavar="M,...", help=f"among {', '.join(METHOD_NAMES)}; burrows:char-4 also names a feature"
+    )
+    command.add_argument("--folds", type=int, metavar="N", help="by default 5")
+    command.add_argument("--train", metavar="LANGUAGE", help="the language of the known texts")
+    command.add_argument("--test", metavar="LANGUAGE", help="the language of the tested texts")
+    command.add_argument("--background", metavar="P", help=f"what is usual in each language: {_BACKGROUND}")
+
+    command = _study_command(commands, "explore", "draw pictures of a corpus", f"{sample}: 0")
+    command.add_argument("--unknown", metavar="P", help="more texts, which are drawn in black")
+    command.add_argument(
+        "--by", metavar="COLUMN", help="what groups the texts: author (the default), or another column"
+    )
+    command.add_argument("--feature", metavar="NAME", help="such as words (the default), char-4, upos-2 or pq-2-3-upos")
+    command.add_argument("--distance", help="cosine (the default), burrows, eder, argamon, simple or minmax")
+    command.add_argument("--linkage", help="ward (the default), average or complete")
+    command.add_argument("--resamples", type=int, metavar="N", help="draws for each of the consensus tree's sizes: 10")
+    command.add_argument(
+        "--zeta", nargs="+", metavar="GROUP", help="two sides, or one against the rest; A,B is one side"
+    )
+    command.add_argument("--segment", type=int, metavar="WORDS", help="for Zeta; by default up to 2,000")
+    command.add_argument("--rolling", metavar="TEXT", help="a text's name or a file, to attribute window by window")
+    command.add_argument(
+        "--window", type=int, metavar="WORDS", help="by default a tenth of that text, from 500 to 5,000"
+    )
+
+
 def _pipeline(commands: Any) -> None:
     for name, summary in (("run", "run every stage that has work"), *STAGES):
         command = _lake_command(commands, name, "lake:stages", summary)
@@ -97,6 +150,7 @@ def _lake(commands: Any) -> None:
     command.add_argument("source", metavar="SOURCE", help="the file, folder or glob that it was read from")
     command = _command(commands, "generate", "texts:generate", "write a small synthetic dump with planted styles")
     command.add_argument("out", metavar="FOLDER")
+    command.add_argument("--corpus", action="store_true", help="write the tutorial's texts in place of a dump")
 
 
 def _texts(commands: Any) -> None:
@@ -116,7 +170,9 @@ def _texts(commands: Any) -> None:
     command.add_argument("--unknown", metavar="P", help=_CORPUS)
     command.add_argument("--background", metavar="P", help=f"what is usual in each language: {_BACKGROUND}")
     command.add_argument("--method", choices=METHOD_NAMES, default="auto")
-    command.add_argument("--feature", metavar="NAME", help=f"for svm, xgboost, doc2vec and cnn; by default {RECIPE}")
+    command.add_argument(
+        "--feature", metavar="NAME", help=f"by default words for Delta, and {RECIPE} for svm and others"
+    )
     command.add_argument(
         "--closed",
         action=argparse.BooleanOptionalAction,
@@ -125,6 +181,7 @@ def _texts(commands: Any) -> None:
     command.add_argument("--together", action="store_true", help="all unknown texts are by one writer")
     command.add_argument("--out", required=True, help="a CSV file, or for PAN's problems a folder")
     command.add_argument("--explain", "--html", metavar="FILE", help="also write an HTML explanation")
+    _delta_options(command, "words in a sample of a long text, or 0 for whole texts; by default 6,000 characters")
     _graph_options(command)
 
 

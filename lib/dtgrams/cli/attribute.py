@@ -9,13 +9,9 @@ from dtgrams.api import attribution
 from dtgrams.corpus.answers import NOBODY
 from dtgrams.corpus.attribution_problems import answers_name, attribution_problems, problem_name
 from dtgrams.errors import SettingsError
-from dtgrams.methods.attribution import Answer
 from dtgrams.output import check_targets, is_folder, text_output, write_csv
 
 log = logging.getLogger("dtgrams")
-
-COLUMNS = ("id", "author", "closest", "probability", "caution", "method", "transductive", "ranking")
-RANKED = 10
 
 
 def attribute(arguments: Namespace) -> None:
@@ -30,6 +26,9 @@ def attribute(arguments: Namespace) -> None:
         closed=arguments.closed,
         together=arguments.together,
         feature=arguments.feature,
+        words=arguments.words,
+        culling=arguments.culling,
+        sample=arguments.sample,
         explain=bool(arguments.explain),
         feature_set=arguments.feature_set,
         by=arguments.by,
@@ -40,15 +39,15 @@ def attribute(arguments: Namespace) -> None:
     )
     if table:
         with text_output(table) as file:
-            write_csv(file, COLUMNS, map(_row, result.answers))
+            write_csv(file, attribution.COLUMNS, result.rows())
     for problem, path in pan_files.items():
         answers = result.by_problem[problem]
         with text_output(path) as file:
             rows = [{"unknown-text": each.text.id, "predicted-author": each.author or NOBODY} for each in answers]
             json.dump(rows, file, indent=1)
-    if result.explanation:
+    if page := result.explanation:
         with text_output(arguments.explain) as file:
-            file.write(result.explanation)
+            file.write(page)
     named, answered = (sum(bool(getattr(each, name)) for each in result.answers) for name in ("author", "closest"))
     log.info(
         f"wrote {len(result.answers):,} rows to {arguments.out}: {named:,} name an author, "
@@ -69,18 +68,3 @@ def _targets(arguments: Namespace) -> tuple[str | None, dict[str, str]]:
     if len(problems) > 1:
         raise SettingsError("each of these problems has its own JSON file, so --out must be a folder")
     return None, {problems[0]: out}
-
-
-def _row(answer: Answer) -> list[object]:
-    ranking = {author: round(probability, 4) for author, probability in answer.ranking[:RANKED]}
-    return [
-        answer.text.id,
-        answer.author,
-        answer.closest,
-        ranking.get(answer.closest or ""),
-        answer.caution,
-        answer.method,
-        # No answer depends on the other unknown texts.
-        "false",
-        json.dumps(ranking, ensure_ascii=False),
-    ]

@@ -4,7 +4,7 @@ import json
 import logging
 from argparse import Namespace
 
-from dtgrams.api.texts import count_grams, draw_graph, generate_dump
+from dtgrams.api.texts import count_grams, draw_graph, generate_corpus, generate_dump
 from dtgrams.output import text_output
 
 log = logging.getLogger("dtgrams")
@@ -32,4 +32,5 @@ def graph(arguments: Namespace) -> None:
 
 
 def generate(arguments: Namespace) -> None:
-    log.info(f"wrote {generate_dump(arguments.out):,} synthetic comments to {arguments.out}")
+    write, unit = (generate_corpus, "texts") if arguments.corpus else (generate_dump, "comments")
+    log.info(f"wrote {write(arguments.out):,} synthetic {unit} to {arguments.out}")

@@ -1,6 +1,6 @@
-"""Intervals and tests. Trials share authors and so are not independent: the author is the unit that is resampled."""
+"""Intervals and tests. Trials share authors, and samples share works, so those are the units that are resampled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -8,6 +8,8 @@ from scipy import stats
 
 RESAMPLES = 2_000
 FLIPS = 20_000
+# With more units than this, the sum of their signs is as good as normal.
+_MOST_FLIPPED = 500
 
 
 def author_interval(sums: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
@@ -33,9 +35,29 @@ def author_interval(sums: np.ndarray, counts: np.ndarray) -> tuple[float, float]
     return float(low), float(high)
 
 
+def unit_interval(units: np.ndarray, measure: Callable[[np.ndarray], float]) -> tuple[float, float]:
+    """A 95% percentile bootstrap interval of a measure from 0 to 1, with the texts of one unit drawn together.
+
+    Resampling a perfect score gives no width, so the ends are held to what all or none of the units right would show.
+
+    Args:
+        units: Each text's unit.
+        measure: A function of how often each text counts.
+    """
+    numbers = np.unique(units, return_inverse=True)[1]
+    count, random = int(numbers.max()) + 1, np.random.default_rng(0)
+    draws = (np.bincount(random.integers(count, size=count), minlength=count) for _ in range(RESAMPLES // 2))
+    low, high = np.quantile([measure(times[numbers]) for times in draws], (0.025, 0.975))
+    # Wilson's lower bound for a perfect score.
+    surest = count / (count + 1.96**2)
+    return min(float(low), surest), max(float(high), 1 - surest)
+
+
 def paired_test(differences: np.ndarray) -> float:
     """The two-sided p-value of approximate randomization: each unit's two results swap sides at random."""
     differences = np.sort(differences[differences != 0])
+    if len(differences) > _MOST_FLIPPED:
+        return float(2 * stats.norm.sf(abs(differences.sum()) / np.linalg.norm(differences)))
     as_large = np.abs(_signs(len(differences)) @ differences) >= abs(differences.sum()) - 1e-12
     return float((as_large.sum() + 1) / (FLIPS + 1))
 

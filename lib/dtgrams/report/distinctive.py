@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from dtgrams.document import Document
-from dtgrams.features.grams import Grams, counts_of
+from dtgrams.features.blocks import FeatureBlock
+from dtgrams.features.grams import counts_of
 from dtgrams.features.ids import as_matrix, document_frequencies
+from dtgrams.report.examples import example_of
 
 GRAMS_PER_AUTHOR = 3
 _CANDIDATES = 2_000
-_PLEASANT_SENTENCE = 14
 
 
 class DistinctiveGram(NamedTuple):
@@ -55,12 +56,8 @@ def distinctive_grams(
 
 
 def _shown(documents: Sequence[Document], feature: str, gram: int, lead: float) -> DistinctiveGram:
-    """With an example of readable length, from the first text that has the gram."""
-    document = next(each for each in documents if gram in counts_of(each, feature).ids)
-    grams, parse = Grams(document), document.trees
-    places = np.flatnonzero(grams.ids(feature) == gram)
-    positions, spans = grams.positions(feature)[places], list(parse.spans())
-    sentences = np.searchsorted([end for _, end in spans], positions.max(axis=1), side="right")
-    best = np.abs(np.asarray(parse.sentence_lengths)[sentences] - _PLEASANT_SENTENCE).argmin()
-    example = [(parse.words[word], word in positions[best]) for word in range(*spans[sentences[best]])]
-    return DistinctiveGram(grams.names(feature)[places[best]].split(" "), lead, example)
+    """With an example from the first text that has the gram."""
+    document, block = next(each for each in documents if gram in counts_of(each, feature).ids), FeatureBlock(feature)
+    uses = block.occurrences(document, np.flatnonzero(block.ids(document) == gram))
+    example = example_of(document, uses)
+    return DistinctiveGram(uses[0].gram.split(" "), lead, example.quotation() if example else [])

@@ -1,10 +1,18 @@
-"""Where the nodes of a gram or a graph go in a picture."""
+"""Where the nodes of a gram, a sentence or a graph go in a picture."""
 
 from collections import defaultdict
+from itertools import pairwise
 from typing import NamedTuple
 
+from dtgrams.corpus.words import text_length
 from dtgrams.features.graph import ROOT, Graph, Node
 from dtgrams.features.names import feature_named
+from dtgrams.report.examples import Example
+
+# In pixels.
+_LETTER, _GAP, _LEVEL = 6.6, 14, 20
+# Of a longer sentence only the words round the gram's are drawn.
+_MOST_WORDS = 16
 
 
 class Spot(NamedTuple):
@@ -21,6 +29,82 @@ class Edge(NamedTuple):
     dependent: int
     label: str
     on_path: bool
+
+
+class Label(NamedTuple):
+    x: float
+    text: str
+    is_marked: bool
+
+
+class Arc(NamedTuple):
+    """From a head to a dependent. A root's has no `start`."""
+
+    start: float | None
+    end: float
+    height: float
+    label: str
+    is_marked: bool
+
+
+class Sentence(NamedTuple):
+    """A dependency tree over the tokens as they were written. A token has a tag for each of its words."""
+
+    width: float
+    height: float
+    tokens: list[Label]
+    tags: list[Label]
+    arcs: list[Arc]
+
+
+def sentence_layout(example: Example) -> Sentence:
+    """Of an example that has trees."""
+    parse, marked = example.parse, set(example.words)
+    assert parse is not None
+    parents, groups = parse.parents().tolist(), _written_tokens(example)
+    if len(parents) > _MOST_WORDS and len(marked) < len(parents):
+        near = {word + step for word in marked for step in range(-3, 4)} | {parents[word] for word in marked}
+        groups = [group for group in groups if near & set(group)]
+    places: dict[int, float] = {}
+    tokens, right = [], 0.0
+    for before, group in pairwise([[-1], *groups, [len(parents)]]):
+        if group[0] > before[-1] + 1:
+            tokens.append(Label(right + _GAP / 2, "…", False))
+            right += _GAP
+        if group[0] < len(parents):
+            text = example.text[example.spans[group[0]][0] : example.spans[group[-1]][1]][:30]
+            labels = (len(label) for word in group for label in (parse.upos[word], parse.deprels[word]))
+            width = _LETTER * max(text_length(text) / len(group), *labels) + _GAP
+            places |= {word: right + (step + 0.5) * width for step, word in enumerate(group)}
+            tokens.append(Label(right + width * len(group) / 2, text, bool(marked & set(group))))
+            right += width * len(group)
+    levels = _levels([(parents[word], word) for word in places if parents[word] in places])
+    top = _LEVEL * (max(levels.values(), default=0) + 1)
+    arcs = [
+        Arc(places[head], places[word], _LEVEL * level, parse.deprels[word], {head, word} <= marked)
+        for (head, word), level in levels.items()
+    ]
+    arcs += [Arc(None, places[word], top, "root", False) for word in places if parents[word] < 0]
+    return Sentence(right, top, tokens, [Label(x, parse.upos[at], at in marked) for at, x in places.items()], arcs)
+
+
+def _written_tokens(example: Example) -> list[list[int]]:
+    groups: list[list[int]] = []
+    for word, (start, _) in enumerate(example.spans):
+        if groups and start < example.spans[word - 1][1]:
+            groups[-1].append(word)
+        else:
+            groups.append([word])
+    return groups
+
+
+def _levels(arcs: list[tuple[int, int]]) -> dict[tuple[int, int], int]:
+    """An arc lies above all shorter ones that it overlaps."""
+    levels: dict[tuple[int, int], int] = {}
+    for arc in sorted(arcs, key=lambda arc: abs(arc[0] - arc[1])):
+        below = (level for other, level in levels.items() if min(other) < max(arc) and min(arc) < max(other))
+        levels[arc] = max(below, default=0) + 1
+    return levels
 
 
 def gram_layout(labels: list[str], feature_name: str) -> list[Spot]:

@@ -9,33 +9,27 @@ from dtgrams.report.summary import Result, grid_of, grouped
 
 
 class Grid(NamedTuple):
-    """`cells` has a value for those (row, column) that were run."""
+    """`axes` names the rows and the columns. `cells` has a value for those (row, column) that were run."""
 
+    axes: tuple[str, str]
     rows: list[str]
     columns: list[str]
     cells: dict[tuple[str, str], float]
 
 
 def paper_tables(results: Sequence[Result]) -> dict[str, Grid]:
+    """By their numbers in the paper."""
     grid = grid_of(results)
     dtgrams = [result for result in grid if _feature(result).kind in SHAPES]
     svm = [result for result in dtgrams if result.model == "svm"]
     return {
-        "models by pair": _table(grid, max, lambda each: (each.model, each.pair)),
-        "models by family": _table(grid, max, lambda each: (each.model, _feature(each).family)),
-        "shapes": _table(dtgrams, max, lambda each: (_feature(each).kind, each.pair)),
-        "labels": _table(dtgrams, max, lambda each: (_feature(each).label, each.pair)),
-        "families": _table(grid, max, lambda each: (_feature(each).family, each.pair)),
-        "horizontal": _table(
-            [each for each in svm if _feature(each).horizontal],
-            fmean,
-            lambda each: (_feature(each).kind, str(_feature(each).horizontal)),
-        ),
-        "vertical": _table(
-            [each for each in svm if _feature(each).vertical],
-            fmean,
-            lambda each: (_feature(each).kind, str(_feature(each).vertical)),
-        ),
+        "table3a": _table(grid, max, "model", "pair"),
+        "table3b": _table(grid, max, "model", "family"),
+        "table4": _table(dtgrams, max, "shape", "pair"),
+        "table5": _table(dtgrams, max, "label", "pair"),
+        "figure5": _table(grid, max, "family", "pair"),
+        "figure6a": _table([each for each in svm if _feature(each).horizontal], fmean, "shape", "horizontal"),
+        "figure6b": _table([each for each in svm if _feature(each).vertical], fmean, "shape", "vertical"),
     }
 
 
@@ -43,8 +37,11 @@ def _feature(result: Result) -> Feature:
     return feature_named(result.feature)
 
 
-def _table(
-    results: Sequence[Result], combine: Callable[[list[float]], float], place: Callable[[Result], tuple[str, str]]
-) -> Grid:
+def _table(results: Sequence[Result], combine: Callable[[list[float]], float], rows: str, columns: str) -> Grid:
+    def place(result: Result) -> tuple[str, str]:
+        feature = _feature(result)
+        values = vars(feature) | vars(result) | {"family": feature.family, "shape": feature.kind}
+        return str(values[rows]), str(values[columns])
+
     cells = {key: combine([each.f1_macro for each in group]) for key, group in grouped(results, place).items()}
-    return Grid(sorted({row for row, _ in cells}), sorted({column for _, column in cells}), cells)
+    return Grid((rows, columns), sorted({row for row, _ in cells}), sorted({column for _, column in cells}), cells)

@@ -1,11 +1,14 @@
 """`scores` and the rest of the lake to the files under `report/`."""
 
 import io
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import reduce
+from operator import and_, or_
 
-from pyspark.sql import Window
+from pyspark.sql import Column, Window
 from pyspark.sql import functions as F
 
 from dtgrams.config import Settings
@@ -21,10 +24,12 @@ from dtgrams.lake.pairs import document_of, left_out, members, studied, with_par
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import TABLES
 from dtgrams.report.distinctive import distinctive_grams
-from dtgrams.report.pages import Details, Findings, lake_report
+from dtgrams.report.lake_report import Details, Draws, Findings, confusion_of, lake_report
 from dtgrams.report.summary import Result, by_pair, headline, summarise, terminal_table, write_scores
 
 PAGE, SCORES, SUMMARY = "report/index.html", "report/scores.csv", "report/summary.txt"
+# A report that lacks one of these is made again.
+_SIGNS = (PAGE, SCORES, SUMMARY, "report/results.csv")
 # When the report was made, and a hash of its settings.
 _ORIGIN = "report/origin.json"
 _READS = tuple(table.name for table in TABLES if table.name != "runs")
@@ -49,7 +54,7 @@ def report(run: Run) -> Outcome:
         corpus=corpus_table(store),
         totals={stage: latest[stage].totals.as_json() for stage in ("ingest", "select") if stage in latest},
         details=_details(run, leading[:DETAILED_PAIRS], show),
-        trial_sizes={row["pair"]: (len(row["authors"]), row["documents"] // len(row["authors"])) for row in scores},
+        draws=_draws(store, scores, leading),
         settings=run.recorded_settings(),
         versions={table: version for table in _READS if (version := store.version(table)) is not None},
         packages=package_versions(),
@@ -61,12 +66,13 @@ def report(run: Run) -> Outcome:
     write_scores(table, scores)
     note = "Synthetic texts with planted styles. " * settings.report.synthetic + f"Parsed with {findings.models}."
     note += "".join(f"\n{each}." for each in findings.left_out)
-    page = lake_report(findings)
+    files = lake_report(findings)
     _keep_earlier(store.folder, origin["settings"])
     store.folder.write_json(_ORIGIN, origin)
     store.folder.write(SCORES, table.getvalue().encode())
     store.folder.write(SUMMARY, f"{terminal_table(results, settings.evaluate.recipe)}\n{note}\n".encode())
-    store.folder.write(PAGE, page.encode())
+    for name, content in files.items():
+        store.folder.write(f"report/{name}", content.encode())
     return Outcome(Counts(len(scores)), Counts(len(scores)))
 
 
@@ -75,8 +81,9 @@ def _keep_earlier(folder: Folder, settings: str | None) -> None:
     origin = folder.read_json(_ORIGIN, {"settings": "", "made": "format-1"})
     if origin["settings"] != settings and all(map(folder.exists, (PAGE, SCORES, SUMMARY))):
         place = f"reports/{origin['made']}"
-        for name in (PAGE, SCORES, SUMMARY):
-            folder.write(name.replace("report", place, 1), folder.read(name))
+        for name in folder.entries("report"):
+            if name.endswith((".html", ".csv", ".txt")):
+                folder.write(f"{place}/{name}", folder.read(f"report/{name}"))
         log.info(f"report: the earlier one is kept in {folder.url}/{place}")
 
 
@@ -95,16 +102,34 @@ def corpus_table(store: Store) -> list[dict]:
     return sorted(collect_rows(table), key=lambda row: (not row["pair"], row["pair"] or "", row["domain"]))
 
 
+def _draws(store: Store, scores: list[dict], leading: list[Result]) -> dict[str, Draws]:
+    """Every configuration has the same draws, so one for each pair tells."""
+    own = store.read("predictions").where(reduce(or_, map(_is_of, leading)))
+    tested = defaultdict(list)
+    for pair, _, texts in own.groupBy("pair", "draw").agg(F.collect_set("id")).collect():
+        tested[pair].append(frozenset(texts))
+    sizes = {row["pair"]: (len(row["authors"]), row["documents"] // len(row["authors"])) for row in scores}
+    return {
+        each.pair: Draws(
+            *sizes[each.pair], len(draws), len(set(draws)), len(set().union(*draws)), len(each.author_sums)
+        )
+        for each in leading
+        if (draws := tested[each.pair])
+    }
+
+
+def _is_of(result: Result) -> Column:
+    return reduce(and_, (F.col(name) == getattr(result, name) for name in ("pair", "feature", "model", "params")))
+
+
 def _details(run: Run, leading: list[Result], show: Callable[[str], str]) -> dict[str, Details]:
     feature = run.settings.evaluate.recipe if run.settings.evaluate.recipe in DTGRAMS else "pq-2-3-upos"
     details = {}
     for result in leading:
         authors = sorted(result.author_sums, key=show)[:DETAILED_AUTHORS]
-        same = {name: getattr(result, name) for name in ("pair", "feature", "model", "params")}
-        predictions = run.store.read("predictions").where(F.col("author").isin(authors))
-        for name, value in same.items():
-            predictions = predictions.where(F.col(name) == value)
-        cells = predictions.groupBy("author", "predicted").count().collect()
+        predictions = run.store.read("predictions").where(_is_of(result) & F.col("author").isin(authors))
+        cells = predictions.groupBy("id", "author", "predicted").count().collect()
+        confusion = confusion_of((text, show(author), show(named), times) for text, author, named, times in cells)
         documents = members(run.store).where((F.col("pair") == result.pair) & F.col("author").isin(authors))
         place = F.row_number().over(Window.partitionBy("author", "domain").orderBy("id"))
         sample = documents.withColumn("place", place).where(F.col("place") <= DETAILED_DOCUMENTS)
@@ -112,7 +137,7 @@ def _details(run: Run, leading: list[Result], show: Callable[[str], str]) -> dic
         rows.sort(key=lambda row: row["id"])
         texts = [replace(document_of(row), author=show(row["author"])) for row in rows]
         grams = distinctive_grams(texts, [row["domain"] for row in rows], feature)
-        details[result.pair] = Details(result, {(show(a), show(b)): count for a, b, count in cells}, feature, grams)
+        details[result.pair] = Details(result, confusion, feature, grams)
     return details
 
 
@@ -122,5 +147,5 @@ STAGE = Stage(
     reads=_READS,
     writes=(),
     work=Custom(report, lambda run: "write the report"),
-    stamp=lambda run: [run.store.folder.read_json(_ORIGIN, {}), *map(run.store.folder.exists, (PAGE, SCORES, SUMMARY))],
+    stamp=lambda run: [run.store.folder.read_json(_ORIGIN, {}), *map(run.store.folder.exists, _SIGNS)],
 )

@@ -1,0 +1,119 @@
+"""The pipeline's report: its page, and the numbers of each table and figure."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from dtgrams.output import csv_text
+from dtgrams.report.citations import MethodNote, described, method_note, parsed_with
+from dtgrams.report.distinctive import DistinctiveGram
+from dtgrams.report.glosses import gloss
+from dtgrams.report.pages import render
+from dtgrams.report.paper import paper_tables
+from dtgrams.report.summary import Result, by_pair, headline, with_tests
+
+_RESULTS = ("pair", "feature", "model", "params", "f1_macro", "ci_low", "ci_high", "accuracy", "chance", "p")
+_CORPUS = ("pair", "domain", "authors", "documents", "length", "fewest")
+
+
+class Draws(NamedTuple):
+    """A pair's draws. Two that have the same documents count once in `distinct`, as each tested one does in `texts`."""
+
+    authors: int
+    documents: int
+    made: int
+    distinct: int
+    texts: int
+    all_authors: int
+
+
+@dataclass(frozen=True)
+class Details:
+    """A closer look at one pair. `confusion` has the texts of each (author, predicted) under the result `of`."""
+
+    of: Result
+    confusion: dict[tuple[str, str], float]
+    feature: str
+    distinctive: dict[str, list[DistinctiveGram]]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that the lake's report shows. Authors are named as they are to be shown."""
+
+    results: Sequence[Result]
+    corpus: Sequence[Mapping[str, Any]]
+    totals: Mapping[str, Mapping[str, Any]]
+    details: Mapping[str, Details]
+    draws: Mapping[str, Draws]
+    settings: Mapping[str, Any]
+    versions: Mapping[str, int]
+    packages: Mapping[str, str]
+    models: str
+    cut_sentences: int
+    left_out: Sequence[str] = ()
+
+
+def confusion_of(predictions: Iterable[tuple[str, str, str, int]]) -> dict[tuple[str, str], float]:
+    """From (text, author, predicted, times). A text that many draws tested counts once, shared among its answers."""
+    rows, tested, cells = sorted(predictions), Counter[str](), defaultdict[tuple[str, str], float](float)
+    for text, _, _, times in rows:
+        tested[text] += times
+    for text, author, predicted, times in rows:
+        cells[author, predicted] += times / tested[text]
+    return dict(cells)
+
+
+def lake_report(findings: Findings) -> dict[str, str]:
+    """The content of each file, by its name. The page comes last."""
+    recipe, paper, details = findings.settings["evaluate"]["recipe"], paper_tables(findings.results), findings.details
+    pairs = {pair: with_tests(own, recipe) for pair, own in by_pair(findings.results).items()}
+    tables: dict[str, tuple[Sequence[str], Iterable[Sequence[Any]]]] = {
+        "results": (_RESULTS, ([getattr(each, name) for name in _RESULTS] for own in pairs.values() for each in own)),
+        "draws": (("pair", *Draws._fields), ([pair, *each] for pair, each in findings.draws.items())),
+        "corpus": (_CORPUS, ([row[name] for name in _CORPUS] for row in findings.corpus)),
+        **{
+            name: ((*grid.axes, "f1_macro"), [[*key, value] for key, value in sorted(grid.cells.items())])
+            for name, grid in paper.items()
+        },
+        "confusion": (
+            ("pair", "author", "predicted", "texts"),
+            ([pair, *key, texts] for pair, own in details.items() for key, texts in sorted(own.confusion.items())),
+        ),
+        "distinctive": (
+            ("pair", "author", "feature", "gram", "meaning", "lead"),
+            (
+                [pair, author, own.feature, (gram := " ".join(each.labels)), gloss(own.feature, gram), each.lead]
+                for pair, own in details.items()
+                for author, grams in sorted(own.distinctive.items())
+                for each in grams
+            ),
+        ),
+    }
+    page = render(
+        "report.html",
+        **vars(findings),
+        pairs=pairs,
+        headlines={pair: headline(own, recipe) for pair, own in pairs.items()},
+        paper=paper,
+        note=_note(findings),
+        settings_text=json.dumps(findings.settings, indent=1),
+    )
+    return {f"{name}.csv": csv_text(*table) for name, table in tables.items()} | {"index.html": page}
+
+
+def _note(findings: Findings) -> MethodNote:
+    protocol = findings.settings["evaluate"]
+    return method_note(
+        [
+            f"The protocol is that of [@murauer2021:]: each of {protocol['draws']} draws took up to "
+            f"{protocol['authors']} authors and {protocol['documents']} documents for each author and "
+            f"{findings.settings['select']['domain']}, and was used in both directions.",
+            parsed_with(findings.models),
+            *map(described, sorted({result.model for result in findings.results})),
+            "Draws share authors and documents, so intervals resample authors and not draws, and tests pair each "
+            "author's results and are corrected as in [@holm1979:].",
+        ]
+    )
