@@ -6,10 +6,12 @@ PINS ?= constraints/spark-4.1.txt
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check
 OLD := build/spark-3.5
 
-.PHONY: help demo test test-unit test-system test-spark-nlp lint bench java
+.PHONY: help install demo test test-unit test-system test-spark-nlp lint bench java
 
 help:  ## list the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' Makefile
+
+install: .venv/demo  ## only install dtgrams into .venv; this needs no Java
 
 demo: java .venv/demo  ## run every stage on a small synthetic dump
 	$(BIN)/dtgrams generate build/demo/dumps

@@ -26,6 +26,7 @@ class Bench:
     work: Path
     given_texts: str | None
     c10: Path | None
+    corpora: Sequence[Path] = ()
 
     @cached_property
     def spark(self) -> Any:

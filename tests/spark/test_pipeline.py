@@ -61,7 +61,8 @@ def test_stages_run_one_by_one_and_both_languages_can_give_the_idf(spark, copy, 
     assert "8 fits (svm 8); 4 are done" in dtgrams("evaluate", "--lake", copy, spark=spark).err
     revealing = ("--names", "--set=report.examples=true")
     assert dtgrams("report", "--lake", copy, *revealing, spark=spark).out.count("transductive") == 2
-    assert files_with(copy / "report", AUTHORS[0]) == files_with(copy / "report", "<mark>") == ["index.html"]
+    assert sorted(files_with(copy / "report", AUTHORS[0])) == ["confusion.csv", "distinctive.csv", "index.html"]
+    assert files_with(copy / "report", "<mark>") == ["index.html"]
     assert dtgrams("report", "--lake", copy, spark=spark).status == 0
     assert files_with(copy / "report", AUTHORS[0]) == files_with(copy / "report", "<mark>") == []
 
@@ -95,13 +96,26 @@ def test_scores_follow_from_predictions_of_documents_in_the_test_language(lake):
 
 def test_the_report_is_self_contained_names_its_basis_and_no_user(built):
     page = (built / "lake/report/index.html").read_text()
-    assert not re.search(r"<script|src=|href=|url\(", page)
+    assert not re.search(r"<script|src=|url\(", page)
+    files = {path.name for path in (built / "lake/report").iterdir()}
+    assert set(re.findall('href="(.*?)"', page)) == files - {"index.html", "origin.json", "scores.csv", "summary.txt"}
     assert all(
         part in page
         for part in ("compact models", "<code>parses</code> 0", "min_documents", "Table 5", "Figure 6b", "Lead ")
     )
     assert len(set(re.findall(r"author-[0-9a-f]{12}", page))) >= 5
     assert not files_with(built / "lake/report", "writer_0")
+
+
+def test_the_report_counts_a_text_and_a_draw_once_however_often_they_were_drawn(built, lake):
+    [draws], cells = (
+        list(csv.DictReader((built / "lake/report" / name).read_text().splitlines()))
+        for name in ("draws.csv", "confusion.csv")
+    )
+    tested = {(row.draw, row.id) for row in lake.read("predictions").collect()}
+    texts, distinct = {text for _, text in tested}, {frozenset(x for d, x in tested if d == draw) for draw in (0, 1)}
+    assert (int(draws["made"]), int(draws["distinct"]), int(draws["texts"])) == (2, len(distinct), len(texts))
+    assert sum(float(row["texts"]) for row in cells) == pytest.approx(len(texts)) != len(tested)
 
 
 def test_the_report_quotes_nobody(built, documents):

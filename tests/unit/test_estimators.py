@@ -38,6 +38,7 @@ METHODS = {
     "adapted": dtgrams.AdaptedClassifier(),
     "blend": dtgrams.Calibrated(dtgrams.BlendClassifier()),
     "delta": dtgrams.DeltaClassifier(),
+    "burrows": dtgrams.DeltaClassifier(distance="burrows", feature="upos-2", culling=50),
     "isg": dtgrams.GraphClassifier(by="instance"),
     "paths": method_named("svm").build("path-both"),
     "life": method_named("svm").build("life"),
@@ -162,7 +163,7 @@ def test_delta_is_the_cosine_of_z_scores():
     known = ["a " * a + "b " * b + "c " * c for a, b, c in ((80, 10, 10), (60, 30, 10), (10, 70, 20), (10, 30, 60))]
     shares = np.array([[0.8, 0.1, 0.1], [0.6, 0.3, 0.1], [0.1, 0.7, 0.2], [0.1, 0.3, 0.6], [0.5, 0.25, 0.25]])
     rows = normalize((shares - shares[:4].mean(axis=0)) / shares[:4].std(axis=0))
-    expected = rows[4:] @ normalize([rows[:2].mean(axis=0), rows[2:4].mean(axis=0)]).T
+    expected = (rows[4:] @ rows[:4].T).reshape(1, 2, 2).mean(axis=2)
     np.testing.assert_allclose(dtgrams.DeltaClassifier().fit(known, list("xxyy")).scores(["A a b, c."]), expected)
 
 
@@ -178,8 +179,8 @@ def test_general_words_are_found_by_phrase_form_or_lemma():
     english = tree("Of/ADP/2/case", "course/NOUN/4/obl", "cats/NOUN/4/nsubj", "try/VERB/0/root")
     german = tree("Natürlich/ADV/2/advmod", "versuchen/VERB/0/root", "Katzen/NOUN/2/nsubj")
     german[1] = german[1]._replace(form="versuchten")
-    assert list(general_words(Parse.of([english]), "en")) == ["of course", "another word", "try"]
-    assert list(general_words(Parse.of([german]), "de")) == ["of course", "try", "another word"]
+    assert [name for name, _ in general_words(Parse.of([english]), "en")] == ["of course", "another word", "try"]
+    assert [name for name, _ in general_words(Parse.of([german]), "de")] == ["of course", "try", "another word"]
 
 
 def test_style_blocks_are_the_same_for_a_literal_translation():

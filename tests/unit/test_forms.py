@@ -93,7 +93,7 @@ CHANGES = {
 
 def features(text):
     counts = (surface.characters(text), surface.words(text), surface.masked(text, {"the"}))
-    return [each.names() for each in counts], life(text).tolist()
+    return [list(each.labels) for each in counts], life(text).tolist()
 
 
 @settings(max_examples=300)

@@ -47,14 +47,14 @@ def test_any_method_can_be_named_and_runs_once_with_the_counts_that_it_needs():
     settings = load_settings(assignments=["features=char-3", "evaluate.methods=auto,adapted,delta,paper,svm,isg"])
     assert [(method.name, feature) for method, feature, _ in settings.configurations()] == [
         ("adapted", "adapted"),
-        ("delta", "delta"),
+        ("delta", "words"),
         ("svm", "pq-2-3-upos"),
         ("isg", "LemFreqLexMorVocSuf"),
         ("svm", "char-3"),
     ]
     assert settings.counted == ["char-3", "pq-2-3-upos"]
-    with pytest.raises(ValueError, match="unknown method 'burrows'; choose from auto, blend, delta"):
-        load_settings(assignments=["evaluate.methods=burrows"])
+    with pytest.raises(ValueError, match="unknown method 'nearest'; choose from auto, blend, delta"):
+        load_settings(assignments=["evaluate.methods=nearest"])
 
 
 def test_the_papers_grid_is_whole():

@@ -1,0 +1,48 @@
+"""Draws the manual's pictures again: `python -m benchmarks.pictures`."""
+
+import tempfile
+from pathlib import Path
+
+import dtgrams
+from dtgrams.corpus.tutorial import write_corpus
+from dtgrams.features.blocks import Occurrence
+from dtgrams.report.examples import example_of
+from dtgrams.report.pages import environment
+from dtgrams.syntax.trees import Parse, Word
+
+PICTURES = Path(__file__).parent.parent / "docs/pictures"
+SENTENCE = "The/DET/3/det old/ADJ/3/amod cat/NOUN/4/nsubj sees/VERB/0/root a/DET/6/det bird/NOUN/4/obj ./PUNCT/4/punct"
+DT_GRAM = """{% import "patterns.html" as shown %}{% import "charts.html" as charts %}
+<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 560 160" width="700" font-family="sans-serif" font-size="11">
+<rect width="560" height="160" fill="#fff"/>
+<g transform="translate(5 5)">{{ shown.sentence(example|sentence_layout) }}</g>
+<g transform="translate(390 30)">{{ charts.tree("VERB NOUN * DET ADJ".split(), "pq-2-3-upos") }}</g>
+<text x="165" y="152" text-anchor="middle" fill="#566074">a sentence's dependency tree</text>
+<text x="468" y="152" text-anchor="middle" fill="#566074">one of its DT-grams</text>
+</svg>
+"""
+
+
+def main() -> None:
+    PICTURES.mkdir(exist_ok=True)
+    words = [
+        Word(form, form, tag, "_", int(head), kind)
+        for form, tag, head, kind in (x.split("/") for x in SENTENCE.split())
+    ]
+    example = example_of(
+        dtgrams.Document("The old cat sees a bird.", parse=Parse.of([words])), [Occurrence("", range(4))]
+    )
+    picture = environment().from_string(DT_GRAM).render(example=example)
+    (PICTURES / "dtgram.svg").write_text(picture, encoding="utf-8")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        write_corpus(folder)
+        dtgrams.crossval(folder / "known").save(folder / "out")
+        (PICTURES / "lengths.svg").write_bytes((folder / "out/lengths.svg").read_bytes())
+        dtgrams.explore(folder / "known", unknown=folder / "unknown").save(folder / "out")
+        for name in ("consensus.svg", "rolling.svg"):
+            (PICTURES / name).write_bytes((folder / "out" / name).read_bytes())
+
+
+if __name__ == "__main__":
+    main()
