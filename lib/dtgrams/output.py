@@ -9,12 +9,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from dtgrams.errors import DtgramsError
+from dtgrams.errors import DtgramsError, SettingsError
 
 
-def check_targets(*targets: str | None) -> None:
-    """Refuse at once what could not be written after the work."""
+def check_targets(*targets: str | None, inputs: Iterable[str | None] = ()) -> None:
+    """Refuse at once what could not be written after the work, or would take the place of one of the `inputs`."""
+    read = [each for each in filter(None, inputs) if os.path.isfile(each)]
     for target in map(Path, filter(None, targets)):
+        if target.is_file() and any(map(target.samefile, read)):
+            raise SettingsError(f"{target} is also an input, and would be lost; name another file to write")
         if target.is_dir():
             raise DtgramsError(f"{target} is a folder; name a file to write")
         if not target.exists() or target.is_file():

@@ -134,6 +134,7 @@ def test_intervals_and_tests_go_by_works_and_not_by_their_samples():
 
     assert interval(right, 1) == pytest.approx(interval(right, 50))
     assert interval(np.ones(8), 50) == pytest.approx((0.676, 1), abs=0.001)
+    assert unit_interval(np.arange(70), lambda weights: 1, worth=8)[0] == pytest.approx(0.676, abs=0.001)
     assert paired_test(np.repeat([1.0, -1.0], [531, 469])) == pytest.approx(0.05, abs=0.002)
 
 

@@ -185,6 +185,22 @@ def test_across_languages_a_rate_stands_beside_what_is_usual_in_each():
     assert "usual in de" in result.explanation and "Stanza 1." in result.note.text
 
 
+def test_the_closest_can_be_set_against_any_candidate():
+    options = {"known": texts("en", range(4)), "unknown": texts("en", [5], AUTHORS[:1]), "method": "delta"}
+    last = api.attribute(**options).answers[0].ranking[-1][0]
+    result = api.attribute(**options, explain=True, against=last.upper())
+    assert set(result.patterns.speaks_for) == {AUTHORS[0], last} and "Across languages" not in result.explanation
+    with pytest.raises(api.DtgramsError, match="no such candidate"):
+        api.attribute(**options, against="nobody")
+
+
+@pytest.mark.parametrize("command", ["attribute", "verify"])
+def test_no_output_takes_the_place_of_an_input(tmp_path, dtgrams, command):
+    table = write_table(tmp_path / "texts.jsonl", texts("en", range(2)))
+    before, result = table.read_bytes(), dtgrams(command, "--known", table, "--unknown", table, "--out", table)
+    assert (result.status, table.read_bytes()) == (2, before) and "is also an input" in result.err
+
+
 def test_deltas_options_are_refused_for_other_methods():
     with pytest.raises(api.DtgramsError, match="are for Delta and its relatives"):
         api.attribute(known=parsed("en"), unknown=parsed("en")[:1], words=100)

@@ -160,6 +160,28 @@ def test_a_second_run_leaves_no_figure_of_the_first_and_none_of_the_users_files(
     assert not list(tmp_path.glob("zeta.*")) and (tmp_path / "mine.csv").read_text() == "kept"
 
 
+@pytest.mark.parametrize("name", ["index.html", "zeta.csv"])
+def test_a_file_that_it_did_not_write_is_never_replaced(study, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(api.DtgramsError, match="would be lost"):
+        study.save(tmp_path)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["mine"]
+
+
+def test_another_commands_results_stay_and_every_unknown_corpus_is_drawn(tutorial, tmp_path, dtgrams):
+    unknown = [f"--unknown={tutorial}/unknown/{name}.txt" for name in ("letter", "pamphlet")]
+    assert dtgrams("explore", tutorial / "known", *unknown, "--out", tmp_path).status == 0
+    assert "is not from `dtgrams crossval`" in dtgrams("crossval", tutorial / "known", "--out", tmp_path).err
+    assert {"letter", "pamphlet"} < set(pd.read_csv(tmp_path / "pca.csv").text)
+    assert "only once" in dtgrams("attribute", "--known", tutorial / "known", *unknown, "--out=x.csv").err
+
+
+def test_tiny_texts_are_remarked_on_and_a_text_is_not_taken_for_a_name():
+    assert "Half of the texts have 3 words" in api.explore(["a b c", "b c d", "c d e"]).remarks[0]
+    with pytest.raises(api.DtgramsError, match="is no file, and none of the texts"):
+        api.rolling(texts("en", range(2)), "a long essay " * 500)
+
+
 def test_in_a_notebook_it_is_part_of_a_page_and_its_figures_can_be_changed(study, tmp_path):
     part = study._repr_html_()
     assert part.count("<svg") == 7 and "<html" not in part and ".csv" not in part

@@ -106,6 +106,7 @@ def attribute(
     closed: bool | None = None,
     together: bool = False,
     explain: bool = False,
+    against: str | None = None,
     feature: str | None = None,
     words: int | None = None,
     culling: float | None = None,
@@ -128,6 +129,7 @@ def attribute(
         closed: Whether some candidate wrote each text. By default only in folders of a closed-set benchmark.
         together: Whether all unknown texts are by one writer.
         explain: Whether to find the reasons for each answer.
+        against: The candidate whom those set against the closest. By default the second.
         feature: For Delta and its relatives, `svm`, `xgboost`, `doc2vec` and `cnn`.
         words, culling, sample: For Delta and its relatives; see `DeltaClassifier`.
         feature_set, by, wordnet: For `isg`; see `GraphClassifier`.
@@ -155,7 +157,7 @@ def attribute(
     by_problem, measures = {}, {}
     closures = [problem.is_closed if closed is None else closed for problem, _ in inquiries]
     for (problem, inquiry), is_closed in zip(inquiries, closures, strict=True):
-        found = inquiry.answers(parsing.using, is_closed, explain)
+        found = inquiry.answers(parsing.using, is_closed, explain, against)
         found += [Answer.refusing(each.text, each.reason) for each in problem.unusable]
         answers += [replace(each, text=replace(each.text, id=problem.prefix + each.text.id)) for each in found]
         by_problem[problem.name] = found
@@ -167,7 +169,8 @@ def attribute(
                 [answer.closest for answer in found],
             )
     note = attribution_note(list(zip((inquiry for _, inquiry in inquiries), closures, strict=True)), parsing.label)
-    explained = Explanation(answers, patterns_of(answers, models, cache), note) if explain else None
+    is_across = any(plan.is_across for _, inquiry in inquiries for plan in inquiry.plans.values())
+    explained = Explanation(answers, patterns_of(answers, models, cache), note, is_across) if explain else None
     return Attribution(answers, by_problem, measures, note, explained)
 
 

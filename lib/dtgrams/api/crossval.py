@@ -23,16 +23,15 @@ from dtgrams.methods.catalog import Method, delta_options, method_named
 from dtgrams.methods.pieces import text_key
 from dtgrams.methods.planning import models_with_statistics, with_languages
 from dtgrams.methods.reference import Reference
-from dtgrams.methods.samples import MOST_SAMPLES, samples
+from dtgrams.methods.samples import MOST_SAMPLES, samples, shortness, word_count
 from dtgrams.progress import log
-from dtgrams.report.citations import described, listed, method_note, parsed_with
+from dtgrams.report.citations import described, listed, method_note, parsed_with, some_of
 from dtgrams.report.figures.accuracy import confusion_figure, lengths_figure, scores_figure
 from dtgrams.report.study import Study
 
 WITHIN = ("blend", "delta", "burrows", "svm:char-3")
 ACROSS = ("adapted", "paper", "blend", "delta")
 SAMPLE_WORDS = 3_000
-_MOST_NAMED = 10
 
 
 class _Entrant(NamedTuple):
@@ -100,7 +99,8 @@ def crossval(
     check_amount(texts)
     splits = splits_of(texts, groups, directions, folds, seed)
     _check_testable(texts, splits, by)
-    remarks = _remarks(read, languages, texts, splits, by, works)
+    remarks = _remarks(read, languages, texts, splits, by, works) + shortness(list(map(word_count, texts)))
+    log.info(f"{len(wholes):,} texts by {some_of(sorted({str(text.author) for text in wholes}))}")
     for remark in remarks:
         log.warning(remark)
 
@@ -120,8 +120,9 @@ def crossval(
         ),
         statistics_sentence(others) * any(each.method.background for each in entrants.values()),
         parsed_with(parsing.label),
-        f"Intervals are from a bootstrap over works. Tests swap two methods' results on each work at random, and are "
-        f"corrected as in [@holm1979:]. The seed was {seed}.",
+        "Intervals are from a bootstrap over works, widened by Wilson's bound where those are few. A text without a "
+        "work counts as one. Tests swap two methods' results on each work at random, and are corrected as in "
+        f"[@holm1979:]. The seed was {seed}.",
     ]
     return _study(predictions, protocol, sentences, remarks)
 
@@ -160,9 +161,7 @@ def _check_testable(texts: list[Document], splits: list[Split], by: str) -> None
     if splits:
         return
     remedy = "" if by == "none" else ". --by none would test a work's samples against one another, which flatters"
-    raise InputError(
-        f"nothing can be tested: no author has texts of two different {by if by != 'none' else 'text'}s{remedy}"
-    )
+    raise InputError(f"nothing can be tested: with --by {by}, all of each author's texts are in one fold{remedy}")
 
 
 def _remarks(
@@ -172,13 +171,12 @@ def _remarks(
     untested = sorted(
         {str(text.author) for text in texts} - {texts[at].author for split in splits for at in split.tested}
     )
-    named = listed(untested[:_MOST_NAMED] + [f"{len(untested) - _MOST_NAMED:,} more"] * (len(untested) > _MOST_NAMED))
     keys = [(text.author, work) for text, work in zip(texts, works, strict=True)]
     leaks = any(not {keys[at] for at in split.known}.isdisjoint(keys[at] for at in split.tested) for split in splits)
     found = {
         f"{len(other):,} texts in {listed(sorted({language_name(text.language) for text in other}))} were left out: "
         "--train and --test choose the languages.": other,
-        f"Not tested, for want of another {by if by != 'none' else 'text'} to learn from: {named}.": untested,
+        f"Not tested, for want of another {by if by != 'none' else 'text'} to learn from: {some_of(untested)}.": untested,
         "Parts of one work are on both sides, so these scores flatter: a method can know a work by its names and "
         "subject. Folds by work show what to expect of a new one.": leaks,
     }
@@ -243,4 +241,4 @@ def _study(predictions: pd.DataFrame, protocol: str, sentences: list[str], remar
     }
     figures = {name: partial(draw, tables[name]) for name, draw in drawers.items()}
     facts = {"protocol": protocol, "confusions": confusions}
-    return Study(tables, method_note(sentences), remarks, figures, "crossval.html", facts)
+    return Study(tables, method_note(sentences), remarks, figures, "crossval", facts)

@@ -29,6 +29,7 @@ class Explanation:
     answers: Sequence[Answer]
     patterns: Sequence[Sequence[Pattern]]
     note: MethodNote
+    is_across: bool
 
     def page(self, notebook: bool = False) -> str:
         return render("explanation.html", notebook=notebook, **vars(self))
@@ -38,7 +39,7 @@ class Explanation:
         import pandas as pd
 
         rows = [
-            (answer.text.id, answer.ranking[each.weight < 0][0], *_cells(each), writer, rate)
+            (answer.text.id, answer.closest if each.weight > 0 else answer.rival, *_cells(each), writer, rate)
             for answer, own in zip(self.answers, self.patterns, strict=True)
             for each in own
             for writer, rate in ((None, each.rate), *each.rates.items())
@@ -50,7 +51,9 @@ def patterns_of(answers: Sequence[Answer], models: str | None, cache: str | None
     """Where the method parsed nothing, the examples alone are parsed, if that needs no download."""
     finder, parser = PatternFinder(), Models.named(models or "compact")
     found = [
-        finder.patterns(answer.grounds, [name for name, _ in answer.ranking[:RANKED]])
+        finder.patterns(
+            answer.grounds, [name for at, (name, _) in enumerate(answer.ranking) if at < RANKED or name == answer.rival]
+        )
         for answer in progress(answers, "explain", "answer")
     ]
     bare = {

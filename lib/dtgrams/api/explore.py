@@ -21,7 +21,7 @@ from dtgrams.exploration.space import Space, principal_components, scaling
 from dtgrams.features.frequent import DEFAULT_WORDS, check_vocabulary
 from dtgrams.features.names import DTGRAMS, WORDS
 from dtgrams.methods.distances import Distance, distance_named
-from dtgrams.methods.samples import MOST_SAMPLES, check_sample
+from dtgrams.methods.samples import MOST_SAMPLES, check_sample, shortness
 from dtgrams.progress import log
 from dtgrams.report.citations import described, listed, method_note, parsed_with, vocabulary
 from dtgrams.report.figures.canvas import Palette
@@ -58,7 +58,7 @@ def explore(
 
     Args:
         corpus: A path, a DataFrame or a list of `Document`s. The texts need no authors.
-        unknown: More texts, which are drawn in black.
+        unknown: More texts, which are drawn in black: a corpus, or a list of `Path`s.
         by: The column that groups the texts, for colours, Zeta and rolling.
         feature: What is counted. By default `words`, or `pq-2-2-upos` if there are several languages.
         words, culling, distance: See `DeltaClassifier`. The consensus takes from a third to ten thirds of `words`.
@@ -83,7 +83,9 @@ def explore(
             f"--linkage is one of {', '.join(trees.LINKAGES)}; --zeta takes one or two sides; "
             "and --seed, --resamples and --max-samples are 0 or more"
         )
-    others = [unknown, outside([corpus, unknown], rolling)]
+    are_paths = isinstance(unknown, list) and all(isinstance(each, PathLike) for each in unknown)
+    others = list(unknown or ()) if are_paths else [unknown]
+    others.append(outside([corpus, *others], rolling))
     survey = Survey(corpus, others, by=by, feature=feature, models=models, language=language, cache=cache)
     items, how_drawn = drawn(survey.items, sample, max_samples)
     tables, consensus = _spatial_tables(survey, items, words, culling, measure, linkage, resamples, seed)
@@ -108,12 +110,13 @@ def explore(
             tables["rolling"], facts["rolling"] = survey.rolling(text, window, words, culling, measure)
             figures["rolling"] = partial(rolling_lines, tables["rolling"], text.name, palette, label)
 
-    for remark in survey.remarks:
+    remarks = survey.remarks + shortness([item.words for item in items])
+    for remark in remarks:
         log.warning(remark)
     facts["summary"] = _summary(survey, how_drawn, len(tables["loadings"]), culling, measure)
     sentences = _sentences(facts, distance, linkage, survey)
     note = method_note(sentences, ("NumPy", "SciPy", "Matplotlib"))
-    return Study(tables, note, survey.remarks, figures, "explore.html", facts)
+    return Study(tables, note, remarks, figures, "explore", facts)
 
 
 def frequencies(

@@ -40,12 +40,12 @@ def known_texts(corpus: Corpus) -> list[Document]:
 
 def any_texts(corpus: Corpus) -> list[Document]:
     """Cleaned texts, with or without authors."""
-    return read_corpus(corpus) if _is_read(corpus) else with_one_spelling(list(map(cleaned, as_documents(corpus))))
+    return read_corpus(corpus) if _is_read(corpus) else with_one_spelling(list(map(cleaned, _numbered(corpus))))
 
 
 def unknown_texts(corpus: Corpus) -> tuple[list[Document], list[Unusable]]:
     """The texts that can be used, and the others."""
-    return read_unknown(corpus) if _is_read(corpus) else sift(as_documents(corpus))
+    return read_unknown(corpus) if _is_read(corpus) else sift(_numbered(corpus))
 
 
 def column_of(texts: Sequence[Document], name: str) -> list[str | None]:
@@ -68,6 +68,13 @@ def read_table(path: str | PathLike[str]) -> Any:
         explore(novels[novels.author != "Sterne"])
     """
     return as_frame(read_corpus(path))
+
+
+def _numbered(corpus: Corpus) -> list[Document]:
+    """Plain strings get ids, as a table's rows do."""
+    given: Any = corpus if isinstance(corpus, Document) else list(corpus)
+    pairs = enumerate(zip(as_documents(given), given, strict=True), start=1)
+    return [text if text is each else replace(text, id=str(number)) for number, (text, each) in pairs]
 
 
 def _is_read(corpus: Corpus) -> bool:

@@ -1,5 +1,6 @@
 """A corpus that is ready to be looked at: read, parsed if need be, and counted."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +24,7 @@ from dtgrams.features.grams import names_of
 from dtgrams.features.names import WORDS, feature_named
 from dtgrams.methods.distances import Distance
 from dtgrams.methods.planning import with_languages
-from dtgrams.report.citations import listed
+from dtgrams.report.citations import listed, some_of
 from dtgrams.report.glosses import gloss
 from dtgrams.syntax.models import Models
 
@@ -120,7 +121,7 @@ class Survey:
             if name in (item.name, text.id) or (text.source and Path(name).resolve() == Path(text.source).resolve()):
                 return item
         raise SettingsError(
-            f"'{name}' is no file, and none of the texts, which have names such as {self.items[0].name}"
+            f"'{name[:60]}' is no file, and none of the texts, which have names such as {self.items[0].name}"
         )
 
     def longest_to_roll(self) -> Item | None:
@@ -139,13 +140,13 @@ class Survey:
         for name in names:
             if name_key(name) not in by_key:
                 raise SettingsError(
-                    f"no text has the {self.by} '{name}'; there are {listed(sorted(groups)[:20]) or 'none'}"
+                    f"no text has the {self.by} '{name}'; there are {some_of(sorted(groups), 20) or 'none'}"
                 )
         return [by_key.get(name) or by_key[name_key(name)] for name in names]
 
     def _remarks(self, texts: list[Document], main: list[str]) -> list[str]:
         rare = [text for text in texts if text.language not in main]
-        names = listed([f"{text.id} ({text.language})" for text in rare[:10]] + ["others"] * (len(rare) > 10))
+        names = some_of([f"{text.id} ({text.language})" for text in rare])
         if self.languages:
             return [f"Left out, as their languages have too few texts to standardise: {names}."] * bool(rare)
         if len(main) > 1:
@@ -160,7 +161,7 @@ class Survey:
 def outside(corpora: Sequence[Corpus | None], name: Any) -> Corpus | None:
     """A file that is to be rolled along, if it is not among the corpora."""
     places = [Path(each).resolve() for each in corpora if isinstance(each, str | PathLike)]
-    is_file = isinstance(name, str | PathLike) and Path(name).is_file()
+    is_file = isinstance(name, str | PathLike) and os.path.isfile(name)
     return name if is_file and not any(map(Path(name).resolve().is_relative_to, places)) else None
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from dtgrams.features.names import DEFAULT_FEATURE_SET, RECIPE
@@ -12,6 +13,15 @@ _MODELS = "official (the default), compact, or a folder in Stanza's layout"
 _FEATURE_SETS = ("MorSyn", "LemFreq", "LemFreqLexMor", "LemFreqLexMorVocSuf", "Wordless")
 _BACKGROUND = "other authors' texts, or a file from `export reference`"
 _CORPUS = "a folder of texts, one text, or a JSONL, CSV, TSV or Parquet file"
+
+
+class _Once(argparse.Action):
+    """argparse would keep the last of two corpora, and drop the first without a word."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+        if getattr(namespace, self.dest) is not None:
+            parser.error(f"{option_string} can be given only once; put its texts in one folder or table")
+        setattr(namespace, self.dest, values)
 
 
 def argument_parser() -> argparse.ArgumentParser:
@@ -92,10 +102,14 @@ def _workbench(commands: Any) -> None:
     command.add_argument("--folds", type=int, metavar="N", help="by default 5")
     command.add_argument("--train", metavar="LANGUAGE", help="the language of the known texts")
     command.add_argument("--test", metavar="LANGUAGE", help="the language of the tested texts")
-    command.add_argument("--background", metavar="P", help=f"what is usual in each language: {_BACKGROUND}")
+    command.add_argument(
+        "--background", action=_Once, metavar="P", help=f"what is usual in each language: {_BACKGROUND}"
+    )
 
     command = _study_command(commands, "explore", "draw pictures of a corpus", f"{sample}: 0")
-    command.add_argument("--unknown", metavar="P", help="more texts, which are drawn in black")
+    command.add_argument(
+        "--unknown", type=Path, action="append", metavar="P", help="more texts, which are drawn in black"
+    )
     command.add_argument(
         "--by", metavar="COLUMN", help="what groups the texts: author (the default), or another column"
     )
@@ -166,9 +180,11 @@ def _texts(commands: Any) -> None:
     command = _text_command(commands, "attribute", "attribute:attribute", "say which candidate wrote each text, if any")
     command.set_defaults(models=None)
     command.add_argument("problems", nargs="?", help="a folder in PAN's or C10's layout, in place of the next two")
-    command.add_argument("--known", metavar="P", help=f"texts with authors: {_CORPUS}")
-    command.add_argument("--unknown", metavar="P", help=_CORPUS)
-    command.add_argument("--background", metavar="P", help=f"what is usual in each language: {_BACKGROUND}")
+    command.add_argument("--known", action=_Once, metavar="P", help=f"texts with authors: {_CORPUS}")
+    command.add_argument("--unknown", action=_Once, metavar="P", help=_CORPUS)
+    command.add_argument(
+        "--background", action=_Once, metavar="P", help=f"what is usual in each language: {_BACKGROUND}"
+    )
     command.add_argument("--method", choices=METHOD_NAMES, default="auto")
     command.add_argument(
         "--feature", metavar="NAME", help=f"by default words for Delta, and {RECIPE} for svm and others"
@@ -181,6 +197,9 @@ def _texts(commands: Any) -> None:
     command.add_argument("--together", action="store_true", help="all unknown texts are by one writer")
     command.add_argument("--out", required=True, help="a CSV file, or for PAN's problems a folder")
     command.add_argument("--explain", "--html", metavar="FILE", help="also write an HTML explanation")
+    command.add_argument(
+        "--against", metavar="NAME", help="whom --explain sets against the best; by default the second"
+    )
     _delta_options(command, "words in a sample of a long text, or 0 for whole texts; by default 6,000 characters")
     _graph_options(command)
 
@@ -189,10 +208,12 @@ def _verification(commands: Any) -> None:
     command = _text_command(commands, "verify", "verify:verify", "say whether two sets of texts have one author")
     command.set_defaults(models=None)
     command.add_argument("problems", nargs="?", help="a folder of PAN-style problems, or a pairs.jsonl")
-    command.add_argument("--known", metavar="P", help="in place of PROBLEMS: one author's texts")
-    command.add_argument("--unknown", "--questioned", metavar="FILE", help="with --known: the questioned text")
+    command.add_argument("--known", action=_Once, metavar="P", help="in place of PROBLEMS: one author's texts")
+    command.add_argument(
+        "--unknown", "--questioned", action=_Once, metavar="FILE", help="with --known: the questioned text"
+    )
     command.add_argument("--train", metavar="PROBLEMS", help="solved problems, with a truth file")
-    command.add_argument("--background", metavar="P", help=_BACKGROUND)
+    command.add_argument("--background", action=_Once, metavar="P", help=_BACKGROUND)
     command.add_argument("--method", choices=("combined", "impostors", "lambdag", "isg"), default="combined")
     command.add_argument("--rule", choices=("extrinsic", "intrinsic"), default="extrinsic", help="for isg")
     command.add_argument("--spark", action="store_true", help="for isg: compare the graphs on Spark")

@@ -16,7 +16,9 @@ log = logging.getLogger("dtgrams")
 
 def attribute(arguments: Namespace) -> None:
     table, pan_files = _targets(arguments)
-    check_targets(table, *pan_files.values(), arguments.explain)
+    check_targets(
+        table, *pan_files.values(), arguments.explain, inputs=(arguments.known, arguments.unknown, arguments.background)
+    )
     result = attribution.attribute(
         arguments.problems,
         known=arguments.known,
@@ -30,6 +32,7 @@ def attribute(arguments: Namespace) -> None:
         culling=arguments.culling,
         sample=arguments.sample,
         explain=bool(arguments.explain),
+        against=arguments.against,
         feature_set=arguments.feature_set,
         by=arguments.by,
         wordnet=arguments.wordnet,

@@ -5,7 +5,7 @@ import logging
 from argparse import Namespace
 
 from dtgrams.api.texts import count_grams, draw_graph, generate_corpus, generate_dump
-from dtgrams.output import text_output
+from dtgrams.output import check_targets, text_output
 
 log = logging.getLogger("dtgrams")
 
@@ -19,6 +19,7 @@ def grams(arguments: Namespace) -> None:
 
 
 def graph(arguments: Namespace) -> None:
+    check_targets(arguments.out, inputs=[arguments.file])
     picture = draw_graph(
         arguments.file,
         feature_set=arguments.feature_set,

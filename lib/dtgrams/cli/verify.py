@@ -19,7 +19,8 @@ def verify(arguments: Namespace) -> None:
     out = arguments.out
     if arguments.problems and pairs_file(arguments.problems) and is_folder(out):
         out = str(Path(out, "answers.jsonl"))
-    check_targets(out, arguments.explain)
+    given = (getattr(arguments, name) for name in ("problems", "known", "unknown", "train", "background", "truth"))
+    check_targets(out, arguments.explain, inputs=given)
     task = prepare(
         arguments.problems,
         known=arguments.known,

@@ -115,7 +115,7 @@ def _unusable(text: Document, where: str, error: InputError) -> Unusable:
 def _entries(path: str, authors: bool) -> Iterator[_Entry]:
     fs, inner = locate(path)
     if not fs.exists(inner):
-        raise InputError(f"{path}: no such file or folder")
+        raise InputError(f"{path if len(path) < 300 else path[:60] + '...'}: no such file or folder")
     if fs.isdir(inner):
         folder = path.rstrip("/")
         for each in _text_files(folder, authors):

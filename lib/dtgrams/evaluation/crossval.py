@@ -55,7 +55,9 @@ def scores_of(predictions: pd.DataFrame) -> pd.DataFrame:
         for method, own in predictions.groupby("method", sort=False):
             truth, guess = np.split(pd.factorize(pd.concat([own.author, own.predicted]))[0], 2)
             f1 = _MacroF1(truth, guess)
-            interval = unit_interval(own.unit.to_numpy(), f1)
+            # Each author weighs the same, so those with few works set the precision.
+            works = own.groupby("author").unit.nunique()
+            interval = unit_interval(own.unit.to_numpy(), f1, len(works) ** 2 / (1 / works).sum())
             yield (
                 method,
                 f1(np.ones(len(own))),

@@ -35,22 +35,25 @@ def author_interval(sums: np.ndarray, counts: np.ndarray) -> tuple[float, float]
     return float(low), float(high)
 
 
-def unit_interval(units: np.ndarray, measure: Callable[[np.ndarray], float]) -> tuple[float, float]:
+def unit_interval(
+    units: np.ndarray, measure: Callable[[np.ndarray], float], worth: float | None = None
+) -> tuple[float, float]:
     """A 95% percentile bootstrap interval of a measure from 0 to 1, with the texts of one unit drawn together.
 
-    Resampling a perfect score gives no width, so the ends are held to what all or none of the units right would show.
+    Resampling cannot show a kind of unit that the sample lacks, and gives a perfect score no width. So the interval
+    also allows for the share of units that could all fail, or all succeed, and yet be unseen (Wilson's bound).
 
     Args:
         units: Each text's unit.
         measure: A function of how often each text counts.
+        worth: How many units of equal weight these are worth, if they weigh unequally.
     """
     numbers = np.unique(units, return_inverse=True)[1]
     count, random = int(numbers.max()) + 1, np.random.default_rng(0)
     draws = (np.bincount(random.integers(count, size=count), minlength=count) for _ in range(RESAMPLES // 2))
     low, high = np.quantile([measure(times[numbers]) for times in draws], (0.025, 0.975))
-    # Wilson's lower bound for a perfect score.
-    surest = count / (count + 1.96**2)
-    return min(float(low), surest), max(float(high), 1 - surest)
+    score, unseen = measure(np.ones(len(units))), 1.96**2 / ((worth or count) + 1.96**2)
+    return min(float(low), score * (1 - unseen)), max(float(high), score + (1 - score) * unseen)
 
 
 def paired_test(differences: np.ndarray) -> float:

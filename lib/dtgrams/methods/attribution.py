@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dtgrams.corpus.names import name_key
 from dtgrams.corpus.words import text_length
 from dtgrams.document import Document
-from dtgrams.errors import InputError, LanguageError
+from dtgrams.errors import InputError, LanguageError, SettingsError
 from dtgrams.methods.background import Background, by_language, without_candidates
 from dtgrams.methods.base import check_amount
 from dtgrams.methods.calibration import MOST_UNLIKE, Calibrated
@@ -39,7 +40,8 @@ class Answer:
         ranking: Every candidate with the probability that they wrote it, best first. Empty if it was not answered.
         caution: Why the evidence is thin, or why there is no answer.
         method: The method's name.
-        grounds: If asked for, what speaks for the best candidate against the second, in each of the text's languages.
+        rival: The candidate that `closest` is set against: the second, unless another was named.
+        grounds: If asked for, what speaks for `closest` against `rival`, in each of the text's languages.
     """
 
     text: Document
@@ -47,6 +49,7 @@ class Answer:
     ranking: list[tuple[str, float]] = field(default_factory=list)
     caution: str = ""
     method: str = ""
+    rival: str | None = None
     grounds: list[Grounds] = field(default_factory=list, repr=False)
 
     @classmethod
@@ -108,14 +111,19 @@ class Inquiry:
             except LanguageError as error:
                 self.refusals[language] = error
 
-    def answers(self, parse: ParseAll, closed: bool = False, explain: bool = False) -> list[Answer]:
+    def answers(
+        self, parse: ParseAll, closed: bool = False, explain: bool = False, against: str | None = None
+    ) -> list[Answer]:
         """One for each question. With `closed`, some candidate is taken to have written each."""
+        rival = next((at for at, name in enumerate(self.candidates) if name_key(name) == name_key(against or "")), None)
+        if against and rival is None:
+            raise SettingsError(f"--against {against}: there is no such candidate")
         findings = defaultdict(list)
         for language, plan in self.plans.items():
             own = {at: text for at, texts in enumerate(self.questions) for text in texts if text.language == language}
             for place, finding in zip(own, self._findings(plan, list(own.values()), parse, closed), strict=True):
                 findings[place].append(finding)
-        return [self._answer(texts, findings[at], closed, explain) for at, texts in enumerate(self.questions)]
+        return [self._answer(texts, findings[at], closed, explain, rival) for at, texts in enumerate(self.questions)]
 
     def _findings(self, plan: Plan, texts: list[Document], parse: ParseAll, closed: bool) -> Iterator[_Finding]:
         known, background, method = plan.known, plan.background, plan.method
@@ -131,7 +139,9 @@ class Inquiry:
             reasons = partial(model.method_.reasons, text)
             yield _Finding(text, known, shares if closed else shares * presence, unlikeness, name, reasons)
 
-    def _answer(self, texts: list[Document], findings: list[_Finding], closed: bool, explain: bool) -> Answer:
+    def _answer(
+        self, texts: list[Document], findings: list[_Finding], closed: bool, explain: bool, rival: int | None
+    ) -> Answer:
         whole = replace(joined(texts), parse=None)
         left_out = [self.refusals[str(text.language)] for text in texts if text.language in self.refusals]
         if not findings:
@@ -146,13 +156,15 @@ class Inquiry:
             "no candidate stands out": ranking[0][1] <= 2 * ranking[1][1],
             **{f"some texts were left out: {reason}": True for reason in left_out},
         }
+        other = int(order[1]) if rival is None or rival == order[0] else rival
         return Answer(
             whole,
             ranking[0][0] if closed or ranking[0][1] >= NAMED_FROM else None,
             ranking,
             "; ".join(caution for caution, holds in cautions.items() if holds),
             ", ".join(sorted({each.method for each in findings})),
-            [Grounds(each.text, each.known, each.reasons(*order[:2])) for each in findings if explain],
+            self.candidates[other],
+            [Grounds(each.text, each.known, each.reasons(order[0], other)) for each in findings if explain],
         )
 
 

@@ -1,5 +1,6 @@
 """Parts of a text with a given number of words, which is how stylometry states lengths."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from dtgrams.document import Document
 from dtgrams.errors import SettingsError
 from dtgrams.methods.pieces import spread_over, work_of
 
-FEWEST_WORDS = 20
+FEWEST_WORDS, _SHORT_WORDS = 20, 100
 # A work's samples are much alike, so more add time and little else, and let one long novel outweigh the rest.
 MOST_SAMPLES = 20
 
@@ -17,6 +18,13 @@ MOST_SAMPLES = 20
 def check_sample(words: int | None) -> None:
     if words and words < FEWEST_WORDS:
         raise SettingsError(f"a sample has {FEWEST_WORDS} words or more, or 0 for whole texts, not {words}")
+
+
+def shortness(lengths: Sequence[int]) -> list[str]:
+    """A remark, if texts of so many words are mostly too short for their frequencies to mean much."""
+    median = np.median(lengths)
+    remark = f"Half of the texts have {median:.0f} words or fewer, and the frequencies of so few are mostly chance."
+    return [remark] if median < _SHORT_WORDS else []
 
 
 def word_count(document: Document) -> int:

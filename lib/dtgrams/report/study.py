@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,10 @@ from dtgrams.report.figures.canvas import styled, svg_of
 from dtgrams.report.pages import render
 
 PAGE = "index.html"
+_TABLES = {
+    "crossval": ("scores", "predictions", "lengths", "confusion", "tests"),
+    "explore": ("frequencies", "distances", "dendrogram", "consensus", "groups", "pca", "loadings", "zeta", "rolling"),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,7 +38,7 @@ class Study:
     note: MethodNote
     remarks: list[str]
     _figures: Mapping[str, Callable[[], Figure]]
-    _template: str
+    _command: str
     _facts: Mapping[str, Any] = field(default_factory=dict)
 
     def __getattr__(self, name: str) -> pd.DataFrame:
@@ -60,11 +64,11 @@ class Study:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write `index.html`, a CSV file for each table, and an SVG file for each figure."""
-        check_folder(folder)
-        files = {f"{name}.csv": _as_csv(table) for name, table in self.tables.items()}
-        files |= {f"{name}.svg": svg for name, svg in self._svgs.items()} | {PAGE: self._page()}
+        earlier = check_folder(folder, self._command)
+        files = {PAGE: self._page()} | {f"{name}.svg": svg for name, svg in self._svgs.items()}
+        files |= {f"{name}.csv": _as_csv(table) for name, table in self.tables.items()}
         # A figure of an earlier run would pass for one of this.
-        for name in _linked_by(Path(folder, PAGE)) - files.keys():
+        for name in earlier - files.keys():
             Path(folder, name).unlink(missing_ok=True)
         for name, content in files.items():
             with text_output(str(Path(folder, name))) as file:
@@ -75,12 +79,18 @@ class Study:
         return {name: svg_of(draw) for name, draw in self._figures.items()}
 
     def _page(self, notebook: bool = False) -> str:
-        values = {"tables": self.tables, "figures": self._svgs, "note": self.note, "remarks": self.remarks}
-        return render(self._template, notebook=notebook, **values, **self._facts)
+        values = {
+            "tables": self.tables,
+            "figures": self._svgs,
+            "note": self.note,
+            "remarks": self.remarks,
+            "command": self._command,
+        }
+        return render(f"{self._command}.html", notebook=notebook, **values, **self._facts)
 
 
-def check_folder(folder: str | os.PathLike[str], *corpora: str | None) -> None:
-    """Refuse at once a folder that could not be written, or whose files would later be read as texts."""
+def check_folder(folder: str | os.PathLike[str], command: str, corpora: Iterable[Any] = ()) -> set[str]:
+    """Refuse at once a folder that cannot be written without loss. Gives the files of the command's last run there."""
     place = Path(folder).resolve()
     if place.exists() and not place.is_dir():
         raise DtgramsError(f"{folder} is a file; name a folder to write in")
@@ -88,6 +98,15 @@ def check_folder(folder: str | os.PathLike[str], *corpora: str | None) -> None:
         if place.is_relative_to(Path(corpus).resolve()):
             raise SettingsError(f"{folder} is within the corpus {corpus}; name a folder outside it")
     check_targets(str(place / PAGE))
+    page = (place / PAGE).read_text(encoding="utf-8", errors="replace") if (place / PAGE).is_file() else ""
+    is_ours = f'<meta name="generator" content="dtgrams {command}">' in page
+    earlier = {PAGE, *re.findall(r'<a href="(\w+\.(?:csv|svg))">', page)} if is_ours else set()
+    for name in (PAGE, *(f"{table}.{suffix}" for table in _TABLES[command] for suffix in ("csv", "svg"))):
+        if name not in earlier and (place / name).exists():
+            raise SettingsError(
+                f"{Path(folder, name)} is not from `dtgrams {command}` and would be lost; name another folder"
+            )
+    return earlier
 
 
 def _as_csv(table: pd.DataFrame) -> str:
@@ -96,9 +115,3 @@ def _as_csv(table: pd.DataFrame) -> str:
     header = [table.index.name] * has_index + list(table.columns)
     rows = table.to_numpy(dtype=object).tolist()
     return csv_text(header, ([name] * has_index + row for name, row in zip(table.index, rows, strict=True)))
-
-
-def _linked_by(page: Path) -> set[str]:
-    """The files that a page of ours was written with."""
-    content = page.read_text(encoding="utf-8", errors="replace") if page.is_file() else ""
-    return set(re.findall(r'<a href="(\w+\.(?:csv|svg))">', content)) if 'content="dtgrams"' in content else set()
