@@ -93,6 +93,13 @@ def test_folds_can_go_by_any_column_of_any_table(tmp_path):
         assert folds.groupby(folds.id % 2).fold.nunique().tolist() == [1, 1] and folds.fold.nunique() == 2
 
 
+def test_a_works_name_in_another_form_is_the_same_work():
+    corpus = [
+        replace(x, work=("Emma", "EMMA ", "Éa", "E\u0301a")[at % 4]) for at, x in enumerate(texts("en", range(4)))
+    ]
+    assert api.crossval(corpus, methods="delta").predictions.groupby("fold").work.nunique().tolist() == [1, 1]
+
+
 def test_a_frames_blanks_and_index_are_read_as_a_files_would_be():
     frame = pd.DataFrame({"text": ["one", "two"], "work": [7, None], "author": ["ann", pd.NA]}, index=["x", "y"])
     assert [(x.id, x.work, x.author) for x in api.read_corpus(frame)] == [("x", "7", "ann"), ("y", None, None)]

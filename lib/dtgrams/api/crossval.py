@@ -9,12 +9,12 @@ import pandas as pd
 
 from dtgrams.api.explanation import statistics_sentence
 from dtgrams.api.parsing import Corpus, Parsing, column_of, known_texts
-from dtgrams.corpus.language import language_code, language_name
+from dtgrams.corpus.language import language_code
 from dtgrams.corpus.repeats import without_repeats
 from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.evaluation.crossval import confusion_of, lengths_of, predict, scores_of, tests_of
-from dtgrams.evaluation.folds import Direction, Split, directions_in, splits_of
+from dtgrams.evaluation.folds import Split, directions_in, splits_of
 from dtgrams.features.names import feature_named
 from dtgrams.features.paths import feature_set_named
 from dtgrams.methods.background import Background, usable_texts, without_candidates
@@ -23,10 +23,11 @@ from dtgrams.methods.catalog import Method, delta_options, method_named
 from dtgrams.methods.pieces import text_key
 from dtgrams.methods.planning import models_with_statistics, with_languages
 from dtgrams.methods.reference import Reference
-from dtgrams.methods.samples import MOST_SAMPLES, samples, shortness, word_count
+from dtgrams.methods.samples import MOST_SAMPLES, samples
 from dtgrams.progress import log
-from dtgrams.report.citations import described, listed, method_note, parsed_with, some_of
+from dtgrams.report.citations import described, method_note, parsed_with, some_of
 from dtgrams.report.figures.accuracy import confusion_figure, lengths_figure, scores_figure
+from dtgrams.report.protocol import Protocol
 from dtgrams.report.study import Study
 
 WITHIN = ("blend", "delta", "burrows", "svm:char-3")
@@ -99,7 +100,9 @@ def crossval(
     check_amount(texts)
     splits = splits_of(texts, groups, directions, folds, seed)
     _check_testable(texts, splits, by)
-    remarks = _remarks(read, languages, texts, splits, by, works) + shortness(list(map(word_count, texts)))
+    left_out = [text for text in read if text.language not in languages]
+    done = Protocol(wholes, left_out, texts, works, splits, directions, by, size, max_samples)
+    protocol, remarks = done.summary(), done.remarks()
     log.info(f"{len(wholes):,} texts by {some_of(sorted({str(text.author) for text in wholes}))}")
     for remark in remarks:
         log.warning(remark)
@@ -111,7 +114,6 @@ def crossval(
     }
     predictions = predict(builders, texts, works, splits)
 
-    protocol = _protocol(wholes, texts, splits, directions, by, size, max_samples)
     sentences = [
         protocol,
         *(
@@ -145,13 +147,14 @@ def _entrants(names: Sequence[str], delta: dict[str, Any], is_across: bool) -> d
 
 def _sampled(wholes: list[Document], by: str, size: int, most: int) -> tuple[list[Document], list[str], list[str]]:
     """The samples, each with its work and with what must stay in its fold. A text without a work is one by itself."""
-    values = column_of(wholes, by) if by not in ("work", "text", "none") else [text.work for text in wholes]
-    texts, works, groups, ids = [], [], [], Counter(text.id for text in wholes)
-    for text, value in zip(wholes, values, strict=True):
+    titles, ids = column_of(wholes, "work"), Counter(text.id for text in wholes)
+    values = [None for _ in wholes] if by in ("text", "none") else column_of(wholes, by)
+    texts, works, groups = [], [], []
+    for text, title, value in zip(wholes, titles, values, strict=True):
         for part in samples(text, size, most):
             texts.append(part)
-            works.append(text.work or (text.id if ids[text.id] == 1 else text_key(text)))
-            groups.append(text_key(part) if by == "none" else text_key(text) if by == "text" or not value else value)
+            works.append(title or (text.id if ids[text.id] == 1 else text_key(text)))
+            groups.append(text_key(part) if by == "none" else value or text_key(text))
     return texts, works, groups
 
 
@@ -162,25 +165,6 @@ def _check_testable(texts: list[Document], splits: list[Split], by: str) -> None
         return
     remedy = "" if by == "none" else ". --by none would test a work's samples against one another, which flatters"
     raise InputError(f"nothing can be tested: with --by {by}, all of each author's texts are in one fold{remedy}")
-
-
-def _remarks(
-    read: list[Document], languages: list[str], texts: list[Document], splits: list[Split], by: str, works: list[str]
-) -> list[str]:
-    other = [text for text in read if text.language not in languages]
-    untested = sorted(
-        {str(text.author) for text in texts} - {texts[at].author for split in splits for at in split.tested}
-    )
-    keys = [(text.author, work) for text, work in zip(texts, works, strict=True)]
-    leaks = any(not {keys[at] for at in split.known}.isdisjoint(keys[at] for at in split.tested) for split in splits)
-    found = {
-        f"{len(other):,} texts in {listed(sorted({language_name(text.language) for text in other}))} were left out: "
-        "--train and --test choose the languages.": other,
-        f"Not tested, for want of another {by if by != 'none' else 'text'} to learn from: {some_of(untested)}.": untested,
-        "Parts of one work are on both sides, so these scores flatter: a method can know a work by its names and "
-        "subject. Folds by work show what to expect of a new one.": leaks,
-    }
-    return [remark for remark, holds in found.items() if holds]
 
 
 def _parsed(
@@ -199,30 +183,6 @@ def _parsed(
     chosen = models_with_statistics(languages, others, models)
     texts = parsing.using(texts, chosen)
     return texts, others if isinstance(others, Reference) else parsing.using(usable_texts(others, languages), chosen)
-
-
-def _protocol(
-    wholes: list[Document],
-    texts: list[Document],
-    splits: list[Split],
-    directions: list[Direction],
-    by: str,
-    size: int,
-    most: int,
-) -> str:
-    is_cut = any(samples(text, size, most) != [text] for text in wholes)
-    cut = f" Long texts were cut into samples of {size:,} words" + f", up to {most} from each" * bool(most) + "."
-    kept = "Samples were dealt out at random" if by == "none" else f"Each {by} stayed in one fold"
-    kept = "Each text stayed in one fold" if by == "work" and not any(text.work for text in wholes) else kept
-    ways = listed(
-        f"from {train} to {test}" if train != test else f"in {train}"
-        for train, test in (map(language_name, each) for each in directions)
-    )
-    return (
-        f"The corpus has {len(wholes):,} texts by {len({text.author for text in wholes}):,} authors.{cut * is_cut} "
-        f"In {len(splits)} folds, {sum(len(split.tested) for split in splits):,} {'samples' if is_cut else 'texts'} "
-        f"were attributed {ways}. {kept}."
-    )
 
 
 def _study(predictions: pd.DataFrame, protocol: str, sentences: list[str], remarks: list[str]) -> Study:

@@ -12,7 +12,7 @@ from dtgrams.corpus.formats import suffix_of
 from dtgrams.corpus.frames import as_frame, is_frame
 from dtgrams.corpus.language import language_code
 from dtgrams.corpus.limits import check_text
-from dtgrams.corpus.names import author_name
+from dtgrams.corpus.names import author_name, name_key, spellings
 from dtgrams.corpus.prose import read_prose
 from dtgrams.corpus.texts import Unusable, read_corpus, read_unknown, sift, with_one_spelling
 from dtgrams.document import LABELS, Document
@@ -49,12 +49,13 @@ def unknown_texts(corpus: Corpus) -> tuple[list[Document], list[Unusable]]:
 
 
 def column_of(texts: Sequence[Document], name: str) -> list[str | None]:
-    """Each text's value in a column that some have."""
+    """Each text's value in a column that some have, or its work. Values that differ only in form get one spelling."""
     values = [text.label(name) for text in texts]
-    if not any(values):
+    if not any(values) and name != "work":
         present = {each for text in texts for each in (*LABELS, *text.columns) if text.label(each)}
         raise SettingsError(f"no text has a value for '{name}'; this corpus has {', '.join(sorted(present))}")
-    return values
+    chosen = spellings(values)
+    return [chosen.get(name_key(value or "")) for value in values]
 
 
 def read_table(path: str | PathLike[str]) -> Any:
