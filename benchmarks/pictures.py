@@ -1,5 +1,6 @@
 """Draws the manual's pictures again: `python -m benchmarks.pictures`."""
 
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -37,11 +38,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_corpus(folder)
-        dtgrams.crossval(folder / "known").save(folder / "out")
-        (PICTURES / "lengths.svg").write_bytes((folder / "out/lengths.svg").read_bytes())
-        dtgrams.explore(folder / "known", unknown=folder / "unknown").save(folder / "out")
-        for name in ("consensus.svg", "rolling.svg"):
-            (PICTURES / name).write_bytes((folder / "out" / name).read_bytes())
+        dtgrams.crossval(folder / "known").save(folder / "accuracy")
+        dtgrams.explore(folder / "known", unknown=folder / "unknown").save(folder / "pictures")
+        for name in ("accuracy/lengths.svg", "pictures/consensus.svg", "pictures/rolling.svg"):
+            shutil.copy(folder / name, PICTURES)
 
 
 if __name__ == "__main__":

@@ -15,12 +15,11 @@ RUNS = 3
 
 def measure(bench: Bench) -> Iterator[Row]:
     write_corpus(bench.work / "tutorial")
-    out = bench.work / "study"
     for corpus in bench.corpora or [bench.work / "tutorial/known"]:
         for command, options in (("explore", []), ("crossval", ["--methods=delta"])):
             calls = (
-                ["-m", "dtgrams", command, corpus, *options, "--out", out],
-                [Path(__file__).with_name(f"plain_{command}.py"), corpus, out],
+                ["-m", "dtgrams", command, corpus, *options, "--out", bench.work / command],
+                [Path(__file__).with_name(f"plain_{command}.py"), corpus, bench.work / "plain"],
             )
             runs = [[timed(partial(_run, call))[0] for call in calls] for _ in range(RUNS)]
             ours, theirs = map(median, zip(*runs, strict=True))

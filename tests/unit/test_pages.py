@@ -12,6 +12,7 @@ import dtgrams as api
 from dtgrams.config import load_settings
 from dtgrams.report.colours import colour_of
 from dtgrams.report.distinctive import DistinctiveGram
+from dtgrams.report.figures.canvas import label
 from dtgrams.report.lake_report import Details, Draws, Findings, confusion_of, lake_report
 from dtgrams.report.summary import summarise, with_tests
 from support import AUTHORS, texts
@@ -77,6 +78,10 @@ def test_an_explanation_of_hostile_texts(corpus, method):
         assert all(each in check("why.html", page) for each in NAMES[:5])
 
 
+def test_a_long_name_keeps_both_ends():
+    assert label("Austen/" + "very long " * 30 + "volume 2") == "Austen/very long …ery long volume 2"
+
+
 def scores(draws):
     """Every draw is the same."""
     models = [("adapted", "adapted", "{}")]
@@ -126,5 +131,5 @@ def test_the_pipelines_report_has_one_colour_for_each_thing_its_numbers_and_its_
     assert files["figure6b.csv"].split() == ["shape,vertical,f1_macro", "anc,2,0.233333", "pq,2,0.35"]
     # `pq` is the first series of one figure and the second of the other.
     assert page.xpath("//circle[starts-with(title, 'pq:')]/@fill") == [colour_of("pq")] * 2
-    for label, model in (("adapted method", "adapted"), ("pq-2-3-upos", "svm")):
-        assert set(page.xpath(f"//tr[contains(., '{label}')]//circle/@fill")) == {colour_of(model)}
+    for name, model in (("adapted method", "adapted"), ("pq-2-3-upos", "svm")):
+        assert set(page.xpath(f"//tr[contains(., '{name}')]//circle/@fill")) == {colour_of(model)}

@@ -164,7 +164,7 @@ _BY_BLOCK: dict[str, Callable[[str], str]] = {
     "characters": _characters,
     "words and marks": _words,
     "masked text": _masked,
-    "grammar": lambda gram: _run(gram.split(" "), _token),
+    "grammar": lambda gram: _run(gram.split(" "), _token) + " at a sentence's start" * (gram.count(" ") < 2),
     "tags": _items,
     "relations": _relations,
     "distances": lambda gram: f"{_relation(gram.split(' ')[0])} at a distance of {_size(gram)} from its head",

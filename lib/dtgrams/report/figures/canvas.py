@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import matplotlib
@@ -62,16 +63,16 @@ def canvas(height: float, left: float = 0.6, right: float = 0.15, top: float = 0
 
 def label(name: object) -> str:
     """A name on one line, of bounded width, and with nothing that XML forbids."""
-    text = " ".join(re.sub("[\ufffe\uffff]", "", visible(str(name))).split())[: 2 * _LONGEST_LABEL]
-    while text_length(text) > _LONGEST_LABEL:
-        half = len(text) // 2
-        text = f"{text[: half - 1]}…{text[half + 1 :]}".replace("……", "…")
-    return text
+    text = " ".join(re.sub("[\ufffe\uffff]", "", visible(str(name))).split())
+    # The end of a long name often tells it from its neighbours.
+    ends = (f"{text[:kept]}…{text[-kept:]}" for kept in range(_LONGEST_LABEL // 2, 0, -1))
+    return next(each for each in chain([text], ends) if text_length(each) <= _LONGEST_LABEL)
 
 
 def room_for(names: Iterable[object]) -> float:
-    """The margin that the longest label needs."""
-    return 0.2 + _LETTER * max((text_length(label(name)) for name in names), default=0)
+    """The margin that the widest label needs. Capitals are wider by a fifth."""
+    widths = (text_length(text) + sum(map(str.isupper, text)) / 5 for text in map(label, names))
+    return 0.2 + _LETTER * max(widths, default=0)
 
 
 def name_rows(axes: Axes, names: Sequence[object], colours: Sequence[str] = (), on_the_right: bool = False) -> None:
