@@ -120,6 +120,11 @@ def test_across_languages_texts_lie_by_their_writers_and_not_by_their_languages(
     assert not by_syntax.remarks and "the language decides" in by_words.remarks[0]
 
 
+def test_a_few_texts_in_another_language_are_named_and_change_no_default():
+    study = api.explore(texts("en", range(6)) + texts("de", [0], AUTHORS[:3]))
+    assert "the" in study.frequencies and "writer_00-de-0 (de)" in study.remarks[0]
+
+
 def test_words_need_no_parser_in_a_language_that_has_none(tmp_path, dtgrams):
     chance = np.random.default_rng(0)
     words = {"Ann": "的了是我不在人有他这", "Bo": "他这有人在不我是了的"}

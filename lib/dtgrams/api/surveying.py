@@ -31,6 +31,8 @@ from dtgrams.syntax.models import Models
 ACROSS_FEATURE = "pq-2-2-upos"
 # A gram's id takes 8 bytes, and a feature has up to one for each character.
 MOST_CHARS = 300_000_000
+# A few stray texts don't make a corpus bilingual.
+_SECOND_LANGUAGE_SHARE = 0.1
 _REST = "the rest"
 
 # Groups' names: one, several, or several with commas between them.
@@ -68,7 +70,7 @@ class Survey:
         if (size := sum(len(text.text) for text in texts)) > MOST_CHARS:
             raise InputError(f"the texts have {size:,} characters, and the limit for pictures is {MOST_CHARS:,}")
         texts = with_languages(self.parsing.in_language(texts))
-        main = main_languages([text.language for text in texts])
+        main = main_languages([text.language for text in texts], 0 if feature else _SECOND_LANGUAGE_SHARE)
         # Words would show only the languages.
         self.feature = feature or (ACROSS_FEATURE if len(main) > 1 else WORDS)
         self.languages = main if len(main) > 1 and feature_named(self.feature).is_shared_by_languages else []
@@ -148,7 +150,7 @@ class Survey:
         rare = [text for text in texts if text.language not in main]
         names = some_of([f"{text.id} ({text.language})" for text in rare])
         if self.languages:
-            return [f"Left out, as their languages have too few texts to standardise: {names}."] * bool(rare)
+            return [f"Left out, as their languages have too few texts: {names}."] * bool(rare)
         if len(main) > 1:
             languages = listed(map(language_name, main))
             return [f"These texts are in {languages}, and with '{self.feature}' the language decides where each lies."]

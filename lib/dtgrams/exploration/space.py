@@ -14,8 +14,10 @@ from dtgrams.features.frequent import most_frequent, relative_frequencies
 FEWEST_IN_A_LANGUAGE = 3
 
 
-def main_languages(languages: Sequence[str | None]) -> list[str]:
-    return sorted(str(each) for each, count in Counter(languages).items() if count >= FEWEST_IN_A_LANGUAGE)
+def main_languages(languages: Sequence[str | None], share: float = 0) -> list[str]:
+    """Those of enough texts to be standardised, and of at least that share of all."""
+    fewest = max(FEWEST_IN_A_LANGUAGE, share * len(languages))
+    return sorted(str(each) for each, count in Counter(languages).items() if count >= fewest)
 
 
 class Space:
