@@ -49,12 +49,17 @@ def already_known(known: Sequence[Document], unknown: Sequence[Document], refuse
 
 def _keys(texts: Sequence[Document]) -> list[str]:
     """Equal for two copies, which may differ in punctuation and capitals. Only texts that open alike are read whole."""
-    openings = [" ".join(word[0].lower() for word in islice(WORD.finditer(text.text), 10)) for text in texts]
+    openings = list(map(_opening, texts))
     shared = Counter(openings)
-    return [
-        digest(" ".join(word_list(text.text)) or text.text) if shared[opening] > 1 else opening
-        for text, opening in zip(texts, openings, strict=True)
-    ]
+    return [_words_key(text) if shared[each] > 1 else each for text, each in zip(texts, openings, strict=True)]
+
+
+def _opening(text: Document) -> str:
+    return text.once("opening", lambda: " ".join(word[0].lower() for word in islice(WORD.finditer(text.text), 10)))
+
+
+def _words_key(text: Document) -> str:
+    return text.once("words key", lambda: digest(" ".join(word_list(text.text)) or text.text))
 
 
 def _place(text: Document) -> str:

@@ -66,7 +66,7 @@ def drawn(items: list[Item], sample: int, most_samples: int) -> tuple[list[Item]
     if len(found) > READABLE and len(runs := _in_runs(items)) < len(found):
         found, note = runs, "Each group's neighbouring texts were joined, since there were too many to draw. "
     if sample:
-        found = [each for item in found for each in _samples(item, sample, most_samples)]
+        found = [each for item in found for each in samples_of(item, sample, most_samples)]
         note += (
             f"Long texts were cut into samples of {sample:,} words"
             + f", up to {most_samples} each" * bool(most_samples)
@@ -78,19 +78,19 @@ def drawn(items: list[Item], sample: int, most_samples: int) -> tuple[list[Item]
     return _named_apart(found), note.strip()
 
 
-def _samples(item: Item, words: int, most: int) -> list[Item]:
+def samples_of(item: Item, words: int, most: int) -> list[Item]:
     starts = sample_starts(item.words, words, most)
     return [replace(item.part(at, at + words), name=f"{item.name}#{at // words + 1}") for at in starts] or [item]
 
 
 def _by_work(items: list[Item]) -> list[Item]:
-    works = _grouped(items, lambda item: (item.group, item.language, item.work or item))
+    works = grouped(items, lambda item: (item.group, item.language, item.work or item))
     return [joined(own, ": ".join(filter(None, (own[0].group, own[0].work)))) for own in works]
 
 
 def _in_runs(items: list[Item]) -> list[Item]:
     """Unknown texts stay apart, since they may be anyone's."""
-    groups = _grouped(items, lambda item: (item.group or item, item.language))
+    groups = grouped(items, lambda item: (item.group or item, item.language))
     length = math.ceil(len(items) / max(1, READABLE - len(groups)))
     return [
         joined([own[at] for at in run], f"{own[0].group} ({own[0].language}) {number}")
@@ -99,7 +99,7 @@ def _in_runs(items: list[Item]) -> list[Item]:
     ]
 
 
-def _grouped(items: list[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+def grouped(items: Sequence[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
     found = defaultdict(list)
     for item in items:
         found[key(item)].append(item)

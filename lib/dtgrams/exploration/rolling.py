@@ -1,16 +1,14 @@
 """Rolling attribution (Eder 2016): each candidate's distance from a window that moves along one text."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from dtgrams.errors import InputError
-from dtgrams.exploration.items import Item, joined
+from dtgrams.exploration.items import Item, grouped, joined, samples_of
 from dtgrams.exploration.space import Space, main_languages
 from dtgrams.methods.distances import Distance
-from dtgrams.methods.samples import sample_starts
 
 SHORTEST_WINDOW, LONGEST_WINDOW = 500, 5_000
 STEPS_PER_WINDOW, MOST_WINDOWS, MOST_SAMPLES = 5, 400, 200
@@ -67,12 +65,5 @@ def rolling(
 
 
 def _samples(known: Sequence[Item], words: int) -> list[Item]:
-    own = defaultdict(list)
-    for item in known:
-        own[item.group, item.language].append(item)
-    wholes = [joined(items, "") for items in own.values()]
-    cut = (
-        [each.part(at, at + words) for at in sample_starts(each.words, words, MOST_SAMPLES)] or [each]
-        for each in wholes
-    )
-    return [sample for samples in cut for sample in samples]
+    wholes = (joined(own, "") for own in grouped(known, lambda item: (item.group, item.language)))
+    return [sample for each in wholes for sample in samples_of(each, words, MOST_SAMPLES)]

@@ -13,8 +13,7 @@ from dtgrams.features.grams import Grams
 from dtgrams.features.ids import hashes
 from dtgrams.features.names import feature_named
 from dtgrams.features.style import mark_spans, style_blocks, style_words
-
-Span = tuple[int, int]
+from dtgrams.syntax.alignment import Span
 
 
 class Occurrence(NamedTuple):

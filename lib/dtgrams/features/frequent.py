@@ -28,15 +28,12 @@ def widespread(counts: Sequence[Vector], culling: float) -> np.ndarray:
     return kept
 
 
-def most_frequent(
-    counts: Sequence[Vector], words: int, culling: float = 0, weights: np.ndarray | None = None
-) -> np.ndarray:
+def most_frequent(counts: Sequence[Vector], words: int, culling: float, weights: np.ndarray) -> np.ndarray:
     """Ids by falling mean relative frequency, so that a long text has no more say than a short one.
 
     `weights` has a row of the texts' weights for each language. A gram then counts as in the one where it is rarest.
     """
     ids = widespread(counts, culling)
-    weights = np.ones(len(counts)) if weights is None else weights
     shares = (as_matrix(counts, ids).T @ np.atleast_2d(weights / sizes(counts)).T).min(axis=1)
     best = np.argsort(-shares, kind="stable")[:words]
     return ids[best[shares[best] > 0]]

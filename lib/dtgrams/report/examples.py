@@ -9,8 +9,8 @@ from itertools import groupby
 import numpy as np
 
 from dtgrams.document import Document
-from dtgrams.features.blocks import Occurrence, Span
-from dtgrams.syntax.alignment import word_spans
+from dtgrams.features.blocks import Occurrence
+from dtgrams.syntax.alignment import Span, word_spans
 from dtgrams.syntax.trees import Parse
 
 _PLEASANT_CHARS, _CONTEXT_CHARS = 70, 120

@@ -9,7 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from dtgrams.report.colours import colour_of
-from dtgrams.report.figures.canvas import LINE, WIDTH, canvas, label, legend, name_rows, room_for
+from dtgrams.report.figures.canvas import LINE, MARKERS, WIDTH, canvas, label, legend, name_rows, room_for
 
 _MOST_NUMBERED, _MOST_NAMED = 20, 32
 
@@ -75,5 +75,5 @@ def _styles(names: Iterable[str]) -> Iterable[str]:
     """A marker for each method, and another kind of line for each further use of one colour."""
     seen = Counter[str]()
     for place, colour in enumerate(map(colour_of, names)):
-        yield "os^DvPX"[place % 7] + ("-", "--", ":", "-.")[seen[colour] % 4]
+        yield MARKERS[place % len(MARKERS)] + ("-", "--", ":", "-.")[seen[colour] % 4]
         seen[colour] += 1

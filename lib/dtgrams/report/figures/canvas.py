@@ -17,7 +17,7 @@ from dtgrams.report.colours import GROUPS
 
 # In inches: a page's text block, and a line of labels.
 WIDTH, LINE = 6.5, 0.15
-GREY = "#566074"
+GREY, MARKERS = "#566074", "os^DvPX"
 _LETTER, _LONGEST_LABEL = 0.068, 36
 _STYLE = {
     "font.size": 8,
@@ -46,7 +46,7 @@ class Palette:
         return GROUPS[self._places[str(group)] % len(GROUPS)] if group in self._places else "#000000"
 
     def marker(self, group: object) -> str:
-        return "os^DvPX"[self._places[str(group)] % 7] if group in self._places else "*"
+        return MARKERS[self._places[str(group)] % len(MARKERS)] if group in self._places else "*"
 
 
 def styled() -> Any:
