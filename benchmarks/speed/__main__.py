@@ -16,6 +16,7 @@ def main() -> None:
     parser.add_argument("--texts", help="a JSONL corpus of authors in English and German; by default synthetic text")
     parser.add_argument("--c10", type=Path, help="the C10 folder, for `graphs`; by default the English side of --texts")
     parser.add_argument("--corpus", type=Path, action="append", default=[], help="a folder of texts, for `workbench`")
+    parser.add_argument("--dumps", type=Path, help="a folder of real Reddit dumps, for `ingest`")
     parser.add_argument("--work", type=Path, help="keep inputs and lakes here between runs")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
@@ -26,7 +27,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         work = arguments.work or Path(scratch)
         work.mkdir(parents=True, exist_ok=True)
-        bench = import_module("benchmarks.speed.bench").Bench(work, arguments.texts, arguments.c10, arguments.corpus)
+        inputs = (arguments.texts, arguments.c10, arguments.corpus, arguments.dumps)
+        bench = import_module("benchmarks.speed.bench").Bench(work, *inputs)
         rows = (
             row for part in arguments.parts or PARTS for row in import_module(f"benchmarks.speed.{part}").measure(bench)
         )

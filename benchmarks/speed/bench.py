@@ -6,7 +6,7 @@ import shutil
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -27,10 +27,16 @@ class Bench:
     given_texts: str | None
     c10: Path | None
     corpora: Sequence[Path] = ()
+    dumps: Path | None = None
+    conf: dict[str, str] = field(default_factory=dict)
+
+    def unstarted(self) -> "Bench":
+        """For another process, which starts its own Spark."""
+        return replace(self)
 
     @cached_property
     def spark(self) -> Any:
-        with spark_session(None, Spark()) as session:
+        with spark_session(None, Spark(conf=dict(self.conf))) as session:
             return session
 
     @cached_property

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
+from pyspark.sql import functions as F
 from treegrams.hline import HLine
 from treegrams.pqgram import PQGram
 from treegrams.raingram import RainGram
@@ -10,30 +12,63 @@ from treegrams.stripes import Stripes
 from treegrams.treegram import Node
 
 from benchmarks.speed.bench import CORES, Bench, Row, rates, timed
+from dtgrams import Lake, load_settings
 from dtgrams.document import Document
+from dtgrams.engine.run import Run
+from dtgrams.engine.sync import sync
+from dtgrams.features.encoded import batches, encode
 from dtgrams.features.forest import node_labels
 from dtgrams.features.grams import Grams
-from dtgrams.features.names import DTGRAMS, LABELS, feature_named
+from dtgrams.features.ids import tally
+from dtgrams.features.names import DTGRAMS, LABELS, TREES, feature_named
+from dtgrams.lake.session import with_our_settings
+from dtgrams.stages.count import STAGE
 from dtgrams.syntax.trees import Parse
 
-TEXTS, REPEATS = 16, 10
+TEXTS, COPIES = 16, 8
 
 
 def measure(bench: Bench) -> Iterator[Row]:
     sample = bench.documents[:TEXTS]
-    words = sum(len(each.trees.words) for each in sample)
-    ours, counts = timed(lambda: [_ours(each) for each in sample * REPEATS])
+    words, all_words = (sum(len(each.trees.words) for each in own) for own in (sample, bench.documents))
     theirs, reference = timed(lambda: [_treegrams(each.trees) for each in sample])
-    assert [sorted(each.values) for each in counts[0]] == [sorted(each.values()) for each in reference[0]]
     assert [Grams(sample[0]).named_counts(name) for name in DTGRAMS] == reference[0]
-    yield rates("count, one core", "treegrams", "words", words, ours / REPEATS, theirs)
-    stage = bench.run(bench.fresh("counted", bench.parsed_lake), [], "count", "features=dtgrams")["count"]
-    scaled = stage.seconds * CORES * words / sum(len(each.trees.words) for each in bench.documents)
-    yield rates("count and write to Delta, for each core", "treegrams, writing nothing", "words", words, scaled, theirs)
+    assert _sizes(sample) == sum(len(counts) for each in reference for counts in each)
+    ours, entries = timed(lambda: _sizes(bench.documents))
+    yield rates("count 120 features, one core", "treegrams", "words", words, ours * words / all_words, theirs)
+
+    _with_write(bench, 1)
+    writing, reading, found = _with_write(bench, COPIES)
+    assert found == COPIES * entries
+    what = f"count with its write ({writing:.0f} s), and every count read in Spark ({reading:.0f} s), for each core"
+    scaled = (writing + reading) * CORES * words / (COPIES * all_words)
+    yield rates(what, "treegrams, writing nothing", "words", words, scaled, theirs)
 
 
-def _ours(document: Document) -> list:
-    return list(map(Grams(document).counts, DTGRAMS))
+def _sizes(documents: list[Document]) -> int:
+    """Counts every document's grams, and gives the number of counts."""
+    return sum(
+        len(tally(grams.ids[start:end]).ids)
+        for batch in batches(encode(each, TREES) for each in documents)
+        for grams in batch.occurrences(DTGRAMS)
+        for start, end in pairwise(grams.starts.tolist())
+    )
+
+
+def _with_write(bench: Bench, copies: int) -> tuple[float, float, int]:
+    """The stage stores no counts, so it is also charged for handing all of them to Spark.
+
+    The documents and their parses are copied under other ids, so that Spark's fixed costs don't decide.
+    """
+    lake = Lake(bench.spark, str(bench.work / bench.fresh("counted", bench.parsed_lake)))
+    for table in ("documents", "parses"):
+        rows = lake.read(table).crossJoin(bench.spark.range(copies).toDF("copy"))
+        lake.store.replace(table, rows.withColumns({name: F.concat(name, "copy") for name in ("id", "author")}))
+    settings = load_settings(None, ["features=dtgrams"])
+    with with_our_settings(bench.spark):
+        writing, _ = timed(lambda: sync(STAGE, Run(lake.store, settings)))
+    reading, [(entries,)] = timed(lambda: lake.read("gram_counts").select(F.sum(F.size("grams"))).collect())
+    return writing, reading, entries
 
 
 def _treegrams(parse: Parse) -> list[Counter[str]]:

@@ -1,9 +1,10 @@
-"""The SVM grid against a scikit-learn loop that starts from the same stored counts.
+"""The SVM grid against a scikit-learn loop that is handed the counts. Ours is charged for counting too.
 
-Both sides run every fifth feature of the grid. Reading the counts is not charged to the loop.
+The loop has no curves over all authors, so ours leaves them out.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
@@ -15,37 +16,40 @@ from sklearn.svm import LinearSVC
 from benchmarks.speed.bench import CORES, Bench, Row, on_cores, timed
 from dtgrams import Lake
 from dtgrams.evaluation.trials import Entry, Trial, draw_trials
-from dtgrams.features.names import DTGRAMS
+from dtgrams.features.encoded import Batch, Encoding, encode
+from dtgrams.features.ids import tally
+from dtgrams.features.names import DTGRAMS, TREES
 
-FEATURES = DTGRAMS[2::5]
 C_VALUES = (0.1, 1, 10)
 
 
 def measure(bench: Bench) -> Iterator[Row]:
     name = bench.fresh("evaluated", bench.parsed_lake)
-    stages = bench.run(name, [], "evaluate", f"features={','.join(FEATURES)}", "svm.c=0.1,1,10", "evaluate.methods=")
+    grid = ("features=dtgrams", "svm.c=0.1,1,10", "evaluate.methods=", "evaluate.candidates=")
+    stages = bench.run(name, [], "evaluate", *grid)
+    ours = stages["weight"].seconds + stages["evaluate"].seconds
     lake = Lake(bench.spark, str(bench.work / name))
     entries = [Entry(each.id, str(each.author), str(each.language)) for each in bench.documents]
     trials = draw_trials(entries, draws=10, authors=10, documents=10)
-    counts = lake.read("gram_counts").select("feature", "id", "grams", "counts").toArrow().to_pandas()
-    tables = [table for _, table in counts.groupby("feature")]
-    results = on_cores(_loop, [(table, entries, trials[half::2]) for table in tables for half in (0, 1)])
+    encodings = [encode(each, TREES) for each in bench.documents]
+    results = on_cores(_loop, [(feature, encodings, entries, trials) for feature in DTGRAMS])
     theirs, their_f1 = sum(seconds for seconds, _ in results) / CORES, fmean(f1 for _, each in results for f1 in each)
     our_f1 = fmean(row.f1_macro for row in lake.read("scores").select("f1_macro").collect())
-    what = f"{len(FEATURES)} features × 20 trials × 3 values of C (mean F1 {our_f1:.4f} against {their_f1:.4f})"
-    for label, seconds in (
-        (f"evaluate, {what}", stages["evaluate"].seconds),
-        ("weight and evaluate", stages["weight"].seconds + stages["evaluate"].seconds),
-    ):
-        yield label, "a scikit-learn loop", f"{seconds:.0f} s", f"{theirs:.0f} s", f"{theirs / seconds:.2f}×"
+    what = f"weight and evaluate 120 features × 20 trials × 3 values of C (mean F1 {our_f1:.4f} against {their_f1:.4f})"
+    yield what, "a scikit-learn loop", f"{ours:.0f} s", f"{theirs:.0f} s", f"{theirs / ours:.2f}×"
 
 
-def _loop(share: tuple[object, list[Entry], list[Trial]]) -> tuple[float, list[float]]:
-    """The trials of one direction. It vectorises once for all values of C, and fits the idf only once."""
-    table, entries, trials = share
-    counts = {row.id: dict(zip(row.grams.tolist(), row.counts.tolist(), strict=True)) for row in table.itertuples()}
+def _loop(share: tuple[str, list[Encoding], list[Entry], list[Trial]]) -> tuple[float, list[float]]:
+    """It vectorises once for all values of C, and fits the idf once for each direction."""
+    feature, encodings, entries, trials = share
+    [grams] = Batch(encodings).occurrences([feature])
+    vectors = (tally(grams.ids[start:end]) for start, end in pairwise(grams.starts))
+    counts = {
+        entry.id: dict(zip(ids.tolist(), values.tolist(), strict=True))
+        for entry, (ids, values) in zip(entries, vectors, strict=True)
+    }
 
-    def run() -> list[float]:
+    def run(trials: list[Trial]) -> list[float]:
         vectorizer = DictVectorizer(sort=False)
         language = [counts[each.id] for each in entries if each.domain == trials[0].train_domain]
         idf, found = TfidfTransformer().fit(vectorizer.fit_transform(language)), []
@@ -60,4 +64,4 @@ def _loop(share: tuple[object, list[Entry], list[Trial]]) -> tuple[float, list[f
                 found.append(f1_score([each.author for each in trial.test], predicted, average="macro"))
         return found
 
-    return timed(run)
+    return timed(lambda: run(trials[::2]) + run(trials[1::2]))

@@ -1,110 +1,94 @@
-"""Ingest against decompression alone, datatrove and Spark's JSON reader. The last two get our own filters."""
+"""Ingest of one dump: on one core against decompression alone, datatrove and Spark's JSON reader, and on all cores.
 
-import json
-import random
+The last two peers get our own filters, and a part of the rows with a small zstd window, since they cannot open a
+real dump's. Each side first starts its workers and loads its language model.
+"""
+
+import os
 import shutil
-import string
 import subprocess
 import time
 from collections.abc import Iterable, Iterator
-from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 
+from benchmarks.speed import dumps
 from benchmarks.speed.bench import CORES, Bench, Row, on_cores, rates, timed
 from dtgrams.corpus.comments import Comment, CommentReader
-from dtgrams.corpus.files import zstd
+from dtgrams.corpus.language import detect, detect_quickly
 from dtgrams.corpus.rows import Row as DumpRow
-
-# Writing rows is slow, so each file repeats its archive: 8 GiB in all. Real files are far larger still.
-DISTINCT_BYTES, REPEATS = 2 * 2**30, 4
-LONG_SHARE = 0.015
-_FLAGS = (
-    "approved_at_utc approved_by archived associated_award author_flair_background_color author_flair_css_class "
-    "author_flair_template_id author_flair_text author_flair_text_color author_is_blocked author_patreon_flair "
-    "author_premium banned_at_utc banned_by can_gild can_mod_post collapsed collapsed_because_crowd_control "
-    "collapsed_reason collapsed_reason_code comment_type distinguished edited is_submitter likes locked mod_note "
-    "mod_reason_by mod_reason_title no_follow num_reports removal_reason report_reasons saved score_hidden "
-    "send_replies stickied top_awarded_type unrepliable_reason"
-)
-_LISTS = "all_awardings author_flair_richtext awarders mod_reports treatment_tags user_reports"
-_NUMBERS = "controversiality downs gilded score total_awards_received ups retrieved_on updated_on created created_utc"
+from dtgrams.corpus.rows import prose_of
 
 
-def dump_rows(prose: str, seed: int) -> Iterator[dict]:
-    """Rows with the fields of 2023, about 1.8 kB each, of which 1.5% have 1,000 characters."""
-    chance = random.Random(seed)
-    fixed = {name: (None, False)[len(name) % 3 == 0] for name in _FLAGS.split()} | {name: [] for name in _LISTS.split()}
-    while True:
-        names = ["".join(chance.choices(string.ascii_lowercase + string.digits, k=7)) for _ in range(4)]
-        length = (
-            1_000 + chance.expovariate(1 / 700)
-            if chance.random() < LONG_SHARE
-            else min(990, chance.expovariate(1 / 160))
-        )
-        start, subreddit = chance.randrange(len(prose)), f"sub{int(chance.paretovariate(0.4))}"
-        yield (
-            {"_meta": {"retrieved_2nd_on": 1_700_000_000 + start}, "gildings": {}, "subreddit_type": "public"}
-            | fixed
-            | {
-                name: 1_700_000_000 + start if "_on" in name or "created" in name else start % 7
-                for name in _NUMBERS.split()
-            }
-            | {"id": names[0], "name": f"t1_{names[0]}", "link_id": f"t3_{names[1]}", "parent_id": f"t1_{names[2]}"}
-            | {"author": f"user_{names[3]}", "author_fullname": f"t2_{names[3]}", "author_flair_type": "text"}
-            | {"subreddit": subreddit, "subreddit_id": f"t5_{subreddit}", "subreddit_name_prefixed": f"r/{subreddit}"}
-            | {"permalink": f"/r/{subreddit}/comments/{names[1]}/{prose[start : start + 45]}/{names[0]}/"}
-            | {"body": prose[start : start + int(length)]}
-        )
+class Dump(NamedTuple):
+    """`ours` has `frames` times the rows of `peers`."""
 
-
-def write_dumps(folder: Path, prose: str, size: int, seed: int) -> None:
-    """One file twice: with the 2 GiB window of real dumps, and with a small one that the peers can open."""
-    rows, files = dump_rows(prose, seed), []
-    for kind, window in (("large", 31), ("small", 21)):
-        (folder / kind).mkdir(parents=True, exist_ok=True)
-        files.append(
-            zstd.open(folder / kind / f"RC_{seed}.zst", "wb", options={zstd.CompressionParameter.window_log: window})
-        )
-    while size > 0:
-        chunk = "".join(json.dumps(next(rows), separators=(",", ":")) + "\n" for _ in range(500)).encode()
-        size -= len(chunk)
-        for file in files:
-            file.write(chunk)
-    for file in files:
-        file.close()
+    name: str
+    ours: Path
+    peers: Path
+    frames: int
 
 
 def measure(bench: Bench) -> Iterator[Row]:
+    made = _dumps(bench)
+    [one] = on_cores(_on_one_core, [(bench.unstarted(), made)], 1)
+    for dump, (ours, spark_seconds, spark_kept) in zip(made, one, strict=True):
+        what = f"ingest, one core, {dump.name} ({ours['written'] / ours['read']:.1%} kept)"
+        seconds, kept = on_cores(_datatrove, [dump.peers], 1)[0]
+        assert kept == spark_kept == ours["written"] / dump.frames
+        peers = {"datatrove": seconds * dump.frames, "Spark's JSON reader": spark_seconds * dump.frames}
+        if shutil.which("zstd"):
+            command = ["zstd", "-tq", "--long=31", dump.ours]
+            peers = {"`zstd -t`": timed(lambda command=command: subprocess.run(command, check=True))[0]} | peers
+        yield from (rates(what, peer, "rows", ours["read"], ours["seconds"], theirs) for peer, theirs in peers.items())
+    _ingest(bench, made[0].peers)
+    for dump, (alone, _, _) in zip(made, one, strict=True):
+        ours = _ingest(bench, dump.ours)
+        assert ours["written"] == alone["written"]
+        what = f"one dump of {dump.name}, {CORES} cores"
+        yield rates(what, "one core", "rows", ours["read"], ours["seconds"], alone["seconds"])
+    if bench.dumps:
+        yield _detection(bench.dumps)
+
+
+def _dumps(bench: Bench) -> list[Dump]:
+    """Real rows are few, so their window is shorter than one round of them: they then pack as a real dump does."""
     folder = bench.work / "dumps"
-    if not folder.exists():
+    folder.mkdir(exist_ok=True)
+    real, large, small = (folder / f"{name}.zst" for name in ("real", "large-window", "small-window"))
+    if bench.dumps and not real.exists():
+        dumps.write_frame(dumps.real_rows(bench.dumps), 2**31, {real: 20})
+    if not large.exists():
         prose = "\n\n".join(each.text for each in bench.texts if each.language == "en")
-        on_cores(partial(write_dumps, folder, prose, DISTINCT_BYTES // CORES), range(CORES))
-        for path in folder.glob("*/*.zst"):
-            path.write_bytes(path.read_bytes() * REPEATS)
-        write_dumps(folder / "warm", prose, 2**24, 0)
-    large, small = (sorted((folder / kind).iterdir()) for kind in ("large", "small"))
-    # Each side first starts its workers and loads its language model.
-    for path in range(CORES):
-        shutil.copy(folder / "warm/large/RC_0.zst", folder / f"warm/large/RC_copy{path}.zst")
-    bench.run(bench.fresh("ingested"), [str(folder / "warm/large")], "ingest")
-    _spark_reader(bench, [folder / "warm/small/RC_0.zst"] * CORES)
-
-    ours = bench.run(bench.fresh("ingested"), [str(folder / "large")], "ingest")["ingest"]
-    row = partial(rates, "ingest", unit="rows", amount=ours.read, ours=ours.seconds)
-    if shutil.which("zstd"):
-        yield row("`zstd -dc` alone", theirs=max(on_cores(_decompress, large)))
-    seconds, kept = zip(*on_cores(_datatrove, small), strict=True)
-    assert sum(kept) == ours.written
-    yield row("datatrove", theirs=max(seconds))
-    seconds, kept = timed(lambda: _spark_reader(bench, small))
-    assert kept == ours.written
-    yield row("Spark's JSON reader", theirs=seconds)
+        dumps.write_frame(dumps.dump_rows(prose, 0), 2**31, {large: 31, small: 21})
+    made = [Dump("real rows", dumps.repeated(real, 8), real, 8)] if bench.dumps else []
+    return [*made, Dump("synthetic rows", dumps.repeated(large, 4), small, 4)]
 
 
-def _decompress(path: Path) -> float:
-    return timed(lambda: subprocess.run(["zstd", "-dc", "--long=31", path], stdout=subprocess.DEVNULL, check=True))[0]
+def _ingest(bench: Bench, path: Path) -> dict:
+    return bench.run(bench.fresh("ingested"), [str(path)], "ingest")["ingest"].asDict()
+
+
+def _on_one_core(share: tuple[Bench, list[Dump]]) -> list[tuple[dict, float, int]]:
+    """On Linux the JVM and its workers are held to one core too."""
+    bench, made = share
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    bench.conf = {"spark.master": "local[1]"}
+    _ingest(bench, made[0].peers)
+    dumps.write_frame(dumps.dump_rows("Warm up. " * 1_000, 0), 2**26, {(warm := bench.work / "warm.zst"): 21})
+    _spark_reader(bench, warm)
+    found = [(_ingest(bench, dump.ours), *timed(lambda dump=dump: _spark_reader(bench, dump.peers))) for dump in made]
+    bench.spark.stop()
+    return found
+
+
+def _kept(rows: Iterator[DumpRow]) -> Iterator[Comment]:
+    while batch := list(islice(rows, 250)):
+        yield from (each for each in CommentReader().judge(batch) if isinstance(each, Comment))
 
 
 def _datatrove(path: Path) -> tuple[float, int]:
@@ -113,29 +97,36 @@ def _datatrove(path: Path) -> tuple[float, int]:
     from loguru import logger
 
     logger.remove()
-    reader = CommentReader()
-    reader.judge(DumpRow(body=" ".join(map(str, range(500))), author="a"))
+    detect("Warm up.")
     began = time.perf_counter()
     documents = JsonlReader(str(path.parent), glob_pattern=path.name, text_key="body", compression="zstd").run()
     rows = (DumpRow(body=each.text, author=each.metadata["author"]) for each in documents if len(each.text) >= 1_000)
-    kept = sum(isinstance(reader.judge(row), Comment) for row in rows)
+    kept = sum(1 for _ in _kept(rows))
     return time.perf_counter() - began, kept
 
 
-def _spark_reader(bench: Bench, paths: list[Path]) -> int:
+def _spark_reader(bench: Bench, path: Path) -> int:
     """With a declared schema, and the length filter in the JVM."""
 
     def sift(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        reader = CommentReader()
         for batch in batches:
-            judged = (reader.judge(DumpRow(**row)) for row in batch.to_pylist())
-            yield pa.record_batch(
-                {"text": pa.array([each.text for each in judged if isinstance(each, Comment)], pa.string())}
-            )
+            texts = [each.text for each in _kept(DumpRow(**row) for row in batch.to_pylist())]
+            yield pa.record_batch({"text": pa.array(texts, pa.string())})
 
     rows = bench.spark.read.schema("id string, author string, subreddit string, created_utc string, body string")
     table = str(bench.work / bench.fresh("spark-reader"))
-    rows.json(list(map(str, paths))).where("length(body) >= 1000").mapInArrow(sift, "text string").write.save(
-        table, "delta"
-    )
+    rows.json(str(path)).where("length(body) >= 1000").mapInArrow(sift, "text string").write.save(table, "delta")
     return bench.spark.read.load(table, "delta").count()
+
+
+def _detection(folder: Path) -> Row:
+    """A comment counts as the same if both keep it with one language, or both drop it."""
+    cleaned = (prose_of(DumpRow(body=row["body"])) for row in dumps.real_comments(folder))
+    texts = [text for text in cleaned if len(text) >= dumps.LONG_CHARS]
+    least = CommentReader().filters.min_language_probability
+    detect(texts[0])
+    (ours, quick), (theirs, whole) = timed(lambda: detect_quickly(texts, least)), timed(lambda: [*map(detect, texts)])
+    labels = ([language if probability >= least else None for language, probability in each] for each in (quick, whole))
+    same = sum(a == b for a, b in zip(*labels, strict=True))
+    what = f"detect the language from passages ({same:,} of {len(texts):,} real comments the same)"
+    return rates(what, "reading all of each", "texts", len(texts), ours, theirs)

@@ -53,6 +53,7 @@ class Translate(Struct, frozen=True):
 
 
 class Parse(Struct, frozen=True):
+    all: bool = False
     chars_per_commit: Positive = 2_000_000
 
 
@@ -66,6 +67,8 @@ class Evaluate(Struct, frozen=True):
     draws: Positive = 10
     methods: Names = ("auto",)
     recipe: str = RECIPE
+    candidates: tuple[Annotated[int, Meta(ge=2, le=5_000)], ...] = (10, 100, 1_000)
+    known: Annotated[tuple[Positive, ...], Meta(min_length=1, max_length=10)] = (1, 2, 5, 10, 20)
 
 
 class Svm(Struct, frozen=True):

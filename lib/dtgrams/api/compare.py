@@ -1,4 +1,4 @@
-"""Every text against every profile by graph similarity, as sparse matrix products on Spark. Nothing is sampled."""
+"""Every text against every profile by graph similarity, as sparse matrix products on Spark."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,8 @@ from dtgrams.features.products import dot_products
 from dtgrams.features.synonyms import wordnet_synonyms
 from dtgrams.lake.arrow import Row, local_frame, map_rows
 from dtgrams.lake.export import export, in_order, keyed
-from dtgrams.lake.pairs import members, pairs_in
+from dtgrams.lake.pairs import pairs_in, studied
+from dtgrams.lake.samples import note_unparsed, sampled
 from dtgrams.lake.tables import TREES
 from dtgrams.methods.isg import Compare, Profile
 from dtgrams.stages import pipeline
@@ -47,12 +48,14 @@ def compare(texts: DataFrame, profiles: DataFrame, feature_set: str, wordnet: st
 
 def export_similarities(run: Run, pair: str, feature_set: str, out: str, names: bool) -> int:
     """Write each text of a pair's second domain against each author's profile in its first. Gives the rows written."""
-    store, domains, pairs = run.store, pair.lower().split("-"), pairs_in(run.store)
+    store, domains = run.store, pair.lower().split("-")
+    pairs = pairs_in(sample := sampled(studied(store), run.settings))
     found = next((each for each in pairs if set(each.sizes) == set(domains)), None)
     if found is None:
         raise DtgramsError(f"the lake has no pair {pair}; it has {', '.join(each.name for each in pairs) or 'none'}")
     require_earlier(run, pipeline(), "count")
-    sides = members(store).where(F.col("pair") == found.name).select("id", "domain")
+    note_unparsed(store)
+    sides = sample.where(F.col("pair") == found.name).select("id", "domain")
     documents, is_known = store.read("parses").join(sides, "id", "inner"), F.col("domain") == domains[0]
     texts = documents.where(~is_known).withColumn("name", F.col("id") if names else keyed(store, "id"))
     rows = compare(texts, documents.where(is_known).withColumn("name", F.col("author")), feature_set)

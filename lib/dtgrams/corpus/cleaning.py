@@ -10,6 +10,7 @@ from dtgrams.corpus.gutenberg import without_gutenberg
 from dtgrams.corpus.markup import has_tags, without_tags
 from dtgrams.corpus.normal_form import normal_form
 from dtgrams.corpus.reddit import rendered
+from dtgrams.corpus.words import in_lower_ascii, unusual
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 
@@ -54,14 +55,14 @@ def as_documents(texts: Any) -> list[Document]:
 
 def without_surrogates(text: str) -> str:
     """JSON can spell half a character, which UTF-8 cannot hold."""
-    return text if text.isascii() else _SURROGATE.sub("", text)
+    return text if text.isascii() or not _SURROGATE.search(unusual(text)) else _SURROGATE.sub("", text)
 
 
 def _without_addresses(text: str) -> str:
-    lowered = text.lower()
-    if "://" in text or "www." in lowered:
+    lowered = in_lower_ascii(text)
+    if b"://" in lowered or b"www." in lowered:
         text = _URL.sub(URL_TAG, text)
-    return _MENTION.sub(USER_TAG, text) if "u/" in lowered or "/user/" in lowered else text
+    return _MENTION.sub(USER_TAG, text) if b"u/" in lowered or b"/user/" in lowered else text
 
 
 def _decoded(text: str) -> str:

@@ -2,15 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dtgrams.corpus.bots import is_known_bot
 from dtgrams.corpus.files import Source, text_files
-from dtgrams.corpus.language import detect, language_code
+from dtgrams.corpus.language import detect_quickly, language_code
 from dtgrams.corpus.limits import MAX_COMMENT_CHARS, MAX_TEXT_CHARS
 from dtgrams.corpus.names import DELETED, author_name
+from dtgrams.corpus.parallel import in_processes
 from dtgrams.corpus.reddit import is_takedown
 from dtgrams.corpus.rows import PassOver, Row, file_row, prose_of, table_rows
 from dtgrams.corpus.words import text_length, word_list
@@ -21,6 +22,7 @@ BAD_ROWS |= {"too_long", "too_deep"}
 MOST_BAD = 0.01
 # A file that starts with this many bad rows is refused without being read to its end.
 BAD_ROWS_AT_START = 1_000
+_BATCH_ROWS, _BATCH_CHARS = 250, 1_000_000
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,14 @@ class RowCounts:
     def read(self) -> int:
         return self.written + self.dropped.total()
 
-    def count_short(self, rows: int) -> None:
-        if rows:
-            self.dropped["too_short"] += rows
+
+class _Batch(NamedTuple):
+    """Rows of a file, which has `before` rows before them. Among them, `short` more were passed over."""
+
+    path: str
+    rows: list[Row]
+    before: int
+    short: int
 
 
 @dataclass(frozen=True)
@@ -68,33 +75,72 @@ class CommentReader:
     not_bots: frozenset[str] = frozenset()
     is_erased: Callable[[str], bool] | None = None
 
-    def read(self, source: Source, counts: RowCounts) -> Iterator[Comment]:
-        """The kept comments. A faulty file raises, perhaps only at its end: keep nothing until then."""
-        short = PassOver(self.filters.min_chars, counts.count_short)
-        rows = table_rows(source.path, short)
-        if source.is_folder:
-            rows = (file_row(source.path, each) for each in text_files(source.path))
-        yield from self._kept(rows, source.path, counts)
+    def read(self, source: Source, counts: RowCounts, helpers: int = 0) -> Iterator[Comment]:
+        """The kept comments, in order. `helpers` is a number of further processes to clean and label them.
+
+        A faulty file raises, perhaps only at its end: keep nothing until then.
+        """
+        bad = 0
+        for short, results in in_processes(self._judge_batch, self._batches(source, helpers), helpers):
+            counts.dropped += Counter(too_short=short)
+            for result in results:
+                if isinstance(result, Comment):
+                    counts.written += 1
+                    yield result
+                    continue
+                counts.dropped[result] += 1
+                bad += result in BAD_ROWS
+                if bad == BAD_ROWS_AT_START == counts.read:
+                    _check(source.path, counts)
         _check(source.path, counts)
 
-    def _kept(self, rows: Iterable[Row], path: str, counts: RowCounts) -> Iterator[Comment]:
-        bad = 0
+    def judge(self, rows: Sequence[Row], where: Callable[[int], str] = "row {}".format) -> list[Comment | str]:
+        """For each row, the comment or the reason why it is dropped. `where` names a row by its number, in errors."""
+        cleaned: list[Comment | str] = []
         for row in rows:
             try:
-                result = self.judge(row)
+                cleaned.append(self._cleaned(row))
             except InputError as error:
-                raise InputError(f"{path}, row {counts.read + 1}: {error}") from error
-            if isinstance(result, Comment):
-                counts.written += 1
-                yield result
-                continue
-            counts.dropped[result] += 1
-            bad += result in BAD_ROWS
-            if bad == BAD_ROWS_AT_START == counts.read:
-                break
+                raise InputError(f"{where(len(cleaned) + 1)}: {error}") from error
+        least = self.filters.min_language_probability
+        unknown = [each.text for each in cleaned if isinstance(each, Comment) and not each.language]
+        languages = iter(detect_quickly(unknown, least))
 
-    def judge(self, row: Row) -> Comment | str:
-        """The comment, or the reason why it is dropped."""
+        def labelled(row: Row, comment: Comment | str) -> Comment | str:
+            if isinstance(comment, str):
+                return comment
+            language, probability = (comment.language, 1.0) if comment.language else next(languages)
+            if probability < least:
+                return "language_unsure"
+            # A lake may have been told to forget the name in the form that this file has.
+            if self.is_erased and any(map(self.is_erased, {comment.author, str(row.author)})):
+                return "erased"
+            return comment._replace(language=language)
+
+        return list(map(labelled, rows, cleaned))
+
+    def _batches(self, source: Source, helpers: int) -> Iterator[_Batch]:
+        short: list[int] = []
+        # On two cores, unpacking and sifting together keep pace with the helpers, and a thread would only cost time.
+        passed_over = PassOver(self.filters.min_chars, short.append, ahead=helpers > 2)
+        rows: Iterable[Row] = table_rows(source.path, passed_over)
+        if source.is_folder:
+            rows = (file_row(source.path, each) for each in text_files(source.path))
+        batch, size, before = [], 0, 0
+        for row in rows:
+            batch.append(row)
+            size += len(row.text or row.body or "")
+            if len(batch) == _BATCH_ROWS or size >= _BATCH_CHARS:
+                yield _Batch(source.path, batch, before, sum(short))
+                batch, size, before = [], 0, before + len(batch) + sum(short)
+                short.clear()
+        yield _Batch(source.path, batch, before, sum(short))
+
+    def _judge_batch(self, batch: _Batch) -> tuple[int, list[Comment | str]]:
+        return batch.short, self.judge(batch.rows, lambda number: f"{batch.path}, row {batch.before + number}")
+
+    def _cleaned(self, row: Row) -> Comment | str:
+        """The comment has a language only if its row states one."""
         raw = row.body if row.text is None else row.text
         if raw is None or not row.author or not (author := author_name(row.author)):
             return row.fault or "no_author"
@@ -118,13 +164,7 @@ class CommentReader:
             return "too_short"
         if not row.preselected and not self._has_enough_words(text):
             return "too_few_words"
-        stated = row.language if kind != "reddit" else None
-        language, probability = (language_code(stated), 1.0) if stated else detect(text)
-        if probability < self.filters.min_language_probability:
-            return "language_unsure"
-        # A lake may have been told to forget the name in the form that this file has.
-        if self.is_erased and any(map(self.is_erased, {author, row.author})):
-            return "erased"
+        language = language_code(row.language) if row.language and kind != "reddit" else ""
         # A profile's subreddit is its owner's user name.
         subreddit = None if (row.subreddit or "u_").startswith("u_") else row.subreddit
         comment_id = None if row.id is None else str(row.id)

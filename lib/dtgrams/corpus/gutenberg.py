@@ -2,6 +2,8 @@
 
 import re
 
+from dtgrams.corpus.words import in_lower_ascii
+
 _MARK = r"\*{{3}} ?{} OF TH(?:E|IS)\s+(?:COPYRIGHTED\s+)?PROJECT\s+GUTENBERG[^*]{{0,400}}\*{{3}}"
 _START = re.compile(_MARK.format("START") + r"|\*END\*? ?THE SMALL PRINT[^\n]{0,200}", re.IGNORECASE)
 _END = re.compile(
@@ -17,7 +19,7 @@ _CREDITS = re.compile(
 
 def without_gutenberg(text: str) -> str:
     """What stands between each start and end mark. A file may have several books, or only one of the marks."""
-    if "gutenberg" not in text.lower():
+    if b"gutenberg" not in in_lower_ascii(text):
         return text
     first, *books = _START.split(text)
     books = [book[found.end() :] if (found := _CREDITS.match(book)) else book for book in books]

@@ -5,11 +5,13 @@ import lzma
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache
 from importlib import metadata
 
 import numpy as np
 import pycountry
+from scipy import sparse
 
 from dtgrams.errors import InputError
 
@@ -26,6 +28,9 @@ RELATIVES = (
 # The model's features are byte n-grams of at most this length.
 _LONGEST_FEATURE = 6
 _SURE = 0.9
+# What is read of a long text at first, and how sure that must make the detector.
+_PASSAGES, _PASSAGE_BYTES, _SURE_OF_PASSAGES = 4, 64, 0.99
+_HAS_RELATIVES = frozenset(language for group in RELATIVES for language in group)
 _NO_LANGUAGE = "zxx"
 # The model cannot tell Bosnian, Croatian and Serbian apart in Latin letters. Serbia writes e for the others' (i)je.
 _SERBIAN = re.compile(
@@ -52,24 +57,39 @@ class _Detector:
 
     def probabilities(self, text: str) -> np.ndarray:
         """For each of `languages`."""
-        normal = unicodedata.normalize("NFC", text.lower() if text.isupper() else text)
-        letters = np.frombuffer(normal.encode(errors="surrogatepass"), dtype=np.uint8)
-        # The model is calibrated with this temperature.
-        scores = self._scores(letters) / math.sqrt(len(letters) or 1)
-        odds = np.exp(scores - scores.max())
+        letters = np.frombuffer(_as_read(text), dtype=np.uint8)
+        odds = self._odds(self._evidence(letters[None]), len(letters))[0]
         return np.bincount(self.places, odds / odds.sum())
 
-    def _scores(self, letters: np.ndarray) -> np.ndarray:
-        states = np.zeros(len(letters), dtype=self.moves.dtype)
-        for back in reversed(range(min(_LONGEST_FEATURE, len(letters)))):
-            states[back:] = self.moves.take(self.rows.take(states[back:]) + letters[: len(letters) - back])
-        # A byte that ends no feature has -1. One more comes first, so that each feature starts a run.
-        features = np.sort(np.append(self.features.take(states), np.int32(-1)))
-        starts = np.flatnonzero(features[1:] != features[:-1]) + 1
-        if not len(starts):
-            return np.zeros_like(self.prior)
-        found, counts = features[starts], np.append(starts[1:], len(features)) - starts
-        return np.log1p(counts, dtype=np.float32) @ self.weights.take(found, axis=0) + self.prior
+    def by_passages(self, passages: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From bytes by [text, passage, place]: each text's language, and its probability or 0 if a passage differs."""
+        texts, count, length = passages.shape
+        evidence = self._evidence(passages.reshape(-1, length)).reshape(texts, count, -1)
+        odds = self._odds(evidence.sum(axis=1), count * length)
+        best = odds.argmax(axis=1)
+        agree = (evidence.argmax(axis=2) == best[:, None]).all(axis=1)
+        return self.languages[self.places[best]], agree / odds.sum(axis=1)
+
+    def _evidence(self, letters: np.ndarray) -> np.ndarray:
+        """For each row of bytes, each class's log-likelihood."""
+        length = letters.shape[1]
+        states = np.zeros(letters.shape, dtype=self.moves.dtype)
+        for back in reversed(range(min(_LONGEST_FEATURE, length))):
+            states[:, back:] = self.moves.take(self.rows.take(states[:, back:]) + letters[:, : length - back])
+        # A byte that ends no feature has -1.
+        features = np.sort(self.features.take(states), axis=1)
+        is_last = np.ones(features.shape, dtype=bool)
+        is_last[:, :-1] = features[:, :-1] != features[:, 1:]
+        lasts = np.flatnonzero(is_last)
+        found, counts = features.take(lasts), np.diff(lasts, prepend=-1)
+        starts = np.searchsorted(lasts, np.arange(len(letters) + 1) * length)
+        entries = (np.log1p(counts * (found >= 0), dtype=np.float32), found.clip(min=0), starts)
+        return sparse.csr_matrix(entries, (len(letters), len(self.weights))) @ self.weights
+
+    def _odds(self, evidence: np.ndarray, length: int) -> np.ndarray:
+        """Against each row's best class. The model is calibrated with this temperature."""
+        scores = (evidence + self.prior * evidence.any(axis=1, keepdims=True)) / math.sqrt(length or 1)
+        return np.exp(scores - scores.max(axis=1, keepdims=True))
 
 
 _detector = cache(_Detector)
@@ -89,6 +109,31 @@ def detect(text: str) -> tuple[str, float]:
     if language in ("bs", "hr", "sr") and len(re.findall("[a-z]", lower := text.lower())) > len(text) / 2:
         language = "sr" if len(_SERBIAN.findall(lower)) > len(_NOT_SERBIAN.findall(lower)) else "hr"
     return language, min(1.0, float(probabilities[detector.kin[best]].sum()))
+
+
+def detect_quickly(texts: Sequence[str], enough: float) -> list[tuple[str, float]]:
+    """`detect` for each text. It reads just a few passages, if they agree and their probability is `enough`."""
+    passages = np.frombuffer(b"".join(map(_passages, texts)), dtype=np.uint8).reshape(-1, _PASSAGES, _PASSAGE_BYTES)
+    guesses = zip(*(each.tolist() for each in _detector().by_passages(passages)), strict=True) if texts else ()
+    return [
+        (language, probability)
+        if probability >= max(enough, _SURE_OF_PASSAGES) and language not in _HAS_RELATIVES
+        else detect(text)
+        for text, (language, probability) in zip(texts, guesses, strict=True)
+    ]
+
+
+def _passages(text: str) -> bytes:
+    """The middle of each quarter. A text that is too short for that gives bytes that say nothing."""
+    letters = _as_read(text)
+    if len(letters) < _PASSAGES * _PASSAGE_BYTES:
+        return bytes(_PASSAGES * _PASSAGE_BYTES)
+    starts = ((len(letters) - _PASSAGE_BYTES) * odd // (2 * _PASSAGES) for odd in range(1, 2 * _PASSAGES, 2))
+    return b"".join([letters[start : start + _PASSAGE_BYTES] for start in starts])
+
+
+def _as_read(text: str) -> bytes:
+    return unicodedata.normalize("NFC", text.lower() if text.isupper() else text).encode(errors="surrogatepass")
 
 
 def sure_language(text: str) -> str | None:

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from typing import Any
 
 import regex
 
+from dtgrams.corpus.words import unusual
 from dtgrams.corpus.wrapping import unwrapped
 
 _LINE_END = re.compile("\r{1,3}\n|\r?\n?\f\r?\n?|[\r\v\x1c-\x1e\x85\u2028]")
@@ -22,6 +24,18 @@ _SOFT_HYPHEN_AT_END = re.compile("\u00ad[ \t]*\n")
 # Ligatures, the long s, the ellipsis, and letters of another width or font. All of NFKC would also change x² and ½.
 _PRESENTATION_FORMS = re.compile(
     "[Ĳĳſ…\ufb00-\ufdf0\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\uff66-\uff9f\U0001d400-\U0001d7ff]+"
+)
+# Each has a sign among a text's unusual characters, a pattern, and what takes its place.
+_STEPS: tuple[tuple[Any, Any, Any], ...] = (
+    (re.compile("\x1b"), _TERMINAL_CODE, ""),
+    (_LINE_END, _LINE_END, "\n"),
+    (re.compile("\u2029"), re.compile("\u2029"), "\n\n"),
+    (re.compile("\u00ad"), _SOFT_HYPHEN_AT_END, "-\n"),
+    (_SPACE, _SPACE, " "),
+    (_INVISIBLE, _INVISIBLE, ""),
+    (re.compile("[\u200c\u200d]"), _IDLE_JOINER, ""),
+    (_PRESENTATION_FORMS, _PRESENTATION_FORMS, lambda found: unicodedata.normalize("NFKC", found[0])),
+    (_PILED_MARKS, _PILED_MARKS, r"\1"),
 )
 # French sets spaces inside its quotation marks. German turns the marks round, and sets none.
 _WITHIN_GUILLEMETS = re.compile(r"(?<![\w.,;!?-])([«‹])\s+|(?<=\S)\s([»›])(?!\w)")
@@ -43,27 +57,23 @@ def normal_form(text: str) -> str:
         text = _SPACES.sub(" ", text)
     if "_" in text:
         text = _ITALICS.sub("", text)
-    if not text.isascii():
-        if any(mark in text for mark in "«»‹›"):
+    if variants := set(_VARIANT.findall(unusual(text))):
+        if not variants.isdisjoint("«»‹›"):
             text = _WITHIN_GUILLEMETS.sub(r"\1\2", text)
-        text = _VARIANT.sub(lambda found: _PLAIN[found[0]], text)
+        for variant in variants:
+            text = text.replace(variant, _PLAIN[variant])
     text = text.replace("``", '"').replace("''", '"')
     if ". ." in text:
         text = _SPACED_DOTS.sub(lambda found: found[0].replace(" ", ""), text)
-    return _RANGE.sub("-", _DASH.sub("--", text)).strip()
+    return (_RANGE.sub("-", _DASH.sub("--", text)) if "-" in text else text).strip()
 
 
 def visible(text: str) -> str:
     """The text in NFC, with one kind of space and line end, and without what cannot be seen."""
-    if (simple := text.replace("\r\n", "\n")).replace("\n", " ").isprintable():
-        text = simple
-        if text.isascii():
-            return text
-    else:
-        text = _LINE_END.sub("\n", _TERMINAL_CODE.sub("", text)).replace("\u2029", "\n\n")
-        text = _SOFT_HYPHEN_AT_END.sub("-\n", text)
-    text = _INVISIBLE.sub("", _SPACE.sub(" ", text))
-    if "\u200c" in text or "\u200d" in text:
-        text = _IDLE_JOINER.sub("", text)
-    text = _PRESENTATION_FORMS.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    return unicodedata.normalize("NFC", _PILED_MARKS.sub(r"\1", text))
+    if not (others := unusual(text)):
+        return text
+    # Few texts need any of these steps, which the unusual characters alone show at a fraction of the cost.
+    for sign, pattern, replacement in _STEPS:
+        if sign.search(others):
+            others = unusual(text := pattern.sub(replacement, text))
+    return unicodedata.normalize("NFC", text)

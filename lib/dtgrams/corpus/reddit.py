@@ -1,7 +1,6 @@
 """Reddit's Markdown, and the notices that stand in place of a comment."""
 
 import re
-from typing import Any
 
 import pyromark
 
@@ -10,9 +9,12 @@ _SPOILER = re.compile(r">!((?:(?!>!|\n\n).)*?)!<|^ {0,3}>!", re.DOTALL | re.MULT
 _SUPERSCRIPT = re.compile(r"(?<![\\^])\^+(?:\(((?:[^()\n]|\([^()\n]*\))*+)\)|(?=[^\W_]|[\[*]))")
 _HEADING = re.compile(r"^(#{1,6})(?=[^#\s])", re.MULTILINE)
 _MARKDOWN = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH)
-_NOT_THEIR_PROSE = {"BlockQuote": "\n\n", "CodeBlock": "\n\n", "Image": ""}
-_AFTER = {"TableHead": "\n", "TableRow": "\n", "TableCell": " "}
-_AFTER |= dict.fromkeys(("Paragraph", "Heading", "List", "Item", "Table"), "\n\n")
+# Reading the page's few tags takes a fraction of the time of Markdown's events as Python objects.
+_TAG = re.compile(r"<(/?\w+)[^>]*>")
+_NOT_THEIR_PROSE = {"blockquote": 1, "/blockquote": -1, "code": 1, "/code": -1}
+_PARTING = dict.fromkeys(("/th", "/td"), " ") | dict.fromkeys(
+    ("/p", "ul", "/ul", "ol", "/ol", "/li", "/table", "/blockquote", "/pre", *(f"/h{n}" for n in range(1, 7))), "\n\n"
+)
 _NOTICE = re.compile(r"\\?\[ ?(?:deleted|removed|unavailable)(?: (?:by|in|on|for|due) .{0,300})? ?\\?\]", re.IGNORECASE)
 # What tools leave when an author has them overwrite all that they posted.
 _OVERWRITTEN = re.compile(
@@ -29,21 +31,17 @@ def rendered(markdown: str) -> str:
         markdown = _SUPERSCRIPT.sub(r"\1", markdown)
     if "#" in markdown:
         markdown = _HEADING.sub(r"\1 ", markdown)
-    parts, skipping = [], 0
-    # Reddit shows HTML as it was typed.
-    for event in _MARKDOWN.events(markdown.replace("<", "&lt;")):
-        value: Any
-        kind, value = (event, "") if isinstance(event, str) else next(iter(event.items()))
-        if kind in ("Start", "End"):
-            tag = value if isinstance(value, str) else next(iter(value))
-            if tag in _NOT_THEIR_PROSE:
-                skipping += 1 if kind == "Start" else -1
-                parts.append(_NOT_THEIR_PROSE[tag])
-            elif kind == "End" or tag == "List":
-                parts.append(_AFTER.get(tag, ""))
-        elif not skipping and kind in ("Text", "SoftBreak", "HardBreak"):
-            parts.append(value or "\n")
-    return "".join(parts)
+    # Reddit shows HTML as it was typed, so every tag in the page is Markdown's own.
+    first, *rest = _TAG.split(_MARKDOWN.html(markdown.replace("<", "&lt;")))
+    parts, skipping = [first], 0
+    for tag, following in zip(rest[::2], rest[1::2], strict=True):
+        skipping += _NOT_THEIR_PROSE.get(tag, 0)
+        if not skipping:
+            parts += _PARTING.get(tag, ""), following
+    text = "".join(parts)
+    if "&" in text:
+        text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", '"').replace("&amp;", "&")
+    return text
 
 
 def is_takedown(text: str) -> bool:

@@ -19,12 +19,13 @@ from dtgrams.corpus.formats import check_format, check_table, suffix_of
 from dtgrams.corpus.json_array import array_items
 from dtgrams.corpus.layout import TextFile
 from dtgrams.corpus.limits import MAX_LINE_BYTES
+from dtgrams.corpus.parallel import read_ahead
 from dtgrams.corpus.prose import read_prose
-from dtgrams.corpus.words import MOST_PER_CHARACTER
+from dtgrams.corpus.sifting import without_short
 from dtgrams.document import LABELS
 from dtgrams.errors import InputError
 
-_BLOCK_BYTES = 2**18
+_BLOCK_BYTES = 2**19
 _OBJECT_OF_LINES = re.compile(rb'\{\s*(?:"[^"\n]*"\s*:\s*[\[{]\s*)?\n')
 
 
@@ -54,22 +55,18 @@ class Row(msgspec.Struct, gc=False):
     columns: dict[str, Any] | None = msgspec.field(default=None, name=" columns")
 
 
-class _Glance(msgspec.Struct, gc=False):
-    """Fits only a Reddit comment."""
-
-    body: str
-    author: str
-    text: None = None
-
-
 class PassOver(NamedTuple):
-    """Lets a reader skip Reddit comments with short bodies, if it says how many through `tell`."""
+    """Lets a reader skip Reddit comments with short bodies, if it says how many through `tell`.
+
+    With `ahead`, another thread unpacks the file meanwhile.
+    """
 
     shorter_than: int
     tell: Callable[[int], None]
+    ahead: bool = False
 
 
-_DECODER, _GLANCE = msgspec.json.Decoder(Row), msgspec.json.Decoder(_Glance)
+_DECODER = msgspec.json.Decoder(Row)
 _FIELDS = ("body", "text", "author", "id", "subreddit", "language", "created_utc")
 _LABELS = ("work", "group")
 _NOT_COLUMNS = {"", "body", "text", *LABELS}
@@ -80,7 +77,7 @@ def table_rows(path: str, passed_over: PassOver | None = None, *, whole: bool = 
     check_table(path)
     suffix = suffix_of(path)
     if suffix in (".csv", ".tsv", ".tab"):
-        yield from map(row_of, delimited_rows(path, _FIELDS))
+        yield from (row_of(row, whole) for row in delimited_rows(path, _FIELDS))
         return
     with open_bytes(path) as file:
         yield from _parquet(file, path, whole) if suffix == ".parquet" else _json(file, path, passed_over, whole)
@@ -120,7 +117,7 @@ def _json(file: io.BufferedReader, path: str, passed_over: PassOver | None, whol
         start = start[len(file.read(3)) :]
     start = start.lstrip()
     if start.startswith(b"["):
-        return map(row_of, array_items(file, path))
+        return (row_of(item, whole) for item in array_items(file, path))
     if start.startswith(b"<"):
         raise InputError(f"{path}: the file is HTML or XML, not rows; one text belongs in its author's folder")
     if b" " in start and b"{" not in start:
@@ -153,32 +150,21 @@ def _refuse_wrapped(content: bytes, path: str) -> None:
 
 
 def _json_lines(file: IO[bytes], path: str, passed_over: PassOver | None, whole: bool) -> Iterator[Row]:
-    while start := file.read(_BLOCK_BYTES):
+    def read_block() -> bytes:
+        start = file.read(_BLOCK_BYTES)
         block = start + file.readline(MAX_LINE_BYTES + 1)
         if len(block) - start.rfind(b"\n") - 1 > MAX_LINE_BYTES:
             raise InputError(f"{path}: a line is longer than the limit of {MAX_LINE_BYTES // 2**20} MiB")
-        lines = io.BytesIO(block).readlines()
-        kept = _without_short(block, lines, passed_over) if passed_over else lines
-        yield from (_line(line, path, whole) for line in kept if not line.isspace())
+        return block
 
-
-def _without_short(block: bytes, lines: list[bytes], passed_over: PassOver) -> list[bytes]:
-    """Nearly every row of a dump ends here, so hundreds are decoded in one call, and only as far as this needs."""
-    try:
-        bodies = _GLANCE.decode_lines(block)
-    except (ValueError, RecursionError):
-        return lines
-    if len(bodies) != len(lines):
-        return lines
-    least = passed_over.shorter_than
-    least_dense = least / MOST_PER_CHARACTER
-    kept = [
-        line
-        for line, row in zip(lines, bodies, strict=True)
-        if len(row.body) >= least_dense and (len(row.body) >= least or not row.body.isascii())
-    ]
-    passed_over.tell(len(lines) - len(kept))
-    return kept
+    with read_ahead(read_block, bool(passed_over and passed_over.ahead)) as blocks:
+        for block in blocks:
+            if passed_over:
+                lines, short = without_short(block, passed_over.shorter_than)
+                passed_over.tell(short)
+            else:
+                lines = io.BytesIO(block).readlines()
+            yield from (_line(line, path, whole) for line in lines if not line.isspace())
 
 
 def _line(line: bytes, path: str, whole: bool) -> Row:
@@ -207,8 +193,8 @@ def _lenient(line: bytes) -> Row:
         return Row(fault="not_json")
 
 
-def row_of(found: Any) -> Row:
-    """From a mapping of columns to cells."""
+def row_of(found: Any, whole: bool = True) -> Row:
+    """From a mapping of columns to cells. Only `whole` gathers the row's `columns`."""
     if not isinstance(found, dict):
         return Row(fault="not_an_object")
     found = {key.strip().lower(): value for key, value in found.items() if not _is_missing(value)}
@@ -224,6 +210,8 @@ def row_of(found: Any) -> Row:
     meta = found.get("_meta")
     deleted = Meta(bool(meta.get("was_deleted_later"))) if isinstance(meta, dict) else None
     fields: dict[str, Any] = {**values, **labels, **{name: found.get(name) for name in _LABELS}, "meta": deleted}
+    if not whole:
+        return Row(**fields)
     others = {
         name: without_surrogates(value) if isinstance(value, str) else value
         for name, value in found.items()
@@ -239,6 +227,6 @@ def _parquet(file: IO[bytes], path: str, whole: bool) -> Iterator[Row]:
         if not {name.strip().lower() for name in columns} & {"text", "body"}:
             raise InputError(f"{path}: found no 'text' column")
         for batch in table.iter_batches(batch_size=256, columns=columns):
-            yield from (row_of(row) for row in batch.to_pylist() if any(row.values()))
+            yield from (row_of(row, whole) for row in batch.to_pylist() if any(row.values()))
     except pa.ArrowException as error:
         raise InputError(f"{path}: not a whole Parquet file ({error})") from error

@@ -14,6 +14,7 @@ WORD_OR_MARK = regex.compile(rf"{_WORD}|[^\w\s]|\n", regex.V1)
 # The same on Latin letters, where it is several times quicker.
 _IS_LATIN_LETTER = np.array([bool(WORD.match(chr(code))) for code in range(0x250)])
 _LATIN_WORD = re.compile(f"[{''.join(map(chr, np.flatnonzero(_IS_LATIN_LETTER)))}]+")
+_USUAL = b"\t\n" + bytes(range(32, 127))
 _BEYOND_LATIN = re.compile("[^\0-\u024f]")
 
 # A text in these scripts has about a third, or half, of the characters of its English translation.
@@ -42,11 +43,21 @@ def code_points(text: str) -> np.ndarray:
 
 def text_length(text: str) -> int:
     """Characters, of which a Chinese one counts as three, and a kana or a Hangul syllable as two."""
-    if text.isascii():
+    if not (others := "" if text.isascii() else unusual(text)):
         return len(text)
-    ideographs, syllables = (sum(map(len, each.findall(text))) for each in (_IDEOGRAPHS, _SYLLABLES))
+    ideographs, syllables = (sum(map(len, each.findall(others))) for each in (_IDEOGRAPHS, _SYLLABLES))
     return len(text) + (MOST_PER_CHARACTER - 1) * ideographs + syllables
 
 
+def unusual(text: str) -> str:
+    """All characters but tabs, line feeds and printable ASCII. Most texts have few, so a search is far quicker here."""
+    return text.encode(errors="surrogatepass").translate(None, _USUAL).decode(errors="surrogatepass")
+
+
+def in_lower_ascii(text: str) -> bytes:
+    """To look for an ASCII word in either case. Lowering all of Unicode takes several times as long."""
+    return text.encode(errors="surrogatepass").lower()
+
+
 def _is_latin(text: str) -> bool:
-    return text.isascii() or not _BEYOND_LATIN.search(text)
+    return text.isascii() or not _BEYOND_LATIN.search(unusual(text))

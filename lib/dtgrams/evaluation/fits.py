@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -33,7 +35,7 @@ class Fit:
 
     @property
     def uses_weights(self) -> bool:
-        """Whether it reads the lake's TF-IDF vectors. Other fits read the documents."""
+        """Whether it takes TF-IDF vectors. Other fits read the documents."""
         return method_named(self.model).needs_counts(self.feature)
 
     @property
@@ -55,24 +57,30 @@ def fit_on_weights(fits: Sequence[Fit], weighting: Weighting, seed: int) -> Iter
 
 
 def _predict(fits: Sequence[Fit], weighting: Weighting, corpus: str, seed: int) -> Iterator[list[str]]:
-    trained = sorted({entry.id for fit in fits for entry in fit.trial.train})
-    tested = sorted({entry.id for fit in fits for entry in fit.trial.test} - set(trained))
-    rows = {name: row for row, name in enumerate(trained + tested)}
-    weights = weighting.weigh(corpus, list(rows))
+    rows, weights = {name: row for row, name in enumerate(weighting.names)}, weighting.weigh(corpus)
     if fits[0].model == "svm":
-        kernel = linear_kernel(weights.matrix, len(trained))
-    for fit in fits:
-        train, test = ([rows[entry.id] for entry in side] for side in (fit.trial.train, fit.trial.test))
-        authors, labels = np.unique([entry.author for entry in fit.trial.train], return_inverse=True)
-        if fit.model == "svm":
-            products = kernel[np.ix_(train + test, train)]
-            coefficients = svm_coefficients(products[: len(train)], labels, json.loads(fit.params)["C"])
-            chosen = ((products[len(train) :] + 1) @ coefficients).round(12).argmax(axis=1)
+        # A corpus's documents lie together, so one kernel over a run of them serves all draws and values of C.
+        trained = [rows[entry.id] for entry in {entry for fit in fits for entry in fit.trial.train}]
+        first = min(trained)
+        kernel = linear_kernel(weights.matrix, slice(first, max(trained) + 1))
+    else:
+        weights = weights.by_rows()
+    for trial, alike in groupby(fits, attrgetter("trial")):
+        train, test = (np.array([rows[entry.id] for entry in side]) for side in (trial.train, trial.test))
+        authors, labels = np.unique([entry.author for entry in trial.train], return_inverse=True)
+        if fits[0].model == "svm":
+            known, unknown = (kernel[np.ix_(side, train - first)] for side in (train, test))
         else:
-            vectors = list(map(weights.vector, train + test))
+            vectors = list(map(weights.vector, [*train, *test]))
             matrix = as_matrix(vectors, document_frequencies(vectors[: len(train)]).ids)
-            chosen = xgboost(seed).fit(matrix[: len(train)], labels).predict(matrix[len(train) :])
-        yield authors[chosen].tolist()
+            known, unknown = matrix[: len(train)], matrix[len(train) :]
+        for fit in alike:
+            if fit.model == "svm":
+                coefficients = svm_coefficients(known, labels, json.loads(fit.params)["C"])
+                chosen = ((unknown + 1) @ coefficients).round(12).argmax(axis=1)
+            else:
+                chosen = xgboost(seed).fit(known, labels).predict(unknown)
+            yield authors[chosen].tolist()
 
 
 def fit_on_documents(fits: Sequence[Fit], documents: Mapping[str, Document], seed: int) -> Iterator[dict]:

@@ -1,16 +1,17 @@
-"""The four DT-gram shapes (Murauer and Specht 2021), as arrays over all of a document's trees at once.
+"""The four DT-gram shapes (Murauer and Specht 2021), as arrays over many trees at once.
 
 A gram joins one or two *pieces*: a chain of ancestors, a window of siblings, or a downward path. Each kind of piece
-is a table of word positions, with -1 for padding, that every size and label shares. Grams come in depth-first order.
+is a table of word positions, with -1 for padding, that every size and label shares.
 """
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from dtgrams.features.ids import PADDING, PLACES, hashes
+from dtgrams.features.ids import PADDING, PLACES, hash_of
 from dtgrams.features.names import Feature
 from dtgrams.syntax.trees import Parse
 
@@ -30,27 +31,38 @@ def node_labels(parse: Parse, label: str) -> list[str]:
     return list(parse.upos if label == "upos" else parse.deprels)
 
 
+def depth_first(parents: np.ndarray) -> np.ndarray:
+    """The words in the order of a walk through each tree."""
+    children: list[list[int]] = [[] for _ in range(len(parents) + 1)]
+    for word, parent in enumerate(parents.tolist()):
+        children[parent].append(word)
+    order, waiting = [], children[-1][::-1]
+    while waiting:
+        order.append(word := waiting.pop())
+        waiting += children[word][::-1]
+    return np.array(order, dtype=np.int64)
+
+
 class Forest:
-    def __init__(self, parse: Parse) -> None:
-        self.parse = parse
-        parents = parse.parents().tolist()
+    """Any number of trees.
+
+    Args:
+        parents: Each word's head, or -1.
+        order: The words in the order in which their grams are to come.
+        labels: Gives each word's hash under a kind of label.
+    """
+
+    def __init__(self, parents: np.ndarray, order: np.ndarray, labels: Callable[[str], np.ndarray]) -> None:
+        self.order, self._labels = order, labels
         # One entry more than there are words, so that position -1 stands for padding.
-        self.parents = np.array([*parents, -1])
-        children: list[list[int]] = [[] for _ in self.parents]
-        for word, parent in enumerate(parents):
-            children[parent].append(word)
-        order, families, waiting = [], [], children[-1][::-1]
-        while waiting:
-            word = waiting.pop()
-            order.append(word)
-            families += [[word]] if parents[word] < 0 else []
-            families += [children[word]] if children[word] else []
-            waiting += children[word][::-1]
-        self.order = np.array(order, dtype=np.int64)
-        self.members = np.array([word for family in families for word in family], dtype=np.int64)
-        self.sizes = np.array([len(family) for family in families], dtype=np.int64)
+        self.parents, turns = np.append(parents, -1), np.zeros(len(parents), dtype=np.int64)
+        turns[order] = np.arange(len(order))
+        # A family is a word's children. A root is one by itself, and comes just before its children's.
+        families = np.where(parents < 0, 2 * turns, 2 * turns[parents] + 1)
+        self.members = np.argsort(families, kind="stable")
+        self.sizes = (sizes := np.bincount(families))[sizes > 0]
         self.family_heads = self.parents[self.members[_starts(self.sizes)]]
-        self.child_counts = np.array([*map(len, children[:-1]), 0])
+        self.child_counts = np.bincount(parents[parents >= 0], minlength=len(self.parents))
         # Where a word's children start among the members; for a leaf, at padding after the last member.
         self.first_child = np.full(len(self.parents), len(self.members))
         self.first_child[self.family_heads] = _starts(self.sizes)
@@ -70,6 +82,13 @@ class Forest:
             place += table.shape[1]
         return np.asarray(total)
 
+    def grams_before(self, feature: Feature, words: np.ndarray) -> np.ndarray:
+        """For words that start a sentence, how many grams the earlier sentences have."""
+        table, rows = self._keep(self._pieces, feature.kind, feature.vertical, feature.horizontal)[0]
+        # Every row has a word, and the rows of a sentence lie together.
+        before = np.searchsorted(reduce(np.maximum, table.T), words)
+        return before if isinstance(rows, slice) else np.searchsorted(rows, before)
+
     def positions(self, feature: Feature) -> np.ndarray:
         """A row for every gram, with the positions of its words."""
         pieces = self._keep(self._pieces, feature.kind, feature.vertical, feature.horizontal)
@@ -82,7 +101,7 @@ class Forest:
         return self._kept[key]
 
     def _hashes(self, label: str) -> np.ndarray:
-        return hashes([*node_labels(self.parse, label), PADDING])
+        return np.append(self._labels(label), hash_of(PADDING))
 
     def _pieces(self, shape: str, height: int, width: int) -> list[Piece]:
         if not len(self.order):

@@ -10,7 +10,7 @@ import numpy as np
 from dtgrams.corpus.words import word_list
 from dtgrams.document import Document
 from dtgrams.errors import SettingsError
-from dtgrams.features.forest import Forest, node_labels
+from dtgrams.features.forest import Forest, depth_first, node_labels
 from dtgrams.features.graph import Graph
 from dtgrams.features.ids import PADDING, Vector, hash_of, hashes, look_up, ngram_ids, ngram_starts, tally
 from dtgrams.features.names import SHAPES, Feature, feature_named
@@ -18,7 +18,7 @@ from dtgrams.features.names import SHAPES, Feature, feature_named
 _ALL = slice(None)
 
 
-class _Labels(NamedTuple):
+class Labels(NamedTuple):
     """N-grams run over `labels`, taken in `order`, and stay within runs of these `lengths`."""
 
     labels: Sequence[str]
@@ -40,7 +40,7 @@ class Grams:
         elif feature.kind == "path":
             ids = hashes(self.names(name))
         else:
-            labels, order, lengths = self._sequence(feature.kind)
+            labels, order, lengths = self.sequence(feature.kind)
             ids = ngram_ids(hashes(labels)[order], lengths, feature.horizontal)
         return ids + hash_of(name)
 
@@ -56,7 +56,7 @@ class Grams:
         if feature.kind in SHAPES:
             labels: Sequence[str] = [*node_labels(self.document.trees, feature.label), PADDING]
         else:
-            labels, order, _ = self._sequence(feature.kind)
+            labels, order, _ = self.sequence(feature.kind)
             positions = positions if isinstance(order, slice) else order[positions]
         join = "".join if feature.kind == "char" else " ".join
         return list(map(join, np.array(list(labels), dtype=object)[positions].tolist()))
@@ -69,22 +69,23 @@ class Grams:
         feature = _of_grams(name)
         if feature.kind in SHAPES:
             return self._forest.positions(feature)
-        starts = ngram_starts(self._sequence(feature.kind).lengths, feature.horizontal)
+        starts = ngram_starts(self.sequence(feature.kind).lengths, feature.horizontal)
         return starts[:, None] + np.arange(feature.horizontal)
 
     @cached_property
     def _forest(self) -> Forest:
-        return Forest(self.document.trees)
+        parse = self.document.trees
+        return Forest(parents := parse.parents(), depth_first(parents), lambda label: hashes(node_labels(parse, label)))
 
-    def _sequence(self, kind: str) -> _Labels:
+    def sequence(self, kind: str) -> Labels:
         if kind == "char":
             letters = " ".join(self.document.text.lower().split())
-            return _Labels(letters, _ALL, [len(letters)])
+            return Labels(letters, _ALL, [len(letters)])
         if kind == "words":
             return self.document.once("typed words", lambda: _typed_words(self.document.text))
         parse = self.document.trees
         labels = [word.lower() for word in parse.words] if kind == "word" else list(parse.upos)
-        return _Labels(labels, _ALL, list(parse.sentence_lengths))
+        return Labels(labels, _ALL, list(parse.sentence_lengths))
 
 
 def counts_of(document: Document, name: str) -> Vector:
@@ -108,11 +109,11 @@ def names_of(ids: np.ndarray, documents: Iterable[Document], name: str) -> list[
     return [found[gram] for gram in ids.tolist()]
 
 
-def _typed_words(text: str) -> _Labels:
+def _typed_words(text: str) -> Labels:
     """Each word is kept once, so that a novel takes little memory."""
     words = word_list(text)
     numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}
-    return _Labels(list(numbers), np.fromiter(map(numbers.__getitem__, words), np.int32, len(words)), [len(words)])
+    return Labels(list(numbers), np.fromiter(map(numbers.__getitem__, words), np.int32, len(words)), [len(words)])
 
 
 def _of_grams(name: str) -> Feature:

@@ -42,13 +42,13 @@ def hashes(labels: Iterable[str]) -> np.ndarray:
     return table[codes]
 
 
-def ngram_starts(lengths: Sequence[int], n: int) -> np.ndarray:
+def ngram_starts(lengths: Sequence[int] | np.ndarray, n: int) -> np.ndarray:
     """Where the n-grams start that stay within one of several consecutive runs."""
     ends = np.repeat(np.cumsum(lengths, dtype=np.int64), lengths)
     return np.flatnonzero(np.arange(len(ends)) + n <= ends)
 
 
-def ngram_ids(labels: np.ndarray, lengths: Sequence[int], n: int) -> np.ndarray:
+def ngram_ids(labels: np.ndarray, lengths: Sequence[int] | np.ndarray, n: int) -> np.ndarray:
     """The ids of n-grams over hashed labels."""
     return labels[ngram_starts(lengths, n)[:, None] + np.arange(n)] @ PLACES[:n]
 

@@ -9,6 +9,7 @@ from dtgrams.errors import SettingsError
 
 SHAPES = ("anc", "sib", "pq", "inv")
 LABELS = ("upos", "dep", "both")
+TREES = "trees"
 RECIPE = "pq-2-3-upos"
 # Words as they were typed. `word-1` has the parser's words, as in the DT-grams paper.
 WORDS = "words"
@@ -29,6 +30,11 @@ class Feature:
     @property
     def family(self) -> str:
         return "DT-grams" if self.kind in SHAPES else self.kind
+
+    @property
+    def layer(self) -> str:
+        """What its grams are made of. All features of a layer are counted from one encoding of a document."""
+        return TREES if self.kind in SHAPES else self.name if self.kind == "path" else self.kind
 
     @property
     def needs_parse(self) -> bool:

@@ -14,12 +14,16 @@ _DENSE_ADVANTAGE, _DENSE_COLUMNS = 80, 5_000
 
 
 class Stack(NamedTuple):
-    """Vectors as the rows of a matrix. `ids` has each column's gram id, in no order."""
+    """Vectors as the rows of a matrix. `ids` has each column's gram id."""
 
-    matrix: sparse.csr_matrix
+    matrix: sparse.csr_matrix | sparse.csc_matrix
     ids: np.ndarray
 
+    def by_rows(self) -> "Stack":
+        return Stack(self.matrix.tocsr(), self.ids)
+
     def vector(self, row: int) -> Vector:
+        """Of a stack by rows."""
         entries = slice(*self.matrix.indptr[row : row + 2])
         return Vector(self.ids[self.matrix.indices[entries]], self.matrix.data[entries])
 
@@ -40,33 +44,49 @@ def dot_products(left: Sequence[Vector], right: Sequence[Vector]) -> np.ndarray:
 def row_products(left: sparse.csr_matrix, right: sparse.csr_matrix) -> np.ndarray:
     """Each row of one matrix times each row of another."""
     if left is right:
-        return linear_kernel(left, left.shape[0])
+        return linear_kernel(left, slice(None))
     both = sparse.vstack([left, right], format="csr")
     return _products(both, slice(left.shape[0]), slice(left.shape[0], None), fewest_pairs=1)
 
 
-def linear_kernel(matrix: sparse.csr_matrix, trained: int) -> np.ndarray:
-    """Every row times each of the first `trained` rows."""
+def linear_kernel(matrix: sparse.csr_matrix | sparse.csc_matrix, trained: slice) -> np.ndarray:
+    """Every row times each of some rows."""
     # Most long grams are in one text alone, and so count only on the diagonal.
-    products = _products(matrix, slice(None), slice(trained), fewest_pairs=2)
-    np.fill_diagonal(products, row_norms(_rows(matrix, slice(trained)), squared=True))
+    products = _products(matrix, slice(None), trained, fewest_pairs=2)
+    is_by_rows = matrix.format == "csr"
+    squares = (
+        row_norms(matrix, squared=True) if is_by_rows else np.bincount(matrix.indices, matrix.data**2, len(products))
+    )
+    np.fill_diagonal(products[trained], squares[trained])
     return products
 
 
-def _products(matrix: sparse.csr_matrix, left: slice, right: slice, fewest_pairs: int) -> np.ndarray:
+def _products(
+    matrix: sparse.csr_matrix | sparse.csc_matrix, left: slice, right: slice, fewest_pairs: int
+) -> np.ndarray:
     """Over the columns in which at least `fewest_pairs` of a left and a right row both have a value."""
-    a, b = _rows(matrix, left), _rows(matrix, right)
-    pairs = a.getnnz(axis=0).astype(np.int64) * b.getnnz(axis=0)
+    rows = range(matrix.shape[0])
+    pairs = _filled(matrix, rows[left]) * _filled(matrix, rows[right])
     # A few grams are in most texts and cause most of the work, which dense products do far faster.
-    is_common = pairs > a.shape[0] * b.shape[0] / _DENSE_ADVANTAGE
+    is_common = pairs > len(rows[left]) * len(rows[right]) / _DENSE_ADVANTAGE
     rare, common = (np.flatnonzero(kind & (pairs >= fewest_pairs)) for kind in (~is_common, is_common))
-    part = matrix[:, rare]
+    part = matrix[:, rare].tocsr()
     products = safe_sparse_dot(_rows(part, left), _rows(part, right).T.tocsr(), dense_output=True)
     part = matrix[:, common]
     for start in range(0, len(common), _DENSE_COLUMNS):
         dense = part[:, start : start + _DENSE_COLUMNS].toarray()
         products += dense[left] @ dense[right].T
     return products
+
+
+def _filled(matrix: sparse.csr_matrix | sparse.csc_matrix, rows: range) -> np.ndarray:
+    """For each column, how many of some rows have a value."""
+    if matrix.format == "csr":
+        return _rows(matrix, slice(rows.start, rows.stop)).getnnz(axis=0).astype(np.int64)
+    if len(rows) == matrix.shape[0]:
+        return np.diff(matrix.indptr).astype(np.int64)
+    within = (matrix.indices >= rows.start) & (matrix.indices < rows.stop)
+    return np.diff(np.append(0, within.cumsum()).take(matrix.indptr))
 
 
 def _rows(matrix: sparse.csr_matrix, rows: slice) -> sparse.csr_matrix:

@@ -78,7 +78,7 @@ def _until_full(rows: Iterator[Row]) -> Iterator[Row]:
     size = 0
     for row in rows:
         yield row
-        size += sum(memoryview(row[name]).nbytes for name in (*_VECTORS, "entries") if name in row)
+        size += sum(memoryview(row[name]).nbytes for name in (*_VECTORS, "vector") if name in row)
         if size >= _BYTES_PER_BATCH:
             return
 

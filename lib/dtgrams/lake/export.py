@@ -16,8 +16,10 @@ from dtgrams.features.grams import Grams
 from dtgrams.features.names import feature_named
 from dtgrams.lake.arrow import Row, batches_of, map_rows
 from dtgrams.lake.pairs import document_of, studied, with_parses
+from dtgrams.lake.samples import note_unparsed
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
+from dtgrams.lake.weights import counted_features
 from dtgrams.output import replacing, text_output, write_csv
 from dtgrams.syntax.conllu import write_conllu
 from dtgrams.syntax.trees import Parse
@@ -46,19 +48,21 @@ def in_order(rows: DataFrame, order: Sequence[str | Column], size: int) -> DataF
 
 def table_for(store: Store, what: str, names: bool, features: Sequence[str] = ()) -> DataFrame:
     """The rows of `dtgrams export WHAT`, with ids keyed to the lake unless `names`."""
-    table = "gram_counts" if what == "counts" else what
+    table = "encodings" if what == "counts" else what
     if not store.exists(table):
         raise DtgramsError(f"the lake has no {what} yet; `dtgrams run` makes them")
     rows = store.read(table).select(BY_NAME[table].columns).drop("key")
     if what == "scores":
         order = ["pair", "feature", "model", "params", "train", "draw"]
         return in_order(rows, order, rows.count())
+    if what != "documents":
+        note_unparsed(store)
     shown_id = F.col("id") if names else keyed(store, "id")
     if what == "counts":
-        held = sorted(row.feature for row in rows.select("feature").distinct().collect())
-        documents = _counted(store).withColumn("id", shown_id)
-        # Each stored row becomes about a thousand small ones, which weigh as much as ten documents.
-        return _readable(in_order(documents, ["id"], 10 * rows.count()), features or held)
+        features, documents = features or counted_features(store.folder), _counted(store).withColumn("id", shown_id)
+        # Each feature of a document becomes about a thousand small rows, which weigh as much as ten documents.
+        size = 10 * len(features) * rows.select("id").distinct().count()
+        return _readable(in_order(documents, ["id"], size), features)
     if what == "parses":
         # Until the next run, `parses` still has the documents of a source that was removed.
         rows = rows.join(studied(store), "id", "left_semi").select(rows.columns)
@@ -68,7 +72,7 @@ def table_for(store: Store, what: str, names: bool, features: Sequence[str] = ()
 
 
 def readable_counts(store: Store, features: Sequence[str]) -> DataFrame:
-    """A row for each document and gram. Only ids are stored, so a gram's text is made again from the parses."""
+    """A row for each document and gram. A gram's text is made from the parses."""
     return _readable(_counted(store), features)
 
 

@@ -16,6 +16,8 @@ from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.output import replacing
 
 FORMAT = 2
+# Comments that were read, and are not yet in a table.
+INCOMING = "incoming"
 # What a first run that was killed may have left.
 _BEFORE_THE_MARKER = {"lock", "key"}
 
@@ -144,6 +146,8 @@ class Folder:
 
     def remember_erased(self, author: str) -> None:
         names = self.names()
+        # What a killed run had read was not yet filtered by this name.
+        self.remove(INCOMING)
         self.write_json("erased.json", sorted({*names.erased, names.tombstone(author)}))
 
     def _put_on_hdfs(self, name: str, content: bytes, mode: int, overwrite: bool) -> None:

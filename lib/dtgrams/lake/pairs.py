@@ -85,12 +85,13 @@ def selected(store: Store) -> DataFrame:
 
 
 def members(store: Store) -> DataFrame:
-    """(pair, id, author, domain, language): a row for each pair that a document is in."""
-    return studied(store).select(F.explode("pairs").alias("pair"), "id", "author", "domain", "language")
+    """(pair, id, author, domain, language, train): the documents that each pair is evaluated on."""
+    return store.read("samples").select("pair", F.explode("ids").alias("id"), "author", "domain", "language", "train")
 
 
-def pairs_in(store: Store) -> list[Pair]:
-    sides = members(store).groupBy("pair", "domain", "language").agg(F.count("*"), F.bit_xor(F.xxhash64("id")))
+def pairs_in(documents: DataFrame) -> list[Pair]:
+    """`documents` has rows like those of `members`."""
+    sides = documents.groupBy("pair", "domain", "language").agg(F.count("*"), F.bit_xor(F.xxhash64("id")))
     found = defaultdict(list)
     for pair, *side in sorted(sides.collect()):
         found[pair].append(side)

@@ -1,5 +1,6 @@
 """What dtgrams asks of a Spark session, whoever made it."""
 
+import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 
@@ -25,6 +26,15 @@ def is_remote(spark: SparkSession) -> bool:
 def on_one_machine(spark: SparkSession) -> bool:
     """Whether tasks run on the machine that this code runs on."""
     return not is_remote(spark) and str(spark.conf.get("spark.master", "")).startswith("local")
+
+
+def cores_per_executor(spark: SparkSession) -> int:
+    """How many cores a task may find idle beside it. Over Spark Connect a task may be held to a sandbox."""
+    if is_remote(spark):
+        return 1
+    # Unless told otherwise, a standalone worker gives an executor all of its cores, and YARN and Kubernetes one.
+    has_machine = str(spark.conf.get("spark.master", "")).startswith("spark://")
+    return int(spark.conf.get("spark.executor.cores", None) or (sys.maxsize if has_machine else 1))
 
 
 def with_our_settings(spark: SparkSession) -> AbstractContextManager[Collection[str]]:

@@ -124,9 +124,8 @@ class Store:
         """The rows of a clustered table that are by the authors of `authors`, without a scan of the others."""
         return by_same_people(table.where(self.buckets_of(authors)), authors, "left_semi")
 
-    def append(self, table: str, rows: DataFrame, is_sorted: bool = False) -> None:
-        """`is_sorted` says that rows for a clustered table are in order of their buckets already."""
-        self._write(BY_NAME[table], rows, "append", is_sorted)
+    def append(self, table: str, rows: DataFrame) -> None:
+        self._write(BY_NAME[table], rows, "append")
 
     def replace(self, table: str, rows: DataFrame) -> None:
         """Replace all rows in one commit."""
@@ -200,13 +199,13 @@ class Store:
             )
         self.spark.catalog.dropTempView(view)
 
-    def _write(self, table: Table, rows: DataFrame, mode: str, is_sorted: bool = False) -> None:
+    def _write(self, table: Table, rows: DataFrame, mode: str) -> None:
         stored, version, identifier = (
             self._as_stored(table, rows),
             self.version(table.name),
             self.identifier(table.name),
         )
-        if table.clustered and not is_sorted:
+        if table.clustered:
             stored = stored.sortWithinPartitions(*table.partitions, "bucket")
         with self.writing(table):
             if version is None or mode == "create":
@@ -238,7 +237,7 @@ class Store:
         if self.schema and not self.spark.catalog.databaseExists(self.schema):
             self.spark.sql(f"CREATE SCHEMA IF NOT EXISTS {self.schema}")
         writer = rows.writeTo(self.identifier(table.name)).using("delta")
-        for key, value in {**properties, **table.properties}.items():
+        for key, value in properties.items():
             writer = writer.tableProperty(key, value)
         writer = writer.partitionedBy(*map(F.col, table.partitions)) if table.partitions else writer
         # Delta takes the empty log that a killed first write leaves for a table, so `create` would refuse.

@@ -1,7 +1,6 @@
 """The lake's tables. docs/lake.md explains the columns; changing one needs a new format version."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 TREES = (
@@ -23,7 +22,6 @@ class Table:
         clustered: Rows are sorted on a `bucket` column, a keyed hash of the author, so that one author's are found
             without reading the rest.
         rows_per_file: Deleting a row rewrites its file, so tables that lose rows on most nights keep files small.
-        properties: Further Delta table properties.
         people: The columns that hold user names.
         erased_by: Whether `forget` deletes the person's own rows, or all rows of the pairs that they are in.
         keeps_unwanted: Rows that are no longer wanted get a date in a `retired` column, and stay for
@@ -37,7 +35,6 @@ class Table:
     indexed: tuple[str, ...] = ()
     clustered: bool = False
     rows_per_file: int = 0
-    properties: Mapping[str, str] = field(default_factory=dict)
     people: tuple[str, ...] = ("author",)
     erased_by: Literal["author", "pair", None] = "author"
     keeps_unwanted: bool = False
@@ -113,22 +110,17 @@ TABLES = (
         keeps_unwanted=True,
     ),
     Table(
-        "gram_counts",
-        "id string, author string, feature string, parser string, size int, grams array<long>, counts array<int>",
-        key=("id", "feature", "parser"),
-        partitions=("feature",),
+        "encodings",
+        "id string, author string, layer string, parser string, labels array<string>, codes binary, links binary",
+        key=("id", "layer", "parser"),
+        partitions=("layer",),
         clustered=True,
-        rows_per_file=2_000,
+        rows_per_file=10_000,
     ),
     Table(
-        "frequencies",
-        "key string, pair string, feature string, train string, author string, ids array<string>, entries binary",
-        partitions=("feature",),
+        "samples",
+        "key string, pair string, author string, domain string, language string, train string, ids array<string>",
         indexed=("pair",),
-        # Spark reads up to 4,096 rows of a file at once, and these rows may have megabytes.
-        rows_per_file=200,
-        # No two rows have the same entries, so a dictionary of them would only cost time.
-        properties={"parquet.enable.dictionary": "false"},
     ),
     Table(
         "predictions",
@@ -146,6 +138,13 @@ TABLES = (
         people=("authors",),
         erased_by="pair",
         keeps_unwanted=True,
+    ),
+    Table(
+        "curves",
+        "key string, pair string, train string, test string, statistics string, candidates int, known int, "
+        "author string, known_chars long, documents int, accuracy double",
+        indexed=("pair",),
+        erased_by="pair",
     ),
     Table(
         "runs",

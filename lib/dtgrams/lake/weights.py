@@ -1,141 +1,176 @@
-"""TF-IDF, which is computed when it is read: from `gram_counts`, and the sums of `frequencies`."""
+"""Gram counts and TF-IDF, which are computed from `encodings` when they are read."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import reduce
-from itertools import groupby
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial, reduce
+from itertools import groupby, islice, pairwise, tee
 from operator import itemgetter
 
 import numpy as np
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.features.ids import Vector
-from dtgrams.features.tfidf import Weighting
+from dtgrams.features.encoded import Encoding, batches
+from dtgrams.features.ids import hash_of, tally
+from dtgrams.features.names import feature_named
+from dtgrams.features.tfidf import Corpora, Member, frequencies_of
 from dtgrams.lake.arrow import Row, map_rows
-from dtgrams.lake.pairs import pairs_in, parsers_in
-from dtgrams.lake.store import EVERYWHERE, Store, one_of
+from dtgrams.lake.folder import Folder
+from dtgrams.lake.pairs import members, pairs_in, parsers_in
+from dtgrams.lake.store import Store, one_of
 
 # The `train` of frequencies that come from both sides of a pair.
 BOTH = "both"
-_DOCUMENTS_PER_TASK = 5_000
+_FEATURES = "counted.json"
+_DOCUMENTS_PER_TASK = 2_000
+_COUNTS = "id string, author string, feature string, parser string, size int, grams array<long>, counts array<int>"
 _KEY = "key string, pair string, feature string, train string"
+_PARTS = "pair string, train string, grams array<long>, counts array<long>"
 _IDF = f"{_KEY}, gram long, documents long, idf double"
 _TFIDF = f"{_KEY}, id string, author string, grams array<long>, weights array<double>"
-# Spark copies bytes whole, and an array number by number at each step.
-_ENTRY = np.dtype([("gram", "<i8"), ("documents", "<i4")])
 
 
-def pack(frequencies: Vector) -> bytes:
-    """The `entries` of a row of `frequencies`."""
-    return np.rec.fromarrays(frequencies, dtype=_ENTRY).tobytes()
+def counted_features(folder: Folder) -> list[str]:
+    """The features that the last count was for."""
+    return folder.read_json(_FEATURES, [])
 
 
-def unpack(entries: bytes) -> Vector:
-    found = np.frombuffer(entries, _ENTRY)
-    return Vector(found["gram"], found["documents"])
+def record_counted(folder: Folder, features: list[str]) -> None:
+    if features != counted_features(folder):
+        folder.write_json(_FEATURES, features)
 
 
-def map_weighted(
+def map_corpora(
     store: Store,
-    needs: DataFrame,
-    features: Iterable[str],
-    function: Callable[[str, Weighting], Iterable[Row]],
+    tasks: DataFrame,
+    layers: Iterable[str],
+    function: Callable[[str, Iterator[Row]], Iterable[Row]],
     schema: str,
     spread: Callable[[DataFrame], DataFrame],
-    buckets: str = EVERYWHERE,
 ) -> DataFrame:
-    """Call `function` in Spark for each task, with its name and a `Weighting` of its documents by each `train`.
+    """Call `function` in Spark for each task, with its name and its pair's rows, of which `member_of` makes `Corpora`.
 
-    `needs` has (task, pair, feature, id, author): a row for each document of a task. A task has one pair and feature.
-    `spread` repartitions rows so that those of a `task` stay together. `buckets` narrows the search for them.
+    `tasks` has (task, pair, layer). `spread` repartitions rows so that those of a `task` stay together.
     """
-    of_features = one_of("feature", features)
-    counts = store.read("gram_counts").where(of_features).where(buckets)
-    counts = counts.join(needs, ["feature", "id"], "inner").select("task", "id", "grams", "counts")
-    tasks = F.broadcast(needs.select("task", "pair", "feature").distinct())
-    frequencies = store.read("frequencies").where(of_features).join(tasks, ["pair", "feature"], "inner")
-    parts = frequencies.select("task", "train", F.size("ids").alias("size"), "entries")
+    rows = spread(_encoded_members(store, layers).join(F.broadcast(tasks), ["pair", "layer"], "inner"))
 
-    def weigh(rows: Iterator[Row]) -> Iterator[Row]:
+    def each_task(rows: Iterator[Row]) -> Iterator[Row]:
         for task, own in groupby(rows, itemgetter("task")):
-            yield from function(task, _weighting(own))
+            yield from function(task, own)
 
-    rows = spread(counts.unionByName(parts, allowMissingColumns=True))
-    return map_rows(rows.sortWithinPartitions("task", F.asc_nulls_first("train")), weigh, schema)
+    # In a fixed order, so that sums round alike in every run.
+    return map_rows(rows.sortWithinPartitions("task", "train", "domain", "id"), each_task, schema)
 
 
-def _weighting(rows: Iterator[Row]) -> Weighting:
-    """From a task's counts, which have no `train` and come first, and then its frequencies."""
-    for train, own in groupby(rows, itemgetter("train")):
-        if train is None:
-            # In a fixed order, so that sums round alike in every run.
-            documents = sorted(own, key=itemgetter("id"))
-            weighting = Weighting({row["id"]: Vector(row["grams"], row["counts"]) for row in documents})
-        else:
-            for row in own:
-                weighting.add(train, row["size"], unpack(row["entries"]))
-    return weighting
+def member_of(row: Row) -> Member:
+    return Member(row["id"], row["train"], _encoding_of(row))
+
+
+def gram_counts(store: Store) -> DataFrame:
+    by_kind = defaultdict(list)
+    for feature in map(feature_named, counted_features(store.folder)):
+        by_kind[feature.layer, feature.kind].append(feature.name)
+    # A branch for each kind, so that Spark skips those that a filter on `feature` rules out.
+    branches = (
+        map_rows(_encodings(store, [layer]), partial(_counts, features=names), _COUNTS).where(one_of("feature", names))
+        for (layer, _), names in by_kind.items()
+    )
+    return reduce(DataFrame.unionByName, branches, store.frame([], _COUNTS))
 
 
 def idf(store: Store) -> DataFrame:
-    corpus = ["pair", "feature", "train"]
-    frequencies = store.read("frequencies")
-    sizes = frequencies.groupBy(*corpus).agg(F.sum(F.size("ids")).alias("size"))
-    # A UDF lets a filter on `feature` through to the table, as `map_rows` would not.
-    columns = F.udf(lambda entries: [each.tolist() for each in unpack(entries)], "ids array<long>, values array<int>")
-    lists = frequencies.select(*corpus, columns("entries").alias("both"))
-    entries = lists.select(*corpus, F.inline(F.arrays_zip("both.ids", "both.values")).alias("gram", "part"))
-    sums = entries.groupBy(*corpus, "gram").agg(F.sum("part").alias("documents")).join(sizes, corpus, "inner")
-    weights = sums.withColumn("idf", F.log((1 + F.col("size")) / (1 + F.col("documents"))) + 1)
-    keys = store.frame(_keys(store), _KEY)
-    return weights.join(keys, corpus, "inner").select(*store.frame([], _IDF).columns)
+    def branch(feature: str) -> DataFrame:
+        rows = _encoded_members(store, [feature_named(feature).layer]).sortWithinPartitions("pair", "train")
+        return map_rows(rows, partial(_frequencies, feature=feature), _PARTS)
+
+    corpus, keys = ["pair", "feature", "train"], _keys(store)
+    parts = _for_each_feature(store, keys, branch, _PARTS)
+    entries = parts.select(*corpus, F.inline(F.arrays_zip("grams", "counts")).alias("gram", "part"))
+    sums = entries.groupBy(*corpus, "gram").agg(F.sum("part").alias("documents"))
+    sizes = members(store).groupBy("pair", "train").agg(F.count("*").alias("size"))
+    weights = sums.join(sizes, ["pair", "train"], "inner")
+    weights = weights.withColumn("idf", F.log((1 + F.col("size")) / (1 + F.col("documents"))) + 1)
+    return weights.join(store.frame(keys, _KEY), corpus, "inner").select(*store.frame([], _IDF).columns)
 
 
 def tfidf(store: Store) -> DataFrame:
+    """Each task weights a share of a pair's documents, and counts the others' frequencies too."""
+    sizes = members(store).groupBy("pair").count().collect()
+    shares = {pair: math.ceil(size / _DOCUMENTS_PER_TASK) for pair, size in sizes}
+    tasks = [{"task": f"{pair} {share} {of}", "pair": pair} for pair, of in shares.items() for share in range(of)]
+
+    def branch(feature: str) -> DataFrame:
+        layer = feature_named(feature).layer
+        own = store.frame(tasks, "task string, pair string").withColumn("layer", F.lit(layer))
+        work = partial(_weights, feature=feature)
+        return map_corpora(store, own, [layer], work, _TFIDF, lambda rows: rows.repartition(len(tasks), "task"))
+
     keys = _keys(store)
-    size = F.sum(F.size("ids")).over(Window.partitionBy("pair", "feature"))
-    share = F.pmod(F.xxhash64("author"), F.ceil(size / _DOCUMENTS_PER_TASK))
-    tasks = store.read("frequencies").withColumn("task", F.concat_ws(" ", "pair", share.cast("string")))
-    needs = tasks.select("task", "pair", "feature", "author", F.explode("ids").alias("id"))
-    partitions = needs.select("task").distinct().count()
-
-    def spread(rows: DataFrame) -> DataFrame:
-        return rows.repartition(partitions, "task")
-
-    def rows(task: str, weighting: Weighting) -> Iterator[Row]:
-        pair = task.split()[0]
-        for train in weighting.corpora:
-            weights = weighting.weigh(train, weighting.names)
-            for row, name in enumerate(weighting.names):
-                if len((vector := weights.vector(row)).ids):
-                    yield {"pair": pair, "train": train, "id": name, "grams": vector.ids, "weights": vector.values}
-
-    # A branch for each feature, so that Spark skips those that a filter on `feature` rules out.
-    branches = [
-        map_weighted(store, needs.where(F.col("feature") == name), [name], rows, _TFIDF, spread).withColumn(
-            "feature", F.lit(name)
-        )
-        for name in sorted({key["feature"] for key in keys})
-    ]
-    empty = store.frame([], _TFIDF)
-    vectors = reduce(DataFrame.unionByName, branches, empty).drop("key", "author")
-    authors = needs.select("id", "author").distinct()
+    vectors = _for_each_feature(store, keys, branch, _TFIDF).drop("key", "author")
+    authors = members(store).select("id", "author").distinct()
     named = vectors.join(store.frame(keys, _KEY), ["pair", "feature", "train"], "inner").join(authors, "id", "inner")
-    return named.select(*empty.columns)
+    return named.select(*store.frame([], _TFIDF).columns)
 
 
-def _keys(store: Store) -> list[dict[str, str]]:
-    """Each (pair, feature, train) that has frequencies, with the key of its weights."""
-    pairs, parsers = {pair.name: pair for pair in pairs_in(store)}, parsers_in(store)
-    corpora = store.read("frequencies").groupBy("pair", "feature").agg(F.collect_set("train")).collect()
+def _encodings(store: Store, layers: Iterable[str]) -> DataFrame:
+    return store.read("encodings").where(one_of("layer", layers))
+
+
+def _encoded_members(store: Store, layers: Iterable[str]) -> DataFrame:
+    encodings = _encodings(store, layers).select("id", "layer", *Encoding._fields)
+    return encodings.join(members(store).select("id", "pair", "train", "domain"), "id", "inner")
+
+
+def _encoding_of(row: Row) -> Encoding:
+    return Encoding(*(row[name] for name in Encoding._fields))
+
+
+def _counts(rows: Iterator[Row], features: Sequence[str]) -> Iterator[Row]:
+    rows, ahead = tee(rows)
+    for batch in batches(map(_encoding_of, ahead)):
+        documents = [{name: row[name] for name in ("id", "author", "parser")} for row in islice(rows, len(batch))]
+        for feature, grams in zip(features, batch.occurrences(features), strict=True):
+            for document, (start, end) in zip(documents, pairwise(grams.starts.tolist()), strict=True):
+                ids, counts = tally(grams.ids[start:end])
+                yield document | {"feature": feature, "size": len(ids), "grams": ids, "counts": counts.astype(np.int32)}
+
+
+def _frequencies(rows: Iterator[Row], feature: str) -> Iterator[Row]:
+    for (pair, train), own in groupby(rows, itemgetter("pair", "train")):
+        for batch in batches(map(_encoding_of, own)):
+            ids, documents = frequencies_of(*batch.occurrences([feature]))
+            yield {"pair": pair, "train": train, "grams": ids, "counts": documents.astype(np.int64)}
+
+
+def _weights(task: str, rows: Iterator[Row], feature: str) -> Iterator[Row]:
+    pair, share, of = task.split()
+    weighting = Corpora(map(member_of, rows), lambda name: hash_of(name) % int(of) == int(share)).weighting(feature)
+    for train in weighting.corpora:
+        weights = weighting.weigh(train).by_rows()
+        for row, name in enumerate(weighting.names):
+            if len((vector := weights.vector(row)).ids):
+                yield {"pair": pair, "train": train, "id": name, "grams": vector.ids, "weights": vector.values}
+
+
+def _for_each_feature(store: Store, keys: list[Row], branch: Callable[[str], DataFrame], schema: str) -> DataFrame:
+    """With the name as a constant in each branch, Spark skips those that a filter on `feature` rules out."""
+    branches = (branch(name).withColumn("feature", F.lit(name)) for name in sorted({key["feature"] for key in keys}))
+    return reduce(DataFrame.unionByName, branches, store.frame([], schema).withColumn("feature", F.lit("")))
+
+
+def _keys(store: Store) -> list[Row]:
+    """Each (pair, feature, train) that can be weighted, with the key of its weights."""
+    pairs, parsers = pairs_in(members(store)), parsers_in(store)
+    trains: dict[str, list[str]] = dict(store.read("samples").groupBy("pair").agg(F.collect_set("train")).collect())
     return [
-        {"pair": pair, "feature": feature, "train": train}
-        | {"key": pairs[pair].weights_key(feature, BOTH if len(trains) == 1 else "training", parsers)}
-        for pair, feature, trains in corpora
-        for train in trains
-        if pair in pairs
+        {"pair": pair.name, "feature": feature, "train": train}
+        | {"key": pair.weights_key(feature, BOTH if len(trains[pair.name]) == 1 else "training", parsers)}
+        for pair in pairs
+        for feature in counted_features(store.folder)
+        for train in trains[pair.name]
     ]
 
 
 # What `Lake.read` offers beside the stored tables. Format 1 stored these.
-VIEWS = {"idf": idf, "tfidf": tfidf}
+VIEWS = {"gram_counts": gram_counts, "idf": idf, "tfidf": tfidf}

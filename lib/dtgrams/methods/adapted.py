@@ -38,6 +38,12 @@ class _View(NamedTuple):
     likeness: StyleLikeness
 
 
+def evened(centroids: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Some candidates are near to many people, and would win too often. So all get one spread on others' rows."""
+    deviations = (others @ centroids.T).std(axis=0) + 1e-6
+    return centroids * (deviations.mean() / deviations)[:, None]
+
+
 class AdaptedClassifier(Attributor):
     """The candidate whose mean style vector has the greatest cosine with the text's. It takes parsed texts.
 
@@ -125,7 +131,5 @@ class AdaptedClassifier(Attributor):
         # then leads for anyone's text, so a lead counts for less.
         apart = min(1, pdist(centroids).mean() / _UNRELATED)
         if others:
-            # Some candidates are near to many people, and would win too often.
-            deviations = (space.rows(by_language(others)[str(text.language)]) @ centroids.T).std(axis=0) + 1e-6
-            centroids *= (deviations.mean() / deviations)[:, None]
+            centroids = evened(centroids, space.rows(by_language(others)[str(text.language)]))
         return _View(str(source), space, centroids * apart, StyleLikeness(space, self.known_, self.labels_))

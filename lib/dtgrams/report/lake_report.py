@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from dtgrams.output import csv_text
 from dtgrams.report.citations import MethodNote, described, method_note, parsed_with
+from dtgrams.report.colours import GROUPS
+from dtgrams.report.curves import CurvePoint, curve_grids
 from dtgrams.report.distinctive import DistinctiveGram
 from dtgrams.report.glosses import gloss
 from dtgrams.report.pages import render
@@ -54,6 +56,7 @@ class Findings:
     models: str
     cut_sentences: int
     left_out: Sequence[str] = ()
+    curves: Sequence[CurvePoint] = ()
 
 
 def confusion_of(predictions: Iterable[tuple[str, str, str, int]]) -> dict[tuple[str, str], float]:
@@ -92,12 +95,17 @@ def lake_report(findings: Findings) -> dict[str, str]:
             ),
         ),
     }
+    curves = {pair: own for pair in pairs if (own := [each for each in findings.curves if each.pair == pair])}
+    if curves:
+        tables["curves"] = (CurvePoint._fields, findings.curves)
     page = render(
         "report.html",
         **vars(findings),
         pairs=pairs,
         headlines={pair: headline(own, recipe) for pair, own in pairs.items()},
         paper=paper,
+        all_authors={pair: (own, *curve_grids(own)) for pair, own in curves.items()},
+        palette=GROUPS,
         note=_note(findings),
         settings_text=json.dumps(findings.settings, indent=1),
     )

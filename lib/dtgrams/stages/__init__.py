@@ -12,8 +12,8 @@ STAGES = (
     ("select", "find bilingual authors and their documents"),
     ("translate", "translate one side of a pair, for the paper's baseline"),
     ("parse", "parse the documents"),
-    ("count", "count grams"),
-    ("weight", "count the document frequencies for TF-IDF"),
+    ("count", "encode the documents, so that any gram is counted at once"),
+    ("weight", "list the documents that TF-IDF and the trials draw on"),
     ("evaluate", "run the trials"),
     ("report", "write the report"),
 )

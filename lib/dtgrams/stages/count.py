@@ -1,64 +1,64 @@
-"""`parses` to `gram_counts`."""
+"""`parses` to `encodings`: each document's labels as numbers, from which any feature's grams are counted when read."""
 
 from collections.abc import Iterator
 
-import numpy as np
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed, Stage
-from dtgrams.features.grams import Grams
+from dtgrams.engine.sync import sync
+from dtgrams.features.encoded import encode
 from dtgrams.features.names import feature_named
 from dtgrams.lake.arrow import Row, map_rows
 from dtgrams.lake.pairs import document_of, studied, with_parses
 from dtgrams.lake.tables import BY_NAME
+from dtgrams.lake.weights import record_counted
 
-# Characters times features.
-WORK_PER_TASK = 60_000_000
+# Characters times layers.
+WORK_PER_TASK = 50_000_000
 
 
 def wanted(run: Run) -> DataFrame:
-    store = run.store
-    rows = ({"feature": name, "needs_parse": feature_named(name).needs_parse} for name in run.settings.counted)
-    features = F.broadcast(store.frame(rows, "feature string, needs_parse boolean"))
+    store, features = run.store, run.settings.counted
+    if not run.dry_run:
+        store.before_write()
+        record_counted(store.folder, features)
+    layers = {feature.layer: feature.needs_parse for feature in map(feature_named, features)}
+    rows = ({"layer": layer, "needs_parse": needs_parse} for layer, needs_parse in layers.items())
     # Background documents are never weighted, so they are not counted.
     documents = studied(store).where(F.size("pairs") > 0).select("id", "author", "language", "length")
     parsed = documents.join(store.read("parses").select("id", "parser"), "id", "inner")
-    # Character n-grams outlive a change of parser.
+    # Characters outlive a change of parser.
     parser = F.when(F.col("needs_parse"), F.col("parser")).otherwise("").alias("parser")
-    return parsed.crossJoin(features).select(
-        "id", "feature", parser, "author", F.col("language").alias("kind"), F.col("length").alias("size")
+    return parsed.crossJoin(F.broadcast(store.frame(rows, "layer string, needs_parse boolean"))).select(
+        "id", "layer", parser, "author", F.col("language").alias("kind"), F.col("length").alias("size")
     )
 
 
 def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
-    documents = missing.groupBy("id", "author").agg(F.collect_list("feature").alias("features"))
-    # In order of buckets, so that each author's counts lie in few files.
-    rows = with_parses(run.store, documents).repartitionByRange(tasks, run.store.bucket, "id")
-    return map_rows(rows, _count, BY_NAME["gram_counts"].schema)
+    documents = missing.groupBy("id", "author").agg(F.collect_list(F.struct("layer", "parser")).alias("layers"))
+    rows = with_parses(run.store, documents).drop("key", "models").repartition(tasks, "author")
+    return map_rows(rows, _encode, BY_NAME["encodings"].schema)
 
 
-def _count(rows: Iterator[Row]) -> Iterator[Row]:
+def _encode(rows: Iterator[Row]) -> Iterator[Row]:
     for row in rows:
-        grams = Grams(document_of(row))
-        for name in row["features"]:
-            ids, counts = grams.counts(name)
-            yield {
-                "id": row["id"],
-                "author": row["author"],
-                "feature": name,
-                "parser": row["parser"] if feature_named(name).needs_parse else "",
-                "size": len(ids),
-                "grams": ids,
-                "counts": counts.astype(np.int32),
-            }
+        document = document_of(row)
+        for each in row["layers"]:
+            yield {"id": row["id"], "author": row["author"], **each, **encode(document, each["layer"])._asdict()}
+
+
+def _migrate(run: Run) -> None:
+    if "count" in run.ledger.latest:
+        sync(STAGE, run)
 
 
 STAGE = Stage(
     "count",
     settings=("features", "xgboost.features", "evaluate.methods"),
     reads=("documents", "translations", "parses"),
-    writes=("gram_counts",),
-    work=Keyed(wanted, compute, lambda run: WORK_PER_TASK, together="author", verb="count", unit="vectors"),
+    writes=("encodings",),
+    work=Keyed(wanted, compute, lambda run: WORK_PER_TASK, together="author", verb="make", unit="encodings"),
+    migrate=_migrate,
 )

@@ -23,6 +23,7 @@ from dtgrams.lake.folder import Folder
 from dtgrams.lake.pairs import document_of, left_out, members, studied, with_parses
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import TABLES
+from dtgrams.report.curves import CurvePoint, curve_point
 from dtgrams.report.distinctive import distinctive_grams
 from dtgrams.report.lake_report import Details, Draws, Findings, confusion_of, lake_report
 from dtgrams.report.summary import Result, by_pair, headline, summarise, terminal_table, write_scores
@@ -60,6 +61,7 @@ def report(run: Run) -> Outcome:
         packages=package_versions(),
         models=latest["parse"].models,
         left_out=left_out(store.folder).notes(),
+        curves=_curves(store),
         cut_sentences=store.read("parses").select(F.sum("cut_sentences")).collect()[0][0] or 0,
     )
     table = io.StringIO(newline="")
@@ -71,6 +73,7 @@ def report(run: Run) -> Outcome:
     store.folder.write_json(_ORIGIN, origin)
     store.folder.write(SCORES, table.getvalue().encode())
     store.folder.write(SUMMARY, f"{terminal_table(results, settings.evaluate.recipe)}\n{note}\n".encode())
+    store.folder.remove("report/curves.csv")
     for name, content in files.items():
         store.folder.write(f"report/{name}", content.encode())
     return Outcome(Counts(len(scores)), Counts(len(scores)))
@@ -100,6 +103,22 @@ def corpus_table(store: Store) -> list[dict]:
         F.min("documents").alias("fewest"),
     )
     return sorted(collect_rows(table), key=lambda row: (not row["pair"], row["pair"] or "", row["domain"]))
+
+
+def _curves(store: Store) -> list[CurvePoint]:
+    point = ("pair", "candidates", "known", "statistics")
+    authors = store.read("curves").groupBy(*point, "author")
+    means = authors.agg(
+        F.avg("accuracy").alias("own"), F.avg("known_chars").alias("chars"), F.sum("documents").alias("n")
+    )
+    points = means.groupBy(*point).agg(
+        F.avg("own").alias("accuracy"),
+        F.stddev("own").alias("deviation"),
+        F.avg("chars").alias("known_chars"),
+        F.count("*").alias("authors"),
+        F.sum("n").alias("texts"),
+    )
+    return sorted(map(curve_point, collect_rows(points)))
 
 
 def _draws(store: Store, scores: list[dict], leading: list[Result]) -> dict[str, Draws]:

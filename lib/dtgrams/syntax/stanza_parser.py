@@ -1,8 +1,10 @@
 """Texts to trees with Stanza's models."""
 
+import gc
 import math
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from itertools import groupby, islice, pairwise
@@ -15,8 +17,9 @@ from dtgrams.errors import DtgramsError
 from dtgrams.syntax.models import PROCESSORS, Models
 from dtgrams.syntax.scripts import TRADITIONAL, in_latin, is_traditional
 from dtgrams.syntax.trees import LONGEST_SENTENCE, Parse, Word
-from dtgrams.syntax.tuned import arcs, tags, tokens
+from dtgrams.syntax.tuned import arcs, lemmas, tags, tokens
 from dtgrams.syntax.tuned.batches import Hardware
+from dtgrams.syntax.tuned.kernels import fused
 
 T = TypeVar("T")
 
@@ -28,7 +31,7 @@ class StanzaParser:
 
     def __init__(self, models: Models, language: str, device: str = "cpu") -> None:
         # A model keeps the batch size it was trained with, which is far too small for the lemmatizer.
-        self.pipeline = load_pipeline(models, language, device=device, lemma_batch_size=1000)
+        self.pipeline = load_pipeline(models, language, device=device, lemma_batch_size=500)
         self.hardware = Hardware.of(device)
         self._lemmas: dict[tuple[str, str], str] = {}
 
@@ -38,7 +41,7 @@ class StanzaParser:
         for end, text in enumerate(texts, start=1):
             size += len(text)
             if size >= CHARACTERS_AT_ONCE or end == len(texts):
-                with torch.inference_mode(), warnings.catch_warnings():
+                with torch.inference_mode(), warnings.catch_warnings(), _without_collection():
                     warnings.filterwarnings("ignore", "resolve_head_constraint_violations")
                     parses = (self._parse_batch if tuned else self._parse_plainly)(texts[start:end])
                 yield from parses
@@ -57,15 +60,17 @@ class StanzaParser:
 
     def _parse_batch(self, texts: Sequence[str]) -> list[Parse]:
         processors = self.pipeline.processors
-        tokenized = tokens.tokenize(processors["tokenize"], texts, self.hardware)
+        with fused(processors["tokenize"].trainer.model):
+            tokenized = tokens.tokenize(processors["tokenize"], texts, self.hardware)
         multiword = {token.text for text in tokenized for sentence in text for token in sentence if token.multiword}
         expansions = tokens.expand(processors.get("mwt"), multiword)
         pieces = [[_cut(_words(sentence, expansions)) for sentence in text] for text in tokenized]
         sentences = [tags.Sentence(forms) for text in pieces for sentence in text for forms in sentence]
         if sentences:
-            tags.tag(processors["pos"], sentences, self.hardware)
-            tags.lemmatize(processors["lemma"], sentences, self._lemmas)
-            arcs.attach(processors["depparse"], sentences, self.hardware)
+            with fused(processors["pos"].trainer.model, processors["depparse"].trainer.model):
+                tags.tag(processors["pos"], sentences, self.hardware)
+                lemmas.lemmatize(processors["lemma"], sentences, self._lemmas, self.hardware.device)
+                arcs.attach(processors["depparse"], sentences, self.hardware)
         done = (list(map(Word, s.forms, s.lemmas, s.upos, s.feats, s.heads, s.deprels)) for s in sentences)
         return [
             Parse.of(islice(done, sum(map(len, text))), cut_sentences=sum(len(parts) > 1 for parts in text))
@@ -114,6 +119,18 @@ def parse_plainly(pipeline: stanza.Pipeline, texts: Sequence[str]) -> list[Parse
         )
         for document in pipeline.bulk_process(list(texts))
     ]
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A batch's many small objects would have Python search all of PyTorch's for garbage, again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _words(sentence: list[tokens.Token], expansions: dict[str, list[str]]) -> list[str]:

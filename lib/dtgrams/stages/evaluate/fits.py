@@ -3,15 +3,15 @@
 import json
 from collections import defaultdict
 
-from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 from dtgrams.config import Settings
 from dtgrams.engine.run import Run
 from dtgrams.evaluation.fits import Fit, entries_of
-from dtgrams.evaluation.trials import BACKGROUND_AUTHORS, Entry, Trial, draw_trials
+from dtgrams.evaluation.trials import Entry, Trial, draw_trials
 from dtgrams.hashing import digest
 from dtgrams.lake.pairs import Pair, members, pairs_in, parsers_in, studied
+from dtgrams.lake.samples import of_drawn_authors
 from dtgrams.methods.catalog import Method
 from dtgrams.methods.reference import are_enough, shipped_reference
 from dtgrams.progress import log
@@ -20,9 +20,17 @@ from dtgrams.progress import log
 REVISION = 1
 
 
+def evaluated_pairs(run: Run) -> list[Pair]:
+    return pairs_in(members(run.store))
+
+
+def used_parsers(run: Run) -> dict[str, str]:
+    return parsers_in(run.store)
+
+
 def wanted_fits(run: Run) -> list[Fit]:
     """Their number follows from the settings, however large the corpus is."""
-    pairs, parsers, settings = pairs_in(run.store), parsers_in(run.store), run.settings
+    pairs, parsers, settings = run.once(evaluated_pairs), run.once(used_parsers), run.settings
     trials, fits = _trials(run), []
     for pair in pairs:
         configured = settings.configurations(across_languages=len(pair.languages) > 1)
@@ -61,13 +69,8 @@ def _data_key(settings: Settings, pair: Pair, method: Method, feature: str, pars
 
 def _trials(run: Run) -> dict[str, list[Trial]]:
     """Spark narrows each pair to the authors that some draw reaches, so the driver sees a bounded number of ids."""
-    protocol, seed, documents = run.settings.evaluate, run.settings.seed, members(run.store)
-    draws = documents.select("pair", "author").distinct().crossJoin(run.spark.range(protocol.draws).toDF("draw"))
-    order = F.sha2(F.concat_ws("|", F.lit(str(seed)), "draw", "author"), 256)
-    places = draws.withColumn("place", F.row_number().over(Window.partitionBy("pair", "draw").orderBy(order)))
-    reached = places.where(F.col("place") <= protocol.authors + BACKGROUND_AUTHORS)
-    entries = defaultdict(list)
-    for row in documents.join(reached, ["pair", "author"], "left_semi").collect():
+    protocol, seed, entries = run.settings.evaluate, run.settings.seed, defaultdict(list)
+    for row in of_drawn_authors(members(run.store), run.settings).collect():
         entries[row.pair].append(Entry(row.id, row.author, row.domain))
     others = [Entry(*row) for row in studied(run.store).where(F.size("pairs") == 0).select(*Entry._fields).collect()]
     sizes = {"draws": protocol.draws, "authors": protocol.authors, "documents": protocol.documents}

@@ -13,14 +13,16 @@ from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Outcome, Stage
 from dtgrams.errors import DtgramsError
 from dtgrams.hashing import digest
-from dtgrams.lake.folder import Folder
+from dtgrams.lake.folder import INCOMING, Folder
 from dtgrams.lake.sources import StoredSource, load_sources, mark_in_doubt, save_sources, settle
 from dtgrams.lake.store import Store, one_of
 from dtgrams.stages.ingest import reading
 from dtgrams.stages.ingest.changes import Inputs, Unread
+from dtgrams.stages.ingest.planning import rounds
+from dtgrams.stages.ingest.reading import Ending
 
 # Raise this when cleaning or filtering changes, so that lakes ingest again.
-REVISION = 3
+REVISION = 4
 # What the tallies give as the length of a comment that no length limit applies to.
 ANY_LENGTH = 2**31 - 1
 _MOST_CHANGED = 0.1
@@ -34,13 +36,16 @@ def ingest(run: Run) -> Outcome:
     unread = inputs.find_unread(run.sources)
     if list(map(vars, inputs.stored)) != before:
         inputs.stored = save_sources(store, inputs.stored)
-    progress, tasks = Progress("ingest", len(unread), "files"), reading.task_count(run) if unread else 1
-    for files in reading.rounds(unread, tasks):
+    progress = Progress("ingest", len(unread), "files")
+    for planned in rounds(run, unread):
         # A fault may show only at a file's end, when its first rows are long since written.
-        with store.staging() as keep, ticking(lambda: f"ingest: {reading.rows_so_far(store.folder):,} rows read"):
-            added += _commit(store, inputs, files, keep(reading.read(run, files, tasks)))
+        with ticking(lambda: f"ingest: {reading.rows_so_far(store.folder):,} rows read"):
+            added += _commit(store, inputs, planned.files, reading.read(run, planned))
+        reading.discard(store.folder, planned.files)
+        store.folder.remove(f"{INCOMING}/progress")
         _save_broken(store.folder, inputs)
-        progress.add(len(files))
+        progress.add(len(planned.files))
+    store.folder.remove(INCOMING)
     _save_broken(store.folder, inputs)
     run.failures += sorted(inputs.failures)
     if run.failures and not store.exists("sources"):
@@ -81,21 +86,22 @@ def _plan(run: Run) -> str | None:
     return f"read {len(paths):,} files: {', '.join(paths[:5])}{', ...' * (len(paths) > 5)}" if paths else None
 
 
-def _commit(store: Store, inputs: Inputs, files: Sequence[Unread], rows: DataFrame) -> list[StoredSource]:
+def _commit(store: Store, inputs: Inputs, files: Sequence[Unread], endings: Sequence[Ending]) -> list[StoredSource]:
     """Store the files that were read to their end without a fault."""
     by_name, added = {each.name: each for each in files}, []
-    for end in rows.where("key IS NULL").select("source", "written", "dropped", "error", "may_pass").collect():
+    for end in endings:
         if end.error:
             inputs.refuse(by_name[end.source], end.error, for_good=not end.may_pass)
         else:
             added.append(inputs.add(by_name[end.source], end.written, end.dropped))
     if added:
         names = [each.source for each in added]
-        comments = rows.where("key IS NOT NULL").where(one_of("source", names))
+        whole = [end for end in endings if not end.error]
+        comments = reading.comments_of(store, whole)
         for new in added:
             inputs.place(new, by_name[new.source].files, replacing=_same_rows(store, inputs, new, comments))
         mark_in_doubt(store, names)
-        store.append("comments", comments, is_sorted=True)
+        store.append("comments", reading.clustered(store, comments, whole))
         store.append("tallies", _tallies(comments))
         inputs.stored = save_sources(store, inputs.stored)
     return added

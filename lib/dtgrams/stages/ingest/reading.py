@@ -1,88 +1,141 @@
-"""Reading files on Spark: it hands out paths, and each task streams its files."""
+"""Reading files on Spark: it hands out paths, and each task streams its files into the lake's `incoming` folder.
 
+A file's comments lie there as Parquet parts, and a note beside them says that it was read to its end. So a task that
+is tried again, or a run that resumes, reads no finished file twice.
+"""
+
+import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import count
+from typing import NamedTuple
 
-import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_schema
 
-from dtgrams.corpus.comments import CommentReader, RowCounts
+from dtgrams.corpus.comments import Comment, CommentReader, RowCounts
 from dtgrams.corpus.curation import comment_key
 from dtgrams.engine.run import Run
 from dtgrams.errors import DtgramsError, UnreadableError
 from dtgrams.lake.arrow import Row, map_rows
-from dtgrams.lake.folder import Folder
+from dtgrams.lake.folder import INCOMING, Folder
+from dtgrams.lake.store import BUCKETS, Store
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.stages.ingest.changes import Unread
+from dtgrams.stages.ingest.planning import Round, helpers_here
 
-# A zstd window of 2 GiB, and a worker.
-TASK_BYTES = 2.5 * 2**30
-BYTES_PER_TASK_AND_COMMIT = 2**30
-FILES_PER_COMMIT = 2_000
-# A file's last row has no key, and says how its reading ended.
-_ROWS = f"{BY_NAME['comments'].schema}, written long, dropped map<string,long>, error string, may_pass boolean"
-
-
-def task_count(run: Run) -> int:
-    """A laptop may have more cores than memory for zstd windows."""
-    return (
-        max(1, min(run.cores, int(psutil.virtual_memory().available / TASK_BYTES))) if run.on_one_machine else run.cores
-    )
+CHARS_PER_PART = 32_000_000
+# What one task sorts and appends.
+CHARS_PER_FILE = 256_000_000
+_SCHEMA = BY_NAME["comments"].schema
+_ENDING = "source string, written long, chars long, dropped map<string,long>, error string, may_pass boolean"
 
 
-def rounds(unread: Sequence[Unread], tasks: int) -> Iterator[list[Unread]]:
-    """The files of each commit. Largest first, so that those of a round take about as long as each other."""
-    batch: list[Unread] = []
-    size = 0
-    for each in sorted(unread, key=lambda each: -each.file.size):
-        batch.append(each)
-        size += each.file.size
-        if len(batch) % tasks == 0 and (size >= tasks * BYTES_PER_TASK_AND_COMMIT or len(batch) >= FILES_PER_COMMIT):
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+class Ending(NamedTuple):
+    """How the reading of a file ended. `may_pass` says that its error may be gone another time."""
+
+    source: str
+    written: int
+    chars: int
+    dropped: dict[str, int]
+    error: str | None
+    may_pass: bool
 
 
-def read(run: Run, unread: Sequence[Unread], count: int) -> DataFrame:
-    """The files' comments, and for each file a last row. Each task sorts its own by bucket: no text is shuffled."""
-    tasks: list[list[Unread]] = [[] for _ in unread[:count]]
-    for each in unread:
-        min(tasks, key=lambda task: sum(other.file.size + 1 for other in task)).append(each)
+def read(run: Run, planned: Round) -> list[Ending]:
     folder, names = run.store.folder, run.store.folder.names()
     is_erased = names.is_erased if names.erased else None
     reader = CommentReader(run.settings.ingest, frozenset(run.settings.bots.exempt), is_erased)
-    work = partial(_read_task, tasks=tasks, reader=reader, lake=folder.url)
-    rows = map_rows(run.spark.range(len(tasks), numPartitions=len(tasks)), work, _ROWS)
-    return rows.sortWithinPartitions(run.store.bucket)
+    schema = to_arrow_schema(run.store.frame([], _SCHEMA).schema)
+    work = partial(_read_task, planned=planned, reader=reader, lake=folder.url, schema=schema)
+    run.store.before_write()
+    tasks = run.spark.range(len(planned.tasks), numPartitions=len(planned.tasks))
+    return [Ending(*row) for row in map_rows(tasks, work, _ENDING).collect()]
+
+
+def comments_of(store: Store, endings: Iterable[Ending]) -> DataFrame:
+    """The comments of files that were read."""
+    places = [store.url(f"{INCOMING}/{each.source}") for each in endings if each.written]
+    return store.spark.read.schema(_SCHEMA).parquet(*places) if places else store.frame([], _SCHEMA)
+
+
+def clustered(store: Store, comments: DataFrame, endings: Sequence[Ending]) -> DataFrame:
+    """In partitions of a few ranges of buckets each, so that an author lies in about one file for each source."""
+    partitions = math.ceil(sum(each.chars for each in endings) / CHARS_PER_FILE)
+    if partitions < 2:
+        return comments.coalesce(1)
+    # Hashing several ranges to each partition evens out their sizes.
+    ranges = math.ceil(4 * partitions / len(endings))
+    return comments.repartition(partitions, "source", F.floor(store.bucket / (BUCKETS / ranges)))
+
+
+def discard(folder: Folder, files: Iterable[Unread]) -> None:
+    for each in files:
+        # The note goes first, or a kill here would leave one without its comments.
+        folder.remove(_note(each))
+        folder.remove(f"{INCOMING}/{each.name}")
 
 
 def rows_so_far(folder: Folder) -> int:
-    names = filter(str.isdecimal, folder.entries("staging/progress"))
-    return sum(folder.read_json(f"staging/progress/{name}", 0) for name in names)
+    names = filter(str.isdecimal, folder.entries(f"{INCOMING}/progress"))
+    return sum(folder.read_json(f"{INCOMING}/progress/{name}", 0) for name in names)
+
+
+def _note(unread: Unread) -> str:
+    return f"{INCOMING}/{unread.name}.json"
 
 
 def _read_task(
-    numbers: Iterator[Row], tasks: Sequence[Sequence[Unread]], reader: CommentReader, lake: str
+    numbers: Iterator[Row], planned: Round, reader: CommentReader, lake: str, schema: pa.Schema
 ) -> Iterator[Row]:
+    folder = Folder(lake)
     for number in (row["id"] for row in numbers):
         before, reported = 0, time.monotonic()
-        for unread in tasks[number]:
-            counts = RowCounts()
-            for row in _rows(unread, reader, counts):
-                yield row
+
+        def reporting(comments: Iterator[Comment], counts: RowCounts, number: int = number) -> Iterator[Comment]:
+            nonlocal before, reported
+            for comment in comments:
+                yield comment
                 if time.monotonic() - reported > 30:
-                    Folder(lake).write_json(f"staging/progress/{number}", before + counts.read)
+                    folder.write_json(f"{INCOMING}/progress/{number}", before + counts.read)
                     reported = time.monotonic()
             before += counts.read
 
+        for unread in planned.tasks[number]:
+            try:
+                if not (ending := folder.read_json(_note(unread), None)):
+                    counts = RowCounts()
+                    comments = reader.read(unread.file, counts, helpers_here(planned, unread))
+                    chars = _store(folder, unread, reporting(comments, counts), schema)
+                    ending = {"written": counts.written, "chars": chars, "dropped": dict(counts.dropped)}
+                    folder.write_json(_note(unread), ending)
+            except DtgramsError as error:
+                ending = {"error": str(error), "may_pass": isinstance(error, UnreadableError)}
+            yield ending | {"source": unread.name}
 
-def _rows(unread: Unread, reader: CommentReader, counts: RowCounts) -> Iterator[Row]:
-    try:
-        for comment in reader.read(unread.file, counts):
-            key = comment_key(comment.author, comment.language, comment.text)
-            yield comment._asdict() | {"source": unread.name, "key": key}
-        yield {"source": unread.name, "written": counts.written, "dropped": dict(counts.dropped)}
-    except DtgramsError as error:
-        yield {"source": unread.name, "error": str(error), "may_pass": isinstance(error, UnreadableError)}
+
+def _store(folder: Folder, unread: Unread, comments: Iterator[Comment], schema: pa.Schema) -> int:
+    """Gives the number of characters. Every attempt cuts the same parts, so none needs to clear away another's."""
+    chars = 0
+    for number in count():
+        if not (part := list(_next_part(comments))):
+            break
+        columns = dict(zip(Comment._fields, zip(*part, strict=True), strict=True))
+        keys = [comment_key(each.author, each.language, each.text) for each in part]
+        table = pa.table(columns | {"key": keys, "source": [unread.name] * len(part)}, schema)
+        pq.write_table(table, file := pa.BufferOutputStream(), use_dictionary=False, write_statistics=False)
+        folder.write(f"{INCOMING}/{unread.name}/{number}.parquet", file.getvalue().to_pybytes())
+        chars += sum(map(len, columns["text"]))
+    return chars
+
+
+def _next_part(comments: Iterator[Comment]) -> Iterator[Comment]:
+    size = 0
+    for comment in comments:
+        yield comment
+        if (size := size + len(comment.text)) >= CHARS_PER_PART:
+            return

@@ -1,4 +1,4 @@
-"""Documents to `parses`, with Stanza or Spark NLP. It costs the most, so no text is parsed twice."""
+"""Documents to `parses`, with Stanza or Spark NLP. It costs the most, so only what is needed is parsed, once."""
 
 from dataclasses import asdict
 
@@ -10,6 +10,7 @@ from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed, Stage
 from dtgrams.engine.sync import TASKS_PER_CORE_AND_COMMIT
 from dtgrams.lake.pairs import left_out, record_left_out, studied
+from dtgrams.lake.samples import limits, sampled
 from dtgrams.spark_nlp.jvm import require_spark_nlp
 from dtgrams.stages.parse import with_spark_nlp, with_stanza
 from dtgrams.stages.parse.coverage import coverage, models_of
@@ -28,8 +29,13 @@ def wanted(run: Run) -> DataFrame:
         record_left_out(run.store.folder, without)
     rows = ({"language": code, "parser": fingerprint} for code, fingerprint in fingerprints.items())
     parsers = F.broadcast(run.store.frame(rows, "language string, parser string"))
-    documents = studied(run.store, without).join(parsers, "language", "inner")
-    return documents.withColumn("key", F.md5(F.concat("id", "parser"))).select(
+    documents = studied(run.store, without)
+    needed = sampled(documents, run.settings).select("id", F.lit(True).alias("is_needed")).distinct()
+    # A parse that was made stays in use for as long as its document does.
+    made = run.store.read_all("parses").select("key", F.lit(True).alias("is_made"))
+    documents = documents.join(parsers, "language", "inner").withColumn("key", F.md5(F.concat("id", "parser")))
+    documents = documents.join(needed, "id", "left").join(made, "key", "left")
+    return documents.where("is_needed OR is_made OR size(pairs) = 0").select(
         "key", "id", "author", "language", "parser", F.col("language").alias("kind"), F.col("length").alias("size")
     )
 
@@ -52,11 +58,11 @@ def _task_size(run: Run) -> float:
 
 STAGE = Stage(
     "parse",
-    settings=("parser", "models"),
+    settings=("parser", "models", "parse.all"),
     reads=("documents", "translations"),
     writes=("parses",),
     work=Keyed(wanted, compute, _task_size, together="id", verb="parse", unit="documents"),
-    stamp=lambda run: [models_of(run.settings).stamp(), asdict(left_out(run.store.folder))],
+    stamp=lambda run: [models_of(run.settings).stamp(), asdict(left_out(run.store.folder)), limits(run.settings)],
     tool=lambda run: models_of(run.settings).label,
     check=_check,
 )

@@ -10,12 +10,21 @@ from stanza.models.depparse import head_constraints
 from stanza.models.depparse.model import GraphParser
 from torch.nn import functional
 
-from dtgrams.syntax.tuned.batches import Hardware, as_the_networks_read, longest_first, padded, word_inputs
+from dtgrams.syntax.tuned.batches import (
+    Hardware,
+    as_the_networks_read,
+    longest_first,
+    padded,
+    spelling_once,
+    word_inputs,
+)
 from dtgrams.syntax.tuned.decoding import best_tree
+from dtgrams.syntax.tuned.kernels import linear
 from dtgrams.syntax.tuned.tags import Sentence, to_stanza
 
 # Repairing a word with this many subjects or objects takes cubic time, and such input is not prose.
 MOST_RIVALS = 8
+_WORDS_IN_CACHE = 256
 
 # Stanza's own rule against two subjects or objects of one word, as a private copy that calls our decoder.
 _original = head_constraints.resolve_head_constraint_violations
@@ -32,7 +41,8 @@ def attach(processor: Any, sentences: list[Sentence], hardware: Hardware) -> Non
     repairs = processor.config.get("resolve_head_constraints", True)
     for places in longest_first(sentences, hardware.words, hardware.word_pairs):
         batch = [sentences[place] for place in places]
-        states = model.embed(**_inputs(processor, batch, hardware.device))
+        with spelling_once(model):
+            states = model.embed(**_inputs(processor, batch, hardware.device))
         scores = _arc_scores(model, states).cpu().numpy()
         matrices = [scores[row, : len(each) + 1, : len(each) + 1] for row, each in enumerate(batch)]
         trees = [best_tree(matrix) for matrix in matrices]
@@ -93,6 +103,12 @@ def _labels(scorer: Any, states: torch.Tensor, heads: torch.Tensor) -> list[list
     dependent = functional.pad(scorer.hidden_func(scorer.W1(states)), (0, 1), value=1).flatten(0, 1)
     head = functional.pad(scorer.hidden_func(scorer.W2(head_states)), (0, 1), value=1).flatten(0, 1)
     bilinear = scorer.scorer.W_bilin
-    half = (dependent @ bilinear.weight.flatten(1)).view(len(dependent), *bilinear.weight.shape[1:])
-    scores = torch.bmm(head[:, None], half).squeeze(1) + bilinear.bias
-    return (scores.argmax(dim=1).view_as(heads) + VOCAB_PREFIX_SIZE).tolist()
+    weight = bilinear.weight.flatten(1).T.contiguous()
+
+    def best(dependents: torch.Tensor, their_heads: torch.Tensor) -> torch.Tensor:
+        half = linear(dependents, weight).view(len(dependents), *bilinear.weight.shape[1:])
+        return (torch.bmm(their_heads[:, None], half).squeeze(1) + bilinear.bias).argmax(dim=1)
+
+    size = _WORDS_IN_CACHE if states.is_cpu else len(head)
+    labels = torch.cat(list(map(best, dependent.split(size), head.split(size))))
+    return (labels.view_as(heads) + VOCAB_PREFIX_SIZE).tolist()

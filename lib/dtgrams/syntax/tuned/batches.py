@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence, Sized
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import torch
+from stanza.models.common.char_model import CharacterModel
 from stanza.models.common.utils import simplify_punct
+from torch.nn.utils.rnn import pack_padded_sequence
 
 _RUN_OF_MARKS = re.compile(r"\W\W+")
 
@@ -24,7 +27,7 @@ class Hardware:
 
     @classmethod
     def of(cls, device: str) -> "Hardware":
-        return cls(device, 48_000, 2_000, 300_000) if device == "cpu" else cls(device, 200_000, 10_000, 1_500_000)
+        return cls(device, 24_000, 2_000, 300_000) if device == "cpu" else cls(device, 200_000, 10_000, 1_500_000)
 
 
 def longest_first(items: Sequence[Sized], cells: int, pairs: int | None = None) -> Iterator[list[int]]:
@@ -53,19 +56,40 @@ def as_the_networks_read(forms: Sequence[str]) -> list[str]:
 
 
 def word_inputs(processor: Any, sentences: list[list[str]], root: list[int], device: str) -> dict[str, Any]:
-    """The arguments that tagger and parser share. The parser's sentences start with `root`."""
+    """The arguments that tagger and parser share, within `spelling_once`. The parser's sentences start with `root`."""
     vocab, args = processor.vocab, processor.trainer.model.args
-    word = padded([root + vocab["word"].map(forms) for forms in sentences], device)
+    distinct = sorted(dict.fromkeys(chain.from_iterable(sentences)), key=len, reverse=True)
+    known = dict(zip(distinct, vocab["word"].map(distinct), strict=True))
+    word = padded([[*root, *map(known.get, forms)] for forms in sentences], device)
     inputs = dict.fromkeys(("wordchars", "wordchars_mask", "word_orig_idx", "wordlens", "pretrained"))
     if args["pretrain"]:
         lowered = ([form.lower() for form in forms] for forms in sentences)
         inputs["pretrained"] = padded([root + processor.pretrain.vocab.map(forms) for forms in lowered], device)
     if args["char"] and not args.get("charlm"):
-        spelled = {form: vocab["char"].map(form) for form in set(chain.from_iterable(sentences))}
-        letters = [ids for forms in sentences for ids in chain([root] if root else [], map(spelled.__getitem__, forms))]
-        order = sorted(range(len(letters)), key=lambda place: -len(letters[place]))
-        inputs["wordchars"] = padded([letters[place] for place in order], device)
-        inputs["word_orig_idx"] = order
-        inputs["wordlens"] = [len(letters[place]) for place in order]
+        letters = [*map(vocab["char"].map, distinct), *[root] * len(root)]
+        numbers = {form: number for number, form in enumerate(distinct)}
+        spellings = [[*[len(distinct)] * len(root), *map(numbers.get, forms)] for forms in sentences]
+        inputs["wordchars"], inputs["wordlens"] = padded(letters, device), list(map(len, letters))
+        inputs["word_orig_idx"] = padded(spellings, device)
     lengths = [len(root) + len(forms) for forms in sentences]
     return {**inputs, "word": word, "word_mask": word == 0, "sentlens": lengths, "text": sentences}
+
+
+@contextmanager
+def spelling_once(model: Any) -> Iterator[None]:
+    """For the length of a block, the network over characters reads each distinct word of a batch once."""
+    speller = getattr(model, "charmodel", None)
+    if not isinstance(speller, CharacterModel):
+        yield
+        return
+
+    def forward(letters: torch.Tensor, _: None, spellings: torch.Tensor, lengths: list[int], widths: list[int]) -> Any:
+        words = CharacterModel.forward(speller, letters, None, range(len(letters)), [len(letters)], widths).data
+        numbers = pack_padded_sequence(spellings, lengths, batch_first=True)
+        return numbers._replace(data=words[numbers.data])
+
+    speller.forward = forward
+    try:
+        yield
+    finally:
+        del speller.forward

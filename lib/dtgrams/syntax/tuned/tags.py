@@ -1,13 +1,12 @@
-"""Tags and lemmas."""
+"""Tags."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import stanza
 
-from dtgrams.syntax.tuned.batches import Hardware, as_the_networks_read, longest_first, word_inputs
-
-REMEMBERED_LEMMAS = 200_000
+from dtgrams.syntax.tuned.batches import Hardware, as_the_networks_read, longest_first, spelling_once, word_inputs
 
 
 @dataclass
@@ -31,27 +30,14 @@ def tag(processor: Any, sentences: list[Sentence], hardware: Hardware) -> None:
     for places in longest_first(sentences, hardware.words):
         batch = [sentences[place] for place in places]
         inputs = word_inputs(processor, [as_the_networks_read(each.forms) for each in batch], [], hardware.device)
-        found = dict(zip(model.tag_names, model(tags=None, **inputs)[1], strict=True))
+        with spelling_once(model):
+            found = dict(zip(model.tag_names, model(tags=None, **inputs)[1], strict=True))
         for column in ("upos", "xpos", "feats"):
-            for sentence, ids in zip(batch, found[column].tolist(), strict=True):
-                setattr(sentence, column, processor.vocab[column].unmap(ids[: len(sentence)]))
-
-
-def lemmatize(processor: Any, sentences: list[Sentence], known: dict[tuple[str, str], str]) -> None:
-    """Unless the model looks at context, a word and tag have one lemma, which `known` keeps for later calls."""
-    if not processor.use_identity and processor.trainer.has_contextual_lemmatizers():
-        for sentence, done in zip(sentences, processor.process(to_stanza(sentences)).sentences, strict=True):
-            sentence.lemmas = [word.lemma or "_" for word in done.words]
-        return
-    if len(known) > REMEMBERED_LEMMAS:
-        known.clear()
-    new = sorted({pair for each in sentences for pair in zip(each.forms, each.upos, strict=True)} - known.keys())
-    if new:
-        listing = Sentence([form for form, _ in new], [upos for _, upos in new])
-        done = processor.process(to_stanza([listing]))
-        known.update(zip(new, (word.lemma or "_" for word in done.iter_words()), strict=True))
-    for sentence in sentences:
-        sentence.lemmas = [known[pair] for pair in zip(sentence.forms, sentence.upos, strict=True)]
+            # A tag of several parts has a list of ids.
+            name, rows = cache(processor.vocab[column].id2unit), found[column].tolist()
+            for sentence, ids in zip(batch, rows, strict=True):
+                own = ids[: len(sentence)]
+                setattr(sentence, column, list(map(name, own if found[column].dim() == 2 else map(tuple, own))))
 
 
 def to_stanza(sentences: list[Sentence]) -> stanza.Document:
