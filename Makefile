@@ -6,7 +6,7 @@ PINS ?= constraints/spark-4.1.txt
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check
 OLD := build/spark-3.5
 
-.PHONY: help install demo test test-unit test-system test-spark-nlp test-oldest lint bench java
+.PHONY: help install demo test test-unit test-system test-spark-nlp test-oldest test-kills lint bench java
 
 help:  ## list the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' Makefile
@@ -31,6 +31,9 @@ test-spark-nlp: java $(OLD)/ready  ## Spark NLP's real jar, on Spark 3.5
 
 test-oldest: $(OLD)/ready  ## crossval and explore on the oldest pandas and Matplotlib that we allow
 	$(OLD)/bin/python -m pytest tests/unit/test_crossval.py tests/unit/test_explore.py tests/unit/test_pages.py
+
+test-kills: java .venv/dev  ## builds killed at 100 seeded moments; half an hour, so not in CI
+	$(BIN)/pytest -rP --show-capture=stdout tests/soak
 
 lint: .venv/dev  ## ruff on all code; mypy and the layers of imports on the source
 	$(BIN)/ruff check .

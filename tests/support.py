@@ -12,12 +12,14 @@ from functools import cache
 from pathlib import Path
 
 import docx
+import numpy as np
 from fpdf import FPDF
 from hypothesis import strategies as st
 
 from dtgrams.corpus.files import zstd
 from dtgrams.corpus.synthetic import json_lines, synthetic_comment, synthetic_text
 from dtgrams.document import Document
+from dtgrams.features.encoded import Occurrences
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents
 from dtgrams.syntax.trees import Parse, Word
@@ -37,6 +39,12 @@ def sentences(draw, longest=9):
 
 
 parses = st.lists(sentences(), max_size=4).map(Parse.of)
+
+
+def occurrences(texts):
+    """From each text's gram ids."""
+    ids = np.array([gram for text in texts for gram in text], dtype=np.int64)
+    return Occurrences(ids, np.cumsum([0, *map(len, texts)]))
 
 
 def tree(*words):

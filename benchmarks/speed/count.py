@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
 
 from pyspark.sql import functions as F
 from treegrams.hline import HLine
@@ -19,7 +18,6 @@ from dtgrams.engine.sync import sync
 from dtgrams.features.encoded import batches, encode
 from dtgrams.features.forest import node_labels
 from dtgrams.features.grams import Grams
-from dtgrams.features.ids import tally
 from dtgrams.features.names import DTGRAMS, LABELS, TREES, feature_named
 from dtgrams.lake.session import with_our_settings
 from dtgrams.stages.count import STAGE
@@ -48,10 +46,10 @@ def measure(bench: Bench) -> Iterator[Row]:
 def _sizes(documents: list[Document]) -> int:
     """Counts every document's grams, and gives the number of counts."""
     return sum(
-        len(tally(grams.ids[start:end]).ids)
+        len(vector.ids)
         for batch in batches(encode(each, TREES) for each in documents)
         for grams in batch.occurrences(DTGRAMS)
-        for start, end in pairwise(grams.starts.tolist())
+        for vector in grams.tallies()
     )
 
 

@@ -4,7 +4,6 @@ The loop has no curves over all authors, so ours leaves them out.
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
@@ -17,7 +16,6 @@ from benchmarks.speed.bench import CORES, Bench, Row, on_cores, timed
 from dtgrams import Lake
 from dtgrams.evaluation.trials import Entry, Trial, draw_trials
 from dtgrams.features.encoded import Batch, Encoding, encode
-from dtgrams.features.ids import tally
 from dtgrams.features.names import DTGRAMS, TREES
 
 C_VALUES = (0.1, 1, 10)
@@ -43,10 +41,9 @@ def _loop(share: tuple[str, list[Encoding], list[Entry], list[Trial]]) -> tuple[
     """It vectorises once for all values of C, and fits the idf once for each direction."""
     feature, encodings, entries, trials = share
     [grams] = Batch(encodings).occurrences([feature])
-    vectors = (tally(grams.ids[start:end]) for start, end in pairwise(grams.starts))
     counts = {
         entry.id: dict(zip(ids.tolist(), values.tolist(), strict=True))
-        for entry, (ids, values) in zip(entries, vectors, strict=True)
+        for entry, (ids, values) in zip(entries, grams.tallies(), strict=True)
     }
 
     def run(trials: list[Trial]) -> list[float]:

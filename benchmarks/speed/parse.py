@@ -14,8 +14,7 @@ TEXTS = 40
 
 def measure(bench: Bench) -> Iterator[Row]:
     for language in ("en", "de"):
-        own = [each.text for each in bench.texts if each.language == language]
-        share = (language, own[:: len(own) // TEXTS][:TEXTS])
+        share = (language, sample_of(bench, language))
         [(ours, parses, _)], [(theirs, reference)] = on_cores(_tuned, [share], 1), on_cores(_plain, [share], 1)
         words, same = sum(len(each.words) for each in reference), agreement(parses, reference)
         yield rates(f"parse {language}, one core ({same:.2%} the same)", "`bulk_process`", "words", words, ours, theirs)
@@ -24,6 +23,11 @@ def measure(bench: Bench) -> Iterator[Row]:
     unpunctuated = " ".join(filter(str.isalpha, bench.texts[-1].text.lower().split() * 10))[:10_000]
     [(seconds, _, peak)] = on_cores(_tuned, [(bench.texts[-1].language, [unpunctuated])], 1)
     yield "parse 10,000 characters without punctuation", "", f"{seconds:.1f} s, {peak / 2**20:.2f} GiB", "", ""
+
+
+def sample_of(bench: Bench, language: str) -> list[str]:
+    own = [each.text for each in bench.texts if each.language == language]
+    return own[:: len(own) // TEXTS][:TEXTS]
 
 
 def _tuned(share: tuple[str, list[str]]) -> tuple[float, list[Parse], int]:

@@ -20,7 +20,7 @@ def test_a_forgotten_author_is_gone_from_every_file_and_stays_gone(spark, built,
         row.id for row in store.read_all("parses").where(f"author = '{author}' AND retired IS NOT NULL").collect()
     ]
     assert {name.split("/")[0] for name in files_with(copy, author)} >= {
-        *("comments", "tallies", "authors", "frequencies", "scores"),
+        *("comments", "tallies", "authors", "encodings", "samples", "scores", "curves"),
         *("report", "reports", "settings.json"),
     }
     assert files_with(copy, text)

@@ -83,7 +83,7 @@ def test_a_lake_that_loses_its_last_pair_has_no_results_like_a_fresh_one(spark, 
     assert dtgrams("remove", "RC_2020-02.zst", "--lake", copy, spark=spark).status == 0
     result = dtgrams("run", "--lake", copy, "--config", CONFIG, spark=spark)
     assert (result.status, "no pair has 4 authors" in result.err) == (1, True)
-    later = ["documents", "parses", "gram_counts", "frequencies", "predictions", "scores"]
+    later = ["documents", "parses", "gram_counts", "idf", "tfidf", "samples", "predictions", "scores", "curves"]
     assert contents(Lake(spark, str(copy)), later) == {table: [] for table in later}
     assert not (copy / "report").exists()
     assert "parse: read 0," in dtgrams("run", built / "dumps", "--lake", copy, "--until=parse", spark=spark).err

@@ -1,7 +1,16 @@
 import json
+import os
+import shutil
+import threading
+from contextlib import suppress
+
+import psutil
+import pytest
 
 from dtgrams import Lake
 from dtgrams.corpus.synthetic import json_lines, synthetic_comment
+from dtgrams.stages import ingest
+from dtgrams.stages.ingest.planning import BYTES_WORTH_HELPERS
 from lakes import CONFIG, contents, files_with
 from support import AUTHORS, comments, texts, write_dump, write_folders
 
@@ -154,3 +163,47 @@ def test_subreddits_can_be_the_domains_and_short_comments_be_joined(spark, tmp_p
     assert members(spark, tmp_path / "lake") == {"cats-dogs": AUTHORS[:2]}
     first = Lake(spark, str(tmp_path / "lake")).read("documents").where(f"comment_ids[0] = '{rows[0]['id']}'").first()
     assert first.text == f"{rows[0]['body']}\n\n{rows[2]['body']}"
+
+
+def test_a_run_that_died_reads_no_finished_file_again_and_an_erasure_reaches_what_it_left(
+    spark, tmp_path, dtgrams, monkeypatch
+):
+    lake, dumps = tmp_path / "lake", [tmp_path / f"{number}.zst" for number in range(2)]
+    for number, dump in enumerate(dumps):
+        write_dump(dump, comments([number], length=1_100))
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(ingest, "_commit", lambda *arguments: 1 / 0)
+        dtgrams("ingest", *dumps, "--lake", lake, spark=spark)
+    erasing = shutil.copytree(lake, tmp_path / "erasing")
+    assert files_with(erasing, AUTHORS[0])
+    assert dtgrams("forget", AUTHORS[0], "--in-advance", "--lake", erasing, spark=spark).status == 0
+    assert not files_with(erasing, AUTHORS[0])
+
+    # One file was not finished. The other's note gets a mark that reading it again would not make.
+    unfinished, finished = (lake / "incoming").glob("*.json")
+    unfinished.unlink()
+    finished.write_text(json.dumps(json.loads(finished.read_text()) | {"dropped": {"marked": 1}}))
+    # As if they were large: sorted by several tasks.
+    monkeypatch.setattr(ingest.reading, "CHARS_PER_FILE", 10_000)
+    assert "wrote 24, dropped marked 1" in dtgrams("ingest", *dumps, "--lake", lake, spark=spark).err
+    assert len({row.key for row in Lake(spark, str(lake)).read("comments").collect()}) == 24
+    assert not (lake / "incoming").exists()
+
+
+def test_one_large_dump_is_shared_with_helpers(spark, tmp_path, dtgrams):
+    short = json_lines([{"author": "a", "body": "b", "padding": "c" * 2_000}])
+    dump = write_dump(tmp_path / "a.ndjson", comments(range(30), length=1_100))
+    dump.write_bytes(dump.read_bytes() + short * (BYTES_WORTH_HELPERS // 2_000))
+    helpers = set()
+
+    def watch():
+        while not done.wait(0.05):
+            with suppress(psutil.Error):
+                helpers.update(x.pid for x in psutil.Process().children(True) if "spawn_main" in " ".join(x.cmdline()))
+
+    done = threading.Event()
+    threading.Thread(target=watch, daemon=True).start()
+    result = dtgrams("ingest", dump, "--lake", tmp_path / "lake", spark=spark)
+    done.set()
+    assert f"wrote 360, dropped too_short {BYTES_WORTH_HELPERS // 2_000:,}" in result.err
+    assert helpers or os.cpu_count() == 1

@@ -1,9 +1,10 @@
 import json
 import shutil
 
-from dtgrams import Lake
+from dtgrams import Lake, lake_settings
 from dtgrams.corpus.files import zstd
 from dtgrams.lake.folder import Folder
+from dtgrams.lake.weights import VIEWS
 from lakes import comparable, contents, unpack_format_1, write_months
 from support import AUTHORS, comments, write_dump
 
@@ -34,7 +35,8 @@ def test_a_lake_of_format_1_opens_whole_and_goes_on_without_its_dumps(spark, bui
     assert contents(lake, FORMAT_1) == before
     for table, keys in spare.items():
         assert {row.key for row in lake.store.read_all(table).where("retired IS NOT NULL").collect()} == keys
-    assert not [each.name for each in path.iterdir() if each.name.startswith("spare_") or each.name.endswith("idf")]
+    assert not [each.name for each in path.iterdir() if each.name.startswith("spare_") or each.name in VIEWS]
+    assert lake_settings(str(path)).parse.all
 
     assert dtgrams("report", "--lake", path, spark=spark).status == 0
     result = dtgrams("run", "--lake", path, "--set=evaluate.draws=3", "--until=evaluate", spark=spark)
@@ -70,4 +72,4 @@ def test_a_lake_of_format_1_in_a_catalog_opens_whole(spark, tmp_path):
     assert contents(lake, FORMAT_1) == {table: before[table] for table in FORMAT_1}
     left = {row.tableName for row in spark.sql("SHOW TABLES IN earlier").collect()}
     assert "tallies" in left
-    assert not [name for name in left if name.startswith("spare_") or name.endswith("idf")]
+    assert not [name for name in left if name.startswith("spare_") or name in VIEWS]

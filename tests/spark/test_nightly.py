@@ -52,8 +52,8 @@ def test_one_more_comment_is_parsed_counted_and_added_up_alone(spark, copy, tmp_
     )
     assert result.status == 0, result.err
     stages = json.loads(dtgrams("status", "--lake", copy, "--json", spark=spark).out)["stages"]
-    # Select looks again at that author's ten comments; there are two features.
-    assert [stages[name]["read"] for name in ("ingest", "select", "parse", "count", "weight")] == [1, 10, 1, 2, 2]
+    # Select looks again at that author's ten comments; there are two layers.
+    assert [stages[name]["read"] for name in ("ingest", "select", "parse", "count", "weight")] == [1, 10, 1, 2, 1]
 
 
 def test_a_grid_that_is_narrowed_and_widened_again_fits_nothing_twice(spark, copy, dtgrams):

@@ -13,6 +13,7 @@ from dtgrams.features.grams import Grams
 from dtgrams.hashing import digest
 from dtgrams.lake.pairs import document_of, with_parses
 from dtgrams.lake.tables import BY_NAME
+from dtgrams.methods.adapted import AdaptedClassifier
 from dtgrams.methods.isg import similarities
 from dtgrams.methods.reference import statistics_of
 from dtgrams.syntax.conllu import read_conllu
@@ -94,6 +95,21 @@ def test_scores_follow_from_predictions_of_documents_in_the_test_language(lake):
     assert accuracy == pytest.approx({row.key: row.accuracy for row in lake.read("scores").collect()})
 
 
+def test_the_curves_test_every_document_of_every_author_as_the_adapted_method_would(built, lake, documents):
+    rows = list(csv.DictReader((built / "lake/report/curves.csv").read_text().splitlines()))
+    assert [(row["candidates"], row["known"], row["authors"], row["texts"]) for row in rows] == [
+        ("6", known, "6", "48") for known in "124"
+    ]
+    sides = [[each for each in documents if each.language == code] for code in ("en", "de")]
+    for amount, row in zip((1, 2, 4), rows, strict=True):
+        hits = []
+        for train, test in (sides, sides[::-1]):
+            known = [each for author in AUTHORS for each in [x for x in train if x.author == author][:amount]]
+            named = AdaptedClassifier().fit(known, [each.author for each in known]).predict(test)
+            hits += [name == each.author for name, each in zip(named, test, strict=True)]
+        assert float(row["accuracy"]) == pytest.approx(np.mean(hits), abs=1e-6)
+
+
 def test_the_report_is_self_contained_names_its_basis_and_no_user(built):
     page = (built / "lake/report/index.html").read_text()
     assert not re.search(r"<script|src=|url\(", page)
@@ -160,7 +176,7 @@ def test_a_second_run_does_no_work_and_status_says_so(spark, built, copy, dtgram
     ]
 
 
-def test_the_readable_view_has_the_stored_counts(lake):
+def test_the_readable_view_has_the_same_counts(lake):
     stored = lake.read("gram_counts").selectExpr("id", "feature", "inline(arrays_zip(grams, counts))")
     readable = readable_counts(lake, ["pq-2-3-upos", "char-3"]).select("id", "feature", "gram_id", "count")
     assert sorted(map(tuple, stored.collect())) == sorted(map(tuple, readable.collect())) != []

@@ -22,10 +22,11 @@ MOMENTS = [
     pytest.param("select", "staging/1-*", marks=THOROUGH),
     ("select", "documents/_delta_log/*.json"),
     ("parse", "parses/_delta_log/*.json"),
-    ("count", "gram_counts"),
-    pytest.param("weight", "frequencies", marks=THOROUGH),
+    ("count", "encodings"),
+    pytest.param("weight", "samples", marks=THOROUGH),
     ("evaluate", "predictions/_delta_log/*.json"),
     pytest.param("evaluate", "scores/_delta_log/*.json", marks=THOROUGH),
+    pytest.param("evaluate", "curves", marks=THOROUGH),
     ("report", "report/scores.csv"),
 ]
 SMALL_COMMITS = "--set=parse.chars_per_commit=4000"
@@ -92,7 +93,7 @@ def test_a_migration_survives_being_killed_again_and_again(spark, built, tmp_pat
     moments = (
         lambda: len(list(lake.glob("parses/_delta_log/*.json"))) > commits,
         lambda: (lake / "tallies").exists(),
-        lambda: (lake / "frequencies").exists(),
+        lambda: (lake / "encodings").exists(),
     )
     for has_come in moments:
         process = start(*DTGRAMS, "status", "--lake", lake, log=log)

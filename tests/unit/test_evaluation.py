@@ -11,11 +11,12 @@ from dtgrams.evaluation.measures import calibration_error, measure
 from dtgrams.evaluation.pan import pan_measures, randomization_test
 from dtgrams.evaluation.significance import author_interval, holm, paired_test
 from dtgrams.evaluation.trials import Entry, draw_trials
-from dtgrams.features.ids import Vector, document_frequencies
-from dtgrams.features.tfidf import Weighting
+from dtgrams.features.encoded import encode
+from dtgrams.features.ids import Vector
+from dtgrams.features.tfidf import Corpora, Member, Weighting
 from dtgrams.methods.svm import svm_coefficients
 from dtgrams.methods.vectorizers import GramVectorizer
-from support import parsed
+from support import occurrences, parsed
 
 
 def entries(authors, documents=12):
@@ -95,12 +96,13 @@ def test_trials_that_share_a_kernel_predict_as_if_fitted_alone():
     counts = GramVectorizer("upos-2").fit_transform(documents)
     matrix = TfidfTransformer().fit_transform(counts)
     rows = {each.id: row for row, each in enumerate(documents)}
-    vectors = {name: Vector(counts[row].indices.astype(np.int64), counts[row].data) for name, row in rows.items()}
-    weighting = Weighting(vectors)
-    weighting.add("both", len(documents), document_frequencies(list(vectors.values())))
     trials = draw_trials(
         [Entry(each.id, each.author, each.language) for each in documents], draws=3, authors=4, documents=3
     )
+    drawn = {entry.id for trial in trials for entry in trial.train}
+    assert len(drawn) < len(documents)
+    members = (Member(each.id, "both", encode(each, "upos")) for each in documents)
+    weighting = Corpora(members, drawn.__contains__).weighting("upos-2")
     results = fit_on_weights([Fit("", "", "upos-2", "svm", '{"C": 1}', trial) for trial in trials], weighting, 0)
     for trial, result in zip(trials, results, strict=True):
         train, test = (matrix[[rows[each.id] for each in side]] for side in (trial.train, trial.test))
@@ -112,8 +114,8 @@ def test_trials_that_share_a_kernel_predict_as_if_fitted_alone():
 def test_each_trial_is_weighted_by_its_training_domain_even_if_that_is_called_both():
     """One gram tells the authors apart, and only the domain `both` has frequencies for it."""
     found = [Entry(f"{a}{side}{n}", f"a{a}", side) for a in range(2) for side in ("both", "other") for n in range(2)]
-    weighting = Weighting({each.id: Vector(np.array([int(each.author[1])]), np.ones(1)) for each in found})
-    weighting.add("both", 4, Vector(np.array([0, 1]), np.array([2, 2])))
+    grams = occurrences([[int(each.author[1])] for each in found])
+    weighting = Weighting([each.id for each in found], ["both"] * len(found), grams)
     weighting.add("other", 4, Vector(np.array([7]), np.array([4])))
     fits = [Fit("", "", "", "svm", '{"C": 1}', each) for each in draw_trials(found, draws=1, authors=2, documents=2)]
     results = sorted((row["train"], row["statistics"], row["accuracy"]) for row in fit_on_weights(fits, weighting, 0))

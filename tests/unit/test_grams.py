@@ -1,12 +1,15 @@
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 
+import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
 from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
+from dtgrams.features.encoded import Batch, batches, encode
 from dtgrams.features.forest import node_labels
 from dtgrams.features.grams import Grams
 from dtgrams.features.life import LIFE_NAMES, life
@@ -120,3 +123,25 @@ def test_heads_that_are_no_tree_are_refused(heads):
     lines = "".join(f"{at}\tw\tw\tX\t_\t_\t{head}\tdep\t_\t_\n" for at, head in enumerate(heads, start=1))
     with pytest.raises(InputError, match=r"f, line 1: .* one tree"):
         read_conllu(lines, "f")
+
+
+@given(st.lists(st.tuples(parses, st.text("ab é\n𝒳")), min_size=1, max_size=4))
+def test_grams_counted_from_encodings_of_many_documents_are_each_documents_own(drawn):
+    documents, by_layer = [Document(text, parse=parse) for parse, text in drawn], defaultdict(list)
+    for name in expand_features(["dtgrams", "char-*", "word*", "upos-*", "path-*"]):
+        by_layer[feature_named(name).layer].append(name)
+    own = list(map(Grams, documents))
+    for layer, names in by_layer.items():
+        batch = Batch([encode(each, layer) for each in documents])
+        for name, grams in zip(names, batch.occurrences(names), strict=True):
+            for found, expected in zip(grams.tallies(), (each.counts(name) for each in own), strict=True):
+                assert list(zip(*found, strict=True)) == list(zip(*expected, strict=True)), name
+
+
+@pytest.mark.parametrize("distinct", [256, 257, 2**16 + 1])
+def test_an_encoding_has_room_for_any_number_of_labels(distinct):
+    documents = [Document(" ".join(f"w{number}" for number in range(size))) for size in (distinct, 3, distinct)]
+    found = [
+        grams.ids for batch in batches(encode(x, "words") for x in documents) for grams in batch.occurrences(["words"])
+    ]
+    assert np.concatenate(found).tolist() == [gram for each in documents for gram in Grams(each).ids("words")]

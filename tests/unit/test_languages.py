@@ -62,7 +62,7 @@ def models_as(folder, **sources):
 
 @pytest.mark.parametrize(("language", "text"), WITH_RELATIVES, ids=range(len(WITH_RELATIVES)))
 def test_a_language_with_close_relatives_is_kept_under_its_own_name(language, text):
-    kept = CommentReader(Filters(min_chars=100)).judge(Row(author="someone", body=" ".join([text] * 2)))
+    [kept] = CommentReader(Filters(min_chars=100)).judge([Row(author="someone", body=" ".join([text] * 2))])
     assert isinstance(kept, Comment), kept
     assert kept.language == language
 

@@ -1,8 +1,12 @@
+import gc
+
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from stanza.models.common.chuliu_edmonds import chuliu_edmonds_one_root
+from torch.nn.utils.rnn import pack_sequence
 
 from dtgrams.corpus.synthetic import synthetic_text
 from dtgrams.engine.workers import choose_device
@@ -12,6 +16,7 @@ from dtgrams.syntax.models import Models
 from dtgrams.syntax.stanza_parser import LONGEST_SENTENCE, StanzaParser, load_parser, load_pipeline, parse_plainly
 from dtgrams.syntax.trees import Parse
 from dtgrams.syntax.tuned.decoding import best_tree
+from dtgrams.syntax.tuned.kernels import run_padded
 from support import texts, tree
 
 COMPACT = Models.named("compact")
@@ -82,3 +87,20 @@ def test_a_cached_text_is_not_parsed_again(tmp_path, monkeypatch):
 )
 def test_a_task_uses_the_gpu_that_spark_gave_it(addresses, visible, device):
     assert choose_device(addresses, visible) == device
+
+
+@given(st.lists(st.integers(1, 30), min_size=1, max_size=8), st.booleans())
+def test_an_lstm_gives_the_same_states_for_padded_sequences_as_for_packed_ones(lengths, both_ways):
+    torch.manual_seed(0)
+    lstm, first = torch.nn.LSTM(3, 4, bidirectional=both_ways), tuple(torch.randn(2, 1 + both_ways, len(lengths), 4))
+    packed = pack_sequence([torch.randn(length, 3) for length in sorted(lengths, reverse=True)])
+    with torch.inference_mode():
+        torch.testing.assert_close(run_padded(lstm, packed, first)[0].data, lstm(packed, first)[0].data)
+
+
+def test_the_tuned_parser_leaves_stanzas_networks_as_it_found_them():
+    parser = StanzaParser(COMPACT, "de")
+    list(parser.parse(["Im Garten schlafen die Katzen."]))
+    networks = (parser.pipeline.processors[name].trainer.model for name in ("tokenize", "pos", "depparse"))
+    assert not [layer for network in networks for layer in network.modules() if "forward" in vars(layer)]
+    assert gc.isenabled()

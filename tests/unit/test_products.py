@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -18,7 +20,10 @@ def random_vectors(seed, count):
 def test_products_equal_dense_ones(seed, first, others):
     dense, vectors = random_vectors(seed, first + others)
     np.testing.assert_allclose(dot_products(vectors[:first], vectors[first:]), dense[:first] @ dense[first:].T)
-    np.testing.assert_allclose(linear_kernel(stack(vectors).matrix, first), dense @ dense[:first].T)
+    for matrix, rows in product(
+        (stack(vectors).matrix, stack(vectors).matrix.tocsc()), (slice(first), slice(first, None))
+    ):
+        np.testing.assert_allclose(linear_kernel(matrix, rows), dense @ dense[rows].T)
 
 
 def test_products_over_more_common_grams_than_one_dense_block_holds():

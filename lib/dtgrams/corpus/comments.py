@@ -121,8 +121,8 @@ class CommentReader:
 
     def _batches(self, source: Source, helpers: int) -> Iterator[_Batch]:
         short: list[int] = []
-        # On two cores, unpacking and sifting together keep pace with the helpers, and a thread would only cost time.
-        passed_over = PassOver(self.filters.min_chars, short.append, ahead=helpers > 2)
+        # Until there are cores to spare, a thread would only cost time.
+        passed_over = PassOver(self.filters.min_chars, short.append, ahead=helpers > 1)
         rows: Iterable[Row] = table_rows(source.path, passed_over)
         if source.is_folder:
             rows = (file_row(source.path, each) for each in text_files(source.path))

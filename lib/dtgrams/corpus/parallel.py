@@ -5,13 +5,14 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import repeat, takewhile
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_AHEAD, _MOST_WAITING = 3, 64
 
 
 @contextmanager
@@ -21,27 +22,38 @@ def read_ahead(read: Callable[[], bytes], in_thread: bool) -> Iterator[Iterator[
         yield iter(read, b"")
         return
     with ThreadPoolExecutor(1) as thread:
-        yield takewhile(bool, _in_order(thread, lambda _: read(), repeat(None), ahead=2))
+        waiting = deque(thread.submit(read) for _ in range(_AHEAD))
+
+        def take() -> bytes:
+            waiting.append(thread.submit(read))
+            return waiting.popleft().result()
+
+        yield iter(take, b"")
 
 
-def in_processes(function: Callable[[T], R], items: Iterable[T], processes: int) -> Iterator[R]:
-    """`map`, in this process if `processes` is 0. Only a few items are on their way at any time."""
-    if not processes:
+def in_processes(function: Callable[[T], R], items: Iterable[T], helpers: int) -> Iterator[R]:
+    """`map`, shared with some other processes. This one takes an item itself whenever they have enough."""
+    if not helpers:
         yield from map(function, items)
         return
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _end_with_parent) as pool:
-        yield from _in_order(pool, function, items, ahead=4 * processes)
-
-
-def _in_order(pool: Executor, function: Callable[[T], R], items: Iterable[T], ahead: int) -> Iterator[R]:
-    """`Executor.map` would take all items at once."""
     waiting: deque[Future[R]] = deque()
-    for item in items:
-        waiting.append(pool.submit(function, item))
-        if len(waiting) > ahead:
-            yield waiting.popleft().result()
-    while waiting:
-        yield waiting.popleft().result()
+    with ProcessPoolExecutor(helpers, multiprocessing.get_context("spawn"), _end_with_parent) as pool:
+        for item in items:
+            has_room = sum(not each.done() for each in waiting) < _AHEAD * helpers
+            waiting.append(pool.submit(function, item) if has_room else _done_here(function, item))
+            while waiting and (waiting[0].done() or len(waiting) > _MOST_WAITING):
+                yield waiting.popleft().result()
+        yield from (each.result() for each in waiting)
+
+
+def _done_here(function: Callable[[T], R], item: T) -> Future[R]:
+    """An error too waits for its turn."""
+    future: Future[R] = Future()
+    try:
+        future.set_result(function(item))
+    except Exception as error:
+        future.set_exception(error)
+    return future
 
 
 def _end_with_parent() -> None:

@@ -25,7 +25,7 @@ from dtgrams.corpus.sifting import without_short
 from dtgrams.document import LABELS
 from dtgrams.errors import InputError
 
-_BLOCK_BYTES = 2**19
+_BLOCK_BYTES = 2**20
 _OBJECT_OF_LINES = re.compile(rb'\{\s*(?:"[^"\n]*"\s*:\s*[\[{]\s*)?\n')
 
 
@@ -157,6 +157,8 @@ def _json_lines(file: IO[bytes], path: str, passed_over: PassOver | None, whole:
             raise InputError(f"{path}: a line is longer than the limit of {MAX_LINE_BYTES // 2**20} MiB")
         return block
 
+    # Once glibc has freed this much at once, it stops handing each block's arrays back to the system.
+    bytes(16 * _BLOCK_BYTES)
     with read_ahead(read_block, bool(passed_over and passed_over.ahead)) as blocks:
         for block in blocks:
             if passed_over:

@@ -17,6 +17,9 @@ _NEVER_INHERITED = ("names", "examples")
 def stored_settings(folder: Folder, config: str | None = None, assignments: Iterable[str] = ()) -> Settings:
     """The lake's settings, changed by a TOML file and then by assignments."""
     stored = folder.settings()
+    if stored:
+        # Format 1 had no such setting and parsed everything. Its lakes keep their parses and their draws.
+        stored.setdefault("parse", {}).setdefault("all", True)
     for name in _NEVER_INHERITED:
         stored.get("report", {}).pop(name, None)
     return load_settings(config, assignments, stored)

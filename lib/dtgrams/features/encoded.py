@@ -4,6 +4,7 @@ The 120 DT-grams have about 290 counts for each word. Counting them from five by
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from dtgrams.corpus.words import code_points
 from dtgrams.document import Document
 from dtgrams.features.forest import Forest, node_labels
 from dtgrams.features.grams import Grams
-from dtgrams.features.ids import hash_of, hashes, ngram_ids, ngram_starts
+from dtgrams.features.ids import Vector, hash_of, hashes, ngram_ids, ngram_starts
 from dtgrams.features.names import TREES, feature_named
 
 # A batch's working arrays then stay in the processor's cache.
@@ -40,6 +41,18 @@ class Occurrences(NamedTuple):
 
     ids: np.ndarray
     starts: np.ndarray
+
+    def tallies(self) -> list[Vector]:
+        """`tally` for each document, with one pass over all of them."""
+        ids, is_first = self.ids.copy(), np.ones(len(self.ids) + 1, dtype=bool)
+        for start, end in pairwise(self.starts.tolist()):
+            ids[start:end].sort()
+        np.not_equal(ids[1:], ids[:-1], out=is_first[1:-1])
+        is_first[self.starts] = True
+        firsts = np.flatnonzero(is_first)
+        distinct, counts = ids.take(firsts[:-1]), np.diff(firsts).astype(np.int32)
+        bounds = pairwise(np.searchsorted(firsts, self.starts).tolist())
+        return [Vector(distinct[start:end], counts[start:end]) for start, end in bounds]
 
 
 def encode(document: Document, layer: str) -> Encoding:

@@ -77,8 +77,8 @@ class Forest:
             key = (id(table), feature.label, place)
             if key not in self._kept:
                 labels = self._keep(self._hashes, feature.label)
-                self._kept[key] = labels[table] @ PLACES[place : place + table.shape[1]]
-            total = total + self._kept[key][rows]
+                self._kept[key] = labels.take(table) @ PLACES[place : place + table.shape[1]]
+            total = total + (self._kept[key][rows] if isinstance(rows, slice) else self._kept[key].take(rows))
             place += table.shape[1]
         return np.asarray(total)
 

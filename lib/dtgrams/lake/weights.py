@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
-from itertools import groupby, islice, pairwise, tee
+from itertools import groupby, islice, tee
 from operator import itemgetter
 
 import numpy as np
@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from dtgrams.features.encoded import Encoding, batches
-from dtgrams.features.ids import hash_of, tally
+from dtgrams.features.ids import hash_of
 from dtgrams.features.names import feature_named
 from dtgrams.features.tfidf import Corpora, Member, frequencies_of
 from dtgrams.lake.arrow import Row, map_rows
@@ -131,9 +131,8 @@ def _counts(rows: Iterator[Row], features: Sequence[str]) -> Iterator[Row]:
     for batch in batches(map(_encoding_of, ahead)):
         documents = [{name: row[name] for name in ("id", "author", "parser")} for row in islice(rows, len(batch))]
         for feature, grams in zip(features, batch.occurrences(features), strict=True):
-            for document, (start, end) in zip(documents, pairwise(grams.starts.tolist()), strict=True):
-                ids, counts = tally(grams.ids[start:end])
-                yield document | {"feature": feature, "size": len(ids), "grams": ids, "counts": counts.astype(np.int32)}
+            for document, (ids, counts) in zip(documents, grams.tallies(), strict=True):
+                yield document | {"feature": feature, "size": len(ids), "grams": ids, "counts": counts}
 
 
 def _frequencies(rows: Iterator[Row], feature: str) -> Iterator[Row]:

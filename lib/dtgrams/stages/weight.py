@@ -4,9 +4,6 @@ They also give the pair's document frequencies, which `lake.weights` counts when
 `idf = "training"` each domain that may be trained on has its own.
 """
 
-from dataclasses import replace
-
-from msgspec import structs
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -31,9 +28,7 @@ def wanted(run: Run) -> DataFrame:
 
 def _migrate(run: Run) -> None:
     if "weight" in run.ledger.latest:
-        # Format 1 weighted every document.
-        whole = structs.replace(run.settings, parse=structs.replace(run.settings.parse, all=True))
-        sync(STAGE, replace(run, settings=whole))
+        sync(STAGE, run)
 
 
 STAGE = Stage(

@@ -40,7 +40,7 @@ def ingest(run: Run) -> Outcome:
     for planned in rounds(run, unread):
         # A fault may show only at a file's end, when its first rows are long since written.
         with ticking(lambda: f"ingest: {reading.rows_so_far(store.folder):,} rows read"):
-            added += _commit(store, inputs, planned.files, reading.read(run, planned))
+            added += _commit(run, inputs, planned.files, reading.read(run, planned))
         reading.discard(store.folder, planned.files)
         store.folder.remove(f"{INCOMING}/progress")
         _save_broken(store.folder, inputs)
@@ -86,9 +86,9 @@ def _plan(run: Run) -> str | None:
     return f"read {len(paths):,} files: {', '.join(paths[:5])}{', ...' * (len(paths) > 5)}" if paths else None
 
 
-def _commit(store: Store, inputs: Inputs, files: Sequence[Unread], endings: Sequence[Ending]) -> list[StoredSource]:
+def _commit(run: Run, inputs: Inputs, files: Sequence[Unread], endings: Sequence[Ending]) -> list[StoredSource]:
     """Store the files that were read to their end without a fault."""
-    by_name, added = {each.name: each for each in files}, []
+    store, by_name, added = run.store, {each.name: each for each in files}, []
     for end in endings:
         if end.error:
             inputs.refuse(by_name[end.source], end.error, for_good=not end.may_pass)
@@ -101,7 +101,7 @@ def _commit(store: Store, inputs: Inputs, files: Sequence[Unread], endings: Sequ
         for new in added:
             inputs.place(new, by_name[new.source].files, replacing=_same_rows(store, inputs, new, comments))
         mark_in_doubt(store, names)
-        store.append("comments", reading.clustered(store, comments, whole))
+        store.append("comments", reading.clustered(store, comments, whole, run.cores))
         store.append("tallies", _tallies(comments))
         inputs.stored = save_sources(store, inputs.stored)
     return added

@@ -19,7 +19,7 @@ FILES_PER_COMMIT = 2_000
 # A smaller file is read before helpers have started.
 BYTES_WORTH_HELPERS = 2**25
 # One process unpacks, and cannot keep more than these busy.
-MOST_HELPERS = 6
+MOST_HELPERS = 5
 
 
 class Round(NamedTuple):
@@ -43,7 +43,7 @@ def rounds(run: Run, unread: Sequence[Unread]) -> Iterator[Round]:
             memory = psutil.virtual_memory().available
             fewest = most = max(1, min(cores, int(memory / TASK_BYTES)))
             tasks = deal(waiting, fewest, most)
-            spare = int((memory / len(tasks) - TASK_BYTES) / HELPER_BYTES)
+            spare = 1 + int((memory / len(tasks) - TASK_BYTES) / HELPER_BYTES)
         else:
             # Tasks that wait tell a cluster that scales to grow.
             tasks, spare = deal(waiting, cores, cores * TASKS_PER_CORE_AND_COMMIT), cores_per_executor(run.spark)
@@ -69,5 +69,5 @@ def deal(files: Sequence[Unread], fewest: int, most: int) -> list[list[Unread]]:
 
 def helpers_here(planned: Round, unread: Unread) -> int:
     """In a task: how many further processes clean and label this file's comments."""
-    cores = min(planned.cores, os.cpu_count() or 1, MOST_HELPERS)
-    return cores if cores > 1 and unread.file.size >= BYTES_WORTH_HELPERS else 0
+    is_large = unread.file.size >= BYTES_WORTH_HELPERS
+    return max(0, min(planned.cores - 1, (os.cpu_count() or 1) - 1, MOST_HELPERS)) if is_large else 0

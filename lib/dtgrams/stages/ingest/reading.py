@@ -63,13 +63,14 @@ def comments_of(store: Store, endings: Iterable[Ending]) -> DataFrame:
     return store.spark.read.schema(_SCHEMA).parquet(*places) if places else store.frame([], _SCHEMA)
 
 
-def clustered(store: Store, comments: DataFrame, endings: Sequence[Ending]) -> DataFrame:
+def clustered(store: Store, comments: DataFrame, endings: Sequence[Ending], cores: int) -> DataFrame:
     """In partitions of a few ranges of buckets each, so that an author lies in about one file for each source."""
-    partitions = math.ceil(sum(each.chars for each in endings) / CHARS_PER_FILE)
+    chars = sum(each.chars for each in endings)
+    partitions = max(math.ceil(chars / CHARS_PER_FILE), min(cores, chars // CHARS_PER_PART))
     if partitions < 2:
         return comments.coalesce(1)
     # Hashing several ranges to each partition evens out their sizes.
-    ranges = math.ceil(4 * partitions / len(endings))
+    ranges = math.ceil(8 * partitions / len(endings))
     return comments.repartition(partitions, "source", F.floor(store.bucket / (BUCKETS / ranges)))
 
 

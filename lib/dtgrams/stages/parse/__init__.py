@@ -31,12 +31,13 @@ def wanted(run: Run) -> DataFrame:
     parsers = F.broadcast(run.store.frame(rows, "language string, parser string"))
     documents = studied(run.store, without)
     needed = sampled(documents, run.settings).select("id", F.lit(True).alias("is_needed")).distinct()
-    # A parse that was made stays in use for as long as its document does.
-    made = run.store.read_all("parses").select("key", F.lit(True).alias("is_made"))
-    documents = documents.join(parsers, "language", "inner").withColumn("key", F.md5(F.concat("id", "parser")))
-    documents = documents.join(needed, "id", "left").join(made, "key", "left")
-    return documents.where("is_needed OR is_made OR size(pairs) = 0").select(
-        "key", "id", "author", "language", "parser", F.col("language").alias("kind"), F.col("length").alias("size")
+    documents = documents.join(needed, "id", "left").where("is_needed OR size(pairs) = 0")
+    return (
+        documents.join(parsers, "language", "inner")
+        .withColumn("key", F.md5(F.concat("id", "parser")))
+        .select(
+            "key", "id", "author", "language", "parser", F.col("language").alias("kind"), F.col("length").alias("size")
+        )
     )
 
 

@@ -27,7 +27,7 @@ class Hardware:
 
     @classmethod
     def of(cls, device: str) -> "Hardware":
-        return cls(device, 24_000, 2_000, 300_000) if device == "cpu" else cls(device, 200_000, 10_000, 1_500_000)
+        return cls(device, 12_000, 3_000, 300_000) if device == "cpu" else cls(device, 200_000, 10_000, 1_500_000)
 
 
 def longest_first(items: Sequence[Sized], cells: int, pairs: int | None = None) -> Iterator[list[int]]:
