@@ -42,6 +42,6 @@ def may_be_tuned(share: float, models: Models, language: str) -> bool:
     if share < REQUIRED:
         log.warning(
             f"with {models.label} for '{language}', the tuned parser agrees with plain Stanza on only {share:.1%} of "
-            "words, so plain Stanza parses, which is about four times slower"
+            "words, so plain Stanza parses, which is about six times slower"
         )
     return share >= REQUIRED
