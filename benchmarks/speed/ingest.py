@@ -64,7 +64,7 @@ def _dumps(bench: Bench) -> list[Dump]:
     if not large.exists():
         prose = "\n\n".join(each.text for each in bench.texts if each.language == "en")
         dumps.write_frame(dumps.dump_rows(prose, 0), 2**31, {large: 31, small: 21})
-    made = [Dump("real rows", dumps.repeated(real, 8), real, 8)] if bench.dumps else []
+    made = [Dump("real rows", dumps.repeated(real, 16), real, 16)] if bench.dumps else []
     return [*made, Dump("synthetic rows", dumps.repeated(large, 4), small, 4)]
 
 

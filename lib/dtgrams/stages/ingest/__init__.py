@@ -39,10 +39,9 @@ def ingest(run: Run) -> Outcome:
     progress = Progress("ingest", len(unread), "files")
     for planned in rounds(run, unread):
         # A fault may show only at a file's end, when its first rows are long since written.
-        with ticking(lambda: f"ingest: {reading.rows_so_far(store.folder):,} rows read"):
+        with ticking(lambda: f"ingest: {reading.rows_so_far(store.folder):,} rows of large files read"):
             added += _commit(run, inputs, planned.files, reading.read(run, planned))
         reading.discard(store.folder, planned.files)
-        store.folder.remove(f"{INCOMING}/progress")
         _save_broken(store.folder, inputs)
         progress.add(len(planned.files))
     store.folder.remove(INCOMING)

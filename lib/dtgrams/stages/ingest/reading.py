@@ -31,6 +31,7 @@ from dtgrams.stages.ingest.planning import Round, helpers_here
 CHARS_PER_PART = 32_000_000
 # What one task sorts and appends.
 CHARS_PER_FILE = 256_000_000
+_PROGRESS = f"{INCOMING}/progress"
 _SCHEMA = BY_NAME["comments"].schema
 _ENDING = "source string, written long, chars long, dropped map<string,long>, error string, may_pass boolean"
 
@@ -82,8 +83,8 @@ def discard(folder: Folder, files: Iterable[Unread]) -> None:
 
 
 def rows_so_far(folder: Folder) -> int:
-    names = filter(str.isdecimal, folder.entries(f"{INCOMING}/progress"))
-    return sum(folder.read_json(f"{INCOMING}/progress/{name}", 0) for name in names)
+    names = filter(str.isalnum, folder.entries(_PROGRESS))
+    return sum(folder.read_json(f"{_PROGRESS}/{name}", 0) for name in names)
 
 
 def _note(unread: Unread) -> str:
@@ -94,29 +95,27 @@ def _read_task(
     numbers: Iterator[Row], planned: Round, reader: CommentReader, lake: str, schema: pa.Schema
 ) -> Iterator[Row]:
     folder = Folder(lake)
-    for number in (row["id"] for row in numbers):
-        before, reported = 0, time.monotonic()
+    for unread in (each for row in numbers for each in planned.tasks[row["id"]]):
+        try:
+            if not (ending := folder.read_json(_note(unread), None)):
+                counts = RowCounts()
+                comments = reader.read(unread.file, counts, helpers_here(planned, unread))
+                chars = _store(folder, unread, _reporting(folder, unread, comments, counts), schema)
+                ending = {"written": counts.written, "chars": chars, "dropped": dict(counts.dropped)}
+                folder.write_json(_note(unread), ending)
+        except DtgramsError as error:
+            ending = {"error": str(error), "may_pass": isinstance(error, UnreadableError)}
+        yield ending | {"source": unread.name}
 
-        def reporting(comments: Iterator[Comment], counts: RowCounts, number: int = number) -> Iterator[Comment]:
-            nonlocal before, reported
-            for comment in comments:
-                yield comment
-                if time.monotonic() - reported > 30:
-                    folder.write_json(f"{INCOMING}/progress/{number}", before + counts.read)
-                    reported = time.monotonic()
-            before += counts.read
 
-        for unread in planned.tasks[number]:
-            try:
-                if not (ending := folder.read_json(_note(unread), None)):
-                    counts = RowCounts()
-                    comments = reader.read(unread.file, counts, helpers_here(planned, unread))
-                    chars = _store(folder, unread, reporting(comments, counts), schema)
-                    ending = {"written": counts.written, "chars": chars, "dropped": dict(counts.dropped)}
-                    folder.write_json(_note(unread), ending)
-            except DtgramsError as error:
-                ending = {"error": str(error), "may_pass": isinstance(error, UnreadableError)}
-            yield ending | {"source": unread.name}
+def _reporting(folder: Folder, unread: Unread, comments: Iterator[Comment], counts: RowCounts) -> Iterator[Comment]:
+    """Tells the driver, twice a minute, how far a large file has got."""
+    reported = time.monotonic()
+    for comment in comments:
+        yield comment
+        if time.monotonic() - reported > 30:
+            folder.write_json(f"{_PROGRESS}/{unread.name}", counts.read)
+            reported = time.monotonic()
 
 
 def _store(folder: Folder, unread: Unread, comments: Iterator[Comment], schema: pa.Schema) -> int:

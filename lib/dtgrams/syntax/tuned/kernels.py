@@ -4,6 +4,7 @@ PyTorch steps through packed sequences one operation at a time. Its fused kernel
 padded ones. It gives the same states for them if each direction has its padding at its end.
 """
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -21,6 +22,10 @@ _ALIKE = 0.6
 # Narrower layers gain less than it costs to hand them over.
 _WIDE = 64
 _HAS_ONEDNN = torch.backends.mkldnn.is_available()
+
+# oneDNN and its wrapper each keep 1,024 kernels, by shape. Batches seldom repeat one, and they cost memory.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "16")
 
 States = tuple[torch.Tensor, torch.Tensor]
 
