@@ -1,13 +1,18 @@
 """One small corpus with its settings, and ways to compare lakes."""
 
 import io
+import shutil
 import tarfile
+from itertools import pairwise
 
 import pyarrow.parquet as pq
 
 from dtgrams import Lake
+from dtgrams.cli import main
 from dtgrams.lake.arrow import collect_rows
 from dtgrams.lake.tables import TABLES
+from dtgrams.stages import pipeline
+from dtgrams.stages.report import PAGE, SCORES, SUMMARY
 from support import DATA, comments, write_dump
 
 CONFIG = DATA / "small.toml"
@@ -27,6 +32,25 @@ def contents(lake: Lake, tables=RESULTS):
     """Each table's rows in one order, without the names of sources."""
     rows = {table: collect_rows(lake.read(table).drop("source", "sources")) for table in tables}
     return {table: sorted(map(comparable, rows[table])) for table in tables}
+
+
+def lakes_before_each_stage(spark, built, root):
+    """A folder with the lake as it is before each stage, so that each kill needn't wait for all earlier ones."""
+    command = ["run", str(built / "dumps"), "--lake", str(root / "lake"), "--config", str(CONFIG)]
+    for previous, stage in pairwise(("ingest", "select", "parse", "count", "weight", "evaluate", "report")):
+        main([*command, "--until", previous], spark)
+        shutil.copytree(root / "lake", root / stage)
+    return root
+
+
+def assert_resumed(spark, built, lake, stage):
+    """Later stages see nothing of a stage but its tables."""
+    tables = [name for each in pipeline() if each.name == stage for name in each.writes if name in RESULTS]
+    assert contents(Lake(spark, str(lake)), tables) == contents(Lake(spark, str(built / "lake")), tables), lake
+    assert not (lake / "incoming").exists()
+    if stage == "report":
+        assert all((lake / name).read_bytes() == (built / "lake" / name).read_bytes() for name in (SCORES, SUMMARY))
+        assert (lake / PAGE).exists()
 
 
 def unpack_format_1(folder):

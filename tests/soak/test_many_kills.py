@@ -1,67 +1,70 @@
-"""`make test-kills`: builds that are killed again and again, at 100 seeded moments in all. It is too slow for CI."""
+"""`make test-kills`: the kill test at 100 seeded moments. It is too slow for CI."""
 
-import os
 import random
-import re
+import shutil
+import signal
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
-from dtgrams import Lake
-from dtgrams.stages.report import SCORES, SUMMARY
-from lakes import CONFIG, contents
-from processes import DTGRAMS, QUICK_JAVA, finish, kill, running, wait_for
+from lakes import CONFIG, assert_resumed, lakes_before_each_stage
+from processes import DTGRAMS, finish, kill, running, wait_for
 
-MOMENTS, SEED = 100, int(os.environ.get("SEED", 0))
+MOMENTS = 100
 STAGES = ("ingest", "select", "parse", "count", "weight", "evaluate", "report")
-SMALL_COMMITS = "--set=parse.chars_per_commit=8000"
+# Small commits, and a Spark that starts as quickly as the tests' own.
+SETTINGS = [
+    "--set=parse.chars_per_commit=8000",
+    "--set=spark.conf.spark.sql.shuffle.partitions=1",
+    "--set=spark.conf.spark.sql.codegen.wholeStage=false",
+    "--set=spark.conf.spark.sql.codegen.factoryMode=NO_CODEGEN",
+]
 
 
-def ended(log):
-    """The stages that a run has got through."""
-    return re.findall(r"^(\w+): (?:nothing new|read )", log.read_text(), re.MULTILINE)
+def test_a_run_that_is_killed_at_any_moment_ends_like_an_undisturbed_one(spark, built, tmp_path, dtgrams):
+    before = lakes_before_each_stage(spark, built, tmp_path / "before")
 
+    def command(lake, stage):
+        return "run", built / "dumps", "--lake", lake, "--config", CONFIG, "--until", stage
 
-def test_builds_that_are_killed_in_every_stage_end_like_an_undisturbed_one(spark, built, tmp_path, dtgrams):
-    def command(lake):
-        return "run", built / "dumps", "--lake", lake, "--config", CONFIG, SMALL_COMMITS
-
-    # An undisturbed run says how long each stage takes, and saves Java's classes so that the others start sooner.
-    java, classes, log = QUICK_JAVA["JAVA_TOOL_OPTIONS"], tmp_path / "classes.jsa", tmp_path / "log"
-    saving = f"--set=spark.conf.spark.driver.extraJavaOptions=-XX:ArchiveClassesAtExit={classes}"
-    with running(*DTGRAMS, *command(tmp_path / "timed"), saving, log=log) as process:
-        finish(process, log)
-    seconds = dict(Lake(spark, str(tmp_path / "timed")).read("runs").select("stage", "seconds").collect())
-    time.sleep(30)
-    quick = f"--set=spark.conf.spark.driver.extraJavaOptions=-XX:SharedArchiveFile={classes}"
-
-    def killed_in(stage, lake, share):
-        """Gives the stage that was in fact at work, or None if the run had ended."""
+    @contextmanager
+    def at_work(lake, stage):
+        """A run that has just reached the stage."""
         log, place = lake.with_suffix(".log"), STAGES.index(stage)
-        with running(*DTGRAMS, *command(lake), quick, log=log, JAVA_TOOL_OPTIONS=java) as process:
-            wait_for(lambda: len(ended(log)) >= place and (lake / "settings.json").exists(), process, log)
-            time.sleep(share * seconds[stage])
-            if process.poll() is not None:
-                finish(process, log)
-                return None
+        if place:
+            shutil.copytree(before / stage, lake)
+        with running(*DTGRAMS, *command(lake, stage), *SETTINGS, log=log) as process:
+            wait_for(
+                lambda: f"{STAGES[place - 1]}: " in log.read_text() if place else (lake / "settings.json").exists(),
+                process,
+                log,
+            )
+            yield process, log
+
+    def undisturbed(stage):
+        with at_work(tmp_path / stage, stage) as (process, log):
+            began = time.monotonic()
+            finish(process, log)
+            return time.monotonic() - began
+
+    def killed(number):
+        """Gives no lake if the run was quicker this time, and had ended."""
+        stage, lake = STAGES[number % len(STAGES)], tmp_path / f"lake-{number}"
+        with at_work(lake, stage) as (process, log):
+            time.sleep(random.Random(number).random() * seconds[stage])
             kill(process)
-        return (*STAGES, "after the last")[len(ended(log))]
+        assert process.returncode in (0, -signal.SIGKILL), log.read_text()
+        return stage, lake if process.returncode else None
 
-    def build(number):
-        chance, lake = random.Random(f"{SEED} {number}"), tmp_path / f"lake-{number}"
-        # The longer stages have more commits, and are killed twice.
-        stages = sorted([*STAGES, "ingest", "select", "evaluate"], key=STAGES.index)
-        return lake, [killed_in(stage, lake, chance.random()) for stage in stages]
-
-    kills, expected, lakes = Counter(), contents(Lake(spark, str(built / "lake"))), 0
+    kills, tried = Counter(), 0
     with ThreadPoolExecutor(2) as pool:
+        seconds = dict(zip(STAGES, pool.map(undisturbed, STAGES), strict=True))
         while kills.total() < MOMENTS:
-            wanted = -(-(MOMENTS - kills.total()) // 10)
-            for lake, stages in pool.map(build, range(lakes, lakes := lakes + wanted)):
-                kills.update(filter(None, stages))
-                result = dtgrams(*command(lake), spark=spark)
-                assert result.status == 0, result.err
-                assert contents(Lake(spark, str(lake))) == expected, lake
-                assert all((lake / x).read_bytes() == (built / "lake" / x).read_bytes() for x in (SCORES, SUMMARY))
-                assert not (lake / "incoming").exists()
-    print(f"{kills.total()} kills in {lakes} builds: {dict(kills)}")
+            for stage, lake in pool.map(killed, range(tried, tried := tried + MOMENTS - kills.total())):
+                if lake:
+                    result = dtgrams(*command(lake, stage), spark=spark)
+                    assert result.status == 0, result.err
+                    assert_resumed(spark, built, lake, stage)
+                    kills[stage] += 1
+    print(f"{kills.total()} kills in {tried} runs: {dict(kills)}")

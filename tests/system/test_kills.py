@@ -7,10 +7,7 @@ import time
 import pytest
 
 from dtgrams import Lake
-from dtgrams.cli import main
-from dtgrams.stages import pipeline
-from dtgrams.stages.report import PAGE, SCORES, SUMMARY
-from lakes import CONFIG, RESULTS, UP_TO_SELECT, contents, unpack_format_1
+from lakes import CONFIG, UP_TO_SELECT, assert_resumed, contents, lakes_before_each_stage, unpack_format_1
 from processes import DTGRAMS, finish, kill, wait_for
 from support import AUTHORS, comments, write_dump
 
@@ -34,16 +31,7 @@ SMALL_COMMITS = "--set=parse.chars_per_commit=4000"
 
 @pytest.fixture(scope="module")
 def before(spark, built, tmp_path_factory):
-    """The lake as it is before each stage, so that each kill needn't wait for all earlier ones."""
-    root, previous = tmp_path_factory.mktemp("before"), "ingest"
-    for stage in ("select", "parse", "count", "weight", "evaluate", "report"):
-        main(
-            ["run", str(built / "dumps"), "--lake", str(root / "lake"), "--config", str(CONFIG), "--until", previous],
-            spark,
-        )
-        shutil.copytree(root / "lake", root / stage)
-        previous = stage
-    return root
+    return lakes_before_each_stage(spark, built, tmp_path_factory.mktemp("before"))
 
 
 @pytest.mark.parametrize(("stage", "sign"), MOMENTS)
@@ -65,12 +53,7 @@ def test_a_killed_run_resumes_and_ends_like_an_undisturbed_one(
     if stage == "parse":
         assert 0 < kept < 49
         assert int(re.search(r"parse: read (\d+)", result.err)[1]) == 49 - kept
-    # Later stages see nothing of this one but its tables.
-    tables = [name for each in pipeline() if each.name == stage for name in each.writes if name in RESULTS]
-    assert contents(Lake(spark, str(lake)), tables) == contents(Lake(spark, str(built / "lake")), tables)
-    if stage == "report":
-        assert all((lake / name).read_bytes() == (built / "lake" / name).read_bytes() for name in (SCORES, SUMMARY))
-        assert (lake / PAGE).exists()
+    assert_resumed(spark, built, lake, stage)
 
 
 @pytest.mark.parametrize("sign", ["tallies/_delta_log/*1.json", "documents/_delta_log/*1.json"])
