@@ -32,7 +32,7 @@ test-spark-nlp: java $(OLD)/ready  ## Spark NLP's real jar, on Spark 3.5
 test-oldest: $(OLD)/ready  ## crossval and explore on the oldest pandas and Matplotlib that we allow
 	$(OLD)/bin/python -m pytest tests/unit/test_crossval.py tests/unit/test_explore.py tests/unit/test_pages.py
 
-test-kills: java .venv/dev  ## builds killed at 100 seeded moments; half an hour, so not in CI
+test-kills: java .venv/dev  ## builds killed at 100 seeded moments; too slow for CI
 	$(BIN)/pytest -rP --show-capture=stdout tests/soak
 
 lint: .venv/dev  ## ruff on all code; mypy and the layers of imports on the source

@@ -40,7 +40,7 @@ def _lemmas(processor: Any, words: list[Tagged], device: str) -> list[str]:
         return [word.lemma for word in processor.process(to_stanza([listing])).iter_words()]
     lacking = [word for word, is_listed in zip(words, trainer.skip_seq2seq(words), strict=True) if not is_listed]
     vocab = {"char": DeltaVocab([form for form, _ in words], trainer.vocab["char"]), "pos": trainer.vocab["pos"]}
-    size, found = config["batch_size"], {}
+    size, found = config["batch_size"], dict[Tagged, str]()
     for start in range(0, len(lacking), size):
         found |= _predicted(processor, lacking[start : start + size], vocab, device)
     return trainer.ensemble(words, list(map(found.get, words)))
