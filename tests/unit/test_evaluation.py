@@ -122,6 +122,15 @@ def test_each_trial_is_weighted_by_its_training_domain_even_if_that_is_called_bo
     assert results == [("both", "training", 1), ("other", "training", 0.5)]
 
 
+def test_xgboost_is_given_each_documents_weights():
+    found = entries(3)
+    weighting = Weighting(
+        [x.id for x in found], ["both"] * len(found), occurrences([[int(x.author[1])] for x in found])
+    )
+    fits = [Fit("", "", "", "xgboost", "{}", each) for each in draw_trials(found, draws=1, authors=3, documents=12)]
+    assert [row["accuracy"] for row in fit_on_weights(fits, weighting, 0)] == [1, 1]
+
+
 def test_macro_f1_equals_scikit_learns():
     true, predicted = list("aabbccdd"), list("abbbaaca")
     assert measure(true, predicted).f1_macro == pytest.approx(f1_score(true, predicted, average="macro"))
