@@ -48,8 +48,10 @@ def test_only_short_comments_are_passed_over_and_every_other_line_is_kept(found,
 
 
 @pytest.mark.parametrize("form", ['{{"author":"a","body":"{}"}}\n', '{{"body": "{}", "author": "a"}}\r\n'])
-def test_a_short_comment_is_passed_over_up_to_the_last_byte(form):
-    assert [without_short(form.format("x" * size).encode(), 20)[1] for size in (0, 19, 20)] == [1, 1, 0]
+@pytest.mark.parametrize("least", [20, 200, 201, 1_000])
+def test_a_short_comment_is_passed_over_up_to_the_last_byte(form, least):
+    bodies = ("", "x" * (least - 1), "x" * least, 'x\\",' * (least // 4 + 1))
+    assert [without_short(form.format(body).encode(), least)[1] for body in bodies] == [1, 1, 0, 0]
 
 
 def test_a_row_that_is_cut_off_or_run_into_the_next_is_not_taken_for_a_short_comment():

@@ -38,7 +38,7 @@ _STEPS: tuple[tuple[Any, Any, Any], ...] = (
     (_PILED_MARKS, _PILED_MARKS, r"\1"),
 )
 # French sets spaces inside its quotation marks. German turns the marks round, and sets none.
-_WITHIN_GUILLEMETS = re.compile(r"(?<![\w.,;!?-])([«‹])\s+|(?<=\S)\s([»›])(?!\w)")
+_OPENING, _CLOSING = re.compile(r"([«‹])(?<![\w.,;!?-].)\s+"), re.compile(r"\s(?=[»›](?!\w))(?<=\S\s)")
 _VARIANTS = {'"': "“”„‟«»″＂", "'": "‘’‚‛‹›′ʼ＇", "-": "‐‑−", "--": "–‒—―⸺⸻"}
 _VARIANT = re.compile(f"[{''.join(_VARIANTS.values())}]")
 _PLAIN = {variant: plain for plain, variants in _VARIANTS.items() for variant in variants}
@@ -59,7 +59,7 @@ def normal_form(text: str) -> str:
         text = _ITALICS.sub("", text)
     if variants := set(_VARIANT.findall(unusual(text))):
         if not variants.isdisjoint("«»‹›"):
-            text = _WITHIN_GUILLEMETS.sub(r"\1\2", text)
+            text = _CLOSING.sub("", _OPENING.sub(r"\1", text))
         for variant in variants:
             text = text.replace(variant, _PLAIN[variant])
     text = text.replace("``", '"').replace("''", '"')
