@@ -3,8 +3,10 @@
 from collections import Counter
 
 from dtgrams import Lake, load_settings
+from dtgrams.engine.run import Run
 from dtgrams.evaluation.trials import Entry, draw_trials
 from dtgrams.lake import samples
+from dtgrams.stages import translate
 from lakes import CONFIG, contents
 from support import AUTHORS
 
@@ -38,6 +40,10 @@ def test_documents_beyond_the_sample_wait_until_they_are_asked_for(spark, built,
     assert (len(curves), {row.documents for row in curves}) == (6 * 2 * 2 * 2, {3})
     result = dtgrams("export", "parses", "--lake", copy, "--out", tmp_path / "parses.jsonl", spark=spark)
     assert "12 documents are not parsed" in result.err
+    to_english = load_settings(None, ["translate.directions=de-en", "evaluate.documents=2", "evaluate.known=3"])
+    translated = {row.id for row in translate.wanted(Run(lake.store, to_english)).collect()}
+    assert translated == {each for row in lake.read("samples").where("domain = 'de'").collect() for each in row.ids}
+    assert len(translated) == 6 * 3
 
     result = dtgrams("run", "--lake", copy, "--config", CONFIG, "--set=parse.all=true", "--until=evaluate", spark=spark)
     assert "parse: read 0," in result.err

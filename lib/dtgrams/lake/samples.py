@@ -1,4 +1,4 @@
-"""Which of a pair's documents the evaluation needs. Only those are parsed, unless `parse.all` asks for more."""
+"""Which of a pair's documents the evaluation needs. Only those are translated and parsed, unless `parse.all`."""
 
 from typing import Any
 
@@ -24,12 +24,17 @@ def limits(settings: Settings) -> dict[str, Any]:
 def sampled(documents: DataFrame, settings: Settings) -> DataFrame:
     """From rows of `studied`, (pair, id, author, domain, language) for each pair that needs a document."""
     rows = documents.select(F.explode("pairs").alias("pair"), "id", "author", "domain", "language")
+    rows = first_documents(rows, settings)
+    return of_drawn_authors(rows, settings) if "draws" in limits(settings) else rows
+
+
+def first_documents(rows: DataFrame, settings: Settings) -> DataFrame:
+    """As many rows for each pair, author and domain as an evaluation can use."""
     if not (limit := limits(settings)):
         return rows
     # An id is a hash, so this is a random sample, and a new document changes it by one at most.
     place = F.row_number().over(Window.partitionBy("pair", "author", "domain").orderBy("id"))
-    rows = rows.withColumn("place", place).where(F.col("place") <= limit["documents"]).drop("place")
-    return of_drawn_authors(rows, settings) if "draws" in limit else rows
+    return rows.withColumn("place", place).where(F.col("place") <= limit["documents"]).drop("place")
 
 
 def note_unparsed(store: Store) -> None:

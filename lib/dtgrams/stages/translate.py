@@ -16,6 +16,7 @@ from dtgrams.engine.workers import torch_device
 from dtgrams.hashing import digest
 from dtgrams.lake.arrow import Row, map_rows
 from dtgrams.lake.pairs import translated_pair
+from dtgrams.lake.samples import first_documents, limits
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.methods.translation import model_for, translate_locally, translate_with_deepl
 
@@ -40,7 +41,8 @@ def wanted(run: Run) -> DataFrame:
     schema = "language string, target string, kind string, base string, pair string, translator string"
     documents = run.store.read("documents").join(F.broadcast(run.store.frame(directions, schema)), "language", "inner")
     key = F.md5(F.concat_ws(" ", "id", "target", "translator"))
-    return documents.where("array_contains(pairs, base)").select(
+    documents = documents.where("array_contains(pairs, base)").drop("text")
+    return first_documents(documents, run.settings).select(
         key.alias("key"), "id", "author", "language", "target", "pair", "translator", "kind", F.lit(1).alias("size")
     )
 
@@ -74,10 +76,11 @@ def _task_size(run: Run) -> float:
 
 STAGE = Stage(
     "translate",
-    settings=("translate",),
+    settings=("translate", "parse.all"),
     reads=("documents",),
     writes=("translations",),
     work=Keyed(wanted, compute, _task_size, together="key", verb="translate", unit="documents"),
     tool=lambda run: "DeepL, which is sent the texts" if run.settings.translate.translator == "deepl" else "",
+    stamp=lambda run: limits(run.settings),
     optional=True,
 )
