@@ -45,12 +45,8 @@ def measure(bench: Bench) -> Iterator[Row]:
 
 def _sizes(documents: list[Document]) -> int:
     """Counts every document's grams, and gives the number of counts."""
-    return sum(
-        len(vector.ids)
-        for batch in batches(encode(each, TREES) for each in documents)
-        for grams in batch.occurrences(DTGRAMS)
-        for vector in grams.tallies()
-    )
+    encoded = batches(encode(each, TREES) for each in documents)
+    return sum(len(grams.tallies()[0].ids) for batch in encoded for grams in batch.occurrences(DTGRAMS))
 
 
 def _with_write(bench: Bench, copies: int) -> tuple[float, float, int]:

@@ -4,6 +4,7 @@ The loop has no curves over all authors, so ours leaves them out.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
@@ -41,9 +42,10 @@ def _loop(share: tuple[str, list[Encoding], list[Entry], list[Trial]]) -> tuple[
     """It vectorises once for all values of C, and fits the idf once for each direction."""
     feature, encodings, entries, trials = share
     [grams] = Batch(encodings).occurrences([feature])
+    (ids, values), starts = grams.tallies()
     counts = {
-        entry.id: dict(zip(ids.tolist(), values.tolist(), strict=True))
-        for entry, (ids, values) in zip(entries, grams.tallies(), strict=True)
+        entry.id: dict(zip(ids[start:end].tolist(), values[start:end].tolist(), strict=True))
+        for entry, (start, end) in zip(entries, pairwise(starts), strict=True)
     }
 
     def run(trials: list[Trial]) -> list[float]:

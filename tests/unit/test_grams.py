@@ -1,5 +1,6 @@
 import json
 from collections import Counter, defaultdict
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -134,8 +135,10 @@ def test_grams_counted_from_encodings_of_many_documents_are_each_documents_own(d
     for layer, names in by_layer.items():
         batch = Batch([encode(each, layer) for each in documents])
         for name, grams in zip(names, batch.occurrences(names), strict=True):
-            for found, expected in zip(grams.tallies(), (each.counts(name) for each in own), strict=True):
-                assert list(zip(*found, strict=True)) == list(zip(*expected, strict=True)), name
+            tallies, starts = grams.tallies()
+            found = list(zip(*tallies, strict=True))
+            expected = [list(zip(*each.counts(name), strict=True)) for each in own]
+            assert [found[start:end] for start, end in pairwise(starts)] == expected, name
 
 
 @pytest.mark.parametrize("distinct", [256, 257, 2**16 + 1])

@@ -8,13 +8,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from dtgrams.corpus.words import code_points
 from dtgrams.document import Document
 from dtgrams.features.forest import Forest, node_labels
 from dtgrams.features.grams import Grams
-from dtgrams.features.ids import Vector, hash_of, hashes, ngram_ids, ngram_starts
+from dtgrams.features.ids import Vector, borders, hash_of, hashes, ngram_ids, ngram_starts, numbered
 from dtgrams.features.names import TREES, feature_named
 
 # A batch's working arrays then stay in the processor's cache.
@@ -42,31 +40,30 @@ class Occurrences(NamedTuple):
     ids: np.ndarray
     starts: np.ndarray
 
-    def tallies(self) -> list[Vector]:
-        """`tally` for each document, with one pass over all of them."""
-        ids, is_first = self.ids.copy(), np.ones(len(self.ids) + 1, dtype=bool)
+    def tallies(self) -> tuple[Vector, np.ndarray]:
+        """Each document's `tally`, one after the other, and where each starts."""
+        ids = self.ids.copy()
         for start, end in pairwise(self.starts.tolist()):
             ids[start:end].sort()
-        np.not_equal(ids[1:], ids[:-1], out=is_first[1:-1])
+        is_first = borders(ids)
         is_first[self.starts] = True
         firsts = np.flatnonzero(is_first)
-        distinct, counts = ids.take(firsts[:-1]), np.diff(firsts).astype(np.int32)
-        bounds = pairwise(np.searchsorted(firsts, self.starts).tolist())
-        return [Vector(distinct[start:end], counts[start:end]) for start, end in bounds]
+        counts = np.subtract(firsts[1:], firsts[:-1], out=np.empty(len(firsts) - 1, np.int32), casting="unsafe")
+        return Vector(ids.take(firsts[:-1]), counts), np.searchsorted(firsts, self.starts)
 
 
 def encode(document: Document, layer: str) -> Encoding:
     links: np.ndarray | list[int]
     if layer == TREES:
         parents = document.trees.parents()
-        labels, codes = _numbered(node_labels(document.trees, "both"))
+        labels, codes = numbered(node_labels(document.trees, "both"))
         links = np.where(parents < 0, 0, parents - np.arange(len(parents)))
     elif layer.startswith("path"):
-        labels, codes = _numbered(Grams(document).names(layer))
+        labels, codes = numbered(Grams(document).names(layer))
         links = [len(codes)]
     else:
         sequence, order, links = Grams(document).sequence(layer)
-        labels, codes = _numbered(sequence)
+        labels, codes = numbered(sequence)
         codes = codes[order]
     return Encoding(labels, codes.astype(_code_type(labels)).tobytes(), np.asarray(links, dtype="<i4").tobytes())
 
@@ -75,12 +72,12 @@ class Batch:
     """The encodings of one layer of several documents."""
 
     def __init__(self, encodings: Sequence[Encoding]) -> None:
-        self._labels, numbers = _numbered([label for each in encodings for label in each.labels])
+        self._labels, numbers = numbered([label for each in encodings for label in each.labels])
         firsts = np.cumsum([0, *(len(each.labels) for each in encodings)])
         codes = [np.frombuffer(each.codes, _code_type(each.labels)) for each in encodings]
         self._starts = np.cumsum([0, *map(len, codes)])
-        numbered = numbers[np.concatenate(codes) + np.repeat(firsts[:-1], np.diff(self._starts))]
-        self._codes = numbered.astype(_code_type(self._labels))
+        joined = numbers[np.concatenate(codes) + np.repeat(firsts[:-1], np.diff(self._starts))]
+        self._codes = joined.astype(_code_type(self._labels))
         self._links = np.frombuffer(b"".join(each.links for each in encodings), "<i4")
 
     def __len__(self) -> int:
@@ -96,8 +93,8 @@ class Batch:
             elif feature.kind == "path":
                 ids, starts = self._hashes(), self._starts
             else:
-                ids = ngram_ids(self._hashes(), self._links, feature.horizontal)
-                starts = np.searchsorted(ngram_starts(self._links, feature.horizontal), self._starts)
+                firsts = ngram_starts(self._links, feature.horizontal)
+                ids, starts = ngram_ids(self._hashes(), firsts, feature.horizontal), firsts.searchsorted(self._starts)
             yield Occurrences(ids + hash_of(feature.name), starts)
 
     def _forest(self) -> Forest:
@@ -120,14 +117,6 @@ def batches(encodings: Iterable[Encoding]) -> Iterator[Batch]:
             gathered, size = [], 0
     if gathered:
         yield Batch(gathered)
-
-
-def _numbered(labels: Sequence[str]) -> tuple[list[str], np.ndarray]:
-    if isinstance(labels, str):
-        codes, distinct = pd.factorize(code_points(labels))
-        return list(map(chr, distinct.tolist())), codes
-    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
-    return list(numbers), np.fromiter(map(numbers.__getitem__, labels), np.int64, len(labels))
 
 
 def _code_type(labels: Sequence[str]) -> np.dtype:

@@ -12,7 +12,7 @@ from dtgrams.document import Document
 from dtgrams.errors import SettingsError
 from dtgrams.features.forest import Forest, depth_first, node_labels
 from dtgrams.features.graph import Graph
-from dtgrams.features.ids import PADDING, Vector, hash_of, hashes, look_up, ngram_ids, ngram_starts, tally
+from dtgrams.features.ids import PADDING, Vector, hash_of, hashes, look_up, ngram_ids, ngram_starts, numbered, tally
 from dtgrams.features.names import SHAPES, Feature, feature_named
 
 _ALL = slice(None)
@@ -41,7 +41,7 @@ class Grams:
             ids = hashes(self.names(name))
         else:
             labels, order, lengths = self.sequence(feature.kind)
-            ids = ngram_ids(hashes(labels)[order], lengths, feature.horizontal)
+            ids = ngram_ids(hashes(labels)[order], ngram_starts(lengths, feature.horizontal), feature.horizontal)
         return ids + hash_of(name)
 
     def counts(self, name: str) -> Vector:
@@ -112,8 +112,7 @@ def names_of(ids: np.ndarray, documents: Iterable[Document], name: str) -> list[
 def _typed_words(text: str) -> Labels:
     """Each word is kept once, so that a novel takes little memory."""
     words = word_list(text)
-    numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}
-    return Labels(list(numbers), np.fromiter(map(numbers.__getitem__, words), np.int32, len(words)), [len(words)])
+    return Labels(*numbered(words), [len(words)])
 
 
 def _of_grams(name: str) -> Feature:

@@ -35,11 +35,18 @@ PLACES = np.array([hash_of(f"place {place}") | 1 for place in range(16)])
 def hashes(labels: Iterable[str]) -> np.ndarray:
     if not isinstance(labels, str):
         return np.fromiter(map(hash_of, labels), dtype=np.int64)
-    codes = code_points(labels)
-    table = np.bincount(codes).astype(np.int64)
-    present = np.flatnonzero(table)
-    table[present] = hashes(map(chr, present.tolist()))
-    return table[codes]
+    distinct, places = numbered(labels)
+    return hashes(distinct)[places]
+
+
+def numbered(labels: Sequence[str]) -> tuple[list[str], np.ndarray]:
+    """The distinct labels, and each label's place among them."""
+    if isinstance(labels, str):
+        codes = code_points(labels)
+        present = np.bincount(codes) > 0
+        return list(map(chr, np.flatnonzero(present).tolist())), (present.cumsum() - 1)[codes]
+    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+    return list(numbers), np.fromiter(map(numbers.__getitem__, labels), np.int32, len(labels))
 
 
 def ngram_starts(lengths: Sequence[int] | np.ndarray, n: int) -> np.ndarray:
@@ -48,17 +55,22 @@ def ngram_starts(lengths: Sequence[int] | np.ndarray, n: int) -> np.ndarray:
     return np.flatnonzero(np.arange(len(ends)) + n <= ends)
 
 
-def ngram_ids(labels: np.ndarray, lengths: Sequence[int] | np.ndarray, n: int) -> np.ndarray:
-    """The ids of n-grams over hashed labels."""
-    return labels[ngram_starts(lengths, n)[:, None] + np.arange(n)] @ PLACES[:n]
+def ngram_ids(labels: np.ndarray, starts: np.ndarray, n: int) -> np.ndarray:
+    """The ids of the n-grams over hashed labels that have these `ngram_starts`."""
+    return labels[starts[:, None] + np.arange(n)] @ PLACES[:n]
+
+
+def borders(ordered: np.ndarray) -> np.ndarray:
+    """Whether a run of equal values starts at each place. A last entry, which is true, ends the last run."""
+    found = np.ones(len(ordered) + 1, dtype=bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=found[1:-1])
+    return found
 
 
 def tally(ids: np.ndarray) -> Vector:
     """How often each id occurs, by rising id."""
     ordered = np.sort(ids)
-    borders = np.ones(len(ids) + 1, dtype=bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=borders[1:-1])
-    starts = borders.nonzero()[0]
+    starts = borders(ordered).nonzero()[0]
     return Vector(ordered[starts[:-1]], starts[1:] - starts[:-1])
 
 

@@ -61,6 +61,11 @@ def linear_kernel(matrix: sparse.csr_matrix | sparse.csc_matrix, trained: slice)
     return products
 
 
+def entries_by_column(matrix: sparse.csc_matrix, is_counted: np.ndarray) -> np.ndarray:
+    """For each column, how many of the marked rows have a value."""
+    return np.diff(np.append(0, is_counted.take(matrix.indices).cumsum()).take(matrix.indptr))
+
+
 def _products(
     matrix: sparse.csr_matrix | sparse.csc_matrix, left: slice, right: slice, fewest_pairs: int
 ) -> np.ndarray:
@@ -85,8 +90,7 @@ def _filled(matrix: sparse.csr_matrix | sparse.csc_matrix, rows: range) -> np.nd
         return _rows(matrix, slice(rows.start, rows.stop)).getnnz(axis=0).astype(np.int64)
     if len(rows) == matrix.shape[0]:
         return np.diff(matrix.indptr).astype(np.int64)
-    within = (matrix.indices >= rows.start) & (matrix.indices < rows.stop)
-    return np.diff(np.append(0, within.cumsum()).take(matrix.indptr))
+    return entries_by_column(matrix, np.isin(np.arange(matrix.shape[0]), rows))
 
 
 def _rows(matrix: sparse.csr_matrix, rows: slice) -> sparse.csr_matrix:

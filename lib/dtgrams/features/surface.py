@@ -25,7 +25,7 @@ class Ngrams(NamedTuple):
 
     def ids(self) -> np.ndarray:
         labels = hashes(self.labels)
-        return np.concatenate([ngram_ids(labels, [len(labels)], size) for size in self.sizes])
+        return np.concatenate([ngram_ids(labels, np.arange(len(labels) - size + 1), size) for size in self.sizes])
 
     def counts(self) -> Vector:
         return tally(self.ids())

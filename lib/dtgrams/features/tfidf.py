@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from dtgrams.features.encoded import Encoding, Occurrences, batches
-from dtgrams.features.ids import Vector
-from dtgrams.features.products import Stack
+from dtgrams.features.ids import Vector, borders
+from dtgrams.features.products import Stack, entries_by_column
 
 
 class Member(NamedTuple):
@@ -40,10 +40,9 @@ class Weighting:
 
     def __init__(self, names: Sequence[str], corpora: Sequence[str], grams: Occurrences) -> None:
         self.names, self._counts, self._documents = list(names), counted(grams), Counter(corpora)
-        matrix, self._frequencies = self._counts.matrix, {}
-        for corpus in self._documents:
-            within = np.append(0, np.cumsum(np.array([each == corpus for each in corpora]).take(matrix.indices)))
-            self._frequencies[corpus] = np.diff(within.take(matrix.indptr))
+        self._frequencies = {
+            corpus: entries_by_column(self._counts.matrix, np.array(corpora) == corpus) for corpus in self._documents
+        }
 
     @property
     def corpora(self) -> list[str]:
@@ -109,11 +108,8 @@ def counted(grams: Occurrences) -> Stack:
     ids, order = _sorted(grams.ids)
     documents = len(grams.starts) - 1
     rows = np.repeat(np.arange(documents, dtype=np.min_scalar_type(documents)), np.diff(grams.starts)).take(order)
-    starts_column = np.ones(len(ids) + 1, dtype=bool)
-    np.not_equal(ids[1:], ids[:-1], out=starts_column[1:-1])
-    starts_entry = starts_column.copy()
-    starts_entry[1:-1] |= rows[1:] != rows[:-1]
-    entries = np.flatnonzero(starts_entry)
+    starts_column = borders(ids)
+    entries = np.flatnonzero(starts_column | borders(rows))
     columns = np.flatnonzero(starts_column.take(entries))
     matrix = sparse.csc_matrix((np.diff(entries), rows.take(entries[:-1]), columns), (documents, len(columns) - 1))
     return Stack(matrix, ids.take(entries.take(columns[:-1])))

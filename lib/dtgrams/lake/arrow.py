@@ -22,10 +22,17 @@ _BYTES_PER_BATCH = 6 * 2**20
 
 def map_rows(frame: DataFrame, function: Callable[[Iterator[Row]], Iterable[Row]], schema: str) -> DataFrame:
     """Stream each partition through a Python function. See `rows_of` for the rows that it gets."""
+    return map_to_batches(frame, lambda rows, arrow_schema: batches_of(function(rows), arrow_schema), schema)
+
+
+def map_to_batches(
+    frame: DataFrame, function: Callable[[Iterator[Row], pa.Schema], Iterable[pa.RecordBatch]], schema: str
+) -> DataFrame:
+    """`map_rows` for a function that has whole columns at hand."""
     arrow_schema = to_arrow_schema(_struct(frame.sparkSession, schema))
 
     def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        yield from batches_of(function(rows_of(batches)), arrow_schema)
+        yield from function(rows_of(batches), arrow_schema)
         # Spark puts its jars on Python's path, and each task would spend 0.3 s on reading their listings again.
         for path in [path for path in sys.path_importer_cache if ".jar" in path]:
             del sys.path_importer_cache[path]

@@ -8,6 +8,7 @@ from itertools import groupby, islice, tee
 from operator import itemgetter
 
 import numpy as np
+import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -15,7 +16,7 @@ from dtgrams.features.encoded import Encoding, batches
 from dtgrams.features.ids import hash_of
 from dtgrams.features.names import feature_named
 from dtgrams.features.tfidf import Corpora, Member, frequencies_of
-from dtgrams.lake.arrow import Row, map_rows
+from dtgrams.lake.arrow import Row, map_rows, map_to_batches
 from dtgrams.lake.folder import Folder
 from dtgrams.lake.pairs import members, pairs_in, parsers_in
 from dtgrams.lake.store import Store, one_of
@@ -71,11 +72,13 @@ def gram_counts(store: Store) -> DataFrame:
     by_kind = defaultdict(list)
     for feature in map(feature_named, counted_features(store.folder)):
         by_kind[feature.layer, feature.kind].append(feature.name)
+
+    def branch(layer: str, names: list[str]) -> DataFrame:
+        counts = map_to_batches(_encodings(store, [layer]), partial(_counts, features=names), _COUNTS)
+        return counts.where(one_of("feature", names))
+
     # A branch for each kind, so that Spark skips those that a filter on `feature` rules out.
-    branches = (
-        map_rows(_encodings(store, [layer]), partial(_counts, features=names), _COUNTS).where(one_of("feature", names))
-        for (layer, _), names in by_kind.items()
-    )
+    branches = (branch(layer, names) for (layer, _), names in by_kind.items())
     return reduce(DataFrame.unionByName, branches, store.frame([], _COUNTS))
 
 
@@ -126,13 +129,16 @@ def _encoding_of(row: Row) -> Encoding:
     return Encoding(*(row[name] for name in Encoding._fields))
 
 
-def _counts(rows: Iterator[Row], features: Sequence[str]) -> Iterator[Row]:
+def _counts(rows: Iterator[Row], schema: pa.Schema, features: Sequence[str]) -> Iterator[pa.RecordBatch]:
     rows, ahead = tee(rows)
     for batch in batches(map(_encoding_of, ahead)):
-        documents = [{name: row[name] for name in ("id", "author", "parser")} for row in islice(rows, len(batch))]
+        own = list(islice(rows, len(batch)))
+        documents = {name: pa.array([row[name] for row in own]) for name in ("id", "author", "parser")}
         for feature, grams in zip(features, batch.occurrences(features), strict=True):
-            for document, (ids, counts) in zip(documents, grams.tallies(), strict=True):
-                yield document | {"feature": feature, "size": len(ids), "grams": ids, "counts": counts}
+            tallies, starts = grams.tallies()
+            ids, counts = (pa.ListArray.from_arrays(starts.astype(np.int32), each) for each in tallies)
+            columns = {"feature": [feature] * len(own), "size": np.diff(starts), "grams": ids, "counts": counts}
+            yield pa.RecordBatch.from_pydict(documents | columns, schema)
 
 
 def _frequencies(rows: Iterator[Row], feature: str) -> Iterator[Row]:
