@@ -18,6 +18,8 @@ from dtgrams.corpus.texts import read_corpus
 from dtgrams.document import Document
 
 CORES = os.cpu_count() or 1
+# Where the sides take turns, each is given its median.
+ROUNDS = 3
 Row = tuple[str, str, str, str, str]
 
 

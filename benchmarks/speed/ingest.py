@@ -8,19 +8,34 @@ import os
 import shutil
 import subprocess
 import time
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from statistics import median
+from typing import Any, NamedTuple
 
+import orjson
 import pyarrow as pa
 
 from benchmarks.speed import dumps
-from benchmarks.speed.bench import CORES, Bench, Row, on_cores, rates, timed
+from benchmarks.speed.bench import CORES, ROUNDS, Bench, Row, on_cores, rates, timed
+from dtgrams.corpus.cleaning import clean_comment
 from dtgrams.corpus.comments import Comment, CommentReader
+from dtgrams.corpus.files import open_bytes
 from dtgrams.corpus.language import detect, detect_quickly
 from dtgrams.corpus.rows import Row as DumpRow
 from dtgrams.corpus.rows import prose_of
+from dtgrams.corpus.sifting import without_short
+
+_BATCH_ROWS = 250
+
+
+class Times(NamedTuple):
+    read: int
+    written: int
+    seconds: dict[str, float]
 
 
 class Dump(NamedTuple):
@@ -34,24 +49,56 @@ class Dump(NamedTuple):
 
 def measure(bench: Bench) -> Iterator[Row]:
     made = _dumps(bench)
-    [one] = on_cores(_on_one_core, [(bench.unstarted(), made)], 1)
-    for dump, (ours, spark_seconds, spark_kept) in zip(made, one, strict=True):
-        what = f"ingest, one core, {dump.name} ({ours['written'] / ours['read']:.1%} kept)"
-        seconds, kept = on_cores(_datatrove, [dump.peers], 1)[0]
-        assert kept == spark_kept == ours["written"] / dump.frames
-        peers = {"datatrove": seconds * dump.frames, "Spark's JSON reader": spark_seconds * dump.frames}
-        if shutil.which("zstd"):
-            command = ["zstd", "-tq", "--long=31", dump.ours]
-            peers = {"`zstd -t`": timed(lambda command=command: subprocess.run(command, check=True))[0]} | peers
-        yield from (rates(what, peer, "rows", ours["read"], ours["seconds"], theirs) for peer, theirs in peers.items())
     _ingest(bench, made[0].peers)
-    for dump, (alone, _, _) in zip(made, one, strict=True):
-        ours = _ingest(bench, dump.ours)
-        assert ours["written"] == alone["written"]
-        what = f"one dump of {dump.name}, {CORES} cores"
-        yield rates(what, "one core", "rows", ours["read"], ours["seconds"], alone["seconds"])
+    for dump, rounds in zip(made, zip(*(_round(bench, made) for _ in range(ROUNDS)), strict=True), strict=True):
+        read, written = rounds[0].read, rounds[0].written
+        seconds = {side: median(each.seconds[side] for each in rounds) for side in rounds[0].seconds}
+        alone, together = seconds.pop("one core"), seconds.pop("all cores")
+        what = f"ingest, one core, {dump.name} ({written / read:.1%} kept)"
+        yield from (rates(what, peer, "rows", read, alone, theirs) for peer, theirs in seconds.items())
+        yield rates(f"one dump of {dump.name}, {CORES} cores", "one core", "rows", read, together, alone)
+        [steps] = on_cores(_steps, [dump.peers], 1)
+        shares = (f"{step} {1e6 * spent * dump.frames / read:.2f}" for step, spent in steps.items())
+        yield f"µs for each of the {dump.name}, outside Spark", "", ", ".join(shares), "", ""
     if bench.dumps:
         yield _detection(bench.dumps)
+
+
+def _round(bench: Bench, made: list[Dump]) -> list[Times]:
+    """Every side once, for each dump."""
+    [one], found = on_cores(_on_one_core, [(bench.unstarted(), made)], 1), []
+    for dump, (alone, spark_seconds, spark_kept) in zip(made, one, strict=True):
+        [(datatrove, kept)], together = on_cores(_datatrove, [dump.peers], 1), _ingest(bench, dump.ours)
+        assert alone["written"] == together["written"] == kept * dump.frames == spark_kept * dump.frames
+        seconds = {"one core": alone["seconds"], "all cores": together["seconds"]}
+        if shutil.which("zstd"):
+            seconds["`zstd -t`"] = timed(partial(subprocess.check_call, ["zstd", "-tq", "--long=31", dump.ours]))[0]
+        seconds |= {"datatrove": datatrove * dump.frames, "Spark's JSON reader": spark_seconds * dump.frames}
+        found.append(Times(alone["read"], alone["written"], seconds))
+    return found
+
+
+def _steps(path: Path) -> dict[str, float]:
+    """The seconds of each step in reading a file."""
+    spent: Counter[str] = Counter()
+
+    def step(name: str, work: Callable[..., Any], *arguments: object) -> Any:
+        seconds, result = timed(partial(work, *arguments))
+        spent[name] += seconds
+        return result
+
+    detect("Warm up.")
+    # As the reader does, so that glibc keeps each block's memory.
+    bytes(2**24)
+    filters, bodies = CommentReader().filters, []
+    with open_bytes(str(path)) as file:
+        while block := step("unpacking", lambda: file.read(2**20) + file.readline()):
+            lines, _ = step("sifting", without_short, block, filters.min_chars)
+            bodies += (body for line in lines if len(body := orjson.loads(line)["body"]) >= filters.min_chars)
+    for start in range(0, len(bodies), _BATCH_ROWS):
+        texts = step("cleaning", list, map(clean_comment, bodies[start : start + _BATCH_ROWS]))
+        step("language", detect_quickly, texts, filters.min_language_probability)
+    return spent
 
 
 def _dumps(bench: Bench) -> list[Dump]:
@@ -87,7 +134,7 @@ def _on_one_core(share: tuple[Bench, list[Dump]]) -> list[tuple[dict, float, int
 
 
 def _kept(rows: Iterator[DumpRow]) -> Iterator[Comment]:
-    while batch := list(islice(rows, 250)):
+    while batch := list(islice(rows, _BATCH_ROWS)):
         yield from (each for each in CommentReader().judge(batch) if isinstance(each, Comment))
 
 

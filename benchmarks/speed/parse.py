@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
-from benchmarks.speed.bench import CORES, Bench, Row, on_cores, rates, timed
+from benchmarks.speed.bench import CORES, ROUNDS, Bench, Row, on_cores, rates, timed
 from dtgrams.syntax.agreement import agreement
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.trees import Parse
@@ -15,10 +16,12 @@ TEXTS = 40
 def measure(bench: Bench) -> Iterator[Row]:
     for language in ("en", "de"):
         share = (language, sample_of(bench, language))
-        [(ours, parses, _)], [(theirs, reference)] = on_cores(_tuned, [share], 1), on_cores(_plain, [share], 1)
+        rounds = [(*on_cores(_tuned, [share], 1), *on_cores(_plain, [share], 1)) for _ in range(ROUNDS)]
+        ours, theirs = (median(each[0] for each in side) for side in zip(*rounds, strict=True))
+        (_, parses, _), (_, reference) = rounds[0]
         words, same = sum(len(each.words) for each in reference), agreement(parses, reference)
         yield rates(f"parse {language}, one core ({same:.2%} the same)", "`bulk_process`", "words", words, ours, theirs)
-    together = max(seconds for seconds, _, _ in on_cores(_tuned, [share] * CORES))
+    together = median(max(each[0] for each in on_cores(_tuned, [share] * CORES)) for _ in range(ROUNDS))
     yield rates(f"parse de, {CORES} cores", "one core", "words", words, together / CORES, ours)
     unpunctuated = " ".join(filter(str.isalpha, bench.texts[-1].text.lower().split() * 10))[:10_000]
     [(seconds, _, peak)] = on_cores(_tuned, [(bench.texts[-1].language, [unpunctuated])], 1)
