@@ -11,11 +11,12 @@ from dtgrams import Lake
 from dtgrams.cli import main
 from dtgrams.lake.arrow import collect_rows
 from dtgrams.lake.tables import TABLES
-from dtgrams.stages import pipeline
+from dtgrams.stages import STAGE_NAMES, pipeline
 from dtgrams.stages.report import PAGE, SCORES, SUMMARY
 from support import DATA, comments, write_dump
 
 CONFIG = DATA / "small.toml"
+USUAL_STAGES = [name for name in STAGE_NAMES if name != "translate"]
 UP_TO_SELECT = ["comments", "tallies", "authors", "documents"]
 RESULTS = [table.name for table in TABLES if table.name not in ("runs", "sources")]
 
@@ -37,7 +38,7 @@ def contents(lake: Lake, tables=RESULTS):
 def lakes_before_each_stage(spark, built, root):
     """A folder with the lake as it is before each stage, so that each kill needn't wait for all earlier ones."""
     command = ["run", str(built / "dumps"), "--lake", str(root / "lake"), "--config", str(CONFIG)]
-    for previous, stage in pairwise(("ingest", "select", "parse", "count", "weight", "evaluate", "report")):
+    for previous, stage in pairwise(USUAL_STAGES):
         main([*command, "--until", previous], spark)
         shutil.copytree(root / "lake", root / stage)
     return root

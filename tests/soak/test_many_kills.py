@@ -8,11 +8,10 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from lakes import CONFIG, assert_resumed, lakes_before_each_stage
+from lakes import CONFIG, USUAL_STAGES, assert_resumed, lakes_before_each_stage
 from processes import DTGRAMS, finish, kill, running, wait_for
 
 MOMENTS = 100
-STAGES = ("ingest", "select", "parse", "count", "weight", "evaluate", "report")
 # Small commits, and a Spark that starts as quickly as the tests' own.
 SETTINGS = [
     "--set=parse.chars_per_commit=8000",
@@ -31,12 +30,14 @@ def test_a_run_that_is_killed_at_any_moment_ends_like_an_undisturbed_one(spark, 
     @contextmanager
     def at_work(lake, stage):
         """A run that has just reached the stage."""
-        log, place = lake.with_suffix(".log"), STAGES.index(stage)
+        log, place = lake.with_suffix(".log"), USUAL_STAGES.index(stage)
         if place:
             shutil.copytree(before / stage, lake)
         with running(*DTGRAMS, *command(lake, stage), *SETTINGS, log=log) as process:
             wait_for(
-                lambda: f"{STAGES[place - 1]}: " in log.read_text() if place else (lake / "settings.json").exists(),
+                lambda: (
+                    f"{USUAL_STAGES[place - 1]}: " in log.read_text() if place else (lake / "settings.json").exists()
+                ),
                 process,
                 log,
             )
@@ -50,7 +51,7 @@ def test_a_run_that_is_killed_at_any_moment_ends_like_an_undisturbed_one(spark, 
 
     def killed(number):
         """Gives no lake if the run was quicker this time, and had ended."""
-        stage, lake = STAGES[number % len(STAGES)], tmp_path / f"lake-{number}"
+        stage, lake = USUAL_STAGES[number % len(USUAL_STAGES)], tmp_path / f"lake-{number}"
         with at_work(lake, stage) as (process, log):
             time.sleep(random.Random(number).random() * seconds[stage])
             kill(process)
@@ -59,7 +60,7 @@ def test_a_run_that_is_killed_at_any_moment_ends_like_an_undisturbed_one(spark, 
 
     kills, tried = Counter(), 0
     with ThreadPoolExecutor(2) as pool:
-        seconds = dict(zip(STAGES, pool.map(undisturbed, STAGES), strict=True))
+        seconds = dict(zip(USUAL_STAGES, pool.map(undisturbed, USUAL_STAGES), strict=True))
         while kills.total() < MOMENTS:
             for stage, lake in pool.map(killed, range(tried, tried := tried + MOMENTS - kills.total())):
                 if lake:
