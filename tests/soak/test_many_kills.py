@@ -31,16 +31,14 @@ def test_a_run_that_is_killed_at_any_moment_ends_like_an_undisturbed_one(spark, 
     def at_work(lake, stage):
         """A run that has just reached the stage."""
         log, place = lake.with_suffix(".log"), USUAL_STAGES.index(stage)
+
+        def has_arrived():
+            return f"{USUAL_STAGES[place - 1]}: " in log.read_text() if place else (lake / "settings.json").exists()
+
         if place:
             shutil.copytree(before / stage, lake)
         with running(*DTGRAMS, *command(lake, stage), *SETTINGS, log=log) as process:
-            wait_for(
-                lambda: (
-                    f"{USUAL_STAGES[place - 1]}: " in log.read_text() if place else (lake / "settings.json").exists()
-                ),
-                process,
-                log,
-            )
+            wait_for(has_arrived, process, log)
             yield process, log
 
     def undisturbed(stage):

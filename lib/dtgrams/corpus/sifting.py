@@ -61,11 +61,11 @@ def _closes_within(letters: np.ndarray, openings: np.ndarray, width: int) -> np.
     closes = np.zeros(len(openings), dtype=bool)
     for size in (min(_GLANCE, width), width) if width > 0 else ():
         unsettled = np.flatnonzero(~closes)
-        seen = np.ndarray(len(letters) - size, f"V{size + 1}", letters, strides=(1,))[openings[unsettled]].view(
-            np.uint8
-        )
+        windows = np.ndarray(len(letters) - size, f"V{size + 1}", letters, strides=(1,))
+        seen = windows[openings[unsettled]].view(np.uint8)
         is_end = seen == _QUOTE
         is_end[1:] &= seen[:-1] != _BACKSLASH
+        # Each window starts at its opening mark.
         is_end[:: size + 1] = False
         closes[unsettled] = is_end.reshape(-1, size + 1).any(axis=1)
     return closes
