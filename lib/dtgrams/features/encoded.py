@@ -95,7 +95,8 @@ class Batch:
             else:
                 firsts = ngram_starts(self._links, feature.horizontal)
                 ids, starts = ngram_ids(self._hashes(), firsts, feature.horizontal), firsts.searchsorted(self._starts)
-            yield Occurrences(ids + hash_of(feature.name), starts)
+            ids += hash_of(feature.name)
+            yield Occurrences(ids, starts)
 
     def _forest(self) -> Forest:
         words = np.arange(len(self._links))

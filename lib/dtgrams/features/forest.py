@@ -6,6 +6,7 @@ is a table of word positions, with -1 for padding, that every size and label sha
 
 from collections.abc import Callable
 from functools import reduce
+from operator import iadd
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -70,17 +71,17 @@ class Forest:
         self._kept: dict[tuple, Any] = {}
 
     def ids(self, feature: Feature) -> np.ndarray:
-        """The id of every gram."""
-        total, place = 0, 0
+        """The id of every gram, in a new array."""
+        parts, place = [], 0
         for table, rows in self._keep(self._pieces, feature.kind, feature.vertical, feature.horizontal):
             # Tables are kept for as long as the forest, so their identity can stand for them.
             key = (id(table), feature.label, place)
             if key not in self._kept:
                 labels = self._keep(self._hashes, feature.label)
                 self._kept[key] = labels.take(table) @ PLACES[place : place + table.shape[1]]
-            total = total + (self._kept[key][rows] if isinstance(rows, slice) else self._kept[key].take(rows))
+            parts.append(self._kept[key].copy() if isinstance(rows, slice) else self._kept[key].take(rows))
             place += table.shape[1]
-        return np.asarray(total)
+        return reduce(iadd, parts)
 
     def grams_before(self, feature: Feature, words: np.ndarray) -> np.ndarray:
         """For words that start a sentence, how many grams the earlier sentences have."""
@@ -155,4 +156,6 @@ def _starts(counts: np.ndarray) -> np.ndarray:
 def _spread(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Repeat each position by its count, and number its repeats: [2, 1] gives [0, 0, 1] and [0, 1, 0]."""
     owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) - _starts(counts)[owners]
+    steps = np.arange(len(owners))
+    steps -= _starts(counts).take(owners)
+    return owners, steps
