@@ -2,10 +2,12 @@
 
 import json
 import random
+import shutil
 import string
 from collections.abc import Iterable, Iterator
 from itertools import cycle, islice
 from pathlib import Path
+from typing import BinaryIO
 
 import orjson
 
@@ -72,23 +74,24 @@ def real_rows(folder: Path) -> Iterator[dict]:
         yield row | {"body": next(bodies)} if len(row["body"]) >= LONG_CHARS else row
 
 
-def write_frame(rows: Iterable[dict], size: int, windows: dict[Path, int]) -> None:
-    """At least `size` bytes of rows, into each file with its own window, as a power of two."""
+def write_frame(path: Path, rows: Iterable[dict], size: int, window_log: int) -> None:
+    """At least `size` bytes of rows."""
     remaining = iter(rows)
-    files = [zstd.open(path, "wb", options={zstd.CompressionParameter.window_log: w}) for path, w in windows.items()]
-    while size > 0:
-        chunk = b"".join(orjson.dumps(row) + b"\n" for row in islice(remaining, 500))
-        size -= len(chunk)
-        for file in files:
-            file.write(chunk)
-    for file in files:
-        file.close()
+    with _packing(path, window_log) as file:
+        while size > 0:
+            size -= file.write(b"".join(orjson.dumps(row) + b"\n" for row in islice(remaining, 500)))
 
 
-def repeated(frame: Path, times: int) -> Path:
-    """Writing rows is slow, so a large file repeats one frame."""
-    path = frame.with_name(f"{frame.stem}-{times}.zst")
+def repeated(source: Path, times: int, window_log: int) -> Path:
+    """Writing rows is slow, so a large file repeats those of another. Like a real dump, it is one frame."""
+    path = source.with_name(f"{source.stem}-{times}.zst")
     if not path.exists():
-        with path.open("wb") as file:
-            file.writelines([frame.read_bytes()] * times)
+        with _packing(path, window_log) as file:
+            for _ in range(times):
+                with open_bytes(str(source)) as rows:
+                    shutil.copyfileobj(rows, file)
     return path
+
+
+def _packing(path: Path, window_log: int) -> BinaryIO:
+    return zstd.open(path, "wb", options={zstd.CompressionParameter.window_log: window_log})

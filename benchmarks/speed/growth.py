@@ -81,7 +81,7 @@ def _write(bench: Bench, files: int, authors: int) -> str:
     )
     if not short.exists():
         rows = (row for row in dumps.dump_rows(" ".join(texts["en"]), 0) if len(row["body"]) < dumps.LONG_CHARS)
-        dumps.write_frame(rows, 2**31, {short: 31})
+        dumps.write_frame(short, rows, 2**31, 31)
     documents = [
         {"author": f"writer_{author}", "body": text}
         for author in range(authors)

@@ -39,12 +39,12 @@ class Times(NamedTuple):
 
 
 class Dump(NamedTuple):
-    """`ours` has `frames` times the rows of `peers`."""
+    """`ours` has the rows of `peers`, several `times`."""
 
     name: str
     ours: Path
     peers: Path
-    frames: int
+    times: int
 
 
 def measure(bench: Bench) -> Iterator[Row]:
@@ -58,7 +58,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         yield from (rates(what, peer, "rows", read, alone, theirs) for peer, theirs in seconds.items())
         yield rates(f"one dump of {dump.name}, {CORES} cores", "one core", "rows", read, together, alone)
         [steps] = on_cores(_steps, [dump.peers], 1)
-        shares = (f"{step} {1e6 * spent * dump.frames / read:.2f}" for step, spent in steps.items())
+        shares = (f"{step} {1e6 * spent * dump.times / read:.2f}" for step, spent in steps.items())
         yield f"µs for each of the {dump.name}, outside Spark", "", ", ".join(shares), "", ""
     if bench.dumps:
         yield _detection(bench.dumps)
@@ -69,11 +69,11 @@ def _round(bench: Bench, made: list[Dump]) -> list[Times]:
     [one], found = on_cores(_on_one_core, [(bench.unstarted(), made)], 1), []
     for dump, (alone, spark_seconds, spark_kept) in zip(made, one, strict=True):
         [(datatrove, kept)], together = on_cores(_datatrove, [dump.peers], 1), _ingest(bench, dump.ours)
-        assert alone["written"] == together["written"] == kept * dump.frames == spark_kept * dump.frames
+        assert alone["written"] == together["written"] == kept * dump.times == spark_kept * dump.times
         seconds = {"one core": alone["seconds"], "all cores": together["seconds"]}
         if shutil.which("zstd"):
             seconds["`zstd -t`"] = timed(partial(subprocess.check_call, ["zstd", "-tq", "--long=31", dump.ours]))[0]
-        seconds |= {"datatrove": datatrove * dump.frames, "Spark's JSON reader": spark_seconds * dump.frames}
+        seconds |= {"datatrove": datatrove * dump.times, "Spark's JSON reader": spark_seconds * dump.times}
         found.append(Times(alone["read"], alone["written"], seconds))
     return found
 
@@ -105,14 +105,14 @@ def _dumps(bench: Bench) -> list[Dump]:
     """Real rows are few, so their window is shorter than one round of them: they then pack as a real dump does."""
     folder = bench.work / "dumps"
     folder.mkdir(exist_ok=True)
-    real, large, small = (folder / f"{name}.zst" for name in ("real", "large-window", "small-window"))
+    real, synthetic = folder / "real.zst", folder / "synthetic.zst"
     if bench.dumps and not real.exists():
-        dumps.write_frame(dumps.real_rows(bench.dumps), 2**31, {real: 20})
-    if not large.exists():
+        dumps.write_frame(real, dumps.real_rows(bench.dumps), 2**31, 20)
+    if not synthetic.exists():
         prose = "\n\n".join(each.text for each in bench.texts if each.language == "en")
-        dumps.write_frame(dumps.dump_rows(prose, 0), 2**31, {large: 31, small: 21})
-    made = [Dump("real rows", dumps.repeated(real, 16), real, 16)] if bench.dumps else []
-    return [*made, Dump("synthetic rows", dumps.repeated(large, 4), small, 4)]
+        dumps.write_frame(synthetic, dumps.dump_rows(prose, 0), 2**31, 21)
+    made = [Dump("real rows", dumps.repeated(real, 16, 20), real, 16)] if bench.dumps else []
+    return [*made, Dump("synthetic rows", dumps.repeated(synthetic, 4, 31), synthetic, 4)]
 
 
 def _ingest(bench: Bench, path: Path) -> dict:
@@ -126,7 +126,7 @@ def _on_one_core(share: tuple[Bench, list[Dump]]) -> list[tuple[dict, float, int
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     bench.conf = {"spark.master": "local[1]"}
     _ingest(bench, made[0].peers)
-    dumps.write_frame(dumps.dump_rows("Warm up. " * 1_000, 0), 2**26, {(warm := bench.work / "warm.zst"): 21})
+    dumps.write_frame(warm := bench.work / "warm.zst", dumps.dump_rows("Warm up. " * 1_000, 0), 2**26, 21)
     _spark_reader(bench, warm)
     found = [(_ingest(bench, dump.ours), *timed(lambda dump=dump: _spark_reader(bench, dump.peers))) for dump in made]
     bench.spark.stop()
