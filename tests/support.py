@@ -6,13 +6,14 @@ import json
 import random
 import shutil
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import docx
 import numpy as np
+import psutil
 from fpdf import FPDF
 from hypothesis import strategies as st
 
@@ -150,6 +151,16 @@ def parsed(language):
 
 def comments(numbers, authors=AUTHORS, languages=("en", "de"), length=600):
     return [synthetic_comment(a, language, n, length) for a in authors for language in languages for n in numbers]
+
+
+def running_helpers():
+    """The ids of ingest's helpers below this process. Another process that has ended must not hide them."""
+    found = set()
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if "spawn_main" in " ".join(child.cmdline()):
+                found.add(child.pid)
+    return found
 
 
 def write_dump(path, rows):

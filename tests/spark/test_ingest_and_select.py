@@ -2,7 +2,7 @@ import json
 import os
 import shutil
 import threading
-from contextlib import suppress
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -12,7 +12,7 @@ from dtgrams.corpus.synthetic import json_lines, synthetic_comment
 from dtgrams.stages import ingest
 from dtgrams.stages.ingest.planning import BYTES_WORTH_HELPERS
 from lakes import CONFIG, contents, files_with
-from support import AUTHORS, comments, texts, write_dump, write_folders
+from support import AUTHORS, comments, running_helpers, texts, write_dump, write_folders
 
 
 def members(spark, lake):
@@ -190,7 +190,9 @@ def test_a_run_that_died_reads_no_finished_file_again_and_an_erasure_reaches_wha
     assert not (lake / "incoming").exists()
 
 
-def test_one_large_dump_is_shared_with_helpers(spark, tmp_path, dtgrams):
+def test_one_large_dump_is_shared_with_helpers(spark, tmp_path, dtgrams, monkeypatch):
+    # Helpers start only where memory is free, which depends on what else the machine runs.
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=8 * 2**30))
     short = json_lines([{"author": "a", "body": "b", "padding": "c" * 2_000}])
     dump = write_dump(tmp_path / "a.ndjson", comments(range(30), length=1_100))
     dump.write_bytes(dump.read_bytes() + short * (BYTES_WORTH_HELPERS // 2_000))
@@ -198,8 +200,7 @@ def test_one_large_dump_is_shared_with_helpers(spark, tmp_path, dtgrams):
 
     def watch():
         while not done.wait(0.05):
-            with suppress(psutil.Error):
-                helpers.update(x.pid for x in psutil.Process().children(True) if "spawn_main" in " ".join(x.cmdline()))
+            helpers.update(running_helpers())
 
     done = threading.Event()
     threading.Thread(target=watch, daemon=True).start()

@@ -20,7 +20,7 @@ from dtgrams.corpus.synthetic import synthetic_text
 from dtgrams.corpus.words import text_length
 from dtgrams.errors import InputError
 from dtgrams.stages.ingest.planning import BYTES_PER_TASK, deal
-from support import comments, write_dump
+from support import comments, running_helpers, write_dump
 
 tricky = st.lists(st.sampled_from(['"', "\\", '"body":"', '","', "text", "}", "\n", "é", "字", "😀", "abcde"])).map(
     "".join
@@ -86,7 +86,7 @@ def test_faults_reach_the_reader_through_helpers_and_leave_none_running(dump, tm
     ]
     with pytest.raises(InputError, match="row 301: 'zz' is not a language"):
         read(write_dump(tmp_path / "corpus.jsonl", corpus), 1)
-    assert not [each for each in psutil.Process().children() if "spawn_main" in " ".join(each.cmdline())]
+    assert not running_helpers()
 
 
 def test_helpers_end_when_their_task_is_killed():
