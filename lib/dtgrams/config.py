@@ -28,6 +28,7 @@ from dtgrams.methods.translation import OPUS
 Positive = Annotated[int, Meta(ge=1)]
 Count = Annotated[int, Meta(ge=0)]
 Names = tuple[str, ...]
+_DEFAULT_DTGRAMS = ("pq-2-3-upos", "pq-2-2-upos", "inv-2-3-upos", "anc-3-upos")
 
 
 class Bots(Struct, frozen=True):
@@ -55,6 +56,10 @@ class Translate(Struct, frozen=True):
 class Parse(Struct, frozen=True):
     all: bool = False
     chars_per_commit: Positive = 2_000_000
+
+
+class Stored(Struct, frozen=True):
+    features: Names = _DEFAULT_DTGRAMS
 
 
 class Weight(Struct, frozen=True):
@@ -117,13 +122,14 @@ class Settings(Struct, frozen=True):
     parser: Literal["stanza", "spark-nlp"] = "stanza"
     models: str = "official"
     pairs: Names = ()
-    features: Names = ("pq-2-3-upos", "pq-2-2-upos", "inv-2-3-upos", "anc-3-upos", "char-3", "word-1", "upos-3")
+    features: Names = (*_DEFAULT_DTGRAMS, "char-3", "word-1", "upos-3")
     seed: int = 0
     ingest: Filters = field(default_factory=Filters)
     bots: Bots = Bots()
     select: Select = Select()
     translate: Translate = Translate()
     parse: Parse = Parse()
+    store: Stored = Stored()
     weight: Weight = Weight()
     evaluate: Evaluate = Evaluate()
     svm: Svm = Svm()
@@ -137,7 +143,7 @@ class Settings(Struct, frozen=True):
 
     @property
     def counted(self) -> list[str]:
-        """The features that are counted and weighted in the lake."""
+        """The features that the evaluation counts and weights."""
         needed = {feature for method, feature, _ in self.configurations() if method.needs_counts(feature)}
         return sorted(needed | {*self.features} - {"life"})
 
@@ -239,7 +245,7 @@ def _scalar(text: str) -> Any:
 
 def _normalised(values: dict[str, Any]) -> dict[str, Any]:
     """Patterns expanded and names in one spelling, so that equal settings compare equal."""
-    for section in (values, values["xgboost"], values["doc2vec"], values["cnn"]):
+    for section in (values, values["store"], values["xgboost"], values["doc2vec"], values["cnn"]):
         section["features"] = expand_features(map(str, section["features"]))
     values["bots"] = {key: sorted({name_key(str(name)) for name in names}) for key, names in values["bots"].items()}
     domain = str.lower if values["select"]["domain"] == "subreddit" else language_code
@@ -268,6 +274,8 @@ def _checked(settings: Settings) -> Settings:
         feature_set_named(name)
     if "life" in (*settings.doc2vec.features, *settings.cnn.features):
         raise SettingsError("life is no sequence of grams, so Doc2Vec and the CNN cannot read it")
+    if "life" in settings.store.features:
+        raise SettingsError("life is a vector of statistics and has no grams, so store.features cannot name it")
     if not 0 <= settings.ingest.min_language_probability <= 1:
         raise SettingsError("wrong value for ingest.min_language_probability: expected a number from 0 to 1")
     if settings.translate.directions and settings.select.domain != "language":

@@ -9,20 +9,20 @@ from dtgrams.config import Settings, load_settings
 from dtgrams.engine import runner
 from dtgrams.engine.run import Run
 from dtgrams.engine.settings import stored_settings
-from dtgrams.errors import DtgramsError
+from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.lake import export
 from dtgrams.lake.folder import folder_of
+from dtgrams.lake.gram_tables import GRAM_TABLES, read_features
 from dtgrams.lake.lock import Lock
 from dtgrams.lake.session import with_our_settings
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.lake.versions import require_supported
-from dtgrams.lake.weights import VIEWS
 from dtgrams.stages import pipeline
 
 
 class Lake:
-    """A lake, for reading. One of an older format is migrated first.
+    """A lake, for reading. One of format 1 is migrated first.
 
     Args:
         spark: A session with Delta Lake.
@@ -38,13 +38,26 @@ class Lake:
         with opened(spark, str(location), folder) as self.store:
             self.spark, self.folder = spark, self.store.folder
 
-    def read(self, table: str) -> DataFrame:
-        """A table's rows that are in use, with the columns in docs/lake.md. One that was never written is empty."""
-        if table in VIEWS:
-            return VIEWS[table](self.store)
+    def read(self, table: str, feature: str | Sequence[str] = ()) -> DataFrame:
+        """A table's rows that are in use, with the columns in docs/lake.md. One that was never written is empty.
+
+        Args:
+            table: The table's name.
+            feature: For `gram_counts`, `idf` and `tfidf`, one feature or several. It is an error if one is not stored.
+        """
+        features = [feature] if isinstance(feature, str) else list(feature)
         if table not in BY_NAME:
-            raise DtgramsError(f"a lake has no table '{table}'; it has {', '.join(sorted([*BY_NAME, *VIEWS]))}")
+            raise DtgramsError(f"a lake has no table '{table}'; it has {', '.join(sorted(BY_NAME))}")
+        if table in GRAM_TABLES:
+            return read_features(self.store, table, features)
+        if features:
+            raise SettingsError(f"only {', '.join(GRAM_TABLES)} are read by feature, and not {table}")
         return self.store.read(table).select(BY_NAME[table].columns)
+
+    def sql_name(self, table: str) -> str:
+        """What to write after FROM in Spark SQL, for a lake at a path as for one in a catalog."""
+        self.read(table)
+        return self.store.identifier(table)
 
 
 def readable_counts(lake: Lake, features: Sequence[str]) -> DataFrame:
@@ -84,11 +97,11 @@ def opened(spark: SparkSession, location: str, folder: str | None, lock: Lock | 
     # A lake that Spark cannot reach is refused here, before any work.
     store.url("")
     with with_our_settings(spark):
-        if store.folder.needs_migration():
+        if store.folder.needs_migration(to_write=lock is not None):
             with ExitStack() as stack:
                 held = lock or stack.enter_context(Lock(store.folder))
                 # Another run may have finished it while this one was getting the lock.
-                if store.folder.needs_migration():
+                if store.folder.needs_migration(to_write=True):
                     writer = Store(spark, location, folder, held.check)
                     runner.migrate(Run(writer, stored_settings(store.folder)), pipeline())
         yield store

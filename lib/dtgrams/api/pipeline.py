@@ -1,16 +1,18 @@
 """Running the pipeline, and the other commands that change a lake."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from posixpath import basename
+from typing import Any
 
 from pyspark.sql import SparkSession
 
 from dtgrams.api.lake import Lake, lake_settings, opened
 from dtgrams.config import Settings
 from dtgrams.corpus.files import content_hash, find_sources
+from dtgrams.corpus.inputs import CATALOG_PREFIX, find_inputs
 from dtgrams.corpus.locations import full_path
 from dtgrams.corpus.names import author_name
 from dtgrams.engine import runner
@@ -20,8 +22,9 @@ from dtgrams.engine.run import Run
 from dtgrams.errors import DtgramsError, InputError, SettingsError
 from dtgrams.lake import erasure
 from dtgrams.lake.folder import folder_of
+from dtgrams.lake.gram_tables import delete_orphans
 from dtgrams.lake.lock import Lock
-from dtgrams.lake.sources import StoredSource, load_sources, save_sources
+from dtgrams.lake.sources import StoredSource, by_path, load_sources, save_sources
 from dtgrams.stages import STAGE_NAMES, ingest, pipeline
 
 _SOURCES_LISTED = 10
@@ -29,27 +32,30 @@ _SOURCES_LISTED = 10
 
 def run_pipeline(
     spark: SparkSession,
-    inputs: Sequence[str],
+    inputs: Any,
     lake: str,
     settings: Settings | None = None,
     folder: str | None = None,
     until: str = "report",
+    columns: Mapping[str, str] | None = None,
 ) -> Lake:
     """`dtgrams run` on a session that you have.
 
     Args:
         spark: A session with Delta Lake.
-        inputs: Files, folders or globs. A lake that has input needs none.
+        inputs: One input or a list: files, folders, globs, Delta tables by path or catalog name, DataFrames, or
+            DataFrames in a dict by name. A lake that has input needs none.
         lake, folder: As for `Lake`.
         settings: By default the lake's stored settings. See `lake_settings` and `load_settings`.
         until: The last stage to run.
+        columns: What the tables and DataFrames call our columns, such as `{"text": "content"}`.
 
     Example:
         run_pipeline(spark, ["/data/reddit"], "/data/lake", until="select").read("documents").count()
     """
-    names, sources = stages_until(until), find_sources([inputs] if isinstance(inputs, str) else inputs)
+    names, (files, tables), lake = stages_until(until), find_inputs(inputs, columns), str(lake)
     with Lock(folder_of(lake, folder)) as lock, opened(spark, lake, folder, lock) as store:
-        run_stages(Run(store, settings or lake_settings(lake, folder=folder), sources), names)
+        run_stages(Run(store, settings or lake_settings(lake, folder=folder), files, tables), names)
     return Lake(spark, lake, folder)
 
 
@@ -90,14 +96,16 @@ def forget(run: Run, author: str, in_advance: bool = False) -> int | None:
 def remove(run: Run, name: str) -> list[StoredSource]:
     """Take inputs out of the lake, and select again without them. Gives those that were removed.
 
-    `name` is a path, folder or glob that they were read from, a file with the same content, or a file's bare name.
+    `name` is a path, folder or glob that they were read from, a table's name, a file with the same content, or a
+    file's bare name.
     """
     store = run.store
     erasure.require_finished(store.folder)
     sources = load_sources(store)
     removed = _named(sources, name)
     if not removed:
-        paths = ", ".join(each.path for each in sources[:_SOURCES_LISTED]) + ", ..." * (len(sources) > _SOURCES_LISTED)
+        known = list(by_path(sources))
+        paths = ", ".join(known[:_SOURCES_LISTED]) + ", ..." * (len(known) > _SOURCES_LISTED)
         raise DtgramsError(f"the lake has no source {name}, and is unchanged; it has {paths or 'none'}")
     save_sources(store, [replace(each, places={}) if each in removed else each for each in sources])
     _record_ingest_totals(run)
@@ -107,6 +115,7 @@ def remove(run: Run, name: str) -> list[StoredSource]:
         except DtgramsError as error:
             # The input is out all the same.
             log.warning(f"select: {error}")
+        delete_orphans(store)
     return removed
 
 
@@ -114,6 +123,9 @@ def _named(sources: list[StoredSource], name: str) -> list[StoredSource]:
     if not name.strip():
         # An unset shell variable must not mean the working folder.
         raise SettingsError("name the source to remove")
+    table_names = (name, name.removeprefix(CATALOG_PREFIX).lower())
+    if parts := [each for each in sources if each.is_table_part and each.path in table_names]:
+        return parts
     wanted = full_path(name)
 
     def is_meant(path: str) -> bool:
@@ -123,11 +135,11 @@ def _named(sources: list[StoredSource], name: str) -> list[StoredSource]:
     if found := [each for each in sources if any(map(is_meant, each.places))]:
         return found
     try:
-        contents = set(map(content_hash, find_sources([name])))
+        contents = {content_hash(source) for source in find_sources([name]) if not source.is_delta}
     except InputError:
         found = [each for each in sources if name in map(basename, each.places)]
-        if len(found) > 1:
-            raise SettingsError(f"{name} could be {' or '.join(each.path for each in found)}: give its path") from None
+        if len(by_path(found)) > 1:
+            raise SettingsError(f"{name} could be {' or '.join(by_path(found))}: give its path") from None
         return found
     return [each for each in sources if each.content in contents]
 

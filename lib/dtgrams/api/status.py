@@ -5,7 +5,7 @@ from typing import Any
 from dtgrams.config import pair_name
 from dtgrams.engine.run import Run
 from dtgrams.lake.pairs import left_out, translated_pair
-from dtgrams.lake.sources import load_sources
+from dtgrams.lake.sources import by_path, load_sources
 from dtgrams.stages import STAGE_NAMES, ingest, select
 from dtgrams.stages.select.totals import find_changes
 
@@ -30,6 +30,6 @@ def status(run: Run) -> dict[str, Any]:
         "left_out": left_out(run.store.folder).pairs,
         "models": latest["parse"].models if "parse" in latest else "",
         "thresholds": select.thresholds(run, changes),
-        "sources": {each.path: ingest.total([each]).as_json() for each in sources},
+        "sources": {path: ingest.total(parts).as_json() for path, parts in by_path(sources).items()},
         "broken": ingest.broken_files(run.store.folder),
     }

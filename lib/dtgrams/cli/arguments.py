@@ -12,6 +12,7 @@ from dtgrams.stages import STAGE_NAMES, STAGES
 _MODELS = "official (the default), compact, or a folder in Stanza's layout"
 _FEATURE_SETS = ("MorSyn", "LemFreq", "LemFreqLexMor", "LemFreqLexMorVocSuf", "Wordless")
 _BACKGROUND = "other authors' texts, or a file from `export reference`"
+_COLUMNS = "what the Delta or catalog tables call our columns, such as text=content,author=user_name"
 _CORPUS = "a folder of texts, one text, or a JSONL, CSV, TSV or Parquet file"
 
 
@@ -131,9 +132,12 @@ def _pipeline(commands: Any) -> None:
     for name, summary in (("run", "run every stage that has work"), *STAGES):
         command = _lake_command(commands, name, "lake:stages", summary)
         command.add_argument("--dry-run", action="store_true", help="say what would be done")
-        command.set_defaults(inputs=[], names=False)
+        command.set_defaults(inputs=[], names=False, columns=None)
         if name in ("run", "ingest"):
-            command.add_argument("inputs", nargs="*", metavar="INPUT", help="files, folders or globs")
+            command.add_argument(
+                "inputs", nargs="*", metavar="INPUT", help="files, folders, globs, or tables by path or catalog name"
+            )
+            command.add_argument("--columns", metavar="OURS=THEIRS,...", help=_COLUMNS)
         if name in ("run", "report"):
             command.add_argument("--names", action="store_true", help="show user names in place of pseudonyms")
         if name == "run":
@@ -144,12 +148,16 @@ def _lake(commands: Any) -> None:
     command = _lake_command(commands, "status", "lake:status", "show what the lake holds and where rows went")
     command.add_argument("--json", action="store_true")
     command = _lake_command(commands, "export", "lake:export", "write a table, or language statistics, to one file")
-    command.add_argument("what", choices=("documents", "parses", "counts", "scores", "reference"))
+    command.add_argument("what", choices=("documents", "parses", "counts", "tfidf", "scores", "reference"))
     command.add_argument(
         "--out", required=True, help="a .jsonl, .csv or .parquet file, for parses also .conllu, and for reference .json"
     )
     command.add_argument(
-        "--feature", nargs="+", action="extend", default=[], help="for counts; by default all in the lake"
+        "--feature",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="for counts, any feature, and by default the grid's; for tfidf, stored ones, and by default all",
     )
     command.add_argument("--names", action="store_true", help="write user names and stored ids, not keyed ones")
     command = _lake_command(commands, "compare", "lake:compare", "compare every document with every author's graph")
@@ -161,7 +169,7 @@ def _lake(commands: Any) -> None:
     command.add_argument("author")
     command.add_argument("--in-advance", action="store_true", help="keep out an author whom the lake doesn't have")
     command = _lake_command(commands, "remove", "lake:remove", "take an input's rows out of the lake")
-    command.add_argument("source", metavar="SOURCE", help="the file, folder or glob that it was read from")
+    command.add_argument("source", metavar="SOURCE", help="the file, folder, glob or table that it was read from")
     command = _command(commands, "generate", "texts:generate", "write a small synthetic dump with planted styles")
     command.add_argument("out", metavar="FOLDER")
     command.add_argument("--corpus", action="store_true", help="write the tutorial's texts in place of a dump")

@@ -3,7 +3,7 @@
 import json
 import os
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from dtgrams.api import pipeline
@@ -12,7 +12,7 @@ from dtgrams.api.lake import lake_settings, opened
 from dtgrams.api.status import status as status_of
 from dtgrams.cli.session import spark_session
 from dtgrams.config import Settings
-from dtgrams.corpus.files import Source, find_sources
+from dtgrams.corpus.inputs import Inputs, find_inputs, parse_columns
 from dtgrams.engine.progress import log
 from dtgrams.engine.run import Run
 from dtgrams.engine.settings import stored_settings
@@ -22,6 +22,7 @@ from dtgrams.lake import export as exporting
 from dtgrams.lake.folder import Folder, folder_of
 from dtgrams.lake.lock import Lock
 from dtgrams.lake.reference import export_reference
+from dtgrams.lake.sources import by_path
 from dtgrams.output import check_targets
 from dtgrams.report.status import status_text
 from dtgrams.stages import report
@@ -33,13 +34,13 @@ def stages(arguments: Namespace) -> None:
     folder = _folder(arguments)
     if not arguments.inputs and "ingest" in names and not folder.is_lake():
         raise SettingsError("a new lake needs input: name a file, a folder or a glob")
-    settings, sources = _settings(arguments, folder), find_sources(arguments.inputs)
+    settings, inputs = _settings(arguments, folder), find_inputs(arguments.inputs, parse_columns(arguments.columns))
     if "parse" in names:
         models_of(settings).stage([])
     if arguments.dry_run and folder.needs_migration():
         print("would first migrate the lake to this release's format; `dtgrams status` does that and nothing else")
         return
-    with _opened(arguments, settings, sources, write=not arguments.dry_run) as run:
+    with _opened(arguments, settings, inputs, write=not arguments.dry_run) as run:
         if arguments.dry_run:
             run.dry_run = True
             print("\n".join(pipeline.plan_stages(run, names)))
@@ -69,6 +70,8 @@ def export(arguments: Namespace) -> None:
     exporting.check_format(arguments.what, arguments.out)
     features = expand_features(arguments.feature)
     with _opened(arguments) as run:
+        if arguments.what == "counts" and not features:
+            features = run.settings.counted
         rows = exporting.table_for(run.store, arguments.what, arguments.names, features)
         written = exporting.export(run.store, rows, arguments.out, arguments.names)
     log.info(f"wrote {written:,} rows to {arguments.out}")
@@ -98,9 +101,9 @@ def forget(arguments: Namespace) -> None:
 def remove(arguments: Namespace) -> None:
     with _opened(arguments, write=True) as run:
         removed = pipeline.remove(run, arguments.source)
-    for source in removed:
-        print(f"Removed {source.path}, with {source.written:,} comments.")
-    print("`dtgrams run` brings the scores and the report up to date. If it is given such a file, it reads it again.")
+    for path, parts in by_path(removed).items():
+        print(f"Removed {path}, with {sum(part.written for part in parts):,} comments.")
+    print("`dtgrams run` brings the scores and the report up to date. If it is given that input, it reads it again.")
 
 
 def _folder(arguments: Namespace) -> Folder:
@@ -125,10 +128,11 @@ def _settings(arguments: Namespace, folder: Folder) -> Settings:
 
 @contextmanager
 def _opened(
-    arguments: Namespace, settings: Settings | None = None, sources: Sequence[Source] = (), write: bool = False
+    arguments: Namespace, settings: Settings | None = None, inputs: Inputs | None = None, write: bool = False
 ) -> Iterator[Run]:
     folder = _folder(arguments)
-    if not sources:
+    files, tables = inputs or ([], [])
+    if not files and not tables:
         folder.require_lake()
     settings = settings or _settings(arguments, folder)
     with ExitStack() as stack:
@@ -137,4 +141,4 @@ def _opened(
         keep_log = write and arguments.command != "forget"
         parser = settings.parser if arguments.command in ("run", "parse") else "stanza"
         spark = stack.enter_context(spark_session(arguments.session, settings.spark, folder, keep_log, parser))
-        yield Run(stack.enter_context(opened(spark, arguments.lake, arguments.folder, lock)), settings, sources)
+        yield Run(stack.enter_context(opened(spark, arguments.lake, arguments.folder, lock)), settings, files, tables)

@@ -91,8 +91,8 @@ class CommentReader:
                 counts.dropped[result] += 1
                 bad += result in BAD_ROWS
                 if bad == BAD_ROWS_AT_START == counts.read:
-                    _check(source.path, counts)
-        _check(source.path, counts)
+                    check_counts(source.path, counts)
+        check_counts(source.path, counts)
 
     def judge(self, rows: Sequence[Row], where: Callable[[int], str] = "row {}".format) -> list[Comment | str]:
         """For each row, the comment or the reason why it is dropped. `where` names a row by its number, in errors."""
@@ -187,7 +187,8 @@ def _seconds(created: str | float | None) -> int | None:
     return int(seconds) if 0 <= seconds < 2**53 else None
 
 
-def _check(path: str, counts: RowCounts) -> None:
+def check_counts(path: str, counts: RowCounts) -> None:
+    """Refuse an input that has no rows, or too many bad ones."""
     bad = Counter({reason: count for reason, count in counts.dropped.items() if reason in BAD_ROWS})
     if not counts.read:
         raise InputError(f"{path}: the file has no rows")

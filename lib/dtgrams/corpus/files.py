@@ -12,11 +12,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from dtgrams.corpus.formats import check_format, check_table
 from dtgrams.corpus.layout import TextFile, layout_of, report_left_out
 from dtgrams.corpus.locations import full_path, locate, open_file
+from dtgrams.corpus.table_formats import (
+    DELTA,
+    TableFolder,
+    refusal,
+    refuse_files_of_tables,
+    table_format,
+    tables_below,
+)
 from dtgrams.errors import InputError, UnreadableError
 from dtgrams.hashing import digest
 
@@ -37,12 +45,23 @@ _END_BYTES = 2**20
 
 @dataclass(frozen=True)
 class Source:
-    """A file, or a whole corpus folder, that is ingested as one. While `signature` stays, so does its content."""
+    """A file, or a whole corpus folder, that is ingested as one. While `signature` stays, so does its content.
+
+    With `is_delta` it is the folder of a Delta table, which only Spark can read. It then has no signature or size.
+    """
 
     path: str
     signature: str
     size: int
     is_folder: bool = False
+    is_delta: bool = False
+
+
+class FolderContents(NamedTuple):
+    """`files` has fsspec's details by relative path. The files of `tables` are not among them."""
+
+    files: dict[str, dict[str, Any]]
+    tables: list[TableFolder]
 
 
 def find_sources(inputs: Sequence[str]) -> list[Source]:
@@ -53,7 +72,9 @@ def find_sources(inputs: Sequence[str]) -> list[Source]:
         matches = [path] if fs.exists(path) else fs.glob(path)
         if not matches:
             raise InputError(f"{given}: no such file or folder")
-        sources = [source for match in matches for source in _sources(full_path(given, match))]
+        paths = [full_path(given, match) for match in matches]
+        refuse_files_of_tables(paths)
+        sources = [source for path in paths for source in _sources(path)]
         if not sources:
             raise InputError(f"{given}: found no dumps, tables or texts with authors here")
         found.update((source.path, source) for source in sources)
@@ -72,26 +93,29 @@ def content_hash(source: Source) -> str:
 
 def text_files(folder: str) -> list[TextFile]:
     """The texts of a source that is a folder."""
-    return layout_of(_input_files(folder), authors=True).texts
+    return layout_of(folder_contents(folder).files, authors=True).texts
 
 
 def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name == "__MACOSX"
 
 
-def visible_files(folder: str) -> dict[str, dict[str, Any]]:
-    """The files below a folder by relative path, without those that systems and editors hide there."""
-    fs, root = locate(folder)
-    found = {}
-    for path, info in sorted(fs.find(root, detail=True).items()):
-        name = path[len(root.rstrip("/")) + 1 :]
-        if any(map(is_hidden, name.split("/"))):
-            continue
-        if info.get("islink") and fs.isdir(path):
-            found.update({f"{name}/{inner}": each for inner, each in visible_files(os.path.realpath(path)).items()})
-        else:
-            found[name] = fs.info(os.path.realpath(path)) if info.get("islink") else info
-    return found
+def folder_contents(folder: str) -> FolderContents:
+    """What lies below a folder, without lakes, and without the files that systems and editors hide there."""
+    if found := table_format(folder):
+        return FolderContents({}, [TableFolder(folder, found)])
+    files = _all_files(folder)
+    # A lake may lie within its own input folder.
+    lakes = tuple(name.removesuffix("lake.json") for name in files if name.endswith("/lake.json"))
+    if {"lake.json", "key"} <= files.keys():
+        return FolderContents({}, [])
+    files = {name: info for name, info in files.items() if not name.startswith(lakes)}
+    formats = tables_below(files)
+    in_tables = tuple(f"{name}/" for name in formats)
+    return FolderContents(
+        {name: info for name, info in files.items() if _is_visible(name) and not name.startswith(in_tables)},
+        [TableFolder(f"{folder}/{name}", found) for name, found in formats.items() if _is_visible(name)],
+    )
 
 
 @contextmanager
@@ -130,21 +154,37 @@ def _sources(path: str) -> list[Source]:
     if not fs.isdir(inner):
         info = fs.info(os.path.realpath(inner) if os.path.islink(inner) else inner)
         return [Source(path, digest(_stamp(info)), info["size"])]
-    files = _input_files(path)
+    files, table_folders = folder_contents(path)
+    for table in table_folders:
+        if table.format != DELTA:
+            raise refusal(table)
     texts, tables, left_out = layout_of(files, authors=True)
     report_left_out(path, left_out)
     sources = [Source(f"{path}/{name}", digest(_stamp(files[name])), files[name]["size"]) for name in tables]
+    sources += [Source(table.path, "", 0, is_folder=True, is_delta=True) for table in table_folders]
     if texts:
         stamps = {each.name: _stamp(files[each.name]) for each in texts}
         sources.append(Source(path, digest(stamps), sum(files[name]["size"] for name in stamps), is_folder=True))
     return sources
 
 
-def _input_files(folder: str) -> dict[str, dict[str, Any]]:
-    files = visible_files(folder)
-    # A lake may lie within its own input folder.
-    lakes = tuple(name.removesuffix("lake.json") for name in files if name.endswith("/lake.json"))
-    return {name: info for name, info in files.items() if not name.startswith(lakes)}
+def _all_files(folder: str) -> dict[str, dict[str, Any]]:
+    """By relative path. Links are followed, unless they are hidden."""
+    fs, root = locate(folder)
+    found = {}
+    for path, info in sorted(fs.find(root, detail=True).items()):
+        name = path[len(root.rstrip("/")) + 1 :]
+        if not info.get("islink") or not _is_visible(name):
+            found[name] = info
+        elif fs.isdir(path):
+            found.update({f"{name}/{inner}": each for inner, each in _all_files(os.path.realpath(path)).items()})
+        else:
+            found[name] = fs.info(os.path.realpath(path))
+    return found
+
+
+def _is_visible(name: str) -> bool:
+    return not any(map(is_hidden, name.split("/")))
 
 
 def _file_hash(path: str) -> str:

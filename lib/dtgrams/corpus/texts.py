@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from dtgrams.corpus.cleaning import cleaned, without_surrogates
-from dtgrams.corpus.files import is_hidden, open_bytes, visible_files
+from dtgrams.corpus.files import folder_contents, is_hidden, open_bytes
 from dtgrams.corpus.formats import TEXTS, check_format, is_table, suffix_of
 from dtgrams.corpus.frames import frame_rows, is_frame
 from dtgrams.corpus.language import language_code
@@ -19,6 +19,7 @@ from dtgrams.corpus.names import DELETED, author_name, name_key, spellings
 from dtgrams.corpus.prose import read_prose
 from dtgrams.corpus.reddit import is_takedown
 from dtgrams.corpus.rows import Row, file_row, label, prose_of, table_rows
+from dtgrams.corpus.table_formats import refusal, refuse_files_of_tables
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.progress import log
@@ -116,6 +117,7 @@ def _entries(path: str, authors: bool) -> Iterator[_Entry]:
     fs, inner = locate(path)
     if not fs.exists(inner):
         raise InputError(f"{path if len(path) < 300 else path[:60] + '...'}: no such file or folder")
+    refuse_files_of_tables([path])
     if fs.isdir(inner):
         folder = path.rstrip("/")
         for each in _text_files(folder, authors):
@@ -144,7 +146,10 @@ def _is_one_text(path: str) -> bool:
 
 def _text_files(folder: str, authors: bool) -> list[TextFile]:
     """A candidate who dropped out unseen would leave their texts to be given to another."""
-    texts, tables, left_out = layout_of(visible_files(folder), authors=authors)
+    files, table_folders = folder_contents(folder)
+    if table_folders:
+        raise refusal(table_folders[0])
+    texts, tables, left_out = layout_of(files, authors=authors)
     left_out |= dict.fromkeys(tables, "a table: to read it, give its own path")
     present = {name_key(each.author or "") for each in texts}
     has_subfolders = any("/" in each.name for each in texts)

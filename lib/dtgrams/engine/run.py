@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 
 from dtgrams.config import Settings
 from dtgrams.corpus.files import Source
+from dtgrams.corpus.inputs import TableInput
 from dtgrams.engine.ledger import Ledger
 from dtgrams.lake.session import on_one_machine
 from dtgrams.lake.store import Store
@@ -22,6 +23,7 @@ class Run:
     """A lake with the settings and input of one command.
 
     Attributes:
+        sources, tables: The files and the tables that were given as input.
         dry_run: Nothing may be written or downloaded.
         failures: What went wrong without stopping the run. It then ends with an error.
         dead_end: Why the run can have no results, if its later stages must still clear away the old ones.
@@ -31,6 +33,7 @@ class Run:
     store: Store
     settings: Settings
     sources: Sequence[Source] = ()
+    tables: Sequence[TableInput] = ()
     dry_run: bool = False
     failures: list[str] = field(default_factory=list)
     dead_end: str | None = None

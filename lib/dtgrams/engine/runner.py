@@ -1,13 +1,10 @@
 """Runs the stages that have work, in order, and keeps the ledger."""
 
-import re
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-
-from pyspark.errors import PySparkException
 
 from dtgrams.config import Settings
 from dtgrams.engine.ledger import Record, package_versions
@@ -16,6 +13,7 @@ from dtgrams.engine.run import Run
 from dtgrams.engine.settings import describe_changes, storing_if_usable
 from dtgrams.engine.stage import Stage
 from dtgrams.engine.sync import plan, sync
+from dtgrams.engine.workers import errors_from_workers
 from dtgrams.errors import DtgramsError
 from dtgrams.hashing import digest
 from dtgrams.lake import erasure, upkeep
@@ -24,7 +22,6 @@ from dtgrams.lake.migrations import migrating
 _WORTH_SAVING_SECONDS = 60
 # Marks the basis of a stage that was up to date before a migration. Others may build on it, but it runs once more.
 _MIGRATED = "migrated "
-_OUR_ERROR = re.compile(r"^dtgrams\.errors\.\w+: (.*)", re.MULTILINE)
 
 
 def run_stages(run: Run, pipeline: Sequence[Stage], names: Sequence[str]) -> None:
@@ -79,9 +76,10 @@ def plan_stages(run: Run, pipeline: Sequence[Stage], names: Sequence[str]) -> li
 def migrate(run: Run, pipeline: Sequence[Stage]) -> None:
     """Bring a lake of an older format to this one. The caller must hold the lock."""
     log.info(f"migrating {run.store.folder.url} to this release's lake format; if this is stopped, it resumes")
-    with migrating(run.store) as versions, _errors_from_workers():
-        for stage in pipeline:
-            stage.migrate(run)
+    with migrating(run.store) as (from_format, versions), errors_from_workers():
+        if from_format == 1:
+            for stage in pipeline:
+                stage.migrate(run)
         for stage in pipeline:
             last = run.ledger.latest.get(stage.name)
             if last and all(versions.get(table, version) == version for table, version in last.versions.items()):
@@ -93,7 +91,7 @@ def migrate(run: Run, pipeline: Sequence[Stage]) -> None:
 def require_earlier(run: Run, pipeline: Sequence[Stage], name: str) -> None:
     """A stage run by itself must not build on tables that are out of date."""
     first, *later = pipeline
-    if not run.sources and not run.store.exists(first.writes[0]):
+    if not run.sources and not run.tables and not run.store.exists(first.writes[0]):
         raise DtgramsError("the lake has no comments yet: give `dtgrams run` or `dtgrams ingest` some input")
     names = [stage.name for stage in later]
     for stage in _in_use(run, later[: names.index(name)] if name in names else []):
@@ -130,7 +128,7 @@ def _run_one(run: Run, stage: Stage) -> None:
         if _is_current(run, stage):
             record.status = "skipped"
         else:
-            with _errors_from_workers():
+            with errors_from_workers():
                 record.counts, record.totals = sync(stage, run)
             record.models = stage.tool(run)
             record.status = "done" if (len(run.failures), run.dead_end) == faults else "failed"
@@ -180,14 +178,3 @@ def _maintain(run: Run, stages: Sequence[Stage]) -> None:
     elif last:
         return
     run.ledger.add(record)
-
-
-@contextmanager
-def _errors_from_workers() -> Iterator[None]:
-    """Spark wraps a worker's error in pages of stack traces; ours have all they need in their message."""
-    try:
-        yield
-    except PySparkException as error:
-        if found := _OUR_ERROR.search(str(error)):
-            raise DtgramsError(found[1]) from error
-        raise

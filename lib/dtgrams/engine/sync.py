@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import reduce
 from itertools import cycle
 from operator import or_
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -15,7 +15,7 @@ from dtgrams.engine.progress import Progress, log, ticking
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Keyed, Outcome, Stage
 from dtgrams.lake.arrow import local_frame
-from dtgrams.lake.store import Keep, Store
+from dtgrams.lake.store import Keep, Store, one_of
 from dtgrams.lake.tables import BY_NAME, Table
 
 # A commit then comes about once a minute, and the waiting tasks tell a cluster that scales to grow.
@@ -45,7 +45,7 @@ def sync(stage: Stage, run: Run) -> Outcome:
         keys = keep(_compare(run.store, work.wanted(run), tables))
         backlog = _backlog(keys, tables)
         for table in backlog.outdated:
-            _update(run.store, table, keys.where(_is_outdated(table)))
+            _update(run.store, table, keys)
         if backlog.total:
             log.info(f"{stage.name}: {_describe(stage, work, run, backlog)}")
             _fill(stage, work, run, keys.where(_is_missing(tables)), backlog, keep)
@@ -61,6 +61,11 @@ def plan(stage: Stage, run: Run) -> str | None:
     if backlog.total:
         return f"{work.verb} {_describe(stage, work, run, backlog)}"
     return f"change which stored {work.unit} are in use" if backlog.outdated else None
+
+
+def plan_all(parts: Sequence[Stage], run: Run) -> str | None:
+    """`plan` for a stage that fills several tables in turn."""
+    return " and ".join(filter(None, (plan(part, run) for part in parts))) or None
 
 
 def deal_out(rows: DataFrame, column: str, values: Sequence[str], partitions: int) -> DataFrame:
@@ -123,12 +128,32 @@ def _describe(stage: Stage, work: Keyed, run: Run, backlog: _Backlog) -> str:
     return f"{text}; {done:,} are done" if done else text
 
 
-def _update(store: Store, table: Table, outdated: DataFrame) -> None:
+def _update(store: Store, table: Table, keys: DataFrame) -> None:
+    outdated = keys.where(_is_outdated(table))
     if table.keeps_unwanted:
         retired = F.when(~F.col("is_wanted"), F.current_timestamp())
         store.set_retired(table.name, outdated.select(*table.key, retired.alias("retired")))
+    elif table.partitions:
+        _delete_by_partition(store, table, keys)
     else:
         store.delete_matching(table.name, outdated.select(*table.key))
+
+
+def _delete_by_partition(store: Store, table: Table, keys: DataFrame) -> None:
+    """Delta drops a whole partition without reading it. Only those that keep some rows are searched."""
+    stored = keys.where(F.col(f"in_{table.name}")).groupBy(*table.partitions)
+    partitions = stored.agg(F.bool_or("is_wanted").alias("keeps"), F.bool_or(~F.col("is_wanted")).alias("loses"))
+    losing = partitions.where("loses").collect()
+
+    def among(rows: list[Any], prefix: str = "") -> str:
+        joined = f"concat_ws(' ', {', '.join(prefix + name for name in table.partitions)})"
+        return one_of(joined, (" ".join(row[name] for name in table.partitions) for row in rows))
+
+    if emptied := [row for row in losing if not row.keeps]:
+        store.delete(table.name, among(emptied))
+    if thinned := [row for row in losing if row.keeps]:
+        outdated = keys.where(_is_outdated(table)).select(*table.key)
+        store.delete_matching(table.name, outdated, among(thinned, prefix="old."))
 
 
 def _fill(stage: Stage, work: Keyed, run: Run, missing: DataFrame, backlog: _Backlog, keep: Keep) -> None:

@@ -1,8 +1,27 @@
-"""Which device PyTorch uses in a Spark task."""
+"""Python workers: which device PyTorch uses in them, and their errors."""
 
 import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from pyspark import TaskContext
+from pyspark.errors import PySparkException
+
+from dtgrams import errors
+
+_OUR_ERROR = re.compile(r"^dtgrams\.errors\.(\w+): (.*)", re.MULTILINE)
+
+
+@contextmanager
+def errors_from_workers() -> Iterator[None]:
+    """Spark wraps a worker's error in pages of stack traces; ours have all they need in their message."""
+    try:
+        yield
+    except PySparkException as error:
+        if found := _OUR_ERROR.search(str(error)):
+            raise getattr(errors, found[1])(found[2]) from error
+        raise
 
 
 def torch_device() -> str:

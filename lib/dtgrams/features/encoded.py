@@ -3,16 +3,19 @@
 The 120 DT-grams have about 290 counts for each word. Counting them from five bytes a word is quicker than reading them.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice, pairwise, tee
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from dtgrams.document import Document
 from dtgrams.features.forest import Forest, node_labels
 from dtgrams.features.grams import Grams
-from dtgrams.features.ids import Vector, borders, hash_of, hashes, ngram_ids, ngram_starts, numbered
+from dtgrams.features.ids import PADDING, Vector, borders, hash_of, hashes, ngram_ids, ngram_starts, numbered
 from dtgrams.features.names import TREES, feature_named
 
 # A batch's working arrays then stay in the processor's cache.
@@ -32,6 +35,11 @@ class Encoding(NamedTuple):
     labels: list[str]
     codes: bytes
     links: bytes
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> "Encoding":
+        """Read the columns of the `encodings` table."""
+        return cls(*(row[name] for name in cls._fields))
 
 
 class Occurrences(NamedTuple):
@@ -85,11 +93,9 @@ class Batch:
 
     def occurrences(self, names: Iterable[str]) -> Iterator[Occurrences]:
         """For each of the layer's features. They have the ids that `Grams` gives, in another order."""
-        forest = None
         for feature in map(feature_named, names):
             if feature.layer == TREES:
-                forest = forest or self._forest()
-                ids, starts = forest.ids(feature), forest.grams_before(feature, self._starts)
+                ids, starts = self._forest.ids(feature), self._forest.grams_before(feature, self._starts)
             elif feature.kind == "path":
                 ids, starts = self._hashes(), self._starts
             else:
@@ -98,13 +104,31 @@ class Batch:
             ids += hash_of(feature.name)
             yield Occurrences(ids, starts)
 
+    def texts(self, name: str, places: np.ndarray) -> pa.StringArray:
+        """The text of the grams at some places in a feature's `occurrences`, as `Grams.names` spells them."""
+        feature, labels = feature_named(name), self._labels
+        if feature.layer == TREES:
+            positions, labels = self._forest.positions(feature)[places], self._node_labels(feature.label)
+        elif feature.kind == "path":
+            positions = places[:, None]
+        else:
+            positions = ngram_starts(self._links, feature.horizontal)[places, None] + np.arange(feature.horizontal)
+        # Position -1 is padding.
+        codes = np.append(self._codes, len(labels))[positions]
+        spelt = pa.array([*labels, PADDING], pa.string())
+        return pc.binary_join_element_wise(*map(spelt.take, codes.T), "" if feature.kind == "char" else " ")
+
+    @cached_property
     def _forest(self) -> Forest:
         words = np.arange(len(self._links))
         return Forest(np.where(self._links == 0, -1, words + self._links), words, self._hashes)
 
     def _hashes(self, label: str = "both") -> np.ndarray:
+        return hashes(self._node_labels(label))[self._codes]
+
+    def _node_labels(self, label: str) -> list[str]:
         part = {"upos": 0, "dep": 2}.get(label)
-        return hashes(each if part is None else each.partition("#")[part] for each in self._labels)[self._codes]
+        return self._labels if part is None else [each.partition("#")[part] for each in self._labels]
 
 
 def batches(encodings: Iterable[Encoding]) -> Iterator[Batch]:
@@ -118,6 +142,13 @@ def batches(encodings: Iterable[Encoding]) -> Iterator[Batch]:
             gathered, size = [], 0
     if gathered:
         yield Batch(gathered)
+
+
+def batched_rows(rows: Iterable[Mapping[str, Any]]) -> Iterator[tuple[list[Mapping[str, Any]], Batch]]:
+    """`batches` for rows that have an encoding's columns. Each batch comes with its rows."""
+    rows, ahead = tee(rows)
+    for batch in batches(map(Encoding.from_row, ahead)):
+        yield list(islice(rows, len(batch))), batch
 
 
 def _code_type(labels: Sequence[str]) -> np.dtype:

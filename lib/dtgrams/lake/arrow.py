@@ -2,10 +2,9 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
@@ -15,13 +14,11 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from dtgrams.lake.session import configured
 
 Row = dict[str, Any]
-# The columns that hold sparse vectors.
-_VECTORS = ("grams", "counts", "weights")
 _BYTES_PER_BATCH = 6 * 2**20
 
 
 def map_rows(frame: DataFrame, function: Callable[[Iterator[Row]], Iterable[Row]], schema: str) -> DataFrame:
-    """Stream each partition through a Python function. See `rows_of` for the rows that it gets."""
+    """Stream each partition through a Python function."""
     return map_to_batches(frame, lambda rows, arrow_schema: batches_of(function(rows), arrow_schema), schema)
 
 
@@ -57,22 +54,10 @@ def collect_rows(frame: DataFrame) -> list[Row]:
 
 
 def rows_of(batches: Iterable[pa.RecordBatch], at_once: int = 64) -> Iterator[Row]:
-    """Sparse vectors' columns come as NumPy arrays, without a copy, and all others as Python objects."""
     for batch in batches:
-        vectors = [name for name in batch.schema.names if name in _VECTORS]
         # A batch may have 10,000 documents, which are too many to hold as Python objects.
         for start in range(0, batch.num_rows, at_once):
-            part = batch.slice(start, at_once)
-            rows = part.select([name for name in batch.schema.names if name not in vectors]).to_pylist()
-            for name in vectors:
-                for row, array in zip(rows, _arrays_of(part[name]), strict=True):
-                    row[name] = array
-            yield from rows
-
-
-def _arrays_of(column: pa.ListArray) -> list[np.ndarray]:
-    values, offsets = column.values.to_numpy(), column.offsets.to_numpy()
-    return [values[start:end] for start, end in pairwise(offsets)]
+            yield from batch.slice(start, at_once).to_pylist()
 
 
 def batches_of(rows: Iterable[Row], schema: pa.Schema, at_once: int = 256) -> Iterator[pa.RecordBatch]:
@@ -85,7 +70,7 @@ def _until_full(rows: Iterator[Row]) -> Iterator[Row]:
     size = 0
     for row in rows:
         yield row
-        size += sum(memoryview(row[name]).nbytes for name in (*_VECTORS, "vector") if name in row)
+        size += len(row.get("vector", b""))
         if size >= _BYTES_PER_BATCH:
             return
 

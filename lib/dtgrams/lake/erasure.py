@@ -25,9 +25,10 @@ def erase(store: Store, author: str) -> bool:
     folder, tables = store.folder, [table for table in upkeep.existing_tables(store) if table.erased_by]
     unfinished, tombstone = folder.read_json(_UNFINISHED, {}), folder.names().tombstone(author)
     if tombstone not in unfinished:
-        if not any(_names(store, table, author) for table in tables):
+        naming = [table for table in tables if table.people]
+        if not any(_names(store, table, author) for table in naming):
             return False
-        unfinished[tombstone] = sorted({pair for table in tables for pair in _pairs(store, table, author)})
+        unfinished[tombstone] = sorted({pair for table in naming for pair in _pairs(store, table, author)})
         folder.write_json(_UNFINISHED, unfinished)
     folder.remember_erased(author)
     for name in _FILES_WITH_NAMES:
@@ -51,6 +52,10 @@ def require_finished(folder: Folder) -> None:
 
 
 def _theirs(rows: DataFrame, table: Table, author: str) -> DataFrame:
+    if table.has_gram_rows:
+        # Each name is then tested once, and not once for each gram. Spark cannot move the test below `first`.
+        others = [name for name in table.partitions if name in rows.columns]
+        rows = rows.groupBy(F.col("author").alias("name"), *others).agg(F.first("author").alias("author"))
     # Rows from lake format 1 have names as their files spelt them.
     forms = [unicodedata.normalize(form, author.lower()) for form in ("NFC", "NFD")]
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -15,11 +15,11 @@ from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.features.grams import Grams
 from dtgrams.features.names import feature_named
 from dtgrams.lake.arrow import Row, batches_of, map_rows
+from dtgrams.lake.gram_tables import read_features
 from dtgrams.lake.pairs import document_of, studied, with_parses
 from dtgrams.lake.samples import note_unparsed
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
-from dtgrams.lake.weights import counted_features
 from dtgrams.output import replacing, text_output, write_csv
 from dtgrams.syntax.conllu import write_conllu
 from dtgrams.syntax.trees import Parse
@@ -48,6 +48,9 @@ def in_order(rows: DataFrame, order: Sequence[str | Column], size: int) -> DataF
 
 def table_for(store: Store, what: str, names: bool, features: Sequence[str] = ()) -> DataFrame:
     """The rows of `dtgrams export WHAT`, with ids keyed to the lake unless `names`."""
+    shown_id = F.col("id") if names else keyed(store, "id")
+    if what == "tfidf":
+        return _weights(store, features, shown_id)
     table = "encodings" if what == "counts" else what
     if not store.exists(table):
         raise DtgramsError(f"the lake has no {what} yet; `dtgrams run` makes them")
@@ -57,9 +60,8 @@ def table_for(store: Store, what: str, names: bool, features: Sequence[str] = ()
         return in_order(rows, order, rows.count())
     if what != "documents":
         note_unparsed(store)
-    shown_id = F.col("id") if names else keyed(store, "id")
     if what == "counts":
-        features, documents = features or counted_features(store.folder), _counted(store).withColumn("id", shown_id)
+        documents = _counted(store).withColumn("id", shown_id)
         # Each feature of a document becomes about a thousand small rows, which weigh as much as ten documents.
         size = 10 * len(features) * rows.select("id").distinct().count()
         return _readable(in_order(documents, ["id"], size), features)
@@ -78,7 +80,8 @@ def readable_counts(store: Store, features: Sequence[str]) -> DataFrame:
 
 def export(store: Store, frame: DataFrame, out: str, names: bool) -> int:
     """Write a DataFrame to one local file, with authors as pseudonyms unless `names`. Gives the number of rows."""
-    show, written = str if names else store.folder.names().pseudonym, 0
+    show = str if names else lru_cache(maxsize=1024)(store.folder.names().pseudonym)
+    written = 0
 
     def rows() -> Iterator[Row]:
         nonlocal written
@@ -100,6 +103,15 @@ def export(store: Store, frame: DataFrame, out: str, names: bool) -> int:
         else:
             file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows())
     return written
+
+
+def _weights(store: Store, features: Sequence[str], shown_id: Column) -> DataFrame:
+    rows = read_features(store, "tfidf", features)
+    if not store.exists("tfidf"):
+        raise DtgramsError("the lake has no tfidf yet; `dtgrams run` makes it")
+    # These rows are small, so the driver can take a hundred times as many at once.
+    order, size = ["pair", "train", "feature", "id", "gram"], rows.count() // 100
+    return in_order(rows.drop("key").withColumn("id", shown_id), order, size)
 
 
 def _counted(store: Store) -> DataFrame:

@@ -15,7 +15,7 @@ from dtgrams.corpus.locations import locate
 from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.output import replacing
 
-FORMAT = 2
+FORMAT = 3
 # Comments that were read, and are not yet in a table.
 INCOMING = "incoming"
 # What a first run that was killed may have left.
@@ -120,9 +120,13 @@ class Folder:
             )
         return True
 
-    def needs_migration(self) -> bool:
-        """Whether this is a lake of an older format, or one whose migration was interrupted."""
-        return self.is_lake() and self.read_json("lake.json", None) != {"format": FORMAT}
+    def needs_migration(self, to_write: bool = False) -> bool:
+        """Whether this is a lake of an older format, or one whose migration was interrupted.
+
+        Format 2 only lacks some tables, so it is read as it is.
+        """
+        usable = [{"format": FORMAT}] if to_write else [{"format": FORMAT}, {"format": 2}]
+        return self.is_lake() and self.read_json("lake.json", None) not in usable
 
     def require_lake(self) -> None:
         if not self.is_lake():

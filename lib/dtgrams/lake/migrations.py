@@ -1,37 +1,55 @@
-"""Bringing the tables of lake format 1 to format 2. Each step is one commit, and is skipped once it is done."""
+"""Bringing a lake of an older format to this one. Each step is one commit, and is skipped once it is done.
+
+Format 3 adds tables to format 2 and changes none. Its number keeps out older releases, whose `forget` would miss them.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from dtgrams.lake.folder import FORMAT
+from dtgrams.lake.gram_tables import GRAM_TABLES
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import TABLES, Table, column_names
 from dtgrams.lake.upkeep import existing_tables
-from dtgrams.lake.weights import VIEWS
+
+_FEATURES_OF_FORMAT_2 = "counted.json"
+
+
+class Migration(NamedTuple):
+    """`versions` has the tables' versions before it began."""
+
+    from_format: int
+    versions: dict[str, int | None]
 
 
 @contextmanager
-def migrating(store: Store) -> Iterator[dict[str, int | None]]:
-    """Rewrite the tables, and give the versions that they had before.
+def migrating(store: Store) -> Iterator[Migration]:
+    """Rewrite the tables that need it. The block fills those that are new, and the lake has this format when it ends."""
+    marker = store.folder.read_json("lake.json", {})
+    from_format = marker.get("migrating_from", marker["format"])
+    versions = marker.get("versions") or {table.name: store.version(table.name) for table in TABLES}
+    # From here on older releases refuse the lake.
+    store.folder.write_json("lake.json", {"format": FORMAT, "migrating_from": from_format, "versions": versions})
+    if from_format == 1:
+        _upgrade_format_1(store)
+    yield Migration(from_format, versions)
+    store.folder.remove(_FEATURES_OF_FORMAT_2)
+    store.folder.write_json("lake.json", {"format": FORMAT})
 
-    The block then fills the tables that are new, and the lake is of this format when it ends.
-    """
-    versions = store.folder.read_json("lake.json", {}).get("versions")
-    versions = versions or {table.name: store.version(table.name) for table in TABLES}
-    # From here on the older release refuses the lake.
-    store.folder.write_json("lake.json", {"format": FORMAT, "migrating_from": 1, "versions": versions})
+
+def _upgrade_format_1(store: Store) -> None:
+    # Format 1 had arrays of hashes under these names. They are made again from the parses.
+    for name in GRAM_TABLES:
+        store.drop(name)
     for table in existing_tables(store):
         if store.read_all(table.name).columns != column_names(table.stored_schema):
             store.recreate(table.name, _upgraded(store, table))
         if table.keeps_unwanted:
             store.drop(_spare(table))
-    yield versions
-    for name in VIEWS:
-        store.drop(name)
-    store.folder.write_json("lake.json", {"format": FORMAT})
 
 
 def _upgraded(store: Store, table: Table) -> DataFrame:

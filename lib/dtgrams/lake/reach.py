@@ -35,10 +35,10 @@ def root_for_spark(spark: SparkSession, folder: Folder) -> str:
             if [row.value for row in seen] == [folder.read("lake.json").decode()]:
                 return url
         except (PySparkException, Py4JError) as error:
-            cause = _first_line(error)
+            cause = first_line(error)
     remedy = _REMEDIES.get(urlsplit(urls[-1]).scheme, _OTHERWISE)
     raise DtgramsError(f"this machine sees the lake at {folder.url}, but Spark does not ({cause}). {remedy}")
 
 
-def _first_line(error: Exception) -> str:
+def first_line(error: Exception) -> str:
     return re.sub(r"^An error occurred while calling .*\n: ", "", str(error)).strip().partition("\n")[0][:300]

@@ -1,5 +1,6 @@
 """The `sources` table, which says whose rows count: an input's rows belong to the lake once it is listed there."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ from dtgrams.lake.tables import BY_NAME, TABLES
 
 # Sources that are being added or taken out. Should the run die, the next deletes the rows of those that are unlisted.
 _IN_DOUBT = "unsettled.json"
+# The `content` of a source that is some of the rows of a table.
+TABLE_PART = "table"
 
 
 @dataclass(eq=False)
@@ -34,8 +37,20 @@ class StoredSource:
         return min(self.places)
 
     @property
+    def is_table_part(self) -> bool:
+        return self.content == TABLE_PART
+
+    @property
     def read(self) -> int:
         return self.written + sum(self.dropped.values())
+
+
+def by_path(sources: Iterable[StoredSource]) -> dict[str, list[StoredSource]]:
+    """A file is one source, and a table may be several."""
+    grouped = defaultdict(list)
+    for source in sources:
+        grouped[source.path].append(source)
+    return dict(grouped)
 
 
 def load_sources(store: Store) -> list[StoredSource]:

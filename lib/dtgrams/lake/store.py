@@ -28,6 +28,10 @@ BUCKETS = 2**16
 MOST_BUCKETS_SOUGHT = 5_000
 # Parquet skips whole pages, so this is about what is read, in each file, to find one author.
 ROWS_PER_PAGE = 32
+# For tables with a row for each gram. Spark skips pages, and some other readers only row groups.
+_GRAM_ROWS_LAYOUT = {"parquet.page.row.count.limit": "10000", "parquet.block.size": str(4 * 2**20)}
+# With a file open for each partition, Spark need not sort the rows, which would double the time of a write.
+_GRAM_ROWS_WRITING = {"spark.sql.maxConcurrentOutputFileWriters": "32"}
 EVERYWHERE, NOWHERE = "true", "false"
 # Whatever a platform turns on for new tables, so that every supported Delta can read and write ours.
 _PLAIN_DELTA = {
@@ -146,7 +150,7 @@ class Store:
                 self.spark.sql(f"DELETE FROM {self.identifier(table)} WHERE {where}")
 
     def delete_matching(self, table: str, rows: DataFrame, where: str = EVERYWHERE) -> None:
-        """Delete the rows that equal one of `rows` in all of its columns. `where` narrows the search."""
+        """Delete the rows that equal one of `rows` in all of its columns. `where` narrows the search, in `old`."""
         self._merge(table, rows, rows.columns, where, "DELETE")
 
     def set_retired(self, table: str, rows: DataFrame) -> None:
@@ -156,13 +160,15 @@ class Store:
     @contextmanager
     def writing(self, table: Table) -> Iterator[None]:
         self.before_write()
-        limit = {"spark.sql.files.maxRecordsPerFile": str(table.rows_per_file)} if table.rows_per_file else {}
-        with configured(self.spark, limit):
+        settings = dict(_GRAM_ROWS_WRITING) if table.has_gram_rows else {}
+        if table.rows_per_file:
+            settings["spark.sql.files.maxRecordsPerFile"] = str(table.rows_per_file)
+        with configured(self.spark, settings):
             yield
 
     @contextmanager
     def staging(self) -> Iterator[Keep]:
-        """Gives a function that computes rows once, into files that last for the block.
+        """Gives a function that computes rows once, into files that last for the block. A stream is read to its end.
 
         Unlike Spark's cache, files survive a lost executor, keep later plans short, and work on serverless compute.
         """
@@ -171,7 +177,11 @@ class Store:
         def keep(rows: DataFrame) -> DataFrame:
             # An object store may still show a folder that was just removed, so no name is used twice.
             url = self.url(f"staging/{next(numbers)}-{uuid4().hex}")
-            rows.write.parquet(url)
+            if rows.isStreaming:
+                stream = rows.writeStream.trigger(availableNow=True).option("checkpointLocation", f"{url}-checkpoint")
+                stream.start(url, "parquet").awaitTermination()
+            else:
+                rows.write.parquet(url)
             return self.spark.read.schema(rows.schema).parquet(url)
 
         self.folder.remove("staging")
@@ -188,10 +198,11 @@ class Store:
             return
         view = f"dtgrams_{digest(self.folder.url, table)}"
         rows.distinct().createOrReplaceTempView(view)
-        same = " AND ".join(
-            f"{person('old.author')} = {person('new.author')}" if column == "author" else f"old.{column} = new.{column}"
-            for column in on
-        )
+        conditions = {column: f"old.{column} = new.{column}" for column in on}
+        # Tables of grams are long, and have each name in one spelling.
+        if "author" in conditions and not BY_NAME[table].has_gram_rows:
+            conditions["author"] = f"{person('old.author')} = {person('new.author')}"
+        same = " AND ".join(conditions.values())
         with self.writing(BY_NAME[table]):
             self.spark.sql(
                 f"MERGE INTO {self.identifier(table)} old USING {view} new ON ({where}) AND {same} "
@@ -233,6 +244,12 @@ class Store:
         properties = _PLAIN_DELTA | {"delta.dataSkippingStatsColumns": ",".join(indexed)}
         if table.clustered:
             properties["parquet.page.row.count.limit"] = str(ROWS_PER_PAGE)
+        if table.has_gram_rows:
+            properties |= _GRAM_ROWS_LAYOUT
+        if table.comment:
+            properties["comment"] = table.comment
+            comments = {name: {"comment": table.column_comments[name]} for name in rows.columns}
+            rows = rows.select(*(F.col(name).alias(name, metadata=comment) for name, comment in comments.items()))
         # Creating a schema needs the privilege even where it exists.
         if self.schema and not self.spark.catalog.databaseExists(self.schema):
             self.spark.sql(f"CREATE SCHEMA IF NOT EXISTS {self.schema}")

@@ -1,6 +1,7 @@
 """The lake's tables. docs/lake.md explains the columns; changing one needs a new format version."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 TREES = (
@@ -8,6 +9,16 @@ TREES = (
     "deprels array<string>, sentence_lengths array<int>, cut_sentences int"
 )
 _FIT = "key string, pair string, train string, test string, feature string, model string, params string, draw int"
+_GRAM_COMMENTS = {
+    "id": "The document, as in documents or translations",
+    "author": "The author's real user name",
+    "language": "The document's language, as an ISO 639 code",
+    "feature": "The kind of gram, such as pq-2-3-upos. Only those in the setting store.features are here",
+    "gram": "The gram's labels, such as VERB NOUN. A * is padding",
+    "pair": "The two domains that are compared, such as en-de",
+    "train": "The domain whose documents give the idf, or 'both'",
+    "key": "A hash of all that the idf depends on",
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +37,9 @@ class Table:
         erased_by: Whether `forget` deletes the person's own rows, or all rows of the pairs that they are in.
         keeps_unwanted: Rows that are no longer wanted get a date in a `retired` column, and stay for
             `maintenance.keep_spare_days` in case they are wanted again. Otherwise they are deleted at once.
+        has_gram_rows: The table has a small row for each gram, written in the order of the authors' names. Parquet's
+            own statistics, which stay within the data files, then let any reader skip the other authors.
+        comment, column_comments: What a catalog shows.
     """
 
     name: str
@@ -38,6 +52,9 @@ class Table:
     people: tuple[str, ...] = ("author",)
     erased_by: Literal["author", "pair", None] = "author"
     keeps_unwanted: bool = False
+    has_gram_rows: bool = False
+    comment: str = ""
+    column_comments: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def columns(self) -> list[str]:
@@ -61,6 +78,7 @@ TABLES = (
         people=(),
         erased_by=None,
     ),
+    Table("input_rows", "source string, row long", indexed=("source",), people=(), erased_by=None),
     Table(
         "comments",
         "key string, source string, id string, kind string, author string, subreddit string, created long, "
@@ -118,9 +136,53 @@ TABLES = (
         rows_per_file=10_000,
     ),
     Table(
+        "gram_counts",
+        "id string, author string, language string, feature string, gram string, count int, parser string",
+        key=("id", "feature", "parser"),
+        partitions=("feature",),
+        indexed=("language",),
+        rows_per_file=10_000_000,
+        has_gram_rows=True,
+        comment="How often each gram occurs in each document",
+        column_comments=_GRAM_COMMENTS
+        | {
+            "count": "The gram's occurrences in the document",
+            "parser": "A fingerprint of the parser's models; empty for a feature that needs no parser",
+        },
+    ),
+    Table(
         "samples",
         "key string, pair string, author string, domain string, language string, train string, ids array<string>",
         indexed=("pair",),
+    ),
+    Table(
+        "idf",
+        "pair string, train string, feature string, gram string, documents long, idf double, key string",
+        key=("pair", "train", "feature", "key"),
+        partitions=("pair", "train", "feature"),
+        people=(),
+        erased_by="pair",
+        has_gram_rows=True,
+        comment="Each gram's inverse document frequency on the training side of a pair",
+        column_comments=_GRAM_COMMENTS
+        | {
+            "documents": "How many of the n documents of the training side have the gram",
+            "idf": "ln((1 + n) / (1 + documents)) + 1",
+        },
+    ),
+    Table(
+        "tfidf",
+        "pair string, train string, feature string, id string, author string, language string, gram string, "
+        "weight double, key string",
+        key=("pair", "train", "feature", "key", "id"),
+        partitions=("pair", "train", "feature"),
+        indexed=("language",),
+        rows_per_file=10_000_000,
+        erased_by="pair",
+        has_gram_rows=True,
+        comment="Each document's TF-IDF vector, once for each pair and training side",
+        column_comments=_GRAM_COMMENTS
+        | {"weight": "count times idf, scaled so that the vector has length 1. Grams without an idf are left out"},
     ),
     Table(
         "predictions",

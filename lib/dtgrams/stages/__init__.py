@@ -8,12 +8,12 @@ if TYPE_CHECKING:
 
 # By name, so that `dtgrams --help` can list them without importing Spark.
 STAGES = (
-    ("ingest", "read dumps and corpora into the lake"),
+    ("ingest", "read dumps, corpora and tables into the lake"),
     ("select", "find bilingual authors and their documents"),
     ("translate", "translate one side of a pair, for the paper's baseline"),
     ("parse", "parse the documents"),
-    ("count", "encode the documents, so that any gram is counted at once"),
-    ("weight", "list the documents that TF-IDF and the trials draw on"),
+    ("count", "count the grams of each document into gram_counts"),
+    ("weight", "weight the counts into idf and tfidf"),
     ("evaluate", "run the trials"),
     ("report", "write the report"),
 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from dtgrams.engine.progress import log
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Outcome, Stage
-from dtgrams.engine.sync import plan, sync
+from dtgrams.engine.sync import plan_all, sync
 from dtgrams.methods.catalog import METHODS
 from dtgrams.stages.evaluate import curves, trials
 
@@ -18,10 +18,6 @@ def evaluate(run: Run) -> Outcome:
     if run.settings.evaluate.candidates or run.store.exists("curves"):
         sync(_CURVES, run)
     return fits
-
-
-def _plan(run: Run) -> str | None:
-    return " and ".join(filter(None, (plan(_TRIALS, run), plan(_CURVES, run)))) or None
 
 
 def _check(run: Run) -> None:
@@ -37,7 +33,7 @@ STAGE = Stage(
     settings=("features", "seed", "weight", "evaluate", *(each.settings for each in METHODS if each.settings)),
     reads=("documents", "translations", "parses", "encodings", "samples"),
     writes=("predictions", "scores", "curves"),
-    work=Custom(evaluate, _plan),
+    work=Custom(evaluate, lambda run: plan_all([_TRIALS, _CURVES], run)),
     check=_check,
 )
 _TRIALS = replace(STAGE, writes=("predictions", "scores"), work=trials.WORK)

@@ -18,9 +18,9 @@ from dtgrams.evaluation.fits import Fit, fit_on_documents, fit_on_weights
 from dtgrams.features.names import feature_named
 from dtgrams.features.tfidf import Corpora
 from dtgrams.lake.arrow import Row, map_rows
+from dtgrams.lake.corpora import map_corpora, member_of
 from dtgrams.lake.pairs import document_of, with_parses
 from dtgrams.lake.tables import BY_NAME
-from dtgrams.lake.weights import map_corpora, member_of
 from dtgrams.methods.catalog import method_named
 from dtgrams.stages.evaluate.fits import evaluated_pairs, wanted_fits
 

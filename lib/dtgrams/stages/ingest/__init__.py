@@ -1,4 +1,4 @@
-"""Dumps and corpora to `comments`, with `tallies` of what each author wrote in each source."""
+"""Dumps, corpora and tables to `comments`, with `tallies` of what each author wrote in each source."""
 
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
@@ -16,15 +16,14 @@ from dtgrams.hashing import digest
 from dtgrams.lake.folder import INCOMING, Folder
 from dtgrams.lake.sources import StoredSource, load_sources, mark_in_doubt, save_sources, settle
 from dtgrams.lake.store import Store, one_of
-from dtgrams.stages.ingest import reading
+from dtgrams.stages.ingest import reading, tables
 from dtgrams.stages.ingest.changes import Inputs, Unread
 from dtgrams.stages.ingest.planning import rounds
 from dtgrams.stages.ingest.reading import Ending
+from dtgrams.stages.ingest.storing import append_comments, tallies
 
 # Raise this when cleaning or filtering changes, so that lakes ingest again.
 REVISION = 4
-# What the tallies give as the length of a comment that no length limit applies to.
-ANY_LENGTH = 2**31 - 1
 _MOST_CHANGED = 0.1
 _BROKEN = "broken.json"
 
@@ -32,6 +31,9 @@ _BROKEN = "broken.json"
 def ingest(run: Run) -> Outcome:
     store, inputs, added = run.store, _inputs(run), []
     settle(store, inputs.stored)
+    if run.tables or any(source.is_table_part for source in inputs.stored):
+        added = tables.ingest_tables(run, inputs.filters)
+        inputs = _inputs(run)
     before = deepcopy(list(map(vars, inputs.stored)))
     unread = inputs.find_unread(run.sources)
     if list(map(vars, inputs.stored)) != before:
@@ -77,12 +79,20 @@ def count_erased(store: Store) -> int:
 
 def _inputs(run: Run) -> Inputs:
     filters = digest(REVISION, asdict(run.settings.ingest), run.settings.bots.exempt)
-    return Inputs(load_sources(run.store), run.store.folder.read_json(_BROKEN, {}), filters)
+    # An earlier release took the files of a Delta table's log for broken dumps.
+    broken = {
+        path: entry for path, entry in run.store.folder.read_json(_BROKEN, {}).items() if "/_delta_log/" not in path
+    }
+    return Inputs(load_sources(run.store), broken, filters)
 
 
 def _plan(run: Run) -> str | None:
-    paths = [each.file.path for each in _inputs(run).find_unread(run.sources)]
-    return f"read {len(paths):,} files: {', '.join(paths[:5])}{', ...' * (len(paths) > 5)}" if paths else None
+    inputs, actions = _inputs(run), []
+    if paths := [each.file.path for each in inputs.find_unread(run.sources)]:
+        actions.append(f"read {len(paths):,} files: {', '.join(paths[:5])}{', ...' * (len(paths) > 5)}")
+    if names := tables.changed_tables(run, inputs.filters):
+        actions.append(f"read what has changed in {', '.join(names)}")
+    return " and ".join(actions) or None
 
 
 def _commit(run: Run, inputs: Inputs, files: Sequence[Unread], endings: Sequence[Ending]) -> list[StoredSource]:
@@ -100,8 +110,7 @@ def _commit(run: Run, inputs: Inputs, files: Sequence[Unread], endings: Sequence
         for new in added:
             inputs.place(new, by_name[new.source].files, replacing=_same_rows(store, inputs, new, comments))
         mark_in_doubt(store, names)
-        store.append("comments", reading.clustered(store, comments, whole, run.cores))
-        store.append("tallies", _tallies(comments))
+        append_comments(run, comments, sum(end.chars for end in whole), len(whole))
         inputs.stored = save_sources(store, inputs.stored)
     return added
 
@@ -124,13 +133,6 @@ def _same_rows(store: Store, inputs: Inputs, new: StoredSource, comments: DataFr
     return [each for each in unhashed if each.read == new.read and is_same(each)]
 
 
-def _tallies(comments: DataFrame) -> DataFrame:
-    """With the lengths themselves, any threshold can be tried later without reading a comment."""
-    length = F.when(F.col("kind") == "preselected", ANY_LENGTH).otherwise(F.col("length"))
-    groups = comments.groupBy("source", "author", "language", "subreddit")
-    return groups.agg(F.sort_array(F.collect_list(length)).alias("lengths"))
-
-
 def _save_broken(folder: Folder, inputs: Inputs) -> None:
     folder.write_json(_BROKEN, inputs.broken) if inputs.broken else folder.remove(_BROKEN)
 
@@ -140,7 +142,7 @@ def _migrate(run: Run) -> None:
     if store.exists("comments") and not store.exists("tallies"):
         # A run of format 1 that was killed may have left comments of a source that it never listed.
         mark_in_doubt(store, (row.source for row in store.read("comments").select("source").distinct().collect()))
-        store.append("tallies", _tallies(store.read("comments")))
+        store.append("tallies", tallies(store.read("comments")))
     settle(store, load_sources(store))
 
 
@@ -148,8 +150,12 @@ STAGE = Stage(
     "ingest",
     settings=("ingest", "bots.exempt"),
     reads=(),
-    writes=("sources", "comments", "tallies"),
+    writes=("sources", "comments", "tallies", "input_rows"),
     work=Custom(ingest, _plan),
-    stamp=lambda run: [REVISION, [(source.path, source.signature) for source in run.sources]],
+    stamp=lambda run: [
+        REVISION,
+        [(source.path, source.signature) for source in run.sources],
+        run.once(tables.versions),
+    ],
     migrate=_migrate,
 )

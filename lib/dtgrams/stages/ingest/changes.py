@@ -110,7 +110,7 @@ class Inputs:
         """The files that were read with other filters and are not named this time."""
         paths, found, gone = {file.path for file in given}, [], []
         for each in self.stored:
-            if each.settings == self.filters or paths & each.places.keys():
+            if each.is_table_part or each.settings == self.filters or paths & each.places.keys():
                 continue
             try:
                 path = min(_still_there(each.places), default=each.path)

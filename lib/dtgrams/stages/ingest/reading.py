@@ -4,9 +4,8 @@ A file's comments lie there as Parquet parts, and a note beside them says that i
 is tried again, or a run that resumes, reads no finished file twice.
 """
 
-import math
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import count
 from typing import NamedTuple
@@ -14,7 +13,6 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from dtgrams.corpus.comments import Comment, CommentReader, RowCounts
@@ -23,14 +21,12 @@ from dtgrams.engine.run import Run
 from dtgrams.errors import DtgramsError, UnreadableError
 from dtgrams.lake.arrow import Row, map_rows
 from dtgrams.lake.folder import INCOMING, Folder
-from dtgrams.lake.store import BUCKETS, Store
+from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.stages.ingest.changes import Unread
 from dtgrams.stages.ingest.planning import Round, helpers_here
 
 CHARS_PER_PART = 32_000_000
-# What one task sorts and appends.
-CHARS_PER_FILE = 256_000_000
 _PROGRESS = f"{INCOMING}/progress"
 _SCHEMA = BY_NAME["comments"].schema
 _ENDING = "source string, written long, chars long, dropped map<string,long>, error string, may_pass boolean"
@@ -47,10 +43,14 @@ class Ending(NamedTuple):
     may_pass: bool
 
 
-def read(run: Run, planned: Round) -> list[Ending]:
-    folder, names = run.store.folder, run.store.folder.names()
+def comment_reader(run: Run) -> CommentReader:
+    names = run.store.folder.names()
     is_erased = names.is_erased if names.erased else None
-    reader = CommentReader(run.settings.ingest, frozenset(run.settings.bots.exempt), is_erased)
+    return CommentReader(run.settings.ingest, frozenset(run.settings.bots.exempt), is_erased)
+
+
+def read(run: Run, planned: Round) -> list[Ending]:
+    folder, reader = run.store.folder, comment_reader(run)
     schema = to_arrow_schema(run.store.frame([], _SCHEMA).schema)
     work = partial(_read_task, planned=planned, reader=reader, lake=folder.url, schema=schema)
     run.store.before_write()
@@ -62,17 +62,6 @@ def comments_of(store: Store, endings: Iterable[Ending]) -> DataFrame:
     """The comments of files that were read."""
     places = [store.url(f"{INCOMING}/{each.source}") for each in endings if each.written]
     return store.spark.read.schema(_SCHEMA).parquet(*places) if places else store.frame([], _SCHEMA)
-
-
-def clustered(store: Store, comments: DataFrame, endings: Sequence[Ending], cores: int) -> DataFrame:
-    """In partitions of a few ranges of buckets each, so that an author lies in about one file for each source."""
-    chars = sum(each.chars for each in endings)
-    partitions = max(math.ceil(chars / CHARS_PER_FILE), min(cores, chars // CHARS_PER_PART))
-    if partitions < 2:
-        return comments.coalesce(1)
-    # Hashing several ranges to each partition evens out their sizes.
-    ranges = math.ceil(8 * partitions / len(endings))
-    return comments.repartition(partitions, "source", F.floor(store.bucket / (BUCKETS / ranges)))
 
 
 def discard(folder: Folder, files: Iterable[Unread]) -> None:
