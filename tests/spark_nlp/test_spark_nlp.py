@@ -11,7 +11,8 @@ from sparknlp.base import DocumentAssembler
 from dtgrams import Lake
 from dtgrams.cli import main
 from dtgrams.spark_nlp.models import SavedModels
-from dtgrams.spark_nlp.parser import SparkNlpParser, one_tree, tokenizer
+from dtgrams.spark_nlp.parser import SparkNlpParser, tokenizer
+from dtgrams.syntax.trees import one_tree
 from dtgrams.spark_nlp.tokens import split_pattern
 from dtgrams.syntax.agreement import agreement
 from dtgrams.syntax.conllu import read_conllu, write_conllu

@@ -73,13 +73,14 @@ class Attribution:
         return self._explained.table()
 
     def rows(self) -> list[list[object]]:
-        return list(map(_row, self.answers))
+        return list(map(answer_row, self.answers))
 
     def _repr_html_(self) -> str:
         return self._explained.page(notebook=True) if self._explained else self.table.to_html(index=False, na_rep="")
 
 
-def _row(answer: Answer) -> list[object]:
+def answer_row(answer: Answer) -> list[object]:
+    """A cell for each of `COLUMNS`."""
     ranking = {author: round(probability, 4) for author, probability in answer.ranking[:RANKED]}
     found = [answer.text.id, answer.author, answer.closest, ranking.get(answer.closest or "")]
     # No answer depends on the other unknown texts.
@@ -140,7 +141,7 @@ def attribute(
         for answer in attribute(known="candidates", unknown="letters").answers:
             print(answer.text.id, answer.author or "nobody", answer.closest, answer.probability)
     """
-    choices = _choices(method, feature, (words, culling, sample), feature_set, by, wordnet, models)
+    choices = choices_of(method, feature, (words, culling, sample), feature_set, by, wordnet, models)
     parsing = Parsing(language=language, cache=cache)
     others = parsing.read_background(background)
     inquiries = []
@@ -174,7 +175,7 @@ def attribute(
     return Attribution(answers, by_problem, measures, note, explained)
 
 
-def _choices(
+def choices_of(
     method: str,
     feature: str | None,
     delta: tuple[int | None, float | None, int | None],
@@ -183,6 +184,7 @@ def _choices(
     wordnet: str | None,
     models: str | None,
 ) -> Choices:
+    """`attribute`'s options, checked. `delta` has its words, culling and sample."""
     declared = method_named(method)
     if feature and declared.trees != "by feature":
         raise SettingsError(f"'{method}' has features of its own: --feature is for Delta, svm and their like")

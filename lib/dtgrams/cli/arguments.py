@@ -203,7 +203,11 @@ def _texts(commands: Any) -> None:
         help="a candidate wrote each text, so always name one; the default for PAN'18's and C10's folders",
     )
     command.add_argument("--together", action="store_true", help="all unknown texts are by one writer")
-    command.add_argument("--out", required=True, help="a CSV file, or for PAN's problems a folder")
+    command.add_argument(
+        "--out", required=True, help="a CSV file; for PAN's problems a folder; with --spark also a Delta table"
+    )
+    command.add_argument("--spark", action="store_true", help="judge the texts on Spark, and read tables as `run` does")
+    command.add_argument("--columns", metavar="OURS=THEIRS,...", help=f"with --spark: {_COLUMNS}")
     command.add_argument("--explain", "--html", metavar="FILE", help="also write an HTML explanation")
     command.add_argument(
         "--against", metavar="NAME", help="whom --explain sets against the best; by default the second"

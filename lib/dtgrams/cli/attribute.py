@@ -8,6 +8,7 @@ from pathlib import Path
 from dtgrams.api import attribution
 from dtgrams.corpus.answers import NOBODY
 from dtgrams.corpus.attribution_problems import answers_name, attribution_problems, problem_name
+from dtgrams.corpus.inputs import parse_columns
 from dtgrams.errors import SettingsError
 from dtgrams.output import check_targets, is_folder, text_output, write_csv
 
@@ -15,6 +16,11 @@ log = logging.getLogger("dtgrams")
 
 
 def attribute(arguments: Namespace) -> None:
+    if arguments.spark:
+        _attribute_on_spark(arguments)
+        return
+    if arguments.columns:
+        raise SettingsError("--columns is for the tables that `attribute --spark` reads")
     table, pan_files = _targets(arguments)
     check_targets(
         table, *pan_files.values(), arguments.explain, inputs=(arguments.known, arguments.unknown, arguments.background)
@@ -58,6 +64,26 @@ def attribute(arguments: Namespace) -> None:
     )
     if measures := result.measures:
         print(json.dumps(measures if len(measures) > 1 else next(iter(measures.values())), indent=1))
+
+
+def _attribute_on_spark(arguments: Namespace) -> None:
+    from dtgrams.cli.session import spark_session
+    from dtgrams.config import Spark
+
+    if arguments.problems or not arguments.known or not arguments.unknown:
+        raise SettingsError("with --spark, give --known and --unknown")
+    for name in ("together", "explain", "against"):
+        if getattr(arguments, name):
+            raise SettingsError(f"--{name} needs all texts on one machine, and so cannot go with --spark")
+    names = ("method", "closed", "background", "feature", "words", "culling", "sample", "by", "wordnet")
+    options = {name: getattr(arguments, name) for name in (*names, "models", "language", "cache")}
+    places, columns = (arguments.known, arguments.unknown, arguments.out), parse_columns(arguments.columns)
+    with spark_session(arguments.session, Spark()) as spark:
+        # Only now, so that without pyspark the session's message names the extra to install.
+        from dtgrams.spark.job import attribute_on_spark
+
+        attribute_on_spark(spark, *places, columns, featureSet=arguments.feature_set, **options)
+    log.info(f"wrote the answers to {arguments.out}")
 
 
 def _targets(arguments: Namespace) -> tuple[str | None, dict[str, str]]:

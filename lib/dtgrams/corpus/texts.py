@@ -71,6 +71,16 @@ def read_unknown(path: Source) -> tuple[list[Document], list[Unusable]]:
     return _read(path, authors=False, tolerated=InputError)
 
 
+def stream_unknown(path: str) -> Iterator[Document | Unusable]:
+    """`read_unknown` one text at a time, and so with no limit on their number."""
+    return (_text_or_fault(entry, authors=False, tolerated=InputError) for entry in _entries(path, authors=False))
+
+
+def unknown_text(row: Row) -> Document | Unusable:
+    """The same for one row of a table."""
+    return _text_or_fault(_Entry("the row", str(row.id), row.author, lambda: row), False, InputError)
+
+
 def sift(texts: Iterable[Document]) -> tuple[list[Document], list[Unusable]]:
     """The same for texts that are already in memory."""
     documents, unusable = [], []
@@ -97,16 +107,24 @@ def _read(source: Source, authors: bool, tolerated: type[InputError]) -> tuple[l
     path = "the DataFrame" if is_frame(source) else str(source)
     entries = _row_entries(frame_rows(source), path) if is_frame(source) else _entries(path, authors)
     for count, entry in enumerate(entries, start=1):
-        try:
-            documents.append(_document(entry, authors))
-            chars += len(documents[-1].text)
-        except tolerated as error:
-            unusable.append(_unusable(Document("", None, author_name(entry.author), entry.id), entry.where, error))
+        text = _text_or_fault(entry, authors, tolerated)
+        if isinstance(text, Unusable):
+            unusable.append(text)
+        else:
+            documents.append(text)
+            chars += len(text.text)
         check_corpus(count, chars, path)
     if not documents and not unusable:
         layout = "a subfolder of texts for each author, files named Author_Title" if authors else "text files"
         raise InputError(f"{path}: found no texts; expected {layout}, or rows with a 'text'")
     return with_one_spelling(documents), unusable
+
+
+def _text_or_fault(entry: _Entry, authors: bool, tolerated: type[InputError]) -> Document | Unusable:
+    try:
+        return _document(entry, authors)
+    except tolerated as error:
+        return _unusable(Document("", None, author_name(entry.author), entry.id), entry.where, error)
 
 
 def _unusable(text: Document, where: str, error: InputError) -> Unusable:

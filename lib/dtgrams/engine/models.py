@@ -1,31 +1,36 @@
 """Getting the driver's parser models to workers, which never download any.
 
-They travel through the lake. Spark's `addArtifact` would upload them again in every session, and refuses a file whose
-content has changed since the session first sent it.
+In the pipeline they travel through the lake, since an archive is uploaded again in every session. A job that has
+no lake sends an archive.
 """
 
+import atexit
 import shutil
 import tempfile
-from dataclasses import dataclass
+import zipfile
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import platformdirs
+from pyspark.sql import SparkSession
 
 from dtgrams.errors import DtgramsError
 from dtgrams.lake.folder import Folder
+from dtgrams.lake.session import is_remote, on_one_machine
 from dtgrams.syntax.models import Models
 
 
 @dataclass(frozen=True)
 class SharedModels:
-    """One language's models: where the driver has them, and the lake that has a copy."""
+    """One language's models: where the driver has them, and the lake or Spark's archive that has a copy."""
 
     name: str
     folder: Path
     language: str
     fingerprint: str
-    lake: str
+    lake: str = ""
+    archive: str = ""
 
 
 def share(models: Models, language: str, lake: Folder, to_other_machines: bool) -> SharedModels:
@@ -40,12 +45,54 @@ def share(models: Models, language: str, lake: Folder, to_other_machines: bool) 
     return shared
 
 
+def share_with_session(spark: SparkSession, models: Models, language: str) -> SharedModels:
+    """On the driver: have Spark send one language's models to its executors, if they may need that."""
+    shared = SharedModels(models.name, models.folder, language, models.fingerprint(language))
+    if models.name == "compact" or on_one_machine(spark):
+        return shared
+    archive = _archive(shared)
+    if is_remote(spark):
+        spark.addArtifact(str(archive), archive=True)
+    else:
+        spark.sparkContext.addArchive(str(archive))
+    return replace(shared, archive=archive.name)
+
+
 @cache
 def fetch(shared: SharedModels) -> Models:
-    """On a worker: the driver's models, at the same path if this machine has them there, or else from the lake."""
+    """On a worker: the driver's models, at the same path if this machine has them there, or else their copy."""
     same_place = Models.named("compact") if shared.name == "compact" else Models(shared.name, shared.folder)
     if _matches(same_place, shared):
         return same_place
+    copy = _from_lake(shared) if shared.lake else Models(shared.name, _unpacked(shared))
+    if not _matches(copy, shared):
+        where = f" in {shared.lake}/models, which all machines must be able to read" if shared.lake else ""
+        raise DtgramsError(
+            f"a worker has other '{shared.language}' models or another Stanza than the driver, and found no copy"
+            f"{where}. Install the same versions on every machine"
+        )
+    return copy
+
+
+def _unpacked(shared: SharedModels) -> Path:
+    from pyspark import SparkFiles
+
+    return Path(SparkFiles.get(shared.archive))
+
+
+@cache
+def _archive(shared: SharedModels) -> Path:
+    """Spark refuses one name from two paths, so each process makes its own."""
+    folder = Path(tempfile.mkdtemp(prefix="dtgrams-models-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    models, path = Models(shared.name, shared.folder), folder / f"{folder.name}.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        for file in [*models.files(shared.language), models.folder / "resources.json"]:
+            archive.write(file, file.relative_to(models.folder))
+    return path
+
+
+def _from_lake(shared: SharedModels) -> Models:
     copy = Models(shared.name, platformdirs.user_cache_path("dtgrams") / "shipped" / shared.fingerprint)
     lake, place = Folder(shared.lake), f"models/{shared.fingerprint}"
     if not copy.folder.exists() and lake.exists(place):
@@ -57,11 +104,6 @@ def fetch(shared: SharedModels) -> Models:
         except OSError:
             # Another worker on this machine was quicker.
             shutil.rmtree(draft)
-    if not _matches(copy, shared):
-        raise DtgramsError(
-            f"a worker has other '{shared.language}' models or another Stanza than the driver, and found no copy in "
-            f"{lake.url}/models. Install the same versions on every machine, and use a lake that all can read"
-        )
     return copy
 
 

@@ -6,13 +6,12 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from pyspark.sql import SparkSession
-from pyspark.sql import functions as F
 
 from dtgrams.config import Settings
 from dtgrams.corpus.files import Source
 from dtgrams.corpus.inputs import TableInput
 from dtgrams.engine.ledger import Ledger
-from dtgrams.lake.session import on_one_machine
+from dtgrams.lake.session import cores_now, on_one_machine
 from dtgrams.lake.store import Store
 
 T = TypeVar("T")
@@ -71,5 +70,4 @@ class Run:
 
 
 def _cores(run: Run) -> int:
-    """A range has a partition for each core, and a range of one number has it in the last."""
-    return run.spark.range(1).select(F.spark_partition_id()).collect()[0][0] + 1
+    return cores_now(run.spark)

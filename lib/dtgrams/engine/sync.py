@@ -7,7 +7,7 @@ from itertools import cycle
 from operator import or_
 from typing import Any, NamedTuple
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from dtgrams.engine.ledger import Counts
@@ -82,6 +82,18 @@ def deal_out(rows: DataFrame, column: str, values: Sequence[str], partitions: in
         rows.sparkSession, ({column: each, "slot": next(in_turn)} for each in values), f"{column} string, slot long"
     )
     return rows.join(F.broadcast(places), column, "inner").repartition(partitions, "slot")
+
+
+def in_equal_tasks(rows: DataFrame, tasks: int, order: Sequence[str]) -> DataFrame:
+    """Add a `task` that cuts one commit's keys, in a total order, into equal runs. See `one_partition_each`."""
+    # A constant would have Spark warn that all rows go to one partition, which they may: a commit has few.
+    everything = Window.partitionBy(F.col(order[0]).isNull()).orderBy(*order)
+    return rows.withColumn("task", F.ntile(tasks).over(everything).cast("string"))
+
+
+def one_partition_each(rows: DataFrame, tasks: int) -> DataFrame:
+    """Repartition by the `task` that `in_equal_tasks` gave."""
+    return deal_out(rows, "task", [str(number) for number in range(1, tasks + 1)], tasks)
 
 
 def _compare(store: Store, wanted: DataFrame, tables: list[Table]) -> DataFrame:

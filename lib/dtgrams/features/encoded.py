@@ -108,7 +108,7 @@ class Batch:
         """The text of the grams at some places in a feature's `occurrences`, as `Grams.names` spells them."""
         feature, labels = feature_named(name), self._labels
         if feature.layer == TREES:
-            positions, labels = self._forest.positions(feature)[places], self._node_labels(feature.label)
+            positions, labels = self._forest.positions(feature, places), self._node_labels(feature.label)
         elif feature.kind == "path":
             positions = places[:, None]
         else:

@@ -17,6 +17,7 @@ from dtgrams.features.names import Feature
 from dtgrams.syntax.trees import Parse
 
 T = TypeVar("T")
+_ALL = slice(None)
 
 
 class Piece(NamedTuple):
@@ -90,10 +91,10 @@ class Forest:
         before = np.searchsorted(reduce(np.maximum, table.T), words)
         return before if isinstance(rows, slice) else np.searchsorted(rows, before)
 
-    def positions(self, feature: Feature) -> np.ndarray:
-        """A row for every gram, with the positions of its words."""
+    def positions(self, feature: Feature, places: np.ndarray | slice = _ALL) -> np.ndarray:
+        """A row for every gram, or for those at some places in `ids`, with the positions of its words."""
         pieces = self._keep(self._pieces, feature.kind, feature.vertical, feature.horizontal)
-        return np.hstack([table[rows] for table, rows in pieces])
+        return np.hstack([table[places if isinstance(rows, slice) else rows[places]] for table, rows in pieces])
 
     def _keep(self, compute: Callable[..., T], *sizes: object) -> T:
         key = (compute.__name__, *sizes)

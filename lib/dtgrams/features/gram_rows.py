@@ -10,7 +10,9 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from dtgrams.features.encoded import Batch
-from dtgrams.features.tfidf import counted
+from dtgrams.features.tfidf import counted_with_examples
+
+_PARTS_AT_ONCE = 32
 
 
 class GramMatrix(NamedTuple):
@@ -26,19 +28,36 @@ class GramMatrix(NamedTuple):
         return pa.ListArray.from_arrays(offsets, grams), pa.ListArray.from_arrays(offsets, self.matrix.data)
 
 
+class DocumentFrequencies:
+    """Adds up, over batches of documents, how many have each gram."""
+
+    def __init__(self) -> None:
+        self._parts: list[pa.Table] = []
+
+    def add(self, counts: GramMatrix) -> None:
+        documents = np.bincount(counts.matrix.indices, minlength=len(counts.grams))
+        self._parts.append(pa.table({"gram": counts.grams, "documents": documents}))
+        if len(self._parts) >= _PARTS_AT_ONCE:
+            self._parts = [self.totals()]
+
+    def totals(self) -> pa.Table:
+        """The columns `gram` and `documents`."""
+        sums = pa.concat_tables(self._parts).group_by("gram", use_threads=False).aggregate([("documents", "sum")])
+        return pa.table({"gram": sums["gram"], "documents": sums["documents_sum"]})
+
+
 def count_by_text(batch: Batch, features: Iterable[str]) -> Iterator[GramMatrix]:
     """The counts of each feature. Only one occurrence of each distinct gram is turned into text."""
     for feature in features:
         [occurrences] = batch.occurrences([feature])
-        counts, ids = counted(occurrences)
-        examples = np.empty(len(ids), dtype=np.int64)
-        examples[np.searchsorted(ids, occurrences.ids)] = np.arange(len(occurrences.ids))
+        counts, examples = counted_with_examples(occurrences)
         # A word may contain a space, so two n-grams can have one text. They share a column.
         texts = batch.texts(feature, examples).dictionary_encode()
-        by_row = counts.tocsr()
+        by_row = counts.matrix.tocsr()
         columns = texts.indices.to_numpy()[by_row.indices]
         matrix = sparse.csr_matrix((by_row.data, columns, by_row.indptr), (len(batch), len(texts.dictionary)))
-        matrix.sum_duplicates()
+        if len(texts.dictionary) < len(texts):
+            matrix.sum_duplicates()
         yield GramMatrix(matrix, texts.dictionary)
 
 

@@ -104,7 +104,12 @@ def frequencies_of(grams: Occurrences) -> Vector:
 
 
 def counted(grams: Occurrences) -> Stack:
-    """The documents' counts, with columns by rising id. One sort counts the grams, and numbers them."""
+    """The documents' counts, with columns by rising id."""
+    return counted_with_examples(grams)[0]
+
+
+def counted_with_examples(grams: Occurrences) -> tuple[Stack, np.ndarray]:
+    """`counted`, and for each column the place of one of its occurrences. One sort counts and numbers the grams."""
     ids, order = _sorted(grams.ids)
     documents = len(grams.starts) - 1
     rows = np.repeat(np.arange(documents, dtype=np.min_scalar_type(documents)), np.diff(grams.starts)).take(order)
@@ -112,7 +117,8 @@ def counted(grams: Occurrences) -> Stack:
     entries = np.flatnonzero(starts_column | borders(rows))
     columns = np.flatnonzero(starts_column.take(entries))
     matrix = sparse.csc_matrix((np.diff(entries), rows.take(entries[:-1]), columns), (documents, len(columns) - 1))
-    return Stack(matrix, ids.take(entries.take(columns[:-1])))
+    firsts = entries.take(columns[:-1])
+    return Stack(matrix, ids.take(firsts)), order.take(firsts)
 
 
 def _sorted(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

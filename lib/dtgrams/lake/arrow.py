@@ -30,11 +30,15 @@ def map_to_batches(
 
     def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         yield from function(rows_of(batches), arrow_schema)
-        # Spark puts its jars on Python's path, and each task would spend 0.3 s on reading their listings again.
-        for path in [path for path in sys.path_importer_cache if ".jar" in path]:
-            del sys.path_importer_cache[path]
+        forget_jar_listings()
 
     return frame.mapInArrow(task, schema)
+
+
+def forget_jar_listings() -> None:
+    """Spark puts its jars on Python's path, and a worker's next task would spend 0.3 s on listing them again."""
+    for path in [path for path in sys.path_importer_cache if ".jar" in path]:
+        del sys.path_importer_cache[path]
 
 
 def local_frame(spark: SparkSession, rows: Iterable[Mapping[str, Any]], schema: str) -> DataFrame:

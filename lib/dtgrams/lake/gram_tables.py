@@ -55,10 +55,6 @@ def with_encodings(store: Store, documents: DataFrame) -> DataFrame:
     return documents.join(store.read("encodings").select("id", "layer", *Encoding._fields), ["id", "layer"], "inner")
 
 
-def by_author(rows: DataFrame, tasks: int) -> DataFrame:
-    return rows.repartition(tasks, "author")
-
-
 def exploded(vectors: DataFrame, grams: str, values: str) -> DataFrame:
     """From a row for each vector, with arrays of grams and values, to a row for each gram.
 

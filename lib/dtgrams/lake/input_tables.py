@@ -88,6 +88,12 @@ def identifiers(table: TableInput) -> list[str]:
 
 def standard_columns(rows: DataFrame, names: Mapping[str, str], label: str) -> DataFrame:
     """Our `COLUMNS` as strings, with nulls for those that the table lacks, and Arctic Shift's `deleted_later`."""
+    remedy = "Say which is which, as in --columns text=content,author=user_name"
+    return rows.select(*(column.alias(name) for name, column in column_expressions(rows, names, label, remedy).items()))
+
+
+def column_expressions(rows: DataFrame, names: Mapping[str, str], label: str, remedy: str) -> dict[str, Column]:
+    """`standard_columns` by name. `remedy` ends the message for a table without a column of texts."""
     own = {name.strip().lower(): quoted(name) for name in rows.columns}
     if len(own) < len(rows.columns):
         raise InputError(f"{label}: two of its columns have the same name; rename or drop one")
@@ -100,14 +106,11 @@ def standard_columns(rows: DataFrame, names: Mapping[str, str], label: str) -> D
         if not _type_of(rows, paths[name]):
             raise InputError(f"{label} has no column '{theirs}', only {', '.join(rows.columns)}")
     if not paths.keys() & {"text", "body"}:
-        raise InputError(
-            f"{label} has no 'text' or 'body' column, only {', '.join(rows.columns)}. "
-            "Say which is which, as in --columns text=content,author=user_name"
-        )
+        raise InputError(f"{label} has no 'text' or 'body' column, only {', '.join(rows.columns)}. {remedy}")
     columns = {name: F.lit(None).cast("string") for name in COLUMNS}
     columns |= {name: _as_string(rows, path, name, label) for name, path in paths.items()}
     columns["deleted_later"] = _deleted_later(rows, own.get("_meta"))
-    return rows.select(*(column.alias(name) for name, column in columns.items()))
+    return columns
 
 
 def judged(rows: DataFrame, reader: CommentReader, label: str) -> DataFrame:

@@ -28,7 +28,7 @@ class Migration(NamedTuple):
 
 @contextmanager
 def migrating(store: Store) -> Iterator[Migration]:
-    """Rewrite the tables that need it. The block fills those that are new, and the lake has this format when it ends."""
+    """Rewrite the tables that need it. The block fills the new ones, and the lake has this format when it ends."""
     marker = store.folder.read_json("lake.json", {})
     from_format = marker.get("migrating_from", marker["format"])
     versions = marker.get("versions") or {table.name: store.version(table.name) for table in TABLES}

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
 
 # Parquet looks up each value of an IN list of up to this length, and takes a longer one as a range.
 LONGEST_IN_LIST = 100
@@ -26,6 +27,11 @@ def is_remote(spark: SparkSession) -> bool:
 def on_one_machine(spark: SparkSession) -> bool:
     """Whether tasks run on the machine that this code runs on."""
     return not is_remote(spark) and str(spark.conf.get("spark.master", "")).startswith("local")
+
+
+def cores_now(spark: SparkSession) -> int:
+    """How many tasks can run at once. A range has a partition for each core, and one number lies in the last."""
+    return spark.range(1).select(F.spark_partition_id()).collect()[0][0] + 1
 
 
 def cores_per_executor(spark: SparkSession) -> int:

@@ -28,8 +28,16 @@ BUCKETS = 2**16
 MOST_BUCKETS_SOUGHT = 5_000
 # Parquet skips whole pages, so this is about what is read, in each file, to find one author.
 ROWS_PER_PAGE = 32
-# For tables with a row for each gram. Spark skips pages, and some other readers only row groups.
-_GRAM_ROWS_LAYOUT = {"parquet.page.row.count.limit": "10000", "parquet.block.size": str(4 * 2**20)}
+# For tables with a row for each gram.
+_GRAM_ROWS_LAYOUT = {
+    # Spark skips pages, and some other readers only row groups.
+    "parquet.page.row.count.limit": "10000",
+    "parquet.block.size": str(4 * 2**20),
+    # These would cost much of a write's time and save little.
+    **{f"parquet.enable.dictionary#{column}": "false" for column in ("id", "weight")},
+    **{f"parquet.column.statistics.enabled#{column}": "false" for column in ("id", "gram", "language")},
+    "parquet.size.statistics.enabled": "false",
+}
 # With a file open for each partition, Spark need not sort the rows, which would double the time of a write.
 _GRAM_ROWS_WRITING = {"spark.sql.maxConcurrentOutputFileWriters": "32"}
 EVERYWHERE, NOWHERE = "true", "false"

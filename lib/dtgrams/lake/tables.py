@@ -17,7 +17,7 @@ _GRAM_COMMENTS = {
     "gram": "The gram's labels, such as VERB NOUN. A * is padding",
     "pair": "The two domains that are compared, such as en-de",
     "train": "The domain whose documents give the idf, or 'both'",
-    "key": "A hash of all that the idf depends on",
+    "basis": "A hash by which dtgrams knows whether the row is up to date",
 }
 
 
@@ -137,18 +137,14 @@ TABLES = (
     ),
     Table(
         "gram_counts",
-        "id string, author string, language string, feature string, gram string, count int, parser string",
-        key=("id", "feature", "parser"),
+        "id string, author string, language string, feature string, gram string, count int, basis long",
+        key=("id", "feature", "basis"),
         partitions=("feature",),
-        indexed=("language",),
+        indexed=("basis",),
         rows_per_file=10_000_000,
         has_gram_rows=True,
         comment="How often each gram occurs in each document",
-        column_comments=_GRAM_COMMENTS
-        | {
-            "count": "The gram's occurrences in the document",
-            "parser": "A fingerprint of the parser's models; empty for a feature that needs no parser",
-        },
+        column_comments=_GRAM_COMMENTS | {"count": "The gram's occurrences in the document"},
     ),
     Table(
         "samples",
@@ -157,9 +153,10 @@ TABLES = (
     ),
     Table(
         "idf",
-        "pair string, train string, feature string, gram string, documents long, idf double, key string",
-        key=("pair", "train", "feature", "key"),
+        "pair string, train string, feature string, gram string, documents long, idf double, basis long",
+        key=("pair", "train", "feature", "basis"),
         partitions=("pair", "train", "feature"),
+        indexed=("basis",),
         people=(),
         erased_by="pair",
         has_gram_rows=True,
@@ -173,10 +170,10 @@ TABLES = (
     Table(
         "tfidf",
         "pair string, train string, feature string, id string, author string, language string, gram string, "
-        "weight double, key string",
-        key=("pair", "train", "feature", "key", "id"),
+        "weight double, basis long",
+        key=("pair", "train", "feature", "basis", "id"),
         partitions=("pair", "train", "feature"),
-        indexed=("language",),
+        indexed=("basis",),
         rows_per_file=10_000_000,
         erased_by="pair",
         has_gram_rows=True,

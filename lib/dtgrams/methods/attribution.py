@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -77,10 +78,19 @@ class _Finding(NamedTuple):
     reasons: Callable[[int, int], list[Reason]]
 
 
+class _Learnt(NamedTuple):
+    """A fitted model, the known texts as it saw them, and its method's name."""
+
+    model: Calibrated
+    known: Sequence[Document]
+    method: str
+
+
 class Inquiry:
     """One set of candidates and the unknown texts. Making it checks all input; `answers` does the work.
 
     Attributes:
+        usual_language: The commonest among the known texts, which a text too short to tell is taken to be in.
         questions: Each unknown text, or group of them, as one text for each of its languages.
         plans: For each of those languages, how it is attributed.
         refusals: For each language that has no plan, why.
@@ -97,19 +107,32 @@ class Inquiry:
         if len(self.candidates) < 2:
             raise InputError("there is only one candidate author; attribution needs two, and `dtgrams verify` one")
         check_amount(known)
-        known = with_languages(sorted(known, key=_in_order))
-        usual = commonest(text.language for text in known)
-        self.questions = [
-            list(map(joined, by_language(with_languages(texts, usual)).values())) for texts in _grouped(unknown)
-        ]
-        background = without_candidates(background, self.candidates, known)
+        self._known = with_languages(sorted(known, key=_in_order))
+        self.usual_language = str(commonest(text.language for text in self._known))
+        self.questions = self._questions(unknown)
+        self._background = without_candidates(background, self.candidates, self._known)
         self.plans: dict[str, Plan] = {}
         self.refusals: dict[str, LanguageError] = {}
-        for language in sorted({str(text.language) for question in self.questions for text in question}):
-            try:
-                self.plans[language] = plan_for(language, known, background, self.choices)
-            except LanguageError as error:
-                self.refusals[language] = error
+        self._learnt: dict[str, _Learnt] = {}
+        for language in self._languages():
+            self._plan(language)
+
+    def learn(self, language: str, parse: ParseAll) -> None:
+        """Fit the model for unknown texts in one language now, and keep it for later questions."""
+        self._plan(language)
+        if language in self.plans and language not in self._learnt:
+            self._learnt[language] = self._fit(self.plans[language], parse)
+
+    def about(self, unknown: Sequence[Document]) -> "Inquiry":
+        """The same candidates with other unknown texts. Only languages that were learnt are answered."""
+        other = copy(self)
+        other.questions, other.plans, other._learnt = self._questions(unknown), dict(self.plans), dict(self._learnt)
+        other.refusals = {
+            language: LanguageError(f"the candidates were not learnt for texts in '{language}'")
+            for language in other._languages()
+            if language not in self._learnt
+        } | self.refusals
+        return other
 
     def answers(
         self, parse: ParseAll, closed: bool = False, explain: bool = False, against: str | None = None
@@ -121,20 +144,41 @@ class Inquiry:
         findings = defaultdict(list)
         for language, plan in self.plans.items():
             own = {at: text for at, texts in enumerate(self.questions) for text in texts if text.language == language}
-            for place, finding in zip(own, self._findings(plan, list(own.values()), parse, closed), strict=True):
+            if not own:
+                continue
+            learnt = self._learnt.get(language) or self._fit(plan, parse)
+            texts = parse(list(own.values()), plan.models) if plan.models else list(own.values())
+            for place, finding in zip(own, self._findings(learnt, texts, closed), strict=True):
                 findings[place].append(finding)
         return [self._answer(texts, findings[at], closed, explain, rival) for at, texts in enumerate(self.questions)]
 
-    def _findings(self, plan: Plan, texts: list[Document], parse: ParseAll, closed: bool) -> Iterator[_Finding]:
+    def _questions(self, unknown: Sequence[Document]) -> list[list[Document]]:
+        labelled = (with_languages(texts, self.usual_language) for texts in _grouped(unknown))
+        return [list(map(joined, by_language(texts).values())) for texts in labelled]
+
+    def _languages(self) -> list[str]:
+        return sorted({str(text.language) for question in self.questions for text in question})
+
+    def _plan(self, language: str) -> None:
+        if language not in self.plans and language not in self.refusals:
+            try:
+                self.plans[language] = plan_for(language, self._known, self._background, self.choices)
+            except LanguageError as error:
+                self.refusals[language] = error
+
+    def _fit(self, plan: Plan, parse: ParseAll) -> _Learnt:
         known, background, method = plan.known, plan.background, plan.method
         if plan.models:
-            known, texts = parse(known, plan.models), parse(texts, plan.models)
+            known = parse(known, plan.models)
             background = background if isinstance(background, Reference) else parse(background, plan.models)
         log.info(f"learning {len(self.candidates):,} candidates from {len(known):,} texts with {method.name}")
         estimator = method.build(self.choices.feature, 0, background, **self.choices.params.get(method.name, {}))
         model = Calibrated(estimator, method.sharpness if plan.is_across else None)
         model.fit(known, [text.author for text in known])
-        name = method.name if self.choices.method == "auto" else self.choices.method
+        return _Learnt(model, known, method.name if self.choices.method == "auto" else self.choices.method)
+
+    def _findings(self, learnt: _Learnt, texts: list[Document], closed: bool) -> Iterator[_Finding]:
+        model, known, name = learnt
         for text, (shares, presence, unlikeness) in progress(_judged(model, texts), "attribute", "text", len(texts)):
             reasons = partial(model.method_.reasons, text)
             yield _Finding(text, known, shares if closed else shares * presence, unlikeness, name, reasons)

@@ -76,10 +76,14 @@ class Attributor(ClassifierMixin, BaseEstimator):
 
 
 def check_amount(known: Sequence[Document]) -> None:
-    if len(known) > MOST_KNOWN_TEXTS:
-        raise InputError(f"got {len(known):,} known texts, and the limit is {MOST_KNOWN_TEXTS:,}")
-    if (size := sum(len(each.text) for each in known)) > MOST_KNOWN_CHARS:
-        raise InputError(f"the known texts have {size:,} characters, and the limit is {MOST_KNOWN_CHARS:,}")
+    check_known_size(len(known), sum(len(each.text) for each in known))
+
+
+def check_known_size(texts: int, chars: int) -> None:
+    if texts > MOST_KNOWN_TEXTS:
+        raise InputError(f"got {texts:,} known texts, and the limit is {MOST_KNOWN_TEXTS:,}")
+    if chars > MOST_KNOWN_CHARS:
+        raise InputError(f"the known texts have {chars:,} characters, and the limit is {MOST_KNOWN_CHARS:,}")
 
 
 def means_by(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -71,12 +71,16 @@ def models_with_statistics(languages: Sequence[str], background: Background, cho
 
 def with_languages(texts: Sequence[Document], usual: str | None = None) -> list[Document]:
     """A text too short or too odd to tell is taken to be in the language of most of the others, or else in `usual`."""
-    found = [text.language or sure_language(_glimpse(text.text)) for text in texts]
+    found = list(map(stated_or_sure_language, texts))
     usual = commonest(found) or usual or detect(_glimpse(" ".join(text.text for text in texts)))[0]
     return [
         text if text.language else replace(text, language=each or usual)
         for text, each in zip(texts, found, strict=True)
     ]
+
+
+def stated_or_sure_language(text: Document) -> str | None:
+    return text.language or sure_language(_glimpse(text.text))
 
 
 def commonest(languages: Iterable[str | None]) -> str | None:

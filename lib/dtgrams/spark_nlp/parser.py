@@ -4,7 +4,7 @@ Each sentence is a row while it is parsed. The annotators search a whole row for
 their place after an empty one.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -22,7 +22,7 @@ from dtgrams.lake.tables import TREES
 from dtgrams.progress import log
 from dtgrams.spark_nlp.jvm import call, field
 from dtgrams.spark_nlp.tokens import split_pattern
-from dtgrams.syntax.trees import LONGEST_SENTENCE, UNIVERSAL_TAGS, Parse, Word
+from dtgrams.syntax.trees import LONGEST_SENTENCE, UNIVERSAL_TAGS, Parse, Word, one_tree
 
 # The sentence detector's patterns slow down on long paragraphs. They are cut at a full stop, or else at a space.
 _PASSAGE = r"(?s).{1,4000}(?:\z|(?<=[.!?])\s)|.{1,4000}\s|.{1,4000}"
@@ -109,17 +109,6 @@ def no_tokens(spark: SparkSession, rows: DataFrame | None = None) -> DataFrame:
     empty = F.array().cast(Annotation.arrayType())
     columns = _as_annotations(empty, "sentence", "document"), _as_annotations(empty, "token", "token")
     return (rows or spark.range(0)).select("*", *columns)
-
-
-def one_tree(heads: Sequence[int], relations: Sequence[str]) -> tuple[list[int], list[str]]:
-    """The parser may leave several roots. The one with the most dependents stays, and takes the others."""
-    roots = [place for place, head in enumerate(heads, start=1) if not head]
-    root = max(roots, key=heads.count)
-    labels = (
-        "root" if place == root else "dep" if not head or label in ("root", "<no-type>") else label
-        for place, (head, label) in enumerate(zip(heads, relations, strict=True), start=1)
-    )
-    return [0 if place == root else head or root for place, head in enumerate(heads, start=1)], list(labels)
 
 
 def _documents(sentences: Iterator[Row]) -> Iterator[Row]:

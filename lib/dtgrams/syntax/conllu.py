@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from dtgrams.errors import InputError
-from dtgrams.syntax.trees import Parse, Word, find_cycle
+from dtgrams.syntax.trees import Parse, Word, is_tree
 
 MAX_SENTENCE_WORDS = 2_000
 MAX_FILE_CHARS = 500_000_000
@@ -43,7 +43,7 @@ def _sentence(lines: list[tuple[int, str]], name: str) -> list[Word]:
     heads = [word.head for word in words]
     if len(words) > MAX_SENTENCE_WORDS:
         raise InputError(f"{name}, line {lines[0][0]}: a sentence may have {MAX_SENTENCE_WORDS:,} words at most")
-    if words and (max(heads) > len(words) or heads.count(0) != 1 or find_cycle([0, *heads])):
+    if words and not is_tree(heads):
         raise InputError(f"{name}, line {lines[0][0]}: the heads of this sentence don't form one tree")
     return words
 

@@ -58,7 +58,7 @@ def _parse(texts: list[str], language: str, models: Models, kept: MutableMapping
         threads = torch.get_num_threads()
         torch.set_num_threads(_threads(threads))
         try:
-            tuned = _may_be_tuned(parser, models, language, fingerprint, new)
+            tuned = may_use_tuned_parser(parser, models, language, fingerprint, new)
             parses = progress(parser.parse(new, tuned), f"parse {language}", "text", len(new))
             for text, parse in zip(new, parses, strict=True):
                 kept[keys[text]] = asdict(parse)
@@ -67,7 +67,8 @@ def _parse(texts: list[str], language: str, models: Models, kept: MutableMapping
     return {text: {"parse": Parse.from_row(kept[keys[text]]), "parser": fingerprint} for text in texts}
 
 
-def _may_be_tuned(parser: Any, models: Models, language: str, fingerprint: str, texts: list[str]) -> bool:
+def may_use_tuned_parser(parser: Any, models: Models, language: str, fingerprint: str, texts: list[str]) -> bool:
+    """New models are checked against plain Stanza on some of the texts, once for each machine."""
     if not self_check.needs_check(language, fingerprint):
         return True
     result = platformdirs.user_cache_path("dtgrams") / "checked" / fingerprint

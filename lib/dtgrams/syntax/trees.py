@@ -84,6 +84,23 @@ class Parse:
         return np.where(heads > 0, heads - 1 + np.repeat(lengths.cumsum() - lengths, lengths), -1)
 
 
+def one_tree(heads: Sequence[int], relations: Sequence[str]) -> tuple[list[int], list[str]]:
+    """Spark NLP's parser may leave several roots. The one with the most dependents stays, and takes the others."""
+    roots = [place for place, head in enumerate(heads, start=1) if not head]
+    root = max(roots, key=heads.count)
+    labels = (
+        "root" if place == root else "dep" if not head or label in ("root", "<no-type>") else label
+        for place, (head, label) in enumerate(zip(heads, relations, strict=True), start=1)
+    )
+    return [0 if place == root else head or root for place, head in enumerate(heads, start=1)], list(labels)
+
+
+def is_tree(heads: Sequence[int]) -> bool:
+    """Whether a sentence's heads, counted from 1, have one root and no cycle."""
+    in_range = min(heads) >= 0 and max(heads) <= len(heads)
+    return in_range and heads.count(0) == 1 and not find_cycle([0, *heads])
+
+
 def find_cycle(heads: Sequence[int]) -> list[int]:
     """The nodes of one cycle, or none. Node 0 is the root, and `heads[0]` is ignored."""
     walk = [0] * len(heads)

@@ -29,5 +29,5 @@ STAGE = Stage(
     work=Custom(count, lambda run: plan_all([_ENCODINGS, _GRAM_COUNTS], run)),
     migrate=_migrate,
 )
-_ENCODINGS = replace(STAGE, writes=("encodings",), work=encodings.WORK)
-_GRAM_COUNTS = replace(STAGE, writes=("gram_counts",), work=grams.WORK)
+_ENCODINGS: Stage = replace(STAGE, writes=("encodings",), work=encodings.WORK)
+_GRAM_COUNTS: Stage = replace(STAGE, writes=("gram_counts",), work=grams.WORK)

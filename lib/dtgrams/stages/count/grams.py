@@ -10,27 +10,30 @@ from pyspark.sql import functions as F
 
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed
+from dtgrams.engine.sync import in_equal_tasks, one_partition_each
 from dtgrams.features.encoded import batched_rows
 from dtgrams.features.gram_rows import count_by_text
 from dtgrams.lake.arrow import Row, map_to_batches
-from dtgrams.lake.gram_tables import by_author, exploded, with_encodings
+from dtgrams.lake.gram_tables import exploded, with_encodings
 from dtgrams.stages.count.encodings import documents_by_feature
 
 # Characters times features.
 WORK_PER_TASK = 40_000_000
-_DOCUMENT = ("id", "author", "language", "parser")
-_VECTORS = (
-    "id string, author string, language string, parser string, feature string, gram array<string>, count array<int>"
-)
+_DOCUMENT = ("id", "author", "language", "basis")
+_VECTORS = "id string, author string, language string, basis long, feature string, gram array<string>, count array<int>"
 
 
 def wanted(run: Run) -> DataFrame:
-    return documents_by_feature(run, run.settings.store.features).withColumn("kind", F.col("language"))
+    # A number is much quicker to write than the parser's fingerprint.
+    columns = {"basis": F.xxhash64("parser"), "kind": F.col("language")}
+    return documents_by_feature(run, run.settings.store.features).withColumns(columns)
 
 
 def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
     documents = missing.groupBy(*_DOCUMENT, "layer").agg(F.sort_array(F.collect_list("feature")).alias("features"))
-    rows = by_author(with_encodings(run.store, documents), tasks)
+    rows = one_partition_each(
+        with_encodings(run.store, in_equal_tasks(documents, tasks, ("author", "id", "layer"))), tasks
+    )
     vectors = map_to_batches(rows.sortWithinPartitions("features", "author", "id"), _count, _VECTORS)
     return exploded(vectors, "gram", "count")
 

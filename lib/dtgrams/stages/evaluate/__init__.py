@@ -36,5 +36,5 @@ STAGE = Stage(
     work=Custom(evaluate, lambda run: plan_all([_TRIALS, _CURVES], run)),
     check=_check,
 )
-_TRIALS = replace(STAGE, writes=("predictions", "scores"), work=trials.WORK)
-_CURVES = replace(STAGE, writes=("curves",), work=curves.WORK)
+_TRIALS: Stage = replace(STAGE, writes=("predictions", "scores"), work=trials.WORK)
+_CURVES: Stage = replace(STAGE, writes=("curves",), work=curves.WORK)

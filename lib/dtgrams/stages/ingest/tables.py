@@ -127,7 +127,7 @@ def _ingest(run: Run, table: OpenTable, filters: str, taken: set[str], keep: Kee
     # An earlier release read a Delta table's folder as loose files, deleted rows included.
     loose = [source for source in stored if all(path.startswith(f"{name}/") for path in source.places)]
     place = {name: json.dumps(vars(_State.of(table)))}
-    places = dict.fromkeys([*parts, *loose], dict[str, str]()) | dict.fromkeys([*kept, *added], place)
+    places = {source: place if source in kept or source in added else {} for source in [*parts, *loose, *added]}
     if any(source.places != new for source, new in places.items()):
         save_sources(store, [replace(source, places=places.get(source, source.places)) for source in [*stored, *added]])
     return added

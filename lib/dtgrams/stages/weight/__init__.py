@@ -32,6 +32,6 @@ STAGE = Stage(
     stamp=lambda run: limits(run.settings),
     migrate=_migrate,
 )
-_SAMPLES = replace(STAGE, writes=("samples",), work=samples.WORK)
-_IDF = replace(STAGE, writes=("idf",), work=idf.WORK)
-_TFIDF = replace(STAGE, writes=("tfidf",), work=tfidf.WORK)
+_SAMPLES: Stage = replace(STAGE, writes=("samples",), work=samples.WORK)
+_IDF: Stage = replace(STAGE, writes=("idf",), work=idf.WORK)
+_TFIDF: Stage = replace(STAGE, writes=("tfidf",), work=tfidf.WORK)

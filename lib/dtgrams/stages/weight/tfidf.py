@@ -14,12 +14,13 @@ from pyspark.sql import functions as F
 
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed
+from dtgrams.engine.sync import in_equal_tasks, one_partition_each
 from dtgrams.features.encoded import batched_rows
 from dtgrams.features.gram_rows import count_by_text, weigh
 from dtgrams.lake.arrow import Row, map_to_batches
 from dtgrams.lake.gram_tables import exploded, with_encodings
 from dtgrams.lake.pairs import members
-from dtgrams.stages.weight.idf import CORPORA, CORPUS, corpora
+from dtgrams.stages.weight.idf import VECTOR, idf_vectors
 
 # Documents times features times training sides.
 VECTORS_PER_TASK = 10_000
@@ -27,30 +28,30 @@ VECTORS_PER_TASK = 10_000
 _IDF_PARTS = 16
 _DOCUMENT = ("id", "author", "language")
 _VECTORS = (
-    "key string, pair string, train string, feature string, id string, author string, language string, "
+    "basis long, pair string, train string, feature string, id string, author string, language string, "
     "gram array<string>, weight array<double>"
 )
 
 
 def wanted(run: Run) -> DataFrame:
     documents = members(run.store).select("pair", *_DOCUMENT)
-    vectors = documents.join(F.broadcast(run.store.frame(run.once(corpora), CORPORA)), "pair", "inner")
+    vectors = documents.join(F.broadcast(run.once(idf_vectors)), "pair", "inner")
     return vectors.withColumns({"kind": F.col("pair"), "size": F.lit(1)})
 
 
 def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
     # A task takes some of the authors, and gets its own copy of the idf vectors that their documents need.
-    missing = missing.withColumn("task", F.pmod(F.hash("author"), F.lit(tasks)))
-    needs = F.sort_array(F.collect_list(F.struct("feature", "train", "key"))).alias("needs")
+    missing = in_equal_tasks(missing, tasks, ("pair", "author", "id", "basis"))
+    needs = F.sort_array(F.collect_list(F.struct("feature", "train", "basis"))).alias("needs")
     documents = with_encodings(run.store, missing.groupBy("task", "pair", "layer", *_DOCUMENT).agg(needs))
-    needed = F.broadcast(missing.select("task", "layer", *CORPUS).distinct())
-    entries = run.store.read("idf").join(needed, list(CORPUS), "left_semi")
-    parts = entries.groupBy(*CORPUS, F.pmod(F.xxhash64("gram"), F.lit(_IDF_PARTS)).alias("part"))
-    idf = parts.agg(F.collect_list(F.struct("gram", "idf")).alias("entries")).join(needed, list(CORPUS), "inner")
-    idf = idf.select("task", "layer", *CORPUS, F.col("entries.gram").alias("grams"), F.col("entries.idf").alias("idf"))
+    needed = F.broadcast(missing.select("task", "layer", *VECTOR).distinct())
+    entries = run.store.read("idf").join(needed, list(VECTOR), "left_semi")
+    parts = entries.groupBy(*VECTOR, F.pmod(F.xxhash64("gram"), F.lit(_IDF_PARTS)).alias("part"))
+    idf = parts.agg(F.collect_list(F.struct("gram", "idf")).alias("entries")).join(needed, list(VECTOR), "inner")
+    idf = idf.select("task", "layer", *VECTOR, F.col("entries.gram").alias("grams"), F.col("entries.idf").alias("idf"))
     rows = documents.unionByName(idf, allowMissingColumns=True)
     # The idf rows have no needs, and so come before their pair's documents.
-    rows = rows.repartition(tasks, "task").sortWithinPartitions("task", "pair", "layer", "needs", "author", "id")
+    rows = one_partition_each(rows, tasks).sortWithinPartitions("task", "pair", "layer", "needs", "author", "id")
     return exploded(map_to_batches(rows, _weigh_tasks, _VECTORS), "gram", "weight")
 
 

@@ -1,0 +1,8 @@
+"""spark-submit jobs/attribute_job.py ARGUMENTS is `dtgrams attribute --spark ARGUMENTS`."""
+
+import sys
+
+from dtgrams.cli import main
+
+if __name__ == "__main__":
+    main(["attribute", "--spark", *sys.argv[1:]])
