@@ -1,20 +1,32 @@
 # Databricks notebook source
 # MAGIC %md
-# MAGIC # Build a corpus
-# MAGIC Reads Reddit dumps, finds bilingual authors, parses their comments and counts grams.
-# MAGIC Install the dtgrams wheel on the cluster first, and use dedicated compute. A rerun does only new work.
+# MAGIC # 1. From comments to Delta tables
+# MAGIC The pipeline reads Reddit comments, finds people who write in two languages, parses what they wrote, and stores
+# MAGIC counts and TF-IDF weights of small pieces of the trees. Its tables are called a **lake**.
+# MAGIC
+# MAGIC Install the dtgrams wheel first, and use dedicated compute. With empty widgets, these notebooks work on a small
+# MAGIC synthetic corpus. On a cluster with workers, give `folder` a volume even then, so that all machines reach it.
 
 # COMMAND ----------
 
-dbutils.widgets.text("dumps", "", "Dumps: a file, folder or glob")
-dbutils.widgets.text("lake", "main.dtgrams", "Lake: catalog.schema, or a path")
-dbutils.widgets.text("folder", "", "A volume folder, if the lake is in a catalog")
+dbutils.widgets.text("dumps", "", "Input: a file, folder, glob or table; empty for the demo")
+dbutils.widgets.text("lake", "main.dtgrams", "Lake for your input: catalog.schema, or a path")
+dbutils.widgets.text("folder", "", "A volume folder, for the demo or for a lake in a catalog")
 dbutils.widgets.text("models", "", "Models: official, compact or a folder; by default as before, or official")
 dbutils.widgets.text("config", "", "A TOML file of settings; by default the lake's own")
 
 # COMMAND ----------
 
+# MAGIC %md
+# MAGIC ## Run the stages
+# MAGIC `ingest` cleans the comments, `select` finds the authors, `parse` makes trees, `count` fills `gram_counts`, and
+# MAGIC `weight` fills `idf` and `tfidf`. Run the cell again after adding input, and only the new work is done.
+
+# COMMAND ----------
+
 import logging
+
+from pyspark.sql import functions as F
 
 import dtgrams
 
@@ -22,21 +34,42 @@ logging.basicConfig(format="%(message)s")
 logging.getLogger("dtgrams").setLevel(logging.INFO)
 
 widget = dbutils.widgets.get
-changes = [f"models={widget('models')}"] if widget("models") else []
-settings = dtgrams.lake_settings(widget("lake"), widget("config") or None, changes, widget("folder") or None)
-lake = dtgrams.run_pipeline(spark, [widget("dumps")], widget("lake"), settings, widget("folder") or None, until="count")
+folder = widget("folder") or None
+if widget("dumps"):
+    changes = [f"models={widget('models')}"] if widget("models") else []
+    settings = dtgrams.lake_settings(widget("lake"), widget("config") or None, changes, folder)
+    lake = dtgrams.run_pipeline(spark, [widget("dumps")], widget("lake"), settings, folder, until="weight")
+else:
+    lake = dtgrams.demo_lake(spark, folder, until="weight")
 
 # COMMAND ----------
 
-# MAGIC %md ## Where rows went
+# MAGIC %md
+# MAGIC ## Where did the rows go?
+# MAGIC Most comments are too short to show a style. Every row that a stage drops is counted under a reason.
 
 # COMMAND ----------
 
-display(lake.read("runs").orderBy("number", ascending=False).select("stage", "status", "read", "written", "dropped"))
+display(lake.read("runs").orderBy(F.desc("number")).select("stage", "status", "read", "written", "dropped"))
 
 # COMMAND ----------
 
-from pyspark.sql import functions as F
+# MAGIC %md
+# MAGIC ## Who is left?
+# MAGIC A **pair** is two languages, with the authors who wrote enough in both.
+
+# COMMAND ----------
 
 by_pair = lake.read("documents").withColumn("pair", F.explode("pairs")).groupBy("pair", "domain")
 display(by_pair.agg(F.count_distinct("author").alias("authors"), F.count("*").alias("documents")))
+
+# COMMAND ----------
+
+# MAGIC %md
+# MAGIC ## What was counted?
+# MAGIC A **feature** is one shape and size of gram. The next notebook shows what these are.
+
+# COMMAND ----------
+
+by_feature = lake.read("gram_counts").groupBy("feature")
+display(by_feature.agg(F.count_distinct("gram").alias("different_grams"), F.sum("count").alias("occurrences")))

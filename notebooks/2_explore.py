@@ -1,50 +1,143 @@
 # Databricks notebook source
 # MAGIC %md
-# MAGIC # Explore grams and authors
-# MAGIC Tables hold real user names. This notebook shows pseudonyms, since its output is saved and shared with it.
+# MAGIC # 2. From a tree to TF-IDF
+# MAGIC What a DT-gram is, and what the lake's tables say about an author. The tables hold real user names. This
+# MAGIC notebook shows pseudonyms, since its output is saved and shared with it.
 
 # COMMAND ----------
 
-dbutils.widgets.text("lake", "main.dtgrams", "Lake: catalog.schema, or a path")
-dbutils.widgets.text("folder", "", "A volume folder, if the lake is in a catalog")
-dbutils.widgets.text("feature", "pq-2-2-upos", "Feature")
+dbutils.widgets.text("lake", "", "Lake: catalog.schema, or a path; empty for the demo")
+dbutils.widgets.text("folder", "", "A volume folder, for the demo or for a lake in a catalog")
+dbutils.widgets.text("feature", "anc-3-upos", "A stored feature")
+dbutils.widgets.text("language", "de", "A language of the lake")
+dbutils.widgets.text("author", "", "An author's pseudonym; by default the first")
+dbutils.widgets.text("sentence", "The old teacher often visits the city.", "An English sentence to draw")
 
 # COMMAND ----------
 
-from pyspark.sql import Window
+from matplotlib import pyplot as plt
 from pyspark.sql import functions as F
 
 import dtgrams
+from dtgrams.spark import GramExtractor, StanzaParser
 
 widget = dbutils.widgets.get
-lake = dtgrams.Lake(spark, widget("lake"), widget("folder") or None)
-counts = dtgrams.readable_counts(lake, [widget("feature")])
+folder, feature = widget("folder") or None, widget("feature")
+lake = dtgrams.Lake(spark, widget("lake"), folder) if widget("lake") else dtgrams.demo_lake(spark, folder, "weight")
 
 # COMMAND ----------
 
-# MAGIC %md ## The commonest grams, by language
+# MAGIC %md
+# MAGIC ## A tree
+# MAGIC The parser gives each word a tag, such as NOUN, and a head: the word that it depends on. Tags and relations
+# MAGIC have the same names in every language, which is why patterns of them can be compared across languages.
 
 # COMMAND ----------
 
-by_language = counts.groupBy("gram").pivot("language").sum("count").fillna(0)
-display(by_language.orderBy(F.desc(by_language.columns[1])).limit(50))
+sentence = spark.createDataFrame([(widget("sentence"),)], "text string")
+parsed = StanzaParser(inputCol="text", outputCol="trees", language="en", models="compact").transform(sentence)
+tree = parsed.first().trees
+length = tree.sentence_lengths[0]
+
+
+def depth(word):
+    """Words count from 1, and the root's head is 0."""
+    return 1 + depth(tree.heads[word - 1]) if word else 0
+
+
+figure, axes = plt.subplots(figsize=(1.2 * length, 3.5))
+for word, head in enumerate(tree.heads[:length], start=1):
+    if head:
+        axes.plot([head, word], [-depth(head), -depth(word)], color="grey")
+    label = f"{tree.words[word - 1]}\n{tree.upos[word - 1]}\n{tree.deprels[word - 1]}"
+    axes.text(word, -depth(word), label, ha="center", va="center", bbox={"facecolor": "white"}, parse_math=False)
+axes.margins(0.15)
+axes.set_axis_off()
+display(figure)
 
 # COMMAND ----------
 
-# MAGIC %md ## What each author uses more than others who write that language
+# MAGIC %md
+# MAGIC ## Its grams
+# MAGIC `anc-3-upos` takes every chain of three words from a head downwards, and keeps their tags. `VERB NOUN ADJ` is
+# MAGIC an adjective of a noun of a verb. A `*` stands where the chain runs off the tree. Other features take siblings
+# MAGIC too.
 
 # COMMAND ----------
 
-own = counts.groupBy("language", "author", "gram").agg(F.sum("count").alias("count"))
+grams = GramExtractor(inputCol="trees", outputCol="grams", feature=feature).transform(parsed)
+display(grams.select(F.explode("grams").alias("gram")).groupBy("gram").count().orderBy(F.desc("count"), "gram"))
 
+# COMMAND ----------
 
-def total(*columns):
-    return F.sum("count").over(Window.partitionBy(*columns))
+# MAGIC %md
+# MAGIC ## The counts, in SQL
+# MAGIC `gram_counts` has such counts for every document. It is a plain Delta table, so any SQL cell or dashboard can
+# MAGIC read it. Here it gets a view with one feature, and with pseudonyms in place of names.
 
+# COMMAND ----------
 
-usual = total("language", "gram") / total("language")
-lifts = own.withColumn("lift", F.col("count") / total("language", "author") / usual).where("count >= 5")
-place = F.row_number().over(Window.partitionBy("author", "language").orderBy(F.desc("lift")))
-top = lifts.withColumn("place", place).where("place <= 3").orderBy("author", "language", "place").limit(500).toPandas()
-top["author"] = top["author"].map(lake.folder.names().pseudonym)
-display(top)
+names = [row.author for row in lake.read("samples").select("author").distinct().collect()]
+pseudonyms = spark.createDataFrame(
+    [(name, lake.folder.names().pseudonym(name)) for name in names], "author string, pseudonym string"
+)
+for table in ("gram_counts", "tfidf"):
+    lake.read(table, feature).join(pseudonyms, "author").drop("author", "id").createOrReplaceTempView(table)
+
+display(
+    spark.sql("""
+        SELECT language, gram, sum(count) AS occurrences, count(*) AS documents
+        FROM gram_counts
+        GROUP BY language, gram
+        ORDER BY occurrences DESC, gram
+        LIMIT 20
+    """)
+)
+
+# COMMAND ----------
+
+# MAGIC %md
+# MAGIC ## Which grams does this author over-use in German?
+# MAGIC Compare a gram's share of the author's grams with its share of everyone else's. Adding 1 to the others' count
+# MAGIC keeps a gram that nobody else uses from dividing by zero.
+
+# COMMAND ----------
+
+chosen = {"author": widget("author") or pseudonyms.agg(F.min("pseudonym")).first()[0], "language": widget("language")}
+over_used = """
+    SELECT :author AS author, gram, mine,
+        round((mine / sum(mine) OVER ()) / ((others + 1) / sum(others) OVER ()), 1) AS times_usual
+    FROM (
+        SELECT gram, sum(if(pseudonym = :author, count, 0)) AS mine, sum(if(pseudonym = :author, 0, count)) AS others
+        FROM gram_counts
+        WHERE language = :language
+        GROUP BY gram
+    )
+    ORDER BY mine / (others + 1) DESC, gram
+    LIMIT 10
+"""
+display(spark.sql(over_used, chosen))
+
+# COMMAND ----------
+
+# MAGIC %md
+# MAGIC ## TF-IDF
+# MAGIC A gram that every document has tells nothing about an author, so it gets a low **idf**. The idf comes from the
+# MAGIC language that a classifier is trained on, `train`, so that the tested texts have no say in it.
+
+# COMMAND ----------
+
+idf = lake.read("idf", feature).where(F.col("train").isin(widget("language"), "both"))
+display(idf.orderBy("idf", "gram").select("pair", "train", "gram", "documents", "idf").limit(10))
+
+# COMMAND ----------
+
+# MAGIC %md
+# MAGIC A document's vector is its counts times the idf, scaled to length 1. These grams weigh most in the author's
+# MAGIC documents. Where one weighs much in both languages, the habit has carried over.
+
+# COMMAND ----------
+
+weights = spark.sql("SELECT * FROM tfidf WHERE pseudonym = :author AND train IN (:language, 'both')", chosen)
+by_language = weights.groupBy("pair", "gram").pivot("language").agg(F.round(F.sum("weight"), 2)).fillna(0)
+display(by_language.orderBy(F.desc(widget("language")), "gram").limit(15))

@@ -1,49 +1,87 @@
 # Databricks notebook source
 # MAGIC %md
-# MAGIC # Attribute and verify
-# MAGIC Both run on the driver. Across languages attribution is wrong more often than right, and neither result is
-# MAGIC evidence against a person.
+# MAGIC # 4. Who wrote this?
+# MAGIC **Attribution** chooses among candidates whose texts you supply, or says that none fits. **Verification**
+# MAGIC weighs whether two sets of texts have one author. Neither result is evidence against a person.
+# MAGIC
+# MAGIC With empty widgets, the texts are the tutorial's: five synthetic writers, A to E, and three texts in question.
+# MAGIC The letter is B's, the pamphlet is a stranger's, and the serial was begun by A and ended by D.
 
 # COMMAND ----------
 
-dbutils.widgets.text("known", "", "Known texts: a folder for each author, or a table file")
+dbutils.widgets.text("known", "", "Known texts: a folder for each author, or a table file; empty for the tutorial's")
 dbutils.widgets.text("unknown", "", "Unknown texts")
-dbutils.widgets.text("problems", "", "Verification problems, in PAN's layout")
-dbutils.widgets.text("train", "", "Solved problems (optional)")
-dbutils.widgets.text("models", "official", "Models: official, compact or a folder")
-dbutils.widgets.text("out", "", "A folder for the results")
+dbutils.widgets.text("models", "compact", "Models: official, compact or a folder")
 
 # COMMAND ----------
 
-from pathlib import Path
+import math
+import tempfile
 
 import pandas as pd
 
+import dtgrams
 from dtgrams.cli import main
+from dtgrams.spark import AuthorAttributor
 
 widget = dbutils.widgets.get
-out, models = Path(widget("out")), f"--models={widget('models')}"
+with tempfile.TemporaryDirectory() as tutorial:
+    if not widget("known"):
+        main(["generate", "--corpus", tutorial])
+    known = dtgrams.read_table(widget("known") or f"{tutorial}/known")
+    unknown = dtgrams.read_table(widget("unknown") or f"{tutorial}/unknown")
+
+display(known.assign(characters=known.text.str.len()).groupby("author").characters.agg(["count", "sum"]).reset_index())
 
 # COMMAND ----------
 
-# MAGIC %md ## Who wrote each unknown text? `author` is empty where no candidate fits.
+# MAGIC %md
+# MAGIC ## Attribute
+# MAGIC `closest` is the best candidate, and `probability` allows for a stranger. `author` is filled in only from 0.5
+# MAGIC on.
 
 # COMMAND ----------
 
-texts = [f"--known={widget('known')}", f"--unknown={widget('unknown')}"]
-main(["attribute", *texts, models, f"--out={out}/authors.csv", f"--explain={out}/authors.html"])
-display(pd.read_csv(out / "authors.csv", keep_default_na=False))
+result = dtgrams.attribute(known=known, unknown=unknown, models=widget("models"), explain=True)
+display(result.table[["id", "author", "closest", "probability", "caution"]])
 
 # COMMAND ----------
 
-displayHTML((out / "authors.html").read_text(encoding="utf-8"))
+# MAGIC %md
+# MAGIC ## Why?
+# MAGIC The page lists the habits that speak for the closest candidate and against the next, with examples.
 
 # COMMAND ----------
 
-# MAGIC %md ## Same author or not? A score above 0.5 says yes.
+displayHTML(result.explanation)
 
 # COMMAND ----------
 
-training = [f"--train={widget('train')}"] if widget("train") else []
-main(["verify", widget("problems"), *training, models, f"--out={out}/answers.txt"])
-display(pd.read_csv(out / "answers.txt", sep=" ", names=["problem", "score"]))
+# MAGIC %md
+# MAGIC ## The same for a table of any size
+# MAGIC `AuthorAttributor` learns the candidates on the driver, and adds the same answers to a DataFrame in its tasks.
+
+# COMMAND ----------
+
+model = AuthorAttributor(inputCol="text", labelCol="author", models=widget("models")).fit(spark.createDataFrame(known))
+answers = model.transform(spark.createDataFrame(unknown))
+display(answers.select("id", "author", "closest", "probability", "caution"))
+
+# COMMAND ----------
+
+# MAGIC %md
+# MAGIC ## Verify
+# MAGIC Is the first unknown text by its closest candidate? The other candidates' texts show what is usual. A
+# MAGIC likelihood ratio above 1 speaks for one author, and below 1 for two. With so few other texts it stays near 1.
+
+# COMMAND ----------
+
+answer = next(answer for answer in result.answers if answer.closest)
+parser = dtgrams.Parser(models=widget("models"))
+texts = parser.transform(dtgrams.read_corpus(known))
+own = [text for text in texts if text.author == answer.closest]
+others = [text for text in texts if text.author != answer.closest]
+
+problem = dtgrams.Problem.of(answer.text.id, own, parser.transform([answer.text])[0])
+[log_ratio] = dtgrams.Verifier(background=others).fit([], []).decision_function([problem])
+display(pd.DataFrame([{"id": problem.name, "candidate": answer.closest, "likelihood_ratio": math.exp(log_ratio)}]))

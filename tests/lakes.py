@@ -18,7 +18,7 @@ from support import DATA, comments, write_dump
 CONFIG = DATA / "small.toml"
 USUAL_STAGES = [name for name in STAGE_NAMES if name != "translate"]
 UP_TO_SELECT = ["comments", "tallies", "authors", "documents"]
-RESULTS = [table.name for table in TABLES if table.name not in ("runs", "sources")]
+RESULTS = [table.name for table in TABLES if table.name not in ("runs", "sources", "input_rows")]
 
 
 def write_months(folder):
@@ -32,7 +32,7 @@ def write_months(folder):
 def contents(lake: Lake, tables=RESULTS):
     """Each table's rows in one order, without the names of sources."""
     rows = {table: collect_rows(lake.read(table).drop("source", "sources")) for table in tables}
-    return {table: sorted(map(comparable, rows[table])) for table in tables}
+    return {table: sorted(map(repr, rows[table])) for table in tables}
 
 
 def lakes_before_each_stage(spark, built, root):
@@ -54,20 +54,11 @@ def assert_resumed(spark, built, lake, stage):
         assert (lake / PAGE).exists()
 
 
-def unpack_format_1(folder):
-    """A lake that the release of format 1 wrote: see data/write_lake_format_1.py. Its dumps are gone."""
-    with tarfile.open(DATA / "lake-format-1.tar.xz") as archive:
+def unpack_lake(folder, version):
+    """A lake that the release of an older format wrote: see data/write_lake_format_*.py. Its dumps are gone."""
+    with tarfile.open(DATA / f"lake-format-{version}.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     return folder / "lake"
-
-
-def comparable(row):
-    if "weights" in row:
-        # A vector's entries are in no set order, and a sum's last digits depend on it.
-        row["grams"] = sorted(zip(row["grams"], (round(weight, 9) for weight in row.pop("weights")), strict=True))
-    if "idf" in row:
-        row["idf"] = round(row["idf"], 9)
-    return repr(row)
 
 
 def decoded(path):

@@ -5,7 +5,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("ingest", "parse", "count", "evaluate", "graphs", "workbench", "idle", "nights", "growth")
+PARTS = ("ingest", "parse", "count", "store", "spark_ml", "evaluate", "graphs", "workbench", "idle", "nights", "growth")
 # Run only when they are named.
 EXTRAS = ("precision", "gpu")
 

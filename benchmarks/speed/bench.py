@@ -75,6 +75,16 @@ class Bench:
         rows = collect_rows(parsed.orderBy("id"))
         return [document_of(row) for row in rows]
 
+    def copies(self, count: int) -> str:
+        """The corpus that many times, under other authors' names."""
+        rows = (
+            {"author": f"{text.author} {copy}", "language": text.language, "text": text.text}
+            for copy in range(count)
+            for text in self.texts
+        )
+        (path := self.work / f"texts-{count}.jsonl").write_bytes(json_lines(rows))
+        return str(path)
+
     def fresh(self, name: str, copy_of: Path | None = None) -> str:
         shutil.rmtree(self.work / name, ignore_errors=True)
         if copy_of:

@@ -3,27 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from pyspark.sql import functions as F
 from treegrams.hline import HLine
 from treegrams.pqgram import PQGram
 from treegrams.raingram import RainGram
 from treegrams.stripes import Stripes
 from treegrams.treegram import Node
 
-from benchmarks.speed.bench import CORES, Bench, Row, rates, timed
-from dtgrams import Lake, load_settings
+from benchmarks.speed.bench import Bench, Row, rates, timed
 from dtgrams.document import Document
-from dtgrams.engine.run import Run
-from dtgrams.engine.sync import sync
 from dtgrams.features.encoded import batches, encode
 from dtgrams.features.forest import node_labels
 from dtgrams.features.grams import Grams
 from dtgrams.features.names import DTGRAMS, LABELS, TREES, feature_named
-from dtgrams.lake.session import with_our_settings
-from dtgrams.stages.count import STAGE
 from dtgrams.syntax.trees import Parse
 
-TEXTS, COPIES = 16, 8
+TEXTS = 16
 
 
 def measure(bench: Bench) -> Iterator[Row]:
@@ -32,37 +26,14 @@ def measure(bench: Bench) -> Iterator[Row]:
     theirs, reference = timed(lambda: [_treegrams(each.trees) for each in sample])
     assert [Grams(sample[0]).named_counts(name) for name in DTGRAMS] == reference[0]
     assert _sizes(sample) == sum(len(counts) for each in reference for counts in each)
-    ours, entries = timed(lambda: _sizes(bench.documents))
+    ours, _ = timed(lambda: _sizes(bench.documents))
     yield rates("count 120 features, one core", "treegrams", "words", words, ours * words / all_words, theirs)
-
-    _with_write(bench, 1)
-    writing, reading, found = _with_write(bench, COPIES)
-    assert found == COPIES * entries
-    what = f"count with its write ({writing:.0f} s), and every count read in Spark ({reading:.0f} s), for each core"
-    scaled = (writing + reading) * CORES * words / (COPIES * all_words)
-    yield rates(what, "treegrams, writing nothing", "words", words, scaled, theirs)
 
 
 def _sizes(documents: list[Document]) -> int:
     """Counts every document's grams, and gives the number of counts."""
     encoded = batches(encode(each, TREES) for each in documents)
     return sum(len(grams.tallies()[0].ids) for batch in encoded for grams in batch.occurrences(DTGRAMS))
-
-
-def _with_write(bench: Bench, copies: int) -> tuple[float, float, int]:
-    """The stage stores no counts, so it is also charged for handing all of them to Spark.
-
-    The documents and their parses are copied under other ids, so that Spark's fixed costs don't decide.
-    """
-    lake = Lake(bench.spark, str(bench.work / bench.fresh("counted", bench.parsed_lake)))
-    for table in ("documents", "parses"):
-        rows = lake.read(table).crossJoin(bench.spark.range(copies).toDF("copy"))
-        lake.store.replace(table, rows.withColumns({name: F.concat(name, "copy") for name in ("id", "author")}))
-    settings = load_settings(None, ["features=dtgrams"])
-    with with_our_settings(bench.spark):
-        writing, _ = timed(lambda: sync(STAGE, Run(lake.store, settings)))
-    reading, [(entries,)] = timed(lambda: lake.read("gram_counts").select(F.sum(F.size("grams"))).collect())
-    return writing, reading, entries
 
 
 def _treegrams(parse: Parse) -> list[Counter[str]]:

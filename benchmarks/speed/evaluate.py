@@ -1,6 +1,6 @@
 """The SVM grid against a scikit-learn loop that is handed the counts. Ours is charged for counting too.
 
-The loop has no curves over all authors, so ours leaves them out.
+The loop has no curves over all authors, and stores no tables, so ours does neither.
 """
 
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ C_VALUES = (0.1, 1, 10)
 
 def measure(bench: Bench) -> Iterator[Row]:
     name = bench.fresh("evaluated", bench.parsed_lake)
-    grid = ("features=dtgrams", "svm.c=0.1,1,10", "evaluate.methods=", "evaluate.candidates=")
+    grid = ("features=dtgrams", "svm.c=0.1,1,10", "evaluate.methods=", "evaluate.candidates=", "store.features=")
     stages = bench.run(name, [], "evaluate", *grid)
     ours = stages["weight"].seconds + stages["evaluate"].seconds
     lake = Lake(bench.spark, str(bench.work / name))

@@ -24,6 +24,7 @@ _PUBLIC = {
     "Verifier": "methods.verification.calibrated",
     "attribute": "api.attribution",
     "crossval": "api.crossval",
+    "demo_lake": "api.demo",
     "distances": "api.explore",
     "explore": "api.explore",
     "frequencies": "api.explore",
@@ -41,9 +42,11 @@ _PUBLIC = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "spark":
+        return import_module("dtgrams.spark")
     if name not in _PUBLIC:
         raise AttributeError(f"module 'dtgrams' has no attribute '{name}'")
-    if _PUBLIC[name] in ("api.lake", "api.pipeline"):
+    if _PUBLIC[name] in ("api.demo", "api.lake", "api.pipeline"):
         import_module("dtgrams.lake.versions").require_pyspark()
     return getattr(import_module(f"dtgrams.{_PUBLIC[name]}"), name)
 

@@ -20,7 +20,7 @@ def test_a_forgotten_author_is_gone_from_every_file_and_stays_gone(spark, built,
         row.id for row in store.read_all("parses").where(f"author = '{author}' AND retired IS NOT NULL").collect()
     ]
     assert {name.split("/")[0] for name in files_with(copy, author)} >= {
-        *("comments", "tallies", "authors", "encodings", "samples", "scores", "curves"),
+        *("comments", "tallies", "authors", "encodings", "gram_counts", "tfidf", "samples", "scores", "curves"),
         *("report", "reports", "settings.json"),
     }
     assert files_with(copy, text)
@@ -28,6 +28,7 @@ def test_a_forgotten_author_is_gone_from_every_file_and_stays_gone(spark, built,
     assert "Erased 8 comments" in result.out
     assert "Older versions of every table are gone" in result.out
     assert [files_with(copy, needle) for needle in (author, text, retired[0])] == [[], [], []]
+    assert not list(copy.glob("idf/pair=*/**/*.parquet"))
     status = json.loads(dtgrams("status", "--lake", copy, "--json", spark=spark).out)
     assert (status["totals"]["ingest"]["dropped"]["erased"], status["pairs"]["en-de"]["authors"]) == (8, 5)
     # The files are read again, since `bots.exempt` has changed back.

@@ -184,7 +184,7 @@ def test_a_run_that_died_reads_no_finished_file_again_and_an_erasure_reaches_wha
     unfinished.unlink()
     finished.write_text(json.dumps(json.loads(finished.read_text()) | {"dropped": {"marked": 1}}))
     # As if they were large: sorted by several tasks.
-    monkeypatch.setattr(ingest.reading, "CHARS_PER_FILE", 10_000)
+    monkeypatch.setattr(ingest.storing, "CHARS_PER_FILE", 10_000)
     assert "wrote 24, dropped marked 1" in dtgrams("ingest", *dumps, "--lake", lake, spark=spark).err
     assert len({row.key for row in Lake(spark, str(lake)).read("comments").collect()}) == 24
     assert not (lake / "incoming").exists()

@@ -12,11 +12,10 @@ from dtgrams import Lake
 from dtgrams.cli import main
 from dtgrams.spark_nlp.models import SavedModels
 from dtgrams.spark_nlp.parser import SparkNlpParser, tokenizer
-from dtgrams.syntax.trees import one_tree
 from dtgrams.spark_nlp.tokens import split_pattern
 from dtgrams.syntax.agreement import agreement
 from dtgrams.syntax.conllu import read_conllu, write_conllu
-from dtgrams.syntax.trees import LONGEST_SENTENCE, Parse
+from dtgrams.syntax.trees import LONGEST_SENTENCE, Parse, one_tree
 from lakes import CONFIG, write_months
 from support import parsed
 from treebanks import treebank

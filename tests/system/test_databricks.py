@@ -1,3 +1,5 @@
+import io
+import re
 import runpy
 from importlib.metadata import entry_points
 from types import SimpleNamespace
@@ -5,10 +7,13 @@ from types import SimpleNamespace
 import pytest
 import yaml
 from databricks.bundles.jobs import Job
+from matplotlib.figure import Figure
 
+from dtgrams import load_settings
+from dtgrams.api.demo import DEMO_SETTINGS
 from dtgrams.cli.arguments import argument_parser
 from lakes import CONFIG
-from support import AUTHORS, ROOT, texts, write_folders, write_problems
+from support import ROOT
 
 
 def run_notebook(name, spark, **given):
@@ -19,8 +24,12 @@ def run_notebook(name, spark, **given):
         text=lambda key, default, label: values.update({key: str(given.pop(key, default))}), get=values.__getitem__
     )
 
-    def display(table):
-        shown.append((table.toPandas() if hasattr(table, "toPandas") else table).to_string())
+    def display(thing):
+        if isinstance(thing, Figure):
+            thing.savefig(drawn := io.StringIO(), format="svg")
+            shown.append(drawn.getvalue())
+        else:
+            shown.append((thing.toPandas() if hasattr(thing, "toPandas") else thing).to_string())
 
     runpy.run_path(
         str(path),
@@ -30,33 +39,46 @@ def run_notebook(name, spark, **given):
     return shown
 
 
-def test_the_lake_notebooks_run_in_order_on_the_session_that_they_are_given(spark, built, tmp_path):
+def test_every_notebook_runs_with_its_defaults(spark, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    notebooks = sorted(path.name for path in ROOT.glob("notebooks/*.py"))
+    build, explore, evaluate, attribute, pipeline = (run_notebook(name, spark) for name in notebooks)
+    assert not [shown for shown in (*build, *explore, *evaluate, *pipeline) if "writer_" in shown]
+    assert re.search(r"en-de +de +15 +150", build[1])
+
+    tree, grams, counts, over_used, idf, weights = explore
+    assert "teacher" in tree and "nsubj" in tree
+    assert "VERB NOUN ADJ" in grams and "VERB NOUN DET" in counts and "VERB NOUN DET" in idf
+    assert over_used.count("author-") == 10
+    assert weights.split()[:4] == ["pair", "gram", "de", "en"]
+
+    _, plot, report = evaluate
+    assert "macro-F1" in plot and "Confusion matrix" in report
+    scores = (ROOT / "build/demo/lake/report/scores.csv").read_bytes()
+    assert (tmp_path / "dtgrams/dtgrams-demo/lake/report/scores.csv").read_bytes() == scores
+
+    _, answers, reasons, on_spark, verified = attribute
+    assert re.search(r"letter.txt +B +B", answers) and re.search(r"pamphlet.txt +None", answers)
+    assert on_spark == answers
+    assert "speaks for" in reasons
+    assert float(verified.split()[-1]) > 1
+
+    accuracy, chance = map(float, pipeline[1].split()[-2:])
+    assert accuracy > 0.7 > chance
+    assert pipeline[2].count("VERB NOUN") >= 2
+
+
+def test_the_demos_settings_are_those_of_make_demo():
+    assert load_settings(None, DEMO_SETTINGS) == load_settings(str(ROOT / "conf/demo.toml"))
+
+
+def test_the_lake_notebooks_take_ones_own_input_and_a_lake_in_a_catalog(spark, built, tmp_path):
     lake = {"lake": "spark_catalog.notebooks", "folder": tmp_path / "files"}
     settings = {"models": "compact", "config": CONFIG}
     assert run_notebook("1_build_corpus.py", spark, dumps=built / "dumps", **lake, **settings)[1].count("en-de") == 2
-    grams, authors = run_notebook("2_explore.py", spark, **lake)
-    assert "VERB NOUN" in grams
-    assert "author-" in authors
-    assert "writer_" not in authors
-    assert "Confusion matrix" in run_notebook("3_evaluate.py", spark, **lake)[1]
+    assert "author-" in run_notebook("2_explore.py", spark, **lake)[3]
+    assert "Confusion matrix" in run_notebook("3_evaluate.py", spark, **lake)[-1]
     assert (tmp_path / "files/report/scores.csv").read_bytes() == (built / "lake/report/scores.csv").read_bytes()
-
-
-def test_the_notebook_that_attributes_and_verifies(tmp_path):
-    known, unknown = (write_folders(tmp_path / str(numbers[0]), texts("en", numbers)) for numbers in ([0, 1, 2], [3]))
-    problems = write_problems(tmp_path / "problems", AUTHORS)
-    authors, page, answers = run_notebook(
-        "4_attribute_and_verify.py",
-        None,
-        known=known,
-        unknown=unknown,
-        problems=problems,
-        models="compact",
-        out=tmp_path / "out",
-    )
-    assert authors.count("blend") == len(AUTHORS)
-    assert "speaks for" in page
-    assert answers.count("EN") == 2 * len(AUTHORS)
 
 
 def test_the_bundles_job_fits_databricks_schema_and_our_command_line():

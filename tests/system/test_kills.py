@@ -7,7 +7,7 @@ import time
 import pytest
 
 from dtgrams import Lake
-from lakes import CONFIG, UP_TO_SELECT, assert_resumed, contents, lakes_before_each_stage, unpack_format_1
+from lakes import CONFIG, UP_TO_SELECT, assert_resumed, contents, lakes_before_each_stage, unpack_lake
 from processes import DTGRAMS, finish, kill, wait_for
 from support import AUTHORS, comments, write_dump
 
@@ -19,8 +19,10 @@ MOMENTS = [
     pytest.param("select", "staging/1-*", marks=THOROUGH),
     ("select", "documents/_delta_log/*.json"),
     ("parse", "parses/_delta_log/*.json"),
-    ("count", "encodings"),
+    pytest.param("count", "encodings", marks=THOROUGH),
+    ("count", "gram_counts/*/*.parquet"),
     pytest.param("weight", "samples", marks=THOROUGH),
+    ("weight", "tfidf/*/*/*/*.parquet"),
     ("evaluate", "predictions/_delta_log/*.json"),
     pytest.param("evaluate", "scores/_delta_log/*.json", marks=THOROUGH),
     pytest.param("evaluate", "curves", marks=THOROUGH),
@@ -71,7 +73,7 @@ def test_a_night_that_is_killed_leaves_no_trace_once_its_input_is_taken_out(
 
 
 def test_a_migration_survives_being_killed_again_and_again(spark, built, tmp_path, start, dtgrams):
-    lake, log = unpack_format_1(tmp_path), tmp_path / "log"
+    lake, log = unpack_lake(tmp_path, 1), tmp_path / "log"
     commits = len(list(lake.glob("parses/_delta_log/*.json")))
     moments = (
         lambda: len(list(lake.glob("parses/_delta_log/*.json"))) > commits,

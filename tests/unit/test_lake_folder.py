@@ -45,8 +45,8 @@ def test_a_silent_holder_loses_the_lake_and_may_write_no_more(folder):
 
 
 def test_a_newer_format_is_refused(folder, dtgrams):
-    folder.write_json("lake.json", {"format": 3})
-    assert "has lake format 3, and this release reads up to 2" in dtgrams("status", "--lake", folder.url).err
+    folder.write_json("lake.json", {"format": 4})
+    assert "has lake format 4, and this release reads up to 3" in dtgrams("status", "--lake", folder.url).err
 
 
 def test_a_folder_with_other_files_never_becomes_a_lake(dtgrams, tmp_path):

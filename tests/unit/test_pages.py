@@ -130,6 +130,10 @@ def test_the_pipelines_report_has_one_colour_for_each_thing_its_numbers_and_its_
     assert all(figure.xpath(".//a/@href")[0] in files for figure in page.xpath("//figure[not(@class)]"))
     assert files["figure6b.csv"].split() == ["shape,vertical,f1_macro", "anc,2,0.233333", "pq,2,0.35"]
     # `pq` is the first series of one figure and the second of the other.
-    assert page.xpath("//circle[starts-with(title, 'pq:')]/@fill") == [colour_of("pq")] * 2
+    assert all(f"stroke: {colour_of('pq')}" in files[name] for name in ("figure6a.svg", "figure6b.svg"))
+    titles = {"figure5": "pair", "figure6a": "horizontal size", "figure6b": "vertical size"}
+    for name, title in titles.items():
+        assert title in shown[f"{name}.svg"] and "macro-F1" in shown[f"{name}.svg"]
+        assert files[f"{name}.svg"] in files["index.html"] and f"{name}.csv" in files
     for name, model in (("adapted method", "adapted"), ("pq-2-3-upos", "svm")):
         assert set(page.xpath(f"//tr[contains(., '{name}')]//circle/@fill")) == {colour_of(model)}

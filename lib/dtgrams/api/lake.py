@@ -54,11 +54,6 @@ class Lake:
             raise SettingsError(f"only {', '.join(GRAM_TABLES)} are read by feature, and not {table}")
         return self.store.read(table).select(BY_NAME[table].columns)
 
-    def sql_name(self, table: str) -> str:
-        """What to write after FROM in Spark SQL, for a lake at a path as for one in a catalog."""
-        self.read(table)
-        return self.store.identifier(table)
-
 
 def readable_counts(lake: Lake, features: Sequence[str]) -> DataFrame:
     """Gram counts with the grams as text: (id, author, language, feature, gram, gram_id, count).

@@ -201,7 +201,9 @@ def row_of(found: Any, whole: bool = True) -> Row:
         return Row(fault="not_an_object")
     found = {key.strip().lower(): value for key, value in found.items() if not _is_missing(value)}
     if found.get("body") is None and found.get("text") is None:
-        return Row(fault="submission" if "title" in found and found.keys() & {"selftext", "url"} else "no_text")
+        fault = "submission" if "title" in found and found.keys() & {"selftext", "url"} else "no_text"
+        # With its id, the row that says why it has no answer can be found.
+        return Row(fault=fault, id=without_surrogates(str(found.get("id", ""))).strip() or None)
     if any(isinstance(found.get(name), list | dict | bytes) for name in _FIELDS):
         return Row(fault="wrong_type")
     if found.get("body") and not found.get("text"):

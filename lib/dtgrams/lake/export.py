@@ -111,7 +111,7 @@ def _weights(store: Store, features: Sequence[str], shown_id: Column) -> DataFra
         raise DtgramsError("the lake has no tfidf yet; `dtgrams run` makes it")
     # These rows are small, so the driver can take a hundred times as many at once.
     order, size = ["pair", "train", "feature", "id", "gram"], rows.count() // 100
-    return in_order(rows.drop("key").withColumn("id", shown_id), order, size)
+    return in_order(rows.drop("basis").withColumn("id", shown_id), order, size)
 
 
 def _counted(store: Store) -> DataFrame:

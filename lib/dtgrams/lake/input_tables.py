@@ -55,7 +55,11 @@ class OpenTable:
         is_complete = min(commit.version for commit in history) == version + 1
         if not is_complete or not all(map(_only_adds, history)):
             return None
-        stream = spark.readStream.option("startingVersion", version + 1).table(str(self.identifier))
+        reader = spark.readStream.option("startingVersion", version + 1)
+        if self.given.kind == "delta":
+            stream = reader.load(identifiers(self.given)[str(self.identifier)], "delta")
+        else:
+            stream = reader.table(str(self.identifier))
         return standard_columns(stream, self.given.columns, self.label)
 
 
@@ -79,11 +83,11 @@ def open_table(spark: SparkSession, table: TableInput) -> OpenTable:
     raise InputError(f"{table.name}: Spark cannot read this table ({cause})")
 
 
-def identifiers(table: TableInput) -> list[str]:
-    """How Spark SQL may know the table, in the order to try."""
+def identifiers(table: TableInput) -> dict[str, str]:
+    """How Spark SQL may know the table, in the order to try. Each comes with the URL or name that it stands for."""
     if table.kind == "catalog":
-        return [".".join(map(quoted, table.name.split(".")))]
-    return [f"delta.{quoted(url)}" for url in spark_urls(table.name)]
+        return {".".join(map(quoted, table.name.split("."))): table.name}
+    return {f"delta.{quoted(url)}": url for url in spark_urls(table.name)}
 
 
 def standard_columns(rows: DataFrame, names: Mapping[str, str], label: str) -> DataFrame:

@@ -1,4 +1,4 @@
-"""The pipeline's report: its page, and the numbers of each table and figure."""
+"""The pipeline's report: its page, its figures, and the numbers of each table and figure."""
 
 import json
 from collections import Counter, defaultdict
@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from dtgrams.output import csv_text
 from dtgrams.report.citations import MethodNote, described, method_note, parsed_with
-from dtgrams.report.colours import GROUPS
-from dtgrams.report.curves import CurvePoint, curve_grids
+from dtgrams.report.curves import CurvePoint
 from dtgrams.report.distinctive import DistinctiveGram
 from dtgrams.report.glosses import gloss
+from dtgrams.report.lake_figures import curve_name, lake_figures
 from dtgrams.report.pages import render
 from dtgrams.report.paper import paper_tables
 from dtgrams.report.summary import Result, by_pair, headline, with_tests
@@ -98,18 +98,21 @@ def lake_report(findings: Findings) -> dict[str, str]:
     curves = {pair: own for pair in pairs if (own := [each for each in findings.curves if each.pair == pair])}
     if curves:
         tables["curves"] = (CurvePoint._fields, findings.curves)
+    figures = lake_figures(paper, curves)
     page = render(
         "report.html",
         **vars(findings),
         pairs=pairs,
         headlines={pair: headline(own, recipe) for pair, own in pairs.items()},
         paper=paper,
-        all_authors={pair: (own, *curve_grids(own)) for pair, own in curves.items()},
-        palette=GROUPS,
+        all_authors=curves,
+        figures=figures,
+        curve_name=curve_name,
         note=_note(findings),
         settings_text=json.dumps(findings.settings, indent=1),
     )
-    return {f"{name}.csv": csv_text(*table) for name, table in tables.items()} | {"index.html": page}
+    files = {f"{name}.csv": csv_text(*table) for name, table in tables.items()}
+    return files | {f"{name}.svg": svg for name, svg in figures.items()} | {"index.html": page}
 
 
 def _note(findings: Findings) -> MethodNote:

@@ -1,20 +1,28 @@
 """dtgrams as steps of your own Spark job, with no lake. docs/spark.md describes these names."""
 
+from importlib import import_module
+from typing import Any
+
 from dtgrams.lake.versions import require_pyspark
 
-require_pyspark()
+# Imported on first use, so that a worker that only cleans texts does not load scikit-learn.
+_PUBLIC = {
+    "AuthorAttributor": "attributor",
+    "AuthorAttributorModel": "attributor",
+    "GramExtractor": "grams",
+    "StanzaParser": "parser",
+    "read_dumps": "dumps",
+    "register_functions": "functions",
+}
+__all__ = sorted(_PUBLIC)
 
-from dtgrams.spark.attributor import AuthorAttributor, AuthorAttributorModel  # noqa: E402
-from dtgrams.spark.dumps import read_dumps  # noqa: E402
-from dtgrams.spark.functions import register_functions  # noqa: E402
-from dtgrams.spark.grams import GramExtractor  # noqa: E402
-from dtgrams.spark.parser import StanzaParser  # noqa: E402
 
-__all__ = [
-    "AuthorAttributor",
-    "AuthorAttributorModel",
-    "GramExtractor",
-    "StanzaParser",
-    "read_dumps",
-    "register_functions",
-]
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'dtgrams.spark' has no attribute '{name}'")
+    require_pyspark()
+    return getattr(import_module(f"dtgrams.spark.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -70,7 +70,7 @@ class Answering:
         # Spark would otherwise copy a UDF into each later filter on its result.
         rows = rows.withColumn(_TEXT, prepare.asNondeterministic()(unknown))
         if not self.parsing.language and not rows.isStreaming:
-            languages = rows.select(F.col(_TEXT)["language"]).distinct().dropna().collect()
+            languages = rows.select(F.col(_TEXT)["language"].alias("language")).distinct().dropna().collect()
             self.learn(sorted(language for (language,) in languages))
         parsers = {}
         for name in {plan.models for plan in self.inquiry.plans.values() if plan.models}:

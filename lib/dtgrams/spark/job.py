@@ -43,7 +43,7 @@ def attribute_on_spark(
         has_groups = not rows.where(texts["group"].isNotNull()).isEmpty()
         answers = answering.answers(rows.repartition(TASKS_PER_CORE * cores_now(spark)), texts, has_groups)
         if target:
-            answers.writeTo(identifiers(target)[-1]).using("delta").createOrReplace()
+            answers.writeTo(_identifier(target)).using("delta").createOrReplace()
         else:
             _write_csv(answers, out)
 
@@ -106,15 +106,20 @@ def _checked_target(spark: SparkSession, out: str, inputs: tuple[str | None, ...
         return None
     if name := catalog_name(out):
         target = TableInput("catalog", name)
-        exists = is_table = spark.catalog.tableExists(identifiers(target)[-1])
+        exists = is_table = spark.catalog.tableExists(_identifier(target))
     else:
         target, (fs, inner) = TableInput("delta", full_path(out)), locate(out)
         if "." in inner.rstrip("/").rsplit("/", 1)[-1] and not fs.isdir(inner):
             raise SettingsError(f"--out {out}: expected a .csv file, a folder for a Delta table, or schema.table")
         exists, is_table = fs.exists(inner) and bool(fs.ls(inner)), table_format(out) == DELTA
-    if exists and not (is_table and tuple(spark.table(identifiers(target)[-1]).columns) == COLUMNS):
+    if exists and not (is_table and tuple(spark.table(_identifier(target)).columns) == COLUMNS):
         raise SettingsError(f"{out} holds something other than earlier answers, which would be lost; name another")
     return target
+
+
+def _identifier(table: TableInput) -> str:
+    *_, last = identifiers(table)
+    return last
 
 
 def _write_csv(answers: DataFrame, out: str) -> None:

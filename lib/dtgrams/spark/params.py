@@ -13,7 +13,7 @@ def param(name: str, doc: str, convert: Any = TypeConverters.toString) -> Param:
     return Param(Params._dummy(), name, doc, convert)
 
 
-class StageParams(DefaultParamsReadable, DefaultParamsWritable, Params):
+class StageParams(Params, DefaultParamsReadable, DefaultParamsWritable):
     """Gives each `Param` of a subclass its `getX` and `setX`, as MLlib's own stages have."""
 
     def __init_subclass__(cls, **options: Any) -> None:

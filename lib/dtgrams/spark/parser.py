@@ -89,7 +89,12 @@ class StanzaParser(Transformer, StageParams):
             raise SettingsError("the official models must be downloaded before a stream starts: set languages")
         # Workers never download, so the driver has to know the languages beforehand.
         unlabelled = F.when(F.coalesce(F.trim(stated), F.lit("")) == "", texts)
-        found = dataset.select(batched_udf(_languages, "string")(unlabelled, stated)).distinct().dropna().collect()
+        found = (
+            dataset.select(batched_udf(_languages, "string")(unlabelled, stated).alias("language"))
+            .distinct()
+            .dropna()
+            .collect()
+        )
         return sorted(language for (language,) in found)
 
 

@@ -73,7 +73,10 @@ def report(run: Run) -> Outcome:
     store.folder.write_json(_ORIGIN, origin)
     store.folder.write(SCORES, table.getvalue().encode())
     store.folder.write(SUMMARY, f"{terminal_table(results, settings.evaluate.recipe)}\n{note}\n".encode())
-    store.folder.remove("report/curves.csv")
+    # A figure of an earlier run would pass for one of this.
+    for name in store.folder.entries("report"):
+        if name not in files and (name.endswith(".svg") or name == "curves.csv"):
+            store.folder.remove(f"report/{name}")
     for name, content in files.items():
         store.folder.write(f"report/{name}", content.encode())
     return Outcome(Counts(len(scores)), Counts(len(scores)))
@@ -85,7 +88,7 @@ def _keep_earlier(folder: Folder, settings: str | None) -> None:
     if origin["settings"] != settings and all(map(folder.exists, (PAGE, SCORES, SUMMARY))):
         place = f"reports/{origin['made']}"
         for name in folder.entries("report"):
-            if name.endswith((".html", ".csv", ".txt")):
+            if name.endswith((".html", ".csv", ".svg", ".txt")):
                 folder.write(f"{place}/{name}", folder.read(f"report/{name}"))
         log.info(f"report: the earlier one is kept in {folder.url}/{place}")
 

@@ -1,0 +1,96 @@
+# Databricks notebook source
+# MAGIC %md
+# MAGIC # 5. DT-grams in your own Spark ML pipeline
+# MAGIC `StanzaParser` and `GramExtractor` are ordinary Spark ML stages, so the rest can be MLlib's. This notebook
+# MAGIC learns a lake's authors in one language and tests them in another. Any DataFrame of texts and labels will do as
+# MAGIC well.
+
+# COMMAND ----------
+
+dbutils.widgets.text("lake", "", "Lake: catalog.schema, or a path; empty for the demo")
+dbutils.widgets.text("folder", "", "A volume folder, for the demo or for a lake in a catalog")
+dbutils.widgets.text("train", "en", "The language to learn from")
+dbutils.widgets.text("test", "de", "The language to test on")
+
+# COMMAND ----------
+
+from pyspark.ml import Pipeline
+from pyspark.ml.classification import LogisticRegression
+from pyspark.ml.evaluation import MulticlassClassificationEvaluator
+from pyspark.ml.feature import IDF, CountVectorizer, Normalizer, StringIndexer
+from pyspark.sql import functions as F
+
+import dtgrams
+from dtgrams.spark import GramExtractor, StanzaParser, register_functions
+
+widget = dbutils.widgets.get
+folder = widget("folder") or None
+lake = dtgrams.Lake(spark, widget("lake"), folder) if widget("lake") else dtgrams.demo_lake(spark, folder, "weight")
+
+# Ten authors who write both languages.
+languages = [widget("train"), widget("test")]
+documents = lake.read("documents").where(F.col("language").isin(languages) & (F.size("pairs") > 0))
+bilingual = documents.groupBy("author").agg(F.count_distinct("language").alias("languages")).where("languages = 2")
+texts = documents.join(bilingual.orderBy("author").limit(10), "author").select("author", "language", "text")
+
+# COMMAND ----------
+
+# MAGIC %md
+# MAGIC ## Parse once
+# MAGIC Parsing is by far the slowest step. A `Pipeline` may start with the parser, but each estimator after it then
+# MAGIC reads the texts again and parses them again. So keep the trees, here in the cache and for real work in a table.
+# MAGIC For a text that cannot be parsed, `trees` is null and `trees_error` says why.
+
+# COMMAND ----------
+
+parser = StanzaParser(inputCol="text", outputCol="trees", languageCol="language", models="compact")
+trees = parser.transform(texts).cache()
+display(
+    trees.groupBy("language", "trees_error").agg(
+        F.count("*").alias("texts"), F.sum(F.size("trees.words")).alias("words")
+    )
+)
+
+# COMMAND ----------
+
+# MAGIC %md
+# MAGIC ## Grams, TF-IDF and a classifier
+# MAGIC The vocabulary and the idf are fitted on the training language alone. `model.save(path)` keeps all of it.
+
+# COMMAND ----------
+
+pipeline = Pipeline(
+    stages=[
+        GramExtractor(inputCol="trees", outputCol="grams", feature="pq-2-3-upos"),
+        CountVectorizer(inputCol="grams", outputCol="counts"),
+        IDF(inputCol="counts", outputCol="weights"),
+        Normalizer(inputCol="weights", outputCol="features"),
+        StringIndexer(inputCol="author", outputCol="label"),
+        LogisticRegression(regParam=0.001, standardization=False, maxIter=20),
+    ]
+)
+model = pipeline.fit(trees.where(F.col("language") == widget("train")))
+predictions = model.transform(trees.where(F.col("language") == widget("test")))
+accuracy = MulticlassClassificationEvaluator(metricName="accuracy").evaluate(predictions)
+chance = 1 / len(model.stages[-2].labels)
+display(spark.createDataFrame([(accuracy, chance)], "accuracy double, chance double"))
+
+# COMMAND ----------
+
+# MAGIC %md
+# MAGIC Such a classifier always names one of its authors, whoever wrote the text. To answer "who wrote this?", use
+# MAGIC `AuthorAttributor` from notebook 4, which can say that no candidate fits.
+# MAGIC
+# MAGIC ## The same steps in SQL
+
+# COMMAND ----------
+
+register_functions(spark, models="compact")
+display(
+    spark.sql("""
+        SELECT text, dtgrams_language(text) AS language, dtgrams_grams(dtgrams_parse(text), 'anc-2-upos') AS grams
+        FROM VALUES
+            ('The old teacher often visits the city with her sister.'),
+            ('Die alte Lehrerin besucht oft die Stadt mit ihrer Schwester.') AS sentences(text)
+    """)
+)
