@@ -26,8 +26,9 @@ test-unit: .venv/dev  ## only the tests that need no Java
 test-system: demo .venv/dev $(OLD)/ready  ## kills, a cluster, stores, Spark Connect and Spark 3.5: see docs/cluster.md
 	$(BIN)/pytest --durations=15 tests/system $(ARGS)
 
-test-spark-nlp: java $(OLD)/ready  ## Spark NLP's real jar, on Spark 3.5
-	$(OLD)/bin/python -m pytest tests/spark_nlp
+test-spark-nlp: java $(OLD)/ready  ## on Spark 3.5: Spark NLP's real jar, the ML stages, and a table as input
+	$(OLD)/bin/python -m pytest tests/spark_nlp tests/spark/test_ml_stages.py \
+	  tests/spark/test_input_tables.py::test_a_delta_table_that_grows_and_loses_rows_gives_the_lake_of_its_last_version
 
 test-oldest: $(OLD)/ready  ## crossval and explore on the oldest pandas and Matplotlib that we allow
 	$(OLD)/bin/python -m pytest tests/unit/test_crossval.py tests/unit/test_explore.py tests/unit/test_pages.py

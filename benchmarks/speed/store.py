@@ -31,7 +31,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         yield (
             f"disk of `{table}`",
             "",
-            f"{size / words:.1f} bytes and {lake.read(table).count() / words:.2f} rows a word",
+            f"{size / words:.1f} bytes a word, in {lake.read(table).count():,} rows",
             "",
             "",
         )

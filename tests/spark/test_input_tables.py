@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 from dtgrams import DtgramsError, Lake, load_settings, run_pipeline
 from dtgrams.corpus import files
 from dtgrams.lake.arrow import local_frame
-from lakes import CONFIG, UP_TO_SELECT, contents, files_with
+from lakes import CONFIG, contents, files_with
 from support import AUTHORS, comments, write_dump
 
 SCHEMA = "id string, author string, subreddit string, created_utc long, body string"
@@ -71,7 +71,8 @@ def test_a_delta_table_that_grows_and_loses_rows_gives_the_lake_of_its_last_vers
         tmp_path / "final.zst", [row.asDict() for row in spark.read.load(str(table), "delta").distinct().collect()]
     )
     fresh = run_pipeline(spark, final, tmp_path / "fresh", SETTINGS, until="select")
-    assert contents(Lake(spark, str(lake)), UP_TO_SELECT) == contents(fresh, UP_TO_SELECT)
+    tables = ["comments", "authors", "documents"]
+    assert contents(Lake(spark, str(lake)), tables) == contents(fresh, tables)
     status = json.loads(dtgrams("status", "--lake", lake, "--json", spark=spark).out)
     assert status["sources"] == {str(table): {"read": 46, "written": 44, "dropped": {"too_short": 2}}}
 

@@ -8,8 +8,11 @@ from pyspark.sql import functions as F
 from sparknlp import annotator
 from sparknlp.base import DocumentAssembler
 
-from dtgrams import Lake
+from dtgrams import Document, Lake
 from dtgrams.cli import main
+from dtgrams.errors import InputError
+from dtgrams.features.grams import Grams
+from dtgrams.spark import GramExtractor
 from dtgrams.spark_nlp.models import SavedModels
 from dtgrams.spark_nlp.parser import SparkNlpParser, tokenizer
 from dtgrams.spark_nlp.tokens import split_pattern
@@ -50,6 +53,29 @@ def test_unseen_texts_get_tags_heads_and_relations_and_odd_ones_whole_trees(spar
     assert max(parses[-3].sentence_lengths) <= LONGEST_SENTENCE
     assert parses[-3].cut_sentences == 1
     assert parses[-1].lemmas == ["er", "wohnen", "in", "Haus", "."]
+
+
+def test_grams_come_from_the_annotations_of_ones_own_spark_nlp_pipeline(spark, models):
+    saved = {kind: path.as_uri() for kind, path in SavedModels(models).annotators("en").items()}
+    ours, given = SparkNlpParser.load(spark, saved, "en"), [each.text for each in parsed("en")[:2]]
+    stages = [
+        DocumentAssembler().setInputCol("text").setOutputCol("document"),
+        annotator.SentenceDetector().setInputCols("document").setOutputCol("sentence"),
+        ours.tokenizer.setInputCols("sentence").setOutputCol("token"),
+        ours.tagger.setInputCols("sentence", "token").setOutputCol("pos"),
+        ours.heads.setInputCols("sentence", "pos", "token").setOutputCol("arcs"),
+        ours.relations.setInputCols("token", "pos", "arcs").setOutputCol("relations"),
+    ]
+    rows = PipelineModel(stages).transform(spark.createDataFrame([(text,) for text in (*given, "")], "text string"))
+    trees = parse(spark, models, "en", given)
+    for column, feature in (("arcs", "pq-2-3-upos"), ("relations", "anc-2-both"), ("arcs", "word-1")):
+        *result, empty = (
+            GramExtractor(column, "grams", feature).transform(rows).select("grams", "grams_error").collect()
+        )
+        assert [row.grams for row in result] == [Grams(Document("", parse=each)).names(feature) for each in trees]
+        assert tuple(empty) == ([], "the row has no trees")
+    with pytest.raises(InputError, match="needs relations"):
+        GramExtractor("arcs", feature="anc-2-dep").transform(rows.drop("relations"))
 
 
 def test_the_main_job_runs_through_the_lake_as_on_a_cluster_and_parses_nothing_twice(

@@ -11,8 +11,9 @@ from dtgrams.lake.versions import delta_package
 from dtgrams.syntax.models import Models
 from lakes import CONFIG, contents
 from processes import DTGRAMS, SPARK, finish, free_ports, listens, wait_for
-from support import AUTHORS, ROOT, serving
+from support import AUTHORS, ROOT, serving, texts, write_table
 
+OWN_JOB = ROOT / "tests/system/own_job.py"
 FEW_PARTITIONS = (
     "spark.sql.shuffle.partitions=2",
     "spark.databricks.delta.snapshotPartitions=1",
@@ -147,6 +148,17 @@ def test_a_standalone_cluster_gives_the_same_scores_though_an_executor_is_killed
     assert output.index("Lost executor") < output.index("parse: read 49")
     assert len(list((tmp_path / "cache/dtgrams/shipped").glob("*/resources.json"))) == 2
     assert (lake / "report/scores.csv").read_bytes() == scores
+    assert "the job is done" in finish(start(*submit, OWN_JOB, tmp_path, log=log, **places), log)
+
+
+def test_the_attribution_job_under_spark_submit_gives_attributes_file(tmp_path, start, dtgrams):
+    known = write_table(tmp_path / "known.jsonl", texts("en", range(4), AUTHORS[:3]))
+    corpora = ("--known", known, "--unknown", write_table(tmp_path / "unknown.jsonl", texts("en", [7])))
+    dtgrams("attribute", *corpora, "--out", tmp_path / "plain.csv")
+    submit = (SPARK / "bin/spark-submit", "--properties-file", ROOT / "conf/laptop.conf", *as_conf())
+    log = tmp_path / "log"
+    finish(start(*submit, ROOT / "jobs/attribute_job.py", *corpora, "--out", "job.csv", log=log), log)
+    assert (tmp_path / "job.csv").read_bytes() == (tmp_path / "plain.csv").read_bytes()
 
 
 def test_spark_connect_with_the_lake_in_a_catalog(built, scores, tmp_path, start):
@@ -181,6 +193,8 @@ def test_spark_connect_with_the_lake_in_a_catalog(built, scores, tmp_path, start
     assert "wrote 49 rows" in dtgrams("export", "parses", "--out", tmp_path / "parses.parquet")
     assert "Erased 8 comments" in dtgrams("forget", AUTHORS[1])
     assert "en-de: 5 authors" in dtgrams("status")
+    job = start(sys.executable, OWN_JOB, tmp_path, log=log, SPARK_REMOTE=f"sc://127.0.0.1:{port}")
+    assert "the job is done" in finish(job, log)
     script = (
         "from pyspark.sql import SparkSession; from dtgrams.spark_nlp.jvm import require_spark_nlp; "
         "require_spark_nlp(SparkSession.builder.getOrCreate())"

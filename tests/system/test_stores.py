@@ -84,6 +84,9 @@ def test_dumps_and_lake_on_s3(built, scores, tmp_path, start):
     assert store.cat_file("bucket/lake/report/scores.csv") == scores
     again = (each.replace("s3://", "s3a://") for each in map(str, command))
     assert finish(start(*again, log=log, **aws), log).count("nothing new") == 7
+    # A Delta table in the store as the input of a lake on disk.
+    table = ("s3://bucket/lake/documents", "--lake", tmp_path / "other", "--config", CONFIG)
+    assert "read 49, wrote 49" in finish(start(*DTGRAMS, "ingest", *table, log=log, **aws), log)
 
 
 def test_dumps_and_a_lakes_files_on_azure(spark, built, tmp_path, start, dtgrams, monkeypatch):

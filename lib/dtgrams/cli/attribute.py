@@ -78,7 +78,7 @@ def _attribute_on_spark(arguments: Namespace) -> None:
     names = ("method", "closed", "background", "feature", "words", "culling", "sample", "by", "wordnet")
     options = {name: getattr(arguments, name) for name in (*names, "models", "language", "cache")}
     places, columns = (arguments.known, arguments.unknown, arguments.out), parse_columns(arguments.columns)
-    with spark_session(arguments.session, Spark()) as spark:
+    with spark_session(arguments.session, Spark(), tables=places) as spark:
         # Only now, so that without pyspark the session's message names the extra to install.
         from dtgrams.spark.job import attribute_on_spark
 

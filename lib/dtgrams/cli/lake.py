@@ -140,5 +140,6 @@ def _opened(
         lock = stack.enter_context(Lock(folder)) if write else None
         keep_log = write and arguments.command != "forget"
         parser = settings.parser if arguments.command in ("run", "parse") else "stanza"
-        spark = stack.enter_context(spark_session(arguments.session, settings.spark, folder, keep_log, parser))
+        places = [table.name for table in tables]
+        spark = stack.enter_context(spark_session(arguments.session, settings.spark, folder, keep_log, parser, places))
         yield Run(stack.enter_context(opened(spark, arguments.lake, arguments.folder, lock)), settings, files, tables)

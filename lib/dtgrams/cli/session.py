@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -50,9 +50,17 @@ _CONNECTORS = {"s3": "hadoop-aws", "s3a": "hadoop-aws", "abfs": "hadoop-azure", 
 
 @contextmanager
 def spark_session(
-    given: Any, settings: Spark, lake: Folder | None = None, keep_log: bool = False, parser: str = "stanza"
+    given: Any,
+    settings: Spark,
+    lake: Folder | None = None,
+    keep_log: bool = False,
+    parser: str = "stanza",
+    tables: Sequence[str] = (),
 ) -> Iterator[Any]:
-    """`given`, if there is one. Otherwise Spark's noise goes to a file, which `keep_log` then moves into the lake."""
+    """`given`, if there is one. Otherwise Spark's noise goes to a file, which `keep_log` then moves into the lake.
+
+    `tables` are the places of other tables that Spark will read or write, whose store may need a connector.
+    """
     if given is not None:
         yield given
         return
@@ -62,10 +70,11 @@ def spark_session(
 
     handle, log = mkstemp(prefix="dtgrams-", suffix=".log")
     name = f"logs/{datetime.now(UTC):%Y%m%d-%H%M%S}.log"
+    schemes = [urlsplit(place).scheme for place in (lake.url if lake else "", *tables)]
     failed = False
     try:
         with _output_to(handle):
-            spark = start_spark(settings, urlsplit(lake.url).scheme if lake else "", parser)
+            spark = start_spark(settings, next((scheme for scheme in schemes if scheme in _CONNECTORS), ""), parser)
         yield spark
     except (PySparkException, Py4JError) as error:
         failed = True

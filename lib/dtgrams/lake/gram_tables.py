@@ -51,8 +51,9 @@ def delete_orphans(store: Store) -> None:
 
 
 def with_encodings(store: Store, documents: DataFrame) -> DataFrame:
-    """Add the encoding to rows that have a document's `id` and a `layer`."""
-    return documents.join(store.read("encodings").select("id", "layer", *Encoding._fields), ["id", "layer"], "inner")
+    """Add the encoding to rows that have a document's `id` and `author`, and a `layer`."""
+    encodings = store.read("encodings").where(store.buckets_of(documents))
+    return documents.join(encodings.select("id", "layer", *Encoding._fields), ["id", "layer"], "inner")
 
 
 def exploded(vectors: DataFrame, grams: str, values: str) -> DataFrame:

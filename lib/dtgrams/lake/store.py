@@ -38,8 +38,12 @@ _GRAM_ROWS_LAYOUT = {
     **{f"parquet.column.statistics.enabled#{column}": "false" for column in ("id", "gram", "language")},
     "parquet.size.statistics.enabled": "false",
 }
-# With a file open for each partition, Spark need not sort the rows, which would double the time of a write.
-_GRAM_ROWS_WRITING = {"spark.sql.maxConcurrentOutputFileWriters": "32"}
+_GRAM_ROWS_WRITING = {
+    # With a file open for each partition, Spark need not sort the rows by partition first.
+    "spark.sql.maxConcurrentOutputFileWriters": "32",
+    # A full file has more than this, and compaction would only write it again as it is.
+    "spark.databricks.delta.optimize.minFileSize": str(2 * 2**20),
+}
 EVERYWHERE, NOWHERE = "true", "false"
 # Whatever a platform turns on for new tables, so that every supported Delta can read and write ours.
 _PLAIN_DELTA = {

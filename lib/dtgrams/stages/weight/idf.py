@@ -54,7 +54,7 @@ def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
     """Each task adds up the frequencies of some documents, and Spark adds up the tasks'."""
     needs = F.sort_array(F.collect_list(F.struct("feature", "basis"))).alias("needs")
     sides = F.broadcast(missing.groupBy("pair", "train", "layer").agg(needs))
-    documents = members(run.store).join(sides, ["pair", "train"], "inner").select("id", "layer", "needs")
+    documents = members(run.store).join(sides, ["pair", "train"], "inner").select("id", "author", "layer", "needs")
     rows = with_encodings(run.store, documents).repartition(tasks, "id").sortWithinPartitions("needs")
     parts = map_to_batches(rows, _frequencies, "basis long, gram string, documents long")
     frequencies = parts.groupBy("basis", "gram").agg(F.sum("documents").alias("documents"))
