@@ -103,20 +103,24 @@ display(
 
 # COMMAND ----------
 
-chosen = {"author": widget("author") or pseudonyms.agg(F.min("pseudonym")).first()[0], "language": widget("language")}
-over_used = """
-    SELECT :author AS author, gram, mine,
-        round((mine / sum(mine) OVER ()) / ((others + 1) / sum(others) OVER ()), 1) AS times_usual
-    FROM (
-        SELECT gram, sum(if(pseudonym = :author, count, 0)) AS mine, sum(if(pseudonym = :author, 0, count)) AS others
-        FROM gram_counts
-        WHERE language = :language
-        GROUP BY gram
-    )
-    ORDER BY mine / (others + 1) DESC, gram
-    LIMIT 10
-"""
-display(spark.sql(over_used, chosen))
+author = widget("author") or pseudonyms.agg(F.min("pseudonym")).first()[0]
+choice = spark.createDataFrame([(author, widget("language"))], "author string, language string")
+choice.createOrReplaceTempView("choice")
+
+display(
+    spark.sql("""
+        SELECT author, gram, mine,
+            round(mine / sum(mine) OVER () / ((others + 1) / sum(others) OVER ()), 1) AS times_usual
+        FROM (
+            SELECT author, gram,
+                sum(if(pseudonym = author, count, 0)) AS mine, sum(if(pseudonym = author, 0, count)) AS others
+            FROM gram_counts JOIN choice USING (language)
+            GROUP BY author, gram
+        )
+        ORDER BY mine / (others + 1) DESC, gram
+        LIMIT 10
+    """)
+)
 
 # COMMAND ----------
 
@@ -138,6 +142,6 @@ display(idf.orderBy("idf", "gram").select("pair", "train", "gram", "documents", 
 
 # COMMAND ----------
 
-weights = spark.sql("SELECT * FROM tfidf WHERE pseudonym = :author AND train IN (:language, 'both')", chosen)
+weights = spark.table("tfidf").where((F.col("pseudonym") == author) & F.col("train").isin(widget("language"), "both"))
 by_language = weights.groupBy("pair", "gram").pivot("language").agg(F.round(F.sum("weight"), 2)).fillna(0)
 display(by_language.orderBy(F.desc(widget("language")), "gram").limit(15))

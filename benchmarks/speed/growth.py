@@ -25,7 +25,7 @@ DUMPS, AUTHORS, DOCUMENTS = 2, 100, 10
 # In each dump, beside its 1.2 million short rows.
 LONG_COMMENTS = 18_000
 CLUSTER = {"spark.master": "local-cluster[2,1,3072]", "spark.executor.memory": "3g", "spark.driver.memory": "2g"}
-SETTINGS = (f"select.min_documents={DOCUMENTS}", "features=dtgrams")
+SETTINGS = (f"select.min_documents={DOCUMENTS}", "features=dtgrams", "store.features=")
 _PARTS = ("the driver's Python", "the driver's heap after collection", "the largest worker")
 
 

@@ -55,7 +55,8 @@ def test_unseen_texts_get_tags_heads_and_relations_and_odd_ones_whole_trees(spar
     assert parses[-1].lemmas == ["er", "wohnen", "in", "Haus", "."]
 
 
-def test_grams_come_from_the_annotations_of_ones_own_spark_nlp_pipeline(spark, models):
+def test_grams_come_from_the_annotations_of_ones_own_spark_nlp_pipeline(spark, models, tmp_path):
+    models = shutil.copytree(models, tmp_path / "models")
     saved = {kind: path.as_uri() for kind, path in SavedModels(models).annotators("en").items()}
     ours, given = SparkNlpParser.load(spark, saved, "en"), [each.text for each in parsed("en")[:2]]
     stages = [

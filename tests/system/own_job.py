@@ -37,7 +37,9 @@ stages = [
 ]
 Pipeline(stages=stages).fit(known).save(f"file:{work}/pipeline")
 rows = PipelineModel.load(f"file:{work}/pipeline").transform(unknown).collect()
-assert sorted((row.input_author, row.author) for row in rows) == list(zip(writers, writers, strict=True))
+expected = dtgrams.attribute(known=known.toPandas(), unknown=unknown.toPandas(), closed=True).table
+answers = sorted((row.id, row.author, row.probability) for row in rows)
+assert answers == sorted(zip(expected.id, expected.author, expected.probability, strict=True)), answers
 assert all("VERB NOUN" in row.grams and row.features.numNonzeros() for row in rows)
 
 register_functions(spark, models="compact")
