@@ -11,6 +11,7 @@ dbutils.widgets.text("lake", "", "Lake: catalog.schema, or a path; empty for the
 dbutils.widgets.text("folder", "", "A volume folder, for the demo or for a lake in a catalog")
 dbutils.widgets.text("train", "en", "The language to learn from")
 dbutils.widgets.text("test", "de", "The language to test on")
+dbutils.widgets.text("models", "compact", "The models that parsed the lake: official, compact or a folder")
 
 # COMMAND ----------
 
@@ -31,37 +32,34 @@ lake = dtgrams.Lake(spark, widget("lake"), folder) if widget("lake") else dtgram
 languages = [widget("train"), widget("test")]
 documents = lake.read("documents").where(F.col("language").isin(languages) & (F.size("pairs") > 0))
 bilingual = documents.groupBy("author").agg(F.count_distinct("language").alias("languages")).where("languages = 2")
-texts = documents.join(bilingual.orderBy("author").limit(10), "author").select("author", "language", "text")
+authors = bilingual.orderBy("author").limit(10).select("author")
 
 # COMMAND ----------
 
 # MAGIC %md
-# MAGIC ## Parse once
-# MAGIC Parsing is by far the slowest step. A `Pipeline` may start with the parser, but each estimator after it then
-# MAGIC reads the texts again and parses them again. So keep the trees, here in the cache and for real work in a table.
-# MAGIC For a text that cannot be parsed, `trees` is null and `trees_error` says why.
+# MAGIC ## From texts to trees
+# MAGIC `StanzaParser` adds a column of trees. For a text that cannot be parsed, `trees` is null and `trees_error` says
+# MAGIC why.
 
 # COMMAND ----------
 
-parser = StanzaParser(inputCol="text", outputCol="trees", languageCol="language", models="compact")
-trees = parser.transform(texts).cache()
-display(
-    trees.groupBy("language", "trees_error").agg(
-        F.count("*").alias("texts"), F.sum(F.size("trees.words")).alias("words")
-    )
-)
+parser = StanzaParser(inputCol="text", outputCol="trees", languageCol="language", models=widget("models"))
+examples = spark.createDataFrame([("The cat sleeps.", "en"), ("", "en")], "text string, language string")
+display(parser.transform(examples).select("text", "trees.upos", "trees.heads", "trees_error"))
 
 # COMMAND ----------
 
 # MAGIC %md
 # MAGIC ## Grams, TF-IDF and a classifier
-# MAGIC The vocabulary and the idf are fitted on the training language alone. `model.save(path)` keeps all of it.
+# MAGIC Parsing is by far the slowest step, and each estimator reads its input again. So fit on trees that are stored:
+# MAGIC `GramExtractor` takes the lake's `parses` as they are. The vocabulary and the idf come from the training
+# MAGIC language alone. `model.save(path)` keeps all of it.
 
 # COMMAND ----------
 
 pipeline = Pipeline(
     stages=[
-        GramExtractor(inputCol="trees", outputCol="grams", feature="pq-2-3-upos"),
+        GramExtractor(outputCol="grams", feature="pq-2-3-upos"),
         CountVectorizer(inputCol="grams", outputCol="counts"),
         IDF(inputCol="counts", outputCol="weights"),
         Normalizer(inputCol="weights", outputCol="features"),
@@ -69,8 +67,20 @@ pipeline = Pipeline(
         LogisticRegression(regParam=0.001, standardization=False, maxIter=20),
     ]
 )
-model = pipeline.fit(trees.where(F.col("language") == widget("train")))
-predictions = model.transform(trees.where(F.col("language") == widget("test")))
+model = pipeline.fit(lake.read("parses").where(F.col("language") == widget("train")).join(authors, "author"))
+
+# COMMAND ----------
+
+# MAGIC %md
+# MAGIC ## Test it in the other language
+# MAGIC New texts go through the parser and then through the model.
+
+# COMMAND ----------
+
+texts = (
+    documents.where(F.col("language") == widget("test")).join(authors, "author").select("author", "language", "text")
+)
+predictions = model.transform(parser.transform(texts))
 accuracy = MulticlassClassificationEvaluator(metricName="accuracy").evaluate(predictions)
 chance = 1 / len(model.stages[-2].labels)
 display(spark.createDataFrame([(accuracy, chance)], "accuracy double, chance double"))

@@ -63,6 +63,7 @@ def test_every_notebook_runs_with_its_defaults(spark, tmp_path, monkeypatch):
     assert "speaks for" in reasons
     assert float(verified.split()[-1]) > 1
 
+    assert "the text is empty" in pipeline[0]
     accuracy, chance = map(float, pipeline[1].split()[-2:])
     assert accuracy > 0.7 > chance
     assert pipeline[2].count("VERB NOUN") >= 2

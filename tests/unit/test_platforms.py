@@ -57,7 +57,9 @@ def test_no_code_uses_what_spark_3_5_or_serverless_compute_lacks():
         or (isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "cache" and not node.args)
     }
     # Spark NLP needs a classic session in any case.
-    assert used == {("jvm.py", "_jvm"), ("jvm.py", "sparkContext")}
+    # A job without a lake sends its models with `addArtifact` over Spark Connect, and otherwise through the context.
+    sending_models = {("models.py", "addArtifact"), ("models.py", "sparkContext")}
+    assert used == {("jvm.py", "_jvm"), ("jvm.py", "sparkContext"), *sending_models}
 
 
 def test_attribution_by_delta_and_a_spark_driver_import_no_pytorch(tmp_path):
