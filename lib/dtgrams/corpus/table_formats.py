@@ -32,7 +32,7 @@ def table_format(path: str) -> str | None:
 
 
 def tables_below(names: Iterable[str]) -> dict[str, str]:
-    """From the relative paths of a folder's files, hidden ones included, the format of each table's subfolder."""
+    """Map each subfolder that is a table to its format. `names` are all relative file paths, hidden ones too."""
     formats: dict[str, str] = {}
     for name in names:
         parts = name.split("/")

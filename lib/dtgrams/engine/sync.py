@@ -64,7 +64,7 @@ def plan(stage: Stage, run: Run) -> str | None:
 
 
 def plan_all(parts: Sequence[Stage], run: Run) -> str | None:
-    """`plan` for a stage that fills several tables in turn."""
+    """Describe the pending work of a stage that has several parts, or return None if no part has any."""
     return " and ".join(filter(None, (plan(part, run) for part in parts))) or None
 
 
@@ -85,7 +85,7 @@ def deal_out(rows: DataFrame, column: str, values: Sequence[str], partitions: in
 
 
 def in_equal_tasks(rows: DataFrame, tasks: int, order: Sequence[str]) -> DataFrame:
-    """Add a `task` that cuts one commit's keys, in a total order, into equal runs. See `one_partition_each`."""
+    """Sort the rows by `order`, which must have no ties, and number equal shares of them in a new `task` column."""
     # A constant would have Spark warn that all rows go to one partition, which they may: a commit has few.
     everything = Window.partitionBy(F.col(order[0]).isNull()).orderBy(*order)
     return rows.withColumn("task", F.ntile(tasks).over(everything).cast("string"))

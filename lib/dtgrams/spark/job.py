@@ -123,7 +123,7 @@ def _identifier(table: TableInput) -> str:
 
 
 def _write_csv(answers: DataFrame, out: str) -> None:
-    """In the order of the ids, as a person would number them."""
+    """Write the answers sorted by id, with shorter ids first so that 2 comes before 10."""
     # A sort by range would first sample the answers, and so judge every text twice.
     ordered = answers.repartition(1).sortWithinPartitions(F.length("id"), "id")
     with text_output(out) as file:

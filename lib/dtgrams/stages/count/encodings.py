@@ -13,7 +13,7 @@ from dtgrams.lake.arrow import Row, map_rows
 from dtgrams.lake.pairs import document_of, studied, with_parses
 from dtgrams.lake.tables import BY_NAME
 
-# Characters times layers.
+# A task's size, as the number of characters multiplied by the number of layers.
 WORK_PER_TASK = 50_000_000
 
 

@@ -17,7 +17,7 @@ from dtgrams.lake.arrow import Row, map_to_batches
 from dtgrams.lake.gram_tables import exploded, with_encodings
 from dtgrams.stages.count.encodings import documents_by_feature
 
-# Characters times features.
+# A task's size, as the number of characters multiplied by the number of features.
 WORK_PER_TASK = 40_000_000
 _DOCUMENT = ("id", "author", "language", "basis")
 _VECTORS = "id string, author string, language string, basis long, feature string, gram array<string>, count array<int>"

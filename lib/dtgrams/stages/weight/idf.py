@@ -19,7 +19,7 @@ from dtgrams.lake.arrow import Row, map_to_batches
 from dtgrams.lake.gram_tables import with_encodings
 from dtgrams.lake.pairs import members, parsers_in
 
-# Documents times features.
+# A task's size, as the number of documents multiplied by the number of features.
 WORK_PER_TASK = 50_000
 # The columns that name an idf vector.
 VECTOR = ("pair", "train", "feature")

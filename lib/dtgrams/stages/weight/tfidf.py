@@ -22,7 +22,7 @@ from dtgrams.lake.gram_tables import exploded, with_encodings
 from dtgrams.lake.pairs import members
 from dtgrams.stages.weight.idf import VECTOR, idf_vectors
 
-# Documents times features times training sides.
+# A document has one vector for each stored feature and training side.
 VECTORS_PER_TASK = 10_000
 # An idf vector travels in this many rows, so that none is too large for Spark.
 _IDF_PARTS = 16
