@@ -93,9 +93,12 @@ class Batch:
 
     def occurrences(self, names: Iterable[str]) -> Iterator[Occurrences]:
         """For each of the layer's features. They have the ids that `Grams` gives, in another order."""
+        # The evaluation holds all batches of a pair, so a forest's large working arrays must not outlive this call.
+        forest = None
         for feature in map(feature_named, names):
             if feature.layer == TREES:
-                ids, starts = self._forest.ids(feature), self._forest.grams_before(feature, self._starts)
+                forest = forest or self._forest()
+                ids, starts = forest.ids(feature), forest.grams_before(feature, self._starts)
             elif feature.kind == "path":
                 ids, starts = self._hashes(), self._starts
             else:
@@ -108,7 +111,7 @@ class Batch:
         """The text of the grams at some places in a feature's `occurrences`, as `Grams.names` spells them."""
         feature, labels = feature_named(name), self._labels
         if feature.layer == TREES:
-            positions, labels = self._forest.positions(feature, places), self._node_labels(feature.label)
+            positions, labels = self._forest_for_texts.positions(feature, places), self._node_labels(feature.label)
         elif feature.kind == "path":
             positions = places[:, None]
         else:
@@ -119,6 +122,9 @@ class Batch:
         return pc.binary_join_element_wise(*map(spelt.take, codes.T), "" if feature.kind == "char" else " ")
 
     @cached_property
+    def _forest_for_texts(self) -> Forest:
+        return self._forest()
+
     def _forest(self) -> Forest:
         words = np.arange(len(self._links))
         return Forest(np.where(self._links == 0, -1, words + self._links), words, self._hashes)

@@ -1,6 +1,6 @@
 """Counts and TF-IDF weights with each gram's text, as the lake's tables hold them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import repeat
 from typing import NamedTuple
 
@@ -46,10 +46,9 @@ class DocumentFrequencies:
         return pa.table({"gram": sums["gram"], "documents": sums["documents_sum"]})
 
 
-def count_by_text(batch: Batch, features: Iterable[str]) -> Iterator[GramMatrix]:
+def count_by_text(batch: Batch, features: Collection[str]) -> Iterator[GramMatrix]:
     """The counts of each feature. Only one occurrence of each distinct gram is turned into text."""
-    for feature in features:
-        [occurrences] = batch.occurrences([feature])
+    for feature, occurrences in zip(features, batch.occurrences(features), strict=True):
         counts, examples = counted_with_examples(occurrences)
         # A word may contain a space, so two n-grams can have one text. They share a column.
         texts = batch.texts(feature, examples).dictionary_encode()
