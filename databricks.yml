@@ -11,7 +11,10 @@ variables:
   folder:
     description: An empty folder in a volume, for reports, models and the lake's key
   node_type:
-    description: A node type with at least 6 GiB of memory for each core
+    description: A node type with at least 24 GiB of memory, and 6 for each core
+  notify:
+    description: The e-mail address that hears of a failed night
+    default: ${workspace.current_user.userName}
 
 artifacts:
   wheel:
@@ -24,6 +27,9 @@ resources:
     nightly:
       name: dtgrams nightly
       max_concurrent_runs: 1
+      email_notifications:
+        on_failure:
+          - ${var.notify}
       schedule:
         quartz_cron_expression: 0 0 2 * * ?
         timezone_id: UTC
@@ -50,6 +56,8 @@ resources:
             # Shared and serverless compute give a Python task too little memory for a dump's zstd window.
             data_security_mode: SINGLE_USER
             spark_conf:
+              # Databricks would give the heap nearly all of a node, and each ingest task needs 2.5 GiB outside it.
+              spark.executor.memory: 8g
               spark.sql.parquet.columnarReaderBatchSize: "128"
 
 targets:

@@ -12,7 +12,7 @@
 dbutils.widgets.text("dumps", "", "Input: a file, folder, glob or table; empty for the demo")
 dbutils.widgets.text("lake", "main.dtgrams", "Lake for your input: catalog.schema, or a path")
 dbutils.widgets.text("folder", "", "A volume folder, for the demo or for a lake in a catalog")
-dbutils.widgets.text("models", "", "Models: official, compact or a folder; by default as before, or official")
+dbutils.widgets.text("models", "", "Models: auto, compact, official or a folder; by default as before, or auto")
 dbutils.widgets.text("config", "", "A TOML file of settings; by default the lake's own")
 
 # COMMAND ----------

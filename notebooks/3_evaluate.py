@@ -9,7 +9,7 @@
 
 dbutils.widgets.text("lake", "", "Lake: catalog.schema, or a path; empty for the demo")
 dbutils.widgets.text("folder", "", "A volume folder, for the demo or for a lake in a catalog")
-dbutils.widgets.text("models", "", "Models: official, compact or a folder; by default as before")
+dbutils.widgets.text("models", "", "Models: auto, compact, official or a folder; by default as before")
 dbutils.widgets.text("config", "", "A TOML file of settings; by default the lake's own")
 dbutils.widgets.text("features", "", "Features, such as pq-2-3-upos,char-3; dtgrams means all 120")
 

@@ -11,7 +11,7 @@
 
 dbutils.widgets.text("known", "", "Known texts: a folder for each author, or a table file; empty for the tutorial's")
 dbutils.widgets.text("unknown", "", "Unknown texts")
-dbutils.widgets.text("models", "compact", "Models: official, compact or a folder")
+dbutils.widgets.text("models", "compact", "Models: auto, compact, official or a folder")
 
 # COMMAND ----------
 

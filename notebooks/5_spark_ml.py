@@ -11,7 +11,7 @@ dbutils.widgets.text("lake", "", "Lake: catalog.schema, or a path; empty for the
 dbutils.widgets.text("folder", "", "A volume folder, for the demo or for a lake in a catalog")
 dbutils.widgets.text("train", "en", "The language to learn from")
 dbutils.widgets.text("test", "de", "The language to test on")
-dbutils.widgets.text("models", "compact", "The models that parsed the lake: official, compact or a folder")
+dbutils.widgets.text("models", "compact", "The models that parsed the lake: auto, compact, official or a folder")
 
 # COMMAND ----------
 

@@ -8,6 +8,9 @@ from hypothesis import HealthCheck, settings
 
 from dtgrams.cli import main
 
+# No test may try Stanford's servers. Stanza reads this when it is imported, and cannot fetch a `file:` address.
+os.environ["STANZA_RESOURCES_URL"] = "file:///no-listing"
+
 settings.register_profile(
     "seeded", derandomize=True, max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -63,7 +63,7 @@ def finish(process, log):
 def wait_for(condition, process, log):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (found := condition()):
-        assert process.poll() is None and time.monotonic() < deadline, log.read_text()[-5_000:]
+        assert (process is None or process.poll() is None) and time.monotonic() < deadline, log.read_text()[-5_000:]
         time.sleep(0.02)
     return found
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 PARTS = ("ingest", "parse", "count", "store", "spark_ml", "evaluate", "graphs", "workbench", "idle", "nights", "growth")
 # Run only when they are named.
-EXTRAS = ("precision", "gpu")
+EXTRAS = ("official", "precision", "gpu")
 
 
 def main() -> None:

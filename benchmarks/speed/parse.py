@@ -37,7 +37,7 @@ def _tuned(share: tuple[str, list[str]]) -> tuple[float, list[Parse], int]:
     from dtgrams.syntax.stanza_parser import StanzaParser
 
     parser = StanzaParser(Models.named("compact"), share[0])
-    return *timed(lambda: list(parser.parse(share[1]))), _peak_kib()
+    return *timed(lambda: list(parser.parse(share[1]))), peak_kib()
 
 
 def _plain(share: tuple[str, list[str]]) -> tuple[float, list[Parse]]:
@@ -47,7 +47,7 @@ def _plain(share: tuple[str, list[str]]) -> tuple[float, list[Parse]]:
     return timed(lambda: parse_plainly(pipeline, share[1]))
 
 
-def _peak_kib() -> int:
+def peak_kib() -> int:
     """On Linux, and 0 elsewhere. `getrusage` would count the parent's peak too."""
     status = Path("/proc/self/status")
     return int(re.findall(r"VmHWM:\s+(\d+)", status.read_text())[0]) if status.exists() else 0

@@ -24,6 +24,7 @@ from dtgrams.features.names import RECIPE, expand_features, feature_named
 from dtgrams.features.paths import feature_set_named
 from dtgrams.methods.catalog import METHODS, Method, method_named
 from dtgrams.methods.translation import OPUS
+from dtgrams.syntax.models import MODEL_NAMES
 
 Positive = Annotated[int, Meta(ge=1)]
 Count = Annotated[int, Meta(ge=0)]
@@ -120,7 +121,7 @@ class Spark(Struct, frozen=True):
 
 class Settings(Struct, frozen=True):
     parser: Literal["stanza", "spark-nlp"] = "stanza"
-    models: str = "official"
+    models: str = "auto"
     pairs: Names = ()
     features: Names = (*_DEFAULT_DTGRAMS, "char-3", "word-1", "upos-3")
     seed: int = 0
@@ -229,7 +230,10 @@ def _like(default: Any, value: Any) -> Any:
     """A value in its default's form, so that `a,b` will do for a list where a shell would eat the quotes."""
     if isinstance(default, tuple | list):
         if isinstance(value, str):
-            return [_scalar(part.strip()) for part in value.strip("[]").split(",") if part.strip()]
+            parts = [part.strip() for part in value.strip("[]").split(",") if part.strip()]
+            # A name such as 12_34 or 1e5 is no number.
+            holds_numbers = bool(default) and not isinstance(default[0], str)
+            return [_scalar(part) if holds_numbers else part.strip("\"'") for part in parts]
         return value if isinstance(value, tuple | list) else [value]
     if isinstance(value, str):
         return value.strip("\"'") if isinstance(default, str) else _scalar(value)
@@ -247,12 +251,15 @@ def _normalised(values: dict[str, Any]) -> dict[str, Any]:
     """Patterns expanded and names in one spelling, so that equal settings compare equal."""
     for section in (values, values["store"], values["xgboost"], values["doc2vec"], values["cnn"]):
         section["features"] = expand_features(map(str, section["features"]))
-    values["bots"] = {key: sorted({name_key(str(name)) for name in names}) for key, names in values["bots"].items()}
+    for key, names in values["bots"].items():
+        if not all(isinstance(name, str) for name in names):
+            raise SettingsError(f"wrong value for bots.{key}: put each name in quotes, or TOML reads 12_34 as 1234")
+    values["bots"] = {key: sorted({name_key(name) for name in names}) for key, names in values["bots"].items()}
     domain = str.lower if values["select"]["domain"] == "subreddit" else language_code
     values["pairs"] = sorted({pair_name(*map(domain, _two(pair))) for pair in values["pairs"]})
     directions = values["translate"]["directions"]
     values["translate"]["directions"] = sorted({"-".join(map(language_code, _two(each))) for each in directions})
-    if isinstance(values["models"], str) and values["models"] not in ("official", "compact"):
+    if isinstance(values["models"], str) and values["models"] not in MODEL_NAMES:
         # A lake stores it, and the next run may start in another folder.
         values["models"] = os.path.abspath(os.path.expanduser(values["models"]))
     values["select"]["language"] = language_code(str(values["select"]["language"]))

@@ -27,3 +27,9 @@ def progress(items: Iterable[T], task: str, unit: str, total: int | None = None)
         if time.monotonic() - said >= SECONDS_BETWEEN_LINES:
             log.info(f"{task}: {done:,} of {total:,} {unit}s")
             said = time.monotonic()
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

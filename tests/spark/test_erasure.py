@@ -1,9 +1,11 @@
 import json
+import shutil
 
 import pytest
 
 from dtgrams import Lake
 from dtgrams.lake import upkeep
+from dtgrams.lake.folder import STATE_FILES
 from lakes import CONFIG, files_with, write_months
 from support import AUTHORS, comments, texts, write_dump
 
@@ -21,7 +23,7 @@ def test_a_forgotten_author_is_gone_from_every_file_and_stays_gone(spark, built,
     ]
     assert {name.split("/")[0] for name in files_with(copy, author)} >= {
         *("comments", "tallies", "authors", "encodings", "gram_counts", "tfidf", "samples", "scores", "curves"),
-        *("report", "reports", "settings.json"),
+        *("report", "reports", "settings.json", "lake.json"),
     }
     assert files_with(copy, text)
     result = dtgrams("forget", author.upper(), "--lake", copy, spark=spark)
@@ -49,7 +51,7 @@ def test_a_mistyped_name_is_an_error_and_destroys_nothing(spark, copy, dtgrams):
     assert (result.status, files()) == (1, before)
     assert "found nothing by 'wrietr_02'" in result.err
     assert dtgrams("forget", "not_yet_here", "--lake", copy, "--in-advance", spark=spark).status == 0
-    assert files() == before | {copy / "erased.json": (copy / "erased.json").read_bytes()}
+    assert {path.name for path, content in files().items() if before.get(path) != content} == set(STATE_FILES)
     assert Lake(spark, str(copy)).folder.names().is_erased("not_yet_here")
 
 
@@ -67,3 +69,48 @@ def test_an_author_whom_only_old_versions_hold_is_erased_even_after_an_interrupt
     assert dtgrams("forget", "leaves", *lake, spark=spark).status == 0
     assert not files_with(tmp_path / "lake", "leaves")
     assert dtgrams("ingest", *lake, spark=spark).status == 0
+
+
+def test_what_a_killed_first_build_left_is_erased_though_no_table_lists_it(spark, built, tmp_path, dtgrams):
+    lake, author = tmp_path / "lake", AUTHORS[1]
+    dtgrams("ingest", built / "dumps", "--lake", lake, "--config", CONFIG, spark=spark)
+    whole = next((built / "lake/documents").glob("*.parquet"))
+    # Uncompressed, as the start of a file that was being written may be.
+    torn = b"PAR1" + f"{author} wrote this".encode()
+    for name, content in {
+        f"documents/{whole.name}": whole.read_bytes(),
+        "comments/part-00007-torn.snappy.parquet": torn,
+        "comments/_temporary/0/part-00000.snappy.parquet": whole.read_bytes(),
+        "staging/1-abc/part-00000.parquet": whole.read_bytes(),
+        "incoming/abc/.0.parquet.77.draft": torn,
+        ".settings.json.77.draft": author.encode(),
+    }.items():
+        (lake / name).parent.mkdir(parents=True, exist_ok=True)
+        (lake / name).write_bytes(content)
+    assert dtgrams("forget", author, "--lake", lake, spark=spark).status == 0
+    assert files_with(lake, author) == []
+    assert Lake(spark, str(lake)).read("comments").count() == 42
+
+
+def test_forget_reports_no_success_while_a_file_has_the_name(spark, tmp_path, dtgrams, monkeypatch):
+    lake = tmp_path / "lake"
+    for author in ("stays", "leaver"):
+        dump = write_dump(tmp_path / f"u_{author}_comments.zst", comments([0], [author], length=1_100))
+        dtgrams("ingest", dump, "--lake", lake, spark=spark)
+    assert "u_leaver" in dtgrams("ingest", tmp_path / "u_leaver_more.zst", "--lake", lake, spark=spark).err
+    dtgrams("ingest", "--lake", lake, spark=spark)
+    with monkeypatch.context() as patch:
+        patch.setattr(upkeep, "purge", lambda store: None)
+        patch.setattr("dtgrams.lake.traces.unused_files", lambda store, table: [])
+        result = dtgrams("forget", "leaver", "--lake", lake, spark=spark)
+    assert (result.status, result.out) == (1, "")
+    assert "the table comments still has the name" in result.err
+    assert "`dtgrams forget` has begun" in dtgrams("status", "--lake", lake).out
+
+    (lake / "notes.txt").write_text("Ask u/Leaver about this.")
+    result = dtgrams("forget", "leaver", "--lake", lake, spark=spark)
+    assert result.status == 1 and "notes.txt has the name" in result.err
+    # Neither the path of their file nor an error that quoted it is left.
+    assert files_with(lake, "leaver") == ["notes.txt"]
+    shutil.move(lake / "notes.txt", tmp_path)
+    assert dtgrams("forget", "leaver", "--lake", lake, spark=spark).status == 0

@@ -7,6 +7,8 @@ from unittest.mock import patch
 
 from dtgrams import Lake
 from dtgrams.corpus.synthetic import synthetic_text
+from dtgrams.lake.folder import Folder
+from dtgrams.lake.state import State, encode_state
 from lakes import CONFIG, UP_TO_SELECT, contents
 from support import AUTHORS, comments, write_dump
 
@@ -54,8 +56,9 @@ def test_selection_equals_one_build_after_months_a_removal_a_new_release_and_an_
     assert dtgrams("forget", "user_1", "--lake", tmp_path / "nightly", spark=spark).status == 0
     # The fresh lake knows of the erasure before it reads anything.
     (tmp_path / "fresh").mkdir()
-    for name in ("key", "lake.json", "erased.json"):
-        shutil.copy(tmp_path / "nightly" / name, tmp_path / "fresh")
+    shutil.copy(tmp_path / "nightly/key", tmp_path / "fresh")
+    known = Folder(str(tmp_path / "nightly")).state()
+    (tmp_path / "fresh/lake.json").write_bytes(encode_state(State(1, known.key_fingerprint, erased=known.erased)))
     assert select("nightly") == select("fresh", months[0], *months[2:]) != late
 
 

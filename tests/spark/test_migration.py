@@ -30,7 +30,7 @@ def test_a_lake_of_format_1_opens_whole_and_goes_on_without_its_dumps(spark, bui
     assert json.loads((path / "lake.json").read_text()) == {"format": 1}
 
     status = json.loads(dtgrams("status", "--lake", path, "--json", spark=spark).out)
-    assert json.loads((path / "lake.json").read_text()) == {"format": 3}
+    assert json.loads((path / "lake.json").read_text())["format"] == 3
     assert status["pairs"] == {"en-de": {"authors": 6, "documents": 48}}
     assert {"pair": "en-de", "min_chars": 500, "join_short": False, "min_documents": 4, "authors": 6} in status[
         "thresholds"
@@ -94,7 +94,7 @@ def test_a_lake_of_format_2_is_read_as_it_is_and_gains_its_gram_tables_without_p
     assert json.loads((path / "lake.json").read_text()) == {"format": 2}
 
     assert dtgrams("report", "--lake", path, spark=spark).status == 0
-    assert json.loads((path / "lake.json").read_text()) == {"format": 3}
+    assert json.loads((path / "lake.json").read_text())["format"] == 3
     result = dtgrams("run", "--lake", path, spark=spark)
     assert all(f"{stage}: read 0," in result.err for stage in ("parse", "evaluate")), result.err
     assert contents(lake) == contents(fresh)

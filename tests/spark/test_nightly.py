@@ -7,6 +7,7 @@ import pytest
 from dtgrams import Lake
 from dtgrams.corpus.synthetic import json_lines
 from dtgrams.lake.folder import Folder
+from dtgrams.lake.state import ModelCheck
 from dtgrams.syntax.models import Models
 from lakes import CONFIG, contents, write_months
 from support import AUTHORS, comments, deepl_server, other_weights, texts, write_dump
@@ -77,14 +78,18 @@ def test_another_parser_redoes_only_what_depends_on_it(spark, copy, tmp_path, dt
     labels = Lake(spark, str(copy)).read("parses").selectExpr("language", "split(models, ', ')[1]").distinct().collect()
     assert dict(labels) == {"en": "compact models", "de": "folder mine models"}
     assert result.err.count("checking the tuned parser") == 1
-    assert [*json.loads((copy / "models/checked.json").read_text()).values()] == [1.0]
+    assert [check.agreement for check in Folder(str(copy)).state().checked.values()] == [1.0]
 
 
 def test_models_on_which_the_tuned_parser_failed_its_check_go_through_plain_stanza(spark, copy, tmp_path, dtgrams):
     models = other_weights(tmp_path / "mine")
-    Folder(str(copy)).write_json("models/checked.json", {Models.named(models).fingerprint("de"): 0.5})
+    # At this speed the 24 documents are several minutes' work, and so several commits.
+    check = ModelCheck(agreement=0.5, chars_per_second=40)
+    Folder(str(copy)).update(checked={Models.named(models).fingerprint("de"): check})
     result = dtgrams("parse", "--lake", copy, "--models", models, spark=spark)
     assert "agrees with plain Stanza on only 50.0%" in result.err
+    assert re.search(r"24 documents \(de 24\) with .* folder mine models, which will take about \d min", result.err)
+    assert re.search(r"parse: \d+ of 24 documents", result.err)
     assert Lake(spark, str(copy)).read("parses").where("models LIKE '%not tuned'").count() == 24
 
 

@@ -80,4 +80,4 @@ def test_an_author_is_erased_where_no_setting_may_be_changed(spark, copy, monkey
 def test_a_lake_that_only_python_can_reach_is_refused_at_the_start(spark, built):
     with pytest.raises(DtgramsError, match=r"but Spark does not .*No FileSystem.* A lake can be on a shared disk"):
         run_pipeline(spark, [str(built / "dumps")], "memory://only-here/lake")
-    assert Folder("memory://only-here/lake").entries("") == ["key", "lake.json", "lock"]
+    assert Folder("memory://only-here/lake").entries("") == ["key", "lake.copy.json", "lake.json", "lock", "logs"]

@@ -97,7 +97,6 @@ def test_the_report_is_self_contained_names_its_basis_and_no_user(built):
     files = {path.name for path in (built / "lake/report").iterdir()}
     assert set(re.findall('<a href="(.*?)"', page)) == files - {
         "index.html",
-        "origin.json",
         "scores.csv",
         "summary.txt",
     }
@@ -117,7 +116,11 @@ def test_the_report_counts_a_text_and_a_draw_once_however_often_they_were_drawn(
     tested = {(row.draw, row.id) for row in lake.read("predictions").collect()}
     texts, distinct = {text for _, text in tested}, {frozenset(x for d, x in tested if d == draw) for draw in (0, 1)}
     assert (int(draws["made"]), int(draws["distinct"]), int(draws["texts"])) == (2, len(distinct), len(texts))
-    assert sum(float(row["texts"]) for row in cells) == pytest.approx(len(texts)) != len(tested)
+    assert len(texts) != len(tested)
+    # An author's number of texts would tell how many draws they were in.
+    assert cells[0].keys() == {"pair", "author", "predicted", "percent"}
+    for author in {row["author"] for row in cells}:
+        assert sum(int(row["percent"]) for row in cells if row["author"] == author) == pytest.approx(100, abs=3)
 
 
 def test_the_report_quotes_nobody(built, documents):

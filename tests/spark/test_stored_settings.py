@@ -47,7 +47,7 @@ def test_a_new_lake_keeps_no_setting_that_failed(spark, built, tmp_path, dtgrams
 
 
 def test_other_settings_are_announced_and_stored_and_the_earlier_report_is_kept(spark, copy, dtgrams):
-    earlier = {path.name: path.read_bytes() for path in (copy / "report").iterdir() if path.name != "origin.json"}
+    earlier = {path.name: path.read_bytes() for path in (copy / "report").iterdir()}
     command = ("run", "--lake", copy, "--set=evaluate.draws=1", "--set=maintenance.keep_versions_days=40")
     announced = "settings: evaluate.draws changes from 2 to 1; this redoes what depends on it in evaluate, report\n"
     assert announced in dtgrams(*command, "--dry-run", spark=spark).out

@@ -32,7 +32,7 @@ def test_a_second_run_is_refused_until_the_first_ends(folder, dtgrams, tmp_path)
 def test_a_dead_holder_is_passed_over_at_once(folder):
     process = subprocess.Popen([sys.executable, "-c", ""])
     process.wait()
-    folder.write_json("lock/7", {"host": lock._host(), "pid": process.pid})
+    folder.write("lock/7", json.dumps({"host": lock._host(), "pid": process.pid}).encode())
     with Lock(folder):
         assert folder.entries("lock") == ["8"]
 
@@ -44,8 +44,18 @@ def test_a_silent_holder_loses_the_lake_and_may_write_no_more(folder):
             sleeper.check()
 
 
+@pytest.mark.parametrize("content", [bytes(64), b"[]", b'{"host": 1}', b"\xff"])
+def test_a_damaged_lock_holds_until_it_lapses(folder, content):
+    folder.write("lock/1", content)
+    with pytest.raises(DtgramsError, match="lock/1 lapses"), Lock(folder):
+        pass
+    os.utime(folder.path("lock/1"), (0, time.time() - 2 * 86_400))
+    with Lock(folder):
+        assert folder.entries("lock") == ["2"]
+
+
 def test_a_newer_format_is_refused(folder, dtgrams):
-    folder.write_json("lake.json", {"format": 4})
+    folder.write("lake.json", b'{"format": 4}')
     assert "has lake format 4, and this release reads up to 3" in dtgrams("status", "--lake", folder.url).err
 
 
@@ -66,7 +76,7 @@ def test_a_missing_input_or_lake_makes_nothing(dtgrams, tmp_path):
 
 def test_missing_java_is_explained(dtgrams, folder, monkeypatch, tmp_path):
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
-    assert "Spark needs Java 17" in dtgrams("status", "--lake", folder.url).err
+    assert "Spark needs Java 17" in dtgrams("select", "--lake", folder.url).err
 
 
 def test_pseudonyms_are_stable_in_a_lake_and_differ_between_lakes(folder, tmp_path):
@@ -78,5 +88,5 @@ def test_pseudonyms_are_stable_in_a_lake_and_differ_between_lakes(folder, tmp_pa
         )
     folder.remember_erased("Some_Name")
     assert folder.names().is_erased("some_name")
-    assert [len(each) for each in json.loads(folder.read("erased.json"))] == [64]
+    assert [len(each) for each in folder.state().erased] == [64]
     assert os.stat(folder.path("key")).st_mode & 0o077 == 0

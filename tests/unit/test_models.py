@@ -1,12 +1,9 @@
 """The official models' path, against a loopback server with the compact models in Stanza's layout."""
 
-import http.server
 import json
 import shutil
-from functools import partial
 
 import pytest
-import stanza
 import torch
 from stanza.resources.common import DEFAULT_RESOURCES_VERSION
 
@@ -15,29 +12,27 @@ from dtgrams.errors import DtgramsError
 from dtgrams.lake.folder import Folder
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.stanza_parser import StanzaParser
-from support import serving
-
-COMPACT = Models.named("compact")
+from sites import COMPACT, add_language, model_site
 
 
 @pytest.fixture
-def served(tmp_path, monkeypatch):
-    site = tmp_path / "site"
-    COMPACT.copy(["nl"], site)
-    with serving(partial(http.server.SimpleHTTPRequestHandler, directory=site)) as url:
-        listing = json.loads((site / "resources.json").read_text()) | {"url": url + "/{lang}/{filename}"}
-        (site / f"resources_{DEFAULT_RESOURCES_VERSION}.json").write_text(json.dumps(listing))
-        monkeypatch.setattr(stanza, "download", partial(stanza.download, resources_url=url))
-        monkeypatch.setenv("DTGRAMS_MODEL_DIR", str(tmp_path / "cache"))
-        yield site
+def site(tmp_path, monkeypatch):
+    with model_site(tmp_path, monkeypatch) as empty:
+        add_language(empty, "nl")
+        yield empty
+
+
+@pytest.fixture
+def served(site):
+    return site.folder
 
 
 def test_official_models_are_fetched_once_and_then_parse(served, tmp_path, dtgrams):
-    assert dtgrams("models", "fetch", "nl", "--to", tmp_path / "copy").status == 0
+    assert dtgrams("models", "fetch", "nl", "--models=official", "--to", tmp_path / "copy").status == 0
     assert Models.named(str(tmp_path / "copy")).fingerprint("nl") == COMPACT.fingerprint("nl")
     shutil.rmtree(served)
     (tmp_path / "a.txt").write_text("De kat slaapt op de bank in de kamer.")
-    result = dtgrams("grams", tmp_path / "a.txt", "--feature", "upos-1", "--language", "nl")
+    result = dtgrams("grams", tmp_path / "a.txt", "--feature", "upos-1", "--language", "nl", "--models=official")
     assert json.loads(result.out)["upos-1"]["NOUN"] == 3
     assert "official models" in result.err
 
@@ -46,7 +41,7 @@ def test_official_models_are_fetched_once_and_then_parse(served, tmp_path, dtgra
 def test_a_failed_download_names_the_compact_models_and_keeps_nothing(served, tmp_path, dtgrams, damage):
     file = served / "nl/pos/compact.pt"
     file.unlink() if damage == "missing" else file.write_bytes(b"half")
-    result = dtgrams("models", "fetch", "nl")
+    result = dtgrams("models", "fetch", "nl", "--models=official")
     assert result.status == 1
     assert "--models compact" in result.err
     assert not list((tmp_path / "cache").rglob("*.pt"))
@@ -92,3 +87,51 @@ def test_a_worker_without_the_drivers_folder_takes_the_models_from_the_lake(tmp_
     assert fetch(shipped).fingerprint("nl") == COMPACT.fingerprint("nl")
     with pytest.raises(DtgramsError, match="a worker has other 'de' models"):
         fetch(left_behind)
+
+
+def test_by_default_a_compact_language_needs_no_download_and_another_gets_the_fast_package(site, tmp_path, dtgrams):
+    def without_weights_for_default(entry):
+        entry["pos"]["large"] = {"md5": ""}
+        entry["packages"]["default"] = entry["packages"]["default"] | {"pos": "large"}
+
+    add_language(site, "it", weights="nl", edit=without_weights_for_default)
+    (tmp_path / "a.txt").write_text("De kat slaapt op de bank in de kamer.")
+    command = ("grams", tmp_path / "a.txt", "--feature=upos-1", "--language")
+    dutch = dtgrams(*command, "nl")
+    assert "compact models: about" in dutch.err and not (tmp_path / "cache").exists()
+    italian = dtgrams(*command, "it")
+    assert "official default_fast models" in italian.err and italian.out == dutch.out
+    # A folder for a machine that is offline has both kinds.
+    assert dtgrams("models", "fetch", "en", "it", "--to", tmp_path / "copy").status == 0
+    for language in ("en", "it"):
+        assert Models.named(str(tmp_path / "copy")).fingerprint(language) == Models.named("auto").fingerprint(language)
+
+
+def test_a_language_whose_lemmatiser_is_identity_is_downloaded(site):
+    def as_for_vietnamese(entry):
+        del entry["lemma"]
+        for package in entry["packages"].values():
+            package["lemma"] = "identity"
+
+    add_language(site, "vi", weights="en", edit=as_for_vietnamese)
+    [parse] = StanzaParser(Models.named("official").stage(["vi"]), "vi").parse(["Cats were sleeping."])
+    assert parse.lemmas == ["Cats", "were", "sleeping", "."]
+
+
+def test_weights_that_were_replaced_since_the_listing_was_fetched_are_downloaded(site):
+    add_language(site, "de")
+    official = Models.named("official").stage(["nl"])
+    for language in ("nl", "de"):
+        add_language(site, language, weights="en")
+    assert official.stage(["de"]).fingerprint("de") == COMPACT.fingerprint("en")
+    assert official.stage(["nl"]).fingerprint("nl") == COMPACT.fingerprint("nl")
+
+
+def test_a_worker_whose_home_cannot_be_written_unpacks_models_in_its_own_folder(tmp_path, monkeypatch):
+    (tmp_path / "home").write_text("no folder can be made below a file, not even by root")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home/.cache"))
+    COMPACT.copy(["nl"], tmp_path / "driver")
+    shipped = share(Models.named(str(tmp_path / "driver")), "nl", Folder("memory://yarn/lake"), True)
+    shutil.rmtree(tmp_path / "driver")
+    monkeypatch.chdir(tmp_path)
+    assert fetch(shipped).fingerprint("nl") == COMPACT.fingerprint("nl")

@@ -111,7 +111,7 @@ def test_repeating_a_draw_narrows_no_interval_and_lowers_no_p_value():
     )
     assert [x for row in often for x in row] == pytest.approx([x for row in once for x in row])
     cells = confusion_of([("a1", "ann", "ann", 9), ("a1", "ann", "bob", 1), ("a2", "ann", "bob", 1)])
-    assert cells == pytest.approx({("ann", "ann"): 0.9, ("ann", "bob"): 1.1})
+    assert cells == {("ann", "ann"): 45, ("ann", "bob"): 55}
 
 
 def test_the_pipelines_report_has_one_colour_for_each_thing_its_numbers_and_its_sources():

@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+import tomllib
 
 import pyspark
 import pytest
@@ -112,3 +113,9 @@ def test_a_task_beyond_the_memory_of_serverless_compute_is_explained(code, tmp_p
 def test_a_store_without_its_library_names_the_extra(monkeypatch, dtgrams):
     monkeypatch.setitem(sys.modules, "gcsfs", None)
     assert "pip install '.[gcs]'" in dtgrams("status", "--lake", "gs://bucket/lake").err
+
+
+def test_only_spark_holds_pandas_back():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert not [name for name in project["dependencies"] if name.startswith("pandas") and "<" in name]
+    assert all("pandas<3" in project["optional-dependencies"][extra] for extra in ("spark", "connect"))

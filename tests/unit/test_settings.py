@@ -2,6 +2,7 @@ import msgspec
 import pytest
 
 from dtgrams.config import Settings, load_settings
+from dtgrams.errors import SettingsError
 from support import ROOT, comments, write_dump
 
 
@@ -33,7 +34,7 @@ def test_a_file_then_assignments_change_the_defaults(tmp_path):
         ("--pairs=en-en", "not a pair"),
         ("--pairs=en-xx", "not a language"),
         ("--config=absent.toml", "absent.toml"),
-        ("--models=compcat", "expected official, compact"),
+        ("--models=compcat", "expected auto, official, compact"),
     ],
 )
 def test_a_wrong_setting_is_named_and_makes_no_lake(dtgrams, tmp_path, option, message):
@@ -81,3 +82,16 @@ def test_the_manual_lists_every_setting():
     for section, values in msgspec.to_builtins(Settings()).items():
         for name in [f"{section}.{key}" for key in values] if isinstance(values, dict) else [section]:
             assert f"`{name}`" in manual
+
+
+def test_names_that_look_like_numbers_stay_names(tmp_path):
+    assert load_settings(None, ["bots.add=12_34,1e5,0x1f,true,'007'"]).bots.add == (
+        "007",
+        "0x1f",
+        "12_34",
+        "1e5",
+        "true",
+    )
+    (tmp_path / "a.toml").write_text("bots.exempt = [12_34]")
+    with pytest.raises(SettingsError, match="put each name in quotes"):
+        load_settings(str(tmp_path / "a.toml"))

@@ -134,7 +134,7 @@ def attribute(
         feature: For Delta and its relatives, `svm`, `xgboost`, `doc2vec` and `cnn`.
         words, culling, sample: For Delta and its relatives; see `DeltaClassifier`.
         feature_set, by, wordnet: For `isg`; see `GraphClassifier`.
-        models: By default the official ones, or the compact ones where their shipped statistics are needed.
+        models: `auto` (the default), `compact`, `official`, or a folder in Stanza's layout.
         language, cache: How to parse; see `Parsing`.
 
     Example:

@@ -179,7 +179,7 @@ def _parsed(
     if not any(each.method.needs_trees(each.feature) for each in entrants.values()):
         return texts, ()
     if not any(each.method.background for each in entrants.values()):
-        return parsing.using(texts, models or "official"), ()
+        return parsing.using(texts, models or "auto"), ()
     chosen = models_with_statistics(languages, others, models)
     texts = parsing.using(texts, chosen)
     return texts, others if isinstance(others, Reference) else parsing.using(usable_texts(others, languages), chosen)

@@ -49,7 +49,7 @@ class Explanation:
 
 def patterns_of(answers: Sequence[Answer], models: str | None, cache: str | None) -> list[list[Pattern]]:
     """Where the method parsed nothing, the examples alone are parsed, if that needs no download."""
-    finder, parser = PatternFinder(), Models.named(models or "compact")
+    finder, parser = PatternFinder(), Models.named(models or "auto")
     found = [
         finder.patterns(
             answer.grounds, [name for at, (name, _) in enumerate(answer.ranking) if at < RANKED or name == answer.rival]

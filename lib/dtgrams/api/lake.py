@@ -5,10 +5,12 @@ from contextlib import ExitStack, contextmanager
 
 from pyspark.sql import DataFrame, SparkSession
 
-from dtgrams.config import Settings, load_settings
+from dtgrams.api.summary import store_summary
+from dtgrams.config import Settings
 from dtgrams.engine import runner
+from dtgrams.engine.ledger import Ledger
 from dtgrams.engine.run import Run
-from dtgrams.engine.settings import stored_settings
+from dtgrams.engine.settings import replaced_settings, stored_settings
 from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.lake import export
 from dtgrams.lake.folder import folder_of
@@ -52,6 +54,8 @@ class Lake:
             return read_features(self.store, table, features)
         if features:
             raise SettingsError(f"only {', '.join(GRAM_TABLES)} are read by feature, and not {table}")
+        if table == "runs":
+            return Ledger(self.store).all_rows()
         return self.store.read(table).select(BY_NAME[table].columns)
 
 
@@ -75,13 +79,14 @@ def lake_settings(
 
     Args:
         lake, folder: As for `Lake`. The lake need not exist yet.
-        config: A TOML file, which takes the place of the lake's stored settings.
+        config: A TOML file, which takes the place of the lake's stored settings, but for its parser and models.
         assignments: Changes such as `evaluate.draws=20`.
 
     Example:
         run_pipeline(spark, [], "/data/lake", lake_settings("/data/lake", assignments=["evaluate.draws=20"]))
     """
-    return load_settings(config, assignments) if config else stored_settings(folder_of(lake, folder), None, assignments)
+    files = folder_of(lake, folder)
+    return replaced_settings(files, config, assignments) if config else stored_settings(files, None, assignments)
 
 
 @contextmanager
@@ -98,5 +103,7 @@ def opened(spark: SparkSession, location: str, folder: str | None, lock: Lock | 
                 # Another run may have finished it while this one was getting the lock.
                 if store.folder.needs_migration(to_write=True):
                     writer = Store(spark, location, folder, held.check)
-                    runner.migrate(Run(writer, stored_settings(store.folder)), pipeline())
+                    run = Run(writer, stored_settings(store.folder))
+                    runner.migrate(run, pipeline())
+                    store_summary(run)
         yield store

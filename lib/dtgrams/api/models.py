@@ -27,12 +27,12 @@ class Agreement:
     words: int
 
 
-def fetch_models(languages: Iterable[str], models: str = "official", to: str | None = None) -> tuple[Models, list[str]]:
+def fetch_models(languages: Iterable[str], models: str = "auto", to: str | None = None) -> tuple[Models, list[str]]:
     """Download the models that are missing. Returns the models, and the languages as sorted codes.
 
     Args:
         languages: Codes or names, such as `de` or `German`.
-        models: `official`, `compact`, or a folder in Stanza's layout. Only official models are downloaded.
+        models: `auto`, `compact`, `official`, or a folder in Stanza's layout. Only official models are downloaded.
         to: A folder to copy them to as well, for a cluster or for offline use.
 
     Example:
@@ -47,16 +47,14 @@ def fetch_models(languages: Iterable[str], models: str = "official", to: str | N
     return staged, codes
 
 
-def check_models(
-    languages: Iterable[str] = (), models: str = "official", sample: str | None = None
-) -> Iterator[Agreement]:
+def check_models(languages: Iterable[str] = (), models: str = "auto", sample: str | None = None) -> Iterator[Agreement]:
     """Compare the tuned parser with plain Stanza, and yield each language's result as soon as it is known.
 
     After the last result, raises `DtgramsError` if the two agree too little in any language.
 
     Args:
         languages: By default those of `sample`, or without one all that have models and a bundled sample.
-        models: `official`, `compact`, or a folder in Stanza's layout.
+        models: `auto`, `compact`, `official`, or a folder in Stanza's layout.
         sample: A corpus to parse in place of the bundled samples.
 
     Example:
@@ -77,7 +75,9 @@ def check_models(
         if result.share < REQUIRED:
             differing.append(code)
     if differing:
-        raise DtgramsError(f"with {chosen.label}, agreement is below {REQUIRED:.1%} for {', '.join(differing)}")
+        raise DtgramsError(
+            f"with {chosen.label_for(differing)}, agreement is below {REQUIRED:.1%} for {', '.join(differing)}"
+        )
 
 
 def train_models(language: str, train: str, dev: str, to: str, effort: float = 1.0) -> str:

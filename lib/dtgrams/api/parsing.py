@@ -86,7 +86,7 @@ class Parsing:
     """A callable that parses documents. It logs which models it used, and keeps that as `label`.
 
     Args:
-        models: `official`, `compact`, or a folder in Stanza's layout.
+        models: `auto`, `compact`, `official`, or a folder in Stanza's layout.
         language: The language that `in_language` gives to all texts. By default each one's is detected.
         cache: A folder that keeps parses for later calls.
 
@@ -95,7 +95,7 @@ class Parsing:
         parsed = parsing(parsing.in_language(read_corpus("texts")))
     """
 
-    def __init__(self, models: str = "official", language: str | None = None, cache: str | None = None) -> None:
+    def __init__(self, models: str = "auto", language: str | None = None, cache: str | None = None) -> None:
         self.models, self.cache = models, cache
         self.language = language_code(language) if language else None
         self.label = ""
@@ -105,7 +105,10 @@ class Parsing:
 
     def using(self, documents: Sequence[Document], models: str) -> list[Document]:
         parsed = parse_documents(documents, models, self.cache)
-        if documents and (label := Models.named(models).label) not in self.label:
+        if (
+            documents
+            and (label := Models.named(models).label_for({str(text.language) for text in parsed})) not in self.label
+        ):
             self.label = f"{self.label} and {label}" if self.label else label
             log.info(f"parsed with {label}")
         return parsed
@@ -124,7 +127,7 @@ class Parsing:
 
 
 def read_document(
-    path: str, *, trees: bool = True, models: str = "official", language: str | None = None, cache: str | None = None
+    path: str, *, trees: bool = True, models: str = "auto", language: str | None = None, cache: str | None = None
 ) -> Document:
     """One document, from a file with one text, or from CoNLL-U.
 

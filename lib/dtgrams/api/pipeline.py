@@ -1,15 +1,18 @@
 """Running the pipeline, and the other commands that change a lake."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from posixpath import basename
 from typing import Any
 
+import msgspec
 from pyspark.sql import SparkSession
 
-from dtgrams.api.lake import Lake, lake_settings, opened
+from dtgrams.api.lake import Lake, opened
+from dtgrams.api.summary import store_summary
 from dtgrams.config import Settings
 from dtgrams.corpus.files import content_hash, find_sources
 from dtgrams.corpus.inputs import CATALOG_PREFIX, find_inputs
@@ -19,11 +22,14 @@ from dtgrams.engine import runner
 from dtgrams.engine.ledger import Counts
 from dtgrams.engine.progress import log
 from dtgrams.engine.run import Run
+from dtgrams.engine.settings import stored_settings
 from dtgrams.errors import DtgramsError, InputError, SettingsError
-from dtgrams.lake import erasure
-from dtgrams.lake.folder import folder_of
+from dtgrams.lake import erasure, traces
+from dtgrams.lake.folder import Folder, folder_of
 from dtgrams.lake.gram_tables import delete_orphans
+from dtgrams.lake.journal import Journal
 from dtgrams.lake.lock import Lock
+from dtgrams.lake.session import application_id
 from dtgrams.lake.sources import StoredSource, by_path, load_sources, save_sources
 from dtgrams.stages import STAGE_NAMES, ingest, pipeline
 
@@ -38,6 +44,7 @@ def run_pipeline(
     folder: str | None = None,
     until: str = "report",
     columns: Mapping[str, str] | None = None,
+    update_models: bool = False,
 ) -> Lake:
     """`dtgrams run` on a session that you have.
 
@@ -46,16 +53,25 @@ def run_pipeline(
         inputs: One input or a list: files, folders, globs, Delta tables by path or catalog name, DataFrames, or
             DataFrames in a dict by name. A lake that has input needs none.
         lake, folder: As for `Lake`.
-        settings: By default the lake's stored settings. See `lake_settings` and `load_settings`.
+        settings: By default the lake's stored settings. See `lake_settings` and `load_settings`. With `models="auto"`,
+            a lake that has other models keeps them.
         until: The last stage to run.
         columns: What the tables and DataFrames call our columns, such as `{"text": "content"}`.
+        update_models: Download Stanza's models anew, in place of the lake's copies.
 
     Example:
         run_pipeline(spark, ["/data/reddit"], "/data/lake", until="select").read("documents").count()
     """
-    names, (files, tables), lake = stages_until(until), find_inputs(inputs, columns), str(lake)
-    with Lock(folder_of(lake, folder)) as lock, opened(spark, lake, folder, lock) as store:
-        run_stages(Run(store, settings or lake_settings(lake, folder=folder), files, tables), names)
+    lake, files = str(lake), folder_of(str(lake), folder)
+    # A wrong call makes no new lake. On one that exists, it is recorded like any other failure.
+    found = None if files.is_lake() else find_inputs(inputs, columns)
+    names = stages_until(until)
+    with Lock(files) as lock, Journal(lock, "run") as journal:
+        found = found or find_inputs(inputs, columns)
+        chosen = _keeping_models(settings, files) if settings else stored_settings(files)
+        with opened(spark, lake, folder, lock) as store:
+            journal.note_application(application_id(spark))
+            run_stages(Run(store, chosen, found.files, found.tables, journal, update_models=update_models), names)
     return Lake(spark, lake, folder)
 
 
@@ -66,7 +82,14 @@ def stages_until(last: str) -> tuple[str, ...]:
 
 
 def run_stages(run: Run, names: Sequence[str]) -> None:
-    runner.run_stages(run, pipeline(), names)
+    try:
+        runner.run_stages(run, pipeline(), names)
+    except Exception:
+        # Spark may be gone, and a second failure must not hide the first.
+        with suppress(Exception):
+            store_summary(run)
+        raise
+    store_summary(run)
 
 
 def plan_stages(run: Run, names: Sequence[str]) -> list[str]:
@@ -81,16 +104,23 @@ def forget(run: Run, author: str, in_advance: bool = False) -> int | None:
     """
     if not (author := author_name(author) or ""):
         raise SettingsError("name the author to forget")
-    folder, found = run.store.folder, erasure.erase(run.store, author)
-    if not found and not in_advance and not folder.names().is_erased(author):
+    store, erased = run.store, None
+    erasure.clear_leftovers(store)
+    if erasure.begin(store, author):
+        erasure.delete_rows(store, author)
+        erased = ingest.count_erased(store, author)
+        _record_ingest_totals(run)
+        store_summary(run)
+        erasure.finish(store, author)
+    elif in_advance or store.folder.names().is_erased(author):
+        store.folder.remember_erased(author)
+    else:
         raise DtgramsError(
             f"found nothing by '{author}' in the lake, and changed nothing. Check the name; "
             "to keep an author out of later runs all the same, add --in-advance"
         )
-    folder.remember_erased(author)
-    if erased := ingest.count_erased(run.store):
-        _record_ingest_totals(run)
-    return erased if found else None
+    traces.require_none_in_other_files(store.folder, author)
+    return erased
 
 
 def remove(run: Run, name: str) -> list[StoredSource]:
@@ -102,21 +132,37 @@ def remove(run: Run, name: str) -> list[StoredSource]:
     store = run.store
     erasure.require_finished(store.folder)
     sources = load_sources(store)
-    removed = _named(sources, name)
+    listed = {source.source for source in sources}
+    # An earlier call may have been killed after it had struck the source from the list.
+    unfinished = [StoredSource(**fields) for fields in store.folder.state().removing if fields["source"] not in listed]
+    removed = _named(sources + unfinished, name)
     if not removed:
         known = list(by_path(sources))
         paths = ", ".join(known[:_SOURCES_LISTED]) + ", ..." * (len(known) > _SOURCES_LISTED)
         raise DtgramsError(f"the lake has no source {name}, and is unchanged; it has {paths or 'none'}")
+    folders = {path for source in removed for path in source.places}
+    removed += [source for source in sources if source.former_folder in folders and source not in removed]
+    store.update_state(removing=[vars(source) for source in dict.fromkeys(unfinished + removed)])
     save_sources(store, [replace(each, places={}) if each in removed else each for each in sources])
     _record_ingest_totals(run)
-    if "select" in run.ledger.latest:
+    if store.exists("documents") or "select" in run.ledger.latest:
         try:
-            run_stages(run, ["select"])
+            runner.run_stages(run, pipeline(), ["select"])
         except DtgramsError as error:
             # The input is out all the same.
             log.warning(f"select: {error}")
         delete_orphans(store)
+    store_summary(run)
+    store.update_state(removing=[])
     return removed
+
+
+def _keeping_models(settings: Settings, folder: Folder) -> Settings:
+    """`auto` is the default, so it is no request to parse a lake again."""
+    stored = stored_settings(folder)
+    if settings.models == "auto" and stored.models != "auto" and stored.parser == settings.parser:
+        return msgspec.structs.replace(settings, models=stored.models)
+    return settings
 
 
 def _named(sources: list[StoredSource], name: str) -> list[StoredSource]:

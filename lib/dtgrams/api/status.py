@@ -1,35 +1,57 @@
-"""What a lake holds, and where rows went: from the ledger and the tallies, without reading a comment."""
+"""What happened to a lake, and whether all is well. Nothing here needs Spark."""
 
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from dtgrams.config import pair_name
-from dtgrams.engine.run import Run
-from dtgrams.lake.pairs import left_out, translated_pair
-from dtgrams.lake.sources import by_path, load_sources
-from dtgrams.stages import STAGE_NAMES, ingest, select
-from dtgrams.stages.select.totals import find_changes
+from dtgrams.lake.folder import Folder
+from dtgrams.lake.journal import log_name, recorded_runs
+from dtgrams.lake.state import EMPTY_SUMMARY, RunRecord
+from dtgrams.stages import STAGE_NAMES
 
 
-def status(run: Run) -> dict[str, Any]:
-    """The object that `dtgrams status --json` prints."""
-    latest = {name: run.ledger.latest[name] for name in STAGE_NAMES if name in run.ledger.latest}
-    sources = load_sources(run.store)
-    changes = find_changes(run, sources)
-    pairs = select.pair_sizes(run, changes)
-    if "translate" in latest and latest["translate"].totals.written:
-        # A translated pair has the authors of its original, and as many documents.
-        directions = [direction.split("-") for direction in run.settings.translate.directions]
-        pairs |= {translated_pair(*each): pairs[pair_name(*each)] for each in directions if pair_name(*each) in pairs}
+def status(folder: Folder, summary: dict[str, Any]) -> dict[str, Any]:
+    """The object that `dtgrams status --json` prints. `summary` is the lake's stored one, or a fresh one."""
+    state, summary = folder.state(), EMPTY_SUMMARY | summary
+    # A `remove` that went well says nothing about last night.
+    runs = [run for run in recorded_runs(folder) if run.command != "remove"]
+    successes = [run for run in runs if run.state == "done"]
+    stages = [name for name in STAGE_NAMES if name in summary["stages"]]
     return {
-        "stages": {
-            name: each.counts.as_json() | {"status": each.status, "started": each.started.isoformat()}
-            for name, each in latest.items()
-        },
-        "totals": {name: each.totals.as_json() for name, each in latest.items()},
-        "pairs": dict(sorted(pairs.items())),
-        "left_out": left_out(run.store.folder).pairs,
-        "models": latest["parse"].models if "parse" in latest else "",
-        "thresholds": select.thresholds(run, changes),
-        "sources": {path: ingest.total(parts).as_json() for path, parts in by_path(sources).items()},
-        "broken": ingest.broken_files(run.store.folder),
+        "last_run": _as_json(folder, runs[-1]) if runs else None,
+        "last_success": _as_json(folder, successes[-1]) if successes else None,
+        "unfinished": [name for name, note in (("forget", state.erasing), ("remove", state.removing)) if note],
+        "stages": {name: summary["stages"][name] for name in stages},
+        "totals": {name: summary["totals"][name] for name in stages},
+        **{name: summary[name] for name in ("pairs", "models", "thresholds", "sources")},
+        "left_out": state.left_out.get("pairs", {}),
+        "broken": {path: entry["message"] for path, entry in state.broken.items()},
+    }
+
+
+def problem(found: dict[str, Any], max_age_hours: float | None) -> str | None:
+    """Why `status --check` fails for this status, or None. A run that goes on is as old as its start."""
+    run = found["last_run"]
+    if run is None:
+        return "the lake has recorded no run"
+    if run["state"] in ("failed", "killed"):
+        return f"run {run['id']} {'failed' if run['state'] == 'failed' else 'was killed'}: {run['error']}"
+    if "forget" in found["unfinished"]:
+        return "`dtgrams forget` has begun and not ended; until it is run again, the lake refuses other runs"
+    age = (datetime.now(UTC) - datetime.fromisoformat(run["ended"] or run["started"])) / timedelta(hours=1)
+    if max_age_hours is not None and age > max_age_hours:
+        event = "ended" if run["ended"] else "is still running, and started"
+        return f"run {run['id']} {event} {age:.1f} hours ago, which is more than {max_age_hours:g}"
+    return None
+
+
+def _as_json(folder: Folder, run: RunRecord) -> dict[str, Any]:
+    return {
+        "id": run.id,
+        "command": run.command,
+        "state": run.state,
+        "started": run.started.isoformat(),
+        "ended": run.ended.isoformat() if run.ended else None,
+        "error": run.error,
+        "application_id": run.application_id,
+        "log": f"{folder.url}/{log_name(run)}" if folder.exists(log_name(run)) else None,
     }

@@ -26,7 +26,6 @@ from dtgrams.methods.distances import Distance
 from dtgrams.methods.planning import with_languages
 from dtgrams.report.citations import listed, some_of
 from dtgrams.report.glosses import gloss
-from dtgrams.syntax.models import Models
 
 ACROSS_FEATURE = "pq-2-2-upos"
 # A gram's id takes 8 bytes, and a feature has up to one for each character.
@@ -76,9 +75,7 @@ class Survey:
         self.languages = main if len(main) > 1 and feature_named(self.feature).is_shared_by_languages else []
         self.remarks = self._remarks(texts, main)
         kept = [at for at, text in enumerate(texts) if not self.languages or text.language in self.languages]
-        self.texts = self._parsed(
-            [texts[at] for at in kept], models or (_without_download(main) if not feature else None)
-        )
+        self.texts = self._parsed([texts[at] for at in kept], models)
         self.items = items_of(self.texts, [groups[at] if at < len(known) else None for at in kept], self.feature)
 
     def names(self, grams: np.ndarray) -> list[str]:
@@ -157,7 +154,7 @@ class Survey:
         return [f"In another language than the rest, which sets them apart: {names}."] * bool(rare and main)
 
     def _parsed(self, texts: list[Document], models: str | None) -> list[Document]:
-        return self.parsing.using(texts, models or "official") if feature_named(self.feature).needs_parse else texts
+        return self.parsing.using(texts, models or "auto") if feature_named(self.feature).needs_parse else texts
 
 
 def outside(corpora: Sequence[Corpus | None], name: Any) -> Corpus | None:
@@ -165,8 +162,3 @@ def outside(corpora: Sequence[Corpus | None], name: Any) -> Corpus | None:
     places = [Path(each).resolve() for each in corpora if isinstance(each, str | PathLike)]
     is_file = isinstance(name, str | PathLike) and os.path.isfile(name)
     return name if is_file and not any(map(Path(name).resolve().is_relative_to, places)) else None
-
-
-def _without_download(languages: list[str]) -> str | None:
-    """Whoever named no feature did not ask for a parser."""
-    return "compact" if len(languages) > 1 and all(map(Models.named("compact").has, languages)) else None

@@ -18,7 +18,7 @@ def count_grams(
     path: str,
     features: Iterable[str],
     *,
-    models: str = "official",
+    models: str = "auto",
     language: str | None = None,
     cache: str | None = None,
 ) -> dict[str, Mapping[str, float]]:
@@ -49,7 +49,7 @@ def draw_graph(
     *,
     feature_set: str = DEFAULT_FEATURE_SET,
     wordnet: str | None = None,
-    models: str = "official",
+    models: str = "auto",
     language: str | None = None,
     cache: str | None = None,
 ) -> str:

@@ -64,7 +64,7 @@ def prepare(
         background: A corpus of other authors' texts, or a file from `export reference`.
         truth: A truth file. By default the one in `problems`, if there is one.
         method: `combined`, `impostors`, `lambdag` or `isg`.
-        models: By default the official ones, or the compact ones if all problems need their shipped statistics.
+        models: `auto` (the default), `compact`, `official`, or a folder in Stanza's layout.
         language, cache: How to parse; see `Parsing`.
 
     Example:

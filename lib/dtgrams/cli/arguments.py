@@ -1,15 +1,20 @@
 """Every command and option. Nothing heavy is imported here, so that `--help` is quick."""
 
 import argparse
+import os
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from dtgrams.errors import SettingsError
 from dtgrams.features.names import DEFAULT_FEATURE_SET, RECIPE
 from dtgrams.methods.catalog import METHOD_NAMES
 from dtgrams.stages import STAGE_NAMES, STAGES
 
-_MODELS = "official (the default), compact, or a folder in Stanza's layout"
+if TYPE_CHECKING:
+    from dtgrams.lake.folder import Folder
+
+_MODELS = "auto (the default), compact, official, or a folder in Stanza's layout"
 _FEATURE_SETS = ("MorSyn", "LemFreq", "LemFreqLexMor", "LemFreqLexMorVocSuf", "Wordless")
 _BACKGROUND = "other authors' texts, or a file from `export reference`"
 _COLUMNS = "what the Delta or catalog tables call our columns, such as text=content,author=user_name"
@@ -34,6 +39,15 @@ def argument_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def lake_folder(arguments: argparse.Namespace) -> "Folder":
+    from dtgrams.lake.folder import folder_of
+
+    elsewhere = os.environ.keys() & {"SPARK_REMOTE", "DATABRICKS_RUNTIME_VERSION"}
+    if elsewhere and not arguments.folder and "/" not in arguments.lake:
+        raise SettingsError("a lake in a catalog needs --folder as well, for its reports, models and logs")
+    return folder_of(arguments.lake, arguments.folder)
+
+
 def _command(commands: Any, name: str, handler: str, summary: str) -> argparse.ArgumentParser:
     command = commands.add_parser(
         name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
@@ -55,7 +69,7 @@ def _lake_command(commands: Any, name: str, handler: str, summary: str) -> argpa
 
 def _text_command(commands: Any, name: str, handler: str, summary: str) -> argparse.ArgumentParser:
     command = _command(commands, name, handler, summary)
-    command.add_argument("--models", default="official", help=_MODELS)
+    command.add_argument("--models", default="auto", help=_MODELS)
     command.add_argument("--language", help="the language of all texts; by default each one's is detected")
     command.add_argument("--cache", metavar="FOLDER", help="keep parses here for later calls")
     return command
@@ -132,12 +146,16 @@ def _pipeline(commands: Any) -> None:
     for name, summary in (("run", "run every stage that has work"), *STAGES):
         command = _lake_command(commands, name, "lake:stages", summary)
         command.add_argument("--dry-run", action="store_true", help="say what would be done")
-        command.set_defaults(inputs=[], names=False, columns=None)
+        command.set_defaults(inputs=[], names=False, columns=None, update_models=False)
         if name in ("run", "ingest"):
             command.add_argument(
                 "inputs", nargs="*", metavar="INPUT", help="files, folders, globs, or tables by path or catalog name"
             )
             command.add_argument("--columns", metavar="OURS=THEIRS,...", help=_COLUMNS)
+        if name in ("run", "parse"):
+            command.add_argument(
+                "--update-models", action="store_true", help="download Stanza's models anew, in place of the lake's"
+            )
         if name in ("run", "report"):
             command.add_argument("--names", action="store_true", help="show user names in place of pseudonyms")
         if name == "run":
@@ -145,8 +163,11 @@ def _pipeline(commands: Any) -> None:
 
 
 def _lake(commands: Any) -> None:
-    command = _lake_command(commands, "status", "lake:status", "show what the lake holds and where rows went")
+    command = _lake_command(commands, "status", "status:status", "show the last run and what the lake holds")
     command.add_argument("--json", action="store_true")
+    command.add_argument("--check", action="store_true", help="exit with 1 if the last run failed or was killed")
+    command.add_argument("--max-age", type=float, metavar="HOURS", help="with --check: also if it is older than this")
+    command.add_argument("--metrics", metavar="FILE", help="write metrics for Prometheus's textfile collector")
     command = _lake_command(commands, "export", "lake:export", "write a table, or language statistics, to one file")
     command.add_argument("what", choices=("documents", "parses", "counts", "tfidf", "scores", "reference"))
     command.add_argument(
@@ -249,7 +270,7 @@ def _models(commands: Any) -> None:
     for command in (fetch, check):
         command.add_argument("languages", nargs="*", metavar="LANGUAGE")
         command.add_argument("--pairs", default="", help="or the languages of these pairs")
-        command.add_argument("--models", default="official", help=_MODELS)
+        command.add_argument("--models", default="auto", help=_MODELS)
     train = _command(actions, "train", "models:train", "train a parser's models from a treebank")
     train.add_argument("language")
     train.add_argument("--train", required=True, metavar="FILE", help="CoNLL-U, which may be compressed")

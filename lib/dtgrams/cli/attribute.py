@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dtgrams.api import attribution
 from dtgrams.corpus.answers import NOBODY
-from dtgrams.corpus.attribution_problems import answers_name, attribution_problems, problem_name
+from dtgrams.corpus.attribution_problems import answers_name, attribution_problems, places_read, problem_name
 from dtgrams.corpus.inputs import parse_columns
 from dtgrams.errors import SettingsError
 from dtgrams.output import check_targets, is_folder, text_output, write_csv
@@ -22,9 +22,9 @@ def attribute(arguments: Namespace) -> None:
     if arguments.columns:
         raise SettingsError("--columns is for the tables that `attribute --spark` reads")
     table, pan_files = _targets(arguments)
-    check_targets(
-        table, *pan_files.values(), arguments.explain, inputs=(arguments.known, arguments.unknown, arguments.background)
-    )
+    inputs = [arguments.known, arguments.unknown, arguments.background, arguments.wordnet]
+    inputs += places_read(arguments.problems) if arguments.problems else []
+    check_targets(table, *pan_files.values(), arguments.explain, inputs=inputs)
     result = attribution.attribute(
         arguments.problems,
         known=arguments.known,
@@ -78,7 +78,7 @@ def _attribute_on_spark(arguments: Namespace) -> None:
     names = ("method", "closed", "background", "feature", "words", "culling", "sample", "by", "wordnet")
     options = {name: getattr(arguments, name) for name in (*names, "models", "language", "cache")}
     places, columns = (arguments.known, arguments.unknown, arguments.out), parse_columns(arguments.columns)
-    with spark_session(arguments.session, Spark(), tables=places) as spark:
+    with spark_session(arguments.session, Spark(), places) as spark:
         # Only now, so that without pyspark the session's message names the extra to install.
         from dtgrams.spark.job import attribute_on_spark
 

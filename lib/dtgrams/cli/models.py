@@ -11,7 +11,9 @@ from dtgrams.progress import log
 
 def fetch(arguments: Namespace) -> None:
     models, languages = fetch_models(_languages(arguments), arguments.models, arguments.to)
-    print(f"{models.label} for {', '.join(languages)} are in {arguments.to or models.folder}")
+    for language in languages:
+        own = models.of(language)
+        print(f"{own.label} for {language} are in {arguments.to or own.folder}")
 
 
 def check(arguments: Namespace) -> None:

@@ -6,22 +6,21 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from datetime import UTC, datetime
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import mkstemp
 from typing import Any
 from urllib.parse import urlsplit
 
-import psutil
-
+from dtgrams import machine, scratch
 from dtgrams.config import Spark
 from dtgrams.errors import DtgramsError, SettingsError
-from dtgrams.lake.folder import Folder
+from dtgrams.lake.journal import Journal
 from dtgrams.lake.versions import delta_package, jar_version, require_pyspark
+from dtgrams.machine import GIB
 from dtgrams.spark_nlp import jars as spark_nlp_jars
 
-KEPT_LOGS = 50
+# The JVM beyond its heap, together with this process; and a Python worker that parses.
+DRIVER_BYTES, WORKER_BYTES = 1.5 * GIB, 1.4 * GIB
 DELTA = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
@@ -36,7 +35,6 @@ ON_A_LAPTOP = {
     "spark.ui.enabled": "false",
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
-    "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
     "spark.databricks.delta.snapshotPartitions": "1",
     # Java's optimising compiler would keep a core busy for minutes on Spark's planner. Loops over rows still reach it.
     "spark.driver.defaultJavaOptions": "-XX:Tier4InvocationThreshold=300000 -XX:Tier4MinInvocationThreshold=40000 "
@@ -50,16 +48,11 @@ _CONNECTORS = {"s3": "hadoop-aws", "s3a": "hadoop-aws", "abfs": "hadoop-azure", 
 
 @contextmanager
 def spark_session(
-    given: Any,
-    settings: Spark,
-    lake: Folder | None = None,
-    keep_log: bool = False,
-    parser: str = "stanza",
-    tables: Sequence[str] = (),
+    given: Any, settings: Spark, places: Sequence[str] = (), parser: str = "stanza", journal: Journal | None = None
 ) -> Iterator[Any]:
-    """`given`, if there is one. Otherwise Spark's noise goes to a file, which `keep_log` then moves into the lake.
+    """`given`, if there is one. Otherwise a new session, whose own output goes to the run's log or to scratch space.
 
-    `tables` are the places of other tables that Spark will read or write, whose store may need a connector.
+    `places` are those of the lake and of other tables that Spark will use, whose store may need a connector.
     """
     if given is not None:
         yield given
@@ -68,27 +61,17 @@ def spark_session(
     from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
 
-    handle, log = mkstemp(prefix="dtgrams-", suffix=".log")
-    name = f"logs/{datetime.now(UTC):%Y%m%d-%H%M%S}.log"
-    schemes = [urlsplit(place).scheme for place in (lake.url if lake else "", *tables)]
-    failed = False
+    log = journal.log_file if journal else scratch.scratch_folder() / "spark.log"
+    schemes = [urlsplit(place).scheme for place in places]
     try:
-        with _output_to(handle):
+        with _output_to(log):
             spark = start_spark(settings, next((scheme for scheme in schemes if scheme in _CONNECTORS), ""), parser)
         yield spark
-    except (PySparkException, Py4JError) as error:
-        failed = True
-        os.write(handle, str(error).encode(errors="replace"))
-        place = f"{lake.url}/{name}" if lake and keep_log else log
-        raise DtgramsError(f"Spark failed: {_cause(error, Path(log))}\nThe details are in {place}") from error
-    finally:
-        os.close(handle)
-        if lake and keep_log:
-            lake.write(name, Path(log).read_bytes())
-            for old in lake.entries("logs")[:-KEPT_LOGS]:
-                lake.remove(f"logs/{old}")
-        if keep_log or not failed:
-            os.remove(log)
+    except (PySparkException, Py4JError, ConnectionRefusedError) as error:
+        with suppress(OSError), log.open("a", encoding="utf-8", errors="replace") as file:
+            print(error, file=file)
+        place = journal.log_url if journal else scratch.leave_behind(log)
+        raise DtgramsError(f"Spark failed: {_cause(error, log)}\nThe details are in {place}") from error
 
 
 def start_spark(settings: Spark, scheme: str = "", parser: str = "stanza") -> Any:
@@ -101,7 +84,40 @@ def start_spark(settings: Spark, scheme: str = "", parser: str = "stanza") -> An
     conf = {key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in settings.conf.items()}
     if not ({"SPARK_REMOTE", "DATABRICKS_RUNTIME_VERSION"} & os.environ.keys() or "spark.remote" in conf):
         conf = _for_a_jvm(settings, conf, _CONNECTORS.get(scheme), parser)
+        if SparkSession.getActiveSession() is None:
+            conf |= _private_local_dirs(conf)
     return SparkSession.builder.config(map=dict(conf)).getOrCreate()
+
+
+def end_own_session(spark: Any) -> None:
+    """Stop a session that `start_spark` gave scratch space to, and clear that now, not when the process ends."""
+    from dtgrams.lake.session import on_one_machine
+
+    if on_one_machine(spark) and scratch.PREFIX in str(spark.conf.get("spark.local.dir", "")):
+        spark.stop()
+        scratch.clear_own()
+
+
+def laptop_sizes() -> tuple[int, int]:
+    """The heap in bytes and the number of tasks at once, such that they fit the machine beside Python's workers."""
+    memory = machine.total_memory()
+    heap = max(GIB, memory // 4)
+    return heap, max(1, min(machine.usable_cores(), int((memory - heap - DRIVER_BYTES) / WORKER_BYTES)))
+
+
+def _private_local_dirs(conf: dict[str, str]) -> dict[str, str]:
+    """On one machine, have Spark keep its shuffle files in private folders within those that it would have used."""
+    from pyspark import SparkConf, SparkContext
+
+    # Spark prefers this variable to its setting.
+    from_environment = os.environ.pop("SPARK_LOCAL_DIRS", None)
+    # Only a running JVM knows what spark-submit and spark-defaults.conf have set. The context is not yet made.
+    SparkContext._ensure_initialized(conf=SparkConf().setAll(list(conf.items())))
+    effective = dict(SparkConf().getAll()) | conf
+    parents = from_environment or effective.get("spark.local.dir") or ""
+    if not effective.get("spark.master", "local").startswith("local"):
+        return {"spark.local.dir": parents} if parents else {}
+    return {"spark.local.dir": ",".join(str(scratch.scratch_folder(parent)) for parent in parents.split(","))}
 
 
 def _for_a_jvm(settings: Spark, conf: dict[str, str], connector: str | None, parser: str) -> dict[str, str]:
@@ -114,12 +130,13 @@ def _for_a_jvm(settings: Spark, conf: dict[str, str], connector: str | None, par
     ours = DELTA | _jars(settings, connector, parser) | FOR_A_COMMAND
     defaults = Path(os.environ.get("SPARK_HOME", os.devnull), "conf", "spark-defaults.conf")
     set_up = defaults.exists() or os.environ.keys() & set(_SET_UP_BY)
+    heap, tasks = laptop_sizes()
     if not set_up and conf.get("spark.master", "local").startswith("local"):
-        ours |= ON_A_LAPTOP
+        ours |= ON_A_LAPTOP | {"spark.master": f"local[{tasks}]", "spark.sql.shuffle.partitions": str(2 * tasks)}
     if connector == "hadoop-aws" and (endpoint := os.environ.get("AWS_ENDPOINT_URL")):
         ours |= {"spark.hadoop.fs.s3a.endpoint": endpoint, "spark.hadoop.fs.s3a.path.style.access": "true"}
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    os.environ.setdefault("SPARK_DRIVER_MEMORY", f"{max(2, psutil.virtual_memory().total // 4 // 2**30)}g")
+    os.environ.setdefault("SPARK_DRIVER_MEMORY", f"{heap // 2**20}m")
     return ours | conf
 
 
@@ -142,14 +159,15 @@ def _jars(settings: Spark, connector: str | None, parser: str) -> dict[str, str]
 
 
 @contextmanager
-def _output_to(handle: int) -> Iterator[None]:
+def _output_to(log: Path) -> Iterator[None]:
     """A JVM that starts within this keeps the file as its standard output and error."""
     sys.stdout.flush()
     sys.stderr.flush()
     saved = {stream: os.dup(stream) for stream in (1, 2)}
     try:
-        for stream in saved:
-            os.dup2(handle, stream)
+        with log.open("ab") as file:
+            for stream in saved:
+                os.dup2(file.fileno(), stream)
         yield
     finally:
         for stream, original in saved.items():
@@ -167,5 +185,9 @@ def _cause(error: Exception, log: Path) -> str:
         return "it has no Delta Lake. Give spark-submit Delta's jars with --packages, as in conf/cluster.conf"
     if re.search("UDF_PYSPARK_(USER_CODE_)?ERROR.(OOM|MEMORY_LIMIT)", message):
         return "a task ran out of the memory that shared or serverless compute allows it: see docs/cluster.md"
+    if isinstance(error, ConnectionRefusedError) or re.search(
+        "Answer from Java side is empty|Error while sending", message
+    ):
+        return "its JVM ended in the middle of the work: it was stopped, or the system killed it for want of memory"
     named = re.findall(r"^(?:Caused by: |: )?[\w.]+(?:Error|Exception)\b.*", message, re.MULTILINE)
     return (named[-1] if named else message.strip().partition("\n")[0])[:500]

@@ -19,7 +19,7 @@ def grams(arguments: Namespace) -> None:
 
 
 def graph(arguments: Namespace) -> None:
-    check_targets(arguments.out, inputs=[arguments.file])
+    check_targets(arguments.out, inputs=[arguments.file, arguments.wordnet])
     picture = draw_graph(
         arguments.file,
         feature_set=arguments.feature_set,

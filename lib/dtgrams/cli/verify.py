@@ -9,7 +9,8 @@ from pathlib import Path
 
 from dtgrams.api import scoring, verification
 from dtgrams.api.verification_task import Task, prepare
-from dtgrams.corpus.problems import pairs_file
+from dtgrams.corpus.answers import require_plain_names
+from dtgrams.corpus.problems import pairs_file, places_read
 from dtgrams.output import check_targets, is_folder, text_output
 
 log = logging.getLogger("dtgrams")
@@ -19,8 +20,9 @@ def verify(arguments: Namespace) -> None:
     out = arguments.out
     if arguments.problems and pairs_file(arguments.problems) and is_folder(out):
         out = str(Path(out, "answers.jsonl"))
-    given = (getattr(arguments, name) for name in ("problems", "known", "unknown", "train", "background", "truth"))
-    check_targets(out, arguments.explain, inputs=given)
+    problems = [place for path in (arguments.problems, arguments.train) if path for place in places_read(path)]
+    others = (arguments.known, arguments.unknown, arguments.background, arguments.truth, arguments.wordnet)
+    check_targets(out, arguments.explain, inputs=[*problems, *others])
     task = prepare(
         arguments.problems,
         known=arguments.known,
@@ -33,6 +35,8 @@ def verify(arguments: Namespace) -> None:
         language=arguments.language,
         cache=arguments.cache,
     )
+    if not out.endswith(".jsonl"):
+        require_plain_names([*(problem.name for problem in task.problems), *task.refusals])
     result = _verified(task, arguments)
     if len(result.ratios) == 1:
         [(name, ratio)] = result.ratios.items()

@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -17,6 +17,7 @@ from dtgrams.progress import log
 # The true author of a text that no candidate wrote.
 NOBODY = "<UNK>"
 _WORDS = {"y": 1.0, "yes": 1.0, "true": 1.0, "n": 0.0, "no": 0.0, "false": 0.0}
+_NOT_IN_A_LINE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _LINE = re.compile(r"\s*(.*?\S)\s+([A-Za-z]+|\d*\.?\d+(?:[eE][-+]?\d+)?)\s*")
 
 
@@ -30,6 +31,15 @@ def read_answers(path: str) -> dict[str, float]:
     if not answers:
         raise InputError(f"{path}: the file has no answers")
     return answers
+
+
+def require_plain_names(names: Iterable[str]) -> None:
+    """Refuse a problem's name that a line of `NAME SCORE` would turn into another name, or into further answers."""
+    for name in names:
+        if name != name.strip() or not name or name.startswith("{") or _NOT_IN_A_LINE.search(name):
+            raise InputError(
+                f"the problem {name!r} cannot be named in a line of text; write the answers to a .jsonl file"
+            )
 
 
 def read_truth(path: str, names: Sequence[str]) -> dict[str, bool]:

@@ -21,6 +21,15 @@ def attribution_problems(path: str) -> list[str]:
     return [str(each) for each in folders if Path(each, _INFO).is_file()]
 
 
+def places_read(path: str) -> list[str]:
+    """The files and folders of PAN's or C10's problems. Answers may lie beside them."""
+    root, problems = Path(path), attribution_problems(path)
+    if not problems:
+        return list(map(str, entries_of(root, Path.is_dir))) if root.is_dir() else []
+    entries = [entry for problem in problems for entry in entries_of(Path(problem), Path.exists)]
+    return [str(entry) for entry in [*entries, root / "collection-info.json"] if not entry.name.startswith("answers")]
+
+
 def problem_name(folder: str) -> str:
     return Path(folder).resolve().name
 

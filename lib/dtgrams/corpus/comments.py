@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from dtgrams.corpus.bots import is_known_bot
@@ -180,10 +181,15 @@ class CommentReader:
 
 
 def _seconds(created: str | float | None) -> int | None:
+    """From seconds since 1970, or from a date as tables have it. One without a zone is in UTC."""
     try:
         seconds = float(math.nan if created is None else created)
     except ValueError:
-        return None
+        try:
+            moment = datetime.fromisoformat(str(created).removesuffix(" UTC"))
+        except ValueError:
+            return None
+        seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     return int(seconds) if 0 <= seconds < 2**53 else None
 
 

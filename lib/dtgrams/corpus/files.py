@@ -9,8 +9,8 @@ import os
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -48,6 +48,7 @@ class Source:
     """A file, or a whole corpus folder, that is ingested as one. While `signature` stays, so does its content.
 
     With `is_delta` it is the folder of a Delta table, which only Spark can read. It then has no signature or size.
+    `identity` is stricter than the signature, and is not stored: it also changes when a file is moved or swapped.
     """
 
     path: str
@@ -55,6 +56,7 @@ class Source:
     size: int
     is_folder: bool = False
     is_delta: bool = False
+    identity: str = field(default="", compare=False)
 
 
 class FolderContents(NamedTuple):
@@ -89,6 +91,27 @@ def content_hash(source: Source) -> str:
     if not source.is_folder:
         return _file_hash(source.path)
     return digest({each.name: _file_hash(f"{source.path}/{each.name}") for each in text_files(source.path)})
+
+
+def as_it_is_now(source: Source) -> Source:
+    """The source as a new look at its path finds it. Raises if it is gone."""
+    with suppress(OSError, InputError):
+        if source.is_folder:
+            files = folder_contents(source.path).files
+            return _folder_source(source.path, files, layout_of(files, authors=True).texts)
+        return _file_source(source.path, _file_info(source.path))
+    raise changed_error(source)
+
+
+def require_unchanged(source: Source) -> None:
+    if as_it_is_now(source).identity != source.identity:
+        raise changed_error(source)
+
+
+def changed_error(source: Source) -> UnreadableError:
+    return UnreadableError(
+        f"{source.path}: it was changed, moved or replaced during this run, so nothing of it was stored; run again"
+    )
 
 
 def text_files(folder: str) -> list[TextFile]:
@@ -152,20 +175,34 @@ def read_text(path: str, limit: int) -> str:
 def _sources(path: str) -> list[Source]:
     fs, inner = locate(path)
     if not fs.isdir(inner):
-        info = fs.info(os.path.realpath(inner) if os.path.islink(inner) else inner)
-        return [Source(path, digest(_stamp(info)), info["size"])]
+        return [_file_source(path, _file_info(path))]
     files, table_folders = folder_contents(path)
     for table in table_folders:
         if table.format != DELTA:
             raise refusal(table)
     texts, tables, left_out = layout_of(files, authors=True)
     report_left_out(path, left_out)
-    sources = [Source(f"{path}/{name}", digest(_stamp(files[name])), files[name]["size"]) for name in tables]
+    sources = [_file_source(f"{path}/{name}", files[name]) for name in tables]
     sources += [Source(table.path, "", 0, is_folder=True, is_delta=True) for table in table_folders]
     if texts:
-        stamps = {each.name: _stamp(files[each.name]) for each in texts}
-        sources.append(Source(path, digest(stamps), sum(files[name]["size"] for name in stamps), is_folder=True))
+        sources.append(_folder_source(path, files, texts))
     return sources
+
+
+def _file_info(path: str) -> dict[str, Any]:
+    fs, inner = locate(path)
+    return fs.info(os.path.realpath(inner) if os.path.islink(inner) else inner)
+
+
+def _file_source(path: str, info: dict[str, Any]) -> Source:
+    return Source(path, digest(_stamp(info)), info["size"], identity=digest(_identity(info)))
+
+
+def _folder_source(path: str, files: dict[str, dict[str, Any]], texts: Sequence[TextFile]) -> Source:
+    own = {text.name: files[text.name] for text in texts}
+    signature = digest({name: _stamp(info) for name, info in own.items()})
+    identity = digest({name: _identity(info) for name, info in own.items()})
+    return Source(path, signature, sum(info["size"] for info in own.values()), is_folder=True, identity=identity)
 
 
 def _all_files(folder: str) -> dict[str, dict[str, Any]]:
@@ -200,6 +237,16 @@ def _file_hash(path: str) -> str:
             return digest(size, hashlib.sha256(start + file.read()).hexdigest())
     except OSError as error:
         raise UnreadableError(f"{path}: the file cannot be read ({error})") from error
+
+
+def _identity(info: dict[str, Any]) -> list[object]:
+    """On a disk, a file that takes another's place has another inode, whatever its size and time."""
+    return [info["size"], info.get("mtime") and str(info["mtime"]), info.get("ino"), _tag(info)]
+
+
+def _tag(info: dict[str, Any]) -> str:
+    """A store's mark of a file's version. A listing and a look at one file may quote it differently."""
+    return str(info.get("ETag") or info.get("etag") or info.get("modification_time")).strip('"')
 
 
 def _stamp(info: dict[str, Any]) -> list[str]:

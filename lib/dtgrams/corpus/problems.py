@@ -75,6 +75,18 @@ def find_truth(problems: str) -> str | None:
     return next((files[name] for name in names if name in files), None)
 
 
+def places_read(problems: str) -> list[str]:
+    """The files and folders that hold the problems and their truth. Answers may lie beside them."""
+    root = Path(problems)
+    if not root.exists():
+        return []
+    places = [pairs_file(problems), find_truth(problems)]
+    for entry in entries_of(root, Path.exists) if root.is_dir() else []:
+        if entry.is_dir() or entry.name.lower().startswith(("known", "unknown")):
+            places.append(str(entry))
+    return [place for place in places if place]
+
+
 def read_training_problems(folder: str) -> tuple[list[Problem], list[bool]]:
     """The problems that a folder's truth file answers, and for each whether its texts have one author.
 

@@ -69,6 +69,10 @@ class PassOver(NamedTuple):
 _DECODER = msgspec.json.Decoder(Row)
 _FIELDS = ("body", "text", "author", "id", "subreddit", "language", "created_utc")
 _LABELS = ("work", "group")
+META_COLUMNS = ("_meta", "_meta.was_deleted_later")
+# As JSON, Python, Spark and Hive print it.
+DELETED_LATER = r"""(?i)was_deleted_later["']?\s*(:|=|,|->)\s*["']?(true|1)\b"""
+_DELETED_LATER = re.compile(DELETED_LATER)
 _NOT_COLUMNS = {"", "body", "text", *LABELS}
 
 
@@ -81,6 +85,18 @@ def table_rows(path: str, passed_over: PassOver | None = None, *, whole: bool = 
         return
     with open_bytes(path) as file:
         yield from _parquet(file, path, whole) if suffix == ".parquet" else _json(file, path, passed_over, whole)
+
+
+def lacks_deletion_marks(path: str) -> bool:
+    """Whether this is a Parquet file of Reddit comments without `_meta`. A faulty one is refused when it is read."""
+    if suffix_of(path) != ".parquet":
+        return False
+    try:
+        with open_bytes(path) as file:
+            names = {name.strip().lower() for name in pq.read_schema(file).names}
+    except (InputError, pa.ArrowException):
+        return False
+    return "body" in names and not names.intersection(META_COLUMNS)
 
 
 def file_row(folder: str, file: TextFile) -> Row:
@@ -211,9 +227,7 @@ def row_of(found: Any, whole: bool = True) -> Row:
         found.pop("text", None)
     values = {name: without_surrogates(str(found[name])) for name in _FIELDS if found.get(name) is not None}
     labels = {name: value.strip() or None for name, value in values.items() if name not in ("body", "text")}
-    meta = found.get("_meta")
-    deleted = Meta(bool(meta.get("was_deleted_later"))) if isinstance(meta, dict) else None
-    fields: dict[str, Any] = {**values, **labels, **{name: found.get(name) for name in _LABELS}, "meta": deleted}
+    fields: dict[str, Any] = {**values, **labels, **{name: found.get(name) for name in _LABELS}, "meta": _meta(found)}
     if not whole:
         return Row(**fields)
     others = {
@@ -224,10 +238,19 @@ def row_of(found: Any, whole: bool = True) -> Row:
     return Row(**fields, columns=others)
 
 
+def _meta(row: dict[str, Any]) -> Meta | None:
+    """A table may hold `_meta` as a struct, as a map, as the text of either, or spread over columns."""
+    for name in META_COLUMNS:
+        if name in row:
+            return Meta(bool(_DELETED_LATER.search(f"{name}: {row[name]}")))
+    return None
+
+
 def _parquet(file: IO[bytes], path: str, whole: bool) -> Iterator[Row]:
     try:
         table = pq.ParquetFile(file)
-        columns = [name for name in table.schema_arrow.names if whole or name.strip().lower() in (*_FIELDS, *_LABELS)]
+        wanted = (*_FIELDS, *_LABELS, *META_COLUMNS)
+        columns = [name for name in table.schema_arrow.names if whole or name.strip().lower() in wanted]
         if not {name.strip().lower() for name in columns} & {"text", "body"}:
             raise InputError(f"{path}: found no 'text' column")
         for batch in table.iter_batches(batch_size=256, columns=columns):

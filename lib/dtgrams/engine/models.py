@@ -5,9 +5,11 @@ no lake sends an archive.
 """
 
 import atexit
+import os
 import shutil
 import tempfile
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -35,6 +37,7 @@ class SharedModels:
 
 def share(models: Models, language: str, lake: Folder, to_other_machines: bool) -> SharedModels:
     """On the driver: copy one language's models into the lake, if workers may need that."""
+    models = models.of(language)
     shared = SharedModels(models.name, models.folder, language, models.fingerprint(language), lake.url)
     place = f"models/{shared.fingerprint}"
     # The compact models travel in the package.
@@ -47,6 +50,7 @@ def share(models: Models, language: str, lake: Folder, to_other_machines: bool) 
 
 def share_with_session(spark: SparkSession, models: Models, language: str) -> SharedModels:
     """On the driver: have Spark send one language's models to its executors, if they may need that."""
+    models = models.of(language)
     shared = SharedModels(models.name, models.folder, language, models.fingerprint(language))
     if models.name == "compact" or on_one_machine(spark):
         return shared
@@ -64,7 +68,10 @@ def fetch(shared: SharedModels) -> Models:
     same_place = Models.named("compact") if shared.name == "compact" else Models(shared.name, shared.folder)
     if _matches(same_place, shared):
         return same_place
-    copy = _from_lake(shared) if shared.lake else Models(shared.name, _unpacked(shared))
+    if shared.lake:
+        copy = copy_from_lake(shared.lake, shared.name, shared.fingerprint)
+    else:
+        copy = Models(shared.name, _unpacked(shared))
     if not _matches(copy, shared):
         where = f" in {shared.lake}/models, which all machines must be able to read" if shared.lake else ""
         raise DtgramsError(
@@ -92,13 +99,15 @@ def _archive(shared: SharedModels) -> Path:
     return path
 
 
-def _from_lake(shared: SharedModels) -> Models:
-    copy = Models(shared.name, platformdirs.user_cache_path("dtgrams") / "shipped" / shared.fingerprint)
-    lake, place = Folder(shared.lake), f"models/{shared.fingerprint}"
-    if not copy.folder.exists() and lake.exists(place):
-        copy.folder.parent.mkdir(parents=True, exist_ok=True)
+def copy_from_lake(lake: str, name: str, fingerprint: str) -> Models:
+    """A lake's copy of some models, as files on this machine. It has no language if the lake has no such copy."""
+    files, place = Folder(lake), f"models/{fingerprint}"
+    if files.is_local:
+        return Models(name, Path(files.path(place)))
+    copy = Models(name, _writable_cache() / fingerprint)
+    if not copy.folder.exists() and files.exists(f"{place}/resources.json"):
         draft = Path(tempfile.mkdtemp(dir=copy.folder.parent))
-        lake.fs.get(lake.path(place) + "/", str(draft), recursive=True)
+        files.fs.get(files.path(place) + "/", str(draft), recursive=True)
         try:
             draft.rename(copy.folder)
         except OSError:
@@ -107,5 +116,18 @@ def _from_lake(shared: SharedModels) -> Models:
     return copy
 
 
+def _writable_cache() -> Path:
+    """YARN gives a task a home that it cannot write in, and a working folder of its own that it can."""
+    with suppress(OSError):
+        (folder := platformdirs.user_cache_path("dtgrams") / "shipped").mkdir(parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            return folder
+    (folder := Path("dtgrams-models").absolute()).mkdir(exist_ok=True)
+    return folder
+
+
 def _matches(models: Models, shared: SharedModels) -> bool:
-    return models.has(shared.language) and models.fingerprint(shared.language) == shared.fingerprint
+    # The driver's path may lie in a home that a worker may not enter.
+    with suppress(PermissionError):
+        return models.has(shared.language) and models.fingerprint(shared.language) == shared.fingerprint
+    return False

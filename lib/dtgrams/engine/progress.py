@@ -1,12 +1,11 @@
 """Progress messages."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-log = logging.getLogger("dtgrams")
+from dtgrams.progress import duration, log
 
 TICK_SECONDS = 60
 
@@ -40,13 +39,3 @@ def ticking(describe: Callable[[], str]) -> Iterator[None]:
         yield
     finally:
         stop.set()
-
-
-def duration(seconds: float) -> str:
-    return (
-        f"{seconds:.0f} s"
-        if seconds < 120
-        else f"{seconds / 60:.0f} min"
-        if seconds < 7200
-        else f"{seconds / 3600:.1f} h"
-    )

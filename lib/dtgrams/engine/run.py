@@ -11,6 +11,7 @@ from dtgrams.config import Settings
 from dtgrams.corpus.files import Source
 from dtgrams.corpus.inputs import TableInput
 from dtgrams.engine.ledger import Ledger
+from dtgrams.lake.journal import Journal
 from dtgrams.lake.session import cores_now, on_one_machine
 from dtgrams.lake.store import Store
 
@@ -23,7 +24,9 @@ class Run:
 
     Attributes:
         sources, tables: The files and the tables that were given as input.
+        journal: The run's record and log, if it keeps them.
         dry_run: Nothing may be written or downloaded.
+        update_models: Stanza's newest models are to replace the lake's own copies.
         failures: What went wrong without stopping the run. It then ends with an error.
         dead_end: Why the run can have no results, if its later stages must still clear away the old ones.
         finished: The names of the stages that have ended.
@@ -33,7 +36,9 @@ class Run:
     settings: Settings
     sources: Sequence[Source] = ()
     tables: Sequence[TableInput] = ()
+    journal: Journal | None = None
     dry_run: bool = False
+    update_models: bool = False
     failures: list[str] = field(default_factory=list)
     dead_end: str | None = None
     finished: list[str] = field(default_factory=list)

@@ -17,6 +17,7 @@ from dtgrams.engine.workers import errors_from_workers
 from dtgrams.errors import DtgramsError
 from dtgrams.hashing import digest
 from dtgrams.lake import erasure, upkeep
+from dtgrams.lake.journal import MAX_ERROR_CHARS, describe_error
 from dtgrams.lake.migrations import migrating
 
 _WORTH_SAVING_SECONDS = 60
@@ -100,7 +101,13 @@ def require_earlier(run: Run, pipeline: Sequence[Stage], name: str) -> None:
 
 
 def save_ledger(run: Run) -> None:
-    run.ledger.save(run.recorded_settings())
+    run.ledger.save(run.recorded_settings(), run.journal.record if run.journal else None)
+
+
+def note_stages(run: Run) -> None:
+    """Put what each stage last did where `status` finds it, also while the run goes on or after it is killed."""
+    if summary := run.store.folder.state().summary:
+        run.store.update_state(summary=summary | run.ledger.summary())
 
 
 def _is_current(run: Run, stage: Stage, or_migrated: bool = False) -> bool:
@@ -132,10 +139,16 @@ def _run_one(run: Run, stage: Stage) -> None:
                 record.counts, record.totals = sync(stage, run)
             record.models = stage.tool(run)
             record.status = "done" if (len(run.failures), run.dead_end) == faults else "failed"
+            if record.status == "failed":
+                record.error = "\n".join(run.failures[faults[0] :] or [str(run.dead_end)])[:MAX_ERROR_CHARS]
         _stamp(run, stage, record)
+    except BaseException as error:
+        record.error = describe_error(error)
+        raise
     finally:
         record.seconds = time.monotonic() - began
         run.ledger.add(record)
+    note_stages(run)
     log.info(f"{stage.name}: {_summary(record)}")
     if record.seconds > _WORTH_SAVING_SECONDS:
         save_ledger(run)

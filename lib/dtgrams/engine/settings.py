@@ -25,6 +25,12 @@ def stored_settings(folder: Folder, config: str | None = None, assignments: Iter
     return load_settings(config, assignments, stored)
 
 
+def replaced_settings(folder: Folder, config: str, assignments: Iterable[str] = ()) -> Settings:
+    """A TOML file in place of the lake's settings. Its parser and models stay unless the file names others."""
+    stored = folder.settings()
+    return load_settings(config, assignments, {name: stored[name] for name in ("parser", "models") if name in stored})
+
+
 def describe_changes(run: Run, stages: Sequence[Stage]) -> list[str]:
     """A line for each setting that differs from the lake's, with the stages that it sends back to work."""
     if not run.store.folder.settings():
@@ -49,16 +55,16 @@ def storing_if_usable(run: Run, stages: Sequence[Stage]) -> Iterator[None]:
     """
     folder, settings = run.store.folder, run.settings.public()
     if is_new := not folder.settings():
-        folder.store_settings(settings)
+        run.store.update_state(settings=settings)
     try:
         yield
     except DtgramsError:
         if is_new and (failed := next((stage for stage in stages if stage.name not in run.finished), None)):
             used = run.settings.named(name for stage in stages[: stages.index(failed)] for name in stage.settings)
-            folder.store_settings(load_settings(base=settings | Settings().named(failed.settings) | used).public())
+            usable = load_settings(base=settings | Settings().named(failed.settings) | used)
+            run.store.update_state(settings=usable.public())
         raise
-    run.store.before_write()
-    folder.store_settings(settings)
+    run.store.update_state(settings=settings)
 
 
 def _affected(key: str, run: Run, stages: Sequence[Stage]) -> Iterator[str]:

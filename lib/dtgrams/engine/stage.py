@@ -29,6 +29,7 @@ class Keyed:
         task_size: The `size` that makes a task of about a quarter of a minute.
         together: Rows that agree in this column are computed in one call.
         verb, unit: For messages, as in "would parse 12 documents".
+        size_per_second: The `size` that one core gets through in a second, if that is known well enough to say.
     """
 
     wanted: Callable[[Run], DataFrame]
@@ -37,6 +38,7 @@ class Keyed:
     together: str
     verb: str
     unit: str
+    size_per_second: float | None = None
 
 
 @dataclass(frozen=True)

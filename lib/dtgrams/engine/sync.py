@@ -11,7 +11,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from dtgrams.engine.ledger import Counts
-from dtgrams.engine.progress import Progress, log, ticking
+from dtgrams.engine.progress import Progress, duration, log, ticking
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Keyed, Outcome, Stage
 from dtgrams.lake.arrow import local_frame
@@ -21,6 +21,8 @@ from dtgrams.lake.tables import BY_NAME, Table
 # A commit then comes about once a minute, and the waiting tasks tell a cluster that scales to grow.
 TASKS_PER_CORE_AND_COMMIT = 4
 _KINDS_NAMED = 7
+# For workers to start and load their models.
+_START_SECONDS = 10
 
 
 class _Backlog(NamedTuple):
@@ -137,6 +139,9 @@ def _describe(stage: Stage, work: Keyed, run: Run, backlog: _Backlog) -> str:
         text += f" ({', '.join(f'{kind} {count:,}' for kind, count in sorted(backlog.missing.items()))})"
     if tool := stage.tool(run):
         text += f" with {tool}"
+    if work.size_per_second:
+        seconds = _START_SECONDS + backlog.size / work.size_per_second / run.cores
+        text += f", which will take about {duration(seconds)}"
     return f"{text}; {done:,} are done" if done else text
 
 

@@ -1,97 +1,119 @@
-"""Erase an author from every table, from the files on disk, and from later runs."""
+"""Erase an author from every table, from the files on disk, and from later runs. The caller must hold the lock."""
 
-import unicodedata
-from functools import reduce
-from operator import or_
+import tempfile
 
-from pyspark.errors import PySparkException
-from pyspark.sql import Column, DataFrame
+from msgspec.structs import replace
 from pyspark.sql import functions as F
 
+from dtgrams import scratch
 from dtgrams.errors import DtgramsError
-from dtgrams.lake import upkeep
-from dtgrams.lake.folder import Folder
+from dtgrams.lake import traces, upkeep
+from dtgrams.lake.folder import FOLDERS_WITH_NAMES, STAGING, Folder
+from dtgrams.lake.journal import ERASED_ERROR
 from dtgrams.lake.store import Store, one_of
-from dtgrams.lake.tables import Table
-
-# The erasures that have begun and not ended: each author's tombstone, with the pairs that they were in.
-_UNFINISHED = "erasing.json"
-_AROUND_A_NAME = r"^[\s\p{Z}]*(/?u/|/user/)?|[\s\p{Z}]+$"
-_FILES_WITH_NAMES = ("report", "reports", "staging", "logs")
+from dtgrams.lake.tables import TABLES, Table
 
 
-def erase(store: Store, author: str) -> bool:
-    """False, with nothing changed, if the lake holds nothing of the author. The caller must hold the lock."""
-    folder, tables = store.folder, [table for table in upkeep.existing_tables(store) if table.erased_by]
-    unfinished, tombstone = folder.read_json(_UNFINISHED, {}), folder.names().tombstone(author)
+def clear_leftovers(store: Store) -> None:
+    """Remove what killed runs have left and no run would use. A half-written file cannot be searched for a name."""
+    folder = store.folder
+    store.before_write()
+    folder.remove(STAGING)
+    for table in () if store.schema else TABLES:
+        if not store.exists(table.name):
+            folder.remove(table.name)
+            continue
+        for name in traces.unused_files(store, table):
+            if not _is_whole_parquet(folder, name):
+                folder.remove(name)
+    parents = [*folder.state().scratch, tempfile.gettempdir()]
+    if remaining := scratch.clear_abandoned(parents):
+        raise DtgramsError(f"a killed run left {remaining[0]}, which may hold names; remove it, and try again")
+
+
+def begin(store: Store, author: str) -> bool:
+    """Note the erasure, so that it must be finished. False if the lake holds nothing of the author."""
+    folder = store.folder
+    unfinished, tombstone = folder.state().erasing, folder.names().tombstone(author)
     if tombstone not in unfinished:
-        naming = [table for table in tables if table.people]
-        if not any(_names(store, table, author) for table in naming):
+        if not traces.is_named(store, author):
             return False
-        unfinished[tombstone] = sorted({pair for table in naming for pair in _pairs(store, table, author)})
-        folder.write_json(_UNFINISHED, unfinished)
+        naming = [table for table in upkeep.existing_tables(store) if table.people]
+        pairs = {pair for table in naming for pair in _pairs(store, table, author)}
+        store.update_state(erasing=unfinished | {tombstone: sorted(pairs)})
     folder.remember_erased(author)
-    for name in _FILES_WITH_NAMES:
-        folder.remove(name)
-    _remove_from_bot_lists(folder, author)
-    for table in tables:
-        if table.erased_by == "pair":
-            store.delete(table.name, one_of("pair", unfinished[tombstone]))
-        elif spellings := _theirs(store.read_all(table.name), table, author).select("author").distinct().collect():
-            store.delete_matching(table.name, store.frame((row.asDict() for row in spellings), "author string"))
-    upkeep.purge(store)
-    del unfinished[tombstone]
-    folder.write_json(_UNFINISHED, unfinished) if unfinished else folder.remove(_UNFINISHED)
     return True
+
+
+def delete_rows(store: Store, author: str) -> None:
+    folder = store.folder
+    for name in FOLDERS_WITH_NAMES:
+        folder.remove(name)
+    _erase_from_state(store, author)
+    pairs = folder.state().erasing[folder.names().tombstone(author)]
+    for table in upkeep.existing_tables(store):
+        if table.erased_by == "pair":
+            store.delete(table.name, one_of("pair", pairs))
+        elif table.erased_by == "author":
+            spellings = traces.rows_naming(store.read_all(table.name), table, author).select("author").distinct()
+            if found := spellings.collect():
+                store.delete_matching(table.name, store.frame((row.asDict() for row in found), "author string"))
+    if store.exists("runs"):
+        store.sql(f"UPDATE {{table}} SET error = '{ERASED_ERROR}' WHERE error != '{ERASED_ERROR}'", "runs")
+
+
+def finish(store: Store, author: str) -> None:
+    """Delete the files that held the rows, and make sure that none is left."""
+    upkeep.purge(store)
+    for table in () if store.schema else upkeep.existing_tables(store):
+        # VACUUM passes over hidden files, and those that look newer than its own start.
+        for name in traces.unused_files(store, table):
+            store.folder.remove(name)
+    if place := traces.first_trace(store, author):
+        raise DtgramsError(
+            f"the erasure is not complete: {place} still has the name. Check that this user may delete the lake's "
+            "files and that nothing else writes to it, and run `dtgrams forget` again"
+        )
+    unfinished = store.folder.state().erasing
+    del unfinished[store.folder.names().tombstone(author)]
+    store.update_state(erasing=unfinished)
 
 
 def require_finished(folder: Folder) -> None:
     """Half-erased tables disagree with one another, so nothing may be built on them."""
-    if folder.exists(_UNFINISHED):
+    if folder.is_lake() and folder.state().erasing:
         raise DtgramsError("`dtgrams forget` was interrupted on this lake: run it again with the same name first")
 
 
-def _theirs(rows: DataFrame, table: Table, author: str) -> DataFrame:
-    if table.has_gram_rows:
-        # Each name is then tested once, and not once for each gram. Spark cannot move the test below `first`.
-        others = [name for name in table.partitions if name in rows.columns]
-        rows = rows.groupBy(F.col("author").alias("name"), *others).agg(F.first("author").alias("author"))
-    # Rows from lake format 1 have names as their files spelt them.
-    forms = [unicodedata.normalize(form, author.lower()) for form in ("NFC", "NFD")]
-
-    def names_them(column: str) -> Column:
-        names = F.col(column) if dict(rows.dtypes)[column].startswith("array") else F.array(column)
-        return F.exists(names, lambda name: F.regexp_replace(F.lower(name), _AROUND_A_NAME, "").isin(forms))
-
-    return rows.where(reduce(or_, map(names_them, table.people)))
-
-
-def _names(store: Store, table: Table, author: str) -> bool:
-    """Whether the table names the author, now or in a file that only an older version uses."""
-    current = store.read_all(table.name).select(*table.people)
-    if not _theirs(current, table, author).isEmpty():
-        return True
-    location = store.sql("DESCRIBE DETAIL {table}", table.name)[0].location if store.schema else store.url(table.name)
-    options = {"recursiveFileLookup": "true", "pathGlobFilter": "*.parquet", "ignoreCorruptFiles": "true"}
-    try:
-        files = store.spark.read.schema(current.schema).options(**options).parquet(location)
-        return not _theirs(files, table, author).isEmpty()
-    except PySparkException:
-        # A catalog may forbid reading its tables' files.
-        if not store.schema:
-            raise
-        return False
+def _is_whole_parquet(folder: Folder, name: str) -> bool:
+    path = folder.path(name)
+    size = folder.fs.size(path)
+    return name.endswith(".parquet") and size >= 12 and folder.fs.cat_file(path, size - 4, size) == b"PAR1"
 
 
 def _pairs(store: Store, table: Table, author: str) -> list[str]:
     if not {"pair", "pairs"} & set(table.columns):
         return []
     pair = F.col("pair") if "pair" in table.columns else F.explode("pairs")
-    return [name for (name,) in _theirs(store.read_all(table.name), table, author).select(pair).distinct().collect()]
+    rows = traces.rows_naming(store.read_all(table.name), table, author)
+    return [name for (name,) in rows.select(pair).distinct().collect()]
 
 
-def _remove_from_bot_lists(folder: Folder, author: str) -> None:
-    settings = folder.settings()
-    if any(author.lower() in names for names in settings.get("bots", {}).values()):
-        bots = {key: [name for name in names if name != author.lower()] for key, names in settings["bots"].items()}
-        folder.store_settings(settings | {"bots": bots})
+def _erase_from_state(store: Store, author: str) -> None:
+    state = store.folder.state()
+    settings = dict(state.settings)
+    if "bots" in settings:
+        settings["bots"] = {
+            key: [name for name in names if name != author.lower()] for key, names in settings["bots"].items()
+        }
+    store.update_state(
+        settings=settings,
+        runs=[replace(run, error=run.error and ERASED_ERROR) for run in state.runs],
+        broken={path: entry for path, entry in state.broken.items() if author.lower() not in str(entry).lower()},
+        removing=[
+            source | {"places": {traces.without_name(path, author): "" for path in source["places"]}}
+            if traces.mentions(str(source["places"]).encode(), author)
+            else source
+            for source in state.removing
+        ],
+    )

@@ -11,6 +11,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 
+from dtgrams import scratch
 from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.features.grams import Grams
 from dtgrams.features.names import feature_named
@@ -20,7 +21,7 @@ from dtgrams.lake.pairs import document_of, studied, with_parses
 from dtgrams.lake.samples import note_unparsed
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
-from dtgrams.output import replacing, text_output, write_csv
+from dtgrams.output import draft_of, replacing, text_output, write_csv
 from dtgrams.syntax.conllu import write_conllu
 from dtgrams.syntax.trees import Parse
 
@@ -80,15 +81,16 @@ def readable_counts(store: Store, features: Sequence[str]) -> DataFrame:
 
 def export(store: Store, frame: DataFrame, out: str, names: bool) -> int:
     """Write a DataFrame to one local file, with authors as pseudonyms unless `names`. Gives the number of rows."""
-    show = str if names else lru_cache(maxsize=1024)(store.folder.names().pseudonym)
+    pseudonym = lru_cache(maxsize=1024)(store.folder.names().pseudonym)
     written = 0
 
     def rows() -> Iterator[Row]:
         nonlocal written
         for row in frame.toLocalIterator():
             written += 1
-            yield _renamed(row.asDict(), show)
+            yield row.asDict() if names else _with_pseudonyms(row.asDict(), pseudonym)
 
+    scratch.remove_if_killed(draft_of(Path(out)))
     suffix = Path(out).suffix.lower()
     if suffix == ".parquet":
         _write_parquet(rows(), to_arrow_schema(frame.schema), out)
@@ -135,12 +137,14 @@ def _gram_rows(rows: Iterator[Row], features: Sequence[str]) -> Iterator[Row]:
                 yield shared | {"gram": texts[gram], "gram_id": gram, "count": times}
 
 
-def _renamed(row: Row, show: Callable[[str], str]) -> Row:
+def _with_pseudonyms(row: Row, pseudonym: Callable[[str], str]) -> Row:
     for column in row.keys() & {"author", "profile"}:
-        row[column] = show(row[column])
+        row[column] = pseudonym(row[column])
     if "authors" in row:
+        # Anyone can work out which draws a name falls in, so an author has another pseudonym in each draw.
+        in_this_draw = (pseudonym(f"{author}\n{row['pair']}\n{row['draw']}") for author in row["authors"])
         # They are stored in the order of their real names.
-        shown = sorted(zip(map(show, row["authors"]), row["author_f1"], strict=True))
+        shown = sorted(zip(in_this_draw, row["author_f1"], strict=True))
         row["authors"], row["author_f1"] = map(list, zip(*shown, strict=True))
     return row
 

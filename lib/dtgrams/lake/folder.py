@@ -1,4 +1,4 @@
-"""The part of a lake that is plain files: its format, key, settings, reports, models and logs. No Spark."""
+"""The part of a lake that is plain files: its key, its state, reports, models and logs. No Spark."""
 
 import hmac
 import json
@@ -6,20 +6,32 @@ import re
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-import fsspec
+import msgspec
 
-from dtgrams.corpus.locations import locate
 from dtgrams.errors import DtgramsError, SettingsError
-from dtgrams.output import replacing
+from dtgrams.lake.files import Files
+from dtgrams.lake.old_files import old_state
+from dtgrams.lake.state import EMPTY_SUMMARY, FORMAT, State, decode_state, encode_state, stated_format
+from dtgrams.lake.tables import BY_NAME
+from dtgrams.progress import log
 
-FORMAT = 3
 # Comments that were read, and are not yet in a table.
 INCOMING = "incoming"
+# Rows that a stage has computed, and has not yet stored.
+STAGING = "staging"
+KEY = "key"
+# The state is written twice, so that the loss of either file loses nothing.
+STATE_FILES = ("lake.json", "lake.copy.json")
+# A copy of the state's settings for people and other programs to read.
+SETTINGS_FILE = "settings.json"
+LOGS = "logs"
+# An erasure deletes these whole.
+FOLDERS_WITH_NAMES = ("report", "reports", STAGING, INCOMING, LOGS)
+OWN_ENTRIES = {*BY_NAME, *FOLDERS_WITH_NAMES, *STATE_FILES, KEY, SETTINGS_FILE, "lock", "models"}
 # What a first run that was killed may have left.
-_BEFORE_THE_MARKER = {"lock", "key"}
+_BEFORE_THE_STATE = {"lock", KEY}
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,10 @@ class Names:
 
     key: bytes
     erased: frozenset[str]
+
+    @property
+    def key_fingerprint(self) -> str:
+        return self.salt("fingerprint")[:32]
 
     def pseudonym(self, author: str) -> str:
         return "author-" + hmac.digest(self.key, b"pseudonym " + author.encode(), "sha256").hex()[:12]
@@ -45,126 +61,140 @@ class Names:
         return any(self.tombstone(prefix + author) in self.erased for prefix in ("", "u/", "/u/"))
 
 
-class Folder:
-    def __init__(self, location: str) -> None:
-        self.fs: fsspec.AbstractFileSystem
-        self.fs, root = locate(location)
-        self.root = root.rstrip("/")
-        self.is_local = isinstance(self.fs, fsspec.get_filesystem_class("file"))
-        self.url = self.root if self.is_local else location.rstrip("/")
-        self._is_hdfs = self.url.startswith("hdfs:")
-
-    def path(self, name: str) -> str:
-        return f"{self.root}/{name}"
-
-    def exists(self, name: str) -> bool:
-        return self.fs.exists(self.path(name))
-
-    def entries(self, name: str) -> list[str]:
-        with suppress(FileNotFoundError):
-            return sorted(path.rstrip("/").rsplit("/", 1)[-1] for path in self.fs.ls(self.path(name), detail=False))
-        return []
-
-    def remove(self, name: str) -> None:
-        with suppress(FileNotFoundError):
-            self.fs.rm(self.path(name), recursive=True)
-
-    def write(self, name: str, content: bytes, mode: int = 0o666) -> None:
-        """A reader sees the old file or the new one, never a part."""
-        if self.is_local:
-            with replacing(Path(self.path(name))) as draft:
-                draft.touch(mode)
-                draft.write_bytes(content)
-        elif self._is_hdfs:
-            self._put_on_hdfs(name, content, mode, overwrite=True)
-        else:
-            self.fs.pipe_file(self.path(name), content)
-
-    def write_new(self, name: str, content: bytes) -> None:
-        """Of several writers at once, all but one get `FileExistsError`."""
-        if self._is_hdfs:
-            self._put_on_hdfs(name, content, 0o666, overwrite=False)
-        elif self.is_local:
-            Path(self.path(name)).parent.mkdir(parents=True, exist_ok=True)
-            with open(self.path(name), "xb") as file:
-                file.write(content)
-        else:
-            self.fs.pipe_file(self.path(name), content, mode="create")
-
-    def read(self, name: str) -> bytes:
-        return self.fs.cat_file(self.path(name))
-
-    def read_json(self, name: str, default: Any) -> Any:
-        try:
-            return json.loads(self.read(name))
-        except FileNotFoundError:
-            return default
-        except ValueError as error:
-            raise DtgramsError(f"{self.url}/{name} is damaged ({error}); restore it from a backup") from error
-
-    def write_json(self, name: str, value: object) -> None:
-        self.write(name, json.dumps(value, indent=2).encode() + b"\n")
+class Folder(Files):
+    """A lake's folder. Only the holder of the lock may call the methods that change its state."""
 
     def is_lake(self) -> bool:
         """False for a place where a lake may be made. Anything else that this release can't use is refused."""
         if self.fs.isfile(self.root):
             raise DtgramsError(f"{self.url} is a file; --lake needs a folder")
-        marker = self.read_json("lake.json", None)
-        if marker is None:
-            if {name for name in self.entries("") if not name.startswith(".")} - _BEFORE_THE_MARKER:
-                raise DtgramsError(f"{self.url} holds other files and is no lake; name a new or empty folder")
+        if self._stored_state() is not None:
+            return True
+        entries = {name for name in self.entries("") if not name.startswith(".")}
+        if entries <= _BEFORE_THE_STATE:
             return False
-        if marker["format"] > FORMAT:
-            raise DtgramsError(
-                f"{self.url} has lake format {marker['format']}, and this release reads up to {FORMAT}; upgrade dtgrams"
-            )
-        return True
+        if KEY in entries:
+            raise DtgramsError(f"{self.url}/{STATE_FILES[0]} is missing; restore it from a backup of this lake")
+        raise DtgramsError(f"{self.url} holds other files and is no lake; name a new or empty folder")
+
+    def own_paths(self) -> list[str]:
+        """The files and folders that belong to dtgrams. A user may keep others beside them."""
+        return [f"{self.url}/{name}" for name in sorted(OWN_ENTRIES)]
+
+    def require_lake(self) -> None:
+        if not self.is_lake():
+            raise self._no_lake()
+
+    def require_own_key(self) -> None:
+        """For commands that may do without the key, which only the lake's owner can read."""
+        with suppress(PermissionError):
+            self.names()
 
     def needs_migration(self, to_write: bool = False) -> bool:
         """Whether this is a lake of an older format, or one whose migration was interrupted.
 
-        Format 2 only lacks some tables, so it is read as it is.
+        Format 2 only lacks some tables and columns, so it is read as it is.
         """
-        usable = [{"format": FORMAT}] if to_write else [{"format": FORMAT}, {"format": 2}]
-        return self.is_lake() and self.read_json("lake.json", None) not in usable
+        from_format = self.state().migrating_from if self.is_lake() else None
+        return from_format == 1 or (to_write and from_format is not None)
 
-    def require_lake(self) -> None:
+    def create_or_repair(self) -> None:
+        """Make the lake if it is new, and otherwise write a damaged copy of its state again."""
         if not self.is_lake():
-            raise DtgramsError(f"there is no lake at {self.url}; `dtgrams run INPUT --lake {self.url}` makes one")
+            names = Names(secrets.token_hex(32).encode(), frozenset())
+            self.write(KEY, names.key, mode=0o600)
+            self._write_state(State(generation=1, key_fingerprint=names.key_fingerprint, summary=EMPTY_SUMMARY))
+        state = self.state()
+        for name in self.entries(""):
+            if name.startswith(".") and name.endswith(".draft"):
+                self.remove(name)
+        if not state.generation:
+            return
+        for name, content in self._state_files(state).items():
+            stored = self.read_if_there(name)
+            if stored == content:
+                continue
+            if name == SETTINGS_FILE and stored is not None:
+                log.warning(f"{self.url}/{name} is only a copy, and was written again; change settings with --set")
+            self.write(name, content)
 
-    def create(self) -> None:
-        """Make the lake if it is new. Only the lock's holder may, or two runs could make two keys."""
-        if not self.is_lake():
-            self.write("key", secrets.token_hex(32).encode(), mode=0o600)
-            self.write_json("lake.json", {"format": FORMAT})
+    def state(self) -> State:
+        if (state := self._stored_state()) is None:
+            raise self._no_lake()
+        return state
+
+    def update(self, **changes: Any) -> None:
+        """Change some fields of the state, all at once."""
+        before = self.state()
+        after = msgspec.structs.replace(before, **changes)
+        if encode_state(after) != encode_state(before) or not before.generation:
+            self._write_state(msgspec.structs.replace(after, generation=before.generation + 1), "settings" in changes)
 
     def names(self) -> Names:
-        return Names(self.read("key"), frozenset(self.read_json("erased.json", [])))
+        state, key = self.state(), self.read_if_there(KEY)
+        names = Names(key or b"", frozenset(state.erased))
+        if names.key_fingerprint != state.key_fingerprint:
+            raise wrong_key(self, "is missing" if key is None else f"is not the one that {STATE_FILES[0]} knows")
+        return names
 
     def settings(self) -> dict[str, Any]:
         """The stored settings; none for a new lake."""
-        return self.read_json("settings.json", {}) if self.is_lake() else {}
-
-    def store_settings(self, settings: dict[str, Any]) -> None:
-        self.write_json("settings.json", settings)
+        return self.state().settings if self.is_lake() else {}
 
     def remember_erased(self, author: str) -> None:
         names = self.names()
         # What a killed run had read was not yet filtered by this name.
         self.remove(INCOMING)
-        self.write_json("erased.json", sorted({*names.erased, names.tombstone(author)}))
+        self.update(erased=sorted({*names.erased, names.tombstone(author)}))
 
-    def _put_on_hdfs(self, name: str, content: bytes, mode: int, overwrite: bool) -> None:
-        """HDFS shows a file while it is being written, and only a rename is atomic."""
-        folder, _, own = self.path(name).rpartition("/")
-        draft = f"{folder}/.{own}.{secrets.token_hex(4)}.draft"
-        try:
-            with self.fs.open(draft, "wb") as file:
-                self.fs.client.set_permission(draft, mode & 0o644)
-                file.write(content)
-            self.fs.mv(draft, self.path(name), overwrite=overwrite)
-        finally:
-            self.fs.rm(draft)
+    def _stored_state(self) -> State | None:
+        """The later of the whole copies, or None if there is neither file."""
+        first, second = map(self.read_if_there, STATE_FILES)
+        if first is None and second is None:
+            return None
+        stated = stated_format(first or b"")
+        if stated is not None and stated > FORMAT:
+            raise DtgramsError(
+                f"{self.url}/{STATE_FILES[0]} has lake format {stated}, and this release reads up to {FORMAT}; "
+                "upgrade dtgrams"
+            )
+        copies = [state for content in {first, second} if (state := decode_state(content or b""))]
+        if len({state.key_fingerprint for state in copies}) > 1:
+            fingerprint = self._fingerprint_of_key_file()
+            copies = [state for state in copies if state.key_fingerprint == fingerprint] or copies
+        if copies:
+            return max(copies, key=lambda state: state.generation)
+        if first and stated and second is None and b"generation" not in first:
+            return old_state(self, json.loads(first), self._fingerprint_of_key_file())
+        raise DtgramsError(f"{self.url}/{STATE_FILES[0]} is damaged; restore it from a backup of this lake")
+
+    def _fingerprint_of_key_file(self) -> str:
+        """Empty unless the file holds a key as dtgrams writes them."""
+        with suppress(FileNotFoundError, PermissionError):
+            if re.fullmatch(b"[0-9a-f]{64}", key := self.read(KEY)):
+                return Names(key, frozenset()).key_fingerprint
+        return ""
+
+    def _state_files(self, state: State) -> dict[str, bytes]:
+        files = dict.fromkeys(STATE_FILES, encode_state(state))
+        if state.settings:
+            files[SETTINGS_FILE] = json.dumps(state.settings, indent=2).encode() + b"\n"
+        return files
+
+    def _write_state(self, state: State, with_settings: bool = False) -> None:
+        for name, content in self._state_files(state).items():
+            if name != SETTINGS_FILE or with_settings:
+                self.write(name, content)
+
+    def _no_lake(self) -> DtgramsError:
+        return DtgramsError(f"there is no lake at {self.url}; `dtgrams run INPUT --lake {self.url}` makes one")
+
+
+def wrong_key(folder: Folder, fault: str) -> DtgramsError:
+    return DtgramsError(
+        f"{folder.url}/{KEY} {fault}. Restore it byte for byte from a backup of this lake: with another key, stored "
+        "authors would be missed and forgotten ones would come back"
+    )
 
 
 def folder_of(location: str, folder: str | None) -> Folder:

@@ -16,7 +16,7 @@ from dtgrams.corpus.curation import comment_key
 from dtgrams.corpus.frames import is_frame
 from dtgrams.corpus.inputs import COLUMNS, TableInput
 from dtgrams.corpus.locations import spark_urls
-from dtgrams.corpus.rows import row_of
+from dtgrams.corpus.rows import DELETED_LATER, row_of
 from dtgrams.errors import InputError
 from dtgrams.lake.arrow import Row, map_rows
 from dtgrams.lake.reach import first_line
@@ -192,4 +192,4 @@ def _deleted_later(rows: DataFrame, meta: str | None) -> Column:
         return F.lit(False)
     is_nested = str(_type_of(rows, meta)).startswith(("struct", "map"))
     as_json = F.to_json(meta) if is_nested else F.col(meta).cast("string")
-    return F.get_json_object(as_json, "$.was_deleted_later").eqNullSafe("true")
+    return as_json.rlike(DELETED_LATER).eqNullSafe(True)

@@ -4,13 +4,14 @@ Whoever creates the next numbered file under `lock/` holds the lake, and rewrite
 A holder that has died or fallen silent is passed over, so a killed run needs no cleaning up.
 """
 
-import json
 import os
 import socket
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
+import msgspec
 import psutil
 
 from dtgrams.errors import DtgramsError
@@ -20,71 +21,101 @@ HEARTBEAT_SECONDS = 20
 LEASE_SECONDS = 180
 
 
+class _Holder(msgspec.Struct, omit_defaults=True):
+    host: str = ""
+    pid: int = 0
+    released: bool = False
+
+
 class Lock:
-    """Holds a lake, and makes it if it is new."""
+    """Holds a lake, and makes it if it is new. `on_heartbeat` is called with each sign of life."""
 
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
-        self._holder = {"host": _host(), "pid": os.getpid()}
+        self.number = 0
+        self.on_heartbeat: Callable[[], None] = lambda: None
+        self._holder = msgspec.json.encode(_Holder(_host(), os.getpid()))
         self._stop = threading.Event()
         self._heart = threading.Thread(target=self._beat, daemon=True)
 
     def __enter__(self) -> "Lock":
-        self.folder.is_lake()
-        earlier = self._numbers()
-        if earlier and (holder := self._living_holder(earlier[-1])):
-            raise self._busy(holder)
-        self._number = max(earlier, default=0) + 1
+        if self.folder.is_lake():
+            # A lake with a damaged state or key is refused before anything is written.
+            self.folder.names()
+        earlier = _numbers(self.folder)
+        if earlier and (holder := _living_holder(self.folder, earlier[-1])):
+            raise self._busy(holder, earlier[-1])
+        self.number = max(earlier, default=0) + 1
         try:
-            self.folder.write_new(f"lock/{self._number}", json.dumps(self._holder).encode())
+            self.folder.write_new(f"lock/{self.number}", self._holder)
         except FileExistsError:
-            raise self._busy("it has just started") from None
+            raise self._busy("it has just started", self.number) from None
         self.check()
-        for number in earlier:
-            self.folder.remove(f"lock/{number}")
-        self.folder.create()
         self._heart.start()
+        try:
+            for number in earlier:
+                self.folder.remove(f"lock/{number}")
+            self.folder.create_or_repair()
+        except BaseException:
+            self.release()
+            raise
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.release()
+
+    def release(self) -> None:
         self._stop.set()
-        self._heart.join()
-        self.folder.write_json(f"lock/{self._number}", {"released": True})
+        self._heart.join(HEARTBEAT_SECONDS)
+        name = f"lock/{self.number}"
+        try:
+            self.folder.write(name, msgspec.json.encode(_Holder(released=True)))
+        except OSError:
+            # The error that matters is the run's own. Even on a full disk, the lock can be made to look lapsed.
+            if self.folder.is_local:
+                with suppress(OSError):
+                    os.utime(self.folder.path(name), (0, 0))
 
     def check(self) -> None:
         """Stop a run that was silent for so long, asleep perhaps, that another took the lake."""
-        if max(self._numbers(), default=0) != self._number:
-            raise self._busy("it took over from this one")
-
-    def _numbers(self) -> list[int]:
-        return sorted(int(name) for name in self.folder.entries("lock") if name.isdecimal())
-
-    def _living_holder(self, number: int) -> str | None:
-        path = self.folder.path(f"lock/{number}")
-        try:
-            silence = time.time() - self.folder.fs.modified(path).timestamp()
-            holder = json.loads(self.folder.fs.cat_file(path) or "{}")
-        except FileNotFoundError:
-            return "it has just started"
-        if (
-            holder.get("released")
-            or silence > LEASE_SECONDS
-            or (holder.get("host") == _host() and _died(holder["pid"]))
-        ):
-            return None
-        return f"process {holder.get('pid')} on {holder.get('host', '').split(' ')[0]}"
+        if (latest := max(_numbers(self.folder), default=0)) != self.number:
+            raise self._busy("it took over from this one", latest)
 
     def _beat(self) -> None:
         while not self._stop.wait(HEARTBEAT_SECONDS):
             # A missed beat does no harm, and `check` notices if too many were missed.
             with suppress(Exception):
-                self.folder.write_json(f"lock/{self._number}", self._holder)
+                self.folder.write(f"lock/{self.number}", self._holder)
+                self.on_heartbeat()
 
-    def _busy(self, detail: str) -> DtgramsError:
+    def _busy(self, detail: str, number: int) -> DtgramsError:
         return DtgramsError(
             f"another run is writing to {self.folder.url} ({detail}). Try again when it has ended; "
-            f"if it was killed, its lock lapses within {LEASE_SECONDS // 60} minutes"
+            f"if it was killed, its lock/{number} lapses within {LEASE_SECONDS // 60} minutes"
         )
+
+
+def is_held(folder: Folder, number: int) -> bool:
+    """Whether the run that took the lock of this number is still alive."""
+    return _numbers(folder)[-1:] == [number] and _living_holder(folder, number) is not None
+
+
+def _numbers(folder: Folder) -> list[int]:
+    return sorted(int(name) for name in folder.entries("lock") if name.isdecimal())
+
+
+def _living_holder(folder: Folder, number: int) -> str | None:
+    try:
+        if time.time() - folder.fs.modified(folder.path(f"lock/{number}")).timestamp() > LEASE_SECONDS:
+            return None
+        holder = msgspec.json.decode(folder.read(f"lock/{number}"), type=_Holder)
+    except FileNotFoundError:
+        return "it has just started"
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return "it has just started, or its lock is damaged"
+    if holder.released or (holder.host == _host() and _died(holder.pid)):
+        return None
+    return f"process {holder.pid} on {holder.host.split(' ')[0]}"
 
 
 def _host() -> str:

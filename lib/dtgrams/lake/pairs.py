@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -16,7 +16,6 @@ from dtgrams.lake.folder import Folder
 from dtgrams.lake.store import Store
 from dtgrams.syntax.trees import Parse
 
-_LEFT_OUT = "left_out.json"
 _SHARED = ("bucket", "id", "author", "domain", "language", "text")
 
 
@@ -52,12 +51,7 @@ def translated_pair(source: str, target: str) -> str:
 
 
 def left_out(folder: Folder) -> LeftOut:
-    return LeftOut(**folder.read_json(_LEFT_OUT, {}))
-
-
-def record_left_out(folder: Folder, found: LeftOut) -> None:
-    if found != left_out(folder):
-        folder.write_json(_LEFT_OUT, asdict(found))
+    return LeftOut(**folder.state().left_out)
 
 
 def studied(store: Store, without: LeftOut | None = None) -> DataFrame:

@@ -31,8 +31,10 @@ def root_for_spark(spark: SparkSession, folder: Folder) -> str:
         return urls[-1]
     for url in urls:
         try:
-            seen = spark.read.text(f"{url}/lake.json", wholetext=True).collect()
-            if [row.value for row in seen] == [folder.read("lake.json").decode()]:
+            before = folder.read("lake.json")
+            seen = [row.value for row in spark.read.text(f"{url}/lake.json", wholetext=True).collect()]
+            # A run may be changing the file just now.
+            if before != folder.read("lake.json") or "".join(seen) == before.decode(errors="replace"):
                 return url
         except (PySparkException, Py4JError) as error:
             cause = first_line(error)

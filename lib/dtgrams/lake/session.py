@@ -29,6 +29,13 @@ def on_one_machine(spark: SparkSession) -> bool:
     return not is_remote(spark) and str(spark.conf.get("spark.master", "")).startswith("local")
 
 
+def application_id(spark: SparkSession) -> str | None:
+    """Serverless compute does not show it."""
+    with suppress(PySparkException):
+        return spark.conf.get("spark.app.id", None)
+    return None
+
+
 def cores_now(spark: SparkSession) -> int:
     """How many tasks can run at once. A range has a partition for each core, and one number lies in the last."""
     return spark.range(1).select(F.spark_partition_id()).collect()[0][0] + 1

@@ -8,10 +8,10 @@ from dtgrams.lake.arrow import collect_rows
 from dtgrams.lake.store import Store, one_of
 from dtgrams.lake.tables import BY_NAME, TABLES
 
-# Sources that are being added or taken out. Should the run die, the next deletes the rows of those that are unlisted.
-_IN_DOUBT = "unsettled.json"
 # The `content` of a source that is some of the rows of a table.
 TABLE_PART = "table"
+# The `content` of a source with the texts of files that have gone from a corpus folder. Its signature is that folder.
+GONE_FILES = "gone files"
 
 
 @dataclass(eq=False)
@@ -39,6 +39,11 @@ class StoredSource:
     @property
     def is_table_part(self) -> bool:
         return self.content == TABLE_PART
+
+    @property
+    def former_folder(self) -> str | None:
+        """For the texts of files that are gone, the corpus folder that they were in."""
+        return next(iter(self.places.values()), None) if self.content == GONE_FILES else None
 
     @property
     def read(self) -> int:
@@ -84,13 +89,14 @@ def save_sources(store: Store, sources: Sequence[StoredSource]) -> list[StoredSo
 
 
 def mark_in_doubt(store: Store, sources: Iterable[str]) -> None:
-    store.folder.write_json(_IN_DOUBT, sorted({*store.folder.read_json(_IN_DOUBT, []), *sources}))
+    """Note sources that are being added or taken out. Should the run die, the next one settles them."""
+    store.update_state(unsettled=sorted({*store.folder.state().unsettled, *sources}))
 
 
 def settle(store: Store, listed: Iterable[StoredSource]) -> None:
     """Delete the rows of the sources that were in doubt and are not listed."""
-    if unlisted := set(store.folder.read_json(_IN_DOUBT, [])) - {each.source for each in listed}:
+    if unlisted := set(store.folder.state().unsettled) - {each.source for each in listed}:
         for table in TABLES:
             if "source" in table.columns and table.name != "sources":
                 store.delete(table.name, one_of("source", unlisted))
-    store.folder.remove(_IN_DOUBT)
+    store.update_state(unsettled=[])

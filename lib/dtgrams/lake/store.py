@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import count
 from typing import Any
+from urllib.parse import unquote
 from uuid import uuid4
 
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -18,7 +19,7 @@ from pyspark.sql import functions as F
 from dtgrams.errors import DtgramsError
 from dtgrams.hashing import digest
 from dtgrams.lake.arrow import local_frame
-from dtgrams.lake.folder import folder_of
+from dtgrams.lake.folder import STAGING, folder_of
 from dtgrams.lake.reach import root_for_spark
 from dtgrams.lake.session import LONGEST_IN_LIST, configured
 from dtgrams.lake.tables import BY_NAME, Table, column_names
@@ -140,6 +141,10 @@ class Store:
         """The rows of a clustered table that are by the authors of `authors`, without a scan of the others."""
         return by_same_people(table.where(self.buckets_of(authors)), authors, "left_semi")
 
+    def update_state(self, **changes: Any) -> None:
+        self.before_write()
+        self.folder.update(**changes)
+
     def append(self, table: str, rows: DataFrame) -> None:
         self._write(BY_NAME[table], rows, "append")
 
@@ -165,6 +170,10 @@ class Store:
         """Delete the rows that equal one of `rows` in all of its columns. `where` narrows the search, in `old`."""
         self._merge(table, rows, rows.columns, where, "DELETE")
 
+    def data_files(self, table: str) -> set[str]:
+        """The bare names of the files that the table's current version uses."""
+        return {unquote(url).rpartition("/")[2] for url in self.read_all(table).inputFiles()}
+
     def set_retired(self, table: str, rows: DataFrame) -> None:
         """`rows` has the table's key, and `retired`: a time, or null for rows that are in use again."""
         self._merge(table, rows, BY_NAME[table].key, EVERYWHERE, "UPDATE SET retired = new.retired")
@@ -188,7 +197,7 @@ class Store:
 
         def keep(rows: DataFrame) -> DataFrame:
             # An object store may still show a folder that was just removed, so no name is used twice.
-            url = self.url(f"staging/{next(numbers)}-{uuid4().hex}")
+            url = self.url(f"{STAGING}/{next(numbers)}-{uuid4().hex}")
             if rows.isStreaming:
                 stream = rows.writeStream.trigger(availableNow=True).option("checkpointLocation", f"{url}-checkpoint")
                 stream.start(url, "parquet").awaitTermination()
@@ -196,11 +205,11 @@ class Store:
                 rows.write.parquet(url)
             return self.spark.read.schema(rows.schema).parquet(url)
 
-        self.folder.remove("staging")
+        self.folder.remove(STAGING)
         try:
             yield keep
         finally:
-            self.folder.remove("staging")
+            self.folder.remove(STAGING)
 
     def sql(self, statement: str, table: str) -> list[Any]:
         return self.spark.sql(statement.replace("{table}", self.identifier(table))).collect()

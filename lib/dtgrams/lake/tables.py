@@ -209,7 +209,7 @@ TABLES = (
         "runs",
         "number long, stage string, status string, started timestamp, seconds double, basis string, read long, "
         "written long, dropped map<string,long>, totals string, versions map<string,long>, settings string, "
-        "models string, packages map<string,string>",
+        "models string, packages map<string,string>, run_id string, application_id string, error string",
         indexed=("number",),
         people=(),
         erased_by=None,

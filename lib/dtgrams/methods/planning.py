@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -45,7 +46,7 @@ def plan_for(language: str, known: Sequence[Document], background: Background, c
     if not method.needs_trees(choices.feature):
         return Plan(method, known, is_across, None, ())
     languages = sorted({language, *(str(text.language) for text in known)})
-    models = choices.models or "official"
+    models = choices.models or "auto"
     if method.background:
         models = models_with_statistics(languages, background, choices.models)
     Models.named(models).stage(languages)
@@ -54,11 +55,11 @@ def plan_for(language: str, known: Sequence[Document], background: Background, c
 
 
 def models_with_statistics(languages: Sequence[str], background: Background, chosen: str | None) -> str:
-    """The official models, unless others are chosen, or only the compact ones have statistics for these languages."""
+    """The chosen models. Without a choice `auto`, or `official` if only those fit the user's file of statistics."""
     if len(languages) == 1 or usable_texts(background, languages):
-        return chosen or "official"
+        return chosen or "auto"
     has_file = isinstance(background, Reference) and background.languages.keys() >= set(languages)
-    options = [chosen] if chosen else ["compact", "official"] if has_file else ["compact"]
+    options = [chosen] if chosen else ["auto", "official"] if has_file else ["auto"]
     for wanted in ("background", "shipped") if has_file else ("shipped",):
         for models in options:
             if source_of(background, _parsers(models, languages, fetch=wanted == "background")) != wanted:
@@ -101,5 +102,8 @@ def _say_shipped(languages: str, why: str) -> None:
 
 def _parsers(name: str, languages: Sequence[str], fetch: bool) -> Parsers:
     """Official models are downloaded only where their fingerprints may show that a reference file fits."""
-    models = Models.named(name).stage(languages if fetch and name == "official" else [])
+    models = Models.named(name).stage([])
+    if fetch:
+        with suppress(LanguageError):
+            models.stage(languages)
     return {language: models.fingerprint(language) if models.has(language) else None for language in languages}

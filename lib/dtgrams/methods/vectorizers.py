@@ -30,11 +30,11 @@ class _Stateless(TransformerMixin, BaseEstimator):
 class Parser(_Stateless):
     """Cleans and parses strings. Parsed documents pass through, so parse once before a grid search.
 
-    `models` is `official`, `compact` or a folder. Without `language`, each text's is detected.
+    `models` is `auto`, `compact`, `official` or a folder. Without `language`, each text's is detected.
     `cache` is a folder that keeps parses between calls and processes.
     """
 
-    def __init__(self, models: str = "official", language: str | None = None, cache: str | None = None) -> None:
+    def __init__(self, models: str = "auto", language: str | None = None, cache: str | None = None) -> None:
         self.models = models
         self.language = language
         self.cache = cache

@@ -33,7 +33,7 @@ class Draws(NamedTuple):
 
 @dataclass(frozen=True)
 class Details:
-    """A closer look at one pair. `confusion` has the texts of each (author, predicted) under the result `of`."""
+    """A closer look at one pair. `confusion` has a percentage for each (author, predicted) under the result `of`."""
 
     of: Result
     confusion: dict[tuple[str, str], float]
@@ -60,13 +60,18 @@ class Findings:
 
 
 def confusion_of(predictions: Iterable[tuple[str, str, str, int]]) -> dict[tuple[str, str], float]:
-    """From (text, author, predicted, times). A text that many draws tested counts once, shared among its answers."""
+    """From (text, author, predicted, times) to whole percentages of each author's texts.
+
+    A text that many draws tested counts once, shared among its answers. The numbers of texts are not given: they tell
+    how many draws an author was in, which anyone can work out from a name.
+    """
     rows, tested, cells = sorted(predictions), Counter[str](), defaultdict[tuple[str, str], float](float)
     for text, _, _, times in rows:
         tested[text] += times
     for text, author, predicted, times in rows:
         cells[author, predicted] += times / tested[text]
-    return dict(cells)
+    texts = Counter(author for _, author in {(text, author) for text, author, _, _ in rows})
+    return {key: round(100 * count / texts[key[0]]) for key, count in cells.items()}
 
 
 def lake_report(findings: Findings) -> dict[str, str]:
@@ -82,8 +87,8 @@ def lake_report(findings: Findings) -> dict[str, str]:
             for name, grid in paper.items()
         },
         "confusion": (
-            ("pair", "author", "predicted", "texts"),
-            ([pair, *key, texts] for pair, own in details.items() for key, texts in sorted(own.confusion.items())),
+            ("pair", "author", "predicted", "percent"),
+            ([pair, *key, share] for pair, own in details.items() for key, share in sorted(own.confusion.items())),
         ),
         "distinctive": (
             ("pair", "author", "feature", "gram", "meaning", "lead"),

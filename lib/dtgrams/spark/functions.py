@@ -16,14 +16,12 @@ from dtgrams.spark.udfs import batched_udf
 from dtgrams.syntax.models import Models
 
 
-def register_functions(
-    spark: SparkSession, models: str = "official", languages: Sequence[str] | None = None
-) -> list[str]:
+def register_functions(spark: SparkSession, models: str = "auto", languages: Sequence[str] | None = None) -> list[str]:
     """Add our SQL functions to a session, and give their names. Each gives null for a row that it cannot use.
 
     Args:
         spark: The session.
-        models: For `dtgrams_parse`: `official`, `compact`, or a folder in Stanza's layout.
+        models: For `dtgrams_parse`: `auto`, `compact`, `official`, or a folder in Stanza's layout.
         languages: The languages to parse. By default all that the models have; official ones are downloaded only
             for languages that are named here.
 

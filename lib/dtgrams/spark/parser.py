@@ -36,7 +36,7 @@ class StanzaParser(Transformer, StageParams):
     languageCol = param("languageCol", "a column with each text's language; where it is null, that is detected")
     language = param("language", "the language of all texts; by default each one's is detected")
     languages = param("languages", "the only languages to parse; by default all", TypeConverters.toListString)
-    models = param("models", "official, compact, or a folder in Stanza's layout")
+    models = param("models", "auto, compact, official, or a folder in Stanza's layout")
 
     def __init__(
         self,
@@ -50,7 +50,7 @@ class StanzaParser(Transformer, StageParams):
         errorCol: str | None = None,
     ) -> None:
         super().__init__()
-        self._setDefault(inputCol="text", outputCol="trees", models="official")
+        self._setDefault(inputCol="text", outputCol="trees", models="auto")
         self.setParams(inputCol=inputCol, outputCol=outputCol, errorCol=errorCol, models=models)
         self.setParams(languageCol=languageCol, language=language, languages=languages)
 
@@ -83,7 +83,8 @@ class StanzaParser(Transformer, StageParams):
             codes = list(map(language_code, named))
             Models.named(self._value("models")).stage(codes)
             return codes
-        if self._value("models") != "official":
+        models = Models.named(self._value("models"))
+        if not models.are_downloaded and (models.name != "auto" or dataset.isStreaming):
             return None
         if dataset.isStreaming:
             raise SettingsError("the official models must be downloaded before a stream starts: set languages")

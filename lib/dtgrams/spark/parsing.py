@@ -2,9 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, fields, replace
-from functools import cache
 from typing import Any
 
 from pyspark.sql import SparkSession
@@ -18,6 +16,7 @@ from dtgrams.engine.workers import torch_device
 from dtgrams.errors import InputError, LanguageError
 from dtgrams.lake.arrow import Row
 from dtgrams.lake.tables import TREES
+from dtgrams.progress import log
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import may_use_tuned_parser
 from dtgrams.syntax.trees import Parse
@@ -40,9 +39,11 @@ class Parsers:
         """On the driver. Without `languages`, all that the models already have; with them, those that can be had."""
         models, shared = Models.named(name).stage([]), {}
         for language in _all_languages(models) if languages is None else languages:
-            with suppress(LanguageError):
+            try:
                 shared[language] = share_with_session(spark, models.stage([language]), language)
-        return cls(models.label, shared)
+            except LanguageError as error:
+                log.warning(str(error))
+        return cls(models.label_for(shared), shared)
 
     def parse_rows(self, texts: Sequence[str | None], languages: Sequence[str | None] | None = None) -> list[Row]:
         """A row of `PARSED` for each text. One that cannot be parsed has an `error` in place of its trees."""
@@ -110,13 +111,11 @@ def language_of(text: str, stated: str | None) -> str:
     raise LanguageError("the text is too short or too odd to tell its language; state the language")
 
 
-@cache
 def _loaded(shared: SharedModels) -> Any:
     from dtgrams.syntax.stanza_parser import load_parser
 
     parser = load_parser(fetch(shared), shared.language, torch_device())
-    # The networks are loaded on first use.
-    list(parser.parse(["a"], tuned=False))
+    parser.load()
     return parser
 
 

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from dtgrams.errors import DtgramsError, LanguageError, SettingsError, import_extra
 from dtgrams.hashing import digest
-from dtgrams.syntax.models import file_hash
+from dtgrams.syntax.listing import file_hash
+from dtgrams.syntax.models import MODEL_NAMES
 
 REQUIRED = ("PerceptronModel", "DependencyParserModel")
 OPTIONAL = ("SentenceDetector", "TokenizerModel", "LemmatizerModel", "TypedDependencyParserModel")
 # Raise this when a change to our own code changes parses, so that lakes parse again.
 REVISION = 1
+_SPEED = 6_000
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class SavedModels:
     @classmethod
     def named(cls, name: str) -> "SavedModels":
         import_extra("sparknlp", "spark-nlp")
-        if name in ("official", "compact"):
+        if name in MODEL_NAMES:
             raise SettingsError(
                 f"the {name} models are Stanza's. With parser = 'spark-nlp', --models names a folder that "
                 "`dtgrams models train --parser spark-nlp` made, or one of saved Spark NLP models"
@@ -35,6 +37,13 @@ class SavedModels:
     @property
     def label(self) -> str:
         return f"Spark NLP {version('spark-nlp')}, folder {self.folder.name} models"
+
+    def label_for(self, languages: Iterable[str]) -> str:
+        return self.label
+
+    def usual_speed(self, language: str) -> int:
+        """Roughly how many characters one core parses in a second."""
+        return _SPEED
 
     def annotators(self, language: str) -> dict[str, Path]:
         """Where each annotator that parsing uses is saved, by its class."""

@@ -1,5 +1,6 @@
 """`scores` and the rest of the lake to the files under `report/`."""
 
+import hashlib
 import io
 from collections import defaultdict
 from collections.abc import Callable
@@ -29,10 +30,6 @@ from dtgrams.report.lake_report import Details, Draws, Findings, confusion_of, l
 from dtgrams.report.summary import Result, by_pair, headline, summarise, terminal_table, write_scores
 
 PAGE, SCORES, SUMMARY = "report/index.html", "report/scores.csv", "report/summary.txt"
-# A report that lacks one of these is made again.
-_SIGNS = (PAGE, SCORES, SUMMARY, "report/results.csv")
-# When the report was made, and a hash of its settings.
-_ORIGIN = "report/origin.json"
 _READS = tuple(table.name for table in TABLES if table.name != "runs")
 # What the page shows in detail, and so the most that the driver holds.
 DETAILED_PAIRS, DETAILED_AUTHORS, DETAILED_DOCUMENTS = 10, 40, 15
@@ -70,7 +67,7 @@ def report(run: Run) -> Outcome:
     note += "".join(f"\n{each}." for each in findings.left_out)
     files = lake_report(findings)
     _keep_earlier(store.folder, origin["settings"])
-    store.folder.write_json(_ORIGIN, origin)
+    store.update_state(report=origin)
     store.folder.write(SCORES, table.getvalue().encode())
     store.folder.write(SUMMARY, f"{terminal_table(results, settings.evaluate.recipe)}\n{note}\n".encode())
     # A figure of an earlier run would pass for one of this.
@@ -84,7 +81,7 @@ def report(run: Run) -> Outcome:
 
 def _keep_earlier(folder: Folder, settings: str | None) -> None:
     """Copy a report that other settings made to `reports/`, away from the folder that people pass on."""
-    origin = folder.read_json(_ORIGIN, {"settings": "", "made": "format-1"})
+    origin = folder.state().report or {"settings": "", "made": "format-1"}
     if origin["settings"] != settings and all(map(folder.exists, (PAGE, SCORES, SUMMARY))):
         place = f"reports/{origin['made']}"
         for name in folder.entries("report"):
@@ -163,11 +160,17 @@ def _details(run: Run, leading: list[Result], show: Callable[[str], str]) -> dic
     return details
 
 
+def _file_hashes(run: Run) -> dict[str, str]:
+    """A report that has lost a file, or has a damaged one, is made again."""
+    folder = run.store.folder
+    return {name: hashlib.sha256(folder.read(name)).hexdigest() for name in folder.files_below("report")}
+
+
 STAGE = Stage(
     "report",
     settings=tuple(Settings().public()),
     reads=_READS,
     writes=(),
     work=Custom(report, lambda run: "write the report"),
-    stamp=lambda run: [run.store.folder.read_json(_ORIGIN, {}), *map(run.store.folder.exists, _SIGNS)],
+    stamp=_file_hashes,
 )

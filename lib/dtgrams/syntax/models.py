@@ -1,7 +1,6 @@
-"""Which Stanza models parse: the official ones, the bundled compact ones, or a folder in Stanza's layout."""
+"""Which Stanza models parse: the bundled compact ones, Stanza's official ones, or a folder in Stanza's layout."""
 
 import atexit
-import hashlib
 import json
 import os
 import shutil
@@ -13,23 +12,36 @@ from functools import cache
 from importlib import resources
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import platformdirs
 
-from dtgrams.errors import DtgramsError, LanguageError, SettingsError
+from dtgrams.errors import LanguageError, SettingsError
 from dtgrams.hashing import digest
+from dtgrams.output import replacing
+from dtgrams.syntax.listing import LISTING, file_hash, read_listing
 from dtgrams.syntax.scripts import TRADITIONAL
 
 # Stanza adds `mwt` by itself, and refuses it for a language that has none.
 PROCESSORS = "tokenize,pos,lemma,depparse"
 # Raise this when a change to our own parsing code changes parses, so that lakes and caches parse again.
 PARSER_REVISION = 1
+# Stanza's official package for CPUs, which has no character models.
+FAST = "default_fast"
+# Any other value of `--models` is a folder.
+MODEL_NAMES = ("auto", "compact", "official", FAST)
+_LABELS = {
+    "auto": f"compact and official {FAST}",
+    "compact": "compact",
+    "official": "official",
+    FAST: f"official {FAST}",
+}
+# Characters that one core parses in a second, from docs/cluster.md.
+COMPACT_SPEED, _SPEED_WITH_EMBEDDINGS, _SPEED_WITH_CHARACTER_MODELS = 60_000, 9_000, 1_500
 
 
 @dataclass(frozen=True)
 class Models:
-    """`name` is what the user asked for: `official`, `compact` or a folder."""
+    """`name` is what the user asked for: one of `MODEL_NAMES`, or a folder."""
 
     name: str
     folder: Path
@@ -38,26 +50,51 @@ class Models:
     def named(cls, name: str) -> "Models":
         if name == "compact":
             return cls(name, _compact_folder())
-        if name == "official":
+        if name in MODEL_NAMES:
             root = Path(os.environ.get("DTGRAMS_MODEL_DIR") or platformdirs.user_cache_path("dtgrams"))
             # Each release of Stanza has its own listing. A folder that has one at its top was filled by its owner.
-            return cls(name, root if (root / "resources.json").is_file() else root / f"stanza-{version('stanza')}")
+            return cls(name, root if (root / LISTING).is_file() else root / f"stanza-{version('stanza')}")
         return cls(name, Path(name).expanduser().absolute())
+
+    def of(self, language: str) -> "Models":
+        """The models that parse one language. Only `auto` differs from language to language."""
+        if self.name != "auto":
+            return self
+        compact = Models.named("compact")
+        return compact if compact.has(language) else Models(FAST, self.folder)
+
+    @property
+    def are_downloaded(self) -> bool:
+        return self.name in ("official", FAST)
 
     @property
     def label(self) -> str:
         """What parses and reports say of the models that made them."""
-        kind = self.name if self.name in ("official", "compact") else f"folder {self.folder.name}"
-        return f"Stanza {version('stanza')}, {kind} models"
+        return f"Stanza {version('stanza')}, {_LABELS.get(self.name, f'folder {self.folder.name}')} models"
+
+    def label_for(self, languages: Iterable[str]) -> str:
+        """`label`, without a kind of model that these languages do not use."""
+        used = {self.of(language) for language in languages}
+        return used.pop().label if len(used) == 1 else self.label
 
     def codes(self, language: str) -> list[str]:
         """Stanza's codes for a language. Chinese has one for each script."""
-        code = self._resources().get(language, {}).get("alias", language)
-        return [code, TRADITIONAL] if language == "zh" and self._files(TRADITIONAL) else [code]
+        own = self.of(language)
+        code = read_listing(own.folder).get(language, {}).get("alias", language)
+        return [code, TRADITIONAL] if language == "zh" and own.processors(TRADITIONAL) else [code]
+
+    def processors(self, code: str) -> dict[str, str]:
+        """The name of each processor's model, for one of Stanza's codes; none if it has no parser."""
+        own = self.of(code)
+        packages = read_listing(own.folder).get(code, {}).get("packages", {})
+        package = packages.get(FAST if own.name == FAST and FAST in packages else "default", {})
+        if not package.keys() >= set(PROCESSORS.split(",")):
+            return {}
+        return {name: model for name, model in package.items() if name in (*PROCESSORS.split(","), "mwt")}
 
     def files(self, language: str) -> list[Path]:
         """The model files that parsing a language loads, present or not; none if the language has no parser."""
-        return [file for code in self.codes(language) for file in self._files(code)]
+        return [file for code in self.codes(language) for file in self.of(language)._files(code)]
 
     def reads_latin_only(self, language: str) -> bool:
         """Stanza's Serbian models come from the SET treebank, which has no Cyrillic."""
@@ -66,6 +103,13 @@ class Models:
     def has(self, language: str) -> bool:
         files = self.files(language)
         return bool(files) and all(file.is_file() for file in files)
+
+    def usual_speed(self, language: str) -> int:
+        """Roughly how many characters one core parses in a second, going by the kinds of network."""
+        kinds = {file.parent.name for file in self.files(language)}
+        if "forward_charlm" in kinds or (not kinds and self.name == "official"):
+            return _SPEED_WITH_CHARACTER_MODELS
+        return _SPEED_WITH_EMBEDDINGS if "pretrain" in kinds or not kinds else COMPACT_SPEED
 
     def fingerprint(self, language: str) -> str:
         """Changes with the weights, and not with where they lie."""
@@ -76,93 +120,66 @@ class Models:
         return digest(PARSER_REVISION, self._contents(language))
 
     def stamp(self) -> str:
-        """Changes whenever a fingerprint may have, and costs no reading."""
-        files = [] if self.name == "compact" else sorted(self.folder.glob("*/*/*.pt"))
+        """Changes whenever a folder's fingerprints may have, and costs no reading."""
+        files = [] if self.name in MODEL_NAMES else sorted(self.folder.glob("*/*/*.pt"))
         seen = [(str(file), file.stat().st_size, file.stat().st_mtime) for file in files]
         return digest(self.name, PARSER_REVISION, version("stanza"), seen)
 
-    def stage(self, languages: Iterable[str]) -> "Models":
-        """Make sure that every language can be parsed. Only official models are ever downloaded."""
-        if self.name not in ("official", "compact") and not self._resources():
+    def stage(self, languages: Iterable[str], update: bool = False) -> "Models":
+        """Make sure that every language can be parsed. Official models are downloaded if missing, or with `update`."""
+        from dtgrams.syntax.download import download
+
+        if self.name not in MODEL_NAMES and not read_listing(self.folder):
             raise SettingsError(
-                f"--models {self.name}: expected official, compact, or a folder with Stanza's resources.json"
+                f"--models {self.name}: expected auto, official, compact, or a folder with Stanza's {LISTING}"
             )
         for language in sorted(set(languages)):
-            if self.name == "official":
-                self._download_missing(language)
-            if not self.has(language):
-                others = "" if self.name == "official" else f"; they cover {', '.join(self.languages())}"
+            own = self.of(language)
+            is_missing = not read_listing(own.folder) or not all(file.is_file() for file in own.files(language))
+            if own.are_downloaded and (update or is_missing):
+                download(own, language)
+            if not own.has(language):
+                others = "" if own.are_downloaded else f"; they cover {', '.join(own.languages())}"
                 raise LanguageError(
-                    f"no parser for the language '{language}' among the {self.name} models{others}. "
-                    "Choose other --models, or leave that language out (in a lake, with --pairs)"
+                    f"no parser for the language '{language}' among the {_LABELS.get(own.name, own.name)} models"
+                    f"{others}. Choose other --models, or leave that language out (in a lake, with --pairs)"
                 )
         return self
 
     def languages(self) -> list[str]:
-        return sorted(code for code, entry in self._resources().items() if "packages" in entry and self.has(code))
+        """Those whose models are at hand."""
+        folders = [self.folder, _compact_folder()] if self.name == "auto" else [self.folder]
+        codes = {entry.name for folder in folders for entry in folder.glob("*") if entry.is_dir()}
+        return sorted(filter(self.has, codes))
 
     def copy(self, languages: Iterable[str], target: Path) -> None:
-        """Write a folder that can be shipped to a cluster and named with `--models`."""
-        for file in [self.folder / "resources.json", *(file for code in languages for file in self.files(code))]:
-            copy = target / file.relative_to(self.folder)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
+        """Add languages to a folder that can be shipped to a cluster and named with `--models`."""
+        listing = read_listing(target)
+        for language in languages:
+            own = self.of(language)
+            entries = read_listing(own.folder)
+            for file in own.files(language):
+                copy = target / file.relative_to(own.folder)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
+            listing[language] = entries[language]
+            for code in own.codes(language):
+                # A folder parses with its default package.
+                packages = dict.fromkeys(("default", FAST), own.processors(code))
+                listing[code] = entries[code] | {"packages": packages, "default_processors": own.processors(code)}
+        with replacing(target / LISTING) as draft:
+            draft.write_text(json.dumps(listing, indent=1), encoding="utf-8")
 
     def _contents(self, language: str) -> list[str]:
         return [file_hash(file) for file in self.files(language)] + ["latin"] * self.reads_latin_only(language)
 
     def _files(self, code: str) -> list[Path]:
-        entry = self._resources().get(code, {})
-        package = entry.get("packages", {}).get("default", {})
-        if not package.keys() >= set(PROCESSORS.split(",")):
-            return []
-        names = set()
-        for processor in package.keys() & {*PROCESSORS.split(","), "mwt"}:
-            if package[processor] != "identity":
-                needs = entry[processor][package[processor]].get("dependencies", [])
-                names |= {(processor, package[processor]), *((need["model"], need["package"]) for need in needs)}
+        entry, names = read_listing(self.folder).get(code, {}), set()
+        for processor, model in self.processors(code).items():
+            if model != "identity":
+                needs = entry[processor][model].get("dependencies", [])
+                names |= {(processor, model), *((need["model"], need["package"]) for need in needs)}
         return [self.folder / code / kind / f"{name}.pt" for kind, name in sorted(names)]
-
-    def _resources(self) -> dict[str, Any]:
-        path = self.folder / "resources.json"
-        try:
-            listing = json.loads(path.read_bytes()) if path.is_file() else {}
-        except ValueError as error:
-            raise DtgramsError(f"{path} is damaged ({error}); remove its folder and fetch the models again") from error
-        return {code: entry for code, entry in listing.items() if isinstance(entry, dict)}
-
-    def _download_missing(self, language: str) -> None:
-        if not self._resources():
-            # This brings the listing, which says what else is needed.
-            self._download(language)
-        for code in self.codes(language):
-            if not all(file.is_file() for file in self._files(code)):
-                self._download(code)
-
-    def _download(self, language: str) -> None:
-        import stanza
-
-        self.folder.mkdir(parents=True, exist_ok=True)
-        # Stanza leaves a file with a wrong checksum in place, so files move in only when all are whole.
-        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-            listing = self.folder / "resources.json"
-            if listing.is_file():
-                shutil.copy(listing, scratch)
-            try:
-                stanza.download(language, scratch, processors=PROCESSORS, download_json=not listing.is_file())
-            except Exception as error:
-                fetched = Models(self.name, Path(scratch))
-                # Stanza also raises for a language that it has no parser for.
-                if fetched.files(language) or not fetched._resources():
-                    raise DtgramsError(
-                        f"could not download Stanza's official models for '{language}' "
-                        f"({type(error).__name__}: {error}). Use --models compact for the small bundled ones, or run "
-                        "`dtgrams models fetch` on a machine that is online and pass its folder with --models"
-                    ) from error
-            for file in [*Path(scratch).rglob("*.pt"), Path(scratch, "resources.json")]:
-                target = self.folder / file.relative_to(scratch)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                file.replace(target)
 
 
 @cache
@@ -175,8 +192,3 @@ def _compact_folder() -> Path:
     atexit.register(shutil.rmtree, unpacked, ignore_errors=True)
     packaged.root.extractall(unpacked, [name for name in packaged.root.namelist() if name.startswith(packaged.at)])
     return Path(unpacked, packaged.at)
-
-
-def file_hash(path: Path, algorithm: str = "sha256") -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, algorithm).hexdigest()

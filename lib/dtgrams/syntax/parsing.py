@@ -15,7 +15,7 @@ from dtgrams.corpus.limits import check_text
 from dtgrams.document import Document
 from dtgrams.hashing import digest
 from dtgrams.output import replacing
-from dtgrams.progress import log, progress
+from dtgrams.progress import duration, log, progress
 from dtgrams.syntax import self_check
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.trees import Parse
@@ -54,7 +54,11 @@ def _parse(texts: list[str], language: str, models: Models, kept: MutableMapping
         from dtgrams.syntax.stanza_parser import load_parser
 
         parser = load_parser(models, language, "cuda" if torch.cuda.is_available() else "cpu")
-        log.info(f"parsing {len(new):,} texts in '{language}', {sum(map(len, new)):,} characters")
+        chars = sum(map(len, new))
+        log.info(
+            f"parsing {len(new):,} texts in '{language}', {chars:,} characters, with {models.of(language).label}: "
+            f"about {duration(1 + chars / models.usual_speed(language))} on one core"
+        )
         threads = torch.get_num_threads()
         torch.set_num_threads(_threads(threads))
         try:
@@ -76,7 +80,7 @@ def may_use_tuned_parser(parser: Any, models: Models, language: str, fingerprint
         return self_check.may_be_tuned(float(result.read_text()), models, language)
     log.info(f"checking the tuned parser against plain Stanza on these '{language}' models")
     passages = self_check.passages_of(texts)
-    share = self_check.tuned_agreement(parser, passages)
+    share = self_check.compare_paths(parser, passages).agreement
     if sum(map(len, passages)) >= self_check.ENOUGH_CHARS:
         # Without a home to write in, it checks each time.
         with suppress(OSError), replacing(result) as draft:

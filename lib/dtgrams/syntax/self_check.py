@@ -1,8 +1,9 @@
 """The tuned parser drives Stanza's networks itself. With models that it was not tested on, it first checks itself."""
 
+import time
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from dtgrams.progress import log
 from dtgrams.syntax.agreement import REQUIRED, agreement
@@ -27,21 +28,33 @@ def passages_of(texts: Iterable[str]) -> list[str]:
     return [paragraph[:PASSAGE_CHARS] for paragraph in islice(paragraphs, PASSAGES)]
 
 
-def tuned_agreement(parser: "LanguageParser", passages: Sequence[str]) -> float:
+class Comparison(NamedTuple):
+    """`chars_per_second` is the speed of the path that will be used."""
+
+    agreement: float
+    chars_per_second: float
+
+
+def compare_paths(parser: "LanguageParser", passages: Sequence[str]) -> Comparison:
     """The share of words on which the tuned path agrees with plain Stanza; 0 if it cannot drive these models."""
+    parser.load()
+    chars, began = max(1, sum(map(len, passages))), time.perf_counter()
     plain = [parse for passage in passages for parse in parser.parse([passage], tuned=False)]
+    plain_seconds = time.perf_counter() - began
     try:
-        return agreement(list(parser.parse(passages)), plain) if any(parse.words for parse in plain) else 1.0
+        share = agreement(list(parser.parse(passages)), plain) if any(parse.words for parse in plain) else 1.0
     except Exception:
         log.debug("the tuned parser failed", exc_info=True)
-        return 0.0
+        share = 0.0
+    tuned_seconds = time.perf_counter() - began - plain_seconds
+    return Comparison(share, chars / (tuned_seconds if share >= REQUIRED else plain_seconds))
 
 
 def may_be_tuned(share: float, models: Models, language: str) -> bool:
     """Says so if not."""
     if share < REQUIRED:
         log.warning(
-            f"with {models.label} for '{language}', the tuned parser agrees with plain Stanza on only {share:.1%} of "
-            "words, so plain Stanza parses, which is about six times slower"
+            f"with {models.of(language).label} for '{language}', the tuned parser agrees with plain Stanza on only "
+            f"{share:.1%} of words, so plain Stanza parses, which is about six times slower"
         )
     return share >= REQUIRED

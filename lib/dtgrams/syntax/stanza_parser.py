@@ -13,17 +13,24 @@ from typing import TypeVar
 import stanza
 import torch
 
+from dtgrams import machine
 from dtgrams.errors import DtgramsError
-from dtgrams.syntax.models import PROCESSORS, Models
+from dtgrams.syntax.models import Models
 from dtgrams.syntax.scripts import TRADITIONAL, in_latin, is_traditional
 from dtgrams.syntax.trees import LONGEST_SENTENCE, Parse, Word
-from dtgrams.syntax.tuned import arcs, lemmas, tags, tokens
-from dtgrams.syntax.tuned.batches import Hardware
+from dtgrams.syntax.tuned import arcs, characters, lemmas, tags, tokens
+from dtgrams.syntax.tuned.batches import Hardware, longest_first
 from dtgrams.syntax.tuned.kernels import fused
 
 T = TypeVar("T")
 
 CHARACTERS_AT_ONCE = 400_000
+# A character model's states take 4 kB a word, and are kept from the tagger to the parser.
+WORDS_WITH_STATES = 12_000
+# The share of a core's memory that loaded models may take, and their size in memory as a multiple of that on disk.
+_SHARE_FOR_MODELS, _LOADED_SIZE = 0.25, 2
+# This process's parsers with their sizes, the least recently used first.
+_loaded: dict[tuple[Models, str, str], tuple["LanguageParser", int]] = {}
 
 
 class StanzaParser:
@@ -67,15 +74,26 @@ class StanzaParser:
         pieces = [[_cut(_words(sentence, expansions)) for sentence in text] for text in tokenized]
         sentences = [tags.Sentence(forms) for text in pieces for sentence in text for forms in sentence]
         if sentences:
-            with fused(processors["pos"].trainer.model, processors["depparse"].trainer.model):
-                tags.tag(processors["pos"], sentences, self.hardware)
-                lemmas.lemmatize(processors["lemma"], sentences, self._lemmas, self.hardware.device)
-                arcs.attach(processors["depparse"], sentences, self.hardware)
+            self._annotate(sentences)
         done = (list(map(Word, s.forms, s.lemmas, s.upos, s.feats, s.heads, s.deprels)) for s in sentences)
         return [
             Parse.of(islice(done, sum(map(len, text))), cut_sentences=sum(len(parts) > 1 for parts in text))
             for text in pieces
         ]
+
+    def _annotate(self, sentences: list[tags.Sentence]) -> None:
+        processors = self.pipeline.processors
+        networks = processors["pos"].trainer.model, processors["depparse"].trainer.model
+        backward_model = characters.shared_backward_model(*networks)
+        groups = [sentences]
+        if backward_model is not None:
+            groups = [[sentences[index] for index in group] for group in longest_first(sentences, WORDS_WITH_STATES)]
+        with fused(*networks):
+            for group in groups:
+                with characters.reading_once(backward_model):
+                    tags.tag(processors["pos"], group, self.hardware)
+                    lemmas.lemmatize(processors["lemma"], group, self._lemmas, self.hardware.device)
+                    arcs.attach(processors["depparse"], group, self.hardware)
 
 
 class LanguageParser:
@@ -85,6 +103,10 @@ class LanguageParser:
         self._codes, self._latin_only = models.codes(language), models.reads_latin_only(language)
         self._parser = cache(partial(StanzaParser, models, device=device))
 
+    def load(self) -> None:
+        """Load the models of the language's first script now."""
+        self._parser(self._codes[0])
+
     def parse(self, texts: Sequence[str], tuned: bool = True) -> Iterator[Parse]:
         for code, own in groupby(map(in_latin, texts) if self._latin_only else texts, self._code):
             yield from self._parser(code).parse(list(own), tuned)
@@ -93,10 +115,19 @@ class LanguageParser:
         return TRADITIONAL if TRADITIONAL in self._codes and is_traditional(text) else self._codes[0]
 
 
-@cache
 def load_parser(models: Models, language: str, device: str = "cpu") -> LanguageParser:
-    """One load for each process. Spark keeps its Python workers between tasks, and this module with them."""
-    return LanguageParser(models, language, device)
+    """Spark keeps its Python workers between tasks, and with them as many languages as there is memory for."""
+    key = (models.of(language), language, device)
+    if key not in _loaded:
+        size = _LOADED_SIZE * sum(file.stat().st_size for file in models.files(language) if file.is_file())
+        room = _SHARE_FOR_MODELS * machine.total_memory() / machine.usable_cores() - size
+        while _loaded and sum(taken for _, taken in _loaded.values()) > room:
+            del _loaded[next(iter(_loaded))]
+            # Stanza's pipelines refer to themselves.
+            gc.collect()
+        _loaded[key] = LanguageParser(*key), size
+    _loaded[key] = _loaded.pop(key)
+    return _loaded[key][0]
 
 
 def load_pipeline(models: Models, language: str, **options: object) -> stanza.Pipeline:
@@ -105,8 +136,15 @@ def load_pipeline(models: Models, language: str, **options: object) -> stanza.Pi
             f"this machine has no '{language}' models in {models.folder}. On a cluster, stage them with "
             "`dtgrams models fetch --to FOLDER`, give every worker that folder, and pass it with --models"
         )
+    code = models.codes(language)[0]
     return stanza.Pipeline(
-        language, str(models.folder), processors=PROCESSORS, download_method=None, verbose=False, **options
+        code,
+        str(models.of(language).folder),
+        package=None,
+        processors=models.processors(code),
+        download_method=None,
+        verbose=False,
+        **options,
     )
 
 

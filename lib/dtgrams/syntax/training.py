@@ -12,7 +12,7 @@ import torch
 
 from dtgrams.errors import DtgramsError
 from dtgrams.output import replacing
-from dtgrams.syntax.models import file_hash
+from dtgrams.syntax.listing import file_hash
 from dtgrams.syntax.treebank import Treebank
 
 log = logging.getLogger("dtgrams")

@@ -7,16 +7,18 @@ from dataclasses import asdict
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from dtgrams.corpus.rows import lacks_deletion_marks
 from dtgrams.engine.ledger import Counts
-from dtgrams.engine.progress import Progress, ticking
+from dtgrams.engine.progress import Progress, log, ticking
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Outcome, Stage
 from dtgrams.errors import DtgramsError
 from dtgrams.hashing import digest
-from dtgrams.lake.folder import INCOMING, Folder
+from dtgrams.lake.folder import INCOMING
 from dtgrams.lake.sources import StoredSource, load_sources, mark_in_doubt, save_sources, settle
 from dtgrams.lake.store import Store, one_of
-from dtgrams.stages.ingest import reading, tables
+from dtgrams.lake.traces import without_name
+from dtgrams.stages.ingest import gone_files, reading, tables
 from dtgrams.stages.ingest.changes import Inputs, Unread
 from dtgrams.stages.ingest.planning import rounds
 from dtgrams.stages.ingest.reading import Ending
@@ -25,12 +27,12 @@ from dtgrams.stages.ingest.storing import append_comments, tallies
 # Raise this when cleaning or filtering changes, so that lakes ingest again.
 REVISION = 4
 _MOST_CHANGED = 0.1
-_BROKEN = "broken.json"
 
 
 def ingest(run: Run) -> Outcome:
     store, inputs, added = run.store, _inputs(run), []
     settle(store, inputs.stored)
+    store.update_state(removing=[])
     if run.tables or any(source.is_table_part for source in inputs.stored):
         added = tables.ingest_tables(run, inputs.filters)
         inputs = _inputs(run)
@@ -38,16 +40,21 @@ def ingest(run: Run) -> Outcome:
     unread = inputs.find_unread(run.sources)
     if list(map(vars, inputs.stored)) != before:
         inputs.stored = save_sources(store, inputs.stored)
+    if without := next((new.file.path for new in unread if lacks_deletion_marks(new.file.path)), None):
+        log.warning(
+            f"ingest: {without} has Reddit comments but no `_meta` column, so those that their authors deleted after "
+            "they were collected cannot be left out"
+        )
     progress = Progress("ingest", len(unread), "files")
     for planned in rounds(run, unread):
         # A fault may show only at a file's end, when its first rows are long since written.
         with ticking(lambda: f"ingest: {reading.rows_so_far(store.folder):,} rows of large files read"):
             added += _commit(run, inputs, planned.files, reading.read(run, planned))
         reading.discard(store.folder, planned.files)
-        _save_broken(store.folder, inputs)
+        store.update_state(broken=inputs.broken)
         progress.add(len(planned.files))
     store.folder.remove(INCOMING)
-    _save_broken(store.folder, inputs)
+    store.update_state(broken=inputs.broken)
     run.failures += sorted(inputs.failures)
     if run.failures and not store.exists("sources"):
         raise DtgramsError(run.failures.pop())
@@ -58,20 +65,18 @@ def total(sources: Iterable[StoredSource]) -> Counts:
     return sum((Counts(each.written, each.dropped) for each in sources), Counts())
 
 
-def broken_files(folder: Folder) -> dict[str, str]:
-    """The message for each file that was refused, by its path."""
-    return {path: entry["message"] for path, entry in folder.read_json(_BROKEN, {}).items()}
-
-
-def count_erased(store: Store) -> int:
+def count_erased(store: Store, author: str) -> int:
     """After an erasure, count each source's rows as ingest would now. Gives the number that have gone."""
     sources, erased = load_sources(store), 0
     left: dict[str, int] = dict(store.read("tallies").groupBy("source").agg(F.sum(F.size("lengths"))).collect())
-    for each in sources:
-        if gone := each.written - left.get(each.source, 0):
-            each.written -= gone
-            each.dropped["erased"] = each.dropped.get("erased", 0) + gone
+    for source in sources:
+        if gone := source.written - left.get(source.source, 0):
+            source.written -= gone
+            source.dropped["erased"] = source.dropped.get("erased", 0) + gone
             erased += gone
+            if not source.written and not source.is_table_part:
+                # A file with one author's comments is often named after them.
+                source.places = {without_name(path, author): signature for path, signature in source.places.items()}
     if erased:
         save_sources(store, sources)
     return erased
@@ -80,9 +85,7 @@ def count_erased(store: Store) -> int:
 def _inputs(run: Run) -> Inputs:
     filters = digest(REVISION, asdict(run.settings.ingest), run.settings.bots.exempt)
     # An earlier release took the files of a Delta table's log for broken dumps.
-    broken = {
-        path: entry for path, entry in run.store.folder.read_json(_BROKEN, {}).items() if "/_delta_log/" not in path
-    }
+    broken = {path: entry for path, entry in run.store.folder.state().broken.items() if "/_delta_log/" not in path}
     return Inputs(load_sources(run.store), broken, filters)
 
 
@@ -98,6 +101,7 @@ def _plan(run: Run) -> str | None:
 def _commit(run: Run, inputs: Inputs, files: Sequence[Unread], endings: Sequence[Ending]) -> list[StoredSource]:
     """Store the files that were read to their end without a fault."""
     store, by_name, added = run.store, {each.name: each for each in files}, []
+    earlier = {unread.name: gone_files.earlier_sources(inputs.stored, unread) for unread in files}
     for end in endings:
         if end.error:
             inputs.refuse(by_name[end.source], end.error, for_good=not end.may_pass)
@@ -111,6 +115,9 @@ def _commit(run: Run, inputs: Inputs, files: Sequence[Unread], endings: Sequence
             inputs.place(new, by_name[new.source].files, replacing=_same_rows(store, inputs, new, comments))
         mark_in_doubt(store, names)
         append_comments(run, comments, sum(end.chars for end in whole), len(whole))
+        for name in (name for name in names if earlier[name]):
+            new_rows = comments.where(one_of("source", [name]))
+            inputs.stored += gone_files.keep_texts(run, by_name[name].file.path, earlier[name], new_rows)
         inputs.stored = save_sources(store, inputs.stored)
     return added
 
@@ -131,10 +138,6 @@ def _same_rows(store: Store, inputs: Inputs, new: StoredSource, comments: DataFr
 
     unhashed = (each for each in inputs.stored if each.content is None and each.places and each.written)
     return [each for each in unhashed if each.read == new.read and is_same(each)]
-
-
-def _save_broken(folder: Folder, inputs: Inputs) -> None:
-    folder.write_json(_BROKEN, inputs.broken) if inputs.broken else folder.remove(_BROKEN)
 
 
 def _migrate(run: Run) -> None:

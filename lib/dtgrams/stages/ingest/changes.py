@@ -5,12 +5,17 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from posixpath import basename
 
-from dtgrams.corpus.files import Source, content_hash, find_sources
+from dtgrams.corpus.files import Source, content_hash, find_sources, require_unchanged
+from dtgrams.corpus.formats import suffix_of
 from dtgrams.corpus.locations import locate
 from dtgrams.engine.progress import log
 from dtgrams.errors import InputError
 from dtgrams.hashing import digest
 from dtgrams.lake.sources import StoredSource
+
+# Raise this when only Parquet and CSV files are read in a new way, so that lakes need not read their dumps again.
+TABULAR_REVISION = 1
+_TABULAR = (".parquet", ".csv", ".tsv", ".tab")
 
 
 @dataclass(frozen=True)
@@ -50,13 +55,18 @@ class Inputs:
             same = [each for each in self.stored if each.content == content]
             if same:
                 self.place(same[0], files, replacing=same[1:])
-            if not same or same[0].settings != self.filters:
-                unread.append(Unread(digest(content, self.filters), content, files))
+            filters = self.filters_for(files[0].path)
+            if not same or same[0].settings != filters:
+                unread.append(Unread(digest(content, filters), content, files))
         return unread
+
+    def filters_for(self, path: str) -> str:
+        """`filters`, with the revision of the reader of this kind of file."""
+        return digest(self.filters, TABULAR_REVISION) if suffix_of(path) in _TABULAR else self.filters
 
     def add(self, unread: Unread, written: int, dropped: dict[str, int]) -> StoredSource:
         """A source that was read takes the place of what its files held before."""
-        new = StoredSource(unread.name, unread.content, self.filters, {}, written, dropped)
+        new = StoredSource(unread.name, unread.content, self.filters_for(unread.file.path), {}, written, dropped)
         self.place(new, unread.files, replacing=[each for each in self.stored if each.content == new.content])
         self.stored.append(new)
         return new
@@ -91,7 +101,10 @@ class Inputs:
         for file in files:
             try:
                 self._check_unbroken(file)
-                content = hashed.get((file.path, file.signature)) or content_hash(file)
+                content = hashed.get((file.path, file.signature))
+                if content is None:
+                    content = content_hash(file)
+                    require_unchanged(file)
             except InputError as error:
                 self.failures.append(str(error))
                 continue
@@ -110,7 +123,9 @@ class Inputs:
         """The files that were read with other filters and are not named this time."""
         paths, found, gone = {file.path for file in given}, [], []
         for each in self.stored:
-            if each.is_table_part or each.settings == self.filters or paths & each.places.keys():
+            if each.is_table_part or each.former_folder:
+                continue
+            if each.settings == self.filters_for(each.path) or paths & each.places.keys():
                 continue
             try:
                 path = min(_still_there(each.places), default=each.path)

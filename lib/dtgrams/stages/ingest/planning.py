@@ -1,12 +1,10 @@
 """Which files are read together, by how many tasks, and with how many cores for each."""
 
 import math
-import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import psutil
-
+from dtgrams import machine
 from dtgrams.engine.run import Run
 from dtgrams.engine.sync import TASKS_PER_CORE_AND_COMMIT
 from dtgrams.lake.session import cores_per_executor
@@ -40,7 +38,7 @@ def rounds(run: Run, unread: Sequence[Unread]) -> Iterator[Round]:
         cores = run.cores
         if run.on_one_machine:
             # A laptop may have more cores than memory for zstd windows.
-            memory = psutil.virtual_memory().available
+            memory = machine.available_memory()
             fewest = most = max(1, min(cores, int(memory / TASK_BYTES)))
             tasks = deal(waiting, fewest, most)
             spare = 1 + int((memory / len(tasks) - TASK_BYTES) / HELPER_BYTES)
@@ -69,5 +67,7 @@ def deal(files: Sequence[Unread], fewest: int, most: int) -> list[list[Unread]]:
 
 def helpers_here(planned: Round, unread: Unread) -> int:
     """In a task: how many further processes clean and label this file's comments."""
-    is_large = unread.file.size >= BYTES_WORTH_HELPERS
-    return max(0, min(planned.cores - 1, (os.cpu_count() or 1) - 1, MOST_HELPERS)) if is_large else 0
+    if unread.file.size < BYTES_WORTH_HELPERS:
+        return 0
+    fitting = int((machine.available_memory() - TASK_BYTES) / HELPER_BYTES)
+    return max(0, min(planned.cores - 1, machine.usable_cores() - 1, fitting, MOST_HELPERS))

@@ -6,6 +6,7 @@ is tried again, or a run that resumes, reads no finished file twice.
 
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from typing import NamedTuple
@@ -17,10 +18,13 @@ from pyspark.sql.pandas.types import to_arrow_schema
 
 from dtgrams.corpus.comments import Comment, CommentReader, RowCounts
 from dtgrams.corpus.curation import comment_key
+from dtgrams.corpus.files import as_it_is_now, changed_error, content_hash, require_unchanged
 from dtgrams.engine.run import Run
 from dtgrams.errors import DtgramsError, UnreadableError
+from dtgrams.hashing import digest
 from dtgrams.lake.arrow import Row, map_rows
 from dtgrams.lake.folder import INCOMING, Folder
+from dtgrams.lake.state import sealed, unsealed
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.stages.ingest.changes import Unread
@@ -52,7 +56,8 @@ def comment_reader(run: Run) -> CommentReader:
 def read(run: Run, planned: Round) -> list[Ending]:
     folder, reader = run.store.folder, comment_reader(run)
     schema = to_arrow_schema(run.store.frame([], _SCHEMA).schema)
-    work = partial(_read_task, planned=planned, reader=reader, lake=folder.url, schema=schema)
+    seal = folder.names().salt("incoming")
+    work = partial(_read_task, planned=planned, reader=reader, lake=folder.url, schema=schema, seal=seal)
     run.store.before_write()
     tasks = run.spark.range(len(planned.tasks), numPartitions=len(planned.tasks))
     return [Ending(*row) for row in map_rows(tasks, work, _ENDING).collect()]
@@ -73,7 +78,7 @@ def discard(folder: Folder, files: Iterable[Unread]) -> None:
 
 def rows_so_far(folder: Folder) -> int:
     names = filter(str.isalnum, folder.entries(_PROGRESS))
-    return sum(folder.read_json(f"{_PROGRESS}/{name}", 0) for name in names)
+    return sum(int(folder.read(f"{_PROGRESS}/{name}")) for name in names)
 
 
 def _note(unread: Unread) -> str:
@@ -81,20 +86,47 @@ def _note(unread: Unread) -> str:
 
 
 def _read_task(
-    numbers: Iterator[Row], planned: Round, reader: CommentReader, lake: str, schema: pa.Schema
+    numbers: Iterator[Row], planned: Round, reader: CommentReader, lake: str, schema: pa.Schema, seal: str
 ) -> Iterator[Row]:
     folder = Folder(lake)
     for unread in (each for row in numbers for each in planned.tasks[row["id"]]):
         try:
-            if not (ending := folder.read_json(_note(unread), None)):
-                counts = RowCounts()
-                comments = reader.read(unread.file, counts, helpers_here(planned, unread))
-                chars = _store(folder, unread, _reporting(folder, unread, comments, counts), schema)
-                ending = {"written": counts.written, "chars": chars, "dropped": dict(counts.dropped)}
-                folder.write_json(_note(unread), ending)
+            # A note holds only in its own lake, for its own file, and beside the very parts that it was written with.
+            note = folder.read_if_there(_note(unread))
+            ending = note and unsealed(note, digest(seal, unread.name, _part_sizes(folder, unread)))
+            if not ending:
+                with _unchanged(unread):
+                    ending = _read_file(folder, unread, reader, helpers_here(planned, unread), schema)
+                folder.write(_note(unread), sealed(ending, digest(seal, unread.name, _part_sizes(folder, unread))))
         except DtgramsError as error:
             ending = {"error": str(error), "may_pass": isinstance(error, UnreadableError)}
         yield ending | {"source": unread.name}
+
+
+@contextmanager
+def _unchanged(unread: Unread) -> Iterator[None]:
+    """Raises unless the block has read the content that the driver hashed. That also explains any other error."""
+    file = as_it_is_now(unread.file)
+    # Another machine may see the same file under another inode.
+    if file.identity != unread.file.identity and content_hash(file) != unread.content:
+        raise changed_error(file)
+    try:
+        yield
+    finally:
+        require_unchanged(file)
+
+
+def _read_file(folder: Folder, unread: Unread, reader: CommentReader, helpers: int, schema: pa.Schema) -> Row:
+    counts = RowCounts()
+    comments = reader.read(unread.file, counts, helpers)
+    chars = _store(folder, unread, _reporting(folder, unread, comments, counts), schema)
+    return {"written": counts.written, "chars": chars, "dropped": dict(counts.dropped)}
+
+
+def _part_sizes(folder: Folder, unread: Unread) -> dict[str, int]:
+    place = f"{INCOMING}/{unread.name}"
+    names = [name for name in folder.entries(place) if name.endswith(".parquet")]
+    return {name: folder.fs.size(folder.path(f"{place}/{name}")) for name in names}
 
 
 def _reporting(folder: Folder, unread: Unread, comments: Iterator[Comment], counts: RowCounts) -> Iterator[Comment]:
@@ -103,12 +135,12 @@ def _reporting(folder: Folder, unread: Unread, comments: Iterator[Comment], coun
     for comment in comments:
         yield comment
         if time.monotonic() - reported > 30:
-            folder.write_json(f"{_PROGRESS}/{unread.name}", counts.read)
+            folder.write(f"{_PROGRESS}/{unread.name}", str(counts.read).encode())
             reported = time.monotonic()
 
 
 def _store(folder: Folder, unread: Unread, comments: Iterator[Comment], schema: pa.Schema) -> int:
-    """Gives the number of characters. Every attempt cuts the same parts, so none needs to clear away another's."""
+    """Gives the number of characters. Two attempts at once cut the same parts, and so do each other no harm."""
     chars = 0
     for number in count():
         if not (part := list(_next_part(comments))):
@@ -119,6 +151,9 @@ def _store(folder: Folder, unread: Unread, comments: Iterator[Comment], schema: 
         pq.write_table(table, file := pa.BufferOutputStream(), use_dictionary=False, write_statistics=False)
         folder.write(f"{INCOMING}/{unread.name}/{number}.parquet", file.getvalue().to_pybytes())
         chars += sum(map(len, columns["text"]))
+    # A killed run may have read a longer file that had taken this one's place.
+    for name in _part_sizes(folder, unread).keys() - {f"{written}.parquet" for written in range(number)}:
+        folder.remove(f"{INCOMING}/{unread.name}/{name}")
     return chars
 
 

@@ -1,7 +1,7 @@
 """Which languages are parsed, and which pairs are left out for want of a parser."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pyspark.sql import functions as F
 
@@ -9,12 +9,16 @@ from dtgrams.config import Settings
 from dtgrams.engine.run import Run
 from dtgrams.errors import LanguageError
 from dtgrams.lake.pairs import LeftOut, selected
+from dtgrams.progress import log
 from dtgrams.spark_nlp.models import SavedModels
+from dtgrams.stages.parse.pinning import pinned_models
 from dtgrams.syntax.models import Models
 
 
 class Coverage(NamedTuple):
-    languages: list[str]
+    """`models` has those of each language that is parsed."""
+
+    models: dict[str, Any]
     left_out: LeftOut
 
 
@@ -27,15 +31,29 @@ def coverage(run: Run) -> Coverage:
     pairs: dict[str, set[str]] = defaultdict(set)
     for pair, language in selected(run.store).select(F.explode("pairs"), "language").distinct().collect():
         pairs[pair].add(language)
-    languages, lacking = set[str]().union(*pairs.values()), {}
-    if not (run.dry_run and run.settings.models == "official"):
-        for language in sorted(languages):
-            try:
-                models_of(run.settings).stage([language])
-            except LanguageError as error:
-                lacking[language] = error
+    languages, models, lacking = set[str]().union(*pairs.values()), {}, {}
+    for language in sorted(languages):
+        try:
+            models[language] = _staged(run, language)
+        except LanguageError as error:
+            lacking[language] = error
+    # The request is met, and must not make the stage look out of date.
+    run.update_models = False
     left_out = {pair: sorted(own & lacking.keys()) for pair, own in sorted(pairs.items()) if own & lacking.keys()}
     if lacking and len(left_out) == len(pairs):
         raise lacking[min(lacking)]
+    for cause in lacking.values():
+        log.warning(f"parse: {cause}")
     needed = {language for pair, own in pairs.items() if pair not in left_out for language in own}
-    return Coverage(sorted(needed), LeftOut(left_out, sorted(languages - needed)))
+    return Coverage(
+        {language: models[language] for language in sorted(needed)}, LeftOut(left_out, sorted(languages - needed))
+    )
+
+
+def _staged(run: Run, language: str) -> Models | SavedModels:
+    models = models_of(run.settings)
+    if isinstance(models, SavedModels):
+        return models.stage([language])
+    if run.dry_run and models.of(language).are_downloaded:
+        return models.of(language)
+    return pinned_models(run, models.of(language), language)

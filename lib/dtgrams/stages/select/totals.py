@@ -17,8 +17,6 @@ SETTINGS = ("select", "bots", "pairs")
 LENGTHS = (1_000, 2_000, 3_000)
 # The domain of comments that no pair can use.
 NO_DOMAIN = ""
-# The settings and sources that `authors` and `documents` are up to date with. It is absent while they are written.
-_STATE = "selected.json"
 
 
 @dataclass(frozen=True)
@@ -36,19 +34,19 @@ class Changes:
 
 def find_changes(run: Run, stored: Iterable[StoredSource]) -> Changes:
     sources = frozenset(each.source for each in stored)
-    state = run.store.folder.read_json(_STATE, {})
+    state = run.store.folder.state().selected
     is_usable = state.get("settings") == _settings_hash(run.settings)
     counted = frozenset(state["sources"] if is_usable else ())
     return Changes(sources, sources - counted, counted - sources, from_scratch=not is_usable)
 
 
 def begin_writing(run: Run) -> None:
-    run.store.before_write()
-    run.store.folder.remove(_STATE)
+    """Should the run die before `end_writing`, the next one selects from scratch."""
+    run.store.update_state(selected={})
 
 
 def end_writing(run: Run, changes: Changes) -> None:
-    run.store.folder.write_json(_STATE, {"settings": _settings_hash(run.settings), "sources": sorted(changes.sources)})
+    run.store.update_state(selected={"settings": _settings_hash(run.settings), "sources": sorted(changes.sources)})
 
 
 def changed_totals(run: Run, changes: Changes) -> DataFrame:
