@@ -52,7 +52,7 @@ def test_auto_downloads_what_it_lacks_and_the_lake_keeps_those_weights(spark, co
         assert not (tmp_path / "new driver").exists()
 
         shutil.rmtree(copy / "models")
-        refusal = dtgrams("parse", "--lake", copy, "--set=parse.all=true", spark=spark)
+        refusal = dtgrams("run", "--lake", copy, "--set=parse.all=true", spark=spark)
         assert refusal.status == 1 and "--update-models" in refusal.err
         assert "parse: read 21," in run("--update-models")
         assert "parse: nothing new" in run()

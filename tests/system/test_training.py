@@ -1,6 +1,5 @@
 """Training a parser, and translating. The treebanks are parses of synthetic text."""
 
-
 import pytest
 
 from dtgrams.methods.translation import translate_locally

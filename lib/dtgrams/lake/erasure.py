@@ -81,14 +81,14 @@ def finish(store: Store, author: str) -> None:
 
 def require_finished(folder: Folder) -> None:
     """Half-erased tables disagree with one another, so nothing may be built on them."""
-    if folder.is_lake() and folder.state().erasing:
+    if folder.state().erasing:
         raise DtgramsError("`dtgrams forget` was interrupted on this lake: run it again with the same name first")
 
 
 def _is_whole_parquet(folder: Folder, name: str) -> bool:
     path = folder.path(name)
     size = folder.fs.size(path)
-    return name.endswith(".parquet") and size >= 12 and folder.fs.cat_file(path, size - 4, size) == b"PAR1"
+    return size >= 12 and folder.fs.cat_file(path, size - 4, size) == b"PAR1"
 
 
 def _pairs(store: Store, table: Table, author: str) -> list[str]:

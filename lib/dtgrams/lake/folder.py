@@ -83,7 +83,7 @@ class Folder(Files):
 
     def require_lake(self) -> None:
         if not self.is_lake():
-            raise self._no_lake()
+            raise DtgramsError(f"there is no lake at {self.url}; `dtgrams run INPUT --lake {self.url}` makes one")
 
     def require_own_key(self) -> None:
         """For commands that may do without the key, which only the lake's owner can read."""
@@ -119,9 +119,8 @@ class Folder(Files):
             self.write(name, content)
 
     def state(self) -> State:
-        if (state := self._stored_state()) is None:
-            raise self._no_lake()
-        return state
+        """An empty one where there is no lake yet, as in a dry run."""
+        return self._stored_state() or State(generation=0, key_fingerprint="")
 
     def update(self, **changes: Any) -> None:
         """Change some fields of the state, all at once."""
@@ -185,9 +184,6 @@ class Folder(Files):
         for name, content in self._state_files(state).items():
             if name != SETTINGS_FILE or with_settings:
                 self.write(name, content)
-
-    def _no_lake(self) -> DtgramsError:
-        return DtgramsError(f"there is no lake at {self.url}; `dtgrams run INPUT --lake {self.url}` makes one")
 
 
 def wrong_key(folder: Folder, fault: str) -> DtgramsError:

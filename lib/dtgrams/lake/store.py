@@ -170,9 +170,10 @@ class Store:
         """Delete the rows that equal one of `rows` in all of its columns. `where` narrows the search, in `old`."""
         self._merge(table, rows, rows.columns, where, "DELETE")
 
-    def data_files(self, table: str) -> set[str]:
-        """The bare names of the files that the table's current version uses."""
-        return {unquote(url).rpartition("/")[2] for url in self.read_all(table).inputFiles()}
+    def data_files(self, table: str) -> set[str] | None:
+        """The bare names of the files that the table's current version uses, or None if Spark lists only some."""
+        names = {unquote(url).rpartition("/")[2] for url in self.read_all(table).inputFiles()}
+        return names if len(names) == self.sql("DESCRIBE DETAIL {table}", table)[0].numFiles else None
 
     def set_retired(self, table: str, rows: DataFrame) -> None:
         """`rows` has the table's key, and `retired`: a time, or null for rows that are in use again."""

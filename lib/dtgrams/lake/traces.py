@@ -15,7 +15,7 @@ from pyspark.sql import functions as F
 
 from dtgrams.corpus.names import name_key
 from dtgrams.errors import DtgramsError
-from dtgrams.lake.folder import FOLDERS_WITH_NAMES, INCOMING, OWN_ENTRIES, Folder
+from dtgrams.lake.folder import FOLDERS_WITH_NAMES, INCOMING, LOGS, OWN_ENTRIES, Folder
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME, Table
 from dtgrams.lake.upkeep import existing_tables
@@ -45,7 +45,9 @@ def is_named(store: Store, author: str) -> bool:
         return True
     if store.folder.exists(INCOMING) and _files_name(store, store.url(INCOMING), BY_NAME["comments"], author):
         return True
-    # A report that was made with --names may outlast the rows.
+    # A log, or a report that was made with --names, may outlast the rows.
+    if _has_name_in_plain_files(store.folder, LOGS, author):
+        return True
     reports = [name for place in ("report", "reports") for name in store.folder.files_below(place)]
     tables = (
         csv.DictReader(io.StringIO(store.folder.read(name).decode(errors="replace")))
@@ -73,13 +75,12 @@ def require_none_in_other_files(folder: Folder, author: str) -> None:
 
 
 def unused_files(store: Store, table: Table) -> list[str]:
-    """The files in the folder of a table at a path, other than its log and those that its current version uses."""
-    used, unused = store.data_files(table.name), []
-    for name in store.folder.files_below(table.name):
-        # Hadoop keeps a checksum of each file beside it.
-        if "/_delta_log/" not in name and not name.endswith(".crc") and name.rpartition("/")[2] not in used:
-            unused.append(name)
-    return unused
+    """The Parquet files in the folder of a table at a path that its current version does not use."""
+    used = store.data_files(table.name)
+    if used is None:
+        return []
+    files = (name for name in store.folder.files_below(table.name) if "/_delta_log/" not in name)
+    return [name for name in files if name.endswith(".parquet") and name.rpartition("/")[2] not in used]
 
 
 def without_name(path: str, author: str) -> str:

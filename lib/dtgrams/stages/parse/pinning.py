@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 
 from dtgrams.engine.models import copy_from_lake, share
 from dtgrams.engine.run import Run
-from dtgrams.errors import DtgramsError
+from dtgrams.errors import DtgramsError, LanguageError
 from dtgrams.lake.state import PinnedModels
 from dtgrams.syntax.models import Models
 
@@ -20,7 +20,13 @@ def pinned_models(run: Run, chosen: Models, language: str) -> Models:
     folder = run.store.folder
     pin = folder.state().pinned.get(language)
     if run.update_models:
-        models = chosen.stage([language], update=True)
+        try:
+            models = chosen.stage([language], update=True)
+        except LanguageError as error:
+            if pin is None:
+                raise
+            # Leaving the language out would retire parses that the lake's own copy can go on with.
+            raise DtgramsError(f"--update-models failed, and the lake keeps its models: {error}") from error
     elif pin and pin.name == chosen.name:
         models = _as_pinned(run, chosen, language, pin)
     else:
