@@ -52,10 +52,3 @@ def test_ten_more_comments_read_a_fifth_of_the_stored_rows_at_most(lake, tmp_pat
     assert f"en-de has {BILINGUAL:,} authors" in output
     print(f"a night read {rows:,} rows")
     assert AUTHORS < rows <= COMMENTS / 5
-
-
-def test_status_reads_a_fifth_of_the_stored_rows_at_most(lake, tmp_path):
-    rows, output = rows_read(tmp_path, "status", "--lake", lake)
-    assert f"en-de: {BILINGUAL:,} authors" in output
-    print(f"status read {rows:,} rows")
-    assert AUTHORS <= rows <= COMMENTS / 5

@@ -10,6 +10,7 @@ import pytest
 from dtgrams import DtgramsError, Lake, run_pipeline
 from dtgrams.engine.workers import errors_from_workers
 from dtgrams.lake.arrow import map_rows
+from lakes import CONFIG
 
 
 def test_each_run_has_an_id_and_one_that_failed_before_spark_has_a_row_too(spark, copy, tmp_path, dtgrams, monkeypatch):
@@ -35,6 +36,10 @@ def test_each_run_has_an_id_and_one_that_failed_before_spark_has_a_row_too(spark
     assert rows(spark.read.load(str(copy / "runs"), "delta")).count(failed) == 1
     assert "select: nothing new" in (copy / f"logs/{last_run()['id']}.log").read_text()
     assert dtgrams("status", "--lake", copy, "--check", "--max-age=1").status == 0
+    assert "en-de: 6 authors" in dtgrams("status", "--lake", copy, "--config", CONFIG).out
+    # Other thresholds are worked out on Spark.
+    other = dtgrams("status", "--lake", copy, "--set=select.min_documents=3", spark=spark)
+    assert "min_documents=3" in other.out
 
 
 def test_a_worker_that_is_killed_is_explained(spark):

@@ -146,7 +146,7 @@ def test_a_standalone_cluster_gives_the_same_scores_though_an_executor_is_killed
     output = finish(process, log)
     assert list(tmp_path.glob("a/app-*/*/environment/bin/dtgrams"))
     assert output.index("Lost executor") < output.index("parse: read 49")
-    assert len(list((tmp_path / "cache/dtgrams/shipped").glob("*/resources.json"))) == 2
+    assert len(list(lake.glob("models/*/resources.json"))) == 2
     assert (lake / "report/scores.csv").read_bytes() == scores
     assert "the job is done" in finish(start(*submit, OWN_JOB, tmp_path, log=log, **places), log)
 

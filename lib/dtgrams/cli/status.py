@@ -37,9 +37,8 @@ def status(arguments: Namespace) -> None:
 def _summary(arguments: Namespace, folder: Folder) -> dict[str, Any]:
     """A lake of an older format has none stored, and other settings give other figures."""
     stored = folder.state().summary
-    asks_for_other_settings = arguments.config or arguments.set or arguments.pairs
     is_monitoring = arguments.check or arguments.metrics
-    if (stored or is_monitoring) and not asks_for_other_settings:
+    if (stored or is_monitoring) and not _asks_for_other_settings(arguments, folder):
         return stored
     require_pyspark()
     from dtgrams.api.summary import summarise
@@ -47,3 +46,13 @@ def _summary(arguments: Namespace, folder: Folder) -> dict[str, Any]:
 
     with for_reading(arguments) as run:
         return summarise(run)
+
+
+def _asks_for_other_settings(arguments: Namespace, folder: Folder) -> bool:
+    assignments = [*arguments.set, *([f"pairs={arguments.pairs}"] if arguments.pairs else [])]
+    if not arguments.config and not assignments:
+        return False
+    from dtgrams.config import load_settings
+
+    stored = folder.settings()
+    return load_settings(arguments.config, assignments, stored).public() != load_settings(base=stored).public()

@@ -35,8 +35,9 @@ _LABELS = {
     "official": "official",
     FAST: f"official {FAST}",
 }
-# Characters that one core parses in a second, from docs/cluster.md.
-COMPACT_SPEED, _SPEED_WITH_EMBEDDINGS, _SPEED_WITH_CHARACTER_MODELS = 60_000, 9_000, 1_500
+# Characters that one core parses in a second: the parse stage with the compact models, and the others in the
+# ratios of docs/cluster.md.
+COMPACT_SPEED, _SPEED_WITH_EMBEDDINGS, _SPEED_WITH_CHARACTER_MODELS = 50_000, 6_000, 1_400
 
 
 @dataclass(frozen=True)
