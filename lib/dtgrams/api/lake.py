@@ -79,7 +79,8 @@ def lake_settings(
 
     Args:
         lake, folder: As for `Lake`. The lake need not exist yet.
-        config: A TOML file, which takes the place of the lake's stored settings, but for its parser and models.
+        config: A TOML file, which takes the place of the lake's stored settings. Its parser and models stay unless
+            the file names others.
         assignments: Changes such as `evaluate.draws=20`.
 
     Example:

@@ -105,10 +105,8 @@ class Parsing:
 
     def using(self, documents: Sequence[Document], models: str) -> list[Document]:
         parsed = parse_documents(documents, models, self.cache)
-        if (
-            documents
-            and (label := Models.named(models).label_for({str(text.language) for text in parsed})) not in self.label
-        ):
+        label = Models.named(models).label_for({str(text.language) for text in parsed})
+        if documents and label not in self.label:
             self.label = f"{self.label} and {label}" if self.label else label
             log.info(f"parsed with {label}")
         return parsed

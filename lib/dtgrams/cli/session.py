@@ -185,9 +185,8 @@ def _cause(error: Exception, log: Path) -> str:
         return "it has no Delta Lake. Give spark-submit Delta's jars with --packages, as in conf/cluster.conf"
     if re.search("UDF_PYSPARK_(USER_CODE_)?ERROR.(OOM|MEMORY_LIMIT)", message):
         return "a task ran out of the memory that shared or serverless compute allows it: see docs/cluster.md"
-    if isinstance(error, ConnectionRefusedError) or re.search(
-        "Answer from Java side is empty|Error while sending", message
-    ):
+    lost_connection = re.search("Answer from Java side is empty|Error while sending", message)
+    if lost_connection or isinstance(error, ConnectionRefusedError):
         return "its JVM ended in the middle of the work: it was stopped, or the system killed it for want of memory"
     named = re.findall(r"^(?:Caused by: |: )?[\w.]+(?:Error|Exception)\b.*", message, re.MULTILINE)
     return (named[-1] if named else message.strip().partition("\n")[0])[:500]

@@ -112,9 +112,8 @@ def _files_name(store: Store, location: str, table: Table, author: str) -> bool:
     """Whether a Parquet file there names the author, whichever version of the table it belongs to."""
     schema = store.frame([], table.schema).select(*table.people).schema
     options = {"recursiveFileLookup": "true", "pathGlobFilter": "*.parquet", "ignoreCorruptFiles": "true"}
-    return not rows_naming(
-        store.spark.read.schema(schema).options(**options).parquet(location), table, author
-    ).isEmpty()
+    rows = store.spark.read.schema(schema).options(**options).parquet(location)
+    return not rows_naming(rows, table, author).isEmpty()
 
 
 def _has_name_in_plain_files(folder: Folder, entry: str, author: str) -> bool:
