@@ -62,6 +62,8 @@ def spark(tmp_path_factory):
         # Spark NLP's trainers need some compiled.
         "spark.sql.codegen.factoryMode": "NO_CODEGEN" if parser == "stanza" else "FALLBACK",
         "spark.log.level": "ERROR",
+        # Delta would keep 3 MB for each table that any test has opened, and fill the heap.
+        "spark.databricks.delta.delta.log.cacheSize": 100,
     }
     session = start_spark(Spark(conf=conf), parser=parser)
     yield session

@@ -179,13 +179,16 @@ def test_a_run_that_died_reads_no_finished_file_again_and_an_erasure_reaches_wha
     assert dtgrams("forget", AUTHORS[0], "--in-advance", "--lake", erasing, spark=spark).status == 0
     assert not files_with(erasing, AUTHORS[0])
 
-    # One file was not finished. The other's note gets a mark that reading it again would not make.
+    # One file was not finished. The other's part gets a mark of the same length, which reading it again would undo.
     unfinished, finished = (lake / "incoming").glob("*.json")
     unfinished.unlink()
-    finished.write_text(json.dumps(json.loads(finished.read_text()) | {"dropped": {"marked": 1}}))
+    part = finished.with_suffix("") / "0.parquet"
+    assert b"reddit" in part.read_bytes()
+    part.write_bytes(part.read_bytes().replace(b"reddit", b"marked"))
     # As if they were large: sorted by several tasks.
     monkeypatch.setattr(ingest.storing, "CHARS_PER_FILE", 10_000)
-    assert "wrote 24, dropped marked 1" in dtgrams("ingest", *dumps, "--lake", lake, spark=spark).err
+    assert "read 24, wrote 24" in dtgrams("ingest", *dumps, "--lake", lake, spark=spark).err
+    assert Lake(spark, str(lake)).read("comments").where("kind = 'marked'").count() == 12
     assert len({row.key for row in Lake(spark, str(lake)).read("comments").collect()}) == 24
     assert not (lake / "incoming").exists()
 

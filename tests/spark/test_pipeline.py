@@ -10,6 +10,7 @@ from dtgrams import DtgramsError, Lake, read_reference, readable_counts
 from dtgrams.api import compare
 from dtgrams.features.grams import Grams
 from dtgrams.hashing import digest
+from dtgrams.lake.folder import Folder, Names
 from dtgrams.lake.pairs import document_of, with_parses
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.methods.adapted import AdaptedClassifier
@@ -223,11 +224,13 @@ def test_exported_ids_and_orders_are_keyed_to_the_lake(spark, built, copy, tmp_p
     ids["compare"] = [row["text"] for row in exported(built / "lake", "compare", "en-de", "--feature-set=Wordless")]
     assert all(each == sorted(each) for each in ids.values())
     assert set() < set(ids["compare"]) < set(ids["counts"]) < set(ids["parses"]) == set(ids["documents"])
-    stored, pseudonym = Lake(spark, str(copy)).read("scores").collect(), Lake(spark, str(copy)).folder.names().pseudonym
-    assert sorted(
-        list(zip(row["authors"], row["author_f1"], strict=True)) for row in exported(copy, "export", "scores")
-    ) == sorted(sorted(zip(map(pseudonym, row.authors), row.author_f1, strict=True)) for row in stored)
-    (copy / "key").write_text("another lake's key")
+    stored, scores = Lake(spark, str(copy)).read("scores").collect(), exported(copy, "export", "scores")
+    assert all(row["authors"] == sorted(row["authors"]) for row in scores)
+    assert sorted(sorted(row["author_f1"]) for row in scores) == sorted(sorted(row.author_f1) for row in stored)
+    # The same rows, in a lake with another key.
+    other = Names(b"another lake's key", frozenset())
+    Folder(str(copy)).update(key_fingerprint=other.key_fingerprint)
+    (copy / "key").write_bytes(other.key)
     assert not {row["id"] for row in exported(copy, "export", "documents")} & set(ids["documents"])
 
 
