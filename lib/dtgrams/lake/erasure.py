@@ -41,6 +41,8 @@ def begin(store: Store, author: str) -> bool:
         naming = [table for table in upkeep.existing_tables(store) if table.people]
         pairs = {pair for table in naming for pair in _pairs(store, table, author)}
         store.update_state(erasing=unfinished | {tombstone: sorted(pairs)})
+    # Should this call fail, the next one clears its scratch space, wherever its own lies.
+    store.update_state(scratch=sorted({*folder.state().scratch, *scratch.parents_in_use()}))
     folder.remember_erased(author)
     return True
 
