@@ -96,7 +96,7 @@ def test_the_bundles_job_fits_databricks_schema_and_our_command_line():
 
 def test_the_bundle_reports_a_failure_and_leaves_python_its_memory():
     job = yaml.safe_load((ROOT / "databricks.yml").read_text())["resources"]["jobs"]["nightly"]
-    assert Job.from_dict(job).email_notifications.on_failure == ["${var.notify}"]
+    assert Job.from_dict(job).as_dict()["email_notifications"]["on_failure"] == ["${var.notify}"]
     heap = int(job["tasks"][0]["new_cluster"]["spark_conf"]["spark.executor.memory"].removesuffix("g"))
     # What Databricks leaves of the smallest node that the bundle allows, for each of its four cores.
     assert (0.97 * 24 - 4.8 - heap) / 4 * 2**30 >= TASK_BYTES

@@ -33,7 +33,9 @@ def test_the_demo_has_the_same_scores_though_it_is_killed_and_its_lake_goes_on_u
     assert process.returncode == -signal.SIGKILL
     assert re.search(r"parse: \d+ documents .*; \d+ are done", finish(*on_3_5(*command)))
     assert (lake / "report/scores.csv").read_bytes() == (DEMO / "lake/report/scores.csv").read_bytes()
-    assert Lake(spark, str(lake)).read("runs").first().packages["spark"].startswith("3.5.")
+    runs = Lake(spark, str(lake)).read("runs")
+    assert runs.where("stage = 'report'").first().packages["spark"].startswith("3.5.")
+    assert [(row.status, row.written) for row in runs.where("stage = 'run'").collect()] == [("killed", 0)]
     result = dtgrams(*command, "--set=evaluate.draws=6", spark=spark)
     assert result.status == 0, result.err
     assert all(re.search(f"{stage}: (read 0,|nothing new)", result.err) for stage in ("ingest", "parse", "count"))

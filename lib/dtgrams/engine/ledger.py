@@ -111,8 +111,12 @@ class Ledger:
         runs = [run for run in recorded_runs(self.store.folder) if run.state in ("failed", "killed")]
         ids = [run.id for run in runs]
         first_new = ids.index(self._last_bad_run) + 1 if self._last_bad_run in ids else 0
+        # A program that reads the stages' rows expects no nulls in these columns.
+        blank = Counts().as_json() | {"totals": json.dumps(asdict(Counts())), "settings": "{}"}
+        blank |= {"basis": "", "models": "", "versions": {}, "packages": {}}
         return [
-            {
+            blank
+            | {
                 "stage": _WHOLE_RUN,
                 "status": run.state,
                 "started": run.started,
