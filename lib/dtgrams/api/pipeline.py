@@ -158,7 +158,7 @@ def remove(run: Run, name: str) -> list[StoredSource]:
 
 
 def _keeping_models(settings: Settings, folder: Folder) -> Settings:
-    """`auto` is the default, so it is no request to parse a lake again."""
+    """Keep the lake's models if the settings have the default, `auto`, since a switch would parse everything again."""
     stored = stored_settings(folder)
     if settings.models == "auto" and stored.models != "auto" and stored.parser == settings.parser:
         return msgspec.structs.replace(settings, models=stored.models)

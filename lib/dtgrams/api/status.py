@@ -12,7 +12,7 @@ from dtgrams.stages import STAGE_NAMES
 def status(folder: Folder, summary: dict[str, Any]) -> dict[str, Any]:
     """The object that `dtgrams status --json` prints. `summary` is the lake's stored one, or a fresh one."""
     state, summary = folder.state(), EMPTY_SUMMARY | summary
-    # A `remove` says nothing about last night.
+    # Only pipeline runs count, so that a successful `remove` does not hide a failed run.
     runs = [run for run in recorded_runs(folder) if run.command != "remove"]
     successes = [run for run in runs if run.state == "done"]
     stages = [name for name in STAGE_NAMES if name in summary["stages"]]

@@ -93,7 +93,7 @@ class Batch:
 
     def occurrences(self, names: Iterable[str]) -> Iterator[Occurrences]:
         """For each of the layer's features. They have the ids that `Grams` gives, in another order."""
-        # The evaluation holds all batches of a pair, so a forest's large working arrays must not outlive this call.
+        # Do not cache the forest: its arrays are large, and the evaluation keeps every batch of a pair in memory.
         forest = None
         for feature in map(feature_named, names):
             if feature.layer == TREES:

@@ -171,7 +171,7 @@ class Store:
         self._merge(table, rows, rows.columns, where, "DELETE")
 
     def data_files(self, table: str) -> set[str] | None:
-        """The bare names of the files that the table's current version uses, or None if Spark lists only some."""
+        """The file names, without folders, of the table's current version. None if Spark's list is incomplete."""
         names = {unquote(url).rpartition("/")[2] for url in self.read_all(table).inputFiles()}
         return names if len(names) == self.sql("DESCRIBE DETAIL {table}", table)[0].numFiles else None
 

@@ -45,7 +45,7 @@ def is_named(store: Store, author: str) -> bool:
         return True
     if store.folder.exists(INCOMING) and _files_name(store, store.url(INCOMING), BY_NAME["comments"], author):
         return True
-    # A log, or a report that was made with --names, may outlast the rows.
+    # The name may still be in a log, or in a report made with --names, after the author's rows were deleted.
     if _has_name_in_plain_files(store.folder, LOGS, author):
         return True
     reports = [name for place in ("report", "reports") for name in store.folder.files_below(place)]
@@ -65,7 +65,7 @@ def first_trace(store: Store, author: str) -> str | None:
 
 
 def require_none_in_other_files(folder: Folder, author: str) -> None:
-    """Someone may have put an export or an input into the lake's folder. Such a file is theirs to delete."""
+    """Raise if a user's own file in the lake's folder, such as an export, has the name. The file is not deleted."""
     for entry in folder.entries(""):
         if entry not in OWN_ENTRIES and _has_name_in_plain_files(folder, entry, author):
             raise DtgramsError(

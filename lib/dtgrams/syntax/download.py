@@ -19,7 +19,7 @@ def download(models: Models, language: str) -> None:
     """
     try:
         models.folder.mkdir(parents=True, exist_ok=True)
-        # Stanza leaves a file with a wrong checksum in place, so files move in only when all are whole.
+        # Stanza keeps a download whose checksum is wrong, so download elsewhere and move the files on success.
         with tempfile.TemporaryDirectory(dir=models.folder) as scratch:
             fetched = Models(models.name, Path(scratch))
             _fetch(fetched, language)

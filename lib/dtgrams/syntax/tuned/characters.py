@@ -1,4 +1,4 @@
-"""The official models' character language models, which take most of their time.
+"""Sharing a character language model's output between the tagger and the parser, to save parsing time.
 
 The tagger and the parser read the same sentences with the same two models, but the parser puts a word for the root
 before each. The backward model comes to that word last, so its states for the other words serve both. The forward
