@@ -47,7 +47,7 @@ def for_reading(arguments: Namespace) -> Iterator[Run]:
 def recorded(arguments: Namespace, folder: Folder) -> Iterator[Journal]:
     """Hold the lake and record the run. This comes before Spark, so that a second run hears of the first at once."""
     with Lock(folder) as lock, Journal(lock, arguments.command) as journal:
-        # A caller who passes a session has a program of their own, whose signals are not ours to take.
+        # When dtgrams runs inside the caller's own program, leave that program's signal handlers alone.
         if arguments.session is not None or threading.current_thread() is not threading.main_thread():
             yield journal
             return

@@ -94,7 +94,7 @@ def content_hash(source: Source) -> str:
 
 
 def as_it_is_now(source: Source) -> Source:
-    """The source as a new look at its path finds it. Raises if it is gone."""
+    """Read the source's size, time and identity again from its path. Raises if it is gone."""
     with suppress(OSError, InputError):
         if source.is_folder:
             files = folder_contents(source.path).files
@@ -245,7 +245,7 @@ def _identity(info: dict[str, Any]) -> list[object]:
 
 
 def _tag(info: dict[str, Any]) -> str:
-    """A store's mark of a file's version. A listing and a look at one file may quote it differently."""
+    """The file's ETag or modification time, without the quotes that only some of a store's calls add."""
     return str(info.get("ETag") or info.get("etag") or info.get("modification_time")).strip('"')
 
 

@@ -41,7 +41,7 @@ def begin(store: Store, author: str) -> bool:
         naming = [table for table in upkeep.existing_tables(store) if table.people]
         pairs = {pair for table in naming for pair in _pairs(store, table, author)}
         store.update_state(erasing=unfinished | {tombstone: sorted(pairs)})
-    # Should this call fail, the next one clears its scratch space, wherever its own lies.
+    # Record where the scratch folders are, so that a retry with another TMPDIR can still clear them.
     store.update_state(scratch=sorted({*folder.state().scratch, *scratch.parents_in_use()}))
     folder.remember_erased(author)
     return True

@@ -86,7 +86,7 @@ class Folder(Files):
             raise DtgramsError(f"there is no lake at {self.url}; `dtgrams run INPUT --lake {self.url}` makes one")
 
     def require_own_key(self) -> None:
-        """For commands that may do without the key, which only the lake's owner can read."""
+        """Raise if the key is missing or wrong. Users who may not read the key skip this check."""
         with suppress(PermissionError):
             self.names()
 
@@ -119,7 +119,7 @@ class Folder(Files):
             self.write(name, content)
 
     def state(self) -> State:
-        """An empty one where there is no lake yet, as in a dry run."""
+        """The lake's state, or an empty state if the lake does not exist yet, as in a dry run."""
         return self._stored_state() or State(generation=0, key_fingerprint="")
 
     def update(self, **changes: Any) -> None:
@@ -147,7 +147,7 @@ class Folder(Files):
         self.update(erased=sorted({*names.erased, names.tombstone(author)}))
 
     def _stored_state(self) -> State | None:
-        """The later of the whole copies, or None if there is neither file."""
+        """The newest undamaged copy of the state, or None if neither file exists."""
         first, second = map(self.read_if_there, STATE_FILES)
         if first is None and second is None:
             return None

@@ -25,7 +25,7 @@ _KILLED = "it ended without a word: by SIGKILL, for want of memory, or with its 
 
 
 class Journal:
-    """Records one run, for the length of a block within that of its lock.
+    """A context manager that records one run. Enter it while holding the lake's lock.
 
     The log is written in scratch space, where Spark can add to it, and copied into the lake as it grows.
     """
@@ -81,7 +81,7 @@ class Journal:
             self.folder.remove(f"{LOGS}/{name}")
 
     def save(self) -> None:
-        """A lake of an older format records its first run once its migration has begun."""
+        """Write the run's record into the state. Does nothing until an older lake's migration has begun."""
         state = self.folder.state()
         if not state.generation:
             return

@@ -32,7 +32,7 @@ def earlier_sources(stored: Sequence[StoredSource], unread: Unread) -> list[Stor
 def keep_texts(run: Run, folder: str, earlier: Sequence[StoredSource], new_rows: DataFrame) -> list[StoredSource]:
     """Store the earlier texts whose files are gone, and give their sources. The earlier sources are to be deleted."""
     store = run.store
-    # A copy of the old folder may still hold its source in place.
+    # A source is not replaced if a copy of the old folder still exists at another path.
     replaced = [source for source in earlier if source.former_folder or not source.places]
     for source in replaced:
         source.places = {}

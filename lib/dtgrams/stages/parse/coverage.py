@@ -37,7 +37,7 @@ def coverage(run: Run) -> Coverage:
             models[language] = _staged(run, language)
         except LanguageError as error:
             lacking[language] = error
-    # The request is met, and must not make the stage look out of date.
+    # The update is done. The flag is part of the stage's stamp, so leaving it set would rerun the stage.
     run.update_models = False
     left_out = {pair: sorted(own & lacking.keys()) for pair, own in sorted(pairs.items()) if own & lacking.keys()}
     if lacking and len(left_out) == len(pairs):
