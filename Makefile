@@ -27,11 +27,11 @@ test-system: demo .venv/dev $(OLD)/ready  ## kills, a cluster, stores, Spark Con
 	$(BIN)/pytest --durations=15 tests/system $(ARGS)
 
 test-spark-nlp: java $(OLD)/ready  ## on Spark 3.5: Spark NLP's real jar, the ML stages, and a table as input
-	$(OLD)/bin/python -m pytest tests/spark_nlp tests/spark/test_ml_stages.py \
-	  tests/spark/test_input_tables.py::test_a_delta_table_that_grows_and_loses_rows_gives_the_lake_of_its_last_version
+	$(OLD)/bin/python -m pytest tests/spark_nlp tests/spark/spark/test_ml_stages.py \
+	  tests/spark/stages/test_input_tables.py::test_a_delta_table_that_grows_and_loses_rows_gives_the_lake_of_its_last_version
 
 test-oldest: $(OLD)/ready  ## crossval and explore on the oldest pandas and Matplotlib that we allow
-	$(OLD)/bin/python -m pytest tests/unit/test_crossval.py tests/unit/test_explore.py tests/unit/test_pages.py
+	$(OLD)/bin/python -m pytest tests/unit/api/test_crossval.py tests/unit/api/test_explore.py tests/unit/report/test_pages.py
 
 test-kills: java .venv/dev  ## builds killed at 100 seeded moments; too slow for CI
 	$(BIN)/pytest -rP --show-capture=stdout tests/soak

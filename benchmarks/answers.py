@@ -17,8 +17,8 @@ from benchmarks.corpora import Split, authors, bilingual, in_fours, subreddits
 from benchmarks.development import closed_problems
 from dtgrams import BlendClassifier, DeltaClassifier, Document, attribute, read_corpus
 from dtgrams.evaluation.measures import calibration_error
+from dtgrams.features.segments import excerpt, pieces, spread_over
 from dtgrams.methods.attribution import Answer
-from dtgrams.methods.pieces import excerpt, pieces, spread_over
 
 OUTSIDERS_OF_A_KIND = 40
 _COLUMNS = ["candidates' texts", "named rightly", "named wrongly", "strangers of their kind named", "other kinds named"]

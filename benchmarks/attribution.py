@@ -11,13 +11,13 @@ from sklearn.preprocessing import normalize
 from benchmarks.common import print_table, run_chosen
 from benchmarks.corpora import Split, authors, bilingual, in_fours
 from dtgrams import AdaptedClassifier, Document
-from dtgrams.corpus.words import word_list
+from dtgrams.corpus.text.words import word_list
 from dtgrams.evaluation.measures import measure
 from dtgrams.evaluation.significance import author_interval
-from dtgrams.features.style import style_blocks
+from dtgrams.features.segments import joined
+from dtgrams.features.style.counts import style_blocks
 from dtgrams.methods.base import means_by
 from dtgrams.methods.catalog import method_named
-from dtgrams.methods.pieces import joined
 
 DEVELOPMENT = ("europarl-en-de", "belgium-nl-fr")
 TEST = ("europarl-en-fr", "europarl-en-nl", "europarl-en-es", "europarl-en-pt", "quebec-en-fr")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dtgrams.corpus.texts import read_corpus
+from dtgrams.corpus.reader import read_corpus
 from dtgrams.document import Document
 from dtgrams.evaluation.significance import share_interval
 from dtgrams.syntax.parsing import parse_documents

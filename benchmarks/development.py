@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from benchmarks.corpora import by_author, subreddits
 from dtgrams import Document, read_corpus, read_problems
-from dtgrams.corpus.attribution_problems import attribution_problems, read_attribution_problem
-from dtgrams.methods.pieces import spread_over
+from dtgrams.corpus.pan.attribution_problems import attribution_problems, read_attribution_problem
+from dtgrams.features.segments import spread_over
 from dtgrams.methods.planning import with_languages
 
 # Candidates, and texts by each.

@@ -15,11 +15,11 @@ from benchmarks.common import print_table, run_chosen
 from benchmarks.corpora import Split, authors, bilingual
 from dtgrams import AdaptedClassifier, Document
 from dtgrams.evaluation.measures import measure
-from dtgrams.methods.background import by_language
+from dtgrams.features.segments import numbered
+from dtgrams.methods.background.selection import by_language
+from dtgrams.methods.background.statistics import statistics_of
+from dtgrams.methods.background.style_space import StyleSpace
 from dtgrams.methods.base import means_by
-from dtgrams.methods.pieces import numbered
-from dtgrams.methods.reference import statistics_of
-from dtgrams.methods.style_space import StyleSpace
 
 DRAWS = 5
 PLDA_DIMENSIONS = 150

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from benchmarks.common import parsed_corpus
 from benchmarks.corpora import by_author
 from dtgrams import Document, Problem
-from dtgrams.methods.pieces import excerpt
+from dtgrams.features.segments import excerpt
 
 TEXT_CHARS = 4_000
 

@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path
 
 import dtgrams
-from dtgrams.corpus.tutorial import write_corpus
+from dtgrams.corpus.synthetic.tutorial import write_corpus
 from dtgrams.features.blocks import Occurrence
-from dtgrams.report.examples import example_of
+from dtgrams.report.grams.examples import example_of
 from dtgrams.report.pages import environment
 from dtgrams.syntax.trees import Parse, Word
 

@@ -1,4 +1,4 @@
-"""Fits the constants of `dtgrams.methods.priors` and of the methods' catalog, on development corpora alone."""
+"""Fits the constants that turn attribution scores into probabilities."""
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
@@ -12,12 +12,12 @@ from benchmarks.common import print_table, run_chosen
 from benchmarks.corpora import authors, bilingual, by_author
 from benchmarks.development import open_problems, outsiders
 from dtgrams import AdaptedClassifier, BlendClassifier, Calibrated, Document
+from dtgrams.features.segments import excerpt, joined
 from dtgrams.methods.base import even_weights
-from dtgrams.methods.calibration import fit_sharpness
+from dtgrams.methods.calibration.calibrated import fit_sharpness
+from dtgrams.methods.calibration.logistic import fit_logistic
+from dtgrams.methods.calibration.priors import ACROSS, ONE_WORK, STRANGERS, WITHIN, Prior, presence_evidence
 from dtgrams.methods.catalog import METHODS, method_named
-from dtgrams.methods.logistic import fit_logistic
-from dtgrams.methods.pieces import excerpt, joined
-from dtgrams.methods.priors import ACROSS, ONE_WORK, STRANGERS, WITHIN, Prior, presence_evidence
 
 LENGTHS = (300, 1_000, 10**6)
 BILINGUAL = ("parliaments/europarl-en-de", "parliaments/belgium-nl-fr", "books/en-de")

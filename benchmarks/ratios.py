@@ -12,10 +12,10 @@ from benchmarks.pairs import Pairs, english, pairs_of, sample
 from benchmarks.verification import SETS, solved
 from dtgrams import Document, Verifier
 from dtgrams.evaluation.pan import cllr
-from dtgrams.methods.background import by_language
-from dtgrams.methods.pieces import spread_over
-from dtgrams.methods.verification.calibrated import METHODS
-from dtgrams.methods.verification.ratios import BUILT_IN, SPREAD, Calibration, Evidence, answer_scores, calibrate
+from dtgrams.features.segments import spread_over
+from dtgrams.methods.background.selection import by_language
+from dtgrams.methods.calibration.ratios import BUILT_IN, SPREAD, Calibration, Evidence, answer_scores, calibrate
+from dtgrams.methods.verification.verifier import METHODS
 
 DEVELOPMENT = {
     "news": "benchmarks/c10/C10train",

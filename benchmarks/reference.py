@@ -1,4 +1,4 @@
-"""Rebuilds the language statistics that ship with the compact models. methods/REFERENCE.md credits the sources."""
+"""Rebuilds the shipped language statistics. methods/background/REFERENCE.md credits the sources."""
 
 import gzip
 from argparse import ArgumentParser, Namespace
@@ -10,10 +10,10 @@ import msgspec
 import numpy as np
 
 from benchmarks.common import add_data_options, parsed_corpus
-from dtgrams.corpus.files import read_text
+from dtgrams.corpus.files.opening import read_text
 from dtgrams.document import Document
-from dtgrams.methods.background import by_language
-from dtgrams.methods.reference import SHIPPED_FILE, LanguageStatistics, Reference, statistics_of
+from dtgrams.methods.background.selection import by_language
+from dtgrams.methods.background.statistics import SHIPPED_FILE, LanguageStatistics, Reference, statistics_of
 from dtgrams.syntax.conllu import MAX_FILE_CHARS, sentence_texts
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents
@@ -64,7 +64,9 @@ def main() -> None:
     statistics["pt"] = as_books(portuguese, spanish, statistics["es"])
     compact = Models.named("compact")
     marked = {code: msgspec.structs.replace(each, parser=compact.weights(code)) for code, each in statistics.items()}
-    Path(str(files("dtgrams.methods") / SHIPPED_FILE)).write_bytes(gzip.compress(Reference(marked).to_json(), mtime=0))
+    Path(str(files("dtgrams.methods.background") / SHIPPED_FILE)).write_bytes(
+        gzip.compress(Reference(marked).to_json(), mtime=0)
+    )
     print({language: each.texts for language, each in statistics.items()})
 
 

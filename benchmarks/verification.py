@@ -9,7 +9,7 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from benchmarks.common import parsed_corpus, print_table, run_chosen, share
 from dtgrams import GraphClassifier, GraphVerifier, Problem, read_problems
-from dtgrams.corpus.answers import read_answers
+from dtgrams.corpus.pan.answers import read_answers
 from dtgrams.syntax.parsing import parse_documents
 
 SETS = ("pan13", "pan14-essays", "pan14-novels")

@@ -17,8 +17,8 @@ import psutil
 from fpdf import FPDF
 from hypothesis import strategies as st
 
-from dtgrams.corpus.files import zstd
-from dtgrams.corpus.synthetic import json_lines, synthetic_comment, synthetic_text
+from dtgrams.corpus.files.opening import zstd
+from dtgrams.corpus.synthetic.dump import json_lines, synthetic_comment, synthetic_text
 from dtgrams.document import Document
 from dtgrams.features.encoded import Occurrences
 from dtgrams.syntax.models import Models

@@ -13,8 +13,8 @@ from typing import Any
 
 from dtgrams.cli.session import spark_session
 from dtgrams.config import Spark, load_settings
-from dtgrams.corpus.synthetic import json_lines, synthetic_text
-from dtgrams.corpus.texts import read_corpus
+from dtgrams.corpus.reader import read_corpus
+from dtgrams.corpus.synthetic.dump import json_lines, synthetic_text
 from dtgrams.document import Document
 
 CORES = os.cpu_count() or 1
@@ -68,7 +68,7 @@ class Bench:
     def documents(self) -> list[Document]:
         from dtgrams import Lake
         from dtgrams.lake.arrow import collect_rows
-        from dtgrams.lake.pairs import document_of, with_parses
+        from dtgrams.lake.queries.pairs import document_of, with_parses
 
         lake = Lake(self.spark, str(self.parsed_lake))
         parsed = with_parses(lake.store, lake.read("documents").select("id", "author"))

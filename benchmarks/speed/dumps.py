@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 import orjson
 
-from dtgrams.corpus.files import open_bytes, zstd
+from dtgrams.corpus.files.opening import open_bytes, zstd
 
 LONG_SHARE, LONG_CHARS = 0.015, 1_000
 # Rows have had at least this many fields since 2023.

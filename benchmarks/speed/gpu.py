@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from benchmarks.speed.bench import CORES, Bench, Row, on_cores, rates
 from benchmarks.speed.growth import on_a_cluster
 from dtgrams import Lake
-from dtgrams.corpus.synthetic import json_lines
+from dtgrams.corpus.synthetic.dump import json_lines
 from dtgrams.engine.workers import torch_device
 from dtgrams.lake.arrow import collect_rows, map_rows
 from dtgrams.syntax.agreement import agreement

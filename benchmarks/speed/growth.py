@@ -18,8 +18,8 @@ import pyspark
 
 from benchmarks.speed import dumps
 from benchmarks.speed.bench import Bench, Row, on_cores
-from dtgrams.corpus.files import zstd
-from dtgrams.corpus.synthetic import json_lines
+from dtgrams.corpus.files.opening import zstd
+from dtgrams.corpus.synthetic.dump import json_lines
 
 DUMPS, AUTHORS, DOCUMENTS = 2, 100, 10
 # In each dump, beside its 1.2 million short rows.

@@ -21,13 +21,13 @@ import pyarrow as pa
 
 from benchmarks.speed import dumps
 from benchmarks.speed.bench import CORES, ROUNDS, Bench, Row, on_cores, rates, timed
-from dtgrams.corpus.cleaning import clean_comment
-from dtgrams.corpus.comments import Comment, CommentReader
-from dtgrams.corpus.files import open_bytes
-from dtgrams.corpus.language import detect, detect_quickly
-from dtgrams.corpus.rows import Row as DumpRow
-from dtgrams.corpus.rows import prose_of
-from dtgrams.corpus.sifting import without_short
+from dtgrams.corpus.files.opening import open_bytes
+from dtgrams.corpus.reddit.comments import Comment, CommentReader
+from dtgrams.corpus.tables.rows import Row as DumpRow
+from dtgrams.corpus.tables.rows import prose_of
+from dtgrams.corpus.tables.short_comments import without_short
+from dtgrams.corpus.text.cleaning import clean_comment
+from dtgrams.corpus.text.language import detect, detect_quickly
 
 _BATCH_ROWS = 250
 

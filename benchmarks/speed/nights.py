@@ -25,8 +25,8 @@ import psutil
 
 from benchmarks.speed.bench import Bench, Row, on_cores
 from dtgrams import Lake, run_pipeline
-from dtgrams.corpus.files import zstd
-from dtgrams.corpus.synthetic import json_lines, synthetic_text
+from dtgrams.corpus.files.opening import zstd
+from dtgrams.corpus.synthetic.dump import json_lines, synthetic_text
 
 SMALL, LARGE = 7_500, 75_000
 MONTHS, COMMENTS_PER_MONTH = 10, 4

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.speed.bench import Bench, Row, timed
-from dtgrams.corpus.tutorial import write_corpus
+from dtgrams.corpus.synthetic.tutorial import write_corpus
 
 RUNS = 3
 

@@ -15,16 +15,16 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct, field
 
-from dtgrams.corpus.comments import Filters
-from dtgrams.corpus.files import read_text
-from dtgrams.corpus.language import language_code
-from dtgrams.corpus.names import name_key
+from dtgrams.corpus.files.opening import read_text
+from dtgrams.corpus.reddit.comments import Filters
+from dtgrams.corpus.text.language import language_code
+from dtgrams.corpus.text.names import name_key
 from dtgrams.errors import InputError, SettingsError
+from dtgrams.features.graphs.paths import feature_set_named
 from dtgrams.features.names import RECIPE, expand_features, feature_named
-from dtgrams.features.paths import feature_set_named
 from dtgrams.methods.catalog import METHODS, Method, method_named
-from dtgrams.methods.translation import OPUS
 from dtgrams.syntax.models import MODEL_NAMES
+from dtgrams.translation import OPUS
 
 Positive = Annotated[int, Meta(ge=1)]
 Count = Annotated[int, Meta(ge=0)]

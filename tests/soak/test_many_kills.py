@@ -15,7 +15,7 @@ from contextlib import contextmanager
 import pytest
 
 from dtgrams import Lake
-from dtgrams.lake.folder import Folder
+from dtgrams.lake.files.folder import Folder
 from lakes import (
     CONFIG,
     UP_TO_SELECT,

@@ -9,7 +9,7 @@ from pyspark.ml.feature import HashingTF
 from pyspark.sql import SparkSession
 
 import dtgrams
-from dtgrams.corpus.synthetic import synthetic_comment
+from dtgrams.corpus.synthetic.dump import synthetic_comment
 from dtgrams.spark import AuthorAttributor, GramExtractor, StanzaParser, read_dumps, register_functions
 from dtgrams.syntax.models import Models
 

@@ -12,10 +12,10 @@ import pytest
 import s3fs
 
 from dtgrams import Lake
-from dtgrams.corpus.files import find_sources
+from dtgrams.corpus.files.opening import find_sources
 from dtgrams.errors import DtgramsError
-from dtgrams.lake.folder import Folder
-from dtgrams.lake.lock import Lock
+from dtgrams.lake.files.folder import Folder
+from dtgrams.lake.files.lock import Lock
 from dtgrams.lake.versions import jar_version
 from lakes import CONFIG, contents
 from processes import DTGRAMS, SPARK, finish, free_ports, listens, wait_for

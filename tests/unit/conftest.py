@@ -1,6 +1,6 @@
 import pytest
 
-from dtgrams.corpus.tutorial import write_corpus
+from dtgrams.corpus.synthetic.tutorial import write_corpus
 
 
 @pytest.fixture(scope="session")

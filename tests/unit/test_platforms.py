@@ -10,10 +10,10 @@ import pytest
 
 import dtgrams as package
 from dtgrams.cli.session import _cause
-from dtgrams.corpus import locations
-from dtgrams.corpus.locations import full_path, spark_urls
+from dtgrams.corpus.files import locations
+from dtgrams.corpus.files.locations import full_path, spark_urls
 from dtgrams.errors import DtgramsError
-from dtgrams.lake.folder import Folder
+from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.versions import delta_coordinate
 from support import ROOT, texts, write_folders
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dtgrams import translation
 from dtgrams.errors import DtgramsError
-from dtgrams.methods import translation
-from dtgrams.methods.translation import OPUS, model_for, pieces_of, translate_with_deepl
+from dtgrams.translation import OPUS, model_for, pieces_of, translate_with_deepl
 from support import deepl_server
 
 

@@ -7,28 +7,27 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from dtgrams.api.explanation import statistics_sentence
 from dtgrams.api.parsing import Corpus, Parsing, column_of, known_texts
-from dtgrams.corpus.language import language_code
 from dtgrams.corpus.repeats import without_repeats
+from dtgrams.corpus.text.language import language_code
 from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.evaluation.crossval import confusion_of, lengths_of, predict, scores_of, tests_of
 from dtgrams.evaluation.folds import Split, directions_in, splits_of
+from dtgrams.features.graphs.paths import feature_set_named
 from dtgrams.features.names import feature_named
-from dtgrams.features.paths import feature_set_named
-from dtgrams.methods.background import Background, usable_texts, without_candidates
+from dtgrams.features.segments import MOST_SAMPLES, samples, text_key
+from dtgrams.methods.background.selection import Background, usable_texts, without_candidates
+from dtgrams.methods.background.statistics import Reference
 from dtgrams.methods.base import Attributor, check_amount
 from dtgrams.methods.catalog import Method, delta_options, method_named
-from dtgrams.methods.pieces import text_key
 from dtgrams.methods.planning import models_with_statistics, with_languages
-from dtgrams.methods.reference import Reference
-from dtgrams.methods.samples import MOST_SAMPLES, samples
 from dtgrams.progress import log
 from dtgrams.report.citations import described, method_note, parsed_with, some_of
-from dtgrams.report.figures.accuracy import confusion_figure, lengths_figure, scores_figure
-from dtgrams.report.protocol import Protocol
-from dtgrams.report.study import Study
+from dtgrams.report.explanation import statistics_sentence
+from dtgrams.report.study.accuracy_figures import confusion_figure, lengths_figure, scores_figure
+from dtgrams.report.study.protocol import Protocol
+from dtgrams.report.study.result import Study
 
 WITHIN = ("blend", "delta", "burrows", "svm:char-3")
 ACROSS = ("adapted", "paper", "blend", "delta")

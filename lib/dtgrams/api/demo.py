@@ -8,7 +8,7 @@ from pyspark.sql import SparkSession
 from dtgrams.api.lake import Lake
 from dtgrams.api.pipeline import run_pipeline
 from dtgrams.config import load_settings
-from dtgrams.corpus.synthetic import write_dump
+from dtgrams.corpus.synthetic.dump import write_dump
 
 # Those of conf/demo.toml, which is not in the wheel.
 DEMO_SETTINGS = (

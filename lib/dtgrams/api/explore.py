@@ -11,25 +11,25 @@ import numpy as np
 import pandas as pd
 
 from dtgrams.api.parsing import Corpus
-from dtgrams.api.surveying import Side, Survey, outside
-from dtgrams.corpus.language import language_name
+from dtgrams.api.survey import Side, Survey, outside
+from dtgrams.corpus.text.language import language_name
 from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.exploration import trees
 from dtgrams.exploration.items import Item, drawn
 from dtgrams.exploration.space import Space, principal_components, scaling
-from dtgrams.features.frequent import DEFAULT_WORDS, check_vocabulary
 from dtgrams.features.names import DTGRAMS, WORDS
-from dtgrams.methods.distances import Distance, distance_named
-from dtgrams.methods.samples import MOST_SAMPLES, check_sample, shortness
+from dtgrams.features.segments import MOST_SAMPLES, check_sample, shortness
+from dtgrams.features.vectors.frequent import DEFAULT_WORDS, check_vocabulary
+from dtgrams.methods.classifiers.distances import Distance, distance_named
 from dtgrams.progress import log
+from dtgrams.report.canvas import Palette
 from dtgrams.report.citations import described, listed, method_note, parsed_with, vocabulary
-from dtgrams.report.figures.canvas import Palette
-from dtgrams.report.figures.contrasts import rolling_lines, zeta_bars
-from dtgrams.report.figures.space import components, distance_table, loadings
-from dtgrams.report.figures.trees import consensus_tree, dendrogram
-from dtgrams.report.glosses import gloss
-from dtgrams.report.study import Study
+from dtgrams.report.grams.glosses import gloss
+from dtgrams.report.study.contrast_figures import rolling_lines, zeta_bars
+from dtgrams.report.study.result import Study
+from dtgrams.report.study.space_figures import components, distance_table, loadings
+from dtgrams.report.study.tree_figures import consensus_tree, dendrogram
 
 
 def explore(

@@ -13,9 +13,9 @@ from dtgrams.engine.run import Run
 from dtgrams.engine.settings import replaced_settings, stored_settings
 from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.lake import export
-from dtgrams.lake.folder import folder_of
+from dtgrams.lake.files.folder import folder_of
+from dtgrams.lake.files.lock import Lock
 from dtgrams.lake.gram_tables import GRAM_TABLES, read_features
-from dtgrams.lake.lock import Lock
 from dtgrams.lake.session import with_our_settings
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME

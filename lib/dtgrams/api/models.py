@@ -7,8 +7,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from dtgrams.corpus.language import language_code
-from dtgrams.corpus.texts import read_corpus
+from dtgrams.corpus.reader import read_corpus
+from dtgrams.corpus.text.language import language_code
 from dtgrams.errors import DtgramsError, SettingsError, import_extra
 from dtgrams.syntax.agreement import REQUIRED, agreement
 from dtgrams.syntax.models import Models

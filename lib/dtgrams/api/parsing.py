@@ -6,19 +6,19 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from dtgrams.corpus.cleaning import as_documents, cleaned
-from dtgrams.corpus.files import read_text
-from dtgrams.corpus.formats import suffix_of
-from dtgrams.corpus.frames import as_frame, is_frame
-from dtgrams.corpus.language import language_code
-from dtgrams.corpus.limits import check_text
-from dtgrams.corpus.names import author_name, name_key, spellings
-from dtgrams.corpus.prose import read_prose
-from dtgrams.corpus.texts import Unusable, read_corpus, read_unknown, sift, with_one_spelling
+from dtgrams.corpus.files.formats import suffix_of
+from dtgrams.corpus.files.limits import check_text
+from dtgrams.corpus.files.opening import read_text
+from dtgrams.corpus.files.prose import read_prose
+from dtgrams.corpus.reader import Unusable, read_corpus, read_unknown, sift, with_one_spelling
+from dtgrams.corpus.tables.frames import as_frame, is_frame
+from dtgrams.corpus.text.cleaning import as_documents, cleaned
+from dtgrams.corpus.text.language import language_code
+from dtgrams.corpus.text.names import author_name, name_key, spellings
 from dtgrams.document import LABELS, Document
 from dtgrams.errors import InputError, SettingsError
-from dtgrams.methods.background import Background
-from dtgrams.methods.reference import Reference, is_reference_file, read_reference
+from dtgrams.methods.background.selection import Background
+from dtgrams.methods.background.statistics import Reference, is_reference_file, read_reference
 from dtgrams.syntax.conllu import MAX_FILE_CHARS, read_conllu, sentence_texts
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents, with_languages

@@ -14,10 +14,10 @@ from pyspark.sql import SparkSession
 from dtgrams.api.lake import Lake, opened
 from dtgrams.api.summary import store_summary
 from dtgrams.config import Settings
-from dtgrams.corpus.files import content_hash, find_sources
-from dtgrams.corpus.inputs import CATALOG_PREFIX, find_inputs
-from dtgrams.corpus.locations import full_path
-from dtgrams.corpus.names import author_name
+from dtgrams.corpus.files.inputs import CATALOG_PREFIX, find_inputs
+from dtgrams.corpus.files.locations import full_path
+from dtgrams.corpus.files.opening import content_hash, find_sources
+from dtgrams.corpus.text.names import author_name
 from dtgrams.engine import runner
 from dtgrams.engine.ledger import Counts
 from dtgrams.engine.progress import log
@@ -25,10 +25,10 @@ from dtgrams.engine.run import Run
 from dtgrams.engine.settings import stored_settings
 from dtgrams.errors import DtgramsError, InputError, SettingsError
 from dtgrams.lake import erasure, traces
-from dtgrams.lake.folder import Folder, folder_of
+from dtgrams.lake.files.folder import Folder, folder_of
+from dtgrams.lake.files.journal import Journal
+from dtgrams.lake.files.lock import Lock
 from dtgrams.lake.gram_tables import delete_orphans
-from dtgrams.lake.journal import Journal
-from dtgrams.lake.lock import Lock
 from dtgrams.lake.session import application_id
 from dtgrams.lake.sources import StoredSource, by_path, load_sources, save_sources
 from dtgrams.stages import STAGE_NAMES, ingest, pipeline

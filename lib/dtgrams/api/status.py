@@ -3,9 +3,9 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from dtgrams.lake.folder import Folder
-from dtgrams.lake.journal import log_name, recorded_runs
-from dtgrams.lake.state import EMPTY_SUMMARY, RunRecord
+from dtgrams.lake.files.folder import Folder
+from dtgrams.lake.files.journal import log_name, recorded_runs
+from dtgrams.lake.files.state import EMPTY_SUMMARY, RunRecord
 from dtgrams.stages import STAGE_NAMES
 
 

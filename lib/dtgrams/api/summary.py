@@ -10,7 +10,7 @@ from dtgrams.config import pair_name
 from dtgrams.engine.run import Run
 from dtgrams.engine.settings import stored_settings
 from dtgrams.hashing import digest
-from dtgrams.lake.pairs import translated_pair
+from dtgrams.lake.queries.pairs import translated_pair
 from dtgrams.lake.sources import by_path, load_sources
 from dtgrams.stages import ingest, select
 from dtgrams.stages.select.totals import find_changes

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dtgrams.api.parsing import Parsing
-from dtgrams.corpus.answers import read_truth
-from dtgrams.corpus.problems import Problem, find_truth, read_training_problems, sift_problems
+from dtgrams.corpus.pan.answers import read_truth
+from dtgrams.corpus.pan.verification_problems import Problem, find_truth, read_training_problems, sift_problems
+from dtgrams.corpus.reader import read_corpus, read_unknown
 from dtgrams.corpus.repeats import already_known, without_repeats
-from dtgrams.corpus.texts import read_corpus, read_unknown
 from dtgrams.document import Document
 from dtgrams.errors import InputError, LanguageError, SettingsError
-from dtgrams.methods.background import Background, usable_texts, without_candidates
+from dtgrams.methods.background.selection import Background, usable_texts, without_candidates
+from dtgrams.methods.background.statistics import Reference
 from dtgrams.methods.planning import models_with_statistics
-from dtgrams.methods.reference import Reference
-from dtgrams.methods.verification.calibrated import check_training, comparable
 from dtgrams.methods.verification.references import References
+from dtgrams.methods.verification.verifier import check_training, comparable
 from dtgrams.progress import log
 from dtgrams.syntax.models import Models
 

@@ -12,7 +12,7 @@ from dtgrams.methods.catalog import METHOD_NAMES
 from dtgrams.stages import STAGE_NAMES, STAGES
 
 if TYPE_CHECKING:
-    from dtgrams.lake.folder import Folder
+    from dtgrams.lake.files.folder import Folder
 
 _MODELS = "auto (the default), compact, official, or a folder in Stanza's layout"
 _FEATURE_SETS = ("MorSyn", "LemFreq", "LemFreqLexMor", "LemFreqLexMorVocSuf", "Wordless")
@@ -40,7 +40,7 @@ def argument_parser() -> argparse.ArgumentParser:
 
 
 def lake_folder(arguments: argparse.Namespace) -> "Folder":
-    from dtgrams.lake.folder import folder_of
+    from dtgrams.lake.files.folder import folder_of
 
     elsewhere = os.environ.keys() & {"SPARK_REMOTE", "DATABRICKS_RUNTIME_VERSION"}
     if elsewhere and not arguments.folder and "/" not in arguments.lake:

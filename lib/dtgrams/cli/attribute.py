@@ -5,10 +5,10 @@ import logging
 from argparse import Namespace
 from pathlib import Path
 
-from dtgrams.api import attribution
-from dtgrams.corpus.answers import NOBODY
-from dtgrams.corpus.attribution_problems import answers_name, attribution_problems, places_read, problem_name
-from dtgrams.corpus.inputs import parse_columns
+from dtgrams.api import attribute as attribution
+from dtgrams.corpus.files.inputs import parse_columns
+from dtgrams.corpus.pan.answers import NOBODY
+from dtgrams.corpus.pan.attribution_problems import answers_name, attribution_problems, places_read, problem_name
 from dtgrams.errors import SettingsError
 from dtgrams.output import check_targets, is_folder, text_output, write_csv
 

@@ -4,22 +4,22 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from dtgrams.api import pipeline
-from dtgrams.api.compare import export_similarities
 from dtgrams.cli.arguments import lake_folder
 from dtgrams.cli.opening import for_reading, on_spark, recorded, settings_of
 from dtgrams.cli.session import end_own_session
 from dtgrams.config import Settings
-from dtgrams.corpus.inputs import Inputs, find_inputs, parse_columns
+from dtgrams.corpus.files.inputs import Inputs, find_inputs, parse_columns
 from dtgrams.engine.progress import log
 from dtgrams.engine.run import Run
 from dtgrams.errors import SettingsError
 from dtgrams.features.names import expand_features
 from dtgrams.lake import export as exporting
-from dtgrams.lake.folder import Folder
-from dtgrams.lake.lock import Lock
-from dtgrams.lake.reference import export_reference
+from dtgrams.lake.files.folder import Folder
+from dtgrams.lake.files.lock import Lock
+from dtgrams.lake.queries.reference import export_reference
 from dtgrams.lake.sources import by_path, load_sources
 from dtgrams.output import check_targets
+from dtgrams.spark.graph_similarity import export_similarities
 from dtgrams.stages import report
 from dtgrams.stages.parse.coverage import models_of
 

@@ -12,12 +12,12 @@ from dtgrams.api.lake import lake_settings, opened
 from dtgrams.cli.arguments import lake_folder
 from dtgrams.cli.session import spark_session
 from dtgrams.config import Settings
-from dtgrams.corpus.inputs import Inputs
+from dtgrams.corpus.files.inputs import Inputs
 from dtgrams.engine.run import Run
 from dtgrams.engine.settings import stored_settings
-from dtgrams.lake.folder import Folder
-from dtgrams.lake.journal import Journal
-from dtgrams.lake.lock import Lock
+from dtgrams.lake.files.folder import Folder
+from dtgrams.lake.files.journal import Journal
+from dtgrams.lake.files.lock import Lock
 from dtgrams.lake.session import application_id
 
 

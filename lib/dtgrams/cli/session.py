@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from dtgrams import machine, scratch
 from dtgrams.config import Spark
 from dtgrams.errors import DtgramsError, SettingsError
-from dtgrams.lake.journal import Journal
+from dtgrams.lake.files.journal import Journal
 from dtgrams.lake.versions import delta_package, jar_version, require_pyspark
 from dtgrams.machine import GIB
 from dtgrams.spark_nlp import jars as spark_nlp_jars

@@ -8,11 +8,11 @@ from dtgrams.api.status import problem
 from dtgrams.api.status import status as status_of
 from dtgrams.cli.arguments import lake_folder
 from dtgrams.errors import DtgramsError, SettingsError
-from dtgrams.lake.folder import KEY, STATE_FILES, Folder
+from dtgrams.lake.files.folder import KEY, STATE_FILES, Folder
 from dtgrams.lake.versions import require_pyspark
 from dtgrams.output import check_targets, text_output
-from dtgrams.report.metrics import metrics_text
-from dtgrams.report.status import status_text
+from dtgrams.report.pipeline.metrics import metrics_text
+from dtgrams.report.pipeline.status import status_text
 
 
 def status(arguments: Namespace) -> None:

@@ -4,7 +4,7 @@ import json
 import logging
 from argparse import Namespace
 
-from dtgrams.api.texts import count_grams, draw_graph, generate_corpus, generate_dump
+from dtgrams.api.grams import count_grams, draw_graph, generate_corpus, generate_dump
 from dtgrams.output import check_targets, text_output
 
 log = logging.getLogger("dtgrams")

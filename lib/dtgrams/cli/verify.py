@@ -7,10 +7,11 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from dtgrams.api import scoring, verification
+from dtgrams.api import score as scoring
+from dtgrams.api import verify as verification
 from dtgrams.api.verification_task import Task, prepare
-from dtgrams.corpus.answers import require_plain_names
-from dtgrams.corpus.problems import pairs_file, places_read
+from dtgrams.corpus.pan.answers import require_plain_names
+from dtgrams.corpus.pan.verification_problems import pairs_file, places_read
 from dtgrams.output import check_targets, is_folder, text_output
 
 log = logging.getLogger("dtgrams")
@@ -73,7 +74,7 @@ def _verified(task: Task, arguments: Namespace) -> verification.Verification:
 
         with spark_session(arguments.session, Spark()) as spark:
             # Only now, so that without pyspark the session's message names the extra to install.
-            from dtgrams.api.compare import comparing_on
+            from dtgrams.spark.graph_similarity import comparing_on
 
             return run(compare=comparing_on(spark))
     return run()

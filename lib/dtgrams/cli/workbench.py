@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import dtgrams
-from dtgrams.report.study import PAGE, Study, check_folder
+from dtgrams.report.study.result import PAGE, Study, check_folder
 
 _NOT_OPTIONS = ("command", "handler", "session", "out")
 

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import islice
 
-from dtgrams.corpus.texts import Unusable
-from dtgrams.corpus.words import WORD, word_list
+from dtgrams.corpus.reader import Unusable
+from dtgrams.corpus.text.words import WORD, word_list
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.hashing import digest

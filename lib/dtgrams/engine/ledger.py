@@ -10,8 +10,8 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.lake.journal import recorded_runs
-from dtgrams.lake.state import RunRecord
+from dtgrams.lake.files.journal import recorded_runs
+from dtgrams.lake.files.state import RunRecord
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
 

@@ -18,7 +18,7 @@ import platformdirs
 from pyspark.sql import SparkSession
 
 from dtgrams.errors import DtgramsError
-from dtgrams.lake.folder import Folder
+from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.session import is_remote, on_one_machine
 from dtgrams.syntax.models import Models
 

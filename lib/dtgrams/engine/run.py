@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from pyspark.sql import SparkSession
 
 from dtgrams.config import Settings
-from dtgrams.corpus.files import Source
-from dtgrams.corpus.inputs import TableInput
+from dtgrams.corpus.files.inputs import TableInput
+from dtgrams.corpus.files.opening import Source
 from dtgrams.engine.ledger import Ledger
-from dtgrams.lake.journal import Journal
+from dtgrams.lake.files.journal import Journal
 from dtgrams.lake.session import cores_now, on_one_machine
 from dtgrams.lake.store import Store
 

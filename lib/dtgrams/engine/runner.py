@@ -17,8 +17,8 @@ from dtgrams.engine.workers import errors_from_workers
 from dtgrams.errors import DtgramsError
 from dtgrams.hashing import digest
 from dtgrams.lake import erasure, upkeep
-from dtgrams.lake.journal import MAX_ERROR_CHARS, describe_error
-from dtgrams.lake.migrations import migrating
+from dtgrams.lake.files.journal import MAX_ERROR_CHARS, describe_error
+from dtgrams.lake.migrations.upgrade import migrating
 
 _WORTH_SAVING_SECONDS = 60
 # Marks the basis of a stage that was up to date before a migration. Others may build on it, but it runs once more.

@@ -8,7 +8,7 @@ from dtgrams.config import Settings, load_settings
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Stage
 from dtgrams.errors import DtgramsError
-from dtgrams.lake.folder import Folder
+from dtgrams.lake.files.folder import Folder
 
 # These put names, or sentences that lead to names, into the report. They hold only for the run that asks for them.
 _NEVER_INHERITED = ("names", "examples")

@@ -10,8 +10,8 @@ import pandas as pd
 from dtgrams.document import Document
 from dtgrams.evaluation.folds import Split
 from dtgrams.evaluation.significance import holm, paired_test, unit_interval
+from dtgrams.features.segments import middle, word_count
 from dtgrams.methods.base import Attributor
-from dtgrams.methods.samples import middle, word_count
 from dtgrams.progress import progress
 
 # In words.

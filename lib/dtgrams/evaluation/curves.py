@@ -14,12 +14,12 @@ from scipy.stats import hypergeom
 from sklearn.preprocessing import normalize
 
 from dtgrams.document import Document
-from dtgrams.methods.adapted import evened
-from dtgrams.methods.background import Parsers, by_language, source_of, statistics_for, usable_texts
+from dtgrams.features.segments import in_pieces
+from dtgrams.methods.background.selection import Parsers, by_language, source_of, statistics_for, usable_texts
+from dtgrams.methods.background.statistics import PIECE_CHARS, statistics_of
+from dtgrams.methods.background.style_space import StyleSpace
 from dtgrams.methods.base import means_by
-from dtgrams.methods.pieces import in_pieces
-from dtgrams.methods.reference import PIECE_CHARS, statistics_of
-from dtgrams.methods.style_space import StyleSpace
+from dtgrams.methods.classifiers.adapted import evened
 
 
 class Yardstick(NamedTuple):

@@ -12,14 +12,14 @@ import numpy as np
 from dtgrams.document import Document
 from dtgrams.evaluation.measures import measure
 from dtgrams.evaluation.trials import Entry, Trial
-from dtgrams.features.ids import as_matrix, document_frequencies
-from dtgrams.features.products import linear_kernel
-from dtgrams.features.tfidf import Weighting
+from dtgrams.features.vectors.ids import as_matrix, document_frequencies
+from dtgrams.features.vectors.products import linear_kernel
+from dtgrams.features.vectors.tfidf import Weighting
 from dtgrams.hashing import seed_of
-from dtgrams.methods.adapted import AdaptedClassifier
 from dtgrams.methods.catalog import Method, method_named
-from dtgrams.methods.recipes import xgboost
-from dtgrams.methods.svm import svm_coefficients
+from dtgrams.methods.classifiers.adapted import AdaptedClassifier
+from dtgrams.methods.classifiers.paper import xgboost
+from dtgrams.methods.classifiers.svm import svm_coefficients
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from dtgrams.corpus.formats import TEXTS
+from dtgrams.corpus.files.formats import TEXTS
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.features.grams import Grams
-from dtgrams.features.ids import Vector, tally
-from dtgrams.methods.samples import sample_starts, word_count
+from dtgrams.features.segments import sample_starts, word_count
+from dtgrams.features.vectors.ids import Vector, tally
 
 # More leaves than the first cannot be read, so texts are joined. Beyond the second nothing is drawn.
 READABLE, MOST_ITEMS = 200, 1_000

@@ -8,7 +8,7 @@ import pandas as pd
 from dtgrams.errors import InputError
 from dtgrams.exploration.items import Item, grouped, joined, samples_of
 from dtgrams.exploration.space import Space, main_languages
-from dtgrams.methods.distances import Distance
+from dtgrams.methods.classifiers.distances import Distance
 
 SHORTEST_WINDOW, LONGEST_WINDOW = 500, 5_000
 STEPS_PER_WINDOW, MOST_WINDOWS, MOST_SAMPLES = 5, 400, 200

@@ -8,7 +8,7 @@ import pandas as pd
 
 from dtgrams.errors import InputError
 from dtgrams.exploration.items import Item
-from dtgrams.features.frequent import most_frequent, relative_frequencies
+from dtgrams.features.vectors.frequent import most_frequent, relative_frequencies
 
 # A language's mean and deviation need this many texts.
 FEWEST_IN_A_LANGUAGE = 3

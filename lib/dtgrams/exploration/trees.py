@@ -9,7 +9,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from dtgrams.exploration.items import Item
-from dtgrams.methods.distances import Distance
+from dtgrams.methods.classifiers.distances import Distance
 
 LINKAGES = ("ward", "average", "complete")
 SIZES, RESAMPLES = 10, 10

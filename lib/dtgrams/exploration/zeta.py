@@ -7,9 +7,9 @@ import numpy as np
 
 from dtgrams.errors import InputError
 from dtgrams.exploration.items import Item, joined
-from dtgrams.features.frequent import widespread
-from dtgrams.features.ids import document_frequencies, look_up
-from dtgrams.methods.samples import FEWEST_WORDS
+from dtgrams.features.segments import FEWEST_WORDS
+from dtgrams.features.vectors.frequent import widespread
+from dtgrams.features.vectors.ids import document_frequencies, look_up
 
 SEGMENT_WORDS, FEWEST_SEGMENTS, KEPT = 2_000, 10, 100
 

@@ -6,13 +6,13 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from dtgrams.corpus.words import WORD, code_points
+from dtgrams.corpus.text.words import WORD, code_points
 from dtgrams.document import Document
 from dtgrams.features import surface
 from dtgrams.features.grams import Grams
-from dtgrams.features.ids import hashes
 from dtgrams.features.names import feature_named
-from dtgrams.features.style import mark_spans, style_blocks, style_words
+from dtgrams.features.style.counts import mark_spans, style_blocks, style_words
+from dtgrams.features.vectors.ids import hashes
 from dtgrams.syntax.alignment import Span
 
 

@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 from dtgrams.document import Document
 from dtgrams.features.forest import Forest, node_labels
 from dtgrams.features.grams import Grams
-from dtgrams.features.ids import PADDING, Vector, borders, hash_of, hashes, ngram_ids, ngram_starts, numbered
 from dtgrams.features.names import TREES, feature_named
+from dtgrams.features.vectors.ids import PADDING, Vector, borders, hash_of, hashes, ngram_ids, ngram_starts, numbered
 
 # A batch's working arrays then stay in the processor's cache.
 LABELS_PER_BATCH = 30_000

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from dtgrams.features.ids import PADDING, PLACES, hash_of
 from dtgrams.features.names import Feature
+from dtgrams.features.vectors.ids import PADDING, PLACES, hash_of
 from dtgrams.syntax.trees import Parse
 
 T = TypeVar("T")

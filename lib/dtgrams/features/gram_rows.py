@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from dtgrams.features.encoded import Batch
-from dtgrams.features.tfidf import counted_with_examples
+from dtgrams.features.vectors.tfidf import counted_with_examples
 
 _PARTS_AT_ONCE = 32
 

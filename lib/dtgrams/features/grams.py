@@ -7,13 +7,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtgrams.corpus.words import word_list
+from dtgrams.corpus.text.words import word_list
 from dtgrams.document import Document
 from dtgrams.errors import SettingsError
 from dtgrams.features.forest import Forest, depth_first, node_labels
-from dtgrams.features.graph import Graph
-from dtgrams.features.ids import PADDING, Vector, hash_of, hashes, look_up, ngram_ids, ngram_starts, numbered, tally
+from dtgrams.features.graphs.graph import Graph
 from dtgrams.features.names import SHAPES, Feature, feature_named
+from dtgrams.features.vectors.ids import (
+    PADDING,
+    Vector,
+    hash_of,
+    hashes,
+    look_up,
+    ngram_ids,
+    ngram_starts,
+    numbered,
+    tally,
+)
 
 _ALL = slice(None)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtgrams.corpus.words import word_list
+from dtgrams.corpus.text.words import word_list
 
 WINDOWS = (50, 100, 200)
 SAMPLES = 100

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from dtgrams.corpus.words import WORD, WORD_OR_MARK, word_list
-from dtgrams.features.ids import Vector, hashes, ngram_ids, tally
+from dtgrams.corpus.text.words import WORD, WORD_OR_MARK, word_list
+from dtgrams.features.vectors.ids import Vector, hashes, ngram_ids, tally
 
 _SPACES = re.compile(r"[^\S\n]+")
 # Not every wrapped line can be told from one that the writer ended, so only paragraphs count.

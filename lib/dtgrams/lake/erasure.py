@@ -8,8 +8,8 @@ from pyspark.sql import functions as F
 from dtgrams import scratch
 from dtgrams.errors import DtgramsError
 from dtgrams.lake import traces, upkeep
-from dtgrams.lake.folder import FOLDERS_WITH_NAMES, STAGING, Folder
-from dtgrams.lake.journal import ERASED_ERROR
+from dtgrams.lake.files.folder import FOLDERS_WITH_NAMES, STAGING, Folder
+from dtgrams.lake.files.journal import ERASED_ERROR
 from dtgrams.lake.store import Store, one_of
 from dtgrams.lake.tables import TABLES, Table
 

@@ -17,8 +17,8 @@ from dtgrams.features.grams import Grams
 from dtgrams.features.names import feature_named
 from dtgrams.lake.arrow import Row, batches_of, map_rows
 from dtgrams.lake.gram_tables import read_features
-from dtgrams.lake.pairs import document_of, studied, with_parses
-from dtgrams.lake.samples import note_unparsed
+from dtgrams.lake.queries.pairs import document_of, studied, with_parses
+from dtgrams.lake.queries.samples import note_unparsed
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.output import draft_of, replacing, text_output, write_csv

@@ -11,12 +11,12 @@ from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from dtgrams.corpus.comments import Comment, CommentReader
-from dtgrams.corpus.curation import comment_key
-from dtgrams.corpus.frames import is_frame
-from dtgrams.corpus.inputs import COLUMNS, TableInput
-from dtgrams.corpus.locations import spark_urls
-from dtgrams.corpus.rows import DELETED_LATER, row_of
+from dtgrams.corpus.files.inputs import COLUMNS, TableInput
+from dtgrams.corpus.files.locations import spark_urls
+from dtgrams.corpus.reddit.comments import Comment, CommentReader
+from dtgrams.corpus.reddit.curation import comment_key
+from dtgrams.corpus.tables.frames import is_frame
+from dtgrams.corpus.tables.rows import DELETED_LATER, row_of
 from dtgrams.errors import InputError
 from dtgrams.lake.arrow import Row, map_rows
 from dtgrams.lake.reach import first_line

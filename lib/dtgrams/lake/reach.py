@@ -7,9 +7,9 @@ from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
-from dtgrams.corpus.locations import spark_urls
+from dtgrams.corpus.files.locations import spark_urls
 from dtgrams.errors import DtgramsError
-from dtgrams.lake.folder import Folder
+from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.session import on_one_machine
 
 _REMEDIES = {

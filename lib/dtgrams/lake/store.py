@@ -19,7 +19,7 @@ from pyspark.sql import functions as F
 from dtgrams.errors import DtgramsError
 from dtgrams.hashing import digest
 from dtgrams.lake.arrow import local_frame
-from dtgrams.lake.folder import STAGING, folder_of
+from dtgrams.lake.files.folder import STAGING, folder_of
 from dtgrams.lake.reach import root_for_spark
 from dtgrams.lake.session import LONGEST_IN_LIST, configured
 from dtgrams.lake.tables import BY_NAME, Table, column_names

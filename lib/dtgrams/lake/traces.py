@@ -13,9 +13,9 @@ from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.corpus.names import name_key
+from dtgrams.corpus.text.names import name_key
 from dtgrams.errors import DtgramsError
-from dtgrams.lake.folder import FOLDERS_WITH_NAMES, INCOMING, LOGS, OWN_ENTRIES, Folder
+from dtgrams.lake.files.folder import FOLDERS_WITH_NAMES, INCOMING, LOGS, OWN_ENTRIES, Folder
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME, Table
 from dtgrams.lake.upkeep import existing_tables

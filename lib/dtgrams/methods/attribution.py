@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtgrams.corpus.names import name_key
-from dtgrams.corpus.words import text_length
+from dtgrams.corpus.text.names import name_key
+from dtgrams.corpus.text.words import text_length
 from dtgrams.document import Document
 from dtgrams.errors import InputError, LanguageError, SettingsError
-from dtgrams.methods.background import Background, by_language, without_candidates
+from dtgrams.features.segments import joined
+from dtgrams.methods.background.selection import Background, by_language, without_candidates
+from dtgrams.methods.background.statistics import Reference
 from dtgrams.methods.base import check_amount
-from dtgrams.methods.calibration import MOST_UNLIKE, Calibrated
-from dtgrams.methods.pieces import joined
+from dtgrams.methods.calibration.calibrated import MOST_UNLIKE, Calibrated
 from dtgrams.methods.planning import Choices, Plan, commonest, plan_for, with_languages
 from dtgrams.methods.reasons import Grounds, Reason
-from dtgrams.methods.reference import Reference
 from dtgrams.progress import log, progress
 
 SHORT_TEXT_CHARS = 1_000

@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from dtgrams.corpus.cleaning import as_documents
+from dtgrams.corpus.text.cleaning import as_documents
 from dtgrams.document import Document
 from dtgrams.errors import InputError
-from dtgrams.methods.pieces import in_pieces
+from dtgrams.features.segments import in_pieces
 from dtgrams.methods.reasons import Reason, by_weight
 
 # The blend holds about 90 bytes for each known character.

@@ -70,7 +70,7 @@ class Method:
         params |= {"seed": seed} if self.seeded else {}
         params |= {"background": background} if self.background else {}
         params |= {self.feature_parameter: feature or self.feature} if self.feature else {}
-        return getattr(import_module(f"dtgrams.methods.{module}"), name)(**params)
+        return getattr(import_module(f"dtgrams.methods.classifiers.{module}"), name)(**params)
 
     def settings_with(self, feature: str | None, params: Mapping[str, Any]) -> dict[str, Any]:
         """Its feature and parameters, for the record."""
@@ -113,7 +113,7 @@ METHODS = (
     Method("adapted", "adapted:AdaptedClassifier", 17, "adapted method", trees=True, background=True, revision=1),
     Method(
         "svm",
-        "recipes:svm",
+        "paper:svm",
         sharpness=1.7,
         feature=RECIPE,
         params={"C": 1.0},
@@ -125,7 +125,7 @@ METHODS = (
     ),
     Method(
         "isg",
-        "isg:GraphClassifier",
+        "graphs:GraphClassifier",
         sharpness=1.9,
         feature=DEFAULT_FEATURE_SET,
         params={"by": "profile"},
@@ -136,7 +136,7 @@ METHODS = (
     ),
     Method(
         "xgboost",
-        "recipes:boosted_trees",
+        "paper:boosted_trees",
         sharpness=0.12,
         feature=RECIPE,
         settings="xgboost",
@@ -148,7 +148,7 @@ METHODS = (
     ),
     Method(
         "doc2vec",
-        "recipes:doc2vec",
+        "paper:doc2vec",
         sharpness=0.08,
         feature=RECIPE,
         params={"dimensions": 100},
@@ -180,8 +180,8 @@ METHOD_NAMES = ("auto", *_BY_NAME)
 
 def delta_options(words: int | None, culling: float | None, sample: int | None = None) -> dict[str, Any]:
     """The parameters of Delta and its relatives, checked. None is the default."""
-    from dtgrams.features.frequent import DEFAULT_WORDS, check_vocabulary
-    from dtgrams.methods.samples import check_sample
+    from dtgrams.features.segments import check_sample
+    from dtgrams.features.vectors.frequent import DEFAULT_WORDS, check_vocabulary
 
     words = DEFAULT_WORDS if words is None else words
     check_vocabulary(words, culling or 0)

@@ -6,12 +6,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from dtgrams.corpus.language import detect, sure_language
+from dtgrams.corpus.text.language import detect, sure_language
 from dtgrams.document import Document
 from dtgrams.errors import LanguageError
-from dtgrams.methods.background import Background, Parsers, shortfall, source_of, usable_texts, what_is_missing
+from dtgrams.methods.background.selection import (
+    Background,
+    Parsers,
+    shortfall,
+    source_of,
+    usable_texts,
+    what_is_missing,
+)
+from dtgrams.methods.background.statistics import Reference
 from dtgrams.methods.catalog import Method, method_named
-from dtgrams.methods.reference import Reference
 from dtgrams.progress import log
 from dtgrams.syntax.models import Models
 

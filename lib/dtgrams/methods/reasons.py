@@ -7,7 +7,7 @@ import numpy as np
 
 from dtgrams.document import Document
 from dtgrams.features.blocks import Block
-from dtgrams.features.ids import Vector
+from dtgrams.features.vectors.ids import Vector
 
 # More than are shown, since some say the same as others.
 _KEPT = 25

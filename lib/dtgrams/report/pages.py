@@ -4,10 +4,10 @@ from functools import cache
 
 import jinja2
 
-from dtgrams.features.graph import Graph
+from dtgrams.features.graphs.graph import Graph
 from dtgrams.report.colours import colour_of
-from dtgrams.report.drawing import gram_layout, graph_layout, sentence_layout
-from dtgrams.report.glosses import gloss, tree_feature
+from dtgrams.report.grams.drawing import gram_layout, graph_layout, sentence_layout
+from dtgrams.report.grams.glosses import gloss, tree_feature
 
 
 def render(template: str, *, notebook: bool = False, **values: object) -> str:

@@ -7,11 +7,11 @@ from functools import partial
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.api.attribution import COLUMNS, answer_row
+from dtgrams.api.attribute import COLUMNS, answer_row
 from dtgrams.api.parsing import Parsing
+from dtgrams.corpus.reader import Unusable, unknown_text
 from dtgrams.corpus.repeats import already_known
-from dtgrams.corpus.rows import row_of
-from dtgrams.corpus.texts import Unusable, unknown_text
+from dtgrams.corpus.tables.rows import row_of
 from dtgrams.document import Document
 from dtgrams.lake.arrow import Row
 from dtgrams.methods.attribution import Answer, Inquiry

@@ -10,7 +10,7 @@ from pyspark.ml.util import DefaultParamsReader, DefaultParamsWriter, MLReader, 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from dtgrams.api.attribution import choices_of
+from dtgrams.api.attribute import choices_of
 from dtgrams.api.parsing import Parsing, known_texts
 from dtgrams.corpus.repeats import without_repeats
 from dtgrams.document import Document

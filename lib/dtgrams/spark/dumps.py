@@ -6,9 +6,9 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
-from dtgrams.corpus.comments import Comment, CommentReader, Filters, RowCounts
-from dtgrams.corpus.files import Source
-from dtgrams.corpus.inputs import find_inputs
+from dtgrams.corpus.files.inputs import find_inputs
+from dtgrams.corpus.files.opening import Source
+from dtgrams.corpus.reddit.comments import Comment, CommentReader, Filters, RowCounts
 from dtgrams.errors import InputError
 from dtgrams.lake.arrow import Row, map_rows
 from dtgrams.lake.input_tables import COMMENT, judged, open_table

@@ -6,9 +6,9 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
-from dtgrams.corpus.cleaning import clean_comment, clean_text
-from dtgrams.corpus.language import language_code, sure_language
-from dtgrams.corpus.limits import MAX_TEXT_CHARS
+from dtgrams.corpus.files.limits import MAX_TEXT_CHARS
+from dtgrams.corpus.text.cleaning import clean_comment, clean_text
+from dtgrams.corpus.text.language import language_code, sure_language
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.spark.grams import grams_of
 from dtgrams.spark.parsing import PARSED, Parsers

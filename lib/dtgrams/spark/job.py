@@ -7,13 +7,13 @@ from typing import Any
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from dtgrams.api.attribution import COLUMNS
+from dtgrams.api.attribute import COLUMNS
 from dtgrams.api.parsing import known_texts
-from dtgrams.corpus.files import folder_contents
-from dtgrams.corpus.inputs import TableInput, catalog_name
-from dtgrams.corpus.locations import full_path, locate, spark_urls
-from dtgrams.corpus.table_formats import DELTA, refuse_files_of_tables, table_format
-from dtgrams.corpus.texts import Unusable, stream_unknown
+from dtgrams.corpus.files.inputs import TableInput, catalog_name
+from dtgrams.corpus.files.locations import full_path, locate, spark_urls
+from dtgrams.corpus.files.opening import folder_contents
+from dtgrams.corpus.files.table_folders import DELTA, refuse_files_of_tables, table_format
+from dtgrams.corpus.reader import Unusable, stream_unknown
 from dtgrams.engine.workers import errors_from_workers
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.lake.arrow import Row, map_rows

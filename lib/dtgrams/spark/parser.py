@@ -8,7 +8,7 @@ from pyspark.ml.param import TypeConverters
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.corpus.language import language_code
+from dtgrams.corpus.text.language import language_code
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.lake.input_tables import quoted
 from dtgrams.spark.params import StageParams, param, require_new, require_strings

@@ -7,9 +7,9 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
-from dtgrams.corpus.cleaning import clean_text
-from dtgrams.corpus.language import language_code, sure_language
-from dtgrams.corpus.limits import check_text
+from dtgrams.corpus.files.limits import check_text
+from dtgrams.corpus.text.cleaning import clean_text
+from dtgrams.corpus.text.language import language_code, sure_language
 from dtgrams.document import Document
 from dtgrams.engine.models import SharedModels, fetch, share_with_session
 from dtgrams.engine.workers import torch_device

@@ -20,14 +20,14 @@ from dtgrams.engine.stage import Custom, Outcome, Stage
 from dtgrams.features.names import DTGRAMS
 from dtgrams.hashing import digest
 from dtgrams.lake.arrow import collect_rows
-from dtgrams.lake.folder import Folder
-from dtgrams.lake.pairs import document_of, left_out, members, studied, with_parses
+from dtgrams.lake.files.folder import Folder
+from dtgrams.lake.queries.pairs import document_of, left_out, members, studied, with_parses
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import TABLES
-from dtgrams.report.curves import CurvePoint, curve_point
-from dtgrams.report.distinctive import distinctive_grams
-from dtgrams.report.lake_report import Details, Draws, Findings, confusion_of, lake_report
-from dtgrams.report.summary import Result, by_pair, headline, summarise, terminal_table, write_scores
+from dtgrams.report.pipeline.curves import CurvePoint, curve_point
+from dtgrams.report.pipeline.distinctive import distinctive_grams
+from dtgrams.report.pipeline.page import Details, Draws, Findings, confusion_of, lake_report
+from dtgrams.report.pipeline.summary import Result, by_pair, headline, summarise, terminal_table, write_scores
 
 PAGE, SCORES, SUMMARY = "report/index.html", "report/scores.csv", "report/summary.txt"
 _READS = tuple(table.name for table in TABLES if table.name != "runs")

@@ -15,10 +15,10 @@ from dtgrams.engine.sync import TASKS_PER_CORE_AND_COMMIT
 from dtgrams.engine.workers import torch_device
 from dtgrams.hashing import digest
 from dtgrams.lake.arrow import Row, map_rows
-from dtgrams.lake.pairs import translated_pair
-from dtgrams.lake.samples import first_documents, limits
+from dtgrams.lake.queries.pairs import translated_pair
+from dtgrams.lake.queries.samples import first_documents, limits
 from dtgrams.lake.tables import BY_NAME
-from dtgrams.methods.translation import model_for, translate_locally, translate_with_deepl
+from dtgrams.translation import model_for, translate_locally, translate_with_deepl
 
 DOCUMENTS_PER_TASK = 5
 # DeepL limits requests, and the work of a commit that fails has been paid for.

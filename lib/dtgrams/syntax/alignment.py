@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, islice
 
-from dtgrams.corpus.words import WORD_OR_MARK
+from dtgrams.corpus.text.words import WORD_OR_MARK
 from dtgrams.syntax.trees import Parse
 
 Span = tuple[int, int]

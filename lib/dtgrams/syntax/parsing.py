@@ -10,8 +10,8 @@ from typing import Any
 import diskcache
 import platformdirs
 
-from dtgrams.corpus.language import detect
-from dtgrams.corpus.limits import check_text
+from dtgrams.corpus.files.limits import check_text
+from dtgrams.corpus.text.language import detect
 from dtgrams.document import Document
 from dtgrams.hashing import digest
 from dtgrams.output import replacing

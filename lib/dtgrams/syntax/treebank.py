@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from dtgrams.corpus.files import read_text
+from dtgrams.corpus.files.opening import read_text
 from dtgrams.errors import InputError
 from dtgrams.syntax.conllu import MAX_FILE_CHARS, read_conllu
 

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtgrams.corpus.problems import Problem
+from dtgrams.corpus.pan.verification_problems import Problem
 from dtgrams.document import Document
 from dtgrams.features import surface
+from dtgrams.features.segments import in_pieces
 from dtgrams.hashing import seed_of
-from dtgrams.methods.background import by_language, statistics_for, usable_texts
+from dtgrams.methods.background.selection import by_language, statistics_for, usable_texts
+from dtgrams.methods.background.statistics import PIECE_CHARS, Reference, parser_of
+from dtgrams.methods.background.style_space import StyleSpace
 from dtgrams.methods.base import means_by
-from dtgrams.methods.pieces import in_pieces
+from dtgrams.methods.classifiers.standardised import Standardised
 from dtgrams.methods.reasons import Reason
-from dtgrams.methods.reference import PIECE_CHARS, Reference, parser_of
-from dtgrams.methods.standardised import Standardised
-from dtgrams.methods.style_space import StyleSpace
 from dtgrams.methods.verification.impostors import Lineup
 from dtgrams.methods.verification.lambdag import lambda_g, token_reasons
 from dtgrams.methods.verification.references import Shelf, Usable

@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from dtgrams.corpus.problems import Problem
+from dtgrams.corpus.pan.verification_problems import Problem
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.features.names import DEFAULT_FEATURE_SET
-from dtgrams.methods.isg import Compare, Profile, similarities, split_profiles
+from dtgrams.methods.classifiers.graphs import Compare, Profile, similarities, split_profiles
 
 _TIE = 1e-9
 _LEAST_LEAD = 0.001

@@ -6,7 +6,7 @@ import numpy as np
 
 from dtgrams.document import Document
 from dtgrams.features import surface
-from dtgrams.features.ids import Vector, as_matrix, document_frequencies
+from dtgrams.features.vectors.ids import Vector, as_matrix, document_frequencies
 
 ROUNDS = 100
 IMPOSTORS = 10

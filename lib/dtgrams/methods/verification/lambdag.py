@@ -8,7 +8,7 @@ import numpy as np
 
 from dtgrams.document import Document
 from dtgrams.features.blocks import Occurrence
-from dtgrams.features.ids import PLACES, Vector, hash_of, hashes, look_up, tally, total
+from dtgrams.features.vectors.ids import PLACES, Vector, hash_of, hashes, look_up, tally, total
 from dtgrams.methods.reasons import Reason, strongest
 
 ORDER = 10

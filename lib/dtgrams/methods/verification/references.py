@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from dtgrams.corpus.names import name_key
-from dtgrams.corpus.problems import Problem
+from dtgrams.corpus.pan.verification_problems import Problem
+from dtgrams.corpus.text.names import name_key
 from dtgrams.document import Document
 from dtgrams.errors import LanguageError
-from dtgrams.methods.background import by_language
-from dtgrams.methods.likeness import Likeness
-from dtgrams.methods.pieces import text_key
+from dtgrams.features.segments import text_key
+from dtgrams.methods.background.selection import by_language
+from dtgrams.methods.calibration.likeness import Likeness
 
 FEWEST_REFERENCES = 5
 MOST_REFERENCES = 1_000

@@ -10,7 +10,7 @@ from dtgrams.engine.stage import Keyed
 from dtgrams.features.encoded import encode
 from dtgrams.features.names import feature_named
 from dtgrams.lake.arrow import Row, map_rows
-from dtgrams.lake.pairs import document_of, studied, with_parses
+from dtgrams.lake.queries.pairs import document_of, studied, with_parses
 from dtgrams.lake.tables import BY_NAME
 
 # A task's size, as the number of characters multiplied by the number of layers.

@@ -19,7 +19,7 @@ from dtgrams.engine.stage import Keyed
 from dtgrams.evaluation.curves import Text, Yardstick, accuracies, yardstick
 from dtgrams.hashing import digest
 from dtgrams.lake.arrow import Row, collect_rows, map_rows
-from dtgrams.lake.pairs import Pair, document_of, members, studied, with_parses
+from dtgrams.lake.queries.pairs import Pair, document_of, members, studied, with_parses
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.methods.catalog import method_named
 from dtgrams.stages.evaluate.fits import evaluated_pairs, used_parsers

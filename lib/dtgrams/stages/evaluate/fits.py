@@ -10,10 +10,10 @@ from dtgrams.engine.run import Run
 from dtgrams.evaluation.fits import Fit, entries_of
 from dtgrams.evaluation.trials import Entry, Trial, draw_trials
 from dtgrams.hashing import digest
-from dtgrams.lake.pairs import Pair, members, pairs_in, parsers_in, studied
-from dtgrams.lake.samples import of_drawn_authors
+from dtgrams.lake.queries.pairs import Pair, members, pairs_in, parsers_in, studied
+from dtgrams.lake.queries.samples import of_drawn_authors
+from dtgrams.methods.background.statistics import are_enough, shipped_reference
 from dtgrams.methods.catalog import Method
-from dtgrams.methods.reference import are_enough, shipped_reference
 from dtgrams.progress import log
 
 # Raise this when all methods' results change, so that lakes evaluate again. Each method has its own too.

@@ -16,10 +16,10 @@ from dtgrams.engine.sync import deal_out
 from dtgrams.engine.workers import torch_device
 from dtgrams.evaluation.fits import Fit, fit_on_documents, fit_on_weights
 from dtgrams.features.names import feature_named
-from dtgrams.features.tfidf import Corpora
+from dtgrams.features.vectors.tfidf import Corpora
 from dtgrams.lake.arrow import Row, map_rows
-from dtgrams.lake.corpora import map_corpora, member_of
-from dtgrams.lake.pairs import document_of, with_parses
+from dtgrams.lake.queries.corpora import map_corpora, member_of
+from dtgrams.lake.queries.pairs import document_of, with_parses
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.methods.catalog import method_named
 from dtgrams.stages.evaluate.fits import evaluated_pairs, wanted_fits

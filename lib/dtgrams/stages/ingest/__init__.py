@@ -7,14 +7,14 @@ from dataclasses import asdict
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.corpus.rows import lacks_deletion_marks
+from dtgrams.corpus.tables.rows import lacks_deletion_marks
 from dtgrams.engine.ledger import Counts
 from dtgrams.engine.progress import Progress, log, ticking
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Outcome, Stage
 from dtgrams.errors import DtgramsError
 from dtgrams.hashing import digest
-from dtgrams.lake.folder import INCOMING
+from dtgrams.lake.files.folder import INCOMING
 from dtgrams.lake.sources import StoredSource, load_sources, mark_in_doubt, save_sources, settle
 from dtgrams.lake.store import Store, one_of
 from dtgrams.lake.traces import without_name

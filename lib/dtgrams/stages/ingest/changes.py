@@ -5,9 +5,9 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from posixpath import basename
 
-from dtgrams.corpus.files import Source, content_hash, find_sources, require_unchanged
-from dtgrams.corpus.formats import suffix_of
-from dtgrams.corpus.locations import locate
+from dtgrams.corpus.files.formats import suffix_of
+from dtgrams.corpus.files.locations import locate
+from dtgrams.corpus.files.opening import Source, content_hash, find_sources, require_unchanged
 from dtgrams.engine.progress import log
 from dtgrams.errors import InputError
 from dtgrams.hashing import digest

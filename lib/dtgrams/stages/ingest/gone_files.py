@@ -11,8 +11,8 @@ from uuid import uuid4
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.corpus.cleaning import without_surrogates
-from dtgrams.corpus.files import text_files
+from dtgrams.corpus.files.opening import text_files
+from dtgrams.corpus.text.cleaning import without_surrogates
 from dtgrams.engine.progress import log
 from dtgrams.engine.run import Run
 from dtgrams.lake.sources import GONE_FILES, StoredSource, mark_in_doubt

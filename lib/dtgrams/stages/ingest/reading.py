@@ -16,15 +16,15 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from dtgrams.corpus.comments import Comment, CommentReader, RowCounts
-from dtgrams.corpus.curation import comment_key
-from dtgrams.corpus.files import as_it_is_now, changed_error, content_hash, require_unchanged
+from dtgrams.corpus.files.opening import as_it_is_now, changed_error, content_hash, require_unchanged
+from dtgrams.corpus.reddit.comments import Comment, CommentReader, RowCounts
+from dtgrams.corpus.reddit.curation import comment_key
 from dtgrams.engine.run import Run
 from dtgrams.errors import DtgramsError, UnreadableError
 from dtgrams.hashing import digest
 from dtgrams.lake.arrow import Row, map_rows
-from dtgrams.lake.folder import INCOMING, Folder
-from dtgrams.lake.state import sealed, unsealed
+from dtgrams.lake.files.folder import INCOMING, Folder
+from dtgrams.lake.files.state import sealed, unsealed
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.stages.ingest.changes import Unread

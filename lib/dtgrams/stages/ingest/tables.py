@@ -15,8 +15,8 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.corpus.comments import RowCounts, check_counts
-from dtgrams.corpus.inputs import DATAFRAME_PREFIX, TableInput
+from dtgrams.corpus.files.inputs import DATAFRAME_PREFIX, TableInput
+from dtgrams.corpus.reddit.comments import RowCounts, check_counts
 from dtgrams.engine.progress import log, ticking
 from dtgrams.engine.run import Run
 from dtgrams.engine.workers import errors_from_workers

@@ -11,8 +11,8 @@ from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed, Stage
 from dtgrams.engine.sync import TASKS_PER_CORE_AND_COMMIT
 from dtgrams.errors import LanguageError
-from dtgrams.lake.pairs import left_out, studied
-from dtgrams.lake.samples import limits, sampled
+from dtgrams.lake.queries.pairs import left_out, studied
+from dtgrams.lake.queries.samples import limits, sampled
 from dtgrams.spark_nlp.jvm import require_spark_nlp
 from dtgrams.stages.parse import with_spark_nlp, with_stanza
 from dtgrams.stages.parse.coverage import coverage, models_of

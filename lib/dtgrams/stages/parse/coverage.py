@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from dtgrams.config import Settings
 from dtgrams.engine.run import Run
 from dtgrams.errors import LanguageError
-from dtgrams.lake.pairs import LeftOut, selected
+from dtgrams.lake.queries.pairs import LeftOut, selected
 from dtgrams.progress import log
 from dtgrams.spark_nlp.models import SavedModels
 from dtgrams.stages.parse.pinning import pinned_models

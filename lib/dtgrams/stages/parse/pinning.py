@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 from dtgrams.engine.models import copy_from_lake, share
 from dtgrams.engine.run import Run
 from dtgrams.errors import DtgramsError, LanguageError
-from dtgrams.lake.state import PinnedModels
+from dtgrams.lake.files.state import PinnedModels
 from dtgrams.syntax.models import Models
 
 

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from dtgrams.engine.run import Run
-from dtgrams.lake.folder import Folder
+from dtgrams.lake.files.folder import Folder
 from dtgrams.spark_nlp.models import SavedModels
 
 

@@ -13,8 +13,8 @@ from dtgrams.engine.progress import log
 from dtgrams.engine.run import Run
 from dtgrams.engine.workers import torch_device
 from dtgrams.lake.arrow import Row, map_rows
-from dtgrams.lake.pairs import selected
-from dtgrams.lake.state import ModelCheck
+from dtgrams.lake.files.state import ModelCheck
+from dtgrams.lake.queries.pairs import selected
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.stages.parse.coverage import coverage
 from dtgrams.syntax import self_check

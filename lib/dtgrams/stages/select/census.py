@@ -7,7 +7,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from dtgrams.config import Settings
-from dtgrams.corpus.language import RELATIVES
+from dtgrams.corpus.text.language import RELATIVES
 from dtgrams.engine.ledger import Counts
 from dtgrams.stages.select.totals import NO_DOMAIN, is_listed_bot, lengths
 

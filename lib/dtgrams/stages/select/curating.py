@@ -11,8 +11,8 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from dtgrams.config import Settings
-from dtgrams.corpus.curation import Post, comment_key, curate, document_id, document_text
-from dtgrams.corpus.words import text_length
+from dtgrams.corpus.reddit.curation import Post, comment_key, curate, document_id, document_text
+from dtgrams.corpus.text.words import text_length
 from dtgrams.engine.run import Run
 from dtgrams.lake.arrow import Row, map_rows
 from dtgrams.lake.store import NOWHERE, Keep, with_person

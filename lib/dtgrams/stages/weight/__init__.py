@@ -5,7 +5,7 @@ from dataclasses import replace
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Outcome, Stage
 from dtgrams.engine.sync import plan_all, sync
-from dtgrams.lake.samples import limits
+from dtgrams.lake.queries.samples import limits
 from dtgrams.stages.weight import idf, samples, tfidf
 
 

@@ -17,7 +17,7 @@ from dtgrams.features.names import feature_named
 from dtgrams.hashing import digest
 from dtgrams.lake.arrow import Row, map_to_batches
 from dtgrams.lake.gram_tables import with_encodings
-from dtgrams.lake.pairs import members, parsers_in
+from dtgrams.lake.queries.pairs import members, parsers_in
 
 # A task's size, as the number of documents multiplied by the number of features.
 WORK_PER_TASK = 50_000

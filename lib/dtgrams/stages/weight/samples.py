@@ -8,8 +8,8 @@ from pyspark.sql import functions as F
 
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed
-from dtgrams.lake.pairs import studied
-from dtgrams.lake.samples import sampled
+from dtgrams.lake.queries.pairs import studied
+from dtgrams.lake.queries.samples import sampled
 
 ROWS_PER_TASK = 1_000_000
 # The `train` of frequencies that come from both sides of a pair.

@@ -19,7 +19,7 @@ from dtgrams.features.encoded import batched_rows
 from dtgrams.features.gram_rows import count_by_text, weigh
 from dtgrams.lake.arrow import Row, map_to_batches
 from dtgrams.lake.gram_tables import exploded, with_encodings
-from dtgrams.lake.pairs import members
+from dtgrams.lake.queries.pairs import members
 from dtgrams.stages.weight.idf import VECTOR, idf_vectors
 
 # A document has one vector for each stored feature and training side.

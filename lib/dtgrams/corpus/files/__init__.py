@@ -1,0 +1,1 @@
+"""Finding and opening input files, on a disk or in an object store."""

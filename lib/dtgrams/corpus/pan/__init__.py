@@ -1,0 +1,1 @@
+"""The file layouts of the PAN shared tasks on authorship analysis."""

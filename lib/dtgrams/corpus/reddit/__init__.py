@@ -1,0 +1,1 @@
+"""Turning the comments of a Reddit dump into documents."""

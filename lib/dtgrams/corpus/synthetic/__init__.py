@@ -1,0 +1,1 @@
+"""Generated corpora for the demo, the tutorial and the tests."""

@@ -1,0 +1,1 @@
+"""Reading rows from CSV, JSON, Parquet and pandas DataFrames."""

@@ -1,0 +1,1 @@
+"""Functions from strings to strings: cleaning, words, author names and language detection."""

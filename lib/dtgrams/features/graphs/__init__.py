@@ -1,0 +1,1 @@
+"""Integrated syntactic graphs and their shortest paths."""

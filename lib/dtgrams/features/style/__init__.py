@@ -1,0 +1,1 @@
+"""Style features that can be compared across languages."""

@@ -1,0 +1,1 @@
+"""Sparse vectors of gram counts, and arithmetic on them."""

@@ -1,0 +1,1 @@
+"""Turning scores into probabilities, likelihood ratios and abstentions."""

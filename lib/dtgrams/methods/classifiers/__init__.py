@@ -1,0 +1,1 @@
+"""The attribution methods. Each takes texts and returns a score for every candidate."""

@@ -1,1 +1,0 @@
-"""Figures for a paper. Each is drawn from the table that is written beside it."""

@@ -1,0 +1,1 @@
+"""Presenting grams to people: descriptions, example sentences and drawings."""

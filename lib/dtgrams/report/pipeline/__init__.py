@@ -1,0 +1,1 @@
+"""The pipeline's report, and the output of `dtgrams status`."""

@@ -1,0 +1,186 @@
+"""`gram_counts`, `idf` and `tfidf` as other readers see them."""
+
+import json
+import re
+import subprocess
+import sys
+from collections import Counter
+
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from deltalake import DeltaTable
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.feature_extraction.text import TfidfTransformer
+
+from dtgrams import DtgramsError, Lake, load_settings, readable_counts
+from dtgrams.features.grams import Grams
+from dtgrams.features.names import TREES
+from dtgrams.features.vectors.tfidf import Corpora
+from dtgrams.lake.arrow import collect_rows
+from dtgrams.lake.gram_tables import GRAM_TABLES
+from dtgrams.lake.queries.corpora import member_of
+from dtgrams.lake.queries.pairs import document_of, members, with_parses
+from lakes import CONFIG, contents, files_with
+from support import AUTHORS, ROOT, comments, write_dump
+
+DEFAULT = sorted(load_settings().store.features)
+
+
+@pytest.fixture(scope="module")
+def lake(spark, built):
+    return Lake(spark, str(built / "lake"))
+
+
+def stored(lake, table):
+    """Without Spark."""
+    return DeltaTable(lake / table).to_pyarrow_table().to_pandas()
+
+
+def data_files(lake, table):
+    return set(DeltaTable(lake / table).file_uris())
+
+
+def assert_weights_equal_scikit_learns(lake):
+    counts, idf, weights = (stored(lake, table) for table in GRAM_TABLES)
+    assert set(idf.feature) == set(weights.feature) == set(counts.feature)
+    for (feature, train), ours in weights.groupby(["feature", "train"]):
+        documents = counts[counts.feature == feature].groupby(["id", "language"])
+        vectors = {key: dict(zip(rows.gram, rows["count"], strict=True)) for key, rows in documents}
+        columns = DictVectorizer()
+        training = columns.fit_transform(vector for key, vector in vectors.items() if train in (key[1], "both"))
+        reference, grams = TfidfTransformer().fit(training), columns.get_feature_names_out()
+        own = idf[(idf.feature == feature) & (idf.train == train)].set_index("gram")
+        assert dict(own.idf) == pytest.approx(dict(zip(grams, reference.idf_, strict=True)), abs=1e-12)
+        assert dict(own.documents) == dict(zip(grams, training.getnnz(axis=0), strict=True))
+        matrix, ids = reference.transform(columns.transform(vectors.values())).tocoo(), [key[0] for key in vectors]
+        expected = {
+            (ids[row], grams[column]): value for row, column, value in zip(*matrix.coords, matrix.data, strict=True)
+        }
+        assert len(ours) == len(expected)
+        assert dict(ours.set_index(["id", "gram"]).weight) == pytest.approx(expected, abs=1e-12)
+
+
+def test_the_default_grids_dtgrams_are_stored_and_weighted_as_scikit_learn_would(built, lake):
+    columns = ["id", "author", "language", "feature", "gram", "count"]
+    counts = stored(built / "lake", "gram_counts")[columns]
+    assert sorted(set(counts.feature)) == DEFAULT
+    assert sorted(counts.itertuples(index=False)) == sorted(
+        map(tuple, readable_counts(lake, DEFAULT).select(columns).collect())
+    )
+    assert set(stored(built / "lake", "tfidf").train) == {"en", "de"}
+    assert_weights_equal_scikit_learns(built / "lake")
+
+
+@pytest.mark.parametrize("train", ["en", "de"])
+def test_the_evaluations_own_weights_equal_the_stored_ones(lake, train):
+    feature, documents = "pq-2-3-upos", members(lake.store)
+    encodings = lake.read("encodings").where(f"layer = '{TREES}'").join(documents, "id").orderBy("train", "id")
+    weighting = Corpora(map(member_of, collect_rows(encodings)), lambda name: True).weighting(feature)
+    texts = {}
+    for grams in (Grams(document_of(row)) for row in collect_rows(with_parses(lake.store, documents.drop("language")))):
+        texts.update(zip(grams.ids(feature).tolist(), grams.names(feature), strict=True))
+    vectors = weighting.weigh(train).by_rows()
+    quick = {
+        (name, texts[gram]): weight
+        for row, name in enumerate(weighting.names)
+        for gram, weight in zip(*vectors.vector(row), strict=True)
+    }
+    rows = lake.read("tfidf", feature).where(f"train = '{train}'").collect()
+    assert {(row.id, row.gram): row.weight for row in rows} == pytest.approx(quick, abs=1e-12)
+
+
+def test_the_manuals_query_has_one_answer_in_spark_sql_and_without_spark_or_dtgrams(spark, built):
+    pages = (ROOT / "README.md").read_text() + (ROOT / "docs/lake.md").read_text()
+    pages = re.sub(r"(\$PWD/)?build/demo/lake", str(built / "lake"), pages)
+    [query], [*_, script] = (re.findall(f"```{kind}\n(.*?)```", pages, re.DOTALL) for kind in ("sql", "python"))
+    script += "\nimport sys; assert not {'dtgrams', 'pyspark'} & sys.modules.keys(); print(top.reset_index().to_json())"
+    other = json.loads(subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1])
+    ours = spark.sql(query).toPandas()
+    assert list(ours.gram) == list(other["gram"].values())
+    assert list(ours.times_usual) == pytest.approx(list(other["times_usual"].values()), abs=0.051)
+    assert ours.times_usual[0] > 2
+
+
+@pytest.mark.parametrize("table", GRAM_TABLES)
+def test_tables_and_columns_have_comments(lake, table):
+    assert lake.store.sql("DESCRIBE DETAIL {table}", table)[0].description
+    assert all(field.metadata["comment"] for field in lake.read(table).schema)
+
+
+def test_a_feature_has_its_own_files_and_an_author_one_run_of_rows_that_statistics_find(built):
+    for table in ("gram_counts", "tfidf"):
+        for path in data_files(built / "lake", table):
+            assert "/feature=" in path
+            authors = pq.read_table(path, partitioning=None)["author"].to_pylist()
+            assert authors == sorted(authors)
+            column = pq.ParquetFile(path).schema_arrow.names.index("author")
+            chunk = pq.read_metadata(path).row_group(0).column(column)
+            assert (chunk.statistics.min, chunk.statistics.max, chunk.has_column_index) == (
+                authors[0],
+                authors[-1],
+                True,
+            )
+
+
+def test_a_feature_that_is_not_stored_is_named_with_the_remedy(spark, built, lake, tmp_path, dtgrams):
+    assert {row.feature for row in lake.read("idf", feature="anc-3-upos").collect()} == {"anc-3-upos"}
+    for table in GRAM_TABLES:
+        with pytest.raises(DtgramsError, match=f"'char-3' is not stored in {table}.*={','.join(DEFAULT)},char-3`"):
+            lake.read(table, feature=["anc-3-upos", "char-3"])
+    result = dtgrams(
+        "export", "tfidf", "--feature=char-3", "--lake", built / "lake", "--out", tmp_path / "a.csv", spark=spark
+    )
+    assert (result.status, "'char-3' is not stored" in result.err, (tmp_path / "a.csv").exists()) == (1, True, False)
+
+
+def test_exported_weights_have_pseudonyms_and_keyed_ids(spark, built, lake, tmp_path, dtgrams):
+    out = tmp_path / "weights.parquet"
+    dtgrams("export", "tfidf", "--feature=anc-3-upos", "--lake", built / "lake", "--out", out, spark=spark)
+    exported, weights = pd.read_parquet(out), lake.read("tfidf", "anc-3-upos").toPandas()
+    assert list(exported.columns) == ["pair", "train", "feature", "id", "author", "language", "gram", "weight"]
+    weights["author"] = weights.author.map(lake.folder.names().pseudonym)
+    cells = [
+        Counter(rows[["train", "author", "gram", "weight"]].itertuples(index=False)) for rows in (exported, weights)
+    ]
+    assert cells[0] == cells[1]
+    assert not set(exported.id) & set(weights.id)
+    assert not files_with(tmp_path, "writer_0")
+
+
+def test_a_setting_chooses_the_stored_features_and_the_grid_does_not(spark, copy, dtgrams):
+    command = ("run", "--lake", copy, "--until=weight")
+    before = {table: data_files(copy, table) for table in GRAM_TABLES}
+    assert dtgrams(*command, "--set=features=dtgrams", spark=spark).status == 0
+    assert {table: data_files(copy, table) for table in GRAM_TABLES} == before
+
+    result = dtgrams(*command, "--set=store.features=anc-3-upos,char-2,word-1", "--set=weight.idf=both", spark=spark)
+    assert "parse: nothing new" in result.err
+    assert set(stored(copy, "gram_counts").feature) == {"anc-3-upos", "char-2", "word-1"}
+    assert {path for path in before["gram_counts"] if "anc-3-upos" in path} < data_files(copy, "gram_counts")
+    assert set(stored(copy, "tfidf").train) == {"both"}
+    assert_weights_equal_scikit_learns(copy)
+
+    assert dtgrams(*command, "--set=store.features=", spark=spark).status == 0
+    assert not any(data_files(copy, table) for table in GRAM_TABLES)
+
+
+def test_a_night_writes_only_what_changed_and_remove_takes_it_out_at_once(spark, built, copy, tmp_path, dtgrams):
+    before = {table: data_files(copy, table) for table in GRAM_TABLES}
+    ids = set(stored(copy, "gram_counts").id)
+    night = write_dump(tmp_path / "night.zst", comments([5], AUTHORS[:1], ["de"]))
+    assert dtgrams("run", night, "--lake", copy, "--until=weight", spark=spark).status == 0
+    [new] = set(stored(copy, "gram_counts").id) - ids
+    # The German idf has changed, and with it all weights under it. The English one has not.
+    for table, files in before.items():
+        kept, now = {path for path in files if "train=de" not in path}, data_files(copy, table)
+        assert files & now == kept
+        added = [path for path in now - files if "train=de" not in path]
+        assert {each for path in added for each in pq.read_table(path)["id"].to_pylist()} == ({new} if added else set())
+    assert_weights_equal_scikit_learns(copy)
+
+    assert dtgrams("remove", night, "--lake", copy, spark=spark).status == 0
+    assert set(stored(copy, "gram_counts").id) == ids
+    assert not data_files(copy, "idf") and not data_files(copy, "tfidf")
+    assert dtgrams("run", "--lake", copy, "--config", CONFIG, "--until=weight", spark=spark).status == 0
+    assert contents(Lake(spark, str(copy)), GRAM_TABLES) == contents(Lake(spark, str(built / "lake")), GRAM_TABLES)

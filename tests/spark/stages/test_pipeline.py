@@ -1,0 +1,274 @@
+import csv
+import json
+import re
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+from dtgrams import DtgramsError, Lake, read_reference, readable_counts
+from dtgrams.features.grams import Grams
+from dtgrams.hashing import digest
+from dtgrams.lake.files.folder import Folder, Names
+from dtgrams.lake.queries.pairs import document_of, with_parses
+from dtgrams.lake.tables import BY_NAME
+from dtgrams.methods.background.statistics import statistics_of
+from dtgrams.methods.classifiers.adapted import AdaptedClassifier
+from dtgrams.methods.classifiers.graphs import similarities
+from dtgrams.spark import graph_similarity
+from dtgrams.syntax.conllu import read_conllu
+from dtgrams.syntax.parsing import parse_documents
+from lakes import CONFIG, files_with
+from support import AUTHORS, texts, write_problems, write_table
+
+
+@pytest.fixture(scope="module")
+def lake(spark, built):
+    return Lake(spark, str(built / "lake"))
+
+
+@pytest.fixture(scope="module")
+def documents(lake):
+    rows = with_parses(lake.store, lake.read("documents").where("author != 'monoglot'").select("id", "author"))
+    return [document_of(row) for row in rows.orderBy("id").toArrow().to_pylist()]
+
+
+def test_stages_run_one_by_one_and_both_languages_can_give_the_idf(spark, copy, dtgrams):
+    result = dtgrams("evaluate", "--lake", copy, "--set", "weight.idf=both", spark=spark)
+    assert (result.status, result.err) == (
+        1,
+        "dtgrams: weight has work left under these settings: run `dtgrams weight` first\n",
+    )
+    assert dtgrams("weight", "--lake", copy, "--set", "weight.idf=both", spark=spark).status == 0
+    assert {row.train for row in Lake(spark, str(copy)).read("tfidf").select("train").distinct().collect()} == {"both"}
+    assert "8 fits (svm 8); 4 are done" in dtgrams("evaluate", "--lake", copy, spark=spark).err
+    revealing = ("--names", "--set=report.examples=true")
+    assert dtgrams("report", "--lake", copy, *revealing, spark=spark).out.count("transductive") == 2
+    assert sorted(files_with(copy / "report", AUTHORS[0])) == ["confusion.csv", "distinctive.csv", "index.html"]
+    assert files_with(copy / "report", "<mark>") == ["index.html"]
+    assert dtgrams("report", "--lake", copy, spark=spark).status == 0
+    assert files_with(copy / "report", AUTHORS[0]) == files_with(copy / "report", "<mark>") == []
+
+
+def test_planted_authors_are_found_by_syntax_and_not_by_characters(built):
+    rows = list(csv.DictReader((built / "lake/report/scores.csv").read_text().splitlines()))
+    assert (
+        ", ".join(rows[0]) == "pair, train, test, feature, model, params, f1_macro, ci_low, ci_high, accuracy, trials"
+    )
+    assert {(row["pair"], row["train"], row["test"], row["trials"]) for row in rows} == {
+        ("en-de", "en", "de", "2"),
+        ("en-de", "de", "en", "2"),
+    }
+    for row in rows:
+        assert float(row["ci_low"]) <= float(row["f1_macro"]) <= float(row["ci_high"])
+        assert (float(row["f1_macro"]) > 0.65) == (row["feature"] != "char-3")
+
+
+def test_scores_follow_from_predictions_of_documents_in_the_test_language(lake):
+    predictions = (
+        lake.read("predictions")
+        .join(lake.read("documents").select("id", "domain"), "id", "inner")
+        .toArrow()
+        .to_pandas()
+    )
+    assert (predictions.domain == predictions.test).all()
+    assert (predictions.domain != predictions.train).all()
+    accuracy = (predictions.author == predictions.predicted).groupby(predictions.key).mean().to_dict()
+    assert accuracy == pytest.approx({row.key: row.accuracy for row in lake.read("scores").collect()})
+
+
+def test_the_curves_test_every_document_of_every_author_as_the_adapted_method_would(built, lake, documents):
+    rows = list(csv.DictReader((built / "lake/report/curves.csv").read_text().splitlines()))
+    assert [(row["candidates"], row["known"], row["authors"], row["texts"]) for row in rows] == [
+        ("6", known, "6", "48") for known in "124"
+    ]
+    sides = [[each for each in documents if each.language == code] for code in ("en", "de")]
+    for amount, row in zip((1, 2, 4), rows, strict=True):
+        hits = []
+        for train, test in (sides, sides[::-1]):
+            known = [each for author in AUTHORS for each in [x for x in train if x.author == author][:amount]]
+            named = AdaptedClassifier().fit(known, [each.author for each in known]).predict(test)
+            hits += [name == each.author for name, each in zip(named, test, strict=True)]
+        assert float(row["accuracy"]) == pytest.approx(np.mean(hits), abs=1e-6)
+
+
+def test_the_report_is_self_contained_names_its_basis_and_no_user(built):
+    page = (built / "lake/report/index.html").read_text()
+    assert not re.search(r"<script|src=|url\((?!#)", page)
+    files = {path.name for path in (built / "lake/report").iterdir()}
+    assert set(re.findall('<a href="(.*?)"', page)) == files - {
+        "index.html",
+        "scores.csv",
+        "summary.txt",
+    }
+    assert all(
+        part in page
+        for part in ("compact models", "<code>parses</code> 0", "min_documents", "Table 5", "Figure 6b", "Lead ")
+    )
+    assert len(set(re.findall(r"author-[0-9a-f]{12}", page))) >= 5
+    assert not files_with(built / "lake/report", "writer_0")
+
+
+def test_the_report_counts_a_text_and_a_draw_once_however_often_they_were_drawn(built, lake):
+    [draws], cells = (
+        list(csv.DictReader((built / "lake/report" / name).read_text().splitlines()))
+        for name in ("draws.csv", "confusion.csv")
+    )
+    tested = {(row.draw, row.id) for row in lake.read("predictions").collect()}
+    texts, distinct = {text for _, text in tested}, {frozenset(x for d, x in tested if d == draw) for draw in (0, 1)}
+    assert (int(draws["made"]), int(draws["distinct"]), int(draws["texts"])) == (2, len(distinct), len(texts))
+    assert len(texts) != len(tested)
+    # An author's number of texts would tell how many draws they were in.
+    assert cells[0].keys() == {"pair", "author", "predicted", "percent"}
+    for author in {row["author"] for row in cells}:
+        assert sum(int(row["percent"]) for row in cells if row["author"] == author) == pytest.approx(100, abs=3)
+
+
+def test_the_report_quotes_nobody(built, documents):
+    words = re.findall(r"\w+", re.sub("<[^>]*>", "", (built / "lake/report/index.html").read_text()))
+    quoted = {tuple(words[at : at + 4]) for at in range(len(words))}
+    for document in documents:
+        own = re.findall(r"\w+", document.text)
+        assert not quoted & {tuple(own[at : at + 4]) for at in range(len(own))}
+
+
+def test_an_unknown_table_gets_an_error_that_lists_the_tables(lake):
+    with pytest.raises(DtgramsError, match=r"no table 'spare_parses'; it has authors, comments, .*tfidf"):
+        lake.read("spare_parses")
+
+
+def test_deltas_logs_hold_no_names_or_text(built):
+    for needle in (AUTHORS[0], texts("en", [0])[0].text[:25]):
+        found = files_with(built / "lake", needle)
+        assert found
+        assert not [name for name in found if "_delta_log" in name]
+
+
+def test_a_second_run_does_no_work_and_status_says_so(spark, built, copy, dtgrams):
+    def versions():
+        return [Lake(spark, str(copy)).store.version(table) for table in BY_NAME if table != "runs"]
+
+    before, command = versions(), ("run", built / "dumps", "--lake", copy, "--config", CONFIG)
+    assert dtgrams(*command, "--dry-run", spark=spark).out.count("nothing to do") == 7
+    result = dtgrams(*command, spark=spark)
+    assert (result.err.count("nothing new"), versions()) == (7, before)
+    assert "adapted method" in result.out
+    status = json.loads(dtgrams("status", "--lake", copy, "--json", spark=spark).out)
+    assert {stage["written"] for stage in status["stages"].values()} == {0}
+    assert status["totals"]["ingest"] == {"read": 52, "written": 50, "dropped": {"too_short": 2}}
+    assert status["totals"]["select"] == {"read": 50, "written": 49, "dropped": {"repeated_id": 1}}
+    assert status["pairs"] == {"en-de": {"authors": 6, "documents": 48}}
+    assert {"pair": "en-de", "min_chars": 500, "join_short": False, "min_documents": 4, "authors": 6} in status[
+        "thresholds"
+    ]
+    assert {"pair": "en-de", "min_chars": 500, "join_short": False, "min_documents": 5, "authors": 0} in status[
+        "thresholds"
+    ]
+
+
+def test_readable_counts_computes_a_feature_that_is_not_stored(lake, documents):
+    rows = readable_counts(lake, ["char-3"]).where(f"id = '{documents[0].id}'").select("gram", "count").collect()
+    assert dict(rows) == Grams(documents[0]).named_counts("char-3")
+
+
+def test_exports_have_pseudonyms_unless_names_are_asked_for(spark, built, tmp_path, dtgrams, documents):
+    outputs = {"documents": "d.csv", "parses": "p.conllu", "counts": "c.parquet", "scores": "s.jsonl"}
+    for what, name in outputs.items():
+        assert dtgrams("export", what, "--lake", built / "lake", "--out", tmp_path / name, spark=spark).status == 0
+    assert files_with(tmp_path, "author-") == sorted(outputs.values())
+    assert not files_with(tmp_path, "writer_0")
+    assert documents[0].trees.sentences()[0] in read_conllu((tmp_path / "p.conllu").read_text(), "").sentences()
+    assert "the" in pq.read_table(tmp_path / "c.parquet")["gram"].to_pylist()
+    dtgrams("export", "documents", "--lake", built / "lake", "--out", tmp_path / "d.jsonl", "--names", spark=spark)
+    assert {json.loads(line)["author"] for line in (tmp_path / "d.jsonl").read_text().splitlines()} == {
+        *AUTHORS,
+        "monoglot",
+    }
+
+
+def test_a_pair_without_spare_authors_gets_the_shipped_statistics_and_its_own_can_be_exported(
+    spark, built, lake, tmp_path, dtgrams
+):
+    assert {row.statistics for row in lake.read("scores").where("model = 'adapted'").collect()} == {"shipped"}
+    out = tmp_path / "reference.json"
+    assert "de (24 texts)" in dtgrams("export", "reference", "--lake", built / "lake", "--out", out, spark=spark).err
+    assert not re.search("writer|teacher|Lehrerin", out.read_text())
+    exported = read_reference(out).languages["de"]
+    assert exported == statistics_of(
+        sorted(parse_documents(texts("de", range(4), length=600), "compact"), key=lambda x: x.id)
+    )
+
+    others = ["writer_07", "writer_08"]
+    known, unknown = (write_table(tmp_path / f"{code}.jsonl", texts(code, range(4), others)) for code in ("en", "de"))
+    result = dtgrams(
+        "attribute", "--known", known, "--unknown", unknown, "--background", out, "--out", tmp_path / "a.csv"
+    )
+    assert "shipped" not in result.err
+    assert json.loads(result.out)["closest_accuracy"] > 0.8
+
+
+def test_exported_ids_and_orders_are_keyed_to_the_lake(spark, built, copy, tmp_path, dtgrams, documents):
+    """A stored id is a plain hash of a name and a text, so whoever has one can test guesses of the name."""
+
+    def exported(lake, *command):
+        dtgrams(*command, "--lake", lake, "--out", tmp_path / "out.jsonl", spark=spark)
+        content = (tmp_path / "out.jsonl").read_text()
+        assert not [each.id for each in documents if each.id[:12] in content]
+        return [json.loads(line) for line in content.splitlines()]
+
+    assert documents[0].id == digest(documents[0].author, documents[0].language, documents[0].text)
+    ids = {
+        what: [row["id"] for row in exported(built / "lake", "export", what, "--feature=anc-1-upos")]
+        for what in ("documents", "parses", "counts")
+    }
+    ids["compare"] = [row["text"] for row in exported(built / "lake", "compare", "en-de", "--feature-set=Wordless")]
+    assert all(each == sorted(each) for each in ids.values())
+    assert set() < set(ids["compare"]) < set(ids["counts"]) < set(ids["parses"]) == set(ids["documents"])
+    stored, scores = Lake(spark, str(copy)).read("scores").collect(), exported(copy, "export", "scores")
+    assert all(row["authors"] == sorted(row["authors"]) for row in scores)
+    assert sorted(sorted(row["author_f1"]) for row in scores) == sorted(sorted(row.author_f1) for row in stored)
+    # The same rows, in a lake with another key.
+    other = Names(b"another lake's key", frozenset())
+    Folder(str(copy)).update(key_fingerprint=other.key_fingerprint)
+    (copy / "key").write_bytes(other.key)
+    assert not {row["id"] for row in exported(copy, "export", "documents")} & set(ids["documents"])
+
+
+def test_spark_compares_every_text_with_every_profile_as_one_machine_does(
+    spark, built, tmp_path, dtgrams, documents, monkeypatch
+):
+    monkeypatch.setattr(graph_similarity, "BLOCK_WORDS", 1_000)
+    dtgrams(
+        "compare",
+        "de-en",
+        "--lake",
+        built / "lake",
+        "--out",
+        tmp_path / "a.parquet",
+        "--feature-set",
+        "Wordless",
+        "--names",
+        spark=spark,
+    )
+    found = (
+        pq.read_table(tmp_path / "a.parquet").to_pandas().pivot(index="text", columns="profile", values="similarity")
+    )
+    profiles = [[each for each in documents if (each.author, each.language) == (author, "de")] for author in AUTHORS]
+    np.testing.assert_allclose(
+        found, similarities([each for each in documents if each.language == "en"], profiles, "Wordless")
+    )
+
+
+def test_verification_gives_the_same_answers_on_spark(spark, tmp_path, dtgrams):
+    command = (
+        "verify",
+        write_problems(tmp_path / "problems", AUTHORS[:3]),
+        "--method",
+        "isg",
+        "--models",
+        "compact",
+        "--out",
+    )
+    dtgrams(*command, tmp_path / "here")
+    dtgrams(*command, tmp_path / "there", "--spark", spark=spark)
+    assert (tmp_path / "here").read_text() == (tmp_path / "there").read_text()

@@ -1,0 +1,253 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from dtgrams import Verifier
+from dtgrams.api import verify as verification
+from dtgrams.api.score import score
+from dtgrams.api.verification_task import prepare
+from dtgrams.corpus.pan.answers import read_answers
+from dtgrams.corpus.pan.verification_problems import Problem
+from dtgrams.errors import InputError
+from dtgrams.evaluation.pan import cllr
+from dtgrams.methods.calibration.bounds import empirical_bounds, within_bounds
+from dtgrams.methods.calibration.ratios import BUILT_IN, TRUST, Evidence, answer_scores, calibrate
+from dtgrams.methods.classifiers.graphs import similarities
+from dtgrams.methods.verification.lambdag import Tokens, probabilities
+from support import AUTHORS, parsed, recipe, texts, write_folders, write_problems, write_table
+
+OTHERS = [f"writer_{number:02}" for number in range(6, 11)]
+
+
+@pytest.fixture
+def verify(dtgrams, tmp_path, compact):
+    write_problems(tmp_path / "test", AUTHORS[:4])
+    write_problems(tmp_path / "train", OTHERS)
+    return lambda *options: dtgrams("verify", tmp_path / "test", "--out", tmp_path / "answers.txt", *compact, *options)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        (),
+        ("--method", "impostors"),
+        ("--method", "lambdag"),
+        ("--method", "isg", "--feature-set", "MorSyn"),
+        ("--method", "isg", "--rule", "intrinsic", "--by", "instance"),
+    ],
+)
+def test_every_method_ranks_planted_problems_above_chance(verify, tmp_path, options):
+    result = verify("--train", tmp_path / "train", *options)
+    assert json.loads(result.out)["auc"] > 0.65
+    assert list(read_answers(str(tmp_path / "answers.txt"))) == [
+        f"EN{place}{answer}" for place in range(4) for answer in "NY"
+    ]
+
+
+@pytest.mark.parametrize("method", ["combined", "isg"])
+def test_the_api_gives_the_command_lines_answers_for_unseen_authors(verify, tmp_path, compact, method):
+    printed = json.loads(verify("--train", tmp_path / "train", "--method", method).out)
+    task = prepare(
+        str(tmp_path / "test"), train=str(tmp_path / "train"), method=method, models="compact", cache=str(compact[-1])
+    )
+    result = verification.verify(task)
+    assert result.scores == read_answers(str(tmp_path / "answers.txt"))
+    assert json.loads(json.dumps(result.measures)) == printed
+    assert result.measures == score(str(tmp_path / "answers.txt"), str(tmp_path / "test/truth.txt"))
+
+
+def test_the_api_compares_graphs_with_the_function_it_is_given(tmp_path, compact):
+    problems = str(write_problems(tmp_path, AUTHORS[:4]))
+    task = prepare(problems, method="isg", models="compact", cache=str(compact[-1]))
+    usual = verification.verify(task)
+    tied = verification.verify(task, compare=lambda *given: np.ones_like(similarities(*given)))
+    assert set(map(usual.verdict, usual.scores)) == {"same author", "different authors"}
+    assert set(map(tied.verdict, tied.scores)) == {"same author"}
+
+
+def test_an_answer_depends_neither_on_the_truth_nor_on_the_other_problems(verify, tmp_path):
+    verify("--train", tmp_path / "train")
+    before = read_answers(str(tmp_path / "answers.txt"))
+    shutil.rmtree(tmp_path / "test/EN0Y")
+    (tmp_path / "test/truth.txt").write_text("\ufeffEN1Y N\r\n\r\nGR01 Y\r\n")
+    result = verify("--train", tmp_path / "train")
+    assert read_answers(str(tmp_path / "answers.txt")).items() < before.items()
+    assert "1 problems (GR01), which are absent" in result.err
+    assert json.loads(result.out)["problems"] == 1
+
+
+def test_without_training_problems_it_says_where_its_references_come_from(verify):
+    assert "transductive" in verify("--method", "impostors").err
+    assert "--train" in verify("--method", "isg", "--rule", "intrinsic").err
+
+
+def test_a_tie_between_problems_with_the_same_known_texts_is_a_yes(verify, tmp_path):
+    shutil.copy(tmp_path / "test/EN0Y/known01.txt", tmp_path / "test/EN0Y/unknown.txt")
+    verify("--method", "isg")
+    assert read_answers(str(tmp_path / "answers.txt"))["EN0Y"] > 0.5
+
+
+def test_a_problem_without_an_unknown_text_is_named(verify, tmp_path):
+    (tmp_path / "test/EN2N/unknown.txt").unlink()
+    result = verify()
+    assert result.status == 1
+    assert "EN2N: a problem needs one unknown.txt" in result.err
+    assert not (tmp_path / "answers.txt").exists()
+
+
+def test_one_pair_gets_a_likelihood_ratio_if_there_are_references(dtgrams, tmp_path, compact):
+    write_folders(tmp_path, texts("en", range(2), AUTHORS[:1]))
+    (tmp_path / "q.txt").write_text(texts("en", [2])[0].text)
+    pair = (
+        "verify",
+        "--known",
+        tmp_path / AUTHORS[0],
+        "--unknown",
+        tmp_path / "q.txt",
+        "--out",
+        tmp_path / "a",
+        *compact,
+    )
+    assert "--background" in dtgrams(*pair).err
+    result = dtgrams(*pair, "--background", write_folders(tmp_path / "others", texts("en", range(3), OTHERS)))
+    assert "same author: the likelihood ratio" in result.err
+    assert read_answers(str(tmp_path / "a"))["q.txt"] > 0.5
+
+
+def test_two_answer_files_are_tested_against_each_other(dtgrams, tmp_path):
+    for name, value in (("truth", "Y"), ("right", 0.9), ("wrong", 0.1)):
+        (tmp_path / name).write_text("".join(f"P{number} {value}\n" for number in range(6)))
+    found = json.loads(dtgrams("score", tmp_path / "right", tmp_path / "wrong", "--truth", tmp_path / "truth").out)
+    assert (found["first"]["accuracy"], found["second"]["accuracy"]) == (1, 0)
+    assert found["p"] == pytest.approx(2 / 2**6, abs=0.005)
+
+
+def test_an_author_is_never_their_own_impostor():
+    own, others = parsed("en")[:5], parsed("en")[5:9]
+    with pytest.raises(InputError, match="there are 4"):
+        Verifier("impostors", own + others).fit([], []).predict([Problem("p", (own[0],), own[1])])
+    with pytest.raises(InputError, match="there are 4"):
+        Verifier("impostors", own[2:] + others).fit([], []).predict(
+            [Problem("p", (own[0],), replace(own[1], author=None))]
+        )
+
+
+@pytest.fixture
+def pairs(dtgrams, tmp_path, compact):
+    """The first author's English against texts by all six. Gives the result, and the scores in the authors' order."""
+
+    def call(background, *options, language="en", numbers=(7,)):
+        known = write_table(tmp_path / "known.jsonl", texts("en", range(3), AUTHORS[1:2], 1_200))
+        unknown = write_table(tmp_path / "unknown.jsonl", texts(language, numbers, length=1_200), authors=False)
+        given = ("--background", write_table(tmp_path / "others.jsonl", background))
+        result = dtgrams(
+            "verify", "--known", known, "--unknown", unknown, *given, "--out", tmp_path / "a", *compact, *options
+        )
+        return result, None if result.status else list(read_answers(str(tmp_path / "a")).values())
+
+    return call
+
+
+def like(language, authors=12):
+    return texts(language, range(2), [f"other_{number}" for number in range(authors)], 1_200)
+
+
+@pytest.mark.parametrize("method", ["combined", "impostors", "lambdag"])
+def test_with_a_background_of_another_kind_the_answer_is_dont_know(pairs, tmp_path, method):
+    result, scores = pairs(list(map(recipe, range(25))), "--method", method, "--explain", tmp_path / "why.html")
+    assert scores == [0.5] * 6
+    assert "6 of 6 ratios are drawn towards 1, since the references are unlike these texts" in result.err
+    assert (tmp_path / "why.html").read_text().count("the references are unlike") == 6
+
+
+def test_a_like_background_gives_an_answer_that_fewer_references_make_less_sure(pairs, tmp_path):
+    result, scores = pairs(like("en"), "--explain", tmp_path / "why.html")
+    assert scores[1] == max(scores) > 0.7 and np.mean(scores[:1] + scores[2:]) < 0.5
+    assert "references" not in result.err
+    page = (tmp_path / "why.html").read_text()
+    assert "speaks for one author" in page and "speaks for two" in page and "LambdaG" in page
+    result, fewer = pairs(like("en", authors=3))
+    assert max(abs(score - 0.5) for score in fewer) < 0.05
+    assert "there are few references" in result.err
+
+
+@pytest.mark.parametrize("languages", [("en",), ("en", "de")])
+def test_across_languages_the_author_gets_the_highest_scores(pairs, tmp_path, languages):
+    background = [text for language in languages for text in like(language)]
+    result, scores = pairs(background, "--explain", tmp_path / "why.html", language="de", numbers=(7, 8))
+    assert ("shipped" in result.err) == (len(languages) == 1)
+    assert min(scores[2:4]) > max(0.5, np.quantile(scores[:2] + scores[4:], 0.75))
+    assert "style across languages" in (tmp_path / "why.html").read_text()
+
+
+def test_what_cannot_be_verified_across_languages_is_refused_before_parsing(pairs):
+    for background, options, message in (
+        (like("en"), ("--method", "lambdag"), "only --method combined works across languages"),
+        (like("en", authors=2), (), "it needs 5 in 'de' or 'en'"),
+    ):
+        result, _ = pairs(background, *options, language="de", numbers=(20,))
+        assert (result.status, result.err.count("\n")) == (1, 1)
+        assert message in result.err
+
+
+def test_an_unusable_questioned_text_is_dont_know_and_the_rest_are_answered(verify, tmp_path):
+    verify("--train", tmp_path / "train")
+    before = read_answers(str(tmp_path / "answers.txt"))
+    (tmp_path / "test/EN1Y/unknown.txt").write_text("")
+    (tmp_path / "test/EN2Y/unknown.txt").write_text("Wczoraj wieczorem poszliśmy z przyjaciółmi do księgarni. " * 9)
+    result = verify("--train", tmp_path / "train", "--explain", tmp_path / "why.html")
+    assert read_answers(str(tmp_path / "answers.txt")) == before | {"EN1Y": 0.5, "EN2Y": 0.5}
+    assert "unknown.txt: the text is empty" in result.err and "EN2Y: comparing texts in 'en' and 'pl'" in result.err
+    assert (tmp_path / "why.html").read_text().count("not answered") == 2
+
+
+def test_kneser_ney_on_a_case_worked_by_hand():
+    # Bigrams of `a b` and `a`: <s> a twice, a b, b </s>, a </s>. `b` follows 1 of the 4 distinct bigrams' contexts.
+    training = Tokens.join([Tokens.of("ab", order=2), Tokens.of("a", order=2)])
+    unigram = (1 - 0.75) / 4 + 0.75 * 3 / 4 / 3
+    assert probabilities(training, Tokens.of("ab", order=2), 3)[1] == pytest.approx(
+        (1 - 0.75) / 2 + 0.75 * 2 / 2 * unigram
+    )
+
+
+@pytest.mark.parametrize("context", ["", "ab", "ccc", "abcabcabcab"])
+def test_kneser_ney_probabilities_sum_to_one(context):
+    training = Tokens.join([Tokens.of(each) for each in ("abcabcabcabc", "aab", "cb", "abc")])
+    assert sum(
+        probabilities(training, Tokens.of(context + token), 5)[len(context)] for token in ["a", "b", "c", "d", ""]
+    ) == pytest.approx(1)
+
+
+def test_calibration_follows_many_problems_and_keeps_its_weights_without_any():
+    chance, prior = np.random.default_rng(0), BUILT_IN["impostors"]
+    same, conditions = np.arange(20_000) % 4 == 0, {name: full for name, (_, full) in TRUST.items()}
+    # For two unit normals at 0 and 2, the log-likelihood ratio is 2x - 2, however rare one of them is.
+    values = ({"impostors": x, "unlike": 0, "few": 0, "intercept": 1} for x in chance.normal(2 * same))
+    evidence = [Evidence("impostors", each, conditions, list) for each in values]
+    fitted = calibrate(evidence, same, prior)
+    assert [fitted.weights[kind] for kind in ("impostors", "intercept")] == pytest.approx([2, -2], abs=0.1)
+    assert fitted.bounds[1] > calibrate(evidence[:200], same[:200], prior).bounds[1] > 1
+    assert calibrate(evidence[:8], same[:8], prior).bounds == prior.bounds
+    assert calibrate([], same[:0], prior) == prior
+    assert answer_scores(np.array([3, 1.05, 1 / 3])).tolist() == [0.75, 0.5, 0.25]
+
+
+def test_no_ratio_is_larger_than_its_calibration_can_vouch_for():
+    same = np.arange(60) < 20
+    # With no error at all, one more misleading case in each class leaves (1 - 1/21) * 41 and (1 - 1/41) * 21.
+    assert empirical_bounds(np.where(same, 20, -20), same) == pytest.approx((1 / 20.5, 39), rel=0.03)
+    assert empirical_bounds(np.where(same, -1, 1), same) == (1, 1)
+    bounded = [within_bounds(each, (0.1, 20)) for each in (-50, -3, -1, 0, 2, 3, 50)]
+    assert bounded[2:5] == [-1, 0, 2]
+    assert np.all(np.diff([np.log(0.1), *bounded, np.log(20)]) > 0)
+    assert within_bounds(3, (1, 1)) == 0
+
+
+def test_cllr_on_cases_worked_by_hand():
+    same = np.array([True, False, False])
+    assert cllr(np.full(3, 0.5), same) == 1
+    assert cllr(np.array([1, 0, 0]), same) == 0
+    assert cllr(np.array([0.25, 0, 0.5]), same) == (2 + 0.5) / 2

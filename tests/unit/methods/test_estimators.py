@@ -1,0 +1,213 @@
+import doctest
+import gzip
+import json
+import pickle
+import sys
+from dataclasses import replace
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.base import clone
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+
+import dtgrams
+from dtgrams.document import Document
+from dtgrams.errors import DtgramsError, InputError
+from dtgrams.features.segments import joined, pieces, work_of
+from dtgrams.features.style.counts import style_blocks, style_fingerprint
+from dtgrams.features.style.function_words import general_words
+from dtgrams.methods.background.statistics import SHIPPED_FILE
+from dtgrams.methods.catalog import method_named
+from dtgrams.methods.classifiers import blend, delta
+from dtgrams.methods.classifiers.ridge import fit_ridge
+from dtgrams.syntax.models import Models
+from dtgrams.syntax.parsing import parse_documents
+from dtgrams.syntax.trees import Parse
+from dtgrams.translation import translate_with_deepl
+from support import AUTHORS, deepl_server, parsed, parses, texts, tree, with_own_words
+
+METHODS = {
+    "adapted": dtgrams.AdaptedClassifier(),
+    "blend": dtgrams.Calibrated(dtgrams.BlendClassifier()),
+    "delta": dtgrams.DeltaClassifier(),
+    "burrows": dtgrams.DeltaClassifier(distance="burrows", feature="upos-2", culling=50),
+    "isg": dtgrams.GraphClassifier(by="instance"),
+    "paths": method_named("svm").build("path-both"),
+    "life": method_named("svm").build("life"),
+    "xgboost": method_named("xgboost").build("upos-2"),
+    "doc2vec": method_named("doc2vec").build("anc-2-both", dimensions=20),
+    "cnn": method_named("cnn").build("sib-2-upos", embedding=16, maps=16, epochs=25, batch_size=2),
+}
+
+
+def authors(documents):
+    return [each.author for each in documents]
+
+
+@cache
+def known_and_unseen():
+    documents = parse_documents(with_own_words(texts("en", range(16), AUTHORS[:3], 1_200)), "compact")
+    return [[each for at, each in enumerate(documents) if (at % 16 < 10) == side] for side in (True, False)]
+
+
+def test_every_public_name_exists():
+    assert all(callable(getattr(dtgrams, name)) for name in dir(dtgrams))
+    assert (doctest.testmod(blend), doctest.testmod(delta)) == ((0, 1), (0, 2))
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_method_finds_planted_styles_in_unseen_texts_alike_each_time_and_pickles(name):
+    train, test = known_and_unseen()
+    method = clone(METHODS[name]).fit(train, authors(train))
+    # Guessing gets so many of the 18 right less than once in a hundred times.
+    assert method.score(test, authors(test)) >= 12 / 18
+    scores = method.scores(test)
+    np.testing.assert_allclose(pickle.loads(pickle.dumps(method)).scores(test), scores)
+    np.testing.assert_allclose(clone(method).fit(train, authors(train)).scores(test), scores)
+
+
+def test_a_pipeline_over_plain_strings_works_in_a_grid_search(tmp_path):
+    documents = parsed("en")[:10]
+    steps = dtgrams.Parser("compact", cache=str(tmp_path)), dtgrams.GramVectorizer(), TfidfTransformer(), LinearSVC()
+    search = GridSearchCV(
+        make_pipeline(*steps), {"gramvectorizer__feature": ["anc-1-upos", "pq-2-2-upos"]}, cv=2, scoring="roc_auc"
+    )
+    search.fit([each.text for each in documents], authors(documents))
+    best = pickle.loads(pickle.dumps(search.best_estimator_))
+    assert best.predict([each.text for each in parsed("de")[:10:5]]).tolist() == ["writer_00", "writer_01"]
+    assert any("NOUN" in name for name in best[1].get_feature_names_out())
+
+
+def test_a_texts_scores_ignore_the_other_texts_under_test_whatever_the_statistics():
+    known, unknown = parsed("en")[:10], parsed("de")[:10]
+    for source, background in (("background", parsed("en") + parsed("de")), ("shipped", None)):
+        method = dtgrams.AdaptedClassifier(background).fit(known, authors(known))
+        assert not set(authors(method.background_)) & set(authors(known))
+        assert (method.source(unknown[0]), method.is_transductive(unknown)) == (source, False)
+        np.testing.assert_allclose(
+            method.scores(unknown)[:1], clone(method).fit(known, authors(known)).scores(unknown[:1])
+        )
+        assert method.score(unknown, authors(unknown)) >= 0.9
+
+
+def test_the_shipped_statistics_serve_no_other_parser():
+    known, unknown = ([replace(each, parser="another") for each in parsed(language)] for language in ("en", "de"))
+    with pytest.raises(InputError, match=r"'de' and 'en'.*--models compact.*--background"):
+        dtgrams.AdaptedClassifier().fit(known, authors(known)).predict(unknown)
+    lenient = dtgrams.AdaptedClassifier(strict=False).fit(known, authors(known))
+    assert lenient.source(unknown[0]) == "training"
+    np.testing.assert_allclose(lenient.scores(unknown)[:1], lenient.scores(unknown[:1]))
+
+
+def test_the_shipped_statistics_are_of_todays_compact_models_and_hold_only_numbers():
+    content = json.loads(gzip.decompress((files("dtgrams.methods.background") / SHIPPED_FILE).read_bytes()))
+    compact = Models.named("compact")
+    assert content["style"] == style_fingerprint()
+    assert {code: each["parser"] for code, each in content["languages"].items()} == {
+        code: compact.weights(code) for code in compact.languages()
+    }
+    blocks = [block for each in content["languages"].values() for block in each["blocks"].values()]
+    assert {type(value) for block in blocks for column in block.values() for value in column} == {int, float}
+
+
+@pytest.mark.parametrize("name", ["blend", "delta"])
+def test_the_candidate_with_the_most_text_does_not_win(name):
+    known = texts("en", range(40), AUTHORS[:1], 400) + texts("en", range(3), AUTHORS[1:3], 400)
+    unseen = texts("en", range(50, 70), AUTHORS[:3], 400)
+    method = method_named(name).build()
+    assert np.mean(method.fit(known, authors(known)).predict(unseen) == AUTHORS[0]) < 0.45
+
+
+@pytest.mark.parametrize("length", [300, 3_000])
+def test_the_candidate_whose_texts_are_as_long_as_the_unknown_one_does_not_win(length):
+    known = texts("en", range(50), AUTHORS[:3], 250) + texts("en", range(5), AUTHORS[3:], 3_000)
+    found = dtgrams.BlendClassifier().fit(known, authors(known)).predict(texts("en", range(60, 80), length=length))
+    assert np.isin(found, AUTHORS[:3] if length == 300 else AUTHORS[3:]).mean() < 0.7
+
+
+def test_the_blend_fits_many_candidates_in_cohorts_and_loses_little(monkeypatch):
+    known, unseen = texts("en", range(8), length=1_500), texts("en", range(8, 12), length=1_500)
+    monkeypatch.setattr(blend, "COHORT_TEXTS", 18)
+    monkeypatch.setattr(blend, "GUESTS", 12)
+    monkeypatch.setattr(blend, "MOST_PIECES", 6)
+    method = dtgrams.BlendClassifier().fit(known, authors(known))
+    assert method.cohort_of_.tolist() == [0, 0, 0, 1, 1, 1]
+    assert method.score(unseen, authors(unseen)) >= 0.85
+    assert method.reasons(unseen[-1], 5, 0)[0].weight > 0
+
+
+def test_ridges_held_out_scores_are_those_of_a_model_without_the_fold():
+    chance = np.random.default_rng(0)
+    rows, labels, folds = chance.normal(size=(12, 30)), np.arange(12) % 3, np.arange(12) // 2
+    kernel, targets = rows @ rows.T, (labels[:, None] == np.arange(3)) - 1 / 3
+    plain = np.zeros((12, 3))
+    for fold in range(6):
+        kept = folds != fold
+        solved = np.linalg.solve(kernel[np.ix_(kept, kept)] + 1 + 0.1 * np.eye(10), targets[kept])
+        plain[~kept] = (kernel[np.ix_(~kept, kept)] + 1) @ solved
+    found = fit_ridge(kernel, labels, folds, 0.1).held_out
+    for column in range(3):
+        assert np.corrcoef(found[:, column], plain[:, column])[0, 1] == pytest.approx(1)
+        assert found[labels != column, column].mean() == pytest.approx(0, abs=1e-9)
+
+
+def test_delta_is_the_cosine_of_z_scores():
+    known = ["a " * a + "b " * b + "c " * c for a, b, c in ((80, 10, 10), (60, 30, 10), (10, 70, 20), (10, 30, 60))]
+    shares = np.array([[0.8, 0.1, 0.1], [0.6, 0.3, 0.1], [0.1, 0.7, 0.2], [0.1, 0.3, 0.6], [0.5, 0.25, 0.25]])
+    rows = normalize((shares - shares[:4].mean(axis=0)) / shares[:4].std(axis=0))
+    expected = (rows[4:] @ rows[:4].T).reshape(1, 2, 2).mean(axis=2)
+    np.testing.assert_allclose(dtgrams.DeltaClassifier().fit(known, list("xxyy")).scores(["A a b, c."]), expected)
+
+
+@given(parses, st.integers(1, 5))
+def test_pieces_join_to_the_whole_and_are_one_work(parse, count):
+    whole = Document("many words " * 20, parse=parse)
+    parts = pieces(whole, count)
+    assert ("".join(each.text for each in parts), joined(parts).parse) == (whole.text, parse)
+    assert {work_of(each) for each in parts} == {work_of(whole)}
+
+
+def test_general_words_are_found_by_phrase_form_or_lemma():
+    english = tree("Of/ADP/2/case", "course/NOUN/4/obl", "cats/NOUN/4/nsubj", "try/VERB/0/root")
+    german = tree("Natürlich/ADV/2/advmod", "versuchen/VERB/0/root", "Katzen/NOUN/2/nsubj")
+    german[1] = german[1]._replace(form="versuchten")
+    assert [name for name, _ in general_words(Parse.of([english]), "en")] == ["of course", "another word", "try"]
+    assert [name for name, _ in general_words(Parse.of([german]), "de")] == ["of course", "try", "another word"]
+
+
+def test_style_blocks_are_the_same_for_a_literal_translation():
+    english = tree("“/PUNCT/4/punct", "But/CCONJ/4/cc", "I/PRON/4/nsubj", "sang/VERB/0/root", "…/PUNCT/4/punct")
+    german = tree("„/PUNCT/4/punct", "Aber/CCONJ/4/cc", "ich/PRON/4/nsubj", "sang/VERB/0/root", ".../PUNCT/4/punct")
+    blocks = style_blocks(Document("“But I sang… …", "en", parse=Parse.of([english])))
+    assert blocks == style_blocks(Document("„Aber ich sang... ...", "de", parse=Parse.of([german]))) | {
+        name: blocks[name] for name in ("relations", "general words")
+    }
+    assert blocks["function word pairs"] == ['" but', "but i", "i VERB", "VERB …"]
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "xgboost", None)
+    with pytest.raises(DtgramsError, match=r"pip install '.\[xgboost\]'"):
+        method_named("xgboost").build()
+
+
+def test_deepl_is_asked_as_its_api_says_and_a_refusal_is_explained(monkeypatch):
+    seen = []
+    with deepl_server(seen) as url:
+        monkeypatch.setenv("DEEPL_SERVER_URL", url)
+        monkeypatch.setenv("DEEPL_AUTH_KEY", "dummy")
+        assert translate_with_deepl(["Guten Tag."], "de", "en")[0].endswith((".", "!"))
+        monkeypatch.setenv("DEEPL_AUTH_KEY", "wrong")
+        with pytest.raises(DtgramsError, match="DeepL did not translate: Authorization"):
+            translate_with_deepl(["Guten Tag."], "de", "en")
+    assert [(each["text"], each["source_lang"], each["target_lang"]) for each in seen] == [
+        (["Guten Tag."], "DE", "EN-US")
+    ]
