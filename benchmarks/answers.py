@@ -17,7 +17,7 @@ from benchmarks.corpora import Split, authors, bilingual, in_fours, subreddits
 from benchmarks.development import closed_problems
 from dtgrams import BlendClassifier, DeltaClassifier, Document, attribute, read_corpus
 from dtgrams.evaluation.measures import calibration_error
-from dtgrams.features.segments import excerpt, pieces, spread_over
+from dtgrams.features.segments import evenly_spaced, excerpt, split_evenly
 from dtgrams.methods.attribution import Answer
 
 OUTSIDERS_OF_A_KIND = 40
@@ -45,8 +45,8 @@ def _novels(arguments: Namespace) -> Split:
     """One novel by each author who has two is known, and passages of the other are asked about."""
     first, passages = {}, []
     for novel in _read(arguments, "benchmarks/british-fiction"):
-        own = pieces(novel, len(novel.text) // 4_000)
-        own = [own[at] for at in spread_over(len(own), 30)]
+        own = split_evenly(novel, len(novel.text) // 4_000)
+        own = [own[at] for at in evenly_spaced(len(own), 30)]
         passages += own if first.setdefault(novel.author, own) is not own else []
     tested = set(authors(passages))
     known, strangers = (
@@ -57,7 +57,7 @@ def _novels(arguments: Namespace) -> Split:
 
 def _reddit(arguments: Namespace) -> list[Split]:
     def strangers(split: Split) -> list[Document]:
-        return [split.background[at] for at in spread_over(len(split.background), 40)]
+        return [split.background[at] for at in evenly_spaced(len(split.background), 40)]
 
     return [split._replace(background=strangers(split)) for split in subreddits(arguments, 2)]
 
@@ -94,7 +94,10 @@ def names(arguments: Namespace) -> None:
         everything = []
         for name, own in kinds.items():
             others = [
-                x[at] for kind, x in samples.items() if kind != name for at in spread_over(len(x), OUTSIDERS_OF_A_KIND)
+                x[at]
+                for kind, x in samples.items()
+                if kind != name
+                for at in evenly_spaced(len(x), OUTSIDERS_OF_A_KIND)
             ]
             found = [row for split in own for row in zip(*_asked(split, others), strict=True)]
             yield _row(name, *zip(*found, strict=True))
@@ -172,7 +175,9 @@ def pan19(arguments: Namespace) -> None:
 def growth(arguments: Namespace) -> None:
     """Time for ever more candidates. Each is 20 passages from one stretch of a novel, and one more is asked about."""
     passages = [
-        x for novel in _read(arguments, "benchmarks/british-fiction") for x in pieces(novel, len(novel.text) // 3_000)
+        x
+        for novel in _read(arguments, "benchmarks/british-fiction")
+        for x in split_evenly(novel, len(novel.text) // 3_000)
     ]
 
     def seconds(count: int) -> float:

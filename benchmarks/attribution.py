@@ -14,9 +14,9 @@ from dtgrams import AdaptedClassifier, Document
 from dtgrams.corpus.text.words import word_list
 from dtgrams.evaluation.measures import measure
 from dtgrams.evaluation.significance import author_interval
-from dtgrams.features.segments import joined
+from dtgrams.features.segments import join_texts
 from dtgrams.features.style.counts import style_blocks
-from dtgrams.methods.base import means_by
+from dtgrams.methods.base import means_by_label
 from dtgrams.methods.catalog import method_named
 
 DEVELOPMENT = ("europarl-en-de", "belgium-nl-fr")
@@ -45,14 +45,14 @@ def shared_words(split: Split) -> Sequence[str]:
     vectorizer.fit([text.text for side in split for text in side])
     known, unknown = (vectorizer.transform([text.text for text in side]).toarray() for side in split[:2])
     names, labels = np.unique(authors(split.known), return_inverse=True)
-    return names[(unknown @ normalize(means_by(known, labels)).T).argmax(axis=1)]
+    return names[(unknown @ normalize(means_by_label(known, labels)).T).argmax(axis=1)]
 
 
 def _row(arguments: Namespace, name: str, draws: int) -> list[object]:
     trials, columns = bilingual(arguments, f"parliaments/{name}", draws), defaultdict(list)
     for split in trials:
         known, true = authors(split.known), authors(split.unknown)
-        fours = list(map(joined, in_fours(split.unknown)))
+        fours = list(map(join_texts, in_fours(split.unknown)))
         for column, background in enumerate((split.background, None)):
             method = AdaptedClassifier(background).fit(split.known, known)
             columns[column, "alone"].append((true, method.predict(split.unknown)))

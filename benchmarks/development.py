@@ -9,7 +9,7 @@ from typing import NamedTuple
 from benchmarks.corpora import by_author, subreddits
 from dtgrams import Document, read_corpus, read_problems
 from dtgrams.corpus.pan.attribution_problems import attribution_problems, read_attribution_problem
-from dtgrams.features.segments import spread_over
+from dtgrams.features.segments import evenly_spaced
 from dtgrams.methods.planning import with_languages
 
 # Candidates, and texts by each.
@@ -57,7 +57,7 @@ def open_problems(arguments: Namespace) -> Iterator[Development]:
     """The closed problems without some of their candidates, and small ones drawn from them."""
     chance = random.Random(0)
     for kind, known, unknown in closed_problems(arguments):
-        own, unknown = by_author(known), [unknown[at] for at in spread_over(len(unknown), 120)]
+        own, unknown = by_author(known), [unknown[at] for at in evenly_spaced(len(unknown), 120)]
         kept = chance.sample(list(own), max(3, round(0.75 * len(own))))
         yield Development(kind, [text for author in sorted(kept) for text in own[author]], unknown)
         for candidates, texts in chance.sample(SMALL_SIZES, 3) if len(own) > 5 else ():
@@ -75,7 +75,7 @@ def outsiders(arguments: Namespace) -> dict[tuple[str, str], list[Document]]:
         problems = read_problems(str(arguments.data / "benchmarks" / name / "train"))
         found[kind, "en"] = [text for problem in problems for text in problem.texts]
     return {
-        key: [replace(texts[at], author=None) for at in spread_over(len(texts), OUTSIDERS_OF_A_KIND)]
+        key: [replace(texts[at], author=None) for at in evenly_spaced(len(texts), OUTSIDERS_OF_A_KIND)]
         for key, texts in found.items()
     }
 

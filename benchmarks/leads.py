@@ -15,11 +15,11 @@ from benchmarks.common import print_table, run_chosen
 from benchmarks.corpora import Split, authors, bilingual
 from dtgrams import AdaptedClassifier, Document
 from dtgrams.evaluation.measures import measure
-from dtgrams.features.segments import numbered
-from dtgrams.methods.background.selection import by_language
+from dtgrams.features.segments import number_keys
+from dtgrams.methods.background.selection import group_by_language
 from dtgrams.methods.background.statistics import statistics_of
 from dtgrams.methods.background.style_space import StyleSpace
-from dtgrams.methods.base import means_by
+from dtgrams.methods.base import means_by_label
 
 DRAWS = 5
 PLDA_DIMENSIONS = 150
@@ -44,32 +44,32 @@ def plda(split: Split) -> np.ndarray:
     """The two-covariance model. Each language's mean is already removed, and the rest of it counts as within-author."""
     vectors = _vectors(split)
     known, unknown, others = map(PCA(PLDA_DIMENSIONS, random_state=0).fit(vectors[2]).transform, vectors)
-    labels = numbered(authors(split.background))
-    means = means_by(others, labels)[labels]
+    labels = number_keys(authors(split.background))
+    means = means_by_label(others, labels)[labels]
     between, within = (np.cov(rows.T) for rows in (means, others - means))
     ratios, axes = linalg.eigh(*((each + np.eye(len(each)) * each.diagonal().mean()) / 2 for each in (between, within)))
     weight = len(known) / len(set(authors(split.known))) * ratios
-    expected = means_by(known @ axes, numbered(authors(split.known))) * weight / (weight + 1)
+    expected = means_by_label(known @ axes, number_keys(authors(split.known))) * weight / (weight + 1)
     return -(((unknown @ axes)[:, None] - expected) ** 2 / (1 + ratios / (weight + 1))).sum(axis=2)
 
 
 def adaptive_normalisation(split: Split) -> np.ndarray:
     """AS-norm: each candidate's scores against those of the background texts that are most like them."""
     method = AdaptedClassifier(split.background).fit(split.known, authors(split.known))
-    impostors = method.scores(by_language(split.background)[str(split.unknown[0].language)])
+    impostors = method.scores(group_by_language(split.background)[str(split.unknown[0].language)])
     nearest = np.sort(impostors, axis=0)[-NEAREST_IMPOSTORS:]
     return (method.scores(split.unknown) - nearest.mean(axis=0)) / nearest.std(axis=0)
 
 
 def encoded(split: Split) -> np.ndarray:
     """A multilingual encoder on text with content words masked, standardised by language."""
-    usual = {code: np.array(list(map(_embedding, own))) for code, own in by_language(split.background).items()}
+    usual = {code: np.array(list(map(_embedding, own))) for code, own in group_by_language(split.background).items()}
 
     def rows(texts: Sequence[Document]) -> np.ndarray:
         others = usual[str(texts[0].language)]
         return normalize((np.array(list(map(_embedding, texts))) - others.mean(axis=0)) / others.std(axis=0))
 
-    return rows(split.unknown) @ normalize(means_by(rows(split.known), numbered(authors(split.known)))).T
+    return rows(split.unknown) @ normalize(means_by_label(rows(split.known), number_keys(authors(split.known)))).T
 
 
 def adapted_and_encoded(split: Split) -> np.ndarray:
@@ -100,7 +100,7 @@ def _compare(arguments: Namespace, corpora: Sequence[str], methods: Sequence[Sco
 
 
 def _vectors(split: Split) -> list[np.ndarray]:
-    space = StyleSpace({code: statistics_of(own) for code, own in by_language(split.background).items()})
+    space = StyleSpace({code: statistics_of(own) for code, own in group_by_language(split.background).items()})
     return [space.rows(texts) for texts in split]
 
 

@@ -12,8 +12,8 @@ from benchmarks.common import print_table, run_chosen
 from benchmarks.corpora import authors, bilingual, by_author
 from benchmarks.development import open_problems, outsiders
 from dtgrams import AdaptedClassifier, BlendClassifier, Calibrated, Document
-from dtgrams.features.segments import excerpt, joined
-from dtgrams.methods.base import even_weights
+from dtgrams.features.segments import excerpt, join_texts
+from dtgrams.methods.base import balanced_weights
 from dtgrams.methods.calibration.calibrated import fit_sharpness
 from dtgrams.methods.calibration.logistic import fit_logistic
 from dtgrams.methods.calibration.priors import ACROSS, ONE_WORK, STRANGERS, WITHIN, Prior, presence_evidence
@@ -49,7 +49,7 @@ class Tested(NamedTuple):
     @property
     def counts(self) -> np.ndarray:
         counts = np.zeros(len(self.truth))
-        counts[self.truth >= 0] = (1 - STRANGERS) * even_weights(self.truth[self.truth >= 0])
+        counts[self.truth >= 0] = (1 - STRANGERS) * balanced_weights(self.truth[self.truth >= 0])
         for label, share in ((STRANGER, STRANGERS), (OTHER_KIND, OTHER_KINDS)):
             counts[self.truth == label] = share / max(1, np.sum(self.truth == label))
         return counts
@@ -116,7 +116,7 @@ def _at_each_length(unknown: list[Document], unlike: list[Document]) -> Iterator
     ]
     yield [excerpt(text, 1_000) for own in groups for text in own[:4]]
     for size in (1, 4, 8):
-        yield [joined(own[start : start + size]) for own in groups for start in range(0, len(own) - size + 1, size)]
+        yield [join_texts(own[start : start + size]) for own in groups for start in range(0, len(own) - size + 1, size)]
 
 
 def across(arguments: Namespace) -> None:

@@ -12,8 +12,8 @@ from benchmarks.pairs import Pairs, english, pairs_of, sample
 from benchmarks.verification import SETS, solved
 from dtgrams import Document, Verifier
 from dtgrams.evaluation.pan import cllr
-from dtgrams.features.segments import spread_over
-from dtgrams.methods.background.selection import by_language
+from dtgrams.features.segments import evenly_spaced
+from dtgrams.methods.background.selection import group_by_language
 from dtgrams.methods.calibration.ratios import BUILT_IN, SPREAD, Calibration, Evidence, answer_scores, calibrate
 from dtgrams.methods.verification.verifier import METHODS
 
@@ -54,7 +54,7 @@ def _within(arguments: Namespace) -> Iterator[Solved]:
     for name in SETS:
         problems, same = solved(arguments, name, "train")
         yield Verifier().fit(problems, same).training_evidence_, same
-        chosen = spread_over(len(problems), 30)
+        chosen = evenly_spaced(len(problems), 30)
         sets[name] = Pairs([problems[at] for at in chosen], same[chosen].tolist(), [each.unknown for each in problems])
     for name, pairs in sets.items():
         yield _evidence(pairs, [text for other in sets if other != name for text in sample(sets[other].others, 25)])
@@ -75,7 +75,7 @@ def _across(arguments: Namespace) -> Iterator[Solved]:
 
 def bilingual_pairs(arguments: Namespace, name: str) -> list[Pairs]:
     """In each direction."""
-    first, second = by_language(parsed_corpus(arguments.data / f"{name}.jsonl", arguments)).values()
+    first, second = group_by_language(parsed_corpus(arguments.data / f"{name}.jsonl", arguments)).values()
     return [pairs_of(first, 60, second), pairs_of(second, 60, first)]
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from benchmarks.common import add_data_options, parsed_corpus
 from dtgrams.corpus.files.opening import read_text
 from dtgrams.document import Document
-from dtgrams.methods.background.selection import by_language
-from dtgrams.methods.background.statistics import SHIPPED_FILE, LanguageStatistics, Reference, statistics_of
+from dtgrams.methods.background.selection import group_by_language
+from dtgrams.methods.background.statistics import SHIPPED_FILE, BackgroundStatistics, LanguageStatistics, statistics_of
 from dtgrams.syntax.conllu import MAX_FILE_CHARS, sentence_texts
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents
@@ -59,13 +59,13 @@ def main() -> None:
     add_data_options(parser)
     arguments = parser.parse_args()
     arguments.models = "compact"
-    statistics = {language: statistics_of(texts) for language, texts in by_language(books(arguments)).items()}
+    statistics = {language: statistics_of(texts) for language, texts in group_by_language(books(arguments)).items()}
     portuguese, spanish = (statistics_of(treebank(arguments, language)) for language in ("pt", "es"))
     statistics["pt"] = as_books(portuguese, spanish, statistics["es"])
     compact = Models.named("compact")
     marked = {code: msgspec.structs.replace(each, parser=compact.weights(code)) for code, each in statistics.items()}
     Path(str(files("dtgrams.methods.background") / SHIPPED_FILE)).write_bytes(
-        gzip.compress(Reference(marked).to_json(), mtime=0)
+        gzip.compress(BackgroundStatistics(marked).to_json(), mtime=0)
     )
     print({language: each.texts for language, each in statistics.items()})
 

@@ -41,6 +41,9 @@ _PUBLIC = {
 }
 
 
+__all__ = sorted(_PUBLIC)
+
+
 def __getattr__(name: str) -> Any:
     if name == "spark":
         return import_module("dtgrams.spark")

@@ -16,7 +16,7 @@ from dtgrams.corpus.pan.attribution_problems import (
     read_attribution_problem,
 )
 from dtgrams.corpus.pan.verification_problems import report_unused
-from dtgrams.corpus.reader import Unusable, with_one_spelling
+from dtgrams.corpus.reader import UnusableText, with_one_spelling
 from dtgrams.corpus.repeats import already_known, without_repeats
 from dtgrams.corpus.text.language import detect
 from dtgrams.document import Document
@@ -25,9 +25,9 @@ from dtgrams.evaluation.measures import attribution_measures
 from dtgrams.features.graphs.paths import feature_set_named
 from dtgrams.features.graphs.synonyms import wordnet_synonyms
 from dtgrams.features.names import DEFAULT_FEATURE_SET
-from dtgrams.methods.attribution import Answer, Inquiry
+from dtgrams.methods.attribution import Answer, AttributionTask
 from dtgrams.methods.catalog import delta_options, method_named
-from dtgrams.methods.planning import Choices
+from dtgrams.methods.planning import AttributionOptions
 from dtgrams.progress import log
 from dtgrams.report.citations import MethodNote
 from dtgrams.report.explanation import RANKED, Explanation, attribution_note, patterns_of
@@ -91,7 +91,7 @@ class _Problem(NamedTuple):
     name: str
     known: list[Document]
     unknown: list[Document]
-    unusable: list[Unusable]
+    unusable: list[UnusableText]
     is_closed: bool
     is_benchmark: bool = True
     prefix: str = ""
@@ -148,7 +148,7 @@ def attribute(
     for problem in map(_each_text_once, _read_problems(problems, known, unknown)):
         texts = [replace(text, group=TOGETHER) for text in problem.unknown] if together else problem.unknown
         try:
-            inquiry = Inquiry(parsing.in_language(problem.known), parsing.in_language(texts), others, choices)
+            inquiry = AttributionTask(parsing.in_language(problem.known), parsing.in_language(texts), others, choices)
         except InputError as error:
             raise InputError(f"{problem.name}: {error}") from error
         inquiries.append((problem, inquiry))
@@ -183,21 +183,21 @@ def choices_of(
     by: str,
     wordnet: str | None,
     models: str | None,
-) -> Choices:
+) -> AttributionOptions:
     """`attribute`'s options, checked. `delta` has its words, culling and sample."""
     declared = method_named(method)
     if feature and declared.trees != "by feature":
         raise SettingsError(f"'{method}' has features of its own: --feature is for Delta, svm and their like")
     if declared.is_delta:
-        return Choices(method, feature, {declared.name: delta_options(*delta)}, models)
+        return AttributionOptions(method, feature, {declared.name: delta_options(*delta)}, models)
     if any(each is not None for each in delta):
         raise SettingsError(f"--words, --culling and --sample are for Delta and its relatives, and not for '{method}'")
     if declared.name != "isg":
-        return Choices(method, feature, models=models)
+        return AttributionOptions(method, feature, models=models)
     feature_set_named(feature_set)
     if wordnet:
         wordnet_synonyms(wordnet)
-    return Choices(method, feature_set, {"isg": {"by": by, "wordnet": wordnet}}, models)
+    return AttributionOptions(method, feature_set, {"isg": {"by": by, "wordnet": wordnet}}, models)
 
 
 def _each_text_once(problem: _Problem) -> _Problem:
@@ -212,7 +212,7 @@ def _each_text_once(problem: _Problem) -> _Problem:
     )
 
 
-def _report_refusals(inquiries: list[tuple[_Problem, Inquiry]]) -> None:
+def _report_refusals(inquiries: list[tuple[_Problem, AttributionTask]]) -> None:
     """Before the work starts. If it would answer nothing, it does not."""
     reasons = [
         *(str(error) for _, inquiry in inquiries for error in inquiry.refusals.values()),

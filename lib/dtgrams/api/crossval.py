@@ -16,14 +16,14 @@ from dtgrams.evaluation.crossval import confusion_of, lengths_of, predict, score
 from dtgrams.evaluation.folds import Split, directions_in, splits_of
 from dtgrams.features.graphs.paths import feature_set_named
 from dtgrams.features.names import feature_named
-from dtgrams.features.segments import MOST_SAMPLES, samples, text_key
-from dtgrams.methods.background.selection import Background, usable_texts, without_candidates
-from dtgrams.methods.background.statistics import Reference
-from dtgrams.methods.base import Attributor, check_amount
+from dtgrams.features.segments import MAX_SAMPLES, text_hash, word_samples
+from dtgrams.methods.background.selection import Background, background_sample, without_candidates
+from dtgrams.methods.background.statistics import BackgroundStatistics
+from dtgrams.methods.base import Attributor, check_known_texts
 from dtgrams.methods.catalog import Method, delta_options, method_named
 from dtgrams.methods.planning import models_with_statistics, with_languages
 from dtgrams.progress import log
-from dtgrams.report.citations import described, method_note, parsed_with, some_of
+from dtgrams.report.citations import abbreviated_list, describe_method, method_note, parser_sentence
 from dtgrams.report.explanation import statistics_sentence
 from dtgrams.report.study.accuracy_figures import confusion_figure, lengths_figure, scores_figure
 from dtgrams.report.study.protocol import Protocol
@@ -49,7 +49,7 @@ def crossval(
     train: str | None = None,
     test: str | None = None,
     sample: int | None = None,
-    max_samples: int = MOST_SAMPLES,
+    max_samples: int = MAX_SAMPLES,
     words: int | None = None,
     culling: float | None = None,
     background: Corpus | None = None,
@@ -92,17 +92,17 @@ def crossval(
     # In an order of their own, so that no result depends on that of the rows.
     wholes = sorted(
         (text for text in read if text.language in languages),
-        key=lambda text: (text.author, len(text.id), text.id, text_key(text)),
+        key=lambda text: (text.author, len(text.id), text.id, text_hash(text)),
     )
     size = SAMPLE_WORDS if sample is None else sample
     texts, works, groups = _sampled(wholes, by, size, max_samples)
-    check_amount(texts)
+    check_known_texts(texts)
     splits = splits_of(texts, groups, directions, folds, seed)
     _check_testable(texts, splits, by)
     left_out = [text for text in read if text.language not in languages]
     done = Protocol(wholes, left_out, texts, works, splits, directions, by, size, max_samples)
     protocol, remarks = done.summary(), done.remarks()
-    log.info(f"{len(wholes):,} texts by {some_of(sorted({str(text.author) for text in wholes}))}")
+    log.info(f"{len(wholes):,} texts by {abbreviated_list(sorted({str(text.author) for text in wholes}))}")
     for remark in remarks:
         log.warning(remark)
 
@@ -116,11 +116,11 @@ def crossval(
     sentences = [
         protocol,
         *(
-            described(each.method.name, each.method.settings_with(each.feature, each.params))
+            describe_method(each.method.name, each.method.settings_with(each.feature, each.params))
             for each in entrants.values()
         ),
         statistics_sentence(others) * any(each.method.background for each in entrants.values()),
-        parsed_with(parsing.label),
+        parser_sentence(parsing.label),
         "Intervals are from a bootstrap over works, widened by Wilson's bound where those are few. A text without a "
         "work counts as one. Tests swap two methods' results on each work at random, and are corrected as in "
         f"[@holm1979:]. The seed was {seed}.",
@@ -150,10 +150,10 @@ def _sampled(wholes: list[Document], by: str, size: int, most: int) -> tuple[lis
     values = [None for _ in wholes] if by in ("text", "none") else column_of(wholes, by)
     texts, works, groups = [], [], []
     for text, title, value in zip(wholes, titles, values, strict=True):
-        for part in samples(text, size, most):
+        for part in word_samples(text, size, most):
             texts.append(part)
-            works.append(title or (text.id if ids[text.id] == 1 else text_key(text)))
-            groups.append(text_key(part) if by == "none" else value or text_key(text))
+            works.append(title or (text.id if ids[text.id] == 1 else text_hash(text)))
+            groups.append(text_hash(part) if by == "none" else value or text_hash(text))
     return texts, works, groups
 
 
@@ -181,7 +181,9 @@ def _parsed(
         return parsing.using(texts, models or "auto"), ()
     chosen = models_with_statistics(languages, others, models)
     texts = parsing.using(texts, chosen)
-    return texts, others if isinstance(others, Reference) else parsing.using(usable_texts(others, languages), chosen)
+    return texts, others if isinstance(others, BackgroundStatistics) else parsing.using(
+        background_sample(others, languages), chosen
+    )
 
 
 def _study(predictions: pd.DataFrame, protocol: str, sentences: list[str], remarks: list[str]) -> Study:

@@ -19,12 +19,12 @@ from dtgrams.exploration import trees
 from dtgrams.exploration.items import Item, drawn
 from dtgrams.exploration.space import Space, principal_components, scaling
 from dtgrams.features.names import DTGRAMS, WORDS
-from dtgrams.features.segments import MOST_SAMPLES, check_sample, shortness
+from dtgrams.features.segments import MAX_SAMPLES, check_sample, short_text_remarks
 from dtgrams.features.vectors.frequent import DEFAULT_WORDS, check_vocabulary
 from dtgrams.methods.classifiers.distances import Distance, distance_named
 from dtgrams.progress import log
 from dtgrams.report.canvas import Palette
-from dtgrams.report.citations import described, listed, method_note, parsed_with, vocabulary
+from dtgrams.report.citations import describe_method, join_with_and, method_note, parser_sentence, vocabulary
 from dtgrams.report.grams.glosses import gloss
 from dtgrams.report.study.contrast_figures import rolling_lines, zeta_bars
 from dtgrams.report.study.result import Study
@@ -43,7 +43,7 @@ def explore(
     distance: str = "cosine",
     linkage: str = "ward",
     sample: int = 0,
-    max_samples: int = MOST_SAMPLES,
+    max_samples: int = MAX_SAMPLES,
     zeta: Sequence[Side] | None = None,
     segment: int | None = None,
     rolling: str | PathLike[str] | None = None,
@@ -110,7 +110,7 @@ def explore(
             tables["rolling"], facts["rolling"] = survey.rolling(text, window, words, culling, measure)
             figures["rolling"] = partial(rolling_lines, tables["rolling"], text.name, palette, label)
 
-    remarks = survey.remarks + shortness([item.words for item in items])
+    remarks = survey.remarks + short_text_remarks([item.words for item in items])
     for remark in remarks:
         log.warning(remark)
     facts["summary"] = _summary(survey, how_drawn, len(tables["loadings"]), culling, measure)
@@ -261,7 +261,7 @@ def _summary(survey: Survey, how_drawn: str, words: int, culling: float, measure
         f"The corpus has {len(survey.items):,} texts of {sum(item.words for item in survey.items):,} words in all.",
         how_drawn,
         f"They were compared by {measure.label} on {vocabulary(survey.feature, words, culling)}.",
-        f"Each of {listed(map(language_name, survey.languages))} was standardised by itself." * is_standardised,
+        f"Each of {join_with_and(map(language_name, survey.languages))} was standardised by itself." * is_standardised,
     ]
     return " ".join(filter(None, parts))
 
@@ -269,9 +269,9 @@ def _summary(survey: Survey, how_drawn: str, words: int, culling: float, measure
 def _sentences(facts: dict[str, Any], distance: str, linkage: str, survey: Survey) -> list[str]:
     return [
         facts["summary"],
-        parsed_with(survey.parsing.label),
+        parser_sentence(survey.parsing.label),
         "DT-grams are those of [@murauer2021:]." * (survey.feature in DTGRAMS),
-        described("delta" if distance == "cosine" else distance),
+        describe_method("delta" if distance == "cosine" else distance),
         f"Trees were built with {linkage} linkage. The consensus ([@eder2016r]) keeps the branches of more than half "
         f"of {facts['consensus']}.",
         "Principal components are those of the z-scores.",

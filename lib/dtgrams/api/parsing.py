@@ -10,15 +10,15 @@ from dtgrams.corpus.files.formats import suffix_of
 from dtgrams.corpus.files.limits import check_text
 from dtgrams.corpus.files.opening import read_text
 from dtgrams.corpus.files.prose import read_prose
-from dtgrams.corpus.reader import Unusable, read_corpus, read_unknown, sift, with_one_spelling
+from dtgrams.corpus.reader import UnusableText, read_corpus, read_unknown, sift, with_one_spelling
 from dtgrams.corpus.tables.frames import as_frame, is_frame
-from dtgrams.corpus.text.cleaning import as_documents, cleaned
+from dtgrams.corpus.text.cleaning import as_documents, clean_document
 from dtgrams.corpus.text.language import language_code
 from dtgrams.corpus.text.names import author_name, name_key, spellings
 from dtgrams.document import LABELS, Document
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.methods.background.selection import Background
-from dtgrams.methods.background.statistics import Reference, is_reference_file, read_reference
+from dtgrams.methods.background.statistics import BackgroundStatistics, is_reference_file, read_reference
 from dtgrams.syntax.conllu import MAX_FILE_CHARS, read_conllu, sentence_texts
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents, with_languages
@@ -35,15 +35,15 @@ def known_texts(corpus: Corpus) -> list[Document]:
         return read_corpus(corpus, authors=True)
     if not all(isinstance(text, Document) and author_name(text.author) for text in corpus):
         raise InputError("each known text must be a Document with an author")
-    return with_one_spelling(list(map(cleaned, corpus)))
+    return with_one_spelling(list(map(clean_document, corpus)))
 
 
 def any_texts(corpus: Corpus) -> list[Document]:
     """Cleaned texts, with or without authors."""
-    return read_corpus(corpus) if _is_read(corpus) else with_one_spelling(list(map(cleaned, _numbered(corpus))))
+    return read_corpus(corpus) if _is_read(corpus) else with_one_spelling(list(map(clean_document, _numbered(corpus))))
 
 
-def unknown_texts(corpus: Corpus) -> tuple[list[Document], list[Unusable]]:
+def unknown_texts(corpus: Corpus) -> tuple[list[Document], list[UnusableText]]:
     """The texts that can be used, and the others."""
     return read_unknown(corpus) if _is_read(corpus) else sift(_numbered(corpus))
 
@@ -111,11 +111,11 @@ class Parsing:
             log.info(f"parsed with {label}")
         return parsed
 
-    def read_background(self, given: Corpus | Reference | None) -> Background:
+    def read_background(self, given: Corpus | BackgroundStatistics | None) -> Background:
         """Other people's texts with their languages, or the statistics in a file from `export reference`."""
         if isinstance(given, str | PathLike) and is_reference_file(str(given)):
             return read_reference(str(given))
-        if isinstance(given, Reference):
+        if isinstance(given, BackgroundStatistics):
             return given
         return with_languages(self.in_language([] if given is None else any_texts(given)))
 

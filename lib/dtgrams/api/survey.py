@@ -24,7 +24,7 @@ from dtgrams.features.grams import names_of
 from dtgrams.features.names import WORDS, feature_named
 from dtgrams.methods.classifiers.distances import Distance
 from dtgrams.methods.planning import with_languages
-from dtgrams.report.citations import listed, some_of
+from dtgrams.report.citations import abbreviated_list, join_with_and
 from dtgrams.report.grams.glosses import gloss
 
 ACROSS_FEATURE = "pq-2-2-upos"
@@ -102,7 +102,7 @@ class Survey:
             "meaning": [gloss(self.feature, gram) for gram in grams],
             "zeta": ours_have - theirs_have,
         }
-        sides = listed(ours), listed(theirs) if second or len(theirs) == 1 else _REST
+        sides = join_with_and(ours), join_with_and(theirs) if second or len(theirs) == 1 else _REST
         table = pd.DataFrame({**columns, "share_first": ours_have, "share_second": theirs_have})
         return table, {"sides": sides, "segments": found.segments, "words": found.words}
 
@@ -139,17 +139,17 @@ class Survey:
         for name in names:
             if name_key(name) not in by_key:
                 raise SettingsError(
-                    f"no text has the {self.by} '{name}'; there are {some_of(sorted(groups), 20) or 'none'}"
+                    f"no text has the {self.by} '{name}'; there are {abbreviated_list(sorted(groups), 20) or 'none'}"
                 )
         return [by_key.get(name) or by_key[name_key(name)] for name in names]
 
     def _remarks(self, texts: list[Document], main: list[str]) -> list[str]:
         rare = [text for text in texts if text.language not in main]
-        names = some_of([f"{text.id} ({text.language})" for text in rare])
+        names = abbreviated_list([f"{text.id} ({text.language})" for text in rare])
         if self.languages:
             return [f"Left out, as their languages have too few texts: {names}."] * bool(rare)
         if len(main) > 1:
-            languages = listed(map(language_name, main))
+            languages = join_with_and(map(language_name, main))
             return [f"These texts are in {languages}, and with '{self.feature}' the language decides where each lies."]
         return [f"In another language than the rest, which sets them apart: {names}."] * bool(rare and main)
 

@@ -11,8 +11,8 @@ from dtgrams.corpus.reader import read_corpus, read_unknown
 from dtgrams.corpus.repeats import already_known, without_repeats
 from dtgrams.document import Document
 from dtgrams.errors import InputError, LanguageError, SettingsError
-from dtgrams.methods.background.selection import Background, usable_texts, without_candidates
-from dtgrams.methods.background.statistics import Reference
+from dtgrams.methods.background.selection import Background, background_sample, without_candidates
+from dtgrams.methods.background.statistics import BackgroundStatistics
 from dtgrams.methods.planning import models_with_statistics
 from dtgrams.methods.verification.references import References
 from dtgrams.methods.verification.verifier import check_training, comparable
@@ -21,7 +21,7 @@ from dtgrams.syntax.models import Models
 
 
 @dataclass(frozen=True)
-class Task:
+class VerificationTask:
     """The result of `prepare`: problems and reference texts, parsed if `method` needs trees.
 
     Attributes:
@@ -37,7 +37,7 @@ class Task:
     training: list[Problem]
     training_answers: list[bool]
     background: list[Document]
-    statistics: Reference | None
+    statistics: BackgroundStatistics | None
     models: str = ""
 
 
@@ -53,7 +53,7 @@ def prepare(
     models: str | None = None,
     language: str | None = None,
     cache: str | None = None,
-) -> Task:
+) -> VerificationTask:
     """Read, check and parse the texts for `verify`.
 
     Args:
@@ -79,7 +79,7 @@ def prepare(
         [_with_texts(each, parsing.in_language(each.texts)) for each in side] for side in (questions, training)
     )
     given = parsing.read_background(background)
-    statistics, others = (given, []) if isinstance(given, Reference) else (None, list(given))
+    statistics, others = (given, []) if isinstance(given, BackgroundStatistics) else (None, list(given))
     if method != "isg":
         check_training(method, answers)
     if method == "isg" and len(questions) == 1:
@@ -109,7 +109,9 @@ def prepare(
     if method != "impostors":
         parsing.models = checker.one_choice()
         usable, training, others = _parsed(parsing, usable, training, others)
-    return Task(method, usable, refusals, true_answers, training, answers, others, statistics, parsing.label)
+    return VerificationTask(
+        method, usable, refusals, true_answers, training, answers, others, statistics, parsing.label
+    )
 
 
 class _Checker:
@@ -119,7 +121,7 @@ class _Checker:
         self,
         method: str,
         others: list[Document],
-        statistics: Reference | None,
+        statistics: BackgroundStatistics | None,
         references: References,
         models: str | None,
     ) -> None:
@@ -151,7 +153,7 @@ class _Checker:
         others: Background = self.others
         if len(languages) > 1:
             others = without_candidates(others, {text.author for text in problem.known} - {None}, problem.texts)
-            enough = usable_texts(others, languages)
+            enough = background_sample(others, languages)
         if (key := (*languages, bool(enough))) not in self.models:
             models = models_with_statistics(languages, enough or self.statistics or others, self.chosen)
             self.models[key] = Models.named(models).stage(languages).name

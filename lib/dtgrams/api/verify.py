@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from dtgrams.api.verification_task import Task
+from dtgrams.api.verification_task import VerificationTask
 from dtgrams.evaluation.pan import aligned, pan_measures
 from dtgrams.features.names import DEFAULT_FEATURE_SET
 from dtgrams.methods.calibration.ratios import Calibration, Evidence, answer_scores
 from dtgrams.methods.classifiers.graphs import Compare, similarities
-from dtgrams.methods.reasons import Grounds
+from dtgrams.methods.reasons import TextReasons
 from dtgrams.methods.verification.graphs import GraphVerifier
 from dtgrams.methods.verification.verifier import Verifier
-from dtgrams.report.citations import described, method_note, parsed_with
+from dtgrams.report.citations import describe_method, method_note, parser_sentence
 from dtgrams.report.grams.patterns import PatternFinder
 from dtgrams.report.pages import render
 
@@ -42,7 +42,7 @@ class Verification:
     measures: dict[str, object] | None
     weighed: dict[str, tuple[Evidence, Calibration]]
     refusals: dict[str, str]
-    task: Task = field(repr=False)
+    task: VerificationTask = field(repr=False)
     settings: dict[str, object]
 
     def verdict(self, name: str) -> str:
@@ -60,13 +60,13 @@ class Verification:
         finder, task, patterns = PatternFinder(), self.task, {}
         for problem in (problem for problem in task.problems if problem.name in self.weighed):
             known = [replace(each, author=_KNOWN) for each in problem.known]
-            grounds = Grounds(problem.unknown, known, list(self.weighed[problem.name][0].reasons()))
+            grounds = TextReasons(problem.unknown, known, list(self.weighed[problem.name][0].reasons()))
             patterns[problem.name] = finder.patterns([grounds], [_KNOWN])
         sentences = [
-            described(task.method, self.settings),
+            describe_method(task.method, self.settings),
             f"There were {len(task.background):,} background texts and {len(task.training):,} training problems.",
             _WEIGHING * (task.method != "isg"),
-            parsed_with(task.models),
+            parser_sentence(task.models),
         ]
         return render("verification.html", result=self, patterns=patterns, note=method_note(sentences))
 
@@ -80,7 +80,7 @@ _CAUTIONS = {
 
 
 def verify(
-    task: Task,
+    task: VerificationTask,
     *,
     rule: str = "extrinsic",
     by: str = "profile",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dtgrams.api import score as scoring
 from dtgrams.api import verify as verification
-from dtgrams.api.verification_task import Task, prepare
+from dtgrams.api.verification_task import VerificationTask, prepare
 from dtgrams.corpus.pan.answers import require_plain_names
 from dtgrams.corpus.pan.verification_problems import pairs_file, places_read
 from dtgrams.output import check_targets, is_folder, text_output
@@ -59,7 +59,7 @@ def score(arguments: Namespace) -> None:
     print(json.dumps(scoring.score(arguments.answers, arguments.truth, arguments.other), indent=1))
 
 
-def _verified(task: Task, arguments: Namespace) -> verification.Verification:
+def _verified(task: VerificationTask, arguments: Namespace) -> verification.Verification:
     run = partial(
         verification.verify,
         task,

@@ -15,8 +15,8 @@ from dtgrams.corpus.files.opening import folder_contents, is_hidden, open_bytes
 from dtgrams.corpus.files.prose import read_prose
 from dtgrams.corpus.files.table_folders import refusal, refuse_files_of_tables
 from dtgrams.corpus.tables.frames import frame_rows, is_frame
-from dtgrams.corpus.tables.rows import Row, file_row, label, prose_of, table_rows
-from dtgrams.corpus.text.cleaning import cleaned, without_surrogates
+from dtgrams.corpus.tables.rows import Row, cell_text, file_row, prose_of, table_rows
+from dtgrams.corpus.text.cleaning import clean_document, without_surrogates
 from dtgrams.corpus.text.language import language_code
 from dtgrams.corpus.text.names import DELETED, author_name, name_key, spellings
 from dtgrams.corpus.text.reddit_markdown import is_takedown
@@ -37,7 +37,7 @@ _FAULTS = {
 }
 
 
-class Unusable(NamedTuple):
+class UnusableText(NamedTuple):
     """A text that could not be read. `text` has what is known of it, and `where` is its file or row."""
 
     text: Document
@@ -66,27 +66,27 @@ def read_corpus(path: Source, *, authors: bool = False) -> list[Document]:
     return documents
 
 
-def read_unknown(path: Source) -> tuple[list[Document], list[Unusable]]:
+def read_unknown(path: Source) -> tuple[list[Document], list[UnusableText]]:
     """Like `read_corpus`, but a fault in one text leaves the others to be read."""
     return _read(path, authors=False, tolerated=InputError)
 
 
-def stream_unknown(path: str) -> Iterator[Document | Unusable]:
+def stream_unknown(path: str) -> Iterator[Document | UnusableText]:
     """`read_unknown` one text at a time, and so with no limit on their number."""
     return (_text_or_fault(entry, authors=False, tolerated=InputError) for entry in _entries(path, authors=False))
 
 
-def unknown_text(row: Row) -> Document | Unusable:
+def unknown_text(row: Row) -> Document | UnusableText:
     """The same for one row of a table."""
     return _text_or_fault(_Entry("the row", str(row.id), row.author, lambda: row), False, InputError)
 
 
-def sift(texts: Iterable[Document]) -> tuple[list[Document], list[Unusable]]:
+def sift(texts: Iterable[Document]) -> tuple[list[Document], list[UnusableText]]:
     """The same for texts that are already in memory."""
     documents, unusable = [], []
     for text in texts:
         try:
-            documents.append(_checked(cleaned(text), text.id or "a text"))
+            documents.append(_checked(clean_document(text), text.id or "a text"))
         except InputError as error:
             unusable.append(_unusable(text, text.id or "a text", error))
     return documents, unusable
@@ -102,13 +102,13 @@ def with_one_spelling(texts: Sequence[Document], first: Sequence[Document] = ())
     ]
 
 
-def _read(source: Source, authors: bool, tolerated: type[InputError]) -> tuple[list[Document], list[Unusable]]:
+def _read(source: Source, authors: bool, tolerated: type[InputError]) -> tuple[list[Document], list[UnusableText]]:
     documents, unusable, chars = [], [], 0
     path = "the DataFrame" if is_frame(source) else str(source)
     entries = _row_entries(frame_rows(source), path) if is_frame(source) else _entries(path, authors)
     for count, entry in enumerate(entries, start=1):
         text = _text_or_fault(entry, authors, tolerated)
-        if isinstance(text, Unusable):
+        if isinstance(text, UnusableText):
             unusable.append(text)
         else:
             documents.append(text)
@@ -120,15 +120,15 @@ def _read(source: Source, authors: bool, tolerated: type[InputError]) -> tuple[l
     return with_one_spelling(documents), unusable
 
 
-def _text_or_fault(entry: _Entry, authors: bool, tolerated: type[InputError]) -> Document | Unusable:
+def _text_or_fault(entry: _Entry, authors: bool, tolerated: type[InputError]) -> Document | UnusableText:
     try:
         return _document(entry, authors)
     except tolerated as error:
         return _unusable(Document("", None, author_name(entry.author), entry.id), entry.where, error)
 
 
-def _unusable(text: Document, where: str, error: InputError) -> Unusable:
-    return Unusable(text, where, str(error).removeprefix(f"{where}: "))
+def _unusable(text: Document, where: str, error: InputError) -> UnusableText:
+    return UnusableText(text, where, str(error).removeprefix(f"{where}: "))
 
 
 def _entries(path: str, authors: bool) -> Iterator[_Entry]:
@@ -198,7 +198,7 @@ def _document(entry: _Entry, authors: bool) -> Document:
         text, language = prose_of(row), language_code(row.language) if row.language else None
     except InputError as error:
         raise InputError(f"{where}: {error}") from error
-    author, work, group = None if author == DELETED else author, label(row.work), label(row.group)
+    author, work, group = None if author == DELETED else author, cell_text(row.work), cell_text(row.group)
     document = Document(
         text, language, author, entry.id, work=work, group=group, source=where, columns=row.columns or {}
     )

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import islice
 
-from dtgrams.corpus.reader import Unusable
+from dtgrams.corpus.reader import UnusableText
 from dtgrams.corpus.text.words import WORD, word_list
 from dtgrams.document import Document
 from dtgrams.errors import InputError
@@ -33,12 +33,12 @@ def without_repeats(known: Sequence[Document]) -> list[Document]:
     return kept
 
 
-def already_known(known: Sequence[Document], unknown: Sequence[Document], refuse: bool) -> list[Unusable]:
+def already_known(known: Sequence[Document], unknown: Sequence[Document], refuse: bool) -> list[UnusableText]:
     """The unknown texts that are among the known ones. Unless they are to be refused, they are only named."""
     keys = _keys([*known, *unknown])
     places = dict(zip(keys, map(_place, known), strict=False))
     found = [
-        Unusable(text, _place(text), f"it is the same text as the known {place}")
+        UnusableText(text, _place(text), f"it is the same text as the known {place}")
         for text, key in zip(unknown, keys[len(known) :], strict=True)
         if (place := places.get(key))
     ]

@@ -9,7 +9,7 @@ from pyspark.sql import SparkSession
 
 from dtgrams.config import Settings
 from dtgrams.corpus.files.inputs import TableInput
-from dtgrams.corpus.files.opening import Source
+from dtgrams.corpus.files.opening import SourceFile
 from dtgrams.engine.ledger import Ledger
 from dtgrams.lake.files.journal import Journal
 from dtgrams.lake.session import cores_now, on_one_machine
@@ -34,7 +34,7 @@ class Run:
 
     store: Store
     settings: Settings
-    sources: Sequence[Source] = ()
+    sources: Sequence[SourceFile] = ()
     tables: Sequence[TableInput] = ()
     journal: Journal | None = None
     dry_run: bool = False

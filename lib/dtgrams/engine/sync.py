@@ -15,7 +15,7 @@ from dtgrams.engine.progress import Progress, duration, log, ticking
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Keyed, Outcome, Stage
 from dtgrams.lake.arrow import local_frame
-from dtgrams.lake.store import Keep, Store, one_of
+from dtgrams.lake.store import Keep, Store, is_one_of
 from dtgrams.lake.tables import BY_NAME, Table
 
 # A commit then comes about once a minute, and the waiting tasks tell a cluster that scales to grow.
@@ -70,7 +70,7 @@ def plan_all(parts: Sequence[Stage], run: Run) -> str | None:
     return " and ".join(filter(None, (plan(part, run) for part in parts))) or None
 
 
-def deal_out(rows: DataFrame, column: str, values: Sequence[str], partitions: int) -> DataFrame:
+def balance_tasks(rows: DataFrame, column: str, values: Sequence[str], partitions: int) -> DataFrame:
     """Repartition by a column of few values, giving them to the partitions in turn from the first to start.
 
     Hashing them would leave some partitions empty and give others several. So each value stands for a number whose
@@ -95,7 +95,7 @@ def in_equal_tasks(rows: DataFrame, tasks: int, order: Sequence[str]) -> DataFra
 
 def one_partition_each(rows: DataFrame, tasks: int) -> DataFrame:
     """Repartition by the `task` that `in_equal_tasks` gave."""
-    return deal_out(rows, "task", [str(number) for number in range(1, tasks + 1)], tasks)
+    return balance_tasks(rows, "task", [str(number) for number in range(1, tasks + 1)], tasks)
 
 
 def _compare(store: Store, wanted: DataFrame, tables: list[Table]) -> DataFrame:
@@ -164,7 +164,7 @@ def _delete_by_partition(store: Store, table: Table, keys: DataFrame) -> None:
 
     def among(rows: list[Any], prefix: str = "") -> str:
         joined = f"concat_ws(' ', {', '.join(prefix + name for name in table.partitions)})"
-        return one_of(joined, (" ".join(row[name] for name in table.partitions) for row in rows))
+        return is_one_of(joined, (" ".join(row[name] for name in table.partitions) for row in rows))
 
     if emptied := [row for row in losing if not row.keeps]:
         store.delete(table.name, among(emptied))

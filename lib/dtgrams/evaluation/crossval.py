@@ -10,7 +10,7 @@ import pandas as pd
 from dtgrams.document import Document
 from dtgrams.evaluation.folds import Split
 from dtgrams.evaluation.significance import holm, paired_test, unit_interval
-from dtgrams.features.segments import middle, word_count
+from dtgrams.features.segments import middle_words, word_count
 from dtgrams.methods.base import Attributor
 from dtgrams.progress import progress
 
@@ -36,7 +36,7 @@ def predict(
         known = [texts[at] for at in split.known]
         cases = [(at, 0) for at in split.tested]
         cases += [(at, length) for at, length in product(split.tested, lengths) if word_count(texts[at]) >= length]
-        tested = [middle(texts[at], length) if length else texts[at] for at, length in cases]
+        tested = [middle_words(texts[at], length) if length else texts[at] for at, length in cases]
         for name, build in methods.items():
             found = build().fit(known, [text.author for text in known]).predict(tested).tolist()
             rows += [

@@ -14,15 +14,21 @@ from scipy.stats import hypergeom
 from sklearn.preprocessing import normalize
 
 from dtgrams.document import Document
-from dtgrams.features.segments import in_pieces
-from dtgrams.methods.background.selection import Parsers, by_language, source_of, statistics_for, usable_texts
-from dtgrams.methods.background.statistics import PIECE_CHARS, statistics_of
+from dtgrams.features.segments import segment_texts
+from dtgrams.methods.background.selection import (
+    ParserFingerprints,
+    background_sample,
+    group_by_language,
+    statistics_for,
+    statistics_source,
+)
+from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, statistics_of
 from dtgrams.methods.background.style_space import StyleSpace
-from dtgrams.methods.base import means_by
-from dtgrams.methods.classifiers.adapted import evened
+from dtgrams.methods.base import means_by_label
+from dtgrams.methods.classifiers.adapted import equalise_centroid_spread
 
 
-class Yardstick(NamedTuple):
+class ComparisonSpace(NamedTuple):
     """The space that a pair's texts are compared in, whose statistics it has, and the background's rows by language."""
 
     space: StyleSpace
@@ -31,11 +37,11 @@ class Yardstick(NamedTuple):
 
     def vectors(self, texts: Sequence[Document]) -> np.ndarray:
         """Each text's pieces added up, so that a sum of vectors points where the method's centroid does."""
-        parts, owners = in_pieces(texts, PIECE_CHARS)
-        return (means_by(self.space.rows(parts), owners) * np.bincount(owners)[:, None]).astype(np.float32)
+        parts, owners = segment_texts(texts, STYLE_SEGMENT_CHARS)
+        return (means_by_label(self.space.rows(parts), owners) * np.bincount(owners)[:, None]).astype(np.float32)
 
 
-class Text(NamedTuple):
+class TextVector(NamedTuple):
     author: str
     is_test: bool
     length: int
@@ -53,19 +59,23 @@ class Point(NamedTuple):
     accuracy: float
 
 
-def yardstick(background: Sequence[Document], parsers: Parsers, own: Callable[[], Sequence[Document]]) -> Yardstick:
+def comparison_space(
+    background: Sequence[Document], parsers: ParserFingerprints, own: Callable[[], Sequence[Document]]
+) -> ComparisonSpace:
     """Where neither background nor shipped statistics serve, the pair's `own` texts do, without their authors."""
-    if not (source := source_of(background, parsers)):
-        statistics = {language: statistics_of(texts) for language, texts in by_language(own()).items()}
-        return Yardstick(StyleSpace(statistics), "transductive", {})
+    if not (source := statistics_source(background, parsers)):
+        statistics = {language: statistics_of(texts) for language, texts in group_by_language(own()).items()}
+        return ComparisonSpace(StyleSpace(statistics), "transductive", {})
     space = StyleSpace(statistics_for(background, parsers))
-    if others := usable_texts(background, parsers):
+    if others := background_sample(background, parsers):
         space.whiten_by(others)
-    return Yardstick(space, source, {code: space.rows(texts) for code, texts in by_language(others).items()})
+    return ComparisonSpace(
+        space, source, {code: space.rows(texts) for code, texts in group_by_language(others).items()}
+    )
 
 
 def accuracies(
-    texts: Iterable[Text], others: np.ndarray | None, candidates: Sequence[int], known: Sequence[int]
+    texts: Iterable[TextVector], others: np.ndarray | None, candidates: Sequence[int], known: Sequence[int]
 ) -> Iterator[Point]:
     """`texts` has each author's known texts together, and after all of those, each author's texts under test.
 
@@ -78,7 +88,11 @@ def accuracies(
         sums.append(np.cumsum([each.vector for each in own], axis=0)[lasts])
         chars.append(np.cumsum([each.length for each in own])[lasts].tolist())
     centroids = [normalize(np.array([each[amount] for each in sums])) for amount in range(len(known))]
-    centroids = centroids if others is None else [evened(each, others).astype(np.float32) for each in centroids]
+    centroids = (
+        centroids
+        if others is None
+        else [equalise_centroid_spread(each, others).astype(np.float32) for each in centroids]
+    )
     del sums
     # By the number of authors who beat the true one: the probability that none of them is among the candidates.
     wins = {count: hypergeom.pmf(0, len(numbers) - 1, np.arange(len(numbers)), count - 1) for count in candidates}

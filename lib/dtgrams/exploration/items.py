@@ -14,7 +14,7 @@ from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.features.grams import Grams
 from dtgrams.features.segments import sample_starts, word_count
-from dtgrams.features.vectors.ids import Vector, tally
+from dtgrams.features.vectors.ids import Vector, count_ids
 
 # More leaves than the first cannot be read, so texts are joined. Beyond the second nothing is drawn.
 READABLE, MOST_ITEMS = 200, 1_000
@@ -33,7 +33,7 @@ class Item:
 
     @cached_property
     def counts(self) -> Vector:
-        return tally(self.grams)
+        return count_ids(self.grams)
 
     def part(self, first: int, end: int) -> "Item":
         """The grams of the words from number `first` up to `end`, or of the same share of the text."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from dtgrams.errors import InputError
 from dtgrams.exploration.items import Item, joined
-from dtgrams.features.segments import FEWEST_WORDS
+from dtgrams.features.segments import MIN_SAMPLE_WORDS
 from dtgrams.features.vectors.frequent import widespread
 from dtgrams.features.vectors.ids import document_frequencies, look_up
 
@@ -49,8 +49,8 @@ def _segment_words(sides: Sequence[Item]) -> int:
     Tags are few, and long segments would all have every one.
     """
     words = min(SEGMENT_WORDS, *(side.words // FEWEST_SEGMENTS for side in sides))
-    while words > FEWEST_WORDS and any(
+    while words > MIN_SAMPLE_WORDS and any(
         2 * len(side.part(0, words).counts.ids) > len(side.counts.ids) for side in sides
     ):
         words //= 2
-    return max(words, FEWEST_WORDS)
+    return max(words, MIN_SAMPLE_WORDS)

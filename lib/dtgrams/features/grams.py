@@ -16,13 +16,13 @@ from dtgrams.features.names import SHAPES, Feature, feature_named
 from dtgrams.features.vectors.ids import (
     PADDING,
     Vector,
+    count_ids,
     hash_of,
     hashes,
     look_up,
     ngram_ids,
     ngram_starts,
     numbered,
-    tally,
 )
 
 _ALL = slice(None)
@@ -55,7 +55,7 @@ class Grams:
         return ids + hash_of(name)
 
     def counts(self, name: str) -> Vector:
-        return tally(self.ids(name))
+        return count_ids(self.ids(name))
 
     def names(self, name: str, places: np.ndarray | slice = _ALL) -> list[str]:
         """Every gram as text, in the order of `ids`, or those at some places in that order."""

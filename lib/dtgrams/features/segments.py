@@ -12,11 +12,11 @@ from dtgrams.hashing import digest
 from dtgrams.syntax.trees import Parse
 
 # Methods that count words and characters read long texts in pieces of at least this length.
-LONG_PIECE_CHARS = 6_000
+LONG_SEGMENT_CHARS = 6_000
 _SHORTEST_PIECE = 20
 
 
-def pieces(document: Document, count: int) -> list[Document]:
+def split_evenly(document: Document, count: int) -> list[Document]:
     """A text in up to `count` equal parts, which all belong to one work."""
     count = _possible(document, count)
     if count < 2:
@@ -31,17 +31,17 @@ def excerpt(document: Document, length: int) -> Document:
     return document if count < 2 else _piece(document, count // 2, count, work_of(document))
 
 
-def in_pieces(texts: Sequence[Document], length: int | None) -> tuple[list[Document], np.ndarray]:
+def segment_texts(texts: Sequence[Document], length: int | None) -> tuple[list[Document], np.ndarray]:
     """Texts in pieces of at least `length` characters, and for each piece the number of its text."""
-    return flattened([pieces(text, len(text.text) // length if length else 1) for text in texts])
+    return flatten_segments([split_evenly(text, len(text.text) // length if length else 1) for text in texts])
 
 
-def flattened(split: Sequence[Sequence[Document]]) -> tuple[list[Document], np.ndarray]:
+def flatten_segments(split: Sequence[Sequence[Document]]) -> tuple[list[Document], np.ndarray]:
     """Each text's parts in one list, and for each part the number of its text."""
     return [piece for each in split for piece in each], np.repeat(np.arange(len(split)), list(map(len, split)))
 
 
-def joined(texts: Sequence[Document]) -> Document:
+def join_texts(texts: Sequence[Document]) -> Document:
     """Texts in one language as one, with the first one's labels."""
     if len(texts) == 1:
         return texts[0]
@@ -51,21 +51,21 @@ def joined(texts: Sequence[Document]) -> Document:
 
 def work_of(document: Document) -> str:
     """A text that names no work is one by itself."""
-    return document.work or text_key(document)
+    return document.work or text_hash(document)
 
 
-def text_key(document: Document) -> str:
+def text_hash(document: Document) -> str:
     """A hash of the text. Sorted by it, texts come in no telling order, and in the same one however they were read."""
     return document.once("key", lambda: digest(document.text))
 
 
-def numbered(keys: Sequence[Hashable]) -> np.ndarray:
+def number_keys(keys: Sequence[Hashable]) -> np.ndarray:
     """Equal keys get one number, counted from 0 in the order in which they first come."""
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=int)
 
 
-def spread_over(count: int, most: int) -> np.ndarray:
+def evenly_spaced(count: int, most: int) -> np.ndarray:
     """Up to `most` evenly spaced places among `count`."""
     return np.arange(min(count, most)) * count // max(1, min(count, most))
 
@@ -82,17 +82,17 @@ def _piece(document: Document, place: int, count: int, work: str) -> Document:
     return replace(document, text=document.text[slice(*bounds(len(document.text)))], parse=parse, work=work)
 
 
-FEWEST_WORDS, _SHORT_WORDS = 20, 100
+MIN_SAMPLE_WORDS, _SHORT_WORDS = 20, 100
 # A work's samples are much alike, so more add time and little else, and let one long novel outweigh the rest.
-MOST_SAMPLES = 20
+MAX_SAMPLES = 20
 
 
 def check_sample(words: int | None) -> None:
-    if words and words < FEWEST_WORDS:
-        raise SettingsError(f"a sample has {FEWEST_WORDS} words or more, or 0 for whole texts, not {words}")
+    if words and words < MIN_SAMPLE_WORDS:
+        raise SettingsError(f"a sample has {MIN_SAMPLE_WORDS} words or more, or 0 for whole texts, not {words}")
 
 
-def shortness(lengths: Sequence[int]) -> list[str]:
+def short_text_remarks(lengths: Sequence[int]) -> list[str]:
     """A remark, if texts of so many words are mostly too short for their frequencies to mean much."""
     median = np.median(lengths)
     remark = f"Half of the texts have {median:.0f} words or fewer, and the frequencies of so few are mostly chance."
@@ -106,10 +106,10 @@ def word_count(document: Document) -> int:
 def sample_starts(length: int, words: int, most: int = 0) -> list[int]:
     """The first word of each consecutive sample, or of `most` that are evenly spread. None unless two samples fit."""
     count = length // words if words else 0
-    return (spread_over(count, most or count) * words).tolist() if count > 1 else []
+    return (evenly_spaced(count, most or count) * words).tolist() if count > 1 else []
 
 
-def samples(document: Document, words: int, most: int = 0) -> list[Document]:
+def word_samples(document: Document, words: int, most: int = 0) -> list[Document]:
     """A text's samples, which are all of one work. A text that is too short for two stays whole."""
 
     def cut() -> list[Document]:
@@ -121,7 +121,7 @@ def samples(document: Document, words: int, most: int = 0) -> list[Document]:
     return document.once(("samples", words, most), cut) or [document]
 
 
-def middle(document: Document, words: int) -> Document:
+def middle_words(document: Document, words: int) -> Document:
     """So many words from the middle of a text that has them."""
     start = (word_count(document) - words) // 2
     return _part(document, start, start + words)

@@ -9,7 +9,7 @@ import numpy as np
 import regex
 
 from dtgrams.corpus.text.words import WORD, WORD_OR_MARK, word_list
-from dtgrams.features.vectors.ids import Vector, hashes, ngram_ids, tally
+from dtgrams.features.vectors.ids import Vector, count_ids, hashes, ngram_ids
 
 _SPACES = re.compile(r"[^\S\n]+")
 # Not every wrapped line can be told from one that the writer ended, so only paragraphs count.
@@ -28,7 +28,7 @@ class Ngrams(NamedTuple):
         return np.concatenate([ngram_ids(labels, np.arange(len(labels) - size + 1), size) for size in self.sizes])
 
     def counts(self) -> Vector:
-        return tally(self.ids())
+        return count_ids(self.ids())
 
     def span(self, place: int) -> tuple[int, int]:
         """Where the n-gram at a place in `ids` starts and ends among the labels."""

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from dtgrams.corpus.text.cleaning import as_documents, cleaned
+from dtgrams.corpus.text.cleaning import as_documents, clean_document
 from dtgrams.document import Document
 from dtgrams.errors import SettingsError, import_extra
 from dtgrams.features.grams import Grams, counts_of, names_of
@@ -41,7 +41,7 @@ class Parser(_Stateless):
 
     def transform(self, texts: Any) -> list[Document]:
         documents = [
-            each if each.parse else replace(cleaned(each), language=each.language or self.language)
+            each if each.parse else replace(clean_document(each), language=each.language or self.language)
             for each in as_documents(texts)
         ]
         return parse_documents(documents, self.models, self.cache)

@@ -13,17 +13,17 @@ from pyspark.sql.pandas.types import to_arrow_schema
 
 from dtgrams.lake.session import configured
 
-Row = dict[str, Any]
+RowDict = dict[str, Any]
 _BYTES_PER_BATCH = 6 * 2**20
 
 
-def map_rows(frame: DataFrame, function: Callable[[Iterator[Row]], Iterable[Row]], schema: str) -> DataFrame:
+def map_rows(frame: DataFrame, function: Callable[[Iterator[RowDict]], Iterable[RowDict]], schema: str) -> DataFrame:
     """Stream each partition through a Python function."""
     return map_to_batches(frame, lambda rows, arrow_schema: batches_of(function(rows), arrow_schema), schema)
 
 
 def map_to_batches(
-    frame: DataFrame, function: Callable[[Iterator[Row], pa.Schema], Iterable[pa.RecordBatch]], schema: str
+    frame: DataFrame, function: Callable[[Iterator[RowDict], pa.Schema], Iterable[pa.RecordBatch]], schema: str
 ) -> DataFrame:
     """`map_rows` for a function that has whole columns at hand."""
     arrow_schema = to_arrow_schema(_struct(frame.sparkSession, schema))
@@ -53,24 +53,24 @@ def local_frame(spark: SparkSession, rows: Iterable[Mapping[str, Any]], schema: 
         return spark.createDataFrame(pd.DataFrame(cells, columns=struct.names, dtype=object), struct)
 
 
-def collect_rows(frame: DataFrame) -> list[Row]:
+def collect_rows(frame: DataFrame) -> list[RowDict]:
     return [row.asDict() for row in frame.collect()]
 
 
-def rows_of(batches: Iterable[pa.RecordBatch], at_once: int = 64) -> Iterator[Row]:
+def rows_of(batches: Iterable[pa.RecordBatch], at_once: int = 64) -> Iterator[RowDict]:
     for batch in batches:
         # A batch may have 10,000 documents, which are too many to hold as Python objects.
         for start in range(0, batch.num_rows, at_once):
             yield from batch.slice(start, at_once).to_pylist()
 
 
-def batches_of(rows: Iterable[Row], schema: pa.Schema, at_once: int = 256) -> Iterator[pa.RecordBatch]:
+def batches_of(rows: Iterable[RowDict], schema: pa.Schema, at_once: int = 256) -> Iterator[pa.RecordBatch]:
     remaining = iter(rows)
     while chunk := list(_until_full(islice(remaining, at_once))):
         yield pa.RecordBatch.from_pylist(chunk, schema)
 
 
-def _until_full(rows: Iterator[Row]) -> Iterator[Row]:
+def _until_full(rows: Iterator[RowDict]) -> Iterator[RowDict]:
     size = 0
     for row in rows:
         yield row

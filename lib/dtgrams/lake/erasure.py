@@ -10,7 +10,7 @@ from dtgrams.errors import DtgramsError
 from dtgrams.lake import traces, upkeep
 from dtgrams.lake.files.folder import FOLDERS_WITH_NAMES, STAGING, Folder
 from dtgrams.lake.files.journal import ERASED_ERROR
-from dtgrams.lake.store import Store, one_of
+from dtgrams.lake.store import Store, is_one_of
 from dtgrams.lake.tables import TABLES, Table
 
 
@@ -55,7 +55,7 @@ def delete_rows(store: Store, author: str) -> None:
     pairs = folder.state().erasing[folder.names().tombstone(author)]
     for table in upkeep.existing_tables(store):
         if table.erased_by == "pair":
-            store.delete(table.name, one_of("pair", pairs))
+            store.delete(table.name, is_one_of("pair", pairs))
         elif table.erased_by == "author":
             spellings = traces.rows_naming(store.read_all(table.name), table, author).select("author").distinct()
             if found := spellings.collect():

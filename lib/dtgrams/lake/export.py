@@ -15,7 +15,7 @@ from dtgrams import scratch
 from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.features.grams import Grams
 from dtgrams.features.names import feature_named
-from dtgrams.lake.arrow import Row, batches_of, map_rows
+from dtgrams.lake.arrow import RowDict, batches_of, map_rows
 from dtgrams.lake.gram_tables import read_features
 from dtgrams.lake.queries.pairs import document_of, studied, with_parses
 from dtgrams.lake.queries.samples import note_unparsed
@@ -84,7 +84,7 @@ def export(store: Store, frame: DataFrame, out: str, names: bool) -> int:
     pseudonym = lru_cache(maxsize=1024)(store.folder.names().pseudonym)
     written = 0
 
-    def rows() -> Iterator[Row]:
+    def rows() -> Iterator[RowDict]:
         nonlocal written
         for row in frame.toLocalIterator():
             written += 1
@@ -127,7 +127,7 @@ def _readable(documents: DataFrame, features: Sequence[str]) -> DataFrame:
     return map_rows(documents, partial(_gram_rows, features=features), _READABLE)
 
 
-def _gram_rows(rows: Iterator[Row], features: Sequence[str]) -> Iterator[Row]:
+def _gram_rows(rows: Iterator[RowDict], features: Sequence[str]) -> Iterator[RowDict]:
     for row in rows:
         grams = Grams(document_of(row))
         for name in features:
@@ -137,7 +137,7 @@ def _gram_rows(rows: Iterator[Row], features: Sequence[str]) -> Iterator[Row]:
                 yield shared | {"gram": texts[gram], "gram_id": gram, "count": times}
 
 
-def _with_pseudonyms(row: Row, pseudonym: Callable[[str], str]) -> Row:
+def _with_pseudonyms(row: RowDict, pseudonym: Callable[[str], str]) -> RowDict:
     for column in row.keys() & {"author", "profile"}:
         row[column] = pseudonym(row[column])
     if "authors" in row:
@@ -153,7 +153,7 @@ def _flat(cell: object) -> object:
     return json.dumps(cell, ensure_ascii=False) if isinstance(cell, list) else cell
 
 
-def _write_parquet(rows: Iterable[Row], schema: pa.Schema, out: str) -> None:
+def _write_parquet(rows: Iterable[RowDict], schema: pa.Schema, out: str) -> None:
     with replacing(Path(out)) as draft, pq.ParquetWriter(draft, schema) as writer:
         for batch in batches_of(rows, schema, at_once=10_000):
             writer.write_batch(batch)

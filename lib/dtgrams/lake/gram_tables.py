@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from dtgrams.errors import DtgramsError
 from dtgrams.features.encoded import Encoding
 from dtgrams.features.names import feature_named
-from dtgrams.lake.store import Store, one_of
+from dtgrams.lake.store import Store, is_one_of
 
 # Each table, with one that its stage writes before it.
 GRAM_TABLES = {"gram_counts": "encodings", "idf": "samples", "tfidf": "samples"}
@@ -31,7 +31,7 @@ def read_features(store: Store, table: str, features: Sequence[str] = ()) -> Dat
                 f"`dtgrams run --set store.features={','.join([*stored, name])}`. "
                 "`readable_counts` and `dtgrams export counts` compute the counts of any feature"
             )
-    return rows.where(one_of("feature", features)) if features else rows
+    return rows.where(is_one_of("feature", features)) if features else rows
 
 
 def delete_orphans(store: Store) -> None:
@@ -43,7 +43,7 @@ def delete_orphans(store: Store) -> None:
     weighted = sampled.union(store.read("tfidf").select("pair", "id").distinct())
     pairs = [row.pair for row in weighted.join(remaining, "id", "left_anti").select("pair").distinct().collect()]
     for table in ("idf", "tfidf") if pairs else ():
-        store.delete(table, one_of("pair", pairs))
+        store.delete(table, is_one_of("pair", pairs))
     orphans = store.read("gram_counts").select("id").distinct().join(remaining, "id", "left_anti")
     with store.staging() as keep:
         if not (orphans := keep(orphans)).isEmpty():

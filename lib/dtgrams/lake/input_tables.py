@@ -18,7 +18,7 @@ from dtgrams.corpus.reddit.curation import comment_key
 from dtgrams.corpus.tables.frames import is_frame
 from dtgrams.corpus.tables.rows import DELETED_LATER, row_of
 from dtgrams.errors import InputError
-from dtgrams.lake.arrow import Row, map_rows
+from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.reach import first_line
 
 COMMENT = (
@@ -137,7 +137,7 @@ def quoted(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
-def _judge(rows: Iterator[Row], reader: CommentReader, label: str, kept: list[str]) -> Iterator[Row]:
+def _judge(rows: Iterator[RowDict], reader: CommentReader, label: str, kept: list[str]) -> Iterator[RowDict]:
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
         read = [row_of(row | {"_meta": {"was_deleted_later": row["deleted_later"]}}, whole=False) for row in batch]
         for row, result in zip(batch, reader.judge(read, lambda number: label), strict=True):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from dtgrams.lake.arrow import collect_rows
-from dtgrams.lake.store import Store, one_of
+from dtgrams.lake.store import Store, is_one_of
 from dtgrams.lake.tables import BY_NAME, TABLES
 
 # The `content` of a source that is some of the rows of a table.
@@ -98,5 +98,5 @@ def settle(store: Store, listed: Iterable[StoredSource]) -> None:
     if unlisted := set(store.folder.state().unsettled) - {each.source for each in listed}:
         for table in TABLES:
             if "source" in table.columns and table.name != "sources":
-                store.delete(table.name, one_of("source", unlisted))
+                store.delete(table.name, is_one_of("source", unlisted))
     store.update_state(unsettled=[])

@@ -299,7 +299,7 @@ def by_same_people(rows: DataFrame, others: DataFrame, how: str) -> DataFrame:
     return with_person(rows).join(with_person(others).select("person"), "person", how).drop("person")
 
 
-def one_of(expression: str, values: Iterable[str]) -> str:
+def is_one_of(expression: str, values: Iterable[str]) -> str:
     """A SQL condition. The values are keys and names of features or pairs, and are quoted all the same."""
     quoted = ["'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'" for value in sorted(values)]
     return f"{expression} IN ({', '.join(quoted)})" if quoted else NOWHERE

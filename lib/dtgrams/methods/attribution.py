@@ -13,18 +13,18 @@ from dtgrams.corpus.text.names import name_key
 from dtgrams.corpus.text.words import text_length
 from dtgrams.document import Document
 from dtgrams.errors import InputError, LanguageError, SettingsError
-from dtgrams.features.segments import joined
-from dtgrams.methods.background.selection import Background, by_language, without_candidates
-from dtgrams.methods.background.statistics import Reference
-from dtgrams.methods.base import check_amount
-from dtgrams.methods.calibration.calibrated import MOST_UNLIKE, Calibrated
-from dtgrams.methods.planning import Choices, Plan, commonest, plan_for, with_languages
-from dtgrams.methods.reasons import Grounds, Reason
+from dtgrams.features.segments import join_texts
+from dtgrams.methods.background.selection import Background, group_by_language, without_candidates
+from dtgrams.methods.background.statistics import BackgroundStatistics
+from dtgrams.methods.base import check_known_texts
+from dtgrams.methods.calibration.calibrated import MAX_DOMAIN_SHIFT, Calibrated
+from dtgrams.methods.planning import AttributionOptions, AttributionPlan, commonest, plan_for, with_languages
+from dtgrams.methods.reasons import Reason, TextReasons
 from dtgrams.progress import log, progress
 
 SHORT_TEXT_CHARS = 1_000
 # A candidate is named if they are likelier than all others and nobody together.
-NAMED_FROM = 0.5
+NAMING_THRESHOLD = 0.5
 _AT_ONCE = 200
 
 # Texts and the name of models in; parsed texts out.
@@ -51,7 +51,7 @@ class Answer:
     caution: str = ""
     method: str = ""
     rival: str | None = None
-    grounds: list[Grounds] = field(default_factory=list, repr=False)
+    grounds: list[TextReasons] = field(default_factory=list, repr=False)
 
     @classmethod
     def refusing(cls, text: Document, reason: object) -> "Answer":
@@ -86,7 +86,7 @@ class _Learnt(NamedTuple):
     method: str
 
 
-class Inquiry:
+class AttributionTask:
     """One set of candidates and the unknown texts. Making it checks all input; `answers` does the work.
 
     Attributes:
@@ -101,17 +101,17 @@ class Inquiry:
         known: Sequence[Document],
         unknown: Sequence[Document],
         background: Background = (),
-        choices: Choices | None = None,
+        choices: AttributionOptions | None = None,
     ) -> None:
-        self.candidates, self.choices = sorted({str(text.author) for text in known}), choices or Choices()
+        self.candidates, self.choices = sorted({str(text.author) for text in known}), choices or AttributionOptions()
         if len(self.candidates) < 2:
             raise InputError("there is only one candidate author; attribution needs two, and `dtgrams verify` one")
-        check_amount(known)
+        check_known_texts(known)
         self._known = with_languages(sorted(known, key=_in_order))
         self.usual_language = str(commonest(text.language for text in self._known))
         self.questions = self._questions(unknown)
         self._background = without_candidates(background, self.candidates, self._known)
-        self.plans: dict[str, Plan] = {}
+        self.plans: dict[str, AttributionPlan] = {}
         self.refusals: dict[str, LanguageError] = {}
         self._learnt: dict[str, _Learnt] = {}
         for language in self._languages():
@@ -123,7 +123,7 @@ class Inquiry:
         if language in self.plans and language not in self._learnt:
             self._learnt[language] = self._fit(self.plans[language], parse)
 
-    def about(self, unknown: Sequence[Document]) -> "Inquiry":
+    def about(self, unknown: Sequence[Document]) -> "AttributionTask":
         """The same candidates with other unknown texts. Only languages that were learnt are answered."""
         other = copy(self)
         other.questions, other.plans, other._learnt = self._questions(unknown), dict(self.plans), dict(self._learnt)
@@ -154,7 +154,7 @@ class Inquiry:
 
     def _questions(self, unknown: Sequence[Document]) -> list[list[Document]]:
         labelled = (with_languages(texts, self.usual_language) for texts in _grouped(unknown))
-        return [list(map(joined, by_language(texts).values())) for texts in labelled]
+        return [list(map(join_texts, group_by_language(texts).values())) for texts in labelled]
 
     def _languages(self) -> list[str]:
         return sorted({str(text.language) for question in self.questions for text in question})
@@ -166,11 +166,11 @@ class Inquiry:
             except LanguageError as error:
                 self.refusals[language] = error
 
-    def _fit(self, plan: Plan, parse: ParseAll) -> _Learnt:
+    def _fit(self, plan: AttributionPlan, parse: ParseAll) -> _Learnt:
         known, background, method = plan.known, plan.background, plan.method
         if plan.models:
             known = parse(known, plan.models)
-            background = background if isinstance(background, Reference) else parse(background, plan.models)
+            background = background if isinstance(background, BackgroundStatistics) else parse(background, plan.models)
         log.info(f"learning {len(self.candidates):,} candidates from {len(known):,} texts with {method.name}")
         estimator = method.build(self.choices.feature, 0, background, **self.choices.params.get(method.name, {}))
         model = Calibrated(estimator, method.sharpness if plan.is_across else None)
@@ -186,7 +186,7 @@ class Inquiry:
     def _answer(
         self, texts: list[Document], findings: list[_Finding], closed: bool, explain: bool, rival: int | None
     ) -> Answer:
-        whole = replace(joined(texts), parse=None)
+        whole = replace(join_texts(texts), parse=None)
         left_out = [self.refusals[str(text.language)] for text in texts if text.language in self.refusals]
         if not findings:
             return Answer.refusing(whole, left_out[0])
@@ -196,19 +196,19 @@ class Inquiry:
         ranking = [(self.candidates[at], float(probabilities[at])) for at in order]
         cautions = {
             "short text": sum(lengths) < SHORT_TEXT_CHARS,
-            "unlike the known texts": min(each.unlikeness for each in findings) >= MOST_UNLIKE,
+            "unlike the known texts": min(each.unlikeness for each in findings) >= MAX_DOMAIN_SHIFT,
             "no candidate stands out": ranking[0][1] <= 2 * ranking[1][1],
             **{f"some texts were left out: {reason}": True for reason in left_out},
         }
         other = int(order[1]) if rival is None or rival == order[0] else rival
         return Answer(
             whole,
-            ranking[0][0] if closed or ranking[0][1] >= NAMED_FROM else None,
+            ranking[0][0] if closed or ranking[0][1] >= NAMING_THRESHOLD else None,
             ranking,
             "; ".join(caution for caution, holds in cautions.items() if holds),
             ", ".join(sorted({each.method for each in findings})),
             self.candidates[other],
-            [Grounds(each.text, each.known, each.reasons(order[0], other)) for each in findings if explain],
+            [TextReasons(each.text, each.known, each.reasons(order[0], other)) for each in findings if explain],
         )
 
 

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from dtgrams.corpus.text.cleaning import as_documents
 from dtgrams.document import Document
 from dtgrams.errors import InputError
-from dtgrams.features.segments import in_pieces
+from dtgrams.features.segments import segment_texts
 from dtgrams.methods.reasons import Reason, by_weight
 
 # The blend holds about 90 bytes for each known character.
@@ -33,7 +33,7 @@ class Attributor(ClassifierMixin, BaseEstimator):
             raise InputError(f"got {len(documents)} texts and {len(labels)} authors; each text needs one")
         if len(self.classes_) < 2:
             raise InputError("attribution needs at least two candidate authors; for one, use verification")
-        check_amount(documents)
+        check_known_texts(documents)
         parts, owners = self._pieces(documents)
         self._fit(parts, labels[owners])
         return self
@@ -42,7 +42,7 @@ class Attributor(ClassifierMixin, BaseEstimator):
         """A row for each text and a column for each of `classes_`."""
         check_is_fitted(self)
         parts, owners = self._pieces(as_documents(texts))
-        return means_by(self._scores(parts), owners)
+        return means_by_label(self._scores(parts), owners)
 
     def decision_function(self, texts: Any) -> np.ndarray:
         """`scores`, but with one column for two authors, as scikit-learn expects."""
@@ -62,7 +62,7 @@ class Attributor(ClassifierMixin, BaseEstimator):
         return 0.0
 
     def _pieces(self, documents: Sequence[Document]) -> tuple[list[Document], np.ndarray]:
-        return in_pieces(documents, self.PIECE_CHARS)
+        return segment_texts(documents, self.PIECE_CHARS)
 
     def _fit(self, documents: list[Document], labels: np.ndarray) -> None:
         raise NotImplementedError
@@ -75,7 +75,7 @@ class Attributor(ClassifierMixin, BaseEstimator):
         return ()
 
 
-def check_amount(known: Sequence[Document]) -> None:
+def check_known_texts(known: Sequence[Document]) -> None:
     check_known_size(len(known), sum(len(each.text) for each in known))
 
 
@@ -86,14 +86,14 @@ def check_known_size(texts: int, chars: int) -> None:
         raise InputError(f"the known texts have {chars:,} characters, and the limit is {MOST_KNOWN_CHARS:,}")
 
 
-def means_by(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def means_by_label(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The mean of the rows of each label, from 0 up."""
     sums = np.zeros((labels.max() + 1, rows.shape[1]))
     np.add.at(sums, labels, rows)
     return sums / np.bincount(labels)[:, None]
 
 
-def even_weights(labels: np.ndarray) -> np.ndarray:
+def balanced_weights(labels: np.ndarray) -> np.ndarray:
     """Weights that sum to 1, and to as much for one label as for another."""
     weights = 1 / np.bincount(labels)[labels]
     return weights / weights.sum()

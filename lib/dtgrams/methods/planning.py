@@ -11,20 +11,20 @@ from dtgrams.document import Document
 from dtgrams.errors import LanguageError
 from dtgrams.methods.background.selection import (
     Background,
-    Parsers,
-    shortfall,
-    source_of,
-    usable_texts,
-    what_is_missing,
+    ParserFingerprints,
+    background_sample,
+    missing_statistics_message,
+    statistics_source,
+    why_background_is_unusable,
 )
-from dtgrams.methods.background.statistics import Reference
+from dtgrams.methods.background.statistics import BackgroundStatistics
 from dtgrams.methods.catalog import Method, method_named
 from dtgrams.progress import log
 from dtgrams.syntax.models import Models
 
 
 @dataclass(frozen=True)
-class Choices:
+class AttributionOptions:
     """What the user asked for. `params` has each method's parameters by its name; None leaves the choice to us."""
 
     method: str = "auto"
@@ -34,7 +34,7 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class Plan:
+class AttributionPlan:
     """`models` is None if the method needs no parser. `background` is only what it will use."""
 
     method: Method
@@ -44,37 +44,39 @@ class Plan:
     background: Background
 
 
-def plan_for(language: str, known: Sequence[Document], background: Background, choices: Choices) -> Plan:
+def plan_for(
+    language: str, known: Sequence[Document], background: Background, choices: AttributionOptions
+) -> AttributionPlan:
     """Raises `LanguageError` if there is no parser for these languages, or nothing to show what is usual in them."""
     alike = [text for text in known if text.language == language]
     is_across = {text.author for text in alike} != {text.author for text in known}
     method, known = method_named(choices.method, is_across), known if is_across else alike
     method.check_installed()
     if not method.needs_trees(choices.feature):
-        return Plan(method, known, is_across, None, ())
+        return AttributionPlan(method, known, is_across, None, ())
     languages = sorted({language, *(str(text.language) for text in known)})
     models = choices.models or "auto"
     if method.background:
         models = models_with_statistics(languages, background, choices.models)
     Models.named(models).stage(languages)
-    used = background if isinstance(background, Reference) else usable_texts(background, languages)
-    return Plan(method, known, is_across, models, used if method.background else ())
+    used = background if isinstance(background, BackgroundStatistics) else background_sample(background, languages)
+    return AttributionPlan(method, known, is_across, models, used if method.background else ())
 
 
 def models_with_statistics(languages: Sequence[str], background: Background, chosen: str | None) -> str:
     """The chosen models. Without a choice `auto`, or `official` if only those fit the user's file of statistics."""
-    if len(languages) == 1 or usable_texts(background, languages):
+    if len(languages) == 1 or background_sample(background, languages):
         return chosen or "auto"
-    has_file = isinstance(background, Reference) and background.languages.keys() >= set(languages)
+    has_file = isinstance(background, BackgroundStatistics) and background.languages.keys() >= set(languages)
     options = [chosen] if chosen else ["auto", "official"] if has_file else ["auto"]
     for wanted in ("background", "shipped") if has_file else ("shipped",):
         for models in options:
-            if source_of(background, _parsers(models, languages, fetch=wanted == "background")) != wanted:
+            if statistics_source(background, _parsers(models, languages, fetch=wanted == "background")) != wanted:
                 continue
             if wanted == "shipped":
-                _say_shipped(" and ".join(languages), shortfall(background, languages))
+                _say_shipped(" and ".join(languages), why_background_is_unusable(background, languages))
             return models
-    raise LanguageError(what_is_missing(background, languages))
+    raise LanguageError(missing_statistics_message(background, languages))
 
 
 def with_languages(texts: Sequence[Document], usual: str | None = None) -> list[Document]:
@@ -107,7 +109,7 @@ def _say_shipped(languages: str, why: str) -> None:
     (log.warning if why else log.info)(f"using the compact models' shipped statistics of {languages}{why}")
 
 
-def _parsers(name: str, languages: Sequence[str], fetch: bool) -> Parsers:
+def _parsers(name: str, languages: Sequence[str], fetch: bool) -> ParserFingerprints:
     """Official models are downloaded only where their fingerprints may show that a reference file fits."""
     models = Models.named(name).stage([])
     if fetch:

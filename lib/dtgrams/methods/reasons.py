@@ -27,7 +27,7 @@ class Reason(NamedTuple):
     usual: Mapping[str, float] | None = None
 
 
-class Grounds(NamedTuple):
+class TextReasons(NamedTuple):
     """The reasons for an answer, with the text and the known texts as the method saw them."""
 
     text: Document
@@ -35,7 +35,7 @@ class Grounds(NamedTuple):
     reasons: list[Reason]
 
 
-def strongest(block: Block, parts: Vector) -> Iterator[Reason]:
+def strongest_reasons(block: Block, parts: Vector) -> Iterator[Reason]:
     """The grams with the greatest parts in either direction."""
     count = min(_KEPT, len(parts.ids))
     for sign in (1, -1) if count else ():

@@ -11,7 +11,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dtgrams.corpus.text.normal_form import visible
+from dtgrams.corpus.text.normal_form import without_invisible_characters
 from dtgrams.corpus.text.words import text_length
 from dtgrams.report.colours import GROUPS
 
@@ -63,7 +63,7 @@ def canvas(height: float, left: float = 0.6, right: float = 0.15, top: float = 0
 
 def label(name: object) -> str:
     """A name on one line, of bounded width, and with nothing that XML forbids."""
-    text = " ".join(re.sub("[\ufffe\uffff]", "", visible(str(name))).split())
+    text = " ".join(re.sub("[\ufffe\uffff]", "", without_invisible_characters(str(name))).split())
     # The end of a long name often tells it from its neighbours.
     ends = (f"{text[:kept]}…{text[-kept:]}" for kept in range(_LONGEST_LABEL // 2, 0, -1))
     return next(each for each in chain([text], ends) if text_length(each) <= _LONGEST_LABEL)

@@ -33,12 +33,12 @@ def method_note(sentences: Iterable[str], libraries: Iterable[str] = ("scikit-le
         cited.add(works[key][1])
         return f"{works[key][0]} ({found[2]})" if found[4] else f"{works[key][0]} {found[2]}"
 
-    beside = listed(f"{name} {version(name)}" for name in libraries)
+    beside = join_with_and(f"{name} {version(name)}" for name in libraries)
     text = " ".join([*filter(None, sentences), f"The software was dtgrams {version('dtgrams')}, with {beside}."])
     return MethodNote(_CITATION.sub(cite, text), sorted(cited, key=str.lower))
 
 
-def described(method: str, settings: Mapping[str, Any] | None = None) -> str:
+def describe_method(method: str, settings: Mapping[str, Any] | None = None) -> str:
     """A sentence on a method, and one with its settings."""
     sentence, given = _texts()["methods"].get(method, f"The method was {method}."), dict(settings or {})
     if "culling" in given:
@@ -48,7 +48,7 @@ def described(method: str, settings: Mapping[str, Any] | None = None) -> str:
         return (
             f"{sentence} It took {grams}, in {parts or f'samples of {size:,} words'}. A text was compared with {how}."
         )
-    chosen = listed(f"{key} = {value}" for key, value in given.items() if value is not None)
+    chosen = join_with_and(f"{key} = {value}" for key, value in given.items() if value is not None)
     return sentence + f" It had {chosen}." * bool(chosen)
 
 
@@ -57,19 +57,19 @@ def vocabulary(feature: str, words: int, culling: float) -> str:
     return f"the {words:,} most frequent {kind}" + f" (culled at {culling:g}%)" * bool(culling)
 
 
-def parsed_with(models: str) -> str:
+def parser_sentence(models: str) -> str:
     """`models` is their label, and empty if nothing was parsed."""
     parser = " ([@qi2020])" * ("Stanza" in models)
     return f"Texts were parsed into Universal Dependencies ([@marneffe2021]) with {models}{parser}." * bool(models)
 
 
-def listed(items: Iterable[str]) -> str:
+def join_with_and(items: Iterable[str]) -> str:
     *most, last = [*items] or [""]
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def some_of(names: Sequence[str], most: int = 10) -> str:
-    return listed([*names[:most], *[f"{len(names) - most:,} more"] * (len(names) > most)])
+def abbreviated_list(names: Sequence[str], most: int = 10) -> str:
+    return join_with_and([*names[:most], *[f"{len(names) - most:,} more"] * (len(names) > most)])
 
 
 @cache

@@ -7,12 +7,12 @@ from typing import Any
 from dtgrams.corpus.text.language import language_name
 from dtgrams.document import Document
 from dtgrams.features.segments import word_count
-from dtgrams.methods.attribution import NAMED_FROM, Answer, Inquiry
+from dtgrams.methods.attribution import NAMING_THRESHOLD, Answer, AttributionTask
 from dtgrams.methods.background.selection import Background
-from dtgrams.methods.background.statistics import Reference
-from dtgrams.methods.planning import Plan
+from dtgrams.methods.background.statistics import BackgroundStatistics
+from dtgrams.methods.planning import AttributionPlan
 from dtgrams.progress import progress
-from dtgrams.report.citations import MethodNote, described, listed, method_note, parsed_with
+from dtgrams.report.citations import MethodNote, describe_method, join_with_and, method_note, parser_sentence
 from dtgrams.report.grams.patterns import Pattern, PatternFinder
 from dtgrams.report.pages import render
 from dtgrams.syntax.models import Models
@@ -75,7 +75,7 @@ def patterns_of(answers: Sequence[Answer], models: str | None, cache: str | None
     return [list(map(with_tree, own)) for own in found]
 
 
-def attribution_note(inquiries: Sequence[tuple[Inquiry, bool]], models: str) -> MethodNote:
+def attribution_note(inquiries: Sequence[tuple[AttributionTask, bool]], models: str) -> MethodNote:
     """Each inquiry comes with whether it was closed. `models` is the parser's label."""
     sentences = [
         sentence
@@ -83,33 +83,33 @@ def attribution_note(inquiries: Sequence[tuple[Inquiry, bool]], models: str) -> 
         for plan in inquiry.plans.values()
         for sentence in _sentences(inquiry, plan, closed, with_corpus=len(inquiries) == 1)
     ]
-    return method_note([*dict.fromkeys(sentences), parsed_with(models)])
+    return method_note([*dict.fromkeys(sentences), parser_sentence(models)])
 
 
 def statistics_sentence(background: Background) -> str:
     """For a method that must know what is usual in each language."""
-    if isinstance(background, Reference):
+    if isinstance(background, BackgroundStatistics):
         return "What is usual in each language came from a file of statistics, or else from those of dtgrams."
     source = f"{len(background):,} texts by other people" if background else "the statistics that come with dtgrams"
     return f"What is usual in each language came from {source}."
 
 
-def _sentences(inquiry: Inquiry, plan: Plan, closed: bool, with_corpus: bool) -> list[str]:
+def _sentences(inquiry: AttributionTask, plan: AttributionPlan, closed: bool, with_corpus: bool) -> list[str]:
     method, choices = plan.method, inquiry.choices
     languages, words = (
-        listed(sorted({language_name(text.language) for text in plan.known})),
+        join_with_and(sorted({language_name(text.language) for text in plan.known})),
         sum(map(word_count, plan.known)),
     )
     corpus = f"The {len(inquiry.candidates):,} candidates were known from {len(plan.known):,} texts"
     calibration = "on other corpora" if plan.is_across else "on held-out works, from priors fitted on other corpora"
     return [
         f"{corpus} of {words:,} words in all, in {languages}." * with_corpus,
-        described(method.name, method.settings_with(choices.feature, choices.params.get(method.name, {}))),
+        describe_method(method.name, method.settings_with(choices.feature, choices.params.get(method.name, {}))),
         statistics_sentence(plan.background) * method.background,
         f"Probabilities were calibrated {calibration}, with all candidates equally likely beforehand.",
         "One of the candidates was taken to have written each text."
         if closed
-        else f"The writer could be a stranger, and a candidate was named from a probability of {NAMED_FROM}.",
+        else f"The writer could be a stranger, and a candidate was named from a probability of {NAMING_THRESHOLD}.",
     ]
 
 

@@ -9,14 +9,14 @@ from pyspark.sql import functions as F
 
 from dtgrams.api.attribute import COLUMNS, answer_row
 from dtgrams.api.parsing import Parsing
-from dtgrams.corpus.reader import Unusable, unknown_text
+from dtgrams.corpus.reader import UnusableText, unknown_text
 from dtgrams.corpus.repeats import already_known
 from dtgrams.corpus.tables.rows import row_of
 from dtgrams.document import Document
-from dtgrams.lake.arrow import Row
-from dtgrams.methods.attribution import Answer, Inquiry
+from dtgrams.lake.arrow import RowDict
+from dtgrams.methods.attribution import Answer, AttributionTask
 from dtgrams.methods.planning import stated_or_sure_language
-from dtgrams.spark.parsing import Parsers
+from dtgrams.spark.parsing import WorkerParsers
 from dtgrams.spark.udfs import batched_udf
 
 ANSWER_COLUMNS = COLUMNS[1:]
@@ -35,7 +35,7 @@ class Answering:
     """Candidates that are being learnt, a language at a time, and how to answer for them."""
 
     known: Sequence[Document]
-    inquiry: Inquiry
+    inquiry: AttributionTask
     parsing: Parsing
     closed: bool
 
@@ -75,7 +75,7 @@ class Answering:
         parsers = {}
         for name in {plan.models for plan in self.inquiry.plans.values() if plan.models}:
             needed = [language for language, plan in self.inquiry.plans.items() if plan.models == name]
-            parsers[name] = Parsers.for_workers(rows.sparkSession, name, needed)
+            parsers[name] = WorkerParsers.for_workers(rows.sparkSession, name, needed)
         # The copy has only what has been learnt so far, whatever later calls add.
         work = partial(_answer, inquiry=self.inquiry.about([]), parsers=parsers, closed=self.closed)
         return rows, batched_udf(work, _ANSWER).asNondeterministic()
@@ -90,7 +90,7 @@ def _group_answers(rows: DataFrame, answer: Callable[[Column], Column]) -> DataF
     return groups.agg(F.collect_list(_TEXT).alias(_TEXT)).select(_GROUP, answer(F.col(_TEXT)).alias(_RESULT))
 
 
-def _prepare(rows: Sequence[Row], known: Sequence[Document], language: str | None) -> list[Row]:
+def _prepare(rows: Sequence[RowDict], known: Sequence[Document], language: str | None) -> list[RowDict]:
     """Clean each text and find its language, or say why it cannot be answered."""
     read = list(map(_read, rows))
     repeats = already_known(known, [text for text in read if isinstance(text, Document)], refuse=True)
@@ -98,7 +98,7 @@ def _prepare(rows: Sequence[Row], known: Sequence[Document], language: str | Non
     prepared = []
     for row, text in zip(rows, read, strict=True):
         result = dict.fromkeys(("id", "text", "language", "group", "error")) | {"id": row["id"]}
-        if isinstance(text := refusals.get(text, text), Unusable):  # type: ignore[arg-type]
+        if isinstance(text := refusals.get(text, text), UnusableText):  # type: ignore[arg-type]
             prepared.append(result | {"error": text.reason})
         else:
             found = language or stated_or_sure_language(text)
@@ -106,17 +106,17 @@ def _prepare(rows: Sequence[Row], known: Sequence[Document], language: str | Non
     return prepared
 
 
-def _read(row: Row) -> Document | Unusable:
+def _read(row: RowDict) -> Document | UnusableText:
     if row["error"]:
-        return Unusable(Document(""), "", row["error"])
+        return UnusableText(Document(""), "", row["error"])
     read = row_of(row, whole=False)
     read.is_clean = bool(row["is_clean"])
     return unknown_text(read)
 
 
 def _answer(
-    questions: Sequence[Sequence[Row]], inquiry: Inquiry, parsers: Mapping[str, Parsers], closed: bool
-) -> list[Row]:
+    questions: Sequence[Sequence[RowDict]], inquiry: AttributionTask, parsers: Mapping[str, WorkerParsers], closed: bool
+) -> list[RowDict]:
     documents = [
         Document(text["text"], text["language"], id=text["id"] or "", group=text["group"])
         for question in questions

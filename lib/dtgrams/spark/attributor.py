@@ -18,7 +18,7 @@ from dtgrams.errors import InputError
 from dtgrams.features.names import DEFAULT_FEATURE_SET
 from dtgrams.lake.arrow import collect_rows, local_frame
 from dtgrams.lake.input_tables import column_expressions, quoted
-from dtgrams.methods.attribution import Inquiry
+from dtgrams.methods.attribution import AttributionTask
 from dtgrams.methods.base import check_known_size
 from dtgrams.progress import log
 from dtgrams.spark.answering import ANSWER_COLUMNS, Answering
@@ -122,7 +122,7 @@ class AuthorAttributorModel(Model, _AttributorParams):
         choices = choices_of(value("method"), value("feature"), delta, *graphs, value("models"))
         parsing = Parsing(language=value("language"), cache=value("cache"))
         known = without_repeats(self.known)
-        inquiry = Inquiry(parsing.in_language(known), [], parsing.read_background(value("background")), choices)
+        inquiry = AttributionTask(parsing.in_language(known), [], parsing.read_background(value("background")), choices)
         answering = Answering(known, inquiry, parsing, value("closed"))
         answering.learn([inquiry.usual_language])
         return answering

@@ -7,10 +7,10 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 
 from dtgrams.corpus.files.inputs import find_inputs
-from dtgrams.corpus.files.opening import Source
+from dtgrams.corpus.files.opening import SourceFile
 from dtgrams.corpus.reddit.comments import Comment, CommentReader, Filters, RowCounts
 from dtgrams.errors import InputError
-from dtgrams.lake.arrow import Row, map_rows
+from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.input_tables import COMMENT, judged, open_table
 
 
@@ -44,6 +44,6 @@ def read_dumps(
     return reduce(DataFrame.unionByName, parts)
 
 
-def _read(numbers: Iterator[Row], files: Sequence[Source], reader: CommentReader) -> Iterator[Row]:
+def _read(numbers: Iterator[RowDict], files: Sequence[SourceFile], reader: CommentReader) -> Iterator[RowDict]:
     for number in numbers:
         yield from (comment._asdict() for comment in reader.read(files[number["id"]], RowCounts()))

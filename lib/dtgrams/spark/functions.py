@@ -11,7 +11,7 @@ from dtgrams.corpus.text.cleaning import clean_comment, clean_text
 from dtgrams.corpus.text.language import language_code, sure_language
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.spark.grams import grams_of
-from dtgrams.spark.parsing import PARSED, Parsers
+from dtgrams.spark.parsing import PARSED, WorkerParsers
 from dtgrams.spark.udfs import batched_udf
 from dtgrams.syntax.models import Models
 
@@ -35,7 +35,7 @@ def register_functions(spark: SparkSession, models: str = "auto", languages: Seq
         else list(map(language_code, [languages] if isinstance(languages, str) else languages))
     )
     Models.named(models).stage(codes or [])
-    parsers = Parsers.for_workers(spark, models, codes)
+    parsers = WorkerParsers.for_workers(spark, models, codes)
     functions = {
         "dtgrams_clean": batched_udf(partial(_each_text, clean_text), "string"),
         "dtgrams_clean_comment": batched_udf(partial(_each_text, clean_comment), "string"),
@@ -53,7 +53,9 @@ def _each_text(function: Callable[[str], str | None], texts: Sequence[str | None
     return [None if text is None or len(text) > MAX_TEXT_CHARS else _or_null(function, text) for text in texts]
 
 
-def _parse(parsers: Parsers, texts: Sequence[str | None], languages: Sequence[str | None] | None = None) -> list[Any]:
+def _parse(
+    parsers: WorkerParsers, texts: Sequence[str | None], languages: Sequence[str | None] | None = None
+) -> list[Any]:
     if not parsers.shared:
         raise SettingsError("no models are downloaded yet: call register_functions with languages, or other models")
     _require_strings(texts)

@@ -12,7 +12,7 @@ from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.features.grams import Grams
 from dtgrams.features.names import RECIPE, Feature, feature_named
-from dtgrams.lake.arrow import Row
+from dtgrams.lake.arrow import RowDict
 from dtgrams.lake.input_tables import quoted
 from dtgrams.spark.params import StageParams, param, require_new, type_of
 from dtgrams.spark.parsing import cleaned_text
@@ -104,8 +104,8 @@ def grams_of(value: Any, feature: str) -> list[str]:
     return Grams(document).names(feature)
 
 
-def _extract(values: Sequence[Any], feature: str) -> list[Row]:
-    rows: list[Row] = []
+def _extract(values: Sequence[Any], feature: str) -> list[RowDict]:
+    rows: list[RowDict] = []
     for value in values:
         try:
             rows.append({"grams": grams_of(value, feature), "error": None})

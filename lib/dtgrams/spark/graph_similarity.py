@@ -17,7 +17,7 @@ from dtgrams.features.graphs.paths import path_vector
 from dtgrams.features.graphs.synonyms import wordnet_synonyms
 from dtgrams.features.vectors.ids import Vector
 from dtgrams.features.vectors.products import dot_products
-from dtgrams.lake.arrow import Row, local_frame, map_rows
+from dtgrams.lake.arrow import RowDict, local_frame, map_rows
 from dtgrams.lake.export import export, in_order, keyed
 from dtgrams.lake.queries.pairs import pairs_in, studied
 from dtgrams.lake.queries.samples import note_unparsed, sampled
@@ -85,7 +85,7 @@ def comparing_on(spark: SparkSession) -> Compare:
 
 
 def _graphs(parses: DataFrame, feature_set: str, wordnet: str | None) -> DataFrame:
-    def build(rows: Iterator[Row]) -> Iterator[Row]:
+    def build(rows: Iterator[RowDict]) -> Iterator[RowDict]:
         for name, own in groupby(rows, itemgetter("name")):
             vector = path_vector(map(Parse.from_row, own), feature_set, wordnet_synonyms(wordnet) if wordnet else None)
             yield {"name": name, "grams": vector.ids, "weights": vector.values}
@@ -99,7 +99,7 @@ def _blocks(graphs: DataFrame, own: str, own_blocks: int, other: str, other_bloc
     return placed.withColumn(other, F.explode(F.sequence(F.lit(0), F.lit(other_blocks - 1))))
 
 
-def _multiply(graphs: Iterator[Row]) -> Iterator[Row]:
+def _multiply(graphs: Iterator[RowDict]) -> Iterator[RowDict]:
     for _, block in groupby(graphs, itemgetter("row", "column")):
         texts, profiles = dict[str, Vector](), dict[str, Vector]()
         for row in block:

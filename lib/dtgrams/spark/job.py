@@ -13,10 +13,10 @@ from dtgrams.corpus.files.inputs import TableInput, catalog_name
 from dtgrams.corpus.files.locations import full_path, locate, spark_urls
 from dtgrams.corpus.files.opening import folder_contents
 from dtgrams.corpus.files.table_folders import DELTA, refuse_files_of_tables, table_format
-from dtgrams.corpus.reader import Unusable, stream_unknown
+from dtgrams.corpus.reader import UnusableText, stream_unknown
 from dtgrams.engine.workers import errors_from_workers
 from dtgrams.errors import InputError, SettingsError
-from dtgrams.lake.arrow import Row, map_rows
+from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.input_tables import OpenTable, identifiers, open_table
 from dtgrams.lake.session import configured, cores_now
 from dtgrams.output import check_targets, text_output, write_csv
@@ -91,9 +91,9 @@ def _file_texts(spark: SparkSession, path: str) -> tuple[DataFrame, Column]:
     return rows, F.struct(*rows.columns)
 
 
-def _read(_: Iterator[Row], path: str) -> Iterator[Row]:
+def _read(_: Iterator[RowDict], path: str) -> Iterator[RowDict]:
     for text in stream_unknown(path):
-        if isinstance(text, Unusable):
+        if isinstance(text, UnusableText):
             yield {"id": text.text.id, "error": text.reason}
         else:
             yield {"id": text.id, "text": text.text, "language": text.language, "group": text.group, "is_clean": True}

@@ -12,7 +12,7 @@ from dtgrams.corpus.text.language import language_code
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.lake.input_tables import quoted
 from dtgrams.spark.params import StageParams, param, require_new, require_strings
-from dtgrams.spark.parsing import PARSED, Parsers, cleaned_text, language_of
+from dtgrams.spark.parsing import PARSED, WorkerParsers, cleaned_text, language_of
 from dtgrams.spark.udfs import batched_udf
 from dtgrams.syntax.models import Models
 
@@ -60,7 +60,9 @@ class StanzaParser(Transformer, StageParams):
         require_strings(dataset, self._value("inputCol"))
         require_new(dataset, output, error)
         texts, stated = F.col(quoted(self._value("inputCol"))), self._stated_language(dataset)
-        parsers = Parsers.for_workers(dataset.sparkSession, self._value("models"), self._needed(dataset, texts, stated))
+        parsers = WorkerParsers.for_workers(
+            dataset.sparkSession, self._value("models"), self._needed(dataset, texts, stated)
+        )
         # Spark would otherwise copy the UDF into a later filter on its result, and parse every text twice.
         parse = batched_udf(parsers.parse_rows, PARSED).asNondeterministic()
         result = F.col(_RESULT)

@@ -14,7 +14,7 @@ from dtgrams.document import Document
 from dtgrams.engine.models import SharedModels, fetch, share_with_session
 from dtgrams.engine.workers import torch_device
 from dtgrams.errors import InputError, LanguageError
-from dtgrams.lake.arrow import Row
+from dtgrams.lake.arrow import RowDict
 from dtgrams.lake.tables import TREES
 from dtgrams.progress import log
 from dtgrams.syntax.models import Models
@@ -28,14 +28,14 @@ _tuned: dict[str, bool] = {}
 
 
 @dataclass(frozen=True)
-class Parsers:
+class WorkerParsers:
     """What travels to the workers: which models there are for each language. A Stanza pipeline cannot be pickled."""
 
     label: str
     shared: Mapping[str, SharedModels]
 
     @classmethod
-    def for_workers(cls, spark: SparkSession, name: str, languages: Iterable[str] | None = None) -> "Parsers":
+    def for_workers(cls, spark: SparkSession, name: str, languages: Iterable[str] | None = None) -> "WorkerParsers":
         """On the driver. Without `languages`, all that the models already have; with them, those that can be had."""
         models, shared = Models.named(name).stage([]), {}
         for language in _all_languages(models) if languages is None else languages:
@@ -45,9 +45,9 @@ class Parsers:
                 log.warning(str(error))
         return cls(models.label_for(shared), shared)
 
-    def parse_rows(self, texts: Sequence[str | None], languages: Sequence[str | None] | None = None) -> list[Row]:
+    def parse_rows(self, texts: Sequence[str | None], languages: Sequence[str | None] | None = None) -> list[RowDict]:
         """A row of `PARSED` for each text. One that cannot be parsed has an `error` in place of its trees."""
-        rows: list[Row] = []
+        rows: list[RowDict] = []
         waiting: dict[str, dict[int, str]] = defaultdict(dict)
         for index, (text, stated) in enumerate(zip(texts, languages or [None] * len(texts), strict=True)):
             rows.append(_NO_TREES | {"language": None, "error": None})

@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from dtgrams.errors import InputError
 from dtgrams.features.names import Feature
-from dtgrams.lake.arrow import Row
+from dtgrams.lake.arrow import RowDict
 from dtgrams.lake.input_tables import quoted
 from dtgrams.syntax.conllu import MAX_SENTENCE_WORDS
 from dtgrams.syntax.trees import Parse, is_tree, one_tree
@@ -53,7 +53,7 @@ def annotation_columns(dataset: DataFrame, name: str, feature: Feature) -> Colum
     )
 
 
-def parse_of(row: Row | None) -> Parse:
+def parse_of(row: RowDict | None) -> Parse:
     """From a struct of `tree_columns` or `annotation_columns`. Raises `InputError` unless it holds whole trees."""
     if row is None or row.get("heads") is None or not len(row["heads"]):
         raise InputError("the row has no trees")

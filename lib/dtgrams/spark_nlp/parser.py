@@ -17,7 +17,7 @@ from sparknlp.annotation import Annotation
 from sparknlp.base import DocumentAssembler
 
 from dtgrams.errors import DtgramsError
-from dtgrams.lake.arrow import Row, map_rows
+from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.tables import TREES
 from dtgrams.progress import log
 from dtgrams.spark_nlp.jvm import call, field
@@ -111,13 +111,13 @@ def no_tokens(spark: SparkSession, rows: DataFrame | None = None) -> DataFrame:
     return (rows or spark.range(0)).select("*", *columns)
 
 
-def _documents(sentences: Iterator[Row]) -> Iterator[Row]:
+def _documents(sentences: Iterator[RowDict]) -> Iterator[RowDict]:
     for key, group in groupby(sentences, itemgetter("key")):
         own = [row for row in group if row["words"]]
         yield {"key": key, **vars(Parse.of(map(_words, own), sum(row["piece"] == 1 for row in own)))}
 
 
-def _words(row: Row) -> list[Word]:
+def _words(row: RowDict) -> list[Word]:
     if foreign := set(row["upos"]) - UNIVERSAL_TAGS:
         raise DtgramsError(
             f"the Spark NLP tagger gave '{min(foreign)}', which is not a universal tag, and languages cannot be "

@@ -14,7 +14,7 @@ from dtgrams.engine.stage import Keyed, Stage
 from dtgrams.engine.sync import TASKS_PER_CORE_AND_COMMIT
 from dtgrams.engine.workers import torch_device
 from dtgrams.hashing import digest
-from dtgrams.lake.arrow import Row, map_rows
+from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.queries.pairs import translated_pair
 from dtgrams.lake.queries.samples import first_documents, limits
 from dtgrams.lake.tables import BY_NAME
@@ -55,7 +55,7 @@ def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
     return map_rows(rows.sortWithinPartitions("kind"), translate, BY_NAME["translations"].schema)
 
 
-def _translate(rows: Iterator[Row], settings: Translate) -> Iterator[Row]:
+def _translate(rows: Iterator[RowDict], settings: Translate) -> Iterator[RowDict]:
     for (source, target), group in groupby(rows, itemgetter("language", "target")):
         own = list(group)
         texts = [row["text"] for row in own]

@@ -12,8 +12,8 @@ import dtgrams as api
 from dtgrams.document import Document
 from dtgrams.evaluation.fits import Fit, fit_on_documents
 from dtgrams.evaluation.trials import Entry, draw_trials
-from dtgrams.methods.background.selection import by_language
-from dtgrams.methods.background.statistics import Reference, statistics_of
+from dtgrams.methods.background.selection import group_by_language
+from dtgrams.methods.background.statistics import BackgroundStatistics, statistics_of
 from dtgrams.methods.catalog import METHOD_NAMES, method_named
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents
@@ -144,8 +144,8 @@ def test_other_models_are_told_what_to_pass_before_anything_is_parsed(attribute,
 
 def test_a_reference_file_serves_the_models_that_made_it_and_no_others(attribute, other_models, tmp_path):
     known, unknown = texts("en", range(3), AUTHORS[:2]), texts("de", [0], AUTHORS[:2])
-    others = by_language(parsed("en")[10:] + parsed("de")[10:])
-    content = Reference({language: statistics_of(own) for language, own in others.items()}).to_json()
+    others = group_by_language(parsed("en")[10:] + parsed("de")[10:])
+    content = BackgroundStatistics({language: statistics_of(own) for language, own in others.items()}).to_json()
     (tmp_path / "usual.any").write_bytes(content)
     result, rows = attribute(known, unknown, "--background", tmp_path / "usual.any")
     assert "shipped" not in result.err

@@ -6,12 +6,12 @@ import pytest
 
 from dtgrams.corpus.files.opening import content_hash, find_sources
 from dtgrams.lake.sources import StoredSource
-from dtgrams.stages.ingest.changes import Inputs
+from dtgrams.stages.ingest.changes import InputChanges
 
 
 @pytest.fixture
 def inputs():
-    return Inputs([], {}, "filters")
+    return InputChanges([], {}, "filters")
 
 
 def night(inputs, *paths):

@@ -3,7 +3,7 @@ from statistics import fmean
 
 import pytest
 
-from dtgrams.evaluation.curves import Text, accuracies, yardstick
+from dtgrams.evaluation.curves import TextVector, accuracies, comparison_space
 from dtgrams.methods.classifiers.adapted import AdaptedClassifier
 from dtgrams.report.pipeline.curves import curve_point
 from dtgrams.syntax.parsing import parse_documents
@@ -21,7 +21,7 @@ def sides():
 
 def curve(standard, known, unknown):
     rows = [
-        Text(text.author, side is unknown, len(text.text), vector)
+        TextVector(text.author, side is unknown, len(text.text), vector)
         for side in (known, unknown)
         for text, vector in zip(side, standard.vectors(side), strict=True)
     ]
@@ -32,7 +32,7 @@ def curve(standard, known, unknown):
 def test_accuracy_is_the_adapted_methods_over_every_set_of_candidates(sides, source):
     (english, german), others = sides, ["other_1", "other_2", "other_3", "other_4"] * (source == "background")
     background = parse_documents([text for code in ("en", "de") for text in texts(code, range(5), others)], "compact")
-    standard = yardstick(background, {"en": english[0].parser, "de": german[0].parser}, list)
+    standard = comparison_space(background, {"en": english[0].parser, "de": german[0].parser}, list)
     assert standard.source == source
     points = {point[:3]: point.accuracy for point in curve(standard, english, german)}
     hits = {key: [] for key in points}
@@ -49,13 +49,13 @@ def test_accuracy_is_the_adapted_methods_over_every_set_of_candidates(sides, sou
 
 def test_without_other_statistics_a_pairs_own_texts_serve_and_that_is_said():
     english, german = (sorted(parsed(code), key=lambda text: text.author) for code in ("en", "de"))
-    standard = yardstick([], {"en": "other models", "de": "other models"}, lambda: english + german)
+    standard = comparison_space([], {"en": "other models", "de": "other models"}, lambda: english + german)
     assert standard.source == "transductive"
     assert fmean(point.accuracy for point in curve(standard, english, german) if point.candidates == 4) > 0.5
 
 
 def test_candidates_who_tie_have_not_won():
-    same = [Text(author, is_test, 1, [1.0, 0.0]) for is_test in (False, True) for author in "ab"]
+    same = [TextVector(author, is_test, 1, [1.0, 0.0]) for is_test in (False, True) for author in "ab"]
     assert [point.accuracy for point in accuracies(same, None, [2], [1])] == [0, 0]
 
 

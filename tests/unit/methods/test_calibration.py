@@ -10,7 +10,7 @@ from dtgrams import BlendClassifier, Calibrated, progress
 from dtgrams.features.segments import excerpt, work_of
 from dtgrams.methods.base import Attributor
 from dtgrams.methods.calibration.calibrated import fit_sharpness
-from dtgrams.methods.calibration.held_out import NOBODY, held_out
+from dtgrams.methods.calibration.held_out import STRANGER_LABEL, held_out
 from dtgrams.methods.calibration.likeness import CandidateLikeness, Likeness
 from dtgrams.methods.calibration.priors import ONE_WORK, WITHIN
 from support import AUTHORS, recipe, texts
@@ -43,14 +43,14 @@ def test_no_work_is_on_both_sides_and_a_strangers_column_is_gone():
     assert [round(each.length, -1) for each in levels[:3]] == [250, 700, 2_000]
     for level in levels:
         assert level.is_fair.all() and level.scores.max() == 0
-        assert set(level.authors) == {NOBODY, *range(6)}
+        assert set(level.authors) == {STRANGER_LABEL, *range(6)}
         assert np.isinf(level.scores).any(axis=1).all()
 
 
 def test_pieces_of_an_authors_only_work_never_count_as_hits():
     known = [replace(each, work=each.author) for each in texts("en", range(4))]
     level = held_out(Memoriser(), known, labels_of(known))[-1]
-    assert level.is_fair.tolist() == (level.authors == NOBODY).tolist()
+    assert level.is_fair.tolist() == (level.authors == STRANGER_LABEL).tolist()
     authors = [each.author for each in known]
     assert Calibrated(BlendClassifier()).fit(known, authors).prior_ is ONE_WORK
     assert Calibrated(BlendClassifier()).fit(texts("en", range(4)), authors).prior_ is WITHIN

@@ -13,7 +13,7 @@ import dtgrams as api
 from dtgrams import Document, DtgramsError
 from dtgrams.corpus.text.words import WORD, word_list, word_starts
 from dtgrams.features.grams import Grams
-from dtgrams.features.segments import middle, samples, word_count
+from dtgrams.features.segments import middle_words, word_count, word_samples
 from dtgrams.features.vectors.ids import hash_of, hashes
 from dtgrams.methods.classifiers.distances import DISTANCES
 from support import AUTHORS, DATA, parsed, texts
@@ -91,18 +91,18 @@ def test_the_quick_ways_to_words_and_hashes_equal_the_plain_ones(text):
 
 def test_samples_have_exactly_their_words_and_stay_one_work():
     text = Document(" ".join(f"w{number}," for number in range(110)), id="book")
-    found = samples(text, 20)
+    found = word_samples(text, 20)
     assert [word_list(each.text) for each in found] == [
         [f"w{n}" for n in range(at, at + 20)] for at in range(0, 100, 20)
     ]
-    assert [each.id for each in samples(text, 20, most=2)] == ["book#1", "book#3"]
+    assert [each.id for each in word_samples(text, 20, most=2)] == ["book#1", "book#3"]
     assert len({each.work for each in found}) == 1 and found[0].work
-    assert samples(text, 60) == samples(text, 0) == [text]
+    assert word_samples(text, 60) == word_samples(text, 0) == [text]
 
 
 def test_the_middle_of_a_parsed_text_has_the_trees_of_about_those_words():
     for text in parsed("en")[:5]:
-        part = middle(text, 60)
+        part = middle_words(text, 60)
         assert word_count(part) == 60
         assert 40 < sum(word.isalpha() for word in part.trees.words) < 80
         assert " ".join(word_list(part.text)[25:35]) in " ".join(word_list(" ".join(part.trees.words)))

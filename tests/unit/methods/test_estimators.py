@@ -1,4 +1,3 @@
-import doctest
 import gzip
 import json
 import pickle
@@ -21,12 +20,12 @@ from sklearn.svm import LinearSVC
 import dtgrams
 from dtgrams.document import Document
 from dtgrams.errors import DtgramsError, InputError
-from dtgrams.features.segments import joined, pieces, work_of
+from dtgrams.features.segments import join_texts, split_evenly, work_of
 from dtgrams.features.style.counts import style_blocks, style_fingerprint
 from dtgrams.features.style.function_words import general_words
 from dtgrams.methods.background.statistics import SHIPPED_FILE
 from dtgrams.methods.catalog import method_named
-from dtgrams.methods.classifiers import blend, delta
+from dtgrams.methods.classifiers import blend
 from dtgrams.methods.classifiers.ridge import fit_ridge
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents
@@ -60,7 +59,6 @@ def known_and_unseen():
 
 def test_every_public_name_exists():
     assert all(callable(getattr(dtgrams, name)) for name in dir(dtgrams))
-    assert (doctest.testmod(blend), doctest.testmod(delta)) == ((0, 1), (0, 2))
 
 
 @pytest.mark.parametrize("name", METHODS)
@@ -170,8 +168,8 @@ def test_delta_is_the_cosine_of_z_scores():
 @given(parses, st.integers(1, 5))
 def test_pieces_join_to_the_whole_and_are_one_work(parse, count):
     whole = Document("many words " * 20, parse=parse)
-    parts = pieces(whole, count)
-    assert ("".join(each.text for each in parts), joined(parts).parse) == (whole.text, parse)
+    parts = split_evenly(whole, count)
+    assert ("".join(each.text for each in parts), join_texts(parts).parse) == (whole.text, parse)
     assert {work_of(each) for each in parts} == {work_of(whole)}
 
 

@@ -17,7 +17,7 @@ from dtgrams.features.style.counts import style_blocks, style_words
 from dtgrams.methods import reasons
 from dtgrams.methods.catalog import METHODS, method_named
 from dtgrams.methods.verification.lambdag import GrammarBlock
-from dtgrams.report.citations import described, method_note
+from dtgrams.report.citations import describe_method, method_note
 from dtgrams.report.grams.drawing import sentence_layout
 from dtgrams.report.grams.examples import example_of
 from dtgrams.report.grams.glosses import gloss
@@ -208,6 +208,6 @@ def test_deltas_options_are_refused_for_other_methods():
 
 @pytest.mark.parametrize("method", [each.name for each in METHODS] + ["combined", "lambdag", "impostors"])
 def test_every_method_has_a_sentence_and_its_references(method):
-    note = method_note([described(method)])
+    note = method_note([describe_method(method)])
     assert note.references and "[@" not in note.text
     assert all(re.search(r"\((\d{4})\)", work)[1] in note.text for work in note.references)

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from dtgrams.corpus.files.formats import PACKED, TABLES, TEXTS, suffix_of, why_not_read
 from dtgrams.corpus.files.locations import locate
-from dtgrams.corpus.files.opening import Source, find_sources
+from dtgrams.corpus.files.opening import SourceFile, find_sources
 from dtgrams.errors import InputError, SettingsError
 
 # The columns that `--columns` can name.
@@ -33,7 +33,7 @@ class TableInput:
 
 
 class Inputs(NamedTuple):
-    files: list[Source]
+    files: list[SourceFile]
     tables: list[TableInput]
 
 

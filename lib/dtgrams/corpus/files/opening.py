@@ -44,7 +44,7 @@ _END_BYTES = 2**20
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     """A file, or a whole corpus folder, that is ingested as one. While `signature` stays, so does its content.
 
     With `is_delta` it is the folder of a Delta table, which only Spark can read. It then has no signature or size.
@@ -66,9 +66,9 @@ class FolderContents(NamedTuple):
     tables: list[TableFolder]
 
 
-def find_sources(inputs: Sequence[str]) -> list[Source]:
+def find_sources(inputs: Sequence[str]) -> list[SourceFile]:
     """What each file, folder or glob holds, once each."""
-    found: dict[str, Source] = {}
+    found: dict[str, SourceFile] = {}
     for given in inputs:
         fs, path = locate(given)
         matches = [path] if fs.exists(path) else fs.glob(path)
@@ -86,14 +86,14 @@ def find_sources(inputs: Sequence[str]) -> list[Source]:
     return sorted(found.values(), key=lambda source: source.path)
 
 
-def content_hash(source: Source) -> str:
+def content_hash(source: SourceFile) -> str:
     """Tells a source by what it holds, wherever it lies."""
     if not source.is_folder:
         return _file_hash(source.path)
     return digest({each.name: _file_hash(f"{source.path}/{each.name}") for each in text_files(source.path)})
 
 
-def as_it_is_now(source: Source) -> Source:
+def as_it_is_now(source: SourceFile) -> SourceFile:
     """Read the source's size, time and identity again from its path. Raises if it is gone."""
     with suppress(OSError, InputError):
         if source.is_folder:
@@ -103,12 +103,12 @@ def as_it_is_now(source: Source) -> Source:
     raise changed_error(source)
 
 
-def require_unchanged(source: Source) -> None:
+def require_unchanged(source: SourceFile) -> None:
     if as_it_is_now(source).identity != source.identity:
         raise changed_error(source)
 
 
-def changed_error(source: Source) -> UnreadableError:
+def changed_error(source: SourceFile) -> UnreadableError:
     return UnreadableError(
         f"{source.path}: it was changed, moved or replaced during this run, so nothing of it was stored; run again"
     )
@@ -172,7 +172,7 @@ def read_text(path: str, limit: int) -> str:
     return text
 
 
-def _sources(path: str) -> list[Source]:
+def _sources(path: str) -> list[SourceFile]:
     fs, inner = locate(path)
     if not fs.isdir(inner):
         return [_file_source(path, _file_info(path))]
@@ -183,7 +183,7 @@ def _sources(path: str) -> list[Source]:
     texts, tables, left_out = layout_of(files, authors=True)
     report_left_out(path, left_out)
     sources = [_file_source(f"{path}/{name}", files[name]) for name in tables]
-    sources += [Source(table.path, "", 0, is_folder=True, is_delta=True) for table in table_folders]
+    sources += [SourceFile(table.path, "", 0, is_folder=True, is_delta=True) for table in table_folders]
     if texts:
         sources.append(_folder_source(path, files, texts))
     return sources
@@ -194,15 +194,15 @@ def _file_info(path: str) -> dict[str, Any]:
     return fs.info(os.path.realpath(inner) if os.path.islink(inner) else inner)
 
 
-def _file_source(path: str, info: dict[str, Any]) -> Source:
-    return Source(path, digest(_stamp(info)), info["size"], identity=digest(_identity(info)))
+def _file_source(path: str, info: dict[str, Any]) -> SourceFile:
+    return SourceFile(path, digest(_stamp(info)), info["size"], identity=digest(_identity(info)))
 
 
-def _folder_source(path: str, files: dict[str, dict[str, Any]], texts: Sequence[TextFile]) -> Source:
+def _folder_source(path: str, files: dict[str, dict[str, Any]], texts: Sequence[TextFile]) -> SourceFile:
     own = {text.name: files[text.name] for text in texts}
     signature = digest({name: _stamp(info) for name, info in own.items()})
     identity = digest({name: _identity(info) for name, info in own.items()})
-    return Source(path, signature, sum(info["size"] for info in own.values()), is_folder=True, identity=identity)
+    return SourceFile(path, signature, sum(info["size"] for info in own.values()), is_folder=True, identity=identity)
 
 
 def _all_files(folder: str) -> dict[str, dict[str, Any]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dtgrams.corpus.pan.answers import NOBODY, read_authors, read_json
 from dtgrams.corpus.pan.verification_problems import entries_of, report_unused
-from dtgrams.corpus.reader import Unusable, read_corpus, read_unknown
+from dtgrams.corpus.reader import UnusableText, read_corpus, read_unknown
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 
@@ -44,7 +44,7 @@ def is_open_set(folder: str) -> bool:
     return NOBODY in truth.values() if (truth := _truth(folder)) else Path(folder, _FANDOMS).is_file()
 
 
-def read_attribution_problem(folder: str) -> tuple[list[Document], list[Document], list[Unusable]]:
+def read_attribution_problem(folder: str) -> tuple[list[Document], list[Document], list[UnusableText]]:
     """Known, unknown and unusable texts. The last two carry their true authors if the problem has them."""
     root, truth = Path(folder), _truth(folder)
     try:

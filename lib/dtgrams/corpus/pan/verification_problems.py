@@ -10,7 +10,7 @@ from dtgrams.corpus.files.layout import report_left_out
 from dtgrams.corpus.files.limits import check_corpus
 from dtgrams.corpus.files.opening import is_hidden
 from dtgrams.corpus.pan.answers import lines_of, parsed_json, read_truth
-from dtgrams.corpus.reader import Unusable, read_corpus, read_unknown, sift
+from dtgrams.corpus.reader import UnusableText, read_corpus, read_unknown, sift
 from dtgrams.corpus.text.language import detect, sure_language
 from dtgrams.document import Document
 from dtgrams.errors import InputError
@@ -51,7 +51,7 @@ def read_problems(folder: str) -> list[Problem]:
     return problems
 
 
-def sift_problems(folder: str) -> tuple[list[Problem], dict[str, Unusable]]:
+def sift_problems(folder: str) -> tuple[list[Problem], dict[str, UnusableText]]:
     """Like `read_problems`, but a questioned text that cannot be read is returned by its problem's name."""
     found = _pairs(path) if (path := pairs_file(folder)) else _folders(folder)
     if not found:
@@ -59,7 +59,7 @@ def sift_problems(folder: str) -> tuple[list[Problem], dict[str, Unusable]]:
             f"{folder}: found no problems; each is a subfolder with unknown.txt and known01.txt, or a line of {_PAIRS}"
         )
     problems = [each for each in found.values() if isinstance(each, Problem)]
-    return problems, {name: each for name, each in found.items() if isinstance(each, Unusable)}
+    return problems, {name: each for name, each in found.items() if isinstance(each, UnusableText)}
 
 
 def pairs_file(path: str) -> str | None:
@@ -113,7 +113,7 @@ def report_unused(folder: Path, used: Container[str], reason: str) -> None:
     report_left_out(str(folder), dict.fromkeys(unused, reason))
 
 
-def _folders(path: str) -> dict[str, Problem | Unusable]:
+def _folders(path: str) -> dict[str, Problem | UnusableText]:
     if not (root := Path(path)).is_dir():
         raise InputError(f"{path}: no such folder")
     if any(each.name.lower().startswith(("unknown", "known")) for each in entries_of(root, Path.is_file)):
@@ -123,7 +123,7 @@ def _folders(path: str) -> dict[str, Problem | Unusable]:
     return {each.name: _problem(each) for each in folders}
 
 
-def _problem(folder: Path) -> Problem | Unusable:
+def _problem(folder: Path) -> Problem | UnusableText:
     files = [path for path in entries_of(folder, Path.is_file) if suffix_of(path.name) in TEXTS | OTHER_TEXTS]
     known, unknown = ([path for path in files if re.match(f"(?i){kind}", path.name)] for kind in ("known", "unknown"))
     if len(unknown) != 1 or not known:
@@ -136,9 +136,9 @@ def _problem(folder: Path) -> Problem | Unusable:
     return unusable[0] if unusable else Problem.of(folder.resolve().name, known_texts, questioned[0])
 
 
-def _pairs(path: str) -> dict[str, Problem | Unusable]:
+def _pairs(path: str) -> dict[str, Problem | UnusableText]:
     """The first text of a pair is taken for the known one."""
-    found: dict[str, Problem | Unusable] = {}
+    found: dict[str, Problem | UnusableText] = {}
     chars = 0
     for where, line in lines_of(path):
         match parsed_json(line, where):

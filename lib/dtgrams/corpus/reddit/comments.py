@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from dtgrams.corpus.files.limits import MAX_COMMENT_CHARS, MAX_TEXT_CHARS
-from dtgrams.corpus.files.opening import Source, text_files
+from dtgrams.corpus.files.opening import SourceFile, text_files
 from dtgrams.corpus.parallel import in_processes
 from dtgrams.corpus.reddit.bots import is_known_bot
-from dtgrams.corpus.tables.rows import PassOver, Row, file_row, prose_of, table_rows
+from dtgrams.corpus.tables.rows import Row, SkipShortComments, file_row, prose_of, table_rows
 from dtgrams.corpus.text.language import detect_quickly, language_code
 from dtgrams.corpus.text.names import DELETED, author_name
 from dtgrams.corpus.text.reddit_markdown import is_takedown
@@ -76,7 +76,7 @@ class CommentReader:
     not_bots: frozenset[str] = frozenset()
     is_erased: Callable[[str], bool] | None = None
 
-    def read(self, source: Source, counts: RowCounts, helpers: int = 0) -> Iterator[Comment]:
+    def read(self, source: SourceFile, counts: RowCounts, helpers: int = 0) -> Iterator[Comment]:
         """The kept comments, in order. `helpers` is a number of further processes to clean and label them.
 
         A faulty file raises, perhaps only at its end: keep nothing until then.
@@ -120,10 +120,10 @@ class CommentReader:
 
         return list(map(labelled, rows, cleaned))
 
-    def _batches(self, source: Source, helpers: int) -> Iterator[_Batch]:
+    def _batches(self, source: SourceFile, helpers: int) -> Iterator[_Batch]:
         short: list[int] = []
         # Until there are cores to spare, a thread would only cost time.
-        passed_over = PassOver(self.filters.min_chars, short.append, ahead=helpers > 1)
+        passed_over = SkipShortComments(self.filters.min_chars, short.append, ahead=helpers > 1)
         rows: Iterable[Row] = table_rows(source.path, passed_over)
         if source.is_folder:
             rows = (file_row(source.path, each) for each in text_files(source.path))

@@ -55,7 +55,7 @@ class Row(msgspec.Struct, gc=False):
     columns: dict[str, Any] | None = msgspec.field(default=None, name=" columns")
 
 
-class PassOver(NamedTuple):
+class SkipShortComments(NamedTuple):
     """Lets a reader skip Reddit comments with short bodies, if it says how many through `tell`.
 
     With `ahead`, another thread unpacks the file meanwhile.
@@ -76,7 +76,7 @@ _DELETED_LATER = re.compile(DELETED_LATER)
 _NOT_COLUMNS = {"", "body", "text", *LABELS}
 
 
-def table_rows(path: str, passed_over: PassOver | None = None, *, whole: bool = False) -> Iterator[Row]:
+def table_rows(path: str, passed_over: SkipShortComments | None = None, *, whole: bool = False) -> Iterator[Row]:
     """The rows of one file, streamed. Empty rows are not rows. Only `whole` is sure to fill in their `columns`."""
     check_table(path)
     suffix = suffix_of(path)
@@ -117,7 +117,7 @@ def prose_of(row: Row) -> str:
     return row.text if row.is_clean else clean_text(row.text)
 
 
-def label(value: Any) -> str | None:
+def cell_text(value: Any) -> str | None:
     """A `work` or `group` as text. A blank cell is None, however the table's writer spelt it."""
     return None if _is_missing(value) else without_surrogates(str(value)).strip() or None
 
@@ -127,7 +127,7 @@ def _is_missing(value: Any) -> bool:
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
-def _json(file: io.BufferedReader, path: str, passed_over: PassOver | None, whole: bool) -> Iterator[Row]:
+def _json(file: io.BufferedReader, path: str, passed_over: SkipShortComments | None, whole: bool) -> Iterator[Row]:
     check_format(path, start := file.peek(4096))
     if start.startswith(codecs.BOM_UTF8):
         start = start[len(file.read(3)) :]
@@ -165,7 +165,7 @@ def _refuse_wrapped(content: bytes, path: str) -> None:
         raise InputError(f'{path}: the rows are under "{keys[1:]}"; take them out, as `jq -c {keys}[]` does')
 
 
-def _json_lines(file: IO[bytes], path: str, passed_over: PassOver | None, whole: bool) -> Iterator[Row]:
+def _json_lines(file: IO[bytes], path: str, passed_over: SkipShortComments | None, whole: bool) -> Iterator[Row]:
     def read_block() -> bytes:
         start = file.read(_BLOCK_BYTES)
         block = start + file.readline(MAX_LINE_BYTES + 1)

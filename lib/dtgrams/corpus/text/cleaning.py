@@ -10,7 +10,7 @@ from dtgrams.corpus.text.gutenberg import without_gutenberg
 from dtgrams.corpus.text.markup import has_tags, without_tags
 from dtgrams.corpus.text.normal_form import normal_form
 from dtgrams.corpus.text.reddit_markdown import rendered
-from dtgrams.corpus.text.words import in_lower_ascii, unusual
+from dtgrams.corpus.text.words import in_lower_ascii, non_ascii_characters
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 
@@ -41,7 +41,7 @@ def clean_prose(text: str) -> str:
     return _without_addresses(normal_form(_without_addresses(without_gutenberg(text))))
 
 
-def cleaned(document: Document) -> Document:
+def clean_document(document: Document) -> Document:
     """A document that a user made, as if it had been read from a file. A parsed one keeps the text of its trees."""
     return document if document.parse else replace(document, text=clean_text(document.text))
 
@@ -55,7 +55,7 @@ def as_documents(texts: Any) -> list[Document]:
 
 def without_surrogates(text: str) -> str:
     """JSON can spell half a character, which UTF-8 cannot hold."""
-    return text if text.isascii() or not _SURROGATE.search(unusual(text)) else _SURROGATE.sub("", text)
+    return text if text.isascii() or not _SURROGATE.search(non_ascii_characters(text)) else _SURROGATE.sub("", text)
 
 
 def _without_addresses(text: str) -> str:

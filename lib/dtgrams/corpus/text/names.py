@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from dtgrams.corpus.text.normal_form import visible
+from dtgrams.corpus.text.normal_form import without_invisible_characters
 
 # Reddit's name for every account that is gone.
 DELETED = "[deleted]"
@@ -12,7 +12,7 @@ _PREFIX = re.compile(r"(?:(?:https?://)?(?:\w+\.)?reddit\.com)?(?:/?u|/user)/(.*
 
 def author_name(given: str | None) -> str | None:
     """`ann` for ` u/ann`, in NFC. A blank is nobody. The letter case stays, since people go by it."""
-    name = " ".join(visible(given or "").split())
+    name = " ".join(without_invisible_characters(given or "").split())
     return (found[1].strip() if "/" in name and (found := _PREFIX.fullmatch(name)) else name) or None
 
 

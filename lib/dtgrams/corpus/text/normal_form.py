@@ -6,7 +6,7 @@ from typing import Any
 
 import regex
 
-from dtgrams.corpus.text.words import unusual
+from dtgrams.corpus.text.words import non_ascii_characters
 from dtgrams.corpus.text.wrapping import unwrapped
 
 _LINE_END = re.compile("\r{1,3}\n|\r?\n?\f\r?\n?|[\r\v\x1c-\x1e\x85\u2028]")
@@ -52,12 +52,12 @@ _SPACES = re.compile("  +")
 
 def normal_form(text: str) -> str:
     """The text in NFC, with plain quotes, dashes and spaces, nothing invisible, and its lines unwrapped."""
-    text = unwrapped(visible(text)).replace("\t", " ")
+    text = unwrapped(without_invisible_characters(text)).replace("\t", " ")
     if "  " in text:
         text = _SPACES.sub(" ", text)
     if "_" in text:
         text = _ITALICS.sub("", text)
-    if variants := set(_VARIANT.findall(unusual(text))):
+    if variants := set(_VARIANT.findall(non_ascii_characters(text))):
         if not variants.isdisjoint("«»‹›"):
             text = _CLOSING.sub("", _OPENING.sub(r"\1", text))
         for variant in variants:
@@ -68,12 +68,12 @@ def normal_form(text: str) -> str:
     return (_RANGE.sub("-", _DASH.sub("--", text)) if "-" in text else text).strip()
 
 
-def visible(text: str) -> str:
+def without_invisible_characters(text: str) -> str:
     """The text in NFC, with one kind of space and line end, and without what cannot be seen."""
-    if not (others := unusual(text)):
+    if not (others := non_ascii_characters(text)):
         return text
     # Few texts need any of these steps, which the unusual characters alone show at a fraction of the cost.
     for sign, pattern, replacement in _STEPS:
         if sign.search(others):
-            others = unusual(text := pattern.sub(replacement, text))
+            others = non_ascii_characters(text := pattern.sub(replacement, text))
     return unicodedata.normalize("NFC", text)

@@ -43,13 +43,13 @@ def code_points(text: str) -> np.ndarray:
 
 def text_length(text: str) -> int:
     """Characters, of which a Chinese one counts as three, and a kana or a Hangul syllable as two."""
-    if not (others := "" if text.isascii() else unusual(text)):
+    if not (others := "" if text.isascii() else non_ascii_characters(text)):
         return len(text)
     ideographs, syllables = (sum(map(len, each.findall(others))) for each in (_IDEOGRAPHS, _SYLLABLES))
     return len(text) + (MOST_PER_CHARACTER - 1) * ideographs + syllables
 
 
-def unusual(text: str) -> str:
+def non_ascii_characters(text: str) -> str:
     """All characters but tabs, line feeds and printable ASCII. Most texts have few, so a search is far quicker here."""
     return text.encode(errors="surrogatepass").translate(None, _USUAL).decode(errors="surrogatepass")
 
@@ -60,4 +60,4 @@ def in_lower_ascii(text: str) -> bytes:
 
 
 def _is_latin(text: str) -> bool:
-    return text.isascii() or not _BEYOND_LATIN.search(unusual(text))
+    return text.isascii() or not _BEYOND_LATIN.search(non_ascii_characters(text))

@@ -11,7 +11,7 @@ import regex
 from dtgrams.document import Document
 from dtgrams.features.grams import Grams
 from dtgrams.features.style.function_words import general_words, lexicons, word_classes
-from dtgrams.features.vectors.ids import Vector, hashes, tally
+from dtgrams.features.vectors.ids import Vector, count_ids, hashes
 from dtgrams.hashing import digest
 from dtgrams.syntax.trees import Parse
 
@@ -113,7 +113,7 @@ def mark_spans(text: str) -> list[list[tuple[int, int]]]:
 def style_counts(document: Document) -> dict[str, Vector]:
     """How often each gram of each block occurs."""
     return document.once(
-        "style", lambda: {name: tally(hashes(grams)) for name, grams in style_blocks(document).items()}
+        "style", lambda: {name: count_ids(hashes(grams)) for name, grams in style_blocks(document).items()}
     )
 
 

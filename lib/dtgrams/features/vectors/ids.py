@@ -67,7 +67,7 @@ def borders(ordered: np.ndarray) -> np.ndarray:
     return found
 
 
-def tally(ids: np.ndarray) -> Vector:
+def count_ids(ids: np.ndarray) -> Vector:
     """How often each id occurs, by rising id."""
     ordered = np.sort(ids)
     starts = borders(ordered).nonzero()[0]
@@ -75,10 +75,10 @@ def tally(ids: np.ndarray) -> Vector:
 
 
 def document_frequencies(vectors: Sequence[Vector]) -> Vector:
-    return tally(np.concatenate([vector.ids for vector in vectors]))
+    return count_ids(np.concatenate([vector.ids for vector in vectors]))
 
 
-def total(vectors: Sequence[Vector]) -> Vector:
+def sum_vectors(vectors: Sequence[Vector]) -> Vector:
     """Their sum, by rising id."""
     ids, places = np.unique(np.concatenate([vector.ids for vector in vectors]), return_inverse=True)
     return Vector(ids, np.bincount(places, np.concatenate([vector.values for vector in vectors]), len(ids)))

@@ -12,16 +12,16 @@ from pyspark.sql import functions as F
 
 from dtgrams.features.encoded import Encoding
 from dtgrams.features.vectors.tfidf import Member
-from dtgrams.lake.arrow import Row, map_rows
+from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.queries.pairs import members
-from dtgrams.lake.store import Store, one_of
+from dtgrams.lake.store import Store, is_one_of
 
 
 def map_corpora(
     store: Store,
     tasks: DataFrame,
     layers: Iterable[str],
-    function: Callable[[str, Iterator[Row]], Iterable[Row]],
+    function: Callable[[str, Iterator[RowDict]], Iterable[RowDict]],
     schema: str,
     spread: Callable[[DataFrame], DataFrame],
 ) -> DataFrame:
@@ -29,11 +29,11 @@ def map_corpora(
 
     `tasks` has (task, pair, layer). `spread` repartitions rows so that those of a `task` stay together.
     """
-    encodings = store.read("encodings").where(one_of("layer", layers)).select("id", "layer", *Encoding._fields)
+    encodings = store.read("encodings").where(is_one_of("layer", layers)).select("id", "layer", *Encoding._fields)
     encoded = encodings.join(members(store).select("id", "pair", "train", "domain"), "id", "inner")
     rows = spread(encoded.join(F.broadcast(tasks), ["pair", "layer"], "inner"))
 
-    def each_task(rows: Iterator[Row]) -> Iterator[Row]:
+    def each_task(rows: Iterator[RowDict]) -> Iterator[RowDict]:
         for task, own in groupby(rows, itemgetter("task")):
             yield from function(task, own)
 
@@ -41,5 +41,5 @@ def map_corpora(
     return map_rows(rows.sortWithinPartitions("task", "train", "domain", "id"), each_task, schema)
 
 
-def member_of(row: Row) -> Member:
+def member_of(row: RowDict) -> Member:
     return Member(row["id"], row["train"], Encoding.from_row(row))

@@ -9,8 +9,14 @@ from dtgrams.errors import DtgramsError
 from dtgrams.evaluation.trials import BACKGROUND_DOCUMENTS
 from dtgrams.lake.queries.pairs import document_of, with_parses
 from dtgrams.lake.store import Store
-from dtgrams.methods.background.selection import MOST_TEXTS
-from dtgrams.methods.background.statistics import FEWEST_AUTHORS, FEWEST_TEXTS, Reference, is_enough, statistics_of
+from dtgrams.methods.background.selection import MAX_BACKGROUND_TEXTS
+from dtgrams.methods.background.statistics import (
+    MIN_AUTHORS,
+    MIN_TEXTS,
+    BackgroundStatistics,
+    has_enough_texts,
+    statistics_of,
+)
 from dtgrams.output import replacing
 from dtgrams.progress import log
 
@@ -25,17 +31,17 @@ def export_reference(store: Store, out: str) -> dict[str, int]:
     turns = documents.withColumn("turn", F.row_number().over(Window.partitionBy("language", "author").orderBy("id")))
     place = F.row_number().over(Window.partitionBy("language").orderBy("turn", "id"))
     sample = turns.where(F.col("turn") <= BACKGROUND_DOCUMENTS).withColumn("place", place)
-    sample = sample.where(F.col("place") <= MOST_TEXTS)
+    sample = sample.where(F.col("place") <= MAX_BACKGROUND_TEXTS)
     statistics, sizes = {}, {}
     for language in sorted(row.language for row in sample.select("language").distinct().collect()):
         rows = with_parses(store, sample.where(F.col("language") == language).select("id", "author"))
         texts = [document_of(row.asDict()) for row in rows.orderBy("id").collect()]
-        if is_enough(texts):
+        if has_enough_texts(texts):
             statistics[language], sizes[language] = statistics_of(texts), len(texts)
         else:
             log.warning(f"'{language}' is left out: it has too few documents or authors")
     if not statistics:
-        raise DtgramsError(f"no language in the lake has {FEWEST_TEXTS} parsed documents by {FEWEST_AUTHORS} authors")
+        raise DtgramsError(f"no language in the lake has {MIN_TEXTS} parsed documents by {MIN_AUTHORS} authors")
     with replacing(Path(out)) as draft:
-        draft.write_bytes(Reference(statistics).to_json())
+        draft.write_bytes(BackgroundStatistics(statistics).to_json())
     return sizes

@@ -17,15 +17,15 @@ from dtgrams.corpus.files.locations import locate
 from dtgrams.corpus.files.opening import open_bytes, read_text
 from dtgrams.document import Document
 from dtgrams.errors import InputError
-from dtgrams.features.segments import in_pieces
+from dtgrams.features.segments import segment_texts
 from dtgrams.features.style.counts import style_counts, style_fingerprint
 from dtgrams.features.vectors.ids import Vector, as_matrix, document_frequencies, look_up
 from dtgrams.syntax.models import Models
 
 # Fewer texts say too little about a language, and fewer authors' style would be taken for the language's.
-FEWEST_TEXTS, FEWEST_AUTHORS = 20, 3
+MIN_TEXTS, MIN_AUTHORS = 20, 3
 # Rooted frequencies depend on a text's length, so long texts are read in pieces of at least this one.
-PIECE_CHARS = 3_000
+STYLE_SEGMENT_CHARS = 3_000
 RAREST = 0.02
 KEPT_PER_BLOCK = 800
 SHIPPED_FILE = "compact_reference.json.gz"
@@ -70,12 +70,12 @@ class _File(msgspec.Struct):
 
 
 @dataclass(frozen=True)
-class Reference:
+class BackgroundStatistics:
     """Statistics by language. `read_reference` gives one."""
 
     languages: Mapping[str, LanguageStatistics]
 
-    def __deepcopy__(self, memo: object) -> "Reference":
+    def __deepcopy__(self, memo: object) -> "BackgroundStatistics":
         # It never changes, and scikit-learn deep-copies parameters for every fit.
         return self
 
@@ -90,24 +90,24 @@ class Reference:
         return msgspec.json.encode(_File(1, style_fingerprint(), dict(self.languages)))
 
 
-def is_enough(texts: Sequence[Document]) -> bool:
+def has_enough_texts(texts: Sequence[Document]) -> bool:
     """Whether texts in one language can show what is usual in it. One without an author counts as another's."""
-    return are_enough([text.author or text.text for text in texts])
+    return has_enough_authors([text.author or text.text for text in texts])
 
 
-def are_enough(authors: Sequence[str]) -> bool:
+def has_enough_authors(authors: Sequence[str]) -> bool:
     """The same, given the author of each text."""
-    return len(authors) >= FEWEST_TEXTS and len(set(authors)) >= FEWEST_AUTHORS
+    return len(authors) >= MIN_TEXTS and len(set(authors)) >= MIN_AUTHORS
 
 
 def statistics_of(texts: Sequence[Document]) -> LanguageStatistics:
     """Of parsed texts in one language."""
-    texts, blocks = in_pieces(texts, PIECE_CHARS)[0], {}
+    texts, blocks = segment_texts(texts, STYLE_SEGMENT_CHARS)[0], {}
     for name in style_counts(texts[0]):
         spread = document_frequencies([style_counts(text)[name] for text in texts])
         kept = np.argsort(-spread.values, kind="stable")[:KEPT_PER_BLOCK]
         kept = np.sort(kept[spread.values[kept] >= RAREST * len(texts)])
-        rows = rooted(texts, name, spread.ids[kept])
+        rows = root_frequencies(texts, name, spread.ids[kept])
         numbers = (spread.values[kept] / len(texts), rows.mean(axis=0), rows.std(axis=0))
         blocks[name] = BlockStatistics(spread.ids[kept].tolist(), *(each.round(5).tolist() for each in numbers))
     return LanguageStatistics(parser_of(texts), len(texts), blocks)
@@ -118,7 +118,7 @@ def parser_of(texts: Sequence[Document]) -> str | None:
     return parsers.pop() if len(parsers) == 1 else None
 
 
-def rooted(documents: Sequence[Document], block: str, grams: np.ndarray) -> np.ndarray:
+def root_frequencies(documents: Sequence[Document], block: str, grams: np.ndarray) -> np.ndarray:
     """Square roots of relative frequencies, under which rare and common grams vary about equally."""
     vectors = [style_counts(document)[block] for document in documents]
     totals = np.array([max(1, vector.values.sum()) for vector in vectors])
@@ -134,7 +134,7 @@ def is_reference_file(path: str) -> bool:
         return bool(_START.match(file.read(100)))
 
 
-def read_reference(path: str) -> Reference:
+def read_reference(path: str) -> BackgroundStatistics:
     """The statistics that `dtgrams export reference` wrote.
 
     Args:
@@ -147,11 +147,11 @@ def read_reference(path: str) -> Reference:
 
 
 @cache
-def shipped_reference() -> Reference:
+def shipped_statistics() -> BackgroundStatistics:
     """The statistics that come with the compact models. A test holds them to those models' weights."""
     content = gzip.decompress((files("dtgrams.methods.background") / SHIPPED_FILE).read_bytes()).decode()
     compact = Models.named("compact")
-    return Reference(
+    return BackgroundStatistics(
         {
             language: msgspec.structs.replace(statistics, parser=compact.fingerprint(language))
             for language, statistics in _decoded(content, SHIPPED_FILE).languages.items()
@@ -159,11 +159,11 @@ def shipped_reference() -> Reference:
     )
 
 
-def _decoded(content: str, name: str) -> Reference:
+def _decoded(content: str, name: str) -> BackgroundStatistics:
     try:
         found = msgspec.json.decode(content, type=_File)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{name}: not a whole file of `dtgrams export reference` ({error})") from error
     if (found.dtgrams_reference, found.style) != (1, style_fingerprint()):
         raise InputError(f"{name}: another release of dtgrams wrote these statistics; export them again")
-    return Reference(found.languages)
+    return BackgroundStatistics(found.languages)

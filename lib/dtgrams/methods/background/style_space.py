@@ -8,11 +8,11 @@ from sklearn.preprocessing import normalize
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.features.blocks import StyleBlock
-from dtgrams.features.segments import in_pieces, numbered, spread_over, work_of
+from dtgrams.features.segments import evenly_spaced, number_keys, segment_texts, work_of
 from dtgrams.features.vectors.ids import Vector
-from dtgrams.methods.background.statistics import PIECE_CHARS, LanguageStatistics, rooted
-from dtgrams.methods.base import means_by
-from dtgrams.methods.reasons import Reason, strongest
+from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, LanguageStatistics, root_frequencies
+from dtgrams.methods.base import means_by_label
+from dtgrams.methods.reasons import Reason, strongest_reasons
 
 # Each block's part in a vector's squared length. Any other block has 1.
 WEIGHTS = {
@@ -63,10 +63,10 @@ class StyleSpace:
 
     def whiten_by(self, texts: Sequence[Document]) -> None:
         """Damp what differs between one author's texts: in one language the subject, and across two the language."""
-        parts = in_pieces(texts, PIECE_CHARS)[0]
-        parts = [parts[at] for at in spread_over(len(parts), MOST_WHITENED)]
-        rows, labels = self._unwhitened(parts), numbered([part.author or work_of(part) for part in parts])
-        deviations = rows - means_by(rows, labels)[labels]
+        parts = segment_texts(texts, STYLE_SEGMENT_CHARS)[0]
+        parts = [parts[at] for at in evenly_spaced(len(parts), MOST_WHITENED)]
+        rows, labels = self._unwhitened(parts), number_keys([part.author or work_of(part) for part in parts])
+        deviations = rows - means_by_label(rows, labels)[labels]
         variances, vectors = np.linalg.eigh(deviations @ deviations.T)
         kept = variances > 1e-9
         if not kept.any():
@@ -84,7 +84,7 @@ class StyleSpace:
         lengths = np.linalg.norm(self._whitened(rows), axis=1, keepdims=True) + 1e-12
         parts, start = (rows / lengths).mean(axis=0) * self._whitened(weights), 0
         for name, ids in self.grams.items():
-            for reason in strongest(StyleBlock(name), Vector(ids, parts[start : (start := start + len(ids))])):
+            for reason in strongest_reasons(StyleBlock(name), Vector(ids, parts[start : (start := start + len(ids))])):
                 usual = {code: own.blocks[name].mean_share(reason.gram) for code, own in self.statistics.items()}
                 yield reason._replace(usual=usual)
 
@@ -98,7 +98,7 @@ class StyleSpace:
     def _blocks(self, texts: Sequence[Document]) -> Iterator[tuple[np.ndarray, float]]:
         languages = np.array([str(text.language) for text in texts])
         for name, ids in self.grams.items():
-            rows = rooted(texts, name, ids)
+            rows = root_frequencies(texts, name, ids)
             for language in set(languages.tolist()):
                 mean, scale = self.scaling[language, name]
                 rows[languages == language] = (rows[languages == language] - mean) / scale

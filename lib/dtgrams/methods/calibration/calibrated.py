@@ -10,8 +10,8 @@ from sklearn.base import clone
 from dtgrams.corpus.text.cleaning import as_documents
 from dtgrams.corpus.text.words import text_length
 from dtgrams.document import Document
-from dtgrams.methods.base import Attributor, even_weights
-from dtgrams.methods.calibration.held_out import NOBODY, HeldOut, held_out
+from dtgrams.methods.base import Attributor, balanced_weights
+from dtgrams.methods.calibration.held_out import STRANGER_LABEL, HeldOut, held_out
 from dtgrams.methods.calibration.likeness import CandidateLikeness
 from dtgrams.methods.calibration.logistic import fit_logistic
 from dtgrams.methods.calibration.priors import (
@@ -25,12 +25,12 @@ from dtgrams.methods.calibration.priors import (
 )
 
 # Nobody is named for a text that is shorter, or this many deviations less like the known texts than they are.
-SHORTEST_CHARS, MOST_UNLIKE = 250, 3.0
+SHORTEST_CHARS, MAX_DOMAIN_SHIFT = 250, 3.0
 # How far the known texts are expected to move a prior.
 _SHARPNESS_SPREAD, _PRESENCE_SPREAD = 0.3, np.array([0.3, 0.5, 0, 0, 0])
 
 
-class Level(NamedTuple):
+class LengthCalibration(NamedTuple):
     """What held-out texts of one length show, or an array of each for several lengths.
 
     Attributes:
@@ -46,7 +46,7 @@ class Level(NamedTuple):
     presence: np.ndarray
 
 
-class Judgement(NamedTuple):
+class OpenSetPrediction(NamedTuple):
     """For each text: each candidate's probability if one wrote it, the probability that one did, and its unlikeness."""
 
     shares: np.ndarray
@@ -79,7 +79,7 @@ class Calibrated(Attributor):
         judgement = self.judge(texts)
         return judgement.shares * judgement.presence[:, None]
 
-    def judge(self, texts: Any) -> Judgement:
+    def judge(self, texts: Any) -> OpenSetPrediction:
         documents = as_documents(texts)
         level, lengths = self.level(documents), _lengths(documents)
         standard, factor = self._standard_scores_and_factor(documents, level)
@@ -88,28 +88,30 @@ class Calibrated(Attributor):
         odds = np.sum(evidence * (self.prior_.presence + level.presence), axis=1)
         # Beyond what was calibrated, the odds fall below even whatever the scores are.
         amounts = np.array([max(1, text_length(each.text)) for each in documents])
-        limit = np.minimum(MOST_UNLIKE - unlikeness, 2 * np.log(amounts / SHORTEST_CHARS))
-        return Judgement(special.softmax(factor * standard, axis=1), special.expit(np.minimum(odds, limit)), unlikeness)
+        limit = np.minimum(MAX_DOMAIN_SHIFT - unlikeness, 2 * np.log(amounts / SHORTEST_CHARS))
+        return OpenSetPrediction(
+            special.softmax(factor * standard, axis=1), special.expit(np.minimum(odds, limit)), unlikeness
+        )
 
     def standard_scores(self, documents: list[Document]) -> np.ndarray:
         """The method's scores on the scale that the priors take."""
         return self._standard_scores_and_factor(documents, self.level(documents))[0]
 
-    def level(self, documents: list[Document]) -> Level:
+    def level(self, documents: list[Document]) -> LengthCalibration:
         """For each text, interpolated between the lengths that were tested."""
         places = np.log(_lengths(documents)), np.log(self.lengths_)
         shares = np.column_stack([np.interp(*places, each) for each in np.eye(len(self.levels_))])
-        return Level(*(shares @ np.array(each) for each in zip(*self.levels_, strict=True)))
+        return LengthCalibration(*(shares @ np.array(each) for each in zip(*self.levels_, strict=True)))
 
     def _fit(self, documents: list[Document], labels: np.ndarray) -> None:
         self.method_ = clone(self.method).fit(documents, self.classes_[labels])
         # Words tell nothing about a text in another language, so there its likeness is left to the method.
         self.likeness_ = None if self.sharpness else CandidateLikeness(documents, labels)
         tests = [] if self.sharpness else held_out(self.method, documents, labels)
-        hits = tests[-1].is_fair[tests[-1].authors != NOBODY] if tests else np.zeros(0)
+        hits = tests[-1].is_fair[tests[-1].authors != STRANGER_LABEL] if tests else np.zeros(0)
         self.prior_ = ACROSS if self.sharpness else WITHIN if 2 * hits.sum() > len(hits) else ONE_WORK
         self.lengths_ = [each.length for each in tests] or [USUAL_CHARS]
-        untested = Level(0, 1, np.zeros(len(self.classes_)), 0, np.zeros(len(_PRESENCE_SPREAD)))
+        untested = LengthCalibration(0, 1, np.zeros(len(self.classes_)), 0, np.zeros(len(_PRESENCE_SPREAD)))
         self.levels_ = [fit_level(each, self.prior_) for each in tests] or [untested]
 
     def _scores(self, documents: list[Document]) -> np.ndarray:
@@ -118,7 +120,9 @@ class Calibrated(Attributor):
     def _unlikeness(self, text: Document, best: int) -> float:
         return self.likeness_.unlikeness_to(text, best) if self.likeness_ else self.method_.unlikeness(text)
 
-    def _standard_scores_and_factor(self, documents: list[Document], level: Level) -> tuple[np.ndarray, np.ndarray]:
+    def _standard_scores_and_factor(
+        self, documents: list[Document], level: LengthCalibration
+    ) -> tuple[np.ndarray, np.ndarray]:
         scores = self.method_.scores(documents)
         if self.sharpness:
             standard = self.sharpness * (scores - scores.mean(axis=1, keepdims=True))
@@ -131,7 +135,7 @@ def _lengths(documents: list[Document]) -> np.ndarray:
     return np.array([max(1, len(each.text)) for each in documents])
 
 
-def fit_level(tested: HeldOut, prior: Prior) -> Level:
+def fit_level(tested: HeldOut, prior: Prior) -> LengthCalibration:
     is_own = tested.authors[:, None] == np.arange(tested.scores.shape[1])
     wrong = tested.scores[np.isfinite(tested.scores) & ~is_own]
     mean, deviation = wrong.mean(), wrong.std() + 1e-6
@@ -143,10 +147,10 @@ def fit_level(tested: HeldOut, prior: Prior) -> Level:
 
     standard, authors = standard[tested.is_fair], tested.authors[tested.is_fair]
     # Held-out texts share authors and subjects, so they count for much less than their number.
-    is_hit, worth = authors != NOBODY, math.sqrt(len(authors))
+    is_hit, worth = authors != STRANGER_LABEL, math.sqrt(len(authors))
     factor, shift, centre = prior.factor(standard, tested.length), 0.0, np.array(prior.presence)
     if is_hit.any():
-        counts = worth * even_weights(authors[is_hit])
+        counts = worth * balanced_weights(authors[is_hit])
         shift = fit_sharpness((factor * standard)[is_hit], authors[is_hit], counts, _SHARPNESS_SPREAD)
     presence = centre
     if is_hit.any() and not is_hit.all():
@@ -154,7 +158,7 @@ def fit_level(tested: HeldOut, prior: Prior) -> Level:
         factor *= np.exp(shift)
         evidence = presence_evidence(factor * standard, factor * typical, 0, tested.length)
         presence = fit_logistic(evidence, is_hit, counts, centre, _PRESENCE_SPREAD)
-    return Level(mean, deviation, typical, shift, presence - centre)
+    return LengthCalibration(mean, deviation, typical, shift, presence - centre)
 
 
 def fit_sharpness(scores: np.ndarray, labels: np.ndarray, counts: np.ndarray, spread: float) -> float:

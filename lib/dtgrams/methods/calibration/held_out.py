@@ -7,7 +7,15 @@ import numpy as np
 from sklearn.base import clone
 
 from dtgrams.document import Document
-from dtgrams.features.segments import LONG_PIECE_CHARS, excerpt, in_pieces, numbered, pieces, spread_over, work_of
+from dtgrams.features.segments import (
+    LONG_SEGMENT_CHARS,
+    evenly_spaced,
+    excerpt,
+    number_keys,
+    segment_texts,
+    split_evenly,
+    work_of,
+)
 from dtgrams.methods.base import Attributor
 from dtgrams.progress import progress
 
@@ -16,7 +24,7 @@ FOLDS = 5
 LENGTHS = (250, 700, 2_000)
 # These bound the cost, however many candidates there are.
 MOST_CANDIDATES, MOST_TEXTS, MOST_TESTED = 30, 600, 60
-NOBODY = -1
+STRANGER_LABEL = -1
 
 
 class HeldOut(NamedTuple):
@@ -24,7 +32,7 @@ class HeldOut(NamedTuple):
 
     Attributes:
         scores: A row for each text. A candidate who was left out has minus infinity.
-        authors: Each text's column, or `NOBODY` if its author was left out.
+        authors: Each text's column, or `STRANGER_LABEL` if its author was left out.
         is_fair: False where another piece of the text's work was among the known texts.
     """
 
@@ -36,9 +44,9 @@ class HeldOut(NamedTuple):
 
 def held_out(method: Attributor, documents: Sequence[Document], labels: np.ndarray) -> list[HeldOut]:
     """Each fold leaves out a fifth of every candidate's works, and a fifth of the candidates. Shortest texts first."""
-    columns = spread_over(labels.max() + 1, MOST_CANDIDATES)
+    columns = evenly_spaced(labels.max() + 1, MOST_CANDIDATES)
     texts, authors, folds, is_fair = _folded(documents, labels, columns)
-    count, typical = len(columns), np.median([len(text.text) for text in in_pieces(texts, LONG_PIECE_CHARS)[0]])
+    count, typical = len(columns), np.median([len(text.text) for text in segment_texts(texts, LONG_SEGMENT_CHARS)[0]])
     lengths = [length for length in LENGTHS if 1.4 * length < typical]
     rows: list[list[tuple[np.ndarray, ...]]] = [[] for _ in range(len(lengths) + 1)]
     for fold in progress(range(FOLDS), "calibrate", "fold"):
@@ -50,10 +58,10 @@ def held_out(method: Attributor, documents: Sequence[Document], labels: np.ndarr
         for kind in (np.flatnonzero(is_stranger), np.flatnonzero(~is_stranger & ~trained)):
             if not len(kind):
                 continue
-            parts, owners = in_pieces([texts[at] for at in kind], LONG_PIECE_CHARS)
-            chosen = spread_over(len(parts), MOST_TESTED)
+            parts, owners = segment_texts([texts[at] for at in kind], LONG_SEGMENT_CHARS)
+            chosen = evenly_spaced(len(parts), MOST_TESTED)
             whole, source = [parts[at] for at in chosen], kind[owners[chosen]]
-            truth = np.where(is_stranger[source], NOBODY, columns[authors[source]])
+            truth = np.where(is_stranger[source], STRANGER_LABEL, columns[authors[source]])
             for found, tested in zip(rows, (*([excerpt(x, n) for x in whole] for n in lengths), whole), strict=True):
                 scores = np.full((len(tested), labels.max() + 1), -np.inf)
                 scores[:, columns[model.classes_]] = model.scores(tested)
@@ -77,9 +85,9 @@ def _folded(
     authors, is_fair = [], []
     for author, label in enumerate(candidates):
         own = [documents[at] for at in np.flatnonzero(labels == label).tolist()]
-        own = [own[at] for at in spread_over(len(own), MOST_TEXTS // len(candidates))]
-        own = own if len(own) > 1 else pieces(own[0], 2)
-        works = numbered(list(map(work_of, own)))
+        own = [own[at] for at in evenly_spaced(len(own), MOST_TEXTS // len(candidates))]
+        own = own if len(own) > 1 else split_evenly(own[0], 2)
+        works = number_keys(list(map(work_of, own)))
         has_several = works.max() > 0
         units = works if has_several else np.arange(len(own))
         texts += own

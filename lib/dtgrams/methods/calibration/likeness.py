@@ -9,7 +9,7 @@ from scipy import sparse
 
 from dtgrams.document import Document
 from dtgrams.features import surface
-from dtgrams.features.segments import in_pieces, numbered, spread_over, work_of
+from dtgrams.features.segments import evenly_spaced, number_keys, segment_texts, work_of
 from dtgrams.features.vectors.ids import Vector, as_matrix, document_frequencies
 
 PIECE_CHARS = 2_500
@@ -32,11 +32,11 @@ class Likeness:
     """
 
     def __init__(self, texts: Sequence[Document], *groupings: Sequence[Hashable]) -> None:
-        parts, owners = in_pieces(texts, PIECE_CHARS)
-        chosen = spread_over(len(parts), MOST_PIECES)
+        parts, owners = segment_texts(texts, PIECE_CHARS)
+        chosen = evenly_spaced(len(parts), MOST_PIECES)
         self.texts, self.owners = [parts[at].text for at in chosen], owners[chosen]
         # Texts that all have one key are set against one another.
-        keys = (numbered(each)[self.owners] for each in groupings)
+        keys = (number_keys(each)[self.owners] for each in groupings)
         self.groupings = [each if np.ptp(each) else np.arange(len(each)) for each in keys]
         counts = list(map(_counts, self.texts))
         spread = document_frequencies(counts)
@@ -102,7 +102,7 @@ class CandidateLikeness(Likeness):
     def __init__(self, texts: Sequence[Document], labels: np.ndarray) -> None:
         works = list(map(work_of, texts))
         super().__init__(texts, labels.tolist(), works)
-        self.labels, self.works = labels[self.owners], numbered(works)[self.owners]
+        self.labels, self.works = labels[self.owners], number_keys(works)[self.owners]
         self.own: dict[int, np.ndarray] = {}
 
     def unlikeness_to(self, text: Document, label: int) -> float:

@@ -13,15 +13,15 @@ from dtgrams.corpus.text.cleaning import as_documents
 from dtgrams.document import Document
 from dtgrams.methods.background.selection import (
     Background,
-    by_language,
-    source_of,
+    background_sample,
+    group_by_language,
     statistics_for,
-    usable_texts,
+    statistics_source,
     without_candidates,
 )
-from dtgrams.methods.background.statistics import PIECE_CHARS, parser_of, statistics_of
+from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, parser_of, statistics_of
 from dtgrams.methods.background.style_space import StyleSpace
-from dtgrams.methods.base import Attributor, means_by
+from dtgrams.methods.base import Attributor, means_by_label
 from dtgrams.methods.calibration.style_likeness import StyleLikeness
 from dtgrams.methods.reasons import Reason
 
@@ -38,7 +38,7 @@ class _View(NamedTuple):
     likeness: StyleLikeness
 
 
-def evened(centroids: np.ndarray, others: np.ndarray) -> np.ndarray:
+def equalise_centroid_spread(centroids: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Some candidates are near to many people, and would win too often. So all get one spread on others' rows."""
     deviations = (others @ centroids.T).std(axis=0) + 1e-6
     return centroids * (deviations.mean() / deviations)[:, None]
@@ -58,7 +58,7 @@ class AdaptedClassifier(Attributor):
         AdaptedClassifier().fit(english_texts, their_authors).predict(german_texts)
     """
 
-    PIECE_CHARS = PIECE_CHARS
+    PIECE_CHARS = STYLE_SEGMENT_CHARS
 
     def __init__(
         self,
@@ -116,20 +116,20 @@ class AdaptedClassifier(Attributor):
         return self.views_[key]
 
     def _new_view(self, text: Document) -> _View:
-        parsers = {language: parser_of(texts) for language, texts in by_language([*self.known_, text]).items()}
-        source = source_of(self.background_, parsers)
+        parsers = {language: parser_of(texts) for language, texts in group_by_language([*self.known_, text]).items()}
+        source = statistics_source(self.background_, parsers)
         if source is None and (len(parsers) == 1 or not self.strict):
             source, statistics = "training", dict.fromkeys(parsers, statistics_of(self.known_))
         else:
             statistics = statistics_for(self.background_, parsers)
         space = StyleSpace(statistics, self.blocks, self.standardise)
-        others = usable_texts(self.background_, parsers)
+        others = background_sample(self.background_, parsers)
         if others and self.whiten:
             space.whiten_by(others)
-        centroids = normalize(means_by(space.rows(self.known_), self.labels_))
+        centroids = normalize(means_by_label(space.rows(self.known_), self.labels_))
         # Under statistics of another kind of text all candidates lie close together. Whoever is most of their own kind
         # then leads for anyone's text, so a lead counts for less.
         apart = min(1, pdist(centroids).mean() / _UNRELATED)
         if others:
-            centroids = evened(centroids, space.rows(by_language(others)[str(text.language)]))
+            centroids = equalise_centroid_spread(centroids, space.rows(group_by_language(others)[str(text.language)]))
         return _View(str(source), space, centroids * apart, StyleLikeness(space, self.known_, self.labels_))

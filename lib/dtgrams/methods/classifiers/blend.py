@@ -12,13 +12,21 @@ from dtgrams.document import Document
 from dtgrams.features import surface
 from dtgrams.features.blocks import Block, FeatureBlock, SurfaceBlock
 from dtgrams.features.names import WORDS
-from dtgrams.features.segments import LONG_PIECE_CHARS, excerpt, joined, numbered, pieces, spread_over, work_of
-from dtgrams.features.vectors.ids import Vector, tally, total
-from dtgrams.methods.base import Attributor, even_weights
+from dtgrams.features.segments import (
+    LONG_SEGMENT_CHARS,
+    evenly_spaced,
+    excerpt,
+    join_texts,
+    number_keys,
+    split_evenly,
+    work_of,
+)
+from dtgrams.features.vectors.ids import Vector, count_ids, sum_vectors
+from dtgrams.methods.base import Attributor, balanced_weights
 from dtgrams.methods.classifiers.delta import FrequentWords
 from dtgrams.methods.classifiers.ridge import fit_ridge
 from dtgrams.methods.classifiers.standardised import Standardised
-from dtgrams.methods.reasons import Reason, strongest
+from dtgrams.methods.reasons import Reason, strongest_reasons
 from dtgrams.progress import progress
 
 SHARES = {"characters": 0.5, "words and marks": 0.25, "masked text": 0.25}
@@ -48,7 +56,7 @@ class BlendClassifier(Attributor):
         array(['ann'], dtype='<U3')
     """
 
-    PIECE_CHARS = LONG_PIECE_CHARS
+    PIECE_CHARS = LONG_SEGMENT_CHARS
 
     def __init__(self, c: float = 10.0) -> None:
         self.c = c
@@ -57,7 +65,7 @@ class BlendClassifier(Attributor):
         own = _evened([[documents[at] for at in np.flatnonzero(labels == label)] for label in range(labels.max() + 1)])
         if len(own) < FEW_CANDIDATES and min(map(len, own)) == 1:
             # Leaving that one text out would leave too little of the problem. All are cut, to keep lengths alike.
-            own = [[piece for text in texts for piece in pieces(text, 2)] for texts in own]
+            own = [[piece for text in texts for piece in split_evenly(text, 2)] for texts in own]
         ends = np.cumsum(list(map(len, own)))
         cohorts = 1 if ends[-1] <= COHORT_TEXTS + GUESTS else math.ceil(ends[-1] / COHORT_TEXTS)
         self.cohort_of_, self.cohorts_ = (ends - 1) * cohorts // ends[-1], []
@@ -77,7 +85,7 @@ class BlendClassifier(Attributor):
             for block, own in self.cohorts_[number].parts(documents, signs[self.cohort_of_ == number]):
                 parts[block].append(own)
         for block, found in parts.items():
-            yield from strongest(block, total(found) if len(found) > 1 else found[0])
+            yield from strongest_reasons(block, sum_vectors(found) if len(found) > 1 else found[0])
 
 
 class _Cohort:
@@ -88,7 +96,7 @@ class _Cohort:
         documents, labels = [text for texts in own for text in texts], np.repeat(range(len(own)), list(map(len, own)))
         works = [len(set(map(work_of, texts))) for texts in own]
         # A candidate's only work is left out a piece at a time. Only its scores for other candidates count then.
-        folds = numbered(
+        folds = number_keys(
             [(label, work_of(documents[at]) if works[label] > 1 else at) for at, label in enumerate(labels)]
         )
         self.common = surface.common_words(document.text for document in documents)
@@ -101,7 +109,7 @@ class _Cohort:
         ngrams = fit_ridge(kernel, labels, folds, penalty)
         self.delta_share, self.intercepts = 0.0, ngrams.intercepts[: len(members)]
         if min(works) >= DELTA_WORKS and not guests:
-            self.words = FrequentWords(documents, even_weights(labels))
+            self.words = FrequentWords(documents, balanced_weights(labels))
             vectors = self.words.rows(documents)
             delta = fit_ridge(vectors @ vectors.T, labels, folds, _DELTA_PENALTY, bias=0)
             self.delta_share = _best_share(ngrams.held_out, delta.held_out, labels)
@@ -131,7 +139,7 @@ class _Cohort:
 
     def _counts(self, name: str, documents: list[Document]) -> list[Vector]:
         def count(document: Document) -> Vector:
-            return tally(self._block(name).ids(document))
+            return count_ids(self._block(name).ids(document))
 
         # What is masked changes with the known texts; the other counts serve every fit.
         return [count(each) if name == "masked text" else each.once(name, partial(count, each)) for each in documents]
@@ -141,19 +149,19 @@ def _evened(own: list[list[Document]]) -> list[list[Document]]:
     """Neighbouring texts are joined where a candidate's are short beside another's, or too many for a cohort."""
     medians = [np.median([len(text.text) for text in texts]) for texts in own]
     totals = [sum(len(text.text) for text in texts) for texts in own]
-    length = max(*medians, min(LONG_PIECE_CHARS, max(totals) / MOST_PIECES), 1)
+    length = max(*medians, min(LONG_SEGMENT_CHARS, max(totals) / MOST_PIECES), 1)
     found = []
     for texts, median, amount in zip(own, medians, totals, strict=True):
         wanted = max(FEWEST_JOINED, round(amount / length)) if median < length / 2 else len(texts)
         runs = np.array_split(range(len(texts)), min(len(texts), wanted, MOST_PIECES))
-        found.append([joined([texts[at] for at in run]) for run in runs])
+        found.append([join_texts([texts[at] for at in run]) for run in runs])
     return found
 
 
 def _guests(others: list[list[Document]]) -> list[list[Document]]:
     """As many texts by each, and by as many of them as there is room for."""
-    chosen = [others[at] for at in spread_over(len(others), GUESTS)]
-    return [[texts[at] for at in spread_over(len(texts), GUESTS // len(chosen))] for texts in chosen]
+    chosen = [others[at] for at in evenly_spaced(len(others), GUESTS)]
+    return [[texts[at] for at in evenly_spaced(len(texts), GUESTS // len(chosen))] for texts in chosen]
 
 
 def _best_share(ngrams: np.ndarray, delta: np.ndarray, labels: np.ndarray) -> float:
@@ -162,7 +170,7 @@ def _best_share(ngrams: np.ndarray, delta: np.ndarray, labels: np.ndarray) -> fl
     def loss(share: float) -> float:
         scores = (1 - share) * ngrams + share * delta
         found = (special.log_softmax(sharpness * scores, axis=1) for sharpness in (0.5, 1, 1.5, 2, 3))
-        return min(-even_weights(labels) @ each[np.arange(len(labels)), labels] for each in found)
+        return min(-balanced_weights(labels) @ each[np.arange(len(labels)), labels] for each in found)
 
     best = min(DELTA_SHARES, key=loss)
     return best if loss(best) < (1 - _DELTA_GAIN) * loss(0) else 0

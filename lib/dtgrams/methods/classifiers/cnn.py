@@ -7,7 +7,7 @@ from torch import nn
 
 from dtgrams.document import Document
 from dtgrams.features.grams import Grams
-from dtgrams.features.vectors.ids import Vector, look_up, tally
+from dtgrams.features.vectors.ids import Vector, count_ids, look_up
 from dtgrams.methods.base import Attributor
 
 WIDTHS = (3, 4, 5)
@@ -48,7 +48,7 @@ class CnnClassifier(Attributor):
         self.seed = seed
 
     def _fit(self, documents: list[Document], labels: np.ndarray) -> None:
-        self.grams_ = tally(np.concatenate([self._ids(each) for each in documents])).ids
+        self.grams_ = count_ids(np.concatenate([self._ids(each) for each in documents])).ids
         sequences, targets = [self._sequence(each) for each in documents], torch.as_tensor(labels)
         weights = compute_sample_weight("balanced", labels).tolist()
         with torch.random.fork_rng(devices=[]):

@@ -9,7 +9,7 @@ from dtgrams.document import Document
 from dtgrams.features.blocks import FeatureBlock
 from dtgrams.features.grams import counts_of
 from dtgrams.features.names import WORDS
-from dtgrams.features.segments import LONG_PIECE_CHARS, check_sample, flattened, samples
+from dtgrams.features.segments import LONG_SEGMENT_CHARS, check_sample, flatten_segments, word_samples
 from dtgrams.features.vectors.frequent import (
     DEFAULT_WORDS,
     check_vocabulary,
@@ -18,9 +18,9 @@ from dtgrams.features.vectors.frequent import (
     sizes,
 )
 from dtgrams.features.vectors.ids import Vector
-from dtgrams.methods.base import Attributor, means_by
+from dtgrams.methods.base import Attributor, means_by_label
 from dtgrams.methods.classifiers.distances import distance_named
-from dtgrams.methods.reasons import Reason, strongest
+from dtgrams.methods.reasons import Reason, strongest_reasons
 
 
 class FrequentWords:
@@ -52,7 +52,7 @@ class FrequentWords:
         return normalize(self.measures(documents)[1])
 
     def reasons(self, parts: np.ndarray) -> Iterator[Reason]:
-        return strongest(FeatureBlock(self.feature), Vector(self.ids, parts))
+        return strongest_reasons(FeatureBlock(self.feature), Vector(self.ids, parts))
 
 
 class DeltaClassifier(Attributor):
@@ -72,7 +72,7 @@ class DeltaClassifier(Attributor):
         array(['bob'], dtype='<U3')
     """
 
-    PIECE_CHARS = LONG_PIECE_CHARS
+    PIECE_CHARS = LONG_SEGMENT_CHARS
 
     def __init__(
         self,
@@ -92,13 +92,13 @@ class DeltaClassifier(Attributor):
         check_sample(self.sample)
         if self.sample is None:
             return super()._pieces(documents)
-        return flattened([samples(each, self.sample) for each in documents])
+        return flatten_segments([word_samples(each, self.sample) for each in documents])
 
     def _fit(self, documents: list[Document], labels: np.ndarray) -> None:
         check_vocabulary(self.words, self.culling)
         self.distance_ = distance_named(self.distance)
         self.space_ = FrequentWords(documents, self.distance_.weights(labels), self.words, self.feature, self.culling)
-        self.profiles_ = means_by(self._rows(documents), labels)
+        self.profiles_ = means_by_label(self._rows(documents), labels)
 
     def _scores(self, documents: list[Document]) -> np.ndarray:
         distances = self.distance_.between(self._rows(documents), self.profiles_)

@@ -18,7 +18,7 @@ from dtgrams.features.blocks import FeatureBlock
 from dtgrams.features.vectorizers import Doc2VecVectorizer, GramVectorizer, LifeVectorizer
 from dtgrams.features.vectors.ids import Vector
 from dtgrams.methods.base import Attributor
-from dtgrams.methods.reasons import Reason, strongest
+from dtgrams.methods.reasons import Reason, strongest_reasons
 
 
 class Recipe(Attributor):
@@ -44,7 +44,7 @@ class Recipe(Attributor):
             return ()
         weights = learner.coef_ if len(learner.coef_) > 1 else np.vstack([-learner.coef_, learner.coef_])
         parts = np.ravel(self.pipeline_[:-1].transform(documents).mean(axis=0)) * (weights[first] - weights[second])
-        return strongest(FeatureBlock(vectorizer.feature), Vector(vectorizer.ids_, parts))
+        return strongest_reasons(FeatureBlock(vectorizer.feature), Vector(vectorizer.ids_, parts))
 
 
 def xgboost(seed: int = 0) -> Any:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtgrams.methods.base import even_weights
+from dtgrams.methods.base import balanced_weights
 
 # The deviation that few texts are drawn towards, in cosines, and how many texts it counts for.
 _USUAL_DEVIATION, _USUAL_TEXTS = 0.04, 10
@@ -36,7 +36,7 @@ def fit_ridge(kernel: np.ndarray, labels: np.ndarray, folds: np.ndarray, penalty
         members = np.flatnonzero(folds == fold)
         held_out[members] -= np.linalg.solve(inverse[np.ix_(members, members)], coefficients[members])
 
-    others = ~is_own * even_weights(labels)[:, None]
+    others = ~is_own * balanced_weights(labels)[:, None]
     mean = np.average(held_out, axis=0, weights=others)
     variance = np.average((held_out - mean) ** 2, axis=0, weights=others)
     squares = np.maximum(np.sum(coefficients * (kernel @ coefficients), axis=0), 1e-12)

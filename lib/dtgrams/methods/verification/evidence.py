@@ -9,17 +9,17 @@ import numpy as np
 from dtgrams.corpus.pan.verification_problems import Problem
 from dtgrams.document import Document
 from dtgrams.features import surface
-from dtgrams.features.segments import in_pieces
+from dtgrams.features.segments import segment_texts
 from dtgrams.hashing import seed_of
-from dtgrams.methods.background.selection import by_language, statistics_for, usable_texts
-from dtgrams.methods.background.statistics import PIECE_CHARS, Reference, parser_of
+from dtgrams.methods.background.selection import background_sample, group_by_language, statistics_for
+from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, BackgroundStatistics, parser_of
 from dtgrams.methods.background.style_space import StyleSpace
-from dtgrams.methods.base import means_by
+from dtgrams.methods.base import means_by_label
 from dtgrams.methods.classifiers.standardised import Standardised
 from dtgrams.methods.reasons import Reason
 from dtgrams.methods.verification.impostors import Lineup
 from dtgrams.methods.verification.lambdag import lambda_g, token_reasons
-from dtgrams.methods.verification.references import Shelf, Usable
+from dtgrams.methods.verification.references import AllowedReferences, ReferenceSet
 
 
 class Scores(NamedTuple):
@@ -32,12 +32,12 @@ class Scores(NamedTuple):
 class WithinLanguage:
     """`lambdag`, `impostors`, `lead` and `masked`, against the references of one language."""
 
-    def __init__(self, shelf: Shelf) -> None:
+    def __init__(self, shelf: ReferenceSet) -> None:
         self.lineup = Lineup(shelf.texts)
         self.common = surface.common_words(text.text for text in shelf.texts)
         self.masked, self.masked_rows = Standardised.fit(self._masked_counts(shelf.texts))
 
-    def scores(self, problem: Problem, usable: Usable, kinds: Collection[str]) -> Scores:
+    def scores(self, problem: Problem, usable: AllowedReferences, kinds: Collection[str]) -> Scores:
         seed, values = seed_of([text.text for text in problem.texts]), {}
         values["impostors"], values["lead"] = self.lineup.scores(problem.known, problem.unknown, usable.places, seed)
         if "masked" in kinds:
@@ -58,15 +58,17 @@ class WithinLanguage:
 class AcrossLanguages:
     """`style`: the adapted method's cosine. `background` must not have the problem's own author in it."""
 
-    def __init__(self, problem: Problem, background: Sequence[Document], statistics: Reference | None) -> None:
-        parsers = {language: parser_of(texts) for language, texts in by_language(problem.texts).items()}
-        others = usable_texts(background, parsers)
+    def __init__(
+        self, problem: Problem, background: Sequence[Document], statistics: BackgroundStatistics | None
+    ) -> None:
+        parsers = {language: parser_of(texts) for language, texts in group_by_language(problem.texts).items()}
+        others = background_sample(background, parsers)
         self.space = StyleSpace(statistics_for(others or statistics or background, parsers))
         if others:
             self.space.whiten_by(others)
         self.shelved: dict[str, np.ndarray] = {}
 
-    def scores(self, problem: Problem, usable: dict[str, Usable]) -> Scores:
+    def scores(self, problem: Problem, usable: dict[str, AllowedReferences]) -> Scores:
         questioned, known = self._rows([problem.unknown])[0], self._rows(problem.known).mean(axis=0)
         sides = []
         for language, each in usable.items():
@@ -79,11 +81,11 @@ class AcrossLanguages:
         return Scores({"style": _lead(questioned @ known, sides)}, partial(self._reasons, problem.unknown, known))
 
     def _rows(self, texts: Sequence[Document]) -> np.ndarray:
-        parts, owners = in_pieces(texts, PIECE_CHARS)
-        return means_by(self.space.rows(parts), owners)
+        parts, owners = segment_texts(texts, STYLE_SEGMENT_CHARS)
+        return means_by_label(self.space.rows(parts), owners)
 
     def _reasons(self, text: Document, known: np.ndarray) -> Iterable[Reason]:
-        return self.space.reasons(in_pieces([text], PIECE_CHARS)[0], known)
+        return self.space.reasons(segment_texts([text], STYLE_SEGMENT_CHARS)[0], known)
 
 
 def _lead(between: float, sides: Sequence[np.ndarray]) -> float:

@@ -8,8 +8,8 @@ import numpy as np
 
 from dtgrams.document import Document
 from dtgrams.features.blocks import Occurrence
-from dtgrams.features.vectors.ids import PLACES, Vector, hash_of, hashes, look_up, tally, total
-from dtgrams.methods.reasons import Reason, strongest
+from dtgrams.features.vectors.ids import PLACES, Vector, count_ids, hash_of, hashes, look_up, sum_vectors
+from dtgrams.methods.reasons import Reason, strongest_reasons
 
 ORDER = 10
 DISCOUNT = 0.75
@@ -40,10 +40,10 @@ def probabilities(training: Tokens, text: Tokens, vocabulary: int) -> np.ndarray
     levels, counted = [], np.arange(len(training.grams))
     for level in reversed(range(training.grams.shape[1])):
         grams, first, counts = np.unique(training.grams[counted, level], return_index=True, return_counts=True)
-        totals = tally(training.contexts[counted, level])
+        totals = count_ids(training.contexts[counted, level])
         # The next level counts in how many distinct longer grams each gram occurs.
         counted = counted[first]
-        levels.append((level, Vector(grams, counts), totals, tally(training.contexts[counted, level])))
+        levels.append((level, Vector(grams, counts), totals, count_ids(training.contexts[counted, level])))
     found = np.full(len(text.grams), 1 / vocabulary)
     live = np.arange(len(found))
     for level, counts, totals, followers in reversed(levels):
@@ -82,7 +82,7 @@ class GrammarBlock:
 
 def token_reasons(unknown: Document, ratios: np.ndarray) -> Iterator[Reason]:
     """The tokens with the greatest parts in the mean of `lambda_g`."""
-    return strongest(GrammarBlock(), total([Vector(GrammarBlock().ids(unknown), ratios / len(ratios))]))
+    return strongest_reasons(GrammarBlock(), sum_vectors([Vector(GrammarBlock().ids(unknown), ratios / len(ratios))]))
 
 
 def _masked(document: Document) -> list[list[str]]:

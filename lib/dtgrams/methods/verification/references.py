@@ -11,15 +11,15 @@ from dtgrams.corpus.pan.verification_problems import Problem
 from dtgrams.corpus.text.names import name_key
 from dtgrams.document import Document
 from dtgrams.errors import LanguageError
-from dtgrams.features.segments import text_key
-from dtgrams.methods.background.selection import by_language
+from dtgrams.features.segments import text_hash
+from dtgrams.methods.background.selection import group_by_language
 from dtgrams.methods.calibration.likeness import Likeness
 
 FEWEST_REFERENCES = 5
 MOST_REFERENCES = 1_000
 
 
-class Shelf:
+class ReferenceSet:
     """The references in one language. `writers` is equal for texts that are known to share an author."""
 
     def __init__(self, texts: list[Document], writers: list[str]) -> None:
@@ -30,10 +30,10 @@ class Shelf:
         return Likeness(self.texts, self.writers)
 
 
-class Usable(NamedTuple):
+class AllowedReferences(NamedTuple):
     """The references of one language that one problem may use."""
 
-    shelf: Shelf
+    shelf: ReferenceSet
     allowed: np.ndarray
 
     @property
@@ -61,16 +61,18 @@ class References:
             for text in problem.texts if is_same else problem.known:
                 self.writers.merge(problem.known[0].text, text.text)
         self.shelves = {}
-        for language, own in by_language({text.text: text for text in texts}.values()).items():
-            own = sorted(own, key=text_key)[:MOST_REFERENCES]
-            self.shelves[language] = Shelf(own, [self.writers[text.text] for text in own])
+        for language, own in group_by_language({text.text: text for text in texts}.values()).items():
+            own = sorted(own, key=text_hash)[:MOST_REFERENCES]
+            self.shelves[language] = ReferenceSet(own, [self.writers[text.text] for text in own])
 
-    def usable(self, problem: Problem) -> dict[str, Usable]:
+    def usable(self, problem: Problem) -> dict[str, AllowedReferences]:
         """For those of the problem's languages that have enough. Raises `LanguageError` if none has."""
         own, found = self.own_writers(problem), {}
         for language in problem.languages:
-            shelf = self.shelves.get(language, Shelf([], []))
-            found[language] = Usable(shelf, np.array([writer not in own for writer in shelf.writers], dtype=bool))
+            shelf = self.shelves.get(language, ReferenceSet([], []))
+            found[language] = AllowedReferences(
+                shelf, np.array([writer not in own for writer in shelf.writers], dtype=bool)
+            )
         if enough := {language: each for language, each in found.items() if len(each.places) >= FEWEST_REFERENCES}:
             return enough
         raise LanguageError(

@@ -12,8 +12,8 @@ from dtgrams.corpus.pan.verification_problems import Problem
 from dtgrams.corpus.text.words import text_length
 from dtgrams.document import Document
 from dtgrams.errors import InputError, LanguageError, SettingsError
-from dtgrams.methods.background.selection import by_language
-from dtgrams.methods.background.statistics import Reference
+from dtgrams.methods.background.selection import group_by_language
+from dtgrams.methods.background.statistics import BackgroundStatistics
 from dtgrams.methods.calibration.ratios import BUILT_IN, Evidence, calibrate
 from dtgrams.methods.verification.evidence import AcrossLanguages, WithinLanguage
 from dtgrams.methods.verification.references import References
@@ -38,7 +38,7 @@ class Verifier(ClassifierMixin, BaseEstimator):
         self,
         method: str = "combined",
         background: Sequence[Document] | None = None,
-        statistics: Reference | None = None,
+        statistics: BackgroundStatistics | None = None,
     ) -> None:
         self.method = method
         self.background = background
@@ -114,7 +114,9 @@ def check_training(method: str, same: Sequence[bool] | np.ndarray) -> None:
 
 def comparable(problem: Problem, method: str) -> Problem:
     """With the known texts in one language: the questioned text's if any are in it, and else the one with most text."""
-    lengths = {language: sum(len(text.text) for text in own) for language, own in by_language(problem.known).items()}
+    lengths = {
+        language: sum(len(text.text) for text in own) for language, own in group_by_language(problem.known).items()
+    }
     language = (
         problem.unknown.language if problem.unknown.language in lengths else max(lengths, key=lengths.__getitem__)
     )

@@ -8,9 +8,9 @@ import numpy as np
 
 from dtgrams.document import Document
 from dtgrams.features.blocks import Block
-from dtgrams.features.segments import spread_over, word_count
-from dtgrams.features.vectors.ids import Vector, look_up, tally, total
-from dtgrams.methods.reasons import Grounds, Reason, by_weight
+from dtgrams.features.segments import evenly_spaced, word_count
+from dtgrams.features.vectors.ids import Vector, count_ids, look_up, sum_vectors
+from dtgrams.methods.reasons import Reason, TextReasons, by_weight
 from dtgrams.report.grams.examples import Example, example_of
 from dtgrams.report.grams.glosses import gloss
 
@@ -49,13 +49,13 @@ class PatternFinder:
     def __init__(self) -> None:
         self._totals: dict[tuple[Block, tuple[Document, ...]], Vector] = {}
 
-    def patterns(self, grounds: Sequence[Grounds], writers: Sequence[str]) -> list[Pattern]:
+    def patterns(self, grounds: Sequence[TextReasons], writers: Sequence[str]) -> list[Pattern]:
         """The heaviest for the answer, then the heaviest against it. `writers` are the known texts' authors to show."""
         found = sorted((each for own in grounds for each in self._of(own, writers)), key=lambda each: -abs(each.weight))
         sides = ([each for each in found if (each.weight > 0) == side] for side in (True, False))
         return [each for side in sides for each in _distinct(side)[:SHOWN]]
 
-    def _of(self, grounds: Grounds, writers: Sequence[str]) -> Iterator[Pattern]:
+    def _of(self, grounds: TextReasons, writers: Sequence[str]) -> Iterator[Pattern]:
         text, ordered = grounds.text, by_weight(grounds.reasons)
         known = {writer: tuple(each for each in grounds.known if each.author == writer) for writer in writers}
         by_block = defaultdict(list)
@@ -88,12 +88,12 @@ class PatternFinder:
         if len(texts) == 1:
             return _counts(block, texts[0])
         if (block, texts) not in self._totals:
-            self._totals[block, texts] = total([_counts(block, text) for text in texts])
+            self._totals[block, texts] = sum_vectors([_counts(block, text) for text in texts])
         return self._totals[block, texts]
 
 
 def _counts(block: Block, text: Document) -> Vector:
-    return text.once(block, lambda: tally(block.ids(text)))
+    return text.once(block, lambda: count_ids(block.ids(text)))
 
 
 def _first_uses(block: Block, grams: np.ndarray, texts: list[Document]) -> dict[int, tuple[str, Example | None]]:
@@ -104,7 +104,7 @@ def _first_uses(block: Block, grams: np.ndarray, texts: list[Document]) -> dict[
         if present.any():
             ids = block.ids(text)
             places = [np.flatnonzero(ids == gram) for gram in grams[present]]
-            places = [own[spread_over(len(own), _OCCURRENCES)] for own in places]
+            places = [own[evenly_spaced(len(own), _OCCURRENCES)] for own in places]
             occurrences = iter(block.occurrences(text, np.concatenate(places)))
             for gram, own in zip(grams[present].tolist(), places, strict=True):
                 uses = [next(occurrences) for _ in own]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from dtgrams.output import csv_text
-from dtgrams.report.citations import MethodNote, described, method_note, parsed_with
+from dtgrams.report.citations import MethodNote, describe_method, method_note, parser_sentence
 from dtgrams.report.grams.glosses import gloss
 from dtgrams.report.pages import render
 from dtgrams.report.pipeline.curves import CurvePoint
@@ -127,8 +127,8 @@ def _note(findings: Findings) -> MethodNote:
             f"The protocol is that of [@murauer2021:]: each of {protocol['draws']} draws took up to "
             f"{protocol['authors']} authors and {protocol['documents']} documents for each author and "
             f"{findings.settings['select']['domain']}, and was used in both directions.",
-            parsed_with(findings.models),
-            *map(described, sorted({result.model for result in findings.results})),
+            parser_sentence(findings.models),
+            *map(describe_method, sorted({result.model for result in findings.results})),
             "Draws share authors and documents, so intervals resample authors and not draws, and tests pair each "
             "author's results and are corrected as in [@holm1979:].",
         ]

@@ -9,7 +9,7 @@ from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed
 from dtgrams.features.encoded import encode
 from dtgrams.features.names import feature_named
-from dtgrams.lake.arrow import Row, map_rows
+from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.queries.pairs import document_of, studied, with_parses
 from dtgrams.lake.tables import BY_NAME
 
@@ -49,7 +49,7 @@ def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
     return map_rows(rows, _encode, BY_NAME["encodings"].schema)
 
 
-def _encode(rows: Iterator[Row]) -> Iterator[Row]:
+def _encode(rows: Iterator[RowDict]) -> Iterator[RowDict]:
     for row in rows:
         document = document_of(row)
         for each in row["layers"]:

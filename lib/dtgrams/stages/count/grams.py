@@ -13,7 +13,7 @@ from dtgrams.engine.stage import Keyed
 from dtgrams.engine.sync import in_equal_tasks, one_partition_each
 from dtgrams.features.encoded import batched_rows
 from dtgrams.features.gram_rows import count_by_text
-from dtgrams.lake.arrow import Row, map_to_batches
+from dtgrams.lake.arrow import RowDict, map_to_batches
 from dtgrams.lake.gram_tables import exploded, with_encodings
 from dtgrams.stages.count.encodings import documents_by_feature
 
@@ -38,7 +38,7 @@ def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
     return exploded(vectors, "gram", "count")
 
 
-def _count(rows: Iterator[Row], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+def _count(rows: Iterator[RowDict], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
     for features, alike in groupby(rows, itemgetter("features")):
         for documents, batch in batched_rows(alike):
             labels = {name: [document[name] for document in documents] for name in _DOCUMENT}

@@ -16,9 +16,9 @@ from pyspark.sql import functions as F
 
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed
-from dtgrams.evaluation.curves import Text, Yardstick, accuracies, yardstick
+from dtgrams.evaluation.curves import ComparisonSpace, TextVector, accuracies, comparison_space
 from dtgrams.hashing import digest
-from dtgrams.lake.arrow import Row, collect_rows, map_rows
+from dtgrams.lake.arrow import RowDict, collect_rows, map_rows
 from dtgrams.lake.queries.pairs import Pair, document_of, members, studied, with_parses
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.methods.catalog import method_named
@@ -97,7 +97,7 @@ def _curves(run: Run, plan: Plan, keys: set[str], tasks: int) -> DataFrame:
     return map_rows(sides.sortWithinPartitions("key", "train", "is_test", "author", "place"), work, _CURVES)
 
 
-def _yardstick(run: Run, plan: Plan) -> Yardstick:
+def _yardstick(run: Run, plan: Plan) -> ComparisonSpace:
     def documents(rows: DataFrame) -> list:
         found = collect_rows(with_parses(run.store, rows.select("id", "author")))
         return [document_of(row) for row in sorted(found, key=itemgetter("id"))]
@@ -106,20 +106,22 @@ def _yardstick(run: Run, plan: Plan) -> Yardstick:
     own = own.withColumn("place", F.row_number().over(Window.partitionBy("domain").orderBy("id")))
     others = studied(run.store).where((F.size("pairs") == 0) & F.col("domain").isin(*plan.languages))
     parsers = {language: run.once(used_parsers)[language] for language in plan.pair.languages}
-    return yardstick(documents(others), parsers, lambda: documents(own.where(F.col("place") <= OWN_DOCUMENTS)))
+    return comparison_space(documents(others), parsers, lambda: documents(own.where(F.col("place") <= OWN_DOCUMENTS)))
 
 
-def _vectors(rows: Iterator[Row], standard: Yardstick) -> Iterator[Row]:
+def _vectors(rows: Iterator[RowDict], standard: ComparisonSpace) -> Iterator[RowDict]:
     while batch := list(islice(rows, _AT_ONCE)):
         for row, vector in zip(batch, standard.vectors(list(map(document_of, batch))), strict=True):
             yield row | {"key": row["block"], "length": len(row["text"]), "vector": vector.tobytes()}
 
 
-def _attribute(rows: Iterator[Row], plan: Plan, standard: Yardstick) -> Iterator[Row]:
+def _attribute(rows: Iterator[RowDict], plan: Plan, standard: ComparisonSpace) -> Iterator[RowDict]:
     for (key, train), own in groupby(rows, itemgetter("key", "train")):
         [test] = plan.languages.keys() - {train}
         shared = {"key": key, "pair": plan.pair.name, "train": train, "test": test, "statistics": standard.source}
-        texts = (Text(row["author"], row["is_test"], row["length"], np.frombuffer(row["vector"], "f4")) for row in own)
+        texts = (
+            TextVector(row["author"], row["is_test"], row["length"], np.frombuffer(row["vector"], "f4")) for row in own
+        )
         for point in accuracies(texts, standard.others.get(plan.languages[test]), plan.candidates, plan.known):
             yield shared | point._asdict()
 

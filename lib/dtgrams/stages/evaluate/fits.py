@@ -12,7 +12,7 @@ from dtgrams.evaluation.trials import Entry, Trial, draw_trials
 from dtgrams.hashing import digest
 from dtgrams.lake.queries.pairs import Pair, members, pairs_in, parsers_in, studied
 from dtgrams.lake.queries.samples import of_drawn_authors
-from dtgrams.methods.background.statistics import are_enough, shipped_reference
+from dtgrams.methods.background.statistics import has_enough_authors, shipped_statistics
 from dtgrams.methods.catalog import Method
 from dtgrams.progress import log
 
@@ -51,8 +51,8 @@ def _check_statistics(pair: Pair, trial: Trial, parsers: dict[str, str]) -> None
     sides = ([entry.author for entry in trial.background if entry.domain == domain] for domain in pair.sizes)
     if (
         len(pair.languages) > 1
-        and not all(map(are_enough, sides))
-        and not shipped_reference().covers({code: parsers[code] for code in pair.languages})
+        and not all(map(has_enough_authors, sides))
+        and not shipped_statistics().covers({code: parsers[code] for code in pair.languages})
     ):
         log.warning(
             f"{pair.name} has too few other authors to show what is usual in each language, so the adapted method "

@@ -12,12 +12,12 @@ from pyspark.sql import functions as F
 
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed
-from dtgrams.engine.sync import deal_out
+from dtgrams.engine.sync import balance_tasks
 from dtgrams.engine.workers import torch_device
 from dtgrams.evaluation.fits import Fit, fit_on_documents, fit_on_weights
 from dtgrams.features.names import feature_named
 from dtgrams.features.vectors.tfidf import Corpora
-from dtgrams.lake.arrow import Row, map_rows
+from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.queries.corpora import map_corpora, member_of
 from dtgrams.lake.queries.pairs import document_of, with_parses
 from dtgrams.lake.tables import BY_NAME
@@ -82,7 +82,7 @@ def _needs(run: Run, tasks: Tasks) -> DataFrame:
 
 def _spread(rows: DataFrame, tasks: Iterable[str], partitions: int) -> DataFrame:
     """Smaller partitions keep the cores busy to the end."""
-    return deal_out(rows, "task", list(tasks), 3 * partitions)
+    return balance_tasks(rows, "task", list(tasks), 3 * partitions)
 
 
 def _on_weights(run: Run, tasks: Tasks, partitions: int) -> DataFrame:
@@ -95,7 +95,7 @@ def _on_weights(run: Run, tasks: Tasks, partitions: int) -> DataFrame:
     return map_corpora(run.store, needs, layers, work, _RESULT, partial(_spread, tasks=tasks, partitions=partitions))
 
 
-def _fit_weighted(task: str, rows: Iterator[Row], tasks: Tasks, seed: int) -> Iterator[Row]:
+def _fit_weighted(task: str, rows: Iterator[RowDict], tasks: Tasks, seed: int) -> Iterator[RowDict]:
     drawn = {entry.id for fit in tasks[task] for entry in fit.entries}
     corpora = Corpora(map(member_of, rows), drawn.__contains__)
     for feature, fits in groupby(sorted(tasks[task], key=attrgetter("feature")), attrgetter("feature")):
@@ -108,7 +108,7 @@ def _on_documents(run: Run, tasks: Tasks, partitions: int) -> DataFrame:
     return map_rows(rows.sortWithinPartitions("task"), work, _RESULT)
 
 
-def _fit_documents(rows: Iterator[Row], tasks: Tasks, seed: int) -> Iterator[Row]:
+def _fit_documents(rows: Iterator[RowDict], tasks: Tasks, seed: int) -> Iterator[RowDict]:
     for task, own in groupby(rows, itemgetter("task")):
         if tasks[task][0].model == "cnn":
             torch_device()

@@ -16,10 +16,10 @@ from dtgrams.errors import DtgramsError
 from dtgrams.hashing import digest
 from dtgrams.lake.files.folder import INCOMING
 from dtgrams.lake.sources import StoredSource, load_sources, mark_in_doubt, save_sources, settle
-from dtgrams.lake.store import Store, one_of
+from dtgrams.lake.store import Store, is_one_of
 from dtgrams.lake.traces import without_name
 from dtgrams.stages.ingest import gone_files, reading, tables
-from dtgrams.stages.ingest.changes import Inputs, Unread
+from dtgrams.stages.ingest.changes import InputChanges, Unread
 from dtgrams.stages.ingest.planning import rounds
 from dtgrams.stages.ingest.reading import Ending
 from dtgrams.stages.ingest.storing import append_comments, tallies
@@ -82,11 +82,11 @@ def count_erased(store: Store, author: str) -> int:
     return erased
 
 
-def _inputs(run: Run) -> Inputs:
+def _inputs(run: Run) -> InputChanges:
     filters = digest(REVISION, asdict(run.settings.ingest), run.settings.bots.exempt)
     # An earlier release took the files of a Delta table's log for broken dumps.
     broken = {path: entry for path, entry in run.store.folder.state().broken.items() if "/_delta_log/" not in path}
-    return Inputs(load_sources(run.store), broken, filters)
+    return InputChanges(load_sources(run.store), broken, filters)
 
 
 def _plan(run: Run) -> str | None:
@@ -98,7 +98,7 @@ def _plan(run: Run) -> str | None:
     return " and ".join(actions) or None
 
 
-def _commit(run: Run, inputs: Inputs, files: Sequence[Unread], endings: Sequence[Ending]) -> list[StoredSource]:
+def _commit(run: Run, inputs: InputChanges, files: Sequence[Unread], endings: Sequence[Ending]) -> list[StoredSource]:
     """Store the files that were read to their end without a fault."""
     store, by_name, added = run.store, {each.name: each for each in files}, []
     earlier = {unread.name: gone_files.earlier_sources(inputs.stored, unread) for unread in files}
@@ -116,13 +116,13 @@ def _commit(run: Run, inputs: Inputs, files: Sequence[Unread], endings: Sequence
         mark_in_doubt(store, names)
         append_comments(run, comments, sum(end.chars for end in whole), len(whole))
         for name in (name for name in names if earlier[name]):
-            new_rows = comments.where(one_of("source", [name]))
+            new_rows = comments.where(is_one_of("source", [name]))
             inputs.stored += gone_files.keep_texts(run, by_name[name].file.path, earlier[name], new_rows)
         inputs.stored = save_sources(store, inputs.stored)
     return added
 
 
-def _same_rows(store: Store, inputs: Inputs, new: StoredSource, comments: DataFrame) -> list[StoredSource]:
+def _same_rows(store: Store, inputs: InputChanges, new: StoredSource, comments: DataFrame) -> list[StoredSource]:
     """Lake format 1 kept no hash of a file, so a copy of one of its sources is known by the rows that it gives.
 
     They were cleaned in another way, so only the first letters of each are compared, and a few may have gone.
@@ -130,7 +130,7 @@ def _same_rows(store: Store, inputs: Inputs, new: StoredSource, comments: DataFr
 
     def marks(rows: DataFrame, source: StoredSource) -> DataFrame:
         letters = F.substring(F.regexp_replace(F.substring("text", 1, 200), r"\P{L}", ""), 1, 40)
-        return rows.where(one_of("source", [source.source])).select(F.xxhash64("id", "created", letters))
+        return rows.where(is_one_of("source", [source.source])).select(F.xxhash64("id", "created", letters))
 
     def is_same(old: StoredSource) -> bool:
         lacking = marks(store.read("comments"), old).exceptAll(marks(comments, new)).count()

@@ -7,7 +7,7 @@ from posixpath import basename
 
 from dtgrams.corpus.files.formats import suffix_of
 from dtgrams.corpus.files.locations import locate
-from dtgrams.corpus.files.opening import Source, content_hash, find_sources, require_unchanged
+from dtgrams.corpus.files.opening import SourceFile, content_hash, find_sources, require_unchanged
 from dtgrams.engine.progress import log
 from dtgrams.errors import InputError
 from dtgrams.hashing import digest
@@ -24,15 +24,15 @@ class Unread:
 
     name: str
     content: str
-    files: Sequence[Source]
+    files: Sequence[SourceFile]
 
     @property
-    def file(self) -> Source:
+    def file(self) -> SourceFile:
         return self.files[0]
 
 
 @dataclass
-class Inputs:
+class InputChanges:
     """What a lake knows of its input.
 
     Attributes:
@@ -47,7 +47,7 @@ class Inputs:
     filters: str
     failures: list[str] = field(default_factory=list)
 
-    def find_unread(self, given: Sequence[Source]) -> list[Unread]:
+    def find_unread(self, given: Sequence[SourceFile]) -> list[Unread]:
         """Note the files that have moved, and give those that are new, changed or were read with other filters."""
         self.broken = {path: entry for path, entry in self.broken.items() if _exists(path)}
         unread = []
@@ -77,7 +77,7 @@ class Inputs:
             if for_good:
                 self.broken[file.path] = {"signature": file.signature, "filters": self.filters, "message": own}
 
-    def place(self, source: StoredSource, files: Sequence[Source], replacing: Sequence[StoredSource] = ()) -> None:
+    def place(self, source: StoredSource, files: Sequence[SourceFile], replacing: Sequence[StoredSource] = ()) -> None:
         """Record that these files, and the places of the sources that it replaces, hold this source."""
         places = {path: signature for each in (*replacing, source) for path, signature in each.places.items()}
         given = {file.path: file.signature for file in files}
@@ -90,7 +90,7 @@ class Inputs:
                 other.places = _still_there(other.places, but=given)
         source.places = _still_there(places, but=given) | given
 
-    def _by_content(self, files: Sequence[Source]) -> dict[str, list[Source]]:
+    def _by_content(self, files: Sequence[SourceFile]) -> dict[str, list[SourceFile]]:
         """A file is hashed only if its path or signature is new."""
         hashed = {place: each.content for each in self.stored for place in each.places.items()}
         unhashed = defaultdict(list)
@@ -113,13 +113,13 @@ class Inputs:
                 each.content = content
         return found
 
-    def _check_unbroken(self, file: Source) -> None:
+    def _check_unbroken(self, file: SourceFile) -> None:
         entry = self.broken.get(file.path, {})
         if (entry.get("signature"), entry.get("filters")) == (file.signature, self.filters):
             raise InputError(f"{entry['message']} (unchanged, so not read again)")
         self.broken.pop(file.path, None)
 
-    def _outdated(self, given: Sequence[Source]) -> list[Source]:
+    def _outdated(self, given: Sequence[SourceFile]) -> list[SourceFile]:
         """The files that were read with other filters and are not named this time."""
         paths, found, gone = {file.path for file in given}, [], []
         for each in self.stored:

@@ -16,7 +16,7 @@ from dtgrams.corpus.text.cleaning import without_surrogates
 from dtgrams.engine.progress import log
 from dtgrams.engine.run import Run
 from dtgrams.lake.sources import GONE_FILES, StoredSource, mark_in_doubt
-from dtgrams.lake.store import one_of
+from dtgrams.lake.store import is_one_of
 from dtgrams.stages.ingest.changes import Unread
 from dtgrams.stages.ingest.storing import append_comments
 
@@ -36,7 +36,7 @@ def keep_texts(run: Run, folder: str, earlier: Sequence[StoredSource], new_rows:
     replaced = [source for source in earlier if source.former_folder or not source.places]
     for source in replaced:
         source.places = {}
-    rows = store.read("comments").where(one_of("source", (source.source for source in replaced))).drop("source")
+    rows = store.read("comments").where(is_one_of("source", (source.source for source in replaced))).drop("source")
     files = {PurePosixPath(without_surrogates(file.name)) for file in text_files(folder)}
     present = files | {parent for file in files for parent in file.parents}
     # In a folder, a text's id is the name of its file.

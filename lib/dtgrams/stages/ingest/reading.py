@@ -22,7 +22,7 @@ from dtgrams.corpus.reddit.curation import comment_key
 from dtgrams.engine.run import Run
 from dtgrams.errors import DtgramsError, UnreadableError
 from dtgrams.hashing import digest
-from dtgrams.lake.arrow import Row, map_rows
+from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.files.folder import INCOMING, Folder
 from dtgrams.lake.files.state import sealed, unsealed
 from dtgrams.lake.store import Store
@@ -86,8 +86,8 @@ def _note(unread: Unread) -> str:
 
 
 def _read_task(
-    numbers: Iterator[Row], planned: Round, reader: CommentReader, lake: str, schema: pa.Schema, seal: str
-) -> Iterator[Row]:
+    numbers: Iterator[RowDict], planned: Round, reader: CommentReader, lake: str, schema: pa.Schema, seal: str
+) -> Iterator[RowDict]:
     folder = Folder(lake)
     for unread in (each for row in numbers for each in planned.tasks[row["id"]]):
         try:
@@ -116,7 +116,7 @@ def _unchanged(unread: Unread) -> Iterator[None]:
         require_unchanged(file)
 
 
-def _read_file(folder: Folder, unread: Unread, reader: CommentReader, helpers: int, schema: pa.Schema) -> Row:
+def _read_file(folder: Folder, unread: Unread, reader: CommentReader, helpers: int, schema: pa.Schema) -> RowDict:
     counts = RowCounts()
     comments = reader.read(unread.file, counts, helpers)
     chars = _store(folder, unread, _reporting(folder, unread, comments, counts), schema)

@@ -23,7 +23,7 @@ from dtgrams.engine.workers import errors_from_workers
 from dtgrams.errors import InputError
 from dtgrams.lake.input_tables import COMMENT_COLUMNS, OpenTable, judged, open_table
 from dtgrams.lake.sources import TABLE_PART, StoredSource, load_sources, mark_in_doubt, save_sources
-from dtgrams.lake.store import Keep, Store, one_of, person
+from dtgrams.lake.store import Keep, Store, is_one_of, person
 from dtgrams.stages.ingest.reading import comment_reader
 from dtgrams.stages.ingest.storing import append_comments
 
@@ -215,7 +215,7 @@ def _hashed(store: Store, rows: DataFrame) -> DataFrame:
 
 
 def _rows_of(store: Store, parts: list[StoredSource]) -> DataFrame:
-    return store.read("input_rows").where(one_of("source", (part.source for part in parts)))
+    return store.read("input_rows").where(is_one_of("source", (part.source for part in parts)))
 
 
 def _into_parts(rows: DataFrame, filters: str) -> tuple[list[StoredSource], DataFrame]:

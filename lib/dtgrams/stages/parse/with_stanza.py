@@ -12,7 +12,7 @@ from dtgrams.engine.models import SharedModels, fetch, share
 from dtgrams.engine.progress import log
 from dtgrams.engine.run import Run
 from dtgrams.engine.workers import torch_device
-from dtgrams.lake.arrow import Row, map_rows
+from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.files.state import ModelCheck
 from dtgrams.lake.queries.pairs import selected
 from dtgrams.lake.tables import BY_NAME
@@ -55,8 +55,8 @@ def checks(run: Run) -> dict[str, ModelCheck]:
 
 
 def _parse(
-    rows: Iterator[Row], shared: Mapping[str, SharedModels], tuned: Mapping[str, bool], labels: Mapping[str, str]
-) -> Iterator[Row]:
+    rows: Iterator[RowDict], shared: Mapping[str, SharedModels], tuned: Mapping[str, bool], labels: Mapping[str, str]
+) -> Iterator[RowDict]:
     from dtgrams.syntax.stanza_parser import load_parser
 
     for language, group in groupby(rows, itemgetter("language")):
@@ -76,7 +76,7 @@ def _tuned(run: Run) -> dict[str, bool]:
     }
 
 
-def _check(rows: Iterator[Row], shared: SharedModels) -> Iterator[Row]:
+def _check(rows: Iterator[RowDict], shared: SharedModels) -> Iterator[RowDict]:
     from dtgrams.syntax.stanza_parser import load_parser
 
     parser = load_parser(fetch(shared), shared.language, torch_device())

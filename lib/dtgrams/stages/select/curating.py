@@ -14,7 +14,7 @@ from dtgrams.config import Settings
 from dtgrams.corpus.reddit.curation import Post, comment_key, curate, document_id, document_text
 from dtgrams.corpus.text.words import text_length
 from dtgrams.engine.run import Run
-from dtgrams.lake.arrow import Row, map_rows
+from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.store import NOWHERE, Keep, with_person
 from dtgrams.stages.select import totals
 
@@ -98,7 +98,7 @@ def _screened(comments: DataFrame, settings: Settings) -> DataFrame:
     return rows.select("author", "is_candidate", "domains", "reason", *Post._fields).sortWithinPartitions("author")
 
 
-def _curate_authors(rows: Iterator[Row], settings: Settings) -> Iterator[Row]:
+def _curate_authors(rows: Iterator[RowDict], settings: Settings) -> Iterator[RowDict]:
     for author, group in groupby(rows, itemgetter("author")):
         posts, dropped = [], Counter[str]()
         for row in group:
@@ -122,7 +122,7 @@ def _curate_authors(rows: Iterator[Row], settings: Settings) -> Iterator[Row]:
         yield {"author": author, "curated": summary, "dropped": dict(sorted((dropped + result.dropped).items()))}
 
 
-def _document(author: str, posts: list[Post], place: int) -> Row:
+def _document(author: str, posts: list[Post], place: int) -> RowDict:
     text = document_text(posts)
     return {
         "author": author,

@@ -10,7 +10,7 @@ from dtgrams.config import Settings
 from dtgrams.engine.run import Run
 from dtgrams.hashing import digest
 from dtgrams.lake.sources import StoredSource
-from dtgrams.lake.store import by_same_people, one_of, with_person
+from dtgrams.lake.store import by_same_people, is_one_of, with_person
 
 SETTINGS = ("select", "bots", "pairs")
 # The values of `select.min_chars` that `dtgrams status` compares.
@@ -53,13 +53,13 @@ def changed_totals(run: Run, changes: Changes) -> DataFrame:
     """(author, sources, totals) for the authors of the sources that were added or removed."""
     store, settings = run.store, run.settings
     tallies, authors = store.read("tallies"), store.read("authors")
-    new = tallies.where(one_of("source", changes.added))
+    new = tallies.where(is_one_of("source", changes.added))
     if changes.removed:
         # A removed source's tallies went with it, so its authors are counted afresh. Some may have nothing left.
-        lost = authors.where(f"exists(sources, source -> {one_of('source', changes.removed)})")
+        lost = authors.where(f"exists(sources, source -> {is_one_of('source', changes.removed)})")
         affected = lost.select("author").union(new.select("author"))
         affected = with_person(affected).groupBy("person").agg(F.min("author").alias("author"))
-        left = store.of_authors(tallies.where(one_of("source", changes.sources)), affected)
+        left = store.of_authors(tallies.where(is_one_of("source", changes.sources)), affected)
         counted = with_person(_added_up(_counted(left, settings), settings)).withColumnRenamed("author", "spelling")
         rows = affected.join(counted, "person", "left")
         return rows.select(F.coalesce("spelling", "author").alias("author"), "sources", "totals")

@@ -15,7 +15,7 @@ from dtgrams.features.encoded import batched_rows
 from dtgrams.features.gram_rows import DocumentFrequencies, count_by_text
 from dtgrams.features.names import feature_named
 from dtgrams.hashing import digest
-from dtgrams.lake.arrow import Row, map_to_batches
+from dtgrams.lake.arrow import RowDict, map_to_batches
 from dtgrams.lake.gram_tables import with_encodings
 from dtgrams.lake.queries.pairs import members, parsers_in
 
@@ -63,7 +63,7 @@ def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
     return frequencies.join(F.broadcast(missing), "basis", "inner").withColumn("idf", idf).repartition("basis")
 
 
-def _frequencies(rows: Iterator[Row], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+def _frequencies(rows: Iterator[RowDict], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
     for needs, alike in groupby(rows, itemgetter("needs")):
         sums = {need["feature"]: DocumentFrequencies() for need in needs}
         for _, batch in batched_rows(alike):

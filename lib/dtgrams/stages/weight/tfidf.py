@@ -17,7 +17,7 @@ from dtgrams.engine.stage import Keyed
 from dtgrams.engine.sync import in_equal_tasks, one_partition_each
 from dtgrams.features.encoded import batched_rows
 from dtgrams.features.gram_rows import count_by_text, weigh
-from dtgrams.lake.arrow import Row, map_to_batches
+from dtgrams.lake.arrow import RowDict, map_to_batches
 from dtgrams.lake.gram_tables import exploded, with_encodings
 from dtgrams.lake.queries.pairs import members
 from dtgrams.stages.weight.idf import VECTOR, idf_vectors
@@ -55,7 +55,7 @@ def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
     return exploded(map_to_batches(rows, _weigh_tasks, _VECTORS), "gram", "weight")
 
 
-def _weigh_tasks(rows: Iterator[Row], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+def _weigh_tasks(rows: Iterator[RowDict], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
     for _, task_rows in groupby(rows, itemgetter("task", "pair", "layer")):
         idf: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
         for needs, alike in groupby(task_rows, itemgetter("needs")):
@@ -67,7 +67,7 @@ def _weigh_tasks(rows: Iterator[Row], schema: pa.Schema) -> Iterator[pa.RecordBa
 
 
 def _weigh_documents(
-    rows: Iterator[Row], needs: list[Row], idf: dict[tuple[str, str], dict[str, float]], schema: pa.Schema
+    rows: Iterator[RowDict], needs: list[RowDict], idf: dict[tuple[str, str], dict[str, float]], schema: pa.Schema
 ) -> Iterator[pa.RecordBatch]:
     by_feature = {feature: list(group) for feature, group in groupby(needs, itemgetter("feature"))}
     for documents, batch in batched_rows(rows):
