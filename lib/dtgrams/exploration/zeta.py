@@ -8,7 +8,7 @@ import numpy as np
 from dtgrams.errors import InputError
 from dtgrams.exploration.items import Item, joined
 from dtgrams.features.segments import MIN_SAMPLE_WORDS
-from dtgrams.features.vectors.frequent import widespread
+from dtgrams.features.vectors.frequent import ids_after_culling
 from dtgrams.features.vectors.ids import document_frequencies, look_up
 
 SEGMENT_WORDS, FEWEST_SEGMENTS, KEPT = 2_000, 10, 100
@@ -36,7 +36,7 @@ def zeta(first: Sequence[Item], second: Sequence[Item], segment: int | None = No
     if least < 2 * words:
         raise InputError(f"Zeta needs two segments of {words:,} words on each side, and one side has {least:,} words")
     cut = [[side.part(at, at + words).counts for at in range(0, side.words - words + 1, words)] for side in sides]
-    ids = widespread([item.counts for item in (*first, *second)], culling)
+    ids = ids_after_culling([item.counts for item in (*first, *second)], culling)
     ours, theirs = (look_up(document_frequencies(own), ids) / len(own) for own in cut)
     order = np.argsort(theirs - ours, kind="stable")
     kept = np.concatenate([order[(ours > theirs)[order]][:KEPT], order[(ours < theirs)[order]][-KEPT:]])
