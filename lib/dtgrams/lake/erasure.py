@@ -1,6 +1,12 @@
-"""Erase an author from every table, from the files on disk, and from later runs. The caller must hold the lock."""
+"""Erasing an author from a lake, the folder of the pipeline's results: from its tables, its files and later runs.
+
+`dtgrams forget` holds the lake's lock and calls `clear_leftovers`, `begin`, `delete_rows` and `finish` in that order.
+Each step can be repeated, so an erasure that was killed is finished by running the command again. A pair is two
+domains, usually languages, between which authors are attributed. Its results depend on all of its authors.
+"""
 
 import tempfile
+from typing import Any
 
 from msgspec.structs import replace
 from pyspark.sql import functions as F
@@ -8,46 +14,60 @@ from pyspark.sql import functions as F
 from dtgrams import scratch
 from dtgrams.errors import DtgramsError
 from dtgrams.lake import traces, upkeep
+from dtgrams.lake.delta.sql import is_one_of
 from dtgrams.lake.files.folder import FOLDERS_WITH_NAMES, STAGING, Folder
 from dtgrams.lake.files.journal import ERASED_ERROR
-from dtgrams.lake.store import Store, is_one_of
+from dtgrams.lake.store import Store
 from dtgrams.lake.tables import TABLES, Table
+
+# A Parquet file starts and ends with these bytes.
+_PARQUET_MAGIC = b"PAR1"
+# The two magic numbers, and four bytes for the length of the footer.
+_MIN_PARQUET_BYTES = 12
 
 
 def clear_leftovers(store: Store) -> None:
-    """Remove what killed runs have left and no run would use. A half-written file cannot be searched for a name."""
-    folder = store.folder
+    """Remove the files that killed runs have left and no run would use. They may hold names that no search finds."""
     store.before_write()
-    folder.remove(STAGING)
-    for table in () if store.schema else TABLES:
-        if not store.exists(table.name):
-            folder.remove(table.name)
-            continue
-        for name in traces.unused_files(store, table):
-            if not _is_whole_parquet(folder, name):
-                folder.remove(name)
-    parents = [*folder.state().scratch, tempfile.gettempdir()]
-    if remaining := scratch.clear_abandoned(parents):
-        raise DtgramsError(f"a killed run left {remaining[0]}, which may hold names; remove it, and try again")
+    store.folder.remove(STAGING)
+    # A catalog manages the files of its tables itself.
+    if not store.catalog_schema:
+        for table in TABLES:
+            _clear_table_leftovers(store, table)
+    scratch_parents = [*store.folder.state().scratch, tempfile.gettempdir()]
+    not_removed = scratch.clear_abandoned(scratch_parents)
+    if not_removed:
+        raise DtgramsError(f"a killed run left {not_removed[0]}, which may hold names; remove it, and try again")
 
 
 def begin(store: Store, author: str) -> bool:
-    """Note the erasure, so that it must be finished. False if the lake holds nothing of the author."""
+    """Record the erasure, so that the lake refuses other work until it is finished, and exclude the author from runs.
+
+    Return False, and record nothing, if the lake holds nothing of the author.
+    """
     folder = store.folder
-    unfinished, tombstone = folder.state().erasing, folder.names().tombstone(author)
+    unfinished = folder.state().erasing
+    tombstone = folder.names().tombstone(author)
     if tombstone not in unfinished:
         if not traces.is_named(store, author):
             return False
-        naming = [table for table in upkeep.existing_tables(store) if table.people]
-        pairs = {pair for table in naming for pair in _pairs(store, table, author)}
+        # The pairs are recorded first, since they cannot be looked up once the author's rows are deleted.
+        pairs = set()
+        for table in upkeep.existing_tables(store):
+            if table.name_columns:
+                pairs.update(_pairs_of_author(store, table, author))
         store.update_state(erasing=unfinished | {tombstone: sorted(pairs)})
     # Record where the scratch folders are, so that a retry with another TMPDIR can still clear them.
-    store.update_state(scratch=sorted({*folder.state().scratch, *scratch.parents_in_use()}))
+    store.update_state(scratch=folder.state().scratch_with_this_process())
     folder.remember_erased(author)
     return True
 
 
 def delete_rows(store: Store, author: str) -> None:
+    """Delete the author's rows, the results of the author's pairs, and all reports, logs and error messages.
+
+    Older versions of the tables hold the rows until `finish`.
+    """
     folder = store.folder
     for name in FOLDERS_WITH_NAMES:
         folder.remove(name)
@@ -57,23 +77,23 @@ def delete_rows(store: Store, author: str) -> None:
         if table.erased_by == "pair":
             store.delete(table.name, is_one_of("pair", pairs))
         elif table.erased_by == "author":
-            spellings = traces.rows_naming(store.read_all(table.name), table, author).select("author").distinct()
-            if found := spellings.collect():
-                store.delete_matching(table.name, store.frame((row.asDict() for row in found), "author string"))
+            _delete_rows_of_author(store, table, author)
     if store.exists("runs"):
         store.sql(f"UPDATE {{table}} SET error = '{ERASED_ERROR}' WHERE error != '{ERASED_ERROR}'", "runs")
 
 
 def finish(store: Store, author: str) -> None:
-    """Delete the files that held the rows, and make sure that none is left."""
+    """Delete the files that held the author's rows, and record the erasure as finished. Raise if a trace is left."""
     upkeep.purge(store)
-    for table in () if store.schema else upkeep.existing_tables(store):
-        # VACUUM passes over hidden files, and those that look newer than its own start.
-        for name in traces.unused_files(store, table):
-            store.folder.remove(name)
-    if place := traces.first_trace(store, author):
+    if not store.catalog_schema:
+        for table in upkeep.existing_tables(store):
+            # VACUUM skips hidden files, and files whose timestamp is later than its start.
+            for name in traces.unused_files(store, table):
+                store.folder.remove(name)
+    trace = traces.first_trace(store, author)
+    if trace is not None:
         raise DtgramsError(
-            f"the erasure is not complete: {place} still has the name. Check that this user may delete the lake's "
+            f"the erasure is not complete: {trace} still has the name. Check that this user may delete the lake's "
             "files and that nothing else writes to it, and run `dtgrams forget` again"
         )
     unfinished = store.folder.state().erasing
@@ -82,40 +102,72 @@ def finish(store: Store, author: str) -> None:
 
 
 def require_finished(folder: Folder) -> None:
-    """Half-erased tables disagree with one another, so nothing may be built on them."""
+    """Raise if an erasure is unfinished. Half-erased tables disagree with one another, so nothing may build on them."""
     if folder.state().erasing:
         raise DtgramsError("`dtgrams forget` was interrupted on this lake: run it again with the same name first")
 
 
-def _is_whole_parquet(folder: Folder, name: str) -> bool:
+def _clear_table_leftovers(store: Store, table: Table) -> None:
+    """Remove a table's half-written files, or its whole folder if the table has no commit."""
+    if not store.exists(table.name):
+        store.folder.remove(table.name)
+        return
+    for name in traces.unused_files(store, table):
+        if not _is_complete_parquet(store.folder, name):
+            store.folder.remove(name)
+
+
+def _is_complete_parquet(folder: Folder, name: str) -> bool:
     path = folder.path(name)
     size = folder.fs.size(path)
-    return size >= 12 and folder.fs.cat_file(path, size - 4, size) == b"PAR1"
+    if size < _MIN_PARQUET_BYTES:
+        return False
+    return folder.fs.cat_file(path, size - len(_PARQUET_MAGIC), size) == _PARQUET_MAGIC
 
 
-def _pairs(store: Store, table: Table, author: str) -> list[str]:
-    if not {"pair", "pairs"} & set(table.columns):
+def _pairs_of_author(store: Store, table: Table, author: str) -> list[str]:
+    """Return the pairs in the table's rows that name the author."""
+    if "pair" in table.columns:
+        pair_column = F.col("pair")
+    elif "pairs" in table.columns:
+        pair_column = F.explode("pairs")
+    else:
         return []
-    pair = F.col("pair") if "pair" in table.columns else F.explode("pairs")
     rows = traces.rows_naming(store.read_all(table.name), table, author)
-    return [name for (name,) in rows.select(pair).distinct().collect()]
+    return [pair for (pair,) in rows.select(pair_column).distinct().collect()]
+
+
+def _delete_rows_of_author(store: Store, table: Table, author: str) -> None:
+    rows = traces.rows_naming(store.read_all(table.name), table, author)
+    spellings = [row.asDict() for row in rows.select("author").distinct().collect()]
+    if spellings:
+        # `Store.delete` would write the name into Delta's log.
+        store.delete_matching(table.name, store.frame(spellings, "author string"))
 
 
 def _erase_from_state(store: Store, author: str) -> None:
+    """Remove the name from all that the lake's state may quote it in: settings, error messages and input paths."""
     state = store.folder.state()
-    settings = dict(state.settings)
-    if "bots" in settings:
-        settings["bots"] = {
-            key: [name for name in names if name != author.lower()] for key, names in settings["bots"].items()
-        }
     store.update_state(
-        settings=settings,
-        runs=[replace(run, error=run.error and ERASED_ERROR) for run in state.runs],
+        settings=_settings_without_name(state.settings, author),
+        runs=[replace(run, error=ERASED_ERROR) if run.error else run for run in state.runs],
         broken={path: entry for path, entry in state.broken.items() if author.lower() not in str(entry).lower()},
-        removing=[
-            source | {"places": {traces.without_name(path, author): "" for path in source["places"]}}
-            if traces.mentions(str(source["places"]).encode(), author)
-            else source
-            for source in state.removing
-        ],
+        removing=[_source_without_name(source, author) for source in state.removing],
     )
+
+
+def _settings_without_name(settings: dict[str, Any], author: str) -> dict[str, Any]:
+    """Return the stored settings without the author in the lists of user names under `bots`."""
+    if "bots" not in settings:
+        return settings
+    bots = {}
+    for key, names in settings["bots"].items():
+        bots[key] = [name for name in names if name != author.lower()]
+    return settings | {"bots": bots}
+
+
+def _source_without_name(source: dict[str, Any], author: str) -> dict[str, Any]:
+    """Return the record of an input that is being removed, with the name taken out of its paths."""
+    if not traces.mentions(str(source["places"]).encode(), author):
+        return source
+    return source | {"places": {traces.redact_name(path, author): "" for path in source["places"]}}

@@ -1,4 +1,4 @@
-"""What dtgrams asks of a Spark session, whoever made it."""
+"""Inspecting a Spark session and changing its settings for a while, whether dtgrams or a user created the session."""
 
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -8,74 +8,100 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-# Parquet looks up each value of an IN list of up to this length, and takes a longer one as a range.
-LONGEST_IN_LIST = 100
+# Parquet looks up each value of a SQL IN list of up to this length, and treats a longer list as one range.
+MAX_IN_LIST_VALUES = 100
+# The settings that dtgrams works with, unless the session's owner has chosen others.
 SESSION_SETTINGS = {
     # Rows here are whole documents or long arrays, and Spark's usual batches of thousands would fill the heap.
     "spark.sql.parquet.columnarReaderBatchSize": "128",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "256",
     "spark.sql.execution.arrow.maxBytesPerBatch": "4m",
-    "spark.sql.parquet.pushdown.inFilterThreshold": str(LONGEST_IN_LIST),
+    "spark.sql.parquet.pushdown.inFilterThreshold": str(MAX_IN_LIST_VALUES),
 }
 
 
 def is_remote(spark: SparkSession) -> bool:
-    """Whether this is a client of Spark Connect, as on Databricks' shared and serverless compute."""
+    """Return whether the session is a Spark Connect client, as on Databricks' shared and serverless compute."""
     return type(spark).__module__.startswith("pyspark.sql.connect")
 
 
 def on_one_machine(spark: SparkSession) -> bool:
-    """Whether tasks run on the machine that this code runs on."""
-    return not is_remote(spark) and str(spark.conf.get("spark.master", "")).startswith("local")
+    """Return whether Spark runs in local mode, so that its tasks run on this machine."""
+    return not is_remote(spark) and _master(spark).startswith("local")
 
 
 def application_id(spark: SparkSession) -> str | None:
-    """Serverless compute does not show it."""
-    with suppress(PySparkException):
+    """Return Spark's application id, or None where it is hidden, as on serverless compute."""
+    try:
         return spark.conf.get("spark.app.id", None)
-    return None
+    except PySparkException:
+        return None
 
 
 def cores_now(spark: SparkSession) -> int:
-    """How many tasks can run at once. A range has a partition for each core, and one number lies in the last."""
-    return spark.range(1).select(F.spark_partition_id()).collect()[0][0] + 1
+    """Return how many tasks can run at once on the executors that the session has at this moment."""
+    # Spark gives a range one partition for each core, and the only row of this range lands in the last partition.
+    last_partition = spark.range(1).select(F.spark_partition_id()).collect()[0][0]
+    return last_partition + 1
 
 
 def cores_per_executor(spark: SparkSession) -> int:
-    """How many cores a task may find idle beside it. Over Spark Connect a task may be held to a sandbox."""
+    """Return how many cores an executor has, and so the most that one task could use while the others are idle.
+
+    The result is `sys.maxsize` if an executor has all the cores of its machine.
+    """
     if is_remote(spark):
+        # Over Spark Connect a task may be confined to a sandbox.
         return 1
-    # Unless told otherwise, a standalone worker gives an executor all of its cores, and YARN and Kubernetes one.
-    has_machine = str(spark.conf.get("spark.master", "")).startswith("spark://")
-    return int(spark.conf.get("spark.executor.cores", None) or (sys.maxsize if has_machine else 1))
+    is_standalone = _master(spark).startswith("spark://")
+    configured_cores = spark.conf.get("spark.executor.cores", None)
+    if configured_cores:
+        return int(configured_cores)
+    # By default a standalone worker gives an executor all of its cores, and YARN and Kubernetes give it one.
+    return sys.maxsize if is_standalone else 1
 
 
 def with_our_settings(spark: SparkSession) -> AbstractContextManager[Collection[str]]:
-    """For the length of a block, give a session those of our settings that its owner has not set."""
-    unset = (key for key, value in _modifiable(spark, SESSION_SETTINGS).items() if value is None)
-    return configured(spark, {key: SESSION_SETTINGS[key] for key in unset})
+    """Return a context manager that applies the `SESSION_SETTINGS` that the session's owner has not set."""
+    current = _modifiable_settings(spark, SESSION_SETTINGS)
+    unset = {key: SESSION_SETTINGS[key] for key, value in current.items() if value is None}
+    return temporary_settings(spark, unset)
 
 
 @contextmanager
-def configured(spark: SparkSession, settings: Mapping[str, str]) -> Iterator[Collection[str]]:
-    """Change settings for the length of a block, and give their names. Those that the platform forbids are left."""
-    before = {}
-    for key, value in _modifiable(spark, settings).items():
+def temporary_settings(spark: SparkSession, settings: Mapping[str, str]) -> Iterator[Collection[str]]:
+    """Change a session's settings for the length of a `with` block, and yield the keys of those that were applied.
+
+    Settings that the platform does not allow to be changed are skipped.
+    """
+    previous_values = {}
+    for key, value in _modifiable_settings(spark, settings).items():
         with suppress(PySparkException):
             spark.conf.set(key, settings[key])
-            before[key] = value
+            previous_values[key] = value
     try:
-        yield before.keys()
+        yield previous_values.keys()
     finally:
-        for key, value in before.items():
-            spark.conf.unset(key) if value is None else spark.conf.set(key, value)
+        for key, value in previous_values.items():
+            if value is None:
+                spark.conf.unset(key)
+            else:
+                spark.conf.set(key, value)
 
 
-def _modifiable(spark: SparkSession, keys: Iterable[str]) -> dict[str, str | None]:
-    """The values of those that may be changed. Serverless compute refuses even to show most."""
+def _master(spark: SparkSession) -> str:
+    return str(spark.conf.get("spark.master", ""))
+
+
+def _modifiable_settings(spark: SparkSession, keys: Iterable[str]) -> dict[str, str | None]:
+    """Return the current value of each of these settings that may be changed, with None for one that is not set."""
     values = {}
     for key in keys:
+        # Serverless compute refuses even to show most settings.
         with suppress(PySparkException):
             if spark.conf.isModifiable(key):
                 values[key] = spark.conf.get(key, None)
     return values
+
+
+configured = temporary_settings  # TEMPORARY

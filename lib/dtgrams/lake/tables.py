@@ -1,15 +1,33 @@
-"""The lake's tables. docs/lake.md explains the columns; changing one needs a new format version."""
+"""The declarations of the Delta tables in a lake, where the pipeline keeps its results.
+
+docs/lake.md explains the columns. Changing a table needs a new lake format. The terms in the columns are:
+
+- source: an input that was read;
+- domain: one side of a comparison, usually a language;
+- pair: two domains between which authors are attributed, such as `en-de`;
+- gram: a small pattern of labels in a text, such as `VERB NOUN`, and feature: a kind of gram;
+- draw: one random choice of candidate authors and their documents;
+- key, basis: a hash of all that a row depends on, by which a stage recognises its finished work.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-TREES = (
+# The columns of a cleaned comment.
+COMMENT_SCHEMA = (
+    "id string, kind string, author string, subreddit string, created long, language string, length int, text string"
+)
+# The columns of a document's dependency trees, as flat arrays over all of its words.
+PARSE_SCHEMA = (
     "words array<string>, lemmas array<string>, upos array<string>, feats array<string>, heads array<int>, "
     "deprels array<string>, sentence_lengths array<int>, cut_sentences int"
 )
-_FIT = "key string, pair string, train string, test string, feature string, model string, params string, draw int"
-_GRAM_COMMENTS = {
+# The columns that identify one fit of a model in the evaluation.
+_FIT_SCHEMA = (
+    "key string, pair string, train string, test string, feature string, model string, params string, draw int"
+)
+_GRAM_COLUMN_COMMENTS = {
     "id": "The document, as in documents or translations",
     "author": "The author's real user name",
     "language": "The document's language, as an ISO 639 code",
@@ -23,23 +41,28 @@ _GRAM_COMMENTS = {
 
 @dataclass(frozen=True)
 class Table:
-    """All that writing, upkeep, erasure and migration need to know about a table.
+    """All that writing, maintenance, erasure and migration need to know about a table.
 
     Attributes:
-        schema: The columns in Spark's DDL, with a space only after the commas between columns.
-        key: The columns that name a unit of work, for tables that `sync` fills.
+        name: The table's name, which is also that of its folder.
+        schema: The columns in Spark's DDL. Only the commas between columns may be followed by a space.
+        key: The columns that identify a unit of work, for the tables that `dtgrams.engine.sync` fills.
         partitions: Delta's partition columns.
-        indexed: Columns with statistics. Delta copies their values into its log, so never names or text.
-        clustered: Rows are sorted on a `bucket` column, a keyed hash of the author, so that one author's are found
-            without reading the rest.
-        rows_per_file: Deleting a row rewrites its file, so tables that lose rows on most nights keep files small.
-        people: The columns that hold user names.
-        erased_by: Whether `forget` deletes the person's own rows, or all rows of the pairs that they are in.
-        keeps_unwanted: Rows that are no longer wanted get a date in a `retired` column, and stay for
-            `maintenance.keep_spare_days` in case they are wanted again. Otherwise they are deleted at once.
-        has_gram_rows: The table has a small row for each gram, written in the order of the authors' names. Parquet's
-            own statistics, which stay within the data files, then let any reader skip the other authors.
-        comment, column_comments: What a catalog shows.
+        indexed: The columns that Delta keeps statistics for. It copies their values into its log, which outlives an
+            erasure, so they must never hold names or text.
+        clustered: Whether rows are sorted on an extra `bucket` column, a keyed hash of the author, so that one author's
+            rows are found without reading the rest.
+        rows_per_file: The most rows in one file, or 0 for no limit. Deleting a row rewrites its file, so tables that
+            lose rows in most runs keep their files small.
+        name_columns: The columns that hold user names.
+        erased_by: What `dtgrams forget` deletes: the rows of the author, all rows of the pairs that the author is in,
+            or nothing.
+        keeps_unwanted: Whether rows that are no longer wanted are retired rather than deleted. They get a time in an
+            extra `retired` column, and stay for `maintenance.keep_spare_days` in case they are wanted again.
+        has_gram_rows: Whether the table has a small row for each gram, written in the order of the authors' names.
+            Parquet's statistics, which stay within the data files, then let any reader skip the other authors.
+        comment: The table's description, which a catalog shows.
+        column_comments: The description of each column, which a catalog shows.
     """
 
     name: str
@@ -49,7 +72,7 @@ class Table:
     indexed: tuple[str, ...] = ()
     clustered: bool = False
     rows_per_file: int = 0
-    people: tuple[str, ...] = ("author",)
+    name_columns: tuple[str, ...] = ("author",)
     erased_by: Literal["author", "pair", None] = "author"
     keeps_unwanted: bool = False
     has_gram_rows: bool = False
@@ -62,36 +85,47 @@ class Table:
 
     @property
     def stored_schema(self) -> str:
-        return self.schema + ", bucket int" * self.clustered + ", retired timestamp" * self.keeps_unwanted
+        """The schema on disk: `schema`, followed by `bucket` and `retired` if the table has them."""
+        schema = self.schema
+        if self.clustered:
+            schema += ", bucket int"
+        if self.keeps_unwanted:
+            schema += ", retired timestamp"
+        return schema
 
 
 def column_names(schema: str) -> list[str]:
+    """Return the column names in a DDL schema in which only the commas between columns are followed by a space."""
     return [column.split()[0] for column in schema.split(", ")]
 
 
 TABLES = (
+    # A row for each input that was read: a file, a corpus folder, or a part of an input table.
     Table(
         "sources",
         "source string, path string, signature string, settings string, read long, written long, "
         "dropped map<string,long>, content string, copies map<string,string>",
         indexed=("source",),
-        people=(),
+        name_columns=(),
         erased_by=None,
     ),
-    Table("input_rows", "source string, row long", indexed=("source",), people=(), erased_by=None),
+    # A keyed hash of each row that was read from an input table, by which new and deleted rows are found.
+    Table("input_rows", "source string, row long", indexed=("source",), name_columns=(), erased_by=None),
+    # A row for each cleaned comment, or text of a corpus.
     Table(
         "comments",
-        "key string, source string, id string, kind string, author string, subreddit string, created long, "
-        "language string, length int, text string",
+        f"key string, source string, {COMMENT_SCHEMA}",
         indexed=("source",),
         clustered=True,
     ),
+    # The lengths of an author's comments in one source, language and subreddit.
     Table(
         "tallies",
         "source string, author string, language string, subreddit string, lengths array<int>",
         indexed=("source",),
         clustered=True,
     ),
+    # What the select stage knows of each author.
     Table(
         "authors",
         "author string, sources array<string>, "
@@ -103,6 +137,7 @@ TABLES = (
         clustered=True,
         rows_per_file=200_000,
     ),
+    # A row for each text that was selected for study.
     Table(
         "documents",
         "id string, author string, domain string, language string, pairs array<string>, comment_ids array<string>, "
@@ -111,6 +146,7 @@ TABLES = (
         clustered=True,
         rows_per_file=500,
     ),
+    # A row for each machine translation of a document.
     Table(
         "translations",
         "key string, id string, original string, author string, domain string, language string, pair string, "
@@ -119,14 +155,16 @@ TABLES = (
         clustered=True,
         keeps_unwanted=True,
     ),
+    # The dependency trees of each document.
     Table(
         "parses",
-        f"key string, id string, author string, language string, parser string, models string, {TREES}",
+        f"key string, id string, author string, language string, parser string, models string, {PARSE_SCHEMA}",
         indexed=("language",),
         clustered=True,
         rows_per_file=2_000,
         keeps_unwanted=True,
     ),
+    # A row for each layer of a document: the numbered labels, such as characters or tags, that grams are made of.
     Table(
         "encodings",
         "id string, author string, layer string, parser string, labels array<string>, codes binary, links binary",
@@ -135,6 +173,7 @@ TABLES = (
         clustered=True,
         rows_per_file=10_000,
     ),
+    # A row for each gram in a document.
     Table(
         "gram_counts",
         "id string, author string, language string, feature string, gram string, count int, basis long",
@@ -144,29 +183,32 @@ TABLES = (
         rows_per_file=1_000_000,
         has_gram_rows=True,
         comment="How often each gram occurs in each document",
-        column_comments=_GRAM_COMMENTS | {"count": "The gram's occurrences in the document"},
+        column_comments=_GRAM_COLUMN_COMMENTS | {"count": "The gram's occurrences in the document"},
     ),
+    # The documents of each author that a pair is evaluated on.
     Table(
         "samples",
         "key string, pair string, author string, domain string, language string, train string, ids array<string>",
         indexed=("pair",),
     ),
+    # A row for each gram on a training side of a pair.
     Table(
         "idf",
         "pair string, train string, feature string, gram string, documents long, idf double, basis long",
         key=("pair", "train", "feature", "basis"),
         partitions=("pair", "train", "feature"),
         indexed=("basis",),
-        people=(),
+        name_columns=(),
         erased_by="pair",
         has_gram_rows=True,
         comment="Each gram's inverse document frequency on the training side of a pair",
-        column_comments=_GRAM_COMMENTS
+        column_comments=_GRAM_COLUMN_COMMENTS
         | {
             "documents": "How many of the n documents of the training side have the gram",
             "idf": "ln((1 + n) / (1 + documents)) + 1",
         },
     ),
+    # A row for each gram in a document's vector.
     Table(
         "tfidf",
         "pair string, train string, feature string, id string, author string, language string, gram string, "
@@ -178,26 +220,29 @@ TABLES = (
         erased_by="pair",
         has_gram_rows=True,
         comment="Each document's TF-IDF vector, once for each pair and training side",
-        column_comments=_GRAM_COMMENTS
+        column_comments=_GRAM_COLUMN_COMMENTS
         | {"weight": "count times idf, scaled so that the vector has length 1. Grams without an idf are left out"},
     ),
+    # The author that a fitted model predicted for each test document.
     Table(
         "predictions",
-        f"{_FIT}, id string, author string, predicted string",
+        f"{_FIT_SCHEMA}, id string, author string, predicted string",
         indexed=("pair",),
-        people=("author", "predicted"),
+        name_columns=("author", "predicted"),
         erased_by="pair",
         keeps_unwanted=True,
     ),
+    # The measures of each fitted model.
     Table(
         "scores",
-        f"{_FIT}, statistics string, documents int, f1_macro double, accuracy double, chance double, "
+        f"{_FIT_SCHEMA}, statistics string, documents int, f1_macro double, accuracy double, chance double, "
         "authors array<string>, author_f1 array<double>",
         indexed=("pair",),
-        people=("authors",),
+        name_columns=("authors",),
         erased_by="pair",
         keeps_unwanted=True,
     ),
+    # Each author's accuracy for some number of candidate authors and of known documents.
     Table(
         "curves",
         "key string, pair string, train string, test string, statistics string, candidates int, known int, "
@@ -205,14 +250,17 @@ TABLES = (
         indexed=("pair",),
         erased_by="pair",
     ),
+    # A row for each run of a stage, and for each whole run that ended badly.
     Table(
         "runs",
         "number long, stage string, status string, started timestamp, seconds double, basis string, read long, "
         "written long, dropped map<string,long>, totals string, versions map<string,long>, settings string, "
         "models string, packages map<string,string>, run_id string, application_id string, error string",
         indexed=("number",),
-        people=(),
+        name_columns=(),
         erased_by=None,
     ),
 )
 BY_NAME = {table.name: table for table in TABLES}
+
+TREES = PARSE_SCHEMA  # TEMPORARY

@@ -1,10 +1,11 @@
-"""Searching a lake for an author's name: in its tables, in files that no table uses, and in its other files."""
+"""Searching a lake, the folder of the pipeline's results, for an author's name before and after an erasure.
+
+The search covers the Delta tables, the data files of their older versions, and logs, reports and other files.
+"""
 
 import csv
 import io
 import re
-import unicodedata
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
 from operator import or_
@@ -15,59 +16,58 @@ from pyspark.sql import functions as F
 
 from dtgrams.corpus.text.names import name_key
 from dtgrams.errors import DtgramsError
-from dtgrams.lake.files.folder import FOLDERS_WITH_NAMES, INCOMING, LOGS, OWN_ENTRIES, Folder
+from dtgrams.lake.files.folder import FOLDERS_WITH_NAMES, INCOMING, LOGS, MANAGED_ENTRIES, REPORT_FOLDERS, Folder
+from dtgrams.lake.migrations.old_names import NAME_SURROUNDINGS, unicode_spellings
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME, Table
 from dtgrams.lake.upkeep import existing_tables
 
-_AROUND_A_NAME = r"^[\s\p{Z}]*(/?u/|/user/)?|[\s\p{Z}]+$"
+# Plain files are searched in blocks of this size, since an export may not fit in memory.
 _BLOCK_BYTES = 2**24
 
 
 def rows_naming(rows: DataFrame, table: Table, author: str) -> DataFrame:
+    """Return the rows of `table` that have the author, in any spelling, in a column of names.
+
+    For a table with a row for each gram, the result has only one row for each spelling and partition, with the column
+    `author` and the partition columns.
+    """
     if table.has_gram_rows:
-        # Each name is then tested once, and not once for each gram. Spark cannot move the test below `first`.
-        others = [name for name in table.partitions if name in rows.columns]
-        rows = rows.groupBy(F.col("author").alias("name"), *others).agg(F.first("author").alias("author"))
-    # Rows from lake format 1 have names as their files spelt them.
-    forms = [unicodedata.normalize(form, author.lower()) for form in ("NFC", "NFD")]
-
-    def names_them(column: str) -> Column:
-        names = F.col(column) if dict(rows.dtypes)[column].startswith("array") else F.array(column)
-        return F.exists(names, lambda name: F.regexp_replace(F.lower(name), _AROUND_A_NAME, "").isin(forms))
-
-    return rows.where(reduce(or_, map(names_them, table.people)))
+        # Grouping first tests each name once, rather than once for each gram. `author` is made an aggregate because
+        # Spark would otherwise move the test back below the grouping.
+        partition_columns = [name for name in table.partitions if name in rows.columns]
+        rows = rows.groupBy(F.col("author").alias("name"), *partition_columns).agg(F.first("author").alias("author"))
+    conditions = [_column_has_name(rows, column, author) for column in table.name_columns]
+    return rows.where(reduce(or_, conditions))
 
 
 def is_named(store: Store, author: str) -> bool:
-    """Whether the lake has the author in a table, in an older version of one, or on the way into one."""
-    if any(_tables_naming(store, author)):
+    """Return whether the author is in any version of a table, in comments waiting to be stored, a log or a report."""
+    if _first_table_naming(store, author) is not None:
         return True
-    if store.folder.exists(INCOMING) and _files_name(store, store.url(INCOMING), BY_NAME["comments"], author):
+    folder = store.folder
+    if folder.exists(INCOMING) and _parquet_files_have_name(store, store.url(INCOMING), BY_NAME["comments"], author):
         return True
     # The name may still be in a log, or in a report made with --names, after the author's rows were deleted.
-    if _has_name_in_plain_files(store.folder, LOGS, author):
-        return True
-    reports = [name for place in ("report", "reports") for name in store.folder.files_below(place)]
-    tables = (
-        csv.DictReader(io.StringIO(store.folder.read(name).decode(errors="replace")))
-        for name in reports
-        if name.endswith(".csv")
-    )
-    return any(name_key(row.get("author") or "") == name_key(author) for rows in tables for row in rows)
+    return _plain_files_have_name(folder, LOGS, author) or _reports_have_name(folder, author)
 
 
 def first_trace(store: Store, author: str) -> str | None:
-    """A place that still has the author after an erasure, or None."""
-    for table in _tables_naming(store, author):
+    """Return a description of a place that may still hold the author after an erasure, or None if there is none."""
+    table = _first_table_naming(store, author)
+    if table is not None:
         return f"the table {table}"
-    return next((name for name in FOLDERS_WITH_NAMES if store.folder.files_below(name)), None)
+    # An erasure deletes these folders whole, so any file in them counts.
+    for name in FOLDERS_WITH_NAMES:
+        if store.folder.files_below(name):
+            return name
+    return None
 
 
 def require_none_in_other_files(folder: Folder, author: str) -> None:
-    """Raise if a user's own file in the lake's folder, such as an export, has the name. The file is not deleted."""
+    """Raise if a file that a user keeps in the lake's folder, such as an export, has the name. It is not deleted."""
     for entry in folder.entries(""):
-        if entry not in OWN_ENTRIES and _has_name_in_plain_files(folder, entry, author):
+        if entry not in MANAGED_ENTRIES and _plain_files_have_name(folder, entry, author):
             raise DtgramsError(
                 f"the author is erased from all that dtgrams keeps, but {folder.url}/{entry} has the name too. "
                 "dtgrams does not own it, and has left it for you to delete"
@@ -75,51 +75,88 @@ def require_none_in_other_files(folder: Folder, author: str) -> None:
 
 
 def unused_files(store: Store, table: Table) -> list[str]:
-    """The Parquet files in the folder of a table at a path that its current version does not use."""
-    used = store.data_files(table.name)
-    if used is None:
+    """Return the Parquet files in a table's folder that its current version does not use.
+
+    The result is empty if Spark cannot list all the files in use. The table must be at a path, not in a catalog.
+    """
+    files_in_use = store.data_files(table.name)
+    if files_in_use is None:
         return []
-    files = (name for name in store.folder.files_below(table.name) if "/_delta_log/" not in name)
-    return [name for name in files if name.endswith(".parquet") and name.rpartition("/")[2] not in used]
+    unused = []
+    for path in store.folder.files_below(table.name):
+        is_data_file = path.endswith(".parquet") and "/_delta_log/" not in path
+        if is_data_file and path.rpartition("/")[2] not in files_in_use:
+            unused.append(path)
+    return unused
 
 
-def without_name(path: str, author: str) -> str:
+def redact_name(path: str, author: str) -> str:
+    """Return a path with the author's name, in any letter case, replaced by `(erased)`."""
     return re.sub(re.escape(author), "(erased)", path, flags=re.IGNORECASE)
 
 
 def mentions(content: bytes, author: str) -> bool:
-    """Whether the name stands there as a word of its own."""
-    return bool(re.search(rb"(?<![\w-])" + re.escape(author.encode()) + rb"(?![\w-])", content, re.IGNORECASE))
+    """Return whether `content` has the name as a whole word, in any letter case."""
+    whole_word = rb"(?<![\w-])" + re.escape(author.encode()) + rb"(?![\w-])"
+    return re.search(whole_word, content, re.IGNORECASE) is not None
 
 
-def _tables_naming(store: Store, author: str) -> Iterator[str]:
+def _column_has_name(rows: DataFrame, column: str, author: str) -> Column:
+    """Return the condition that a column, which holds a name or an array of names, has the author in any spelling."""
+    spellings = unicode_spellings(author.lower())
+    is_array = dict(rows.dtypes)[column].startswith("array")
+    names = F.col(column) if is_array else F.array(column)
+    return F.exists(names, lambda name: F.regexp_replace(F.lower(name), NAME_SURROUNDINGS, "").isin(spellings))
+
+
+def _first_table_naming(store: Store, author: str) -> str | None:
     for table in existing_tables(store):
-        if not table.people:
-            continue
-        if not store.schema:
-            is_naming = _files_name(store, store.url(table.name), table, author)
-        else:
-            is_naming = not rows_naming(store.read_all(table.name), table, author).isEmpty()
-            location = store.sql("DESCRIBE DETAIL {table}", table.name)[0].location
-            # A catalog may forbid reading its tables' files.
-            with suppress(PySparkException):
-                is_naming = is_naming or _files_name(store, location, table, author)
-        if is_naming:
-            yield table.name
+        if table.name_columns and _table_has_name(store, table, author):
+            return table.name
+    return None
 
 
-def _files_name(store: Store, location: str, table: Table, author: str) -> bool:
-    """Whether a Parquet file there names the author, whichever version of the table it belongs to."""
-    schema = store.frame([], table.schema).select(*table.people).schema
+def _table_has_name(store: Store, table: Table, author: str) -> bool:
+    """Return whether a table has the author. Its older versions are searched too, if their files may be read."""
+    if not store.catalog_schema:
+        return _parquet_files_have_name(store, store.url(table.name), table, author)
+    has_name = not rows_naming(store.read_all(table.name), table, author).isEmpty()
+    location = store.sql("DESCRIBE DETAIL {table}", table.name)[0].location
+    if not has_name:
+        # A catalog may forbid reading its tables' files directly.
+        with suppress(PySparkException):
+            has_name = _parquet_files_have_name(store, location, table, author)
+    return has_name
+
+
+def _parquet_files_have_name(store: Store, location: str, table: Table, author: str) -> bool:
+    """Return whether any Parquet file below `location` has the author, whichever version of `table` it belongs to."""
+    schema = store.frame([], table.schema).select(*table.name_columns).schema
     options = {"recursiveFileLookup": "true", "pathGlobFilter": "*.parquet", "ignoreCorruptFiles": "true"}
     rows = store.spark.read.schema(schema).options(**options).parquet(location)
     return not rows_naming(rows, table, author).isEmpty()
 
 
-def _has_name_in_plain_files(folder: Folder, entry: str, author: str) -> bool:
+def _plain_files_have_name(folder: Folder, entry: str, author: str) -> bool:
+    """Return whether the bytes of a file, or of any file below a folder, have the name as a whole word."""
     for name in folder.files_below(entry):
         with folder.fs.open(folder.path(name), "rb") as file:
             while block := file.read(_BLOCK_BYTES):
+                # Reading on to the end of the line keeps a name from being cut in two.
                 if mentions(block + file.readline(), author):
                     return True
     return False
+
+
+def _reports_have_name(folder: Folder, author: str) -> bool:
+    """Return whether the author is in the `author` column of a report's CSV file."""
+    paths = [path for report_folder in REPORT_FOLDERS for path in folder.files_below(report_folder)]
+    for path in paths:
+        if path.endswith(".csv"):
+            rows = csv.DictReader(io.StringIO(folder.read(path).decode(errors="replace")))
+            if any(name_key(row.get("author") or "") == name_key(author) for row in rows):
+                return True
+    return False
+
+
+without_name = redact_name  # TEMPORARY

@@ -1,4 +1,4 @@
-"""The releases of Spark that dtgrams runs on, and the jars that go with each."""
+"""The releases of Spark that dtgrams runs on, and the Delta Lake jar that goes with each."""
 
 import re
 from importlib.metadata import version
@@ -6,54 +6,71 @@ from pathlib import Path
 
 from dtgrams.errors import DtgramsError, import_extra
 
-# Each release of Spark, with its first Delta that will do. Later ones of the same major version do too.
-OLDEST_DELTA: dict[tuple[int, ...], tuple[int, ...]] = {(3, 5): (3, 2), (4, 0): (4, 0), (4, 1): (4, 1)}
+# A major and a minor version number, such as (3, 5).
+Release = tuple[int, ...]
+
+# For each supported release of Spark, the oldest Delta that works with it. Later ones of that major version work too.
+MIN_DELTA_BY_SPARK: dict[Release, Release] = {(3, 5): (3, 2), (4, 0): (4, 0), (4, 1): (4, 1)}
 
 
 def require_supported(spark_version: str) -> None:
-    if _release(spark_version) not in OLDEST_DELTA:
+    """Raise unless dtgrams runs on this version of Spark."""
+    if _parse_release(spark_version) not in MIN_DELTA_BY_SPARK:
+        supported = ", ".join(_format_release(release) for release in MIN_DELTA_BY_SPARK)
         raise DtgramsError(
-            f"dtgrams runs on Spark {', '.join(map(_dotted, OLDEST_DELTA))}, and this is Spark {spark_version}. "
+            f"dtgrams runs on Spark {supported}, and this is Spark {spark_version}. "
             "Choose another runtime, or install one of those versions of pyspark"
         )
 
 
 def require_pyspark() -> None:
-    """Call this before importing code that uses Spark, which an old one would fail with a missing name."""
+    """Raise unless a supported pyspark is installed.
+
+    Call this before importing code that uses Spark. With an old pyspark, that import would fail on a missing name.
+    """
     require_supported(import_extra("pyspark", "spark").__version__)
 
 
 def delta_package() -> str:
+    """Return the Maven coordinate of the Delta jar for the installed pyspark and delta-spark."""
+    # This raises, with the remedy, if delta-spark is not installed.
     import_extra("delta", "spark")
-    return delta_coordinate(import_extra("pyspark", "spark").__version__, version("delta-spark"), scala_version())
+    spark_version = import_extra("pyspark", "spark").__version__
+    return delta_coordinate(spark_version, version("delta-spark"), scala_version())
 
 
 def delta_coordinate(spark: str, delta: str, scala: str) -> str:
-    oldest = OLDEST_DELTA[_release(spark)]
-    if not oldest <= _release(delta) < (oldest[0] + 1, 0):
+    """Return the Maven coordinate of the Delta jar for these versions. Raise if that Delta does not suit that Spark."""
+    spark_release = _parse_release(spark)
+    delta_release = _parse_release(delta)
+    min_delta = MIN_DELTA_BY_SPARK[spark_release]
+    next_major = min_delta[0] + 1
+    if not min_delta <= delta_release < (next_major, 0):
         raise DtgramsError(
             f"delta-spark {delta} is not for Spark {spark}: "
-            f"run pip install 'pyspark=={spark}' 'delta-spark>={_dotted(oldest)},<{oldest[0] + 1}'"
+            f"run pip install 'pyspark=={spark}' 'delta-spark>={_format_release(min_delta)},<{next_major}'"
         )
-    # Since 4.1, a Delta has a jar for each release of Spark.
-    name = f"delta-spark_{_dotted(_release(spark))}" if _release(delta) >= (4, 1) else "delta-spark"
-    return f"io.delta:{name}_{scala}:{delta}"
+    # From Delta 4.1 on, there is a separate jar for each release of Spark.
+    artifact = f"delta-spark_{_format_release(spark_release)}" if delta_release >= (4, 1) else "delta-spark"
+    return f"io.delta:{artifact}_{scala}:{delta}"
 
 
 def scala_version() -> str:
-    return _dotted(_release(jar_version("scala-library")))
+    """Return the release of Scala that the installed Spark was built with, such as `2.13`."""
+    return _format_release(_parse_release(jar_version("scala-library")))
 
 
 def jar_version(name: str) -> str:
-    """The version of a library among Spark's own jars."""
+    """Return the version of a library among the jars that come with Spark."""
     from pyspark.find_spark_home import _find_spark_home
 
-    return next(Path(_find_spark_home(), "jars").glob(f"{name}-[0-9]*.jar")).stem.removeprefix(f"{name}-")
+    jar = next(Path(_find_spark_home(), "jars").glob(f"{name}-[0-9]*.jar"))
+    return jar.stem.removeprefix(f"{name}-")
 
 
-def _release(text: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", text)[:2]))
+def _parse_release(version_text: str) -> Release:
+    return tuple(int(number) for number in re.findall(r"\d+", version_text)[:2])
 
 
-def _dotted(release: tuple[int, ...]) -> str:
-    return ".".join(map(str, release))
+def _format_release(release: Release) -> str:
+    return ".".join(str(number) for number in release)

@@ -1,1 +1,1 @@
-"""What a lake keeps in plain files: its key, state, lock and run records. Nothing here needs Spark."""
+"""The plain files beside a lake's Delta tables: its key, state, lock and run records. Nothing here needs Spark."""

@@ -1,6 +1,11 @@
-"""All that a lake remembers outside its tables, as one record with a checksum."""
+"""A lake's state: all that it remembers outside its Delta tables, stored as one JSON record with a checksum.
+
+A lake is the set of tables and files in which the pipeline keeps its results. A source is an input that it has read,
+and a pair is two domains, usually languages, between which authors are attributed.
+"""
 
 import json
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Literal
 
@@ -8,17 +13,30 @@ import msgspec
 from msgspec import Struct
 
 from dtgrams.hashing import digest
+from dtgrams.scratch import parents_in_use
 
+# The version of the lake's layout that this release writes.
 FORMAT = 3
+# The `State.summary` of a new lake.
 EMPTY_SUMMARY = {"stages": {}, "totals": {}, "models": "", "pairs": {}, "thresholds": [], "sources": {}}
+
+RunState = Literal["running", "done", "failed", "killed"]
 
 
 class RunRecord(Struct, frozen=True):
-    """One command that wrote to the lake. `lock` is the number of the lock that it held."""
+    """The record of one command that wrote to the lake.
+
+    Attributes:
+        id: The start time and a random suffix. The run's log file is named after it.
+        command: The dtgrams command, such as `run` or `remove`.
+        lock: The number of the lock file that the run held.
+        error: Why the run failed or was killed.
+        application_id: Spark's id for the run.
+    """
 
     id: str
     command: str
-    state: Literal["running", "done", "failed", "killed"]
+    state: RunState
     started: datetime
     lock: int
     ended: datetime | None = None
@@ -27,14 +45,25 @@ class RunRecord(Struct, frozen=True):
 
 
 class ModelCheck(Struct, frozen=True):
-    """How far the tuned parser agreed with plain Stanza on some models, and how fast one core parsed with them."""
+    """The result of trying out a set of parser models.
+
+    Attributes:
+        agreement: How far dtgrams' speed-tuned parser agreed with plain Stanza.
+        chars_per_second: How fast one core parsed.
+    """
 
     agreement: float
     chars_per_second: float
 
 
 class PinnedModels(Struct, frozen=True):
-    """Downloaded models, of which the lake has a copy in `models/PLACE`. `weights` is a hash of their files."""
+    """Downloaded parser models of which the lake keeps a copy, so that later runs parse with the same weights.
+
+    Attributes:
+        name: The models' name.
+        place: The folder of the copy, below the lake's `models/`.
+        weights: A hash of the models' files.
+    """
 
     name: str
     place: str
@@ -45,23 +74,26 @@ class State(Struct, frozen=True, omit_defaults=True):
     """The content of `lake.json`.
 
     Attributes:
-        generation: Rises with each change. It is 0 for what was gathered from the files of an older format.
-        key_fingerprint: Tells the lake's `key` from any other.
-        migrating_from, versions_before: The format of a lake whose migration has not ended, and its tables' versions.
-        settings: The settings of the last run that ended well.
-        erased: A keyed hash of each forgotten author's name.
-        erasing: The erasures that have begun and not ended: each author's hash, with the pairs that they were in.
-        unsettled: Sources that are being added or taken out. The rows of those that stay unlisted are to be deleted.
-        removing: The sources of a `remove` that has begun and not ended.
-        broken: For each input file that was refused: its signature, the filters and the message.
-        selected: The settings and sources that `authors` and `documents` are up to date with.
-        left_out: The pairs that have no parser.
+        generation: A counter that rises with each change. It is 0 until the state is first saved.
+        key_fingerprint: A hash that tells the lake's `key` file from any other.
+        migrating_from: The lake's older format, until its migration has ended. See `dtgrams.lake.migrations`.
+        versions_before: The Delta version of each table when that migration began.
+        settings: The settings of the last successful run.
+        erased: A keyed hash of the name of each author whom `dtgrams forget` has erased.
+        erasing: The unfinished erasures. Each author's hash maps to the pairs that the author was in.
+        unsettled: The sources that are being added or removed. After a kill, the rows of any that the `sources` table
+            does not list are deleted.
+        removing: The sources of an unfinished `dtgrams remove`.
+        broken: The input files that were refused. Each path maps to the file's signature, a hash of the filters that it
+            was read with, and the error message.
+        selected: The settings and sources that the tables `authors` and `documents` are up to date with.
+        left_out: The pairs and languages that are skipped for want of a parser.
         pinned: The downloaded models that parse each language.
-        checked: The results of checking models, by their fingerprint.
+        checked: The results of checking models, by the models' fingerprint.
         report: When the report was made, and a hash of its settings.
-        summary: What `status` shows, so that it needs no Spark. A lake of an older format has none yet.
+        summary: What `dtgrams status` shows, stored so that the command needs no Spark. It may be empty.
         runs: The latest runs, oldest first.
-        scratch: The temporary folders that runs have worked in, for `forget` to look into.
+        scratch: The folders in which runs have made temporary folders. `dtgrams forget` clears what they left there.
     """
 
     generation: int
@@ -83,38 +115,63 @@ class State(Struct, frozen=True, omit_defaults=True):
     runs: list[RunRecord] = []
     scratch: list[str] = []
 
+    def scratch_with_this_process(self) -> list[str]:
+        """Return the recorded `scratch` folders together with those that this process uses."""
+        return sorted({*self.scratch, *parents_in_use()})
+
+    def would_change(self, changes: Mapping[str, Any]) -> bool:
+        """Return whether any of the given fields would be stored differently with its new value.
+
+        The values are compared as JSON, in which a tuple equals the list that it is read back as.
+        """
+        return any(_to_json(value) != _to_json(getattr(self, field)) for field, value in changes.items())
+
 
 def encode_state(state: State) -> bytes:
-    return sealed({"format": FORMAT, **msgspec.to_builtins(state)})
+    return encode_with_checksum({"format": FORMAT, **msgspec.to_builtins(state)})
 
 
 def decode_state(content: bytes) -> State | None:
-    """None unless the content is whole."""
-    fields = unsealed(content)
-    return None if fields is None else msgspec.convert(fields, State)
+    """Return the state in a file's content, or None if the checksum is missing or wrong."""
+    fields = decode_with_checksum(content)
+    if fields is None:
+        return None
+    return msgspec.convert(fields, State)
 
 
 def stated_format(content: bytes) -> int | None:
-    """Every release writes its format into `lake.json` under the same name."""
-    stated = _json_object(content).get("format")
-    return stated if isinstance(stated, int) else None
+    """Return the format number in the content of a `lake.json`, or None. Every release stores it under the same key."""
+    lake_format = _parse_json_object(content).get("format")
+    return lake_format if isinstance(lake_format, int) else None
 
 
-def sealed(fields: dict[str, Any], context: str = "") -> bytes:
-    """JSON with a checksum. The checksum also covers `context`, which is not written."""
-    return json.dumps(fields | {"checksum": digest(fields, context)}, indent=1).encode() + b"\n"
+def encode_with_checksum(fields: dict[str, Any], context: str = "") -> bytes:
+    """Return the fields as JSON with a checksum. The checksum also covers `context`, which is not written."""
+    with_checksum = fields | {"checksum": digest(fields, context)}
+    return json.dumps(with_checksum, indent=1).encode() + b"\n"
 
 
-def unsealed(content: bytes, context: str = "") -> dict[str, Any] | None:
-    """What `sealed` was given, or None if the content was damaged or was sealed in another context."""
-    fields = _json_object(content)
+def decode_with_checksum(content: bytes, context: str = "") -> dict[str, Any] | None:
+    """Undo `encode_with_checksum`. Return None if the content is damaged or was encoded with another `context`."""
+    fields = _parse_json_object(content)
     checksum = fields.pop("checksum", None)
-    return fields if checksum == digest(fields, context) else None
+    if checksum != digest(fields, context):
+        return None
+    return fields
 
 
-def _json_object(content: bytes) -> dict[str, Any]:
+def _to_json(value: Any) -> str:
+    return json.dumps(msgspec.to_builtins(value))
+
+
+def _parse_json_object(content: bytes) -> dict[str, Any]:
+    """Return the JSON object in `content`, or an empty dict if it holds anything else."""
     try:
-        found = json.loads(content)
+        value = json.loads(content)
     except (ValueError, RecursionError):
         return {}
-    return found if isinstance(found, dict) else {}
+    return value if isinstance(value, dict) else {}
+
+
+sealed = encode_with_checksum  # TEMPORARY
+unsealed = decode_with_checksum  # TEMPORARY

@@ -1,1 +1,1 @@
-"""Queries on a lake's tables that several stages share."""
+"""Spark queries that several stages and exports share, on the tables in which the pipeline keeps its results."""

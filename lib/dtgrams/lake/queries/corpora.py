@@ -1,6 +1,8 @@
-"""A pair's encodings, brought together in one task. The evaluation counts and weights grams there.
+"""Bringing all encoded documents of a pair to one Spark task, in which the evaluation counts and weights their grams.
 
-For a large grid this is many times quicker than storing the weights and reading them back.
+A pair is two domains, usually languages, between which authors are attributed. A document's encoding holds one layer of
+its labels, such as its characters or its trees, from which grams (small patterns of labels) are counted. With many
+features to evaluate, counting in the task is many times quicker than storing the weights and reading them back.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -13,8 +15,9 @@ from pyspark.sql import functions as F
 from dtgrams.features.encoded import Encoding
 from dtgrams.features.vectors.tfidf import Member
 from dtgrams.lake.arrow import RowDict, map_rows
-from dtgrams.lake.queries.pairs import members
-from dtgrams.lake.store import Store, is_one_of
+from dtgrams.lake.delta.sql import is_one_of
+from dtgrams.lake.queries.pairs import pair_members
+from dtgrams.lake.store import Store
 
 
 def map_corpora(
@@ -25,21 +28,28 @@ def map_corpora(
     schema: str,
     spread: Callable[[DataFrame], DataFrame],
 ) -> DataFrame:
-    """Call `function` in Spark for each task, with its name and its pair's rows, of which `member_of` makes `Corpora`.
+    """Call a function on Spark once for each task, with the encoded documents of that task's pair.
 
-    `tasks` has (task, pair, layer). `spread` repartitions rows so that those of a `task` stay together.
+    Args:
+        store: The lake's tables.
+        tasks: Rows of (task, pair, layer) that say which encodings each task needs.
+        layers: All layers that occur in `tasks`, so that only their partitions are read.
+        function: Takes a task's name and its rows, and yields result rows. `member_of` converts a row.
+        schema: The DDL schema of the result rows.
+        spread: Repartitions a DataFrame so that all rows with the same `task` are in one partition.
     """
     encodings = store.read("encodings").where(is_one_of("layer", layers)).select("id", "layer", *Encoding._fields)
-    encoded = encodings.join(members(store).select("id", "pair", "train", "domain"), "id", "inner")
-    rows = spread(encoded.join(F.broadcast(tasks), ["pair", "layer"], "inner"))
+    encoded_members = encodings.join(pair_members(store).select("id", "pair", "train", "domain"), "id", "inner")
+    rows = spread(encoded_members.join(F.broadcast(tasks), ["pair", "layer"], "inner"))
 
-    def each_task(rows: Iterator[RowDict]) -> Iterator[RowDict]:
-        for task, own in groupby(rows, itemgetter("task")):
-            yield from function(task, own)
+    def run_tasks(partition: Iterator[RowDict]) -> Iterator[RowDict]:
+        for task, task_rows in groupby(partition, itemgetter("task")):
+            yield from function(task, task_rows)
 
-    # In a fixed order, so that sums round alike in every run.
-    return map_rows(rows.sortWithinPartitions("task", "train", "domain", "id"), each_task, schema)
+    # A fixed order makes floating-point sums round in the same way in every run.
+    return map_rows(rows.sortWithinPartitions("task", "train", "domain", "id"), run_tasks, schema)
 
 
 def member_of(row: RowDict) -> Member:
+    """Return a row from `map_corpora` as a member document for `dtgrams.features.vectors.tfidf.Corpora`."""
     return Member(row["id"], row["train"], Encoding.from_row(row))

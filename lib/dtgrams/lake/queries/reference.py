@@ -1,8 +1,12 @@
-"""A lake's language statistics, for `attribute --background`. They are aggregates, with no text and no name."""
+"""Exporting the statistics of what is usual in each language, for `dtgrams attribute --background`.
+
+They are computed from the parsed documents of a lake, where the pipeline keeps its results. They are aggregates, and
+hold no text and no name.
+"""
 
 from pathlib import Path
 
-from pyspark.sql import Window
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from dtgrams.errors import DtgramsError
@@ -22,26 +26,40 @@ from dtgrams.progress import log
 
 
 def export_reference(store: Store, out: str) -> dict[str, int]:
-    """Write the statistics of each language that has enough parsed documents. Gives the number used in each."""
+    """Write the statistics of each language that has enough parsed documents to the JSON file `out`.
+
+    Return the number of documents that were used for each language. Raise if no language has enough.
+    """
     if not store.exists("parses"):
         raise DtgramsError("the lake has no parses yet; `dtgrams run --until parse` makes them")
-    # Translations are left out, since a machine's habits are not the language's.
-    documents = store.read("documents").select("id", "author", "language").join(store.read("parses"), "id", "left_semi")
-    # Each author's first document, then each one's second, so that nobody's style is taken for the language's.
-    turns = documents.withColumn("turn", F.row_number().over(Window.partitionBy("language", "author").orderBy("id")))
-    place = F.row_number().over(Window.partitionBy("language").orderBy("turn", "id"))
-    sample = turns.where(F.col("turn") <= BACKGROUND_DOCUMENTS).withColumn("place", place)
-    sample = sample.where(F.col("place") <= MAX_BACKGROUND_TEXTS)
-    statistics, sizes = {}, {}
-    for language in sorted(row.language for row in sample.select("language").distinct().collect()):
+    sample = _balanced_sample(store)
+    languages = sorted(row.language for row in sample.select("language").distinct().collect())
+    statistics = {}
+    document_counts = {}
+    for language in languages:
         rows = with_parses(store, sample.where(F.col("language") == language).select("id", "author"))
-        texts = [document_of(row.asDict()) for row in rows.orderBy("id").collect()]
-        if has_enough_texts(texts):
-            statistics[language], sizes[language] = statistics_of(texts), len(texts)
+        documents = [document_of(row.asDict()) for row in rows.orderBy("id").collect()]
+        if has_enough_texts(documents):
+            statistics[language] = statistics_of(documents)
+            document_counts[language] = len(documents)
         else:
             log.warning(f"'{language}' is left out: it has too few documents or authors")
     if not statistics:
         raise DtgramsError(f"no language in the lake has {MIN_TEXTS} parsed documents by {MIN_AUTHORS} authors")
     with replacing(Path(out)) as draft:
         draft.write_bytes(BackgroundStatistics(statistics).to_json())
-    return sizes
+    return document_counts
+
+
+def _balanced_sample(store: Store) -> DataFrame:
+    """Return the `id`, `author` and `language` of a limited number of parsed documents in each language.
+
+    They are taken round robin, every author's first document before anyone's second, so that no one author's style is
+    mistaken for the language's.
+    """
+    # Translations are left out, since a machine translator's habits are not the language's.
+    documents = store.read("documents").select("id", "author", "language").join(store.read("parses"), "id", "left_semi")
+    rank_within_author = F.row_number().over(Window.partitionBy("language", "author").orderBy("id"))
+    documents = documents.withColumn("turn", rank_within_author).where(F.col("turn") <= BACKGROUND_DOCUMENTS)
+    rank_within_language = F.row_number().over(Window.partitionBy("language").orderBy("turn", "id"))
+    return documents.withColumn("place", rank_within_language).where(F.col("place") <= MAX_BACKGROUND_TEXTS)

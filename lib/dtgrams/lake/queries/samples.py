@@ -1,4 +1,9 @@
-"""Which of a pair's documents the evaluation needs. Only those are translated and parsed, unless `parse.all`."""
+"""Choosing the sample of a pair's documents that the evaluation needs.
+
+Only the sample is translated and parsed, unless `parse.all` is set. A pair is two domains, usually languages, between
+which authors are attributed. A draw is one seeded random choice of candidate authors, and of background authors who
+show what is usual in each domain.
+"""
 
 from typing import Any
 
@@ -7,47 +12,69 @@ from pyspark.sql import functions as F
 
 from dtgrams.config import Settings
 from dtgrams.evaluation.trials import BACKGROUND_AUTHORS, BACKGROUND_DOCUMENTS
-from dtgrams.lake.queries.pairs import studied
+from dtgrams.lake.queries.pairs import studied_documents
 from dtgrams.lake.store import Store
 from dtgrams.progress import log
 
 
-def limits(settings: Settings) -> dict[str, Any]:
-    """All that a sample depends on, so that other changes to the evaluation leave earlier stages alone."""
-    protocol = settings.evaluate
+def sampling_settings(settings: Settings) -> dict[str, Any]:
+    """Return the settings that the sample depends on, or an empty dict if every document is wanted.
+
+    Stages hash this rather than all of `evaluate`, so that other changes to the evaluation do not make them run again.
+    `documents` is the most documents of one author in one domain. `draws` is present if only drawn authors are needed.
+    """
     if settings.parse.all:
         return {}
-    found: dict[str, Any] = {"documents": max(BACKGROUND_DOCUMENTS, protocol.documents, *protocol.known)}
-    return found if protocol.candidates else found | {"draws": [settings.seed, protocol.draws, protocol.authors]}
+    evaluation = settings.evaluate
+    limits: dict[str, Any] = {"documents": max(BACKGROUND_DOCUMENTS, evaluation.documents, *evaluation.known)}
+    # `candidates` asks for curves of accuracy against the number of candidates, and those use every author.
+    if not evaluation.candidates:
+        limits["draws"] = [settings.seed, evaluation.draws, evaluation.authors]
+    return limits
 
 
 def sampled(documents: DataFrame, settings: Settings) -> DataFrame:
-    """From rows of `studied`, (pair, id, author, domain, language) for each pair that needs a document."""
+    """Return a row (pair, id, author, domain, language) for each document in each pair's sample.
+
+    `documents` has the rows of `studied_documents`.
+    """
     rows = documents.select(F.explode("pairs").alias("pair"), "id", "author", "domain", "language")
     rows = first_documents(rows, settings)
-    return of_drawn_authors(rows, settings) if "draws" in limits(settings) else rows
+    if "draws" in sampling_settings(settings):
+        return of_drawn_authors(rows, settings)
+    return rows
 
 
 def first_documents(rows: DataFrame, settings: Settings) -> DataFrame:
-    """As many rows for each pair, author and domain as an evaluation can use."""
-    if not (limit := limits(settings)):
+    """Keep only as many rows for each pair, author and domain as the evaluation can use, in the order of `id`."""
+    limits = sampling_settings(settings)
+    if not limits:
         return rows
-    # An id is a hash, so this is a random sample, and a new document changes it by one at most.
-    place = F.row_number().over(Window.partitionBy("pair", "author", "domain").orderBy("id"))
-    return rows.withColumn("place", place).where(F.col("place") <= limit["documents"]).drop("place")
-
-
-def note_unparsed(store: Store) -> None:
-    """For commands whose user may expect every document."""
-    if count := studied(store).join(store.read("parses"), "id", "left_anti").count():
-        log.warning(f"{count:,} documents are not parsed, and are left out; run with --set parse.all=true to have them")
+    # An id is a hash, so this is a random sample, and a new document displaces at most one of its members.
+    rank = F.row_number().over(Window.partitionBy("pair", "author", "domain").orderBy("id"))
+    return rows.withColumn("place", rank).where(F.col("place") <= limits["documents"]).drop("place")
 
 
 def of_drawn_authors(rows: DataFrame, settings: Settings) -> DataFrame:
-    """The rows of those authors whom some draw of their pair takes as a candidate or as background."""
-    protocol, seed = settings.evaluate, F.lit(str(settings.seed))
-    draws = rows.select("pair", "author").distinct().crossJoin(rows.sparkSession.range(protocol.draws).toDF("draw"))
-    order = F.sha2(F.concat_ws("|", seed, "draw", "author"), 256)
-    places = draws.withColumn("place", F.row_number().over(Window.partitionBy("pair", "draw").orderBy(order)))
-    reached = places.where(F.col("place") <= protocol.authors + BACKGROUND_AUTHORS)
-    return rows.join(reached, ["pair", "author"], "left_semi")
+    """Keep the rows of the authors whom some draw of their pair takes as a candidate or as background."""
+    evaluation = settings.evaluate
+    draws = rows.sparkSession.range(evaluation.draws).toDF("draw")
+    authors_in_draws = rows.select("pair", "author").distinct().crossJoin(draws)
+    # A draw takes the first authors in the order of this hash, which `dtgrams.evaluation.trials` computes too.
+    random_order = F.sha2(F.concat_ws("|", F.lit(str(settings.seed)), "draw", "author"), 256)
+    rank = F.row_number().over(Window.partitionBy("pair", "draw").orderBy(random_order))
+    drawn = authors_in_draws.withColumn("place", rank).where(F.col("place") <= evaluation.authors + BACKGROUND_AUTHORS)
+    return rows.join(drawn, ["pair", "author"], "left_semi")
+
+
+def warn_if_unparsed(store: Store) -> None:
+    """Warn if some documents have no parse, for commands whose user may expect every document in the result."""
+    unparsed = studied_documents(store).join(store.read("parses"), "id", "left_anti").count()
+    if unparsed:
+        log.warning(
+            f"{unparsed:,} documents are not parsed, and are left out; run with --set parse.all=true to have them"
+        )
+
+
+limits = sampling_settings  # TEMPORARY
+note_unparsed = warn_if_unparsed  # TEMPORARY
