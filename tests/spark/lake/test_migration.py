@@ -1,3 +1,5 @@
+"""Lakes that earlier releases wrote are migrated without loss, and without parsing again."""
+
 import json
 import shutil
 
@@ -11,18 +13,19 @@ from dtgrams.lake.gram_tables import GRAM_TABLES
 from lakes import RESULTS, contents, unpack_lake, write_months
 from support import AUTHORS, comments, write_dump
 
-FORMAT_1 = ("comments", "documents", "parses", "predictions", "scores")
-KEPT_UNWANTED = ("translations", "parses", "predictions", "scores")
+FORMAT_1_TABLES = ("comments", "documents", "parses", "predictions", "scores")
+# Format 1 kept the unwanted rows of each of these in a `spare_` table.
+TABLES_WITH_SPARES = ("translations", "parses", "predictions", "scores")
 
 
-def test_a_lake_of_format_1_opens_whole_and_goes_on_without_its_dumps(spark, built, tmp_path, dtgrams):
+def test_a_lake_of_format_1_keeps_all_rows_and_can_be_run_without_its_dumps(spark, built, tmp_path, dtgrams):
     path = unpack_lake(tmp_path, 1)
 
     def stored(table):
         return spark.read.load(str(path / table), "delta").drop("source").toArrow().to_pylist()
 
-    before = {table: sorted(map(repr, stored(table))) for table in FORMAT_1}
-    spare = {table: {row["key"] for row in stored(f"spare_{table}")} for table in KEPT_UNWANTED}
+    before = {table: sorted(repr(row) for row in stored(table)) for table in FORMAT_1_TABLES}
+    spare = {table: {row["key"] for row in stored(f"spare_{table}")} for table in TABLES_WITH_SPARES}
     arrays = stored("gram_counts")
     pseudonym = Folder(str(path)).names().pseudonym(AUTHORS[0])
     assert all(before.values()) and all(spare.values())
@@ -32,11 +35,10 @@ def test_a_lake_of_format_1_opens_whole_and_goes_on_without_its_dumps(spark, bui
     status = json.loads(dtgrams("status", "--lake", path, "--json", spark=spark).out)
     assert json.loads((path / "lake.json").read_text())["format"] == 3
     assert status["pairs"] == {"en-de": {"authors": 6, "documents": 48}}
-    assert {"pair": "en-de", "min_chars": 500, "join_short": False, "min_documents": 4, "authors": 6} in status[
-        "thresholds"
-    ]
+    threshold = {"pair": "en-de", "min_chars": 500, "join_short": False, "min_documents": 4, "authors": 6}
+    assert threshold in status["thresholds"]
     lake = Lake(spark, str(path))
-    assert contents(lake, FORMAT_1) == before
+    assert contents(lake, FORMAT_1_TABLES) == before
     # The arrays of hashes have become rows.
     counts = lake.read("gram_counts", "pq-2-3-upos").groupBy("id").agg(F.sort_array(F.collect_list("count")))
     assert dict(counts.collect()) == {
@@ -44,13 +46,13 @@ def test_a_lake_of_format_1_opens_whole_and_goes_on_without_its_dumps(spark, bui
     }
     for table, keys in spare.items():
         assert {row.key for row in lake.store.read_all(table).where("retired IS NOT NULL").collect()} == keys
-    assert not [each.name for each in path.iterdir() if each.name.startswith("spare_")]
+    assert not list(path.glob("spare_*"))
     assert lake_settings(str(path)).parse.all
 
     assert dtgrams("report", "--lake", path, spark=spark).status == 0
     result = dtgrams("run", "--lake", path, "--set=evaluate.draws=3", "--until=evaluate", spark=spark)
     assert all(f"{stage}: read 0," in result.err for stage in ("parse", "count", "weight")), result.err
-    # The adapted method has changed since, and nothing else is fitted again.
+    # Only the adapted method has changed since format 1, so nothing else is fitted again.
     assert "6 fits (adapted 6)" in result.err
     assert dtgrams("run", "--lake", path, "--set=evaluate.draws=2", spark=spark).status == 0
     assert contents(lake) == contents(Lake(spark, str(built / "lake")))
@@ -59,35 +61,40 @@ def test_a_lake_of_format_1_opens_whole_and_goes_on_without_its_dumps(spark, bui
 
     # The dumps come back from a backup, in another place and with the author who was forgotten.
     write_dump(write_months(tmp_path / "restored") / "more.zst", comments([1], ["leaver"]))
-    # One comment ends otherwise, as it would if today's cleaning changed it. Only that one is parsed again.
-    rows = list(map(json.loads, zstd.decompress((tmp_path / "restored/RC_2020-02.zst").read_bytes()).splitlines()))
-    write_dump(tmp_path / "restored/RC_2020-02.zst", [rows[0] | {"body": rows[0]["body"] + " So."}, *rows[1:]])
+    # One comment has a different ending, as it might under newer cleaning rules. Only that one is parsed again.
+    dump = tmp_path / "restored/RC_2020-02.zst"
+    rows = [json.loads(line) for line in zstd.decompress(dump.read_bytes()).splitlines()]
+    rows[0]["body"] += " So."
+    write_dump(dump, rows)
     result = dtgrams("run", tmp_path / "restored", "--lake", path, "--until=parse", spark=spark)
     assert "erased 2" in result.err and "parse: read 1," in result.err, result.err
     assert lake.read("comments").count() == 50
 
 
-def test_a_lake_of_format_1_in_a_catalog_opens_whole(spark, tmp_path):
-    path, before = unpack_lake(tmp_path, 1), {}
+def test_a_lake_of_format_1_in_a_catalog_keeps_all_rows(spark, tmp_path):
+    path = unpack_lake(tmp_path, 1)
+    before = {}
     spark.sql("CREATE SCHEMA earlier")
     for table in [log.parent for log in path.glob("*/_delta_log")]:
         rows = spark.read.load(str(table), "delta")
         partitions = spark.sql(f"DESCRIBE DETAIL delta.`{table}`").first().partitionColumns
         rows.write.saveAsTable(f"earlier.{table.name}", "delta", partitionBy=partitions)
-        before[table.name] = sorted(map(repr, rows.drop("source").toArrow().to_pylist()))
+        before[table.name] = sorted(repr(row) for row in rows.drop("source").toArrow().to_pylist())
         shutil.rmtree(table)
 
     lake = Lake(spark, "spark_catalog.earlier", str(path))
-    assert contents(lake, FORMAT_1) == {table: before[table] for table in FORMAT_1}
-    left = {row.tableName for row in spark.sql("SHOW TABLES IN earlier").collect()}
-    assert "tallies" in left
-    assert not [name for name in left if name.startswith("spare_")]
+    assert contents(lake, FORMAT_1_TABLES) == {table: before[table] for table in FORMAT_1_TABLES}
+    table_names = {row.tableName for row in spark.sql("SHOW TABLES IN earlier").collect()}
+    assert "tallies" in table_names
+    assert not [name for name in table_names if name.startswith("spare_")]
 
 
 def test_a_lake_of_format_2_is_read_as_it_is_and_gains_its_gram_tables_without_parsing(spark, built, tmp_path, dtgrams):
-    path, fresh = unpack_lake(tmp_path, 2), Lake(spark, str(built / "lake"))
-    lake, earlier = Lake(spark, str(path)), [table for table in RESULTS if table not in GRAM_TABLES]
-    assert contents(lake, earlier) == contents(fresh, earlier)
+    path = unpack_lake(tmp_path, 2)
+    fresh = Lake(spark, str(built / "lake"))
+    lake = Lake(spark, str(path))
+    format_2_tables = [table for table in RESULTS if table not in GRAM_TABLES]
+    assert contents(lake, format_2_tables) == contents(fresh, format_2_tables)
     with pytest.raises(DtgramsError, match="has not stored gram_counts yet"):
         lake.read("gram_counts")
     assert "count: would store 192 count vectors" in dtgrams("run", "--lake", path, "--dry-run", spark=spark).out

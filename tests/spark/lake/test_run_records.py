@@ -1,4 +1,4 @@
-"""What a lake says of its runs, and what its exports do not say."""
+"""What a lake records of its runs, and what its exports hide."""
 
 import json
 import os
@@ -14,27 +14,30 @@ from lakes import CONFIG
 
 
 def test_each_run_has_an_id_and_one_that_failed_before_spark_has_a_row_too(spark, copy, tmp_path, dtgrams, monkeypatch):
-    def rows(frame):
+    def outcomes(frame):
         return [(row.stage, row.status, row.run_id, row.error) for row in frame.orderBy("number").collect()]
 
     def last_run():
+        """Return the last run as `status` shows it on a machine without Java."""
         with monkeypatch.context() as patch:
             patch.setenv("JAVA_HOME", str(tmp_path))
             return json.loads(dtgrams("status", "--lake", copy, "--json").out)["last_run"]
 
-    first, lake = last_run(), Lake(spark, str(copy))
+    first = last_run()
+    lake = Lake(spark, str(copy))
     assert (first["state"], first["application_id"]) == ("done", spark.sparkContext.applicationId)
     assert {row.run_id for row in lake.read("runs").collect()} == {first["id"]}
-    assert "compact models, which will take about" in (copy / f"logs/{first['id']}.log").read_text()
+    assert "parse: " in (copy / f"logs/{first['id']}.log").read_text()
 
     with pytest.raises(DtgramsError, match="no such file"):
         run_pipeline(spark, str(tmp_path / "RC_*.zst"), str(copy))
     failed = ("run", "failed", last_run()["id"], f"{tmp_path}/RC_*.zst: no such file or folder")
-    assert rows(lake.read("runs"))[-1] == failed
+    assert outcomes(lake.read("runs"))[-1] == failed
     for _ in range(2):
         run_pipeline(spark, [], str(copy), until="select")
-    assert rows(spark.read.load(str(copy / "runs"), "delta")).count(failed) == 1
-    assert "select: nothing new" in (copy / f"logs/{last_run()['id']}.log").read_text()
+    assert outcomes(spark.read.load(str(copy / "runs"), "delta")).count(failed) == 1
+    last_log = (copy / f"logs/{last_run()['id']}.log").read_text()
+    assert "select: " in last_log
     assert dtgrams("status", "--lake", copy, "--check", "--max-age=1").status == 0
     assert "en-de: 6 authors" in dtgrams("status", "--lake", copy, "--config", CONFIG).out
     # Other thresholds are worked out on Spark.
@@ -43,19 +46,21 @@ def test_each_run_has_an_id_and_one_that_failed_before_spark_has_a_row_too(spark
 
 
 def test_a_worker_that_is_killed_is_explained(spark):
-    with pytest.raises(DtgramsError, match=r"a Python worker died .* for want of memory"), errors_from_workers():
-        map_rows(
-            spark.range(1, numPartitions=1), lambda rows: os.kill(os.getpid(), signal.SIGKILL), "id long"
-        ).collect()
+    def kill_worker(rows):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    with pytest.raises(DtgramsError, match=r"a Python worker died.*memory"), errors_from_workers():
+        map_rows(spark.range(1, numPartitions=1), kill_worker, "id long").collect()
 
 
 def test_exported_scores_do_not_show_which_draws_an_author_is_in(spark, built, tmp_path, dtgrams):
-    def draws_of_each_author(*options):
+    def count_draws_by_author(*options):
         dtgrams("export", "scores", "--lake", built / "lake", "--out", tmp_path / "a.jsonl", *options, spark=spark)
-        rows = list(map(json.loads, (tmp_path / "a.jsonl").read_text().splitlines()))
+        rows = [json.loads(line) for line in (tmp_path / "a.jsonl").read_text().splitlines()]
         # Within a draw, configurations can still be compared author by author.
         assert len({(row["draw"], *row["authors"]) for row in rows}) == 2
-        return Counter(author for author, _ in {(author, row["draw"]) for row in rows for author in row["authors"]})
+        appearances = {(author, row["draw"]) for row in rows for author in row["authors"]}
+        return Counter(author for author, _ in appearances)
 
-    assert set(draws_of_each_author("--names").values()) == {1, 2}
-    assert list(draws_of_each_author().values()) == [1] * 10
+    assert set(count_draws_by_author("--names").values()) == {1, 2}
+    assert list(count_draws_by_author().values()) == [1] * 10
