@@ -1,7 +1,8 @@
-"""The adapted method's accuracy against the number of candidates and the amount of known text.
+"""Accuracy curves: the adapted method's accuracy against the number of candidates and the amount of known text.
 
-It scores each candidate without regard to the others. So one ranking of all authors for a text tells exactly how
-often its author would come first among any number of them, drawn at random.
+The adapted method attributes a text to the author whose centroid, the mean vector of their known texts, is nearest.
+It scores each candidate without regard to the others. So a single ranking of all authors for a text tells exactly how
+often its author would come first among any number of candidates drawn at random, and no sets of them need be drawn.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,41 +16,57 @@ from sklearn.preprocessing import normalize
 
 from dtgrams.document import Document
 from dtgrams.features.segments import segment_texts
-from dtgrams.methods.background.selection import (
-    ParserFingerprints,
-    background_sample,
-    group_by_language,
-    statistics_for,
-    statistics_source,
-)
-from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, statistics_of
+from dtgrams.methods.background.adapted_space import build_adapted_space
+from dtgrams.methods.background.selection import ParserFingerprints, group_by_language
+from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, LanguageStatistics, statistics_of
 from dtgrams.methods.background.style_space import StyleSpace
 from dtgrams.methods.base import means_by_label
 from dtgrams.methods.classifiers.adapted import equalise_centroid_spread
 
 
 class ComparisonSpace(NamedTuple):
-    """The space that a pair's texts are compared in, whose statistics it has, and the background's rows by language."""
+    """The space in which known and test texts are compared.
+
+    Attributes:
+        space: The space.
+        source: Where its statistics came from: "background", "shipped" or "transductive".
+        others: The vectors of the background texts, by language. It is empty unless the source is "background".
+    """
 
     space: StyleSpace
     source: str
     others: dict[str, np.ndarray]
 
     def vectors(self, texts: Sequence[Document]) -> np.ndarray:
-        """Each text's pieces added up, so that a sum of vectors points where the method's centroid does."""
-        parts, owners = segment_texts(texts, STYLE_SEGMENT_CHARS)
-        return (means_by_label(self.space.rows(parts), owners) * np.bincount(owners)[:, None]).astype(np.float32)
+        """Return a row for each parsed text, which is the sum of its segments' unit vectors.
+
+        The adapted method's centroid is a mean over segments, so a sum of these rows points in the same direction.
+        """
+        segments, text_indices = segment_texts(texts, STYLE_SEGMENT_CHARS)
+        means = means_by_label(self.space.rows(segments), text_indices)
+        return (means * np.bincount(text_indices)[:, None]).astype(np.float32)
 
 
 class TextVector(NamedTuple):
+    """A known text or a test text, with its length in characters and its row from `ComparisonSpace.vectors`."""
+
     author: str
     is_test: bool
     length: int
     vector: np.ndarray
 
 
-class Point(NamedTuple):
-    """How often an author's `documents` under test are theirs, given `known` documents of each of some `candidates`."""
+class AuthorAccuracy(NamedTuple):
+    """One author's accuracy at one point of the curves. The fields are columns of a lake's `curves` table.
+
+    Attributes:
+        candidates: The number of candidates, counting this author.
+        known: The number of known texts of each candidate.
+        author: The author.
+        known_chars: The total length of this author's known texts.
+        documents: The number of this author's test texts.
+        accuracy: The expected share of those test texts that are attributed to this author.
+    """
 
     candidates: int
     known: int
@@ -59,49 +76,94 @@ class Point(NamedTuple):
     accuracy: float
 
 
+class _KnownAuthors(NamedTuple):
+    """What is kept of the known texts. An amount is an index into the numbers of known texts that are tried.
+
+    Attributes:
+        indices: Each author's index, by name.
+        centroids: For each amount, a matrix with a row for each author.
+        chars: For each author, the total length of their known texts at each amount.
+    """
+
+    indices: dict[str, int]
+    centroids: list[np.ndarray]
+    chars: list[list[int]]
+
+
 def comparison_space(
-    background: Sequence[Document], parsers: ParserFingerprints, own: Callable[[], Sequence[Document]]
+    background: Sequence[Document], parsers: ParserFingerprints, load_evaluated_texts: Callable[[], Sequence[Document]]
 ) -> ComparisonSpace:
-    """Where neither background nor shipped statistics serve, the pair's `own` texts do, without their authors."""
-    if not (source := statistics_source(background, parsers)):
-        statistics = {language: statistics_of(texts) for language, texts in group_by_language(own()).items()}
-        return ComparisonSpace(StyleSpace(statistics), "transductive", {})
-    space = StyleSpace(statistics_for(background, parsers))
-    if others := background_sample(background, parsers):
-        space.whiten_by(others)
-    return ComparisonSpace(
-        space, source, {code: space.rows(texts) for code, texts in group_by_language(others).items()}
-    )
+    """Build the space for some languages, each given in `parsers` with the fingerprint of its parser.
+
+    What is usual in each language comes from the background, which is texts by people who are not evaluated, or else
+    from the statistics shipped with dtgrams. If neither fits, it comes from the evaluated texts themselves, without
+    regard to their authors. That is transductive, since test texts then shape the space.
+    """
+
+    def transductive_statistics() -> dict[str, LanguageStatistics]:
+        texts_by_language = group_by_language(load_evaluated_texts())
+        return {language: statistics_of(texts) for language, texts in texts_by_language.items()}
+
+    space, source, background_texts = build_adapted_space(background, parsers, fallback=transductive_statistics)
+    background_rows = {language: space.rows(texts) for language, texts in group_by_language(background_texts).items()}
+    return ComparisonSpace(space, source or "transductive", background_rows)
 
 
 def accuracies(
-    texts: Iterable[TextVector], others: np.ndarray | None, candidates: Sequence[int], known: Sequence[int]
-) -> Iterator[Point]:
-    """`texts` has each author's known texts together, and after all of those, each author's texts under test.
+    texts: Iterable[TextVector], background_rows: np.ndarray | None, candidates: Sequence[int], known: Sequence[int]
+) -> Iterator[AuthorAccuracy]:
+    """Yield every author's accuracy for every number of candidates and of known texts.
 
-    `others` has the background's rows in the language under test. Only the centroids are held in memory.
+    The texts are read as a stream, and only the centroids are held in memory.
+
+    Args:
+        texts: All the known texts, followed by all the test texts. Within each part, an author's texts are adjacent.
+        background_rows: The vectors of the background texts in the test texts' language, if there are any.
+        candidates: The numbers of candidates to try.
+        known: The numbers of known texts to try. Each author's first texts are used.
     """
-    sides = groupby(texts, attrgetter("is_test"))
-    numbers, sums, chars, lasts = dict[str, int](), [], [], np.array(known) - 1
-    for author, group in groupby(next(sides)[1], attrgetter("author")):
-        own, numbers[author] = list(group), len(numbers)
-        sums.append(np.cumsum([each.vector for each in own], axis=0)[lasts])
-        chars.append(np.cumsum([each.length for each in own])[lasts].tolist())
-    centroids = [normalize(np.array([each[amount] for each in sums])) for amount in range(len(known))]
-    centroids = (
-        centroids
-        if others is None
-        else [equalise_centroid_spread(each, others).astype(np.float32) for each in centroids]
-    )
-    del sums
-    # By the number of authors who beat the true one: the probability that none of them is among the candidates.
-    wins = {count: hypergeom.pmf(0, len(numbers) - 1, np.arange(len(numbers)), count - 1) for count in candidates}
-    for author, group in groupby(next(sides)[1], attrgetter("author")):
-        vectors, number = np.array([each.vector for each in group]), numbers[author]
-        for amount, documents in enumerate(known):
-            scores = vectors @ centroids[amount].T
-            # A tie is no win.
-            rivals = (scores >= scores[:, [number]]).sum(axis=1) - 1
+    parts = groupby(texts, attrgetter("is_test"))
+    _, known_texts = next(parts)
+    authors = _learn_authors(known_texts, background_rows, known)
+    author_count = len(authors.indices)
+    # If r other authors beat the true one, the true one wins only if none of those r is drawn as a rival. Entry r of
+    # each array is the probability of that, from the hypergeometric distribution.
+    win_probabilities = {
+        count: hypergeom.pmf(0, author_count - 1, np.arange(author_count), count - 1) for count in candidates
+    }
+
+    _, test_texts = next(parts)
+    for author, author_texts in groupby(test_texts, attrgetter("author")):
+        vectors = np.array([text.vector for text in author_texts])
+        author_index = authors.indices[author]
+        for amount, known_count in enumerate(known):
+            scores = vectors @ authors.centroids[amount].T  # (test texts, authors)
+            # A tie counts as a loss. The 1 that is subtracted is the true author's tie with themselves.
+            better_authors = (scores >= scores[:, [author_index]]).sum(axis=1) - 1
+            known_chars = authors.chars[author_index][amount]
             for count in candidates:
-                accuracy = float(wins[count][rivals].mean())
-                yield Point(count, documents, author, chars[number][amount], len(vectors), accuracy)
+                accuracy = float(win_probabilities[count][better_authors].mean())
+                yield AuthorAccuracy(count, known_count, author, known_chars, len(vectors), accuracy)
+
+
+def _learn_authors(
+    known_texts: Iterable[TextVector], background_rows: np.ndarray | None, known: Sequence[int]
+) -> _KnownAuthors:
+    """Compute each author's centroid from their first k texts, for each k in `known`."""
+    last_texts = np.array(known) - 1
+    indices: dict[str, int] = {}
+    vector_sums = []
+    chars = []
+    for author, group in groupby(known_texts, attrgetter("author")):
+        author_texts = list(group)
+        indices[author] = len(indices)
+        vector_sums.append(np.cumsum([text.vector for text in author_texts], axis=0)[last_texts])
+        chars.append(np.cumsum([text.length for text in author_texts])[last_texts].tolist())
+
+    centroids_by_amount = []
+    for amount in range(len(known)):
+        centroids = normalize(np.array([sums[amount] for sums in vector_sums]))
+        if background_rows is not None:
+            centroids = equalise_centroid_spread(centroids, background_rows).astype(np.float32)
+        centroids_by_amount.append(centroids)
+    return _KnownAuthors(indices, centroids_by_amount, chars)

@@ -1,4 +1,18 @@
-"""Cutting and joining texts. Characters and trees are cut separately, since no feature reads both at once."""
+"""Cutting texts into parts, and joining them.
+
+There are four kinds of part:
+
+- A segment is one of several equal parts that together make up a text. Its length is counted in characters.
+- An excerpt is a single part from the middle of a text.
+- A sample is a run of exactly so many words, as stylometry uses for Delta.
+- A window is a run of exactly so many characters of a plain string.
+
+A parsed text's characters and its trees are cut separately, and the trees only between sentences. The two need not
+line up exactly, because no feature reads both at once.
+
+A work is what a text was taken from, such as a novel. Every part remembers its work, so that cross-validation can keep
+the parts of one work together.
+"""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -11,134 +25,191 @@ from dtgrams.errors import SettingsError
 from dtgrams.hashing import digest
 from dtgrams.syntax.trees import Parse
 
-# Methods that count words and characters read long texts in pieces of at least this length.
+# Methods that count words and characters read long texts in segments of at least this length.
 LONG_SEGMENT_CHARS = 6_000
-_SHORTEST_PIECE = 20
+_MIN_SEGMENT_CHARS = 20
 
-
-def split_evenly(document: Document, count: int) -> list[Document]:
-    """A text in up to `count` equal parts, which all belong to one work."""
-    count = _possible(document, count)
-    if count < 2:
-        return [document]
-    work = work_of(document)
-    return document.once(("pieces", count), lambda: [_piece(document, at, count, work) for at in range(count)])
-
-
-def excerpt(document: Document, length: int) -> Document:
-    """About `length` characters from the middle of a text, or all of it."""
-    count = _possible(document, round(len(document.text) / length))
-    return document if count < 2 else _piece(document, count // 2, count, work_of(document))
+MIN_SAMPLE_WORDS = 20
+# A work's samples are much alike, so more of them add time and little else, and let one long novel outweigh the rest.
+MAX_SAMPLES = 20
+_SHORT_TEXT_WORDS = 100
 
 
 def segment_texts(texts: Sequence[Document], length: int | None) -> tuple[list[Document], np.ndarray]:
-    """Texts in pieces of at least `length` characters, and for each piece the number of its text."""
-    return flatten_segments([split_evenly(text, len(text.text) // length if length else 1) for text in texts])
+    """Cut each text into as many equal segments of at least `length` characters as fit.
+
+    Return all the segments, and for each segment the index of its text. A text that is too short for two segments
+    stays whole, and so does every text if `length` is None.
+    """
+    segments_by_text = []
+    for text in texts:
+        count = len(text.text) // length if length else 1
+        segments_by_text.append(split_evenly(text, count))
+    return flatten_segments(segments_by_text)
 
 
-def flatten_segments(split: Sequence[Sequence[Document]]) -> tuple[list[Document], np.ndarray]:
-    """Each text's parts in one list, and for each part the number of its text."""
-    return [piece for each in split for piece in each], np.repeat(np.arange(len(split)), list(map(len, split)))
+def flatten_segments(segments_by_text: Sequence[Sequence[Document]]) -> tuple[list[Document], np.ndarray]:
+    """Return the segments of all texts in one list, and for each segment the index of its text."""
+    all_segments = [segment for segments in segments_by_text for segment in segments]
+    counts = [len(segments) for segments in segments_by_text]
+    return all_segments, np.repeat(np.arange(len(segments_by_text)), counts)
+
+
+def split_evenly(document: Document, count: int) -> list[Document]:
+    """Cut a text into `count` equal segments, or into fewer if it is too short for so many."""
+    count = min(count, _max_segments(document))
+    if count < 2:
+        return [document]
+    return document.once(("segments", count), lambda: [_segment(document, index, count) for index in range(count)])
+
+
+def excerpt(document: Document, length: int) -> Document:
+    """Return about `length` characters from the middle of a text, or the whole text if it is not much longer."""
+    count = min(round(len(document.text) / length), _max_segments(document))
+    if count < 2:
+        return document
+    return _segment(document, count // 2, count)
+
+
+def _max_segments(document: Document) -> int:
+    """Return the number of segments that a text can be cut into. Each segment of a parsed text needs a sentence."""
+    if document.parse:
+        return len(document.parse.sentence_lengths)
+    return len(document.text) // _MIN_SEGMENT_CHARS
+
+
+def _segment(document: Document, index: int, count: int) -> Document:
+    """Return segment number `index` of `count`, which has that share of the characters and of the sentences."""
+
+    def bounds(length: int) -> tuple[int, int]:
+        return length * index // count, length * (index + 1) // count
+
+    first_char, end_char = bounds(len(document.text))
+    parse = None
+    if document.parse:
+        first_sentence, end_sentence = bounds(len(document.parse.sentence_lengths))
+        parse = document.parse.part(first_sentence, end_sentence)
+    return replace(document, text=document.text[first_char:end_char], parse=parse, work=work_of(document))
+
+
+def character_windows(text: str, length: int, max_windows: int) -> list[str]:
+    """Return up to `max_windows` evenly spaced runs of `length` characters. A shorter text is its only window."""
+    count = max(1, min(max_windows, len(text) // length))
+    windows = []
+    for index in range(count):
+        middle = len(text) * (2 * index + 1) // (2 * count)
+        start = max(0, middle - length // 2)
+        windows.append(text[start : start + length])
+    return windows
+
+
+def check_sample(words: int | None) -> None:
+    """Raise if a sample size, in words, is too small. None and 0 are allowed."""
+    if words and words < MIN_SAMPLE_WORDS:
+        raise SettingsError(
+            f"a sample must have {MIN_SAMPLE_WORDS} words or more, not {words}; use 0 to keep the texts whole"
+        )
+
+
+def short_text_remarks(word_counts: Sequence[int]) -> list[str]:
+    """Return a list with one warning if most texts are too short for reliable frequencies, or else an empty list."""
+    median = np.median(word_counts)
+    if median < _SHORT_TEXT_WORDS:
+        return [f"Half of the texts have {median:.0f} words or fewer. Frequencies in such short texts are unreliable."]
+    return []
+
+
+def word_count(document: Document) -> int:
+    return len(_word_offsets(document))
+
+
+def sample_starts(text_words: int, sample_words: int, max_samples: int = 0) -> list[int]:
+    """Return the index of the first word of each consecutive sample in a text of `text_words` words.
+
+    If more than `max_samples` fit, that many are chosen at even intervals; 0 means no limit. The list is empty if
+    fewer than two samples fit, or if `sample_words` is 0.
+    """
+    count = text_words // sample_words if sample_words else 0
+    if count < 2:
+        return []
+    return (evenly_spaced(count, max_samples or count) * sample_words).tolist()
+
+
+def word_samples(document: Document, words: int, max_samples: int = 0) -> list[Document]:
+    """Cut a text into samples of `words` words, with ids such as `novel#3`. A text too short for two stays whole."""
+
+    def cut() -> list[Document]:
+        samples = []
+        for start in sample_starts(word_count(document), words, max_samples):
+            sample = _word_range(document, start, start + words)
+            samples.append(replace(sample, id=f"{document.id}#{start // words + 1}"))
+        return samples
+
+    return document.once(("samples", words, max_samples), cut) or [document]
+
+
+def middle_words(document: Document, words: int) -> Document:
+    """Return the `words` words in the middle of a text, which must have at least that many."""
+    start = (word_count(document) - words) // 2
+    return _word_range(document, start, start + words)
+
+
+def _word_range(document: Document, first_word: int, end_word: int) -> Document:
+    """Return the part of a text from word number `first_word` up to, but not including, `end_word`."""
+    offsets = _word_offsets(document)
+    first_char = offsets[first_word] if first_word else 0
+    end_char = offsets[end_word] if end_word < len(offsets) else None
+    parse = document.parse
+    if parse:
+        parse = _sentences_in_range(parse, first_word, end_word, text_words=len(offsets))
+    return replace(document, text=document.text[first_char:end_char].strip(), parse=parse, work=work_of(document))
+
+
+def _sentences_in_range(parse: Parse, first_word: int, end_word: int, text_words: int) -> Parse:
+    """Return the sentences whose middles lie in a range of the text's words, and always at least one sentence."""
+    lengths = np.array(parse.sentence_lengths)
+    # The parser also counts punctuation as words, so its positions are rescaled to the text's number of words.
+    middles = (lengths.cumsum() - lengths / 2) / lengths.sum() * text_words
+    first_sentence, end_sentence = np.searchsorted(middles, (first_word, end_word)).tolist()
+    first_sentence = min(first_sentence, len(lengths) - 1)
+    return parse.part(first_sentence, max(end_sentence, first_sentence + 1))
+
+
+def _word_offsets(document: Document) -> np.ndarray:
+    """Return the index of the first character of each word."""
+    return document.once("word starts", lambda: word_starts(document.text))
 
 
 def join_texts(texts: Sequence[Document]) -> Document:
-    """Texts in one language as one, with the first one's labels."""
+    """Join texts in one language into one, which takes its id, author and work from the first.
+
+    The result is parsed only if all the texts are.
+    """
     if len(texts) == 1:
         return texts[0]
-    parse = Parse.joined([text.trees for text in texts]) if all(text.parse for text in texts) else None
+    parse = None
+    if all(text.parse for text in texts):
+        parse = Parse.joined([text.trees for text in texts])
     return replace(texts[0], text="\n\n".join(text.text for text in texts), parse=parse, work=work_of(texts[0]))
 
 
 def work_of(document: Document) -> str:
-    """A text that names no work is one by itself."""
+    """Return a key for the text's work. A text that names no work counts as a work by itself."""
     return document.work or text_hash(document)
 
 
 def text_hash(document: Document) -> str:
-    """A hash of the text. Sorted by it, texts come in no telling order, and in the same one however they were read."""
+    """Return a hash of the text. Sorting by it shuffles texts in a way that does not depend on how they were read."""
     return document.once("key", lambda: digest(document.text))
 
 
 def number_keys(keys: Sequence[Hashable]) -> np.ndarray:
-    """Equal keys get one number, counted from 0 in the order in which they first come."""
+    """Replace each key with a number. Distinct keys are numbered from 0, in the order of their first appearance."""
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=int)
 
 
-def evenly_spaced(count: int, most: int) -> np.ndarray:
-    """Up to `most` evenly spaced places among `count`."""
-    return np.arange(min(count, most)) * count // max(1, min(count, most))
-
-
-def _possible(document: Document, count: int) -> int:
-    return min(count, len(document.parse.sentence_lengths) if document.parse else len(document.text) // _SHORTEST_PIECE)
-
-
-def _piece(document: Document, place: int, count: int, work: str) -> Document:
-    def bounds(length: int) -> tuple[int, int]:
-        return length * place // count, length * (place + 1) // count
-
-    parse = document.parse.part(*bounds(len(document.parse.sentence_lengths))) if document.parse else None
-    return replace(document, text=document.text[slice(*bounds(len(document.text)))], parse=parse, work=work)
-
-
-MIN_SAMPLE_WORDS, _SHORT_WORDS = 20, 100
-# A work's samples are much alike, so more add time and little else, and let one long novel outweigh the rest.
-MAX_SAMPLES = 20
-
-
-def check_sample(words: int | None) -> None:
-    if words and words < MIN_SAMPLE_WORDS:
-        raise SettingsError(f"a sample has {MIN_SAMPLE_WORDS} words or more, or 0 for whole texts, not {words}")
-
-
-def short_text_remarks(lengths: Sequence[int]) -> list[str]:
-    """A remark, if texts of so many words are mostly too short for their frequencies to mean much."""
-    median = np.median(lengths)
-    remark = f"Half of the texts have {median:.0f} words or fewer, and the frequencies of so few are mostly chance."
-    return [remark] if median < _SHORT_WORDS else []
-
-
-def word_count(document: Document) -> int:
-    return len(_starts(document))
-
-
-def sample_starts(length: int, words: int, most: int = 0) -> list[int]:
-    """The first word of each consecutive sample, or of `most` that are evenly spread. None unless two samples fit."""
-    count = length // words if words else 0
-    return (evenly_spaced(count, most or count) * words).tolist() if count > 1 else []
-
-
-def word_samples(document: Document, words: int, most: int = 0) -> list[Document]:
-    """A text's samples, which are all of one work. A text that is too short for two stays whole."""
-
-    def cut() -> list[Document]:
-        return [
-            replace(_part(document, start, start + words), id=f"{document.id}#{start // words + 1}")
-            for start in sample_starts(word_count(document), words, most)
-        ]
-
-    return document.once(("samples", words, most), cut) or [document]
-
-
-def middle_words(document: Document, words: int) -> Document:
-    """So many words from the middle of a text that has them."""
-    start = (word_count(document) - words) // 2
-    return _part(document, start, start + words)
-
-
-def _part(document: Document, first: int, end: int) -> Document:
-    """Of the trees it has the whole sentences that cover the same share of the text."""
-    starts, parse = _starts(document), document.parse
-    text = document.text[starts[first] if first else 0 : starts[end] if end < len(starts) else None].strip()
-    if parse:
-        lengths = np.array(parse.sentence_lengths)
-        middles = (lengths.cumsum() - lengths / 2) / lengths.sum() * len(starts)
-        low, high = np.searchsorted(middles, (first, end)).tolist()
-        low = min(low, len(lengths) - 1)
-        parse = parse.part(low, max(high, low + 1))
-    return replace(document, text=text, parse=parse, work=work_of(document))
-
-
-def _starts(document: Document) -> np.ndarray:
-    return document.once("word starts", lambda: word_starts(document.text))
+def evenly_spaced(length: int, max_count: int) -> np.ndarray:
+    """Return up to `max_count` evenly spaced indices into a sequence of this length, starting with 0."""
+    count = min(length, max_count)
+    return np.arange(count) * length // max(1, count)

@@ -1,16 +1,22 @@
-"""scikit-learn transformers: texts to parsed documents, and documents to vectors."""
+"""scikit-learn transformers that turn texts into parsed documents, and documents into vectors.
+
+A gram is one thing that is counted in a text, such as a word or a piece of a dependency tree. A feature is the name of
+one kind of gram, such as `words` or `pq-2-3-upos`.
+
+Every `X` here is a collection of texts: strings, `Document`s, a pandas Series, or a DataFrame with a column `text`.
+"""
 
 import zlib
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from dtgrams.corpus.text.cleaning import as_documents, clean_document
+from dtgrams.corpus.reader import as_documents, clean_documents
 from dtgrams.document import Document
 from dtgrams.errors import SettingsError, import_extra
 from dtgrams.features.grams import Grams, counts_of, names_of
@@ -19,19 +25,42 @@ from dtgrams.features.vectors.ids import as_matrix, document_frequencies
 from dtgrams.syntax.parsing import parse_documents
 
 
-class _Stateless(TransformerMixin, BaseEstimator):
-    def fit(self, texts: Any, authors: Any = None) -> "_Stateless":
+class _StatelessTransformer(TransformerMixin, BaseEstimator):
+    """A transformer that learns nothing, and so works without being fitted."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Do nothing, and return the transformer. This lets it be a step of a `Pipeline`."""
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
 
 
-class Parser(_Stateless):
-    """Cleans and parses strings. Parsed documents pass through, so parse once before a grid search.
+class _FittedVectorizer(TransformerMixin, BaseEstimator):
+    """A transformer that learns from the texts before it can turn them into vectors."""
 
-    `models` is `auto`, `compact`, `official` or a folder. Without `language`, each text's is detected.
-    `cache` is a folder that keeps parses between calls and processes.
+    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
+        """Fit to the texts, and return their vectors."""
+        # The texts are read only once, since `X` may be a generator.
+        return super().fit_transform(as_documents(X), y, **fit_params)
+
+
+# The keyword keeps scikit-learn's `set_output` from packing the documents into a DataFrame, as if they were numbers.
+class Parser(_StatelessTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Cleans texts and parses them into dependency trees, with Stanza.
+
+    Documents that are already parsed pass through unchanged. Parsing is slow, so parse once before a grid search.
+
+    Args:
+        models: `auto`, `compact` (the small models that come with dtgrams), `official` (Stanza's, which are
+            downloaded), or a folder of models.
+        language: The language code of every text that does not state its own. By default it is detected.
+        cache: A folder in which parses are kept between calls and processes.
+
+    Examples:
+        >>> [document] = dtgrams.Parser(models="compact", language="en").transform(["The cat sleeps."])
+        >>> list(document.trees.upos)
+        ['DET', 'NOUN', 'VERB', 'PUNCT']
     """
 
     def __init__(self, models: str = "auto", language: str | None = None, cache: str | None = None) -> None:
@@ -39,25 +68,42 @@ class Parser(_Stateless):
         self.language = language
         self.cache = cache
 
-    def transform(self, texts: Any) -> list[Document]:
-        documents = [
-            each if each.parse else replace(clean_document(each), language=each.language or self.language)
-            for each in as_documents(texts)
-        ]
+    def transform(self, X: Any) -> list[Document]:
+        """Return a `Document` for each text, with its language and its trees."""
+        documents = []
+        for document in clean_documents(X):
+            if self.language and not document.language and not document.parse:
+                document = replace(document, language=self.language)
+            documents.append(document)
+        # This also detects the languages that are still missing.
         return parse_documents(documents, self.models, self.cache)
 
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the one name `document`. A `Pipeline` needs this of every step before it can name its own output."""
+        return np.array(["document"], dtype=object)
 
-class GramVectorizer(TransformerMixin, BaseEstimator):
-    """Counts of one feature. Follow it with `TfidfTransformer`.
+
+class GramVectorizer(_FittedVectorizer):
+    """Turns texts into a sparse matrix of gram counts (a bag of words, of n-grams or of tree fragments).
+
+    It is usually followed by scikit-learn's `TfidfTransformer`.
 
     Args:
-        feature: Such as `words`, `char-3`, `pq-2-3-upos` or `path-dep`. The first two need no parser.
-        min_df: The number of texts that a gram must be in.
-        max_features: If given, only so many of those grams are kept: the most frequent in all texts together.
+        feature: What is counted, such as `words`, `char-3`, `pq-2-3-upos` or `path-dep`. Words and characters need no
+            parser; for the others, put `Parser` first.
+        min_df: The number of texts that a gram must occur in.
+        max_features: If given, only this many of those grams are kept: the most frequent in all the texts together.
 
-    Example:
-        >>> GramVectorizer("words", max_features=1).fit(["on and on", "on we go"]).get_feature_names_out()
-        array(['on'], dtype=object)
+    Attributes:
+        ids_: The 64-bit id of each column's gram, in ascending order.
+        names_: Each column's gram as text.
+
+    Examples:
+        >>> vectorizer = dtgrams.GramVectorizer("words", min_df=2)
+        >>> vectorizer.fit_transform(["on and on", "on we go"]).toarray().tolist()
+        [[2.0], [1.0]]
+        >>> vectorizer.get_feature_names_out().tolist()
+        ['on']
     """
 
     def __init__(self, feature: str = "pq-2-3-upos", min_df: int = 1, max_features: int | None = None) -> None:
@@ -65,40 +111,75 @@ class GramVectorizer(TransformerMixin, BaseEstimator):
         self.min_df = min_df
         self.max_features = max_features
 
-    def fit(self, texts: Any, authors: Any = None) -> "GramVectorizer":
-        _check_size(self.max_features)
-        documents = as_documents(texts)
-        counts = [counts_of(each, self.feature) for each in documents]
-        spread = document_frequencies(counts)
-        self.ids_ = spread.ids[spread.values >= self.min_df]
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Choose the grams from the texts `X`, and return the fitted vectorizer. `y` is ignored."""
+        _check_max_features(self.max_features)
+        documents = as_documents(X)
+        counts = [counts_of(document, self.feature) for document in documents]
+        texts_per_gram = document_frequencies(counts)
+        self.ids_ = texts_per_gram.ids[texts_per_gram.values >= self.min_df]
         if self.max_features:
             totals = np.ravel(as_matrix(counts, self.ids_).sum(axis=0))
-            self.ids_ = np.sort(self.ids_[np.argsort(-totals, kind="stable")[: self.max_features]])
+            most_frequent = np.argsort(-totals, kind="stable")[: self.max_features]
+            self.ids_ = np.sort(self.ids_[most_frequent])
         self.names_ = np.array(names_of(self.ids_, documents, self.feature), dtype=object)
         return self
 
-    def transform(self, texts: Any) -> sparse.csr_matrix:
+    def transform(self, X: Any) -> sparse.csr_matrix:
+        """Return the counts, with a row for each text and a column for each chosen gram."""
         check_is_fitted(self)
-        return as_matrix([counts_of(each, self.feature) for each in as_documents(texts)], self.ids_)
+        return as_matrix([counts_of(document, self.feature) for document in as_documents(X)], self.ids_)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return each column's gram as text, such as `VERB NOUN`."""
+        check_is_fitted(self)
         return self.names_
 
 
-class LifeVectorizer(_Stateless):
-    """Vocabulary richness. Follow it with `StandardScaler`."""
+class LifeVectorizer(_StatelessTransformer):
+    """Turns texts into LIFE vectors: language-independent features of vocabulary richness (Llorens and Delany 2016).
 
-    def transform(self, texts: Any) -> np.ndarray:
-        return np.array([each.once("life", partial(life, each.text)) for each in as_documents(texts)])
+    In windows of 50, 100 and 200 words, it counts the distinct words, and those that occur once, 2 to 4 times and 5 to
+    10 times. The features are each count's mean over the windows, and that mean over its standard deviation. It needs
+    no parser, and is usually followed by scikit-learn's `StandardScaler`.
+
+    Examples:
+        >>> vectorizer = dtgrams.LifeVectorizer()
+        >>> vectors = vectorizer.transform(["a rose is a rose is a rose"])
+        >>> vectors.shape
+        (1, 24)
+        >>> vectorizer.get_feature_names_out()[0], float(vectors[0, 0])
+        ('50 types mean', 3.0)
+    """
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return a row of measures for each text."""
+        return np.array([document.once("life", partial(life, document.text)) for document in as_documents(X)])
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the name of each measure, which starts with its window size."""
         return np.array(LIFE_NAMES, dtype=object)
 
 
-class Doc2VecVectorizer(TransformerMixin, BaseEstimator):
-    """gensim's paragraph vectors over a feature's sequence of grams. Needs the `doc2vec` extra.
+class Doc2VecVectorizer(_FittedVectorizer):
+    """Turns texts into paragraph vectors (gensim's Doc2Vec), reading each text's sequence of grams as its words.
 
-    With `max_features` it reads at most so many different grams, the most frequent.
+    It needs the `doc2vec` extra. The same texts and seed always give the same vectors.
+
+    Args:
+        feature: What the sequence consists of, such as `words` or `pq-2-3-upos`. For syntax, put `Parser` first.
+        dimensions: The length of a vector.
+        epochs: The number of passes over a text, both in training and in inferring a vector.
+        seed: The seed for training.
+        max_features: If given, at most this many distinct grams are read: the most frequent.
+
+    Attributes:
+        model_: The trained gensim model.
+
+    Examples:
+        >>> vectorizer = dtgrams.Doc2VecVectorizer("words", dimensions=8)
+        >>> vectorizer.fit_transform(["on and on and on", "and on we go"]).shape
+        (2, 8)
     """
 
     def __init__(
@@ -115,34 +196,62 @@ class Doc2VecVectorizer(TransformerMixin, BaseEstimator):
         self.seed = seed
         self.max_features = max_features
 
-    def fit(self, texts: Any, authors: Any = None) -> "Doc2VecVectorizer":
-        _check_size(self.max_features)
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Train the model on the texts `X`, and return the fitted vectorizer. `y` is ignored."""
+        _check_max_features(self.max_features)
         doc2vec = import_extra("gensim.models.doc2vec", "doc2vec")
-        tagged = [doc2vec.TaggedDocument(self._words(each), [tag]) for tag, each in enumerate(as_documents(texts))]
-        sizes = {"vector_size": self.dimensions, "min_count": 2, "max_final_vocab": self.max_features}
-        # More than one worker makes the result depend on timing.
-        self.model_ = doc2vec.Doc2Vec(tagged, epochs=self.epochs, seed=self.seed, workers=1, **sizes)
+        tagged_documents = [
+            doc2vec.TaggedDocument(self._grams(document), [index]) for index, document in enumerate(as_documents(X))
+        ]
+        self.model_ = doc2vec.Doc2Vec(
+            tagged_documents,
+            vector_size=self.dimensions,
+            min_count=2,
+            max_final_vocab=self.max_features,
+            epochs=self.epochs,
+            seed=self.seed,
+            # With more than one worker, the result would depend on timing.
+            workers=1,
+        )
         return self
 
-    def transform(self, texts: Any) -> np.ndarray:
+    def transform(self, X: Any) -> np.ndarray:
+        """Return a row for each text, which is its inferred paragraph vector."""
         check_is_fitted(self)
-        return np.array([self._infer(self._words(each)) for each in as_documents(texts)])
+        return np.array([self._infer_vector(self._grams(document)) for document in as_documents(X)])
 
-    def _words(self, document: Document) -> list[str]:
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the names `doc2vec0`, `doc2vec1` and so on. A single dimension has no meaning."""
+        return np.array([f"doc2vec{index}" for index in range(self.dimensions)], dtype=object)
+
+    def _grams(self, document: Document) -> list[str]:
         return Grams(document).names(self.feature)
 
-    def _infer(self, words: list[str]) -> np.ndarray:
-        """gensim's `infer_vector`, which starts from Python's string hash and so differs between processes."""
-        train = import_extra("gensim.models.doc2vec_inner", "doc2vec").train_document_dm
+    def _infer_vector(self, grams: list[str]) -> np.ndarray:
+        """Do what gensim's `infer_vector` does, but reproducibly.
+
+        gensim seeds the starting vector with Python's string hash, which differs between processes.
+        """
+        train_document = import_extra("gensim.models.doc2vec_inner", "doc2vec").train_document_dm
         model = self.model_
-        model.random = np.random.RandomState(zlib.crc32(" ".join(words).encode()))
+        model.random = np.random.RandomState(zlib.crc32(" ".join(grams).encode()))
         vector = ((model.random.rand(1, self.dimensions) - 0.5) / self.dimensions).astype(np.float32)
-        frozen = {"learn_words": False, "learn_hidden": False, "doctags_lockf": np.ones(1, dtype=np.float32)}
-        for rate in np.linspace(model.alpha, model.min_alpha, self.epochs):
-            train(model, words, [0], rate, doctag_vectors=vector, **frozen)
+        update_factors = np.ones(1, dtype=np.float32)
+        for learning_rate in np.linspace(model.alpha, model.min_alpha, self.epochs):
+            # Each call updates `vector` in place, and leaves the model's weights as they are.
+            train_document(
+                model,
+                grams,
+                [0],
+                learning_rate,
+                doctag_vectors=vector,
+                doctags_lockf=update_factors,
+                learn_words=False,
+                learn_hidden=False,
+            )
         return vector[0]
 
 
-def _check_size(max_features: int | None) -> None:
+def _check_max_features(max_features: int | None) -> None:
     if max_features is not None and max_features < 1:
         raise SettingsError(f"max_features must be None, or 1 or more, not {max_features}")

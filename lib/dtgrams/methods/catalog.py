@@ -1,6 +1,9 @@
-"""Every attribution method. `attribute`, Python and the evaluate stage all take theirs from here.
+"""The catalogue of attribution methods, which the command line, the Python API and the evaluate stage all use.
 
-Nothing heavy is imported until a method is built, since the command line's help lists them.
+The evaluate stage is the step of the Spark pipeline that measures the methods' accuracy on a lake, the pipeline's
+store of tables. A feature is the name of what a method counts, such as `words` or `pq-2-3-upos`.
+
+Nothing heavy is imported until a method is built, because the command line's help lists the methods.
 """
 
 from __future__ import annotations
@@ -17,32 +20,35 @@ from dtgrams.features.names import DEFAULT_FEATURE_SET, RECIPE, WORDS, feature_n
 if TYPE_CHECKING:
     from dtgrams.methods.base import Attributor
 
-# A feature, and parameters by name.
+# A feature, and the estimator's parameters by name.
 Configuration = tuple[str, dict[str, Any]]
-_DELTA = "delta:DeltaClassifier"
+_DELTA_ESTIMATOR = "delta:DeltaClassifier"
 
 
 @dataclass(frozen=True)
 class Method:
-    """One way to attribute texts.
+    """The declaration of one attribution method: how to build its estimator, and what that needs.
 
     Attributes:
-        name: For `--method`, for `evaluate.methods` and in a lake's `scores`.
-        estimator: `module:name` of the class or function in this package that makes it.
-        sharpness: What its scores are multiplied by across languages, where the known texts cannot tell.
-            `python -m benchmarks.priors sharpness` fits it, except the adapted method's, for which the prior is fitted.
-        label: Its name in reports, if the evaluate stage has no grid for it.
-        feature, params: Its configuration where none is given.
-        feature_parameter: What its estimator calls `feature`.
+        name: The method's name in `--method`, in the setting `evaluate.methods` and in a lake's `scores` table.
+        estimator: The class or function that makes the estimator, as `module:name` within `methods.classifiers`.
+        sharpness: The inverse temperature that turns its scores into probabilities across languages, where it cannot
+            be estimated from the known texts. `python -m benchmarks.priors sharpness` fits it. The adapted method's
+            value is fixed, and the cross-language prior in `calibration.priors` is fitted to suit it.
+        label: The method's name in reports. Only methods without a `grid` need one.
+        feature: The default feature. It is empty if the method has no choice of feature.
+        params: The estimator's default parameters.
+        feature_parameter: The name of the estimator's parameter that takes the feature.
         settings: The section of the settings that `grid` reads.
-        grid: From all settings, the configurations that the evaluate stage tries.
-        trees: Whether it needs a parser.
-        counts: Whether the evaluate stage gives it the lake's TF-IDF vectors in place of documents.
-        background: Whether it takes other people's texts.
-        seeded: Whether it takes a seed.
-        library: The module that it needs from the extra of its name.
-        fits_per_task: Fits in one task share their data. Slow ones go alone, to spread over a cluster.
-        revision: Raise this when its results change, so that lakes evaluate it again.
+        grid: A function from all the settings to the configurations that the evaluate stage tries.
+        trees: Whether the texts must be parsed, or "by feature" if that depends on the feature.
+        takes_tfidf: Whether the evaluate stage gives the method the lake's TF-IDF vectors in place of documents.
+        background: Whether the estimator takes a background, which is texts by people other than the candidates.
+        takes_seed: Whether the estimator takes a random seed.
+        library: The optional module that the method needs. The extra that installs it is named after the method.
+        fits_per_task: How many fits one Spark task does. Fits in one task share their data, but slow fits go in small
+            tasks so that they spread over a cluster.
+        revision: Raise this when the method's results change, so that lakes evaluate it again.
     """
 
     name: str
@@ -55,62 +61,84 @@ class Method:
     settings: str = ""
     grid: Callable[[Any], Iterable[Configuration]] = lambda settings: ()
     trees: bool | Literal["by feature"] = "by feature"
-    counts: bool = False
+    takes_tfidf: bool = False
     background: bool = False
-    seeded: bool = False
+    takes_seed: bool = False
     library: str = ""
     fits_per_task: int = 10
     revision: int = 0
 
     def build(self, feature: str | None = None, seed: int = 0, background: Any = None, **params: Any) -> Attributor:
-        """A new estimator. It gets only those of `feature`, `seed` and `background` that it takes."""
+        """Return a new estimator. `feature`, `seed` and `background` are passed on only if it takes them."""
         self.check_installed()
-        module, name = self.estimator.split(":")
-        params = {**self.params, **params}
-        params |= {"seed": seed} if self.seeded else {}
-        params |= {"background": background} if self.background else {}
-        params |= {self.feature_parameter: feature or self.feature} if self.feature else {}
-        return getattr(import_module(f"dtgrams.methods.classifiers.{module}"), name)(**params)
+        arguments = {**self.params, **params}
+        if self.takes_seed:
+            arguments["seed"] = seed
+        if self.background:
+            arguments["background"] = background
+        if self.feature:
+            arguments[self.feature_parameter] = feature or self.feature
+        module_name, factory_name = self.estimator.split(":")
+        factory = getattr(import_module(f"dtgrams.methods.classifiers.{module_name}"), factory_name)
+        return factory(**arguments)
 
     def settings_with(self, feature: str | None, params: Mapping[str, Any]) -> dict[str, Any]:
-        """Its feature and parameters, for the record."""
-        return {**({"feature": feature or self.feature} if self.feature else {}), **self.params, **params}
+        """Return the feature and parameters that are in effect, with the defaults filled in, for a report to list."""
+        in_effect = {}
+        if self.feature:
+            in_effect["feature"] = feature or self.feature
+        return {**in_effect, **self.params, **params}
 
     @property
     def is_delta(self) -> bool:
-        """Whether it takes a number of frequent words, culling and a sample size."""
-        return self.estimator == _DELTA
+        """Whether this is Delta or a relative, and so takes a number of frequent words, culling and a sample size."""
+        return self.estimator == _DELTA_ESTIMATOR
 
     def needs_trees(self, feature: str | None = None) -> bool:
-        return feature_named(feature or self.feature).needs_parse if self.trees == "by feature" else bool(self.trees)
+        """Return whether the texts must be parsed for this feature, or for the default feature if none is given."""
+        if self.trees == "by feature":
+            return feature_named(feature or self.feature).needs_parse
+        return bool(self.trees)
 
     def needs_counts(self, feature: str) -> bool:
-        # LIFE is a few measures of a text, not counts of grams.
-        return self.counts and feature != "life"
+        """Return whether a lake must store this feature's counts and TF-IDF vectors to evaluate the method."""
+        # The feature `life` is a few measures of vocabulary richness, so it has no counts.
+        return self.takes_tfidf and feature != "life"
 
     def check_installed(self) -> None:
+        """Raise, naming the extra to install, if the method's optional library is missing."""
         if self.library:
             import_extra(self.library, self.name)
 
 
 def _grid(features: Iterable[str], **choices: Iterable[Any]) -> Iterable[Configuration]:
-    for feature, *values in product(features, *(sorted(set(each)) for each in choices.values())):
+    """Yield every combination of a feature with one value of each parameter in `choices`."""
+    distinct_choices = [sorted(set(values)) for values in choices.values()]
+    for feature, *values in product(features, *distinct_choices):
         yield feature, dict(zip(choices, values, strict=True))
 
 
-def _delta(name: str, distance: str, sharpness: float, label: str) -> Method:
-    return Method(name, _DELTA, sharpness, label, WORDS, {"distance": distance})
+def _delta_method(name: str, distance: str, sharpness: float, label: str) -> Method:
+    return Method(name, _DELTA_ESTIMATOR, sharpness, label, feature=WORDS, params={"distance": distance})
 
 
 METHODS = (
-    Method("blend", "blend:BlendClassifier", 0.27, "same-language blend", trees=False, revision=1),
-    _delta("delta", "cosine", 0.9, "Cosine Delta"),
-    _delta("burrows", "burrows", 0.42, "Burrows's Delta"),
-    _delta("eder", "eder", 0.41, "Eder's Delta"),
-    _delta("argamon", "argamon", 0.56, "Argamon's Delta"),
-    _delta("simple", "simple", 0.42, "Eder's Simple distance"),
-    _delta("minmax", "minmax", 21, "min-max distance"),
-    Method("adapted", "adapted:AdaptedClassifier", 17, "adapted method", trees=True, background=True, revision=1),
+    Method("blend", "blend:BlendClassifier", sharpness=0.27, label="same-language blend", trees=False, revision=1),
+    _delta_method("delta", distance="cosine", sharpness=0.9, label="Cosine Delta"),
+    _delta_method("burrows", distance="burrows", sharpness=0.42, label="Burrows's Delta"),
+    _delta_method("eder", distance="eder", sharpness=0.41, label="Eder's Delta"),
+    _delta_method("argamon", distance="argamon", sharpness=0.56, label="Argamon's Delta"),
+    _delta_method("simple", distance="simple", sharpness=0.42, label="Eder's Simple distance"),
+    _delta_method("minmax", distance="minmax", sharpness=21, label="min-max distance"),
+    Method(
+        "adapted",
+        "adapted:AdaptedClassifier",
+        sharpness=17,
+        label="adapted method",
+        trees=True,
+        background=True,
+        revision=1,
+    ),
     Method(
         "svm",
         "paper:svm",
@@ -119,8 +147,8 @@ METHODS = (
         params={"C": 1.0},
         settings="svm",
         grid=lambda settings: _grid(settings.features, C=settings.svm.c),
-        counts=True,
-        seeded=True,
+        takes_tfidf=True,
+        takes_seed=True,
         fits_per_task=500,
     ),
     Method(
@@ -141,8 +169,8 @@ METHODS = (
         feature=RECIPE,
         settings="xgboost",
         grid=lambda settings: _grid(settings.xgboost.features),
-        counts=True,
-        seeded=True,
+        takes_tfidf=True,
+        takes_seed=True,
         library="xgboost",
         fits_per_task=2,
     ),
@@ -154,7 +182,7 @@ METHODS = (
         params={"dimensions": 100},
         settings="doc2vec",
         grid=lambda settings: _grid(settings.doc2vec.features, dimensions=settings.doc2vec.dimensions),
-        seeded=True,
+        takes_seed=True,
         library="gensim",
         fits_per_task=2,
     ),
@@ -168,29 +196,32 @@ METHODS = (
         grid=lambda settings: _grid(
             settings.cnn.features, batch_size=settings.cnn.batch_sizes, epochs=[settings.cnn.epochs]
         ),
-        seeded=True,
+        takes_seed=True,
         fits_per_task=1,
     ),
 )
-# `paper` is the DT-grams paper's recipe, which is `svm` as it comes.
-_BY_NAME = {method.name: method for method in METHODS}
-_BY_NAME["paper"] = _BY_NAME["svm"]
-METHOD_NAMES = ("auto", *_BY_NAME)
+_METHODS_BY_NAME = {method.name: method for method in METHODS}
+# The DT-grams paper's method is `svm` with its default feature and parameters.
+_METHODS_BY_NAME["paper"] = _METHODS_BY_NAME["svm"]
+METHOD_NAMES = ("auto", *_METHODS_BY_NAME)
 
 
 def delta_options(words: int | None, culling: float | None, sample: int | None = None) -> dict[str, Any]:
-    """The parameters of Delta and its relatives, checked. None is the default."""
+    """Check the user's options for Delta, and return them as `DeltaClassifier`'s parameters. None means the default."""
     from dtgrams.features.segments import check_sample
     from dtgrams.features.vectors.frequent import DEFAULT_WORDS, check_vocabulary
 
-    words = DEFAULT_WORDS if words is None else words
+    if words is None:
+        words = DEFAULT_WORDS
     check_vocabulary(words, culling or 0)
     check_sample(sample)
     return {"words": words, "culling": culling or 0, "sample": sample}
 
 
 def method_named(name: str, across_languages: bool = False) -> Method:
-    """`auto` is `adapted` across languages, and `blend` within one."""
+    """Return the method of that name. `auto` means `adapted` across languages, and `blend` within one."""
     if name not in METHOD_NAMES:
         raise SettingsError(f"unknown method '{name}'; choose from {', '.join(METHOD_NAMES)}")
-    return _BY_NAME[name if name != "auto" else "adapted" if across_languages else "blend"]
+    if name == "auto":
+        name = "adapted" if across_languages else "blend"
+    return _METHODS_BY_NAME[name]

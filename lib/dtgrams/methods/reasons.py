@@ -1,4 +1,8 @@
-"""What in a text moves a method towards one answer and away from another."""
+"""Explanations: how much each gram of a text moves a method towards one answer and away from another.
+
+A gram is one thing that a method counts, such as a word or a piece of a tree, and it is known by a 64-bit id. A block
+is one kind of gram.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -9,16 +13,21 @@ from dtgrams.document import Document
 from dtgrams.features.blocks import Block
 from dtgrams.features.vectors.ids import Vector
 
-# More than are shown, since some say the same as others.
+# How many grams of a block are kept on each side. A report shows fewer, after it drops those that repeat others.
 _KEPT = 25
 
 
 class Reason(NamedTuple):
-    """One gram's part in the gap between two answers' scores. A gram that the text lacks has one too.
+    """One gram's contribution to the difference between two answers' scores.
+
+    A gram that the text lacks can be a reason too, since its absence moves the score.
 
     Attributes:
-        gram: Its id in `block`.
-        usual: For a method that standardises languages, its usual share of the block's grams in each.
+        block: The kind of gram.
+        gram: The gram's id.
+        weight: The contribution. It is positive if it favours the first answer.
+        usual: The gram's mean relative frequency in other people's texts, by language. Only methods that standardise
+            each language separately give this.
     """
 
     block: Block
@@ -28,22 +37,26 @@ class Reason(NamedTuple):
 
 
 class TextReasons(NamedTuple):
-    """The reasons for an answer, with the text and the known texts as the method saw them."""
+    """The reasons for an answer, together with the unknown text and the known texts as the method saw them."""
 
     text: Document
     known: Sequence[Document]
     reasons: list[Reason]
 
 
-def strongest_reasons(block: Block, parts: Vector) -> Iterator[Reason]:
-    """The grams with the greatest parts in either direction."""
-    count = min(_KEPT, len(parts.ids))
-    for sign in (1, -1) if count else ():
-        best = np.sort(np.argpartition(-sign * parts.values, count - 1)[:count])
-        yield from (
-            Reason(block, int(parts.ids[at]), float(parts.values[at])) for at in best if sign * parts.values[at] > 0
-        )
+def strongest_reasons(block: Block, contributions: Vector) -> Iterator[Reason]:
+    """Yield the grams with the largest positive contributions, and then those with the largest negative ones."""
+    count = min(_KEPT, len(contributions.ids))
+    if count == 0:
+        return
+    for sign in (1, -1):
+        strongest = np.argpartition(-sign * contributions.values, count - 1)[:count]
+        for index in np.sort(strongest):
+            weight = float(contributions.values[index])
+            if sign * weight > 0:
+                yield Reason(block, int(contributions.ids[index]), weight)
 
 
 def by_weight(reasons: Iterable[Reason]) -> list[Reason]:
+    """Sort reasons from the strongest for the first answer to the strongest for the second."""
     return sorted(reasons, key=lambda reason: -reason.weight)

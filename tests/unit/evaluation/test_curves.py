@@ -1,3 +1,5 @@
+"""Accuracy curves, which rank all authors once in place of drawing sets of candidates."""
+
 from itertools import combinations
 from statistics import fmean
 
@@ -9,49 +11,65 @@ from dtgrams.report.pipeline.curves import curve_point
 from dtgrams.syntax.parsing import parse_documents
 from support import AUTHORS, parsed, texts
 
+CANDIDATES = AUTHORS[:4]
 # Texts this short are often attributed wrongly, so that a wrong ranking would show.
-CANDIDATES, LENGTH = AUTHORS[:4], 200
+LENGTH = 200
+
+
+def sorted_by_author(documents):
+    return sorted(documents, key=lambda text: text.author)
+
+
+def three_texts_by_each_candidate(language):
+    return sorted_by_author(parse_documents(texts(language, range(3), CANDIDATES, LENGTH), "compact"))
+
+
+def curve(space, known, unknown):
+    rows = []
+    for is_test, side in ((False, known), (True, unknown)):
+        for text, vector in zip(side, space.vectors(side), strict=True):
+            rows.append(TextVector(text.author, is_test, len(text.text), vector))
+    return list(accuracies(rows, space.others.get("de"), candidates=[2, 4], known=[1, 3]))
 
 
 @pytest.fixture(scope="module")
-def sides():
-    english, german = (parse_documents(texts(code, range(3), CANDIDATES, LENGTH), "compact") for code in ("en", "de"))
-    return [sorted(side, key=lambda text: text.author) for side in (english, german)]
+def english():
+    return three_texts_by_each_candidate("en")
 
 
-def curve(standard, known, unknown):
-    rows = [
-        TextVector(text.author, side is unknown, len(text.text), vector)
-        for side in (known, unknown)
-        for text, vector in zip(side, standard.vectors(side), strict=True)
-    ]
-    return list(accuracies(rows, standard.others.get("de"), [2, 4], [1, 3]))
+@pytest.fixture(scope="module")
+def german():
+    return three_texts_by_each_candidate("de")
 
 
 @pytest.mark.parametrize("source", ["shipped", "background"])
-def test_accuracy_is_the_adapted_methods_over_every_set_of_candidates(sides, source):
-    (english, german), others = sides, ["other_1", "other_2", "other_3", "other_4"] * (source == "background")
-    background = parse_documents([text for code in ("en", "de") for text in texts(code, range(5), others)], "compact")
-    standard = comparison_space(background, {"en": english[0].parser, "de": german[0].parser}, list)
-    assert standard.source == source
-    points = {point[:3]: point.accuracy for point in curve(standard, english, german)}
+def test_accuracy_is_the_adapted_methods_over_every_set_of_candidates(english, german, source):
+    background = []
+    if source == "background":
+        others = ["other_1", "other_2", "other_3", "other_4"]
+        background = parse_documents(texts("en", range(5), others) + texts("de", range(5), others), "compact")
+    space = comparison_space(background, {"en": english[0].parser, "de": german[0].parser}, list)
+    assert space.source == source
+    points = {(point.candidates, point.known, point.author): point.accuracy for point in curve(space, english, german)}
+
     hits = {key: [] for key in points}
     for amount in (1, 3):
         for candidates in (*combinations(CANDIDATES, 2), CANDIDATES):
-            known = [text for at, text in enumerate(english) if text.author in candidates and at % 3 < amount]
+            known = [text for index, text in enumerate(english) if text.author in candidates and index % 3 < amount]
             unknown = [text for text in german if text.author in candidates]
-            named = AdaptedClassifier(background).fit(known, [text.author for text in known]).predict(unknown)
-            for text, name in zip(unknown, named, strict=True):
-                hits[len(candidates), amount, text.author].append(name == text.author)
-    assert points == pytest.approx({key: fmean(own) for key, own in hits.items()})
+            predicted = AdaptedClassifier(background).fit(known, [text.author for text in known]).predict(unknown)
+            for text, author in zip(unknown, predicted, strict=True):
+                hits[len(candidates), amount, text.author].append(author == text.author)
+    assert points == pytest.approx({key: fmean(outcomes) for key, outcomes in hits.items()})
     assert len(set(points.values())) > 3
 
 
-def test_without_other_statistics_a_pairs_own_texts_serve_and_that_is_said():
-    english, german = (sorted(parsed(code), key=lambda text: text.author) for code in ("en", "de"))
-    standard = comparison_space([], {"en": "other models", "de": "other models"}, lambda: english + german)
-    assert standard.source == "transductive"
-    assert fmean(point.accuracy for point in curve(standard, english, german) if point.candidates == 4) > 0.5
+def test_without_other_statistics_the_evaluated_texts_serve_and_are_marked_transductive():
+    known = sorted_by_author(parsed("en"))
+    unknown = sorted_by_author(parsed("de"))
+    space = comparison_space([], {"en": "other models", "de": "other models"}, lambda: known + unknown)
+    assert space.source == "transductive"
+    assert fmean(point.accuracy for point in curve(space, known, unknown) if point.candidates == 4) > 0.5
 
 
 def test_candidates_who_tie_have_not_won():

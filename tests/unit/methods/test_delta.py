@@ -13,7 +13,7 @@ import dtgrams as api
 from dtgrams import Document, DtgramsError
 from dtgrams.corpus.text.words import WORD, word_list, word_starts
 from dtgrams.features.grams import Grams
-from dtgrams.features.segments import middle_words, word_count, word_samples
+from dtgrams.features.segments import middle_words, word_count, word_samples, work_of
 from dtgrams.features.vectors.ids import hash_of, hashes
 from dtgrams.methods.classifiers.distances import DISTANCES
 from support import AUTHORS, DATA, parsed, texts
@@ -24,41 +24,45 @@ STYLO = json.loads((DATA / "stylo.json").read_text())
 
 
 @pytest.fixture(scope="module")
-def six(tutorial):
+def six_works(tutorial):
     return api.read_table(tutorial / "known").query("author in ['A', 'B']")
 
 
 @pytest.mark.parametrize("distance", DISTANCES)
-def test_distances_equal_stylos(six, distance):
-    found = api.distances(api.frequencies(six, words=50), distance)
-    np.testing.assert_allclose(found.to_numpy()[np.triu_indices(6, 1)], STYLO[distance], rtol=1e-7)
-    drawn = api.explore(six, words=50, distance=distance).distances
-    pd.testing.assert_frame_equal(drawn.loc[found.index, found.columns], found)
+def test_distances_equal_stylos(six_works, distance):
+    distances = api.distances(api.frequencies(six_works, words=50), distance)
+    np.testing.assert_allclose(distances.to_numpy()[np.triu_indices(6, 1)], STYLO[distance], rtol=1e-7)
+    explored = api.explore(six_works, words=50, distance=distance).distances
+    pd.testing.assert_frame_equal(explored.loc[distances.index, distances.columns], distances)
 
 
 @pytest.mark.parametrize("distance", ["burrows", "eder", "argamon", "simple", "minmax"])
-def test_the_classifier_scores_by_those_distances(six, distance):
+def test_the_classifier_scores_by_stylos_distances(six_works, distance):
     """Each work is a candidate, so the profiles are the works themselves."""
-    model = api.DeltaClassifier(50, distance, sample=0).fit(six.text, six.id)
+    model = api.DeltaClassifier(50, distance, sample=0).fit(six_works.text, six_works.id)
+    documents = [Document(text) for text in six_works.text]
     # These writers are more regular than chance, so the floor under a word's deviation is taken away.
-    model.space_.deviation = model.space_.measures(list(map(Document, six.text)))[0].std(axis=0)
-    model.profiles_ = model._rows(list(map(Document, six.text)))
-    first = np.array([0, *STYLO[distance][:5]])
-    np.testing.assert_allclose(model.scores(six.text[:1])[0], 1 - first / first.mean(), atol=1e-6)
+    words = model.frequent_words_
+    words.z_scores = words.z_scores._replace(deviation=words.frequencies(documents).std(axis=0))
+    model.profiles_ = model._rows(documents)
+    from_first_work = np.array([0, *STYLO[distance][:5]])
+    expected = 1 - from_first_work / from_first_work.mean()
+    np.testing.assert_allclose(model.scores(six_works.text[:1])[0], expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("distance", DISTANCES)
 @pytest.mark.parametrize("feature", ["words", "char-3"])
 def test_each_relative_knows_the_writer_of_a_work_that_it_has_not_seen(tutorial, distance, feature):
     corpus = api.read_table(tutorial / "known")
-    known, unseen = corpus[corpus.work != "Third"], corpus[corpus.work == "Third"]
+    known = corpus[corpus.work != "Third"]
+    unseen = corpus[corpus.work == "Third"]
     model = api.DeltaClassifier(distance=distance, feature=feature, sample=2_000).fit(known.text, known.author)
     assert model.score(unseen.text, unseen.author) >= 0.8
 
 
 def test_whoever_has_most_of_the_text_is_not_the_norm():
     known = texts("en", range(60), AUTHORS[:1]) + texts("en", range(4), AUTHORS[1:3])
-    model = api.DeltaClassifier().fit(known, [each.author for each in known])
+    model = api.DeltaClassifier().fit(known, [text.author for text in known])
     lengths = np.linalg.norm(model.profiles_, axis=1)
     assert lengths[0] > lengths[1:].min() / 2
     assert set(model.predict(texts("en", range(60, 80), AUTHORS[:1]))) == {AUTHORS[0]}
@@ -73,10 +77,10 @@ def test_culling_and_the_number_of_words_choose_the_columns():
 
 def test_max_features_keeps_the_most_frequent_grams():
     known = texts("en", range(3))
-    counts = Counter(word for each in known for word in word_list(each.text))
+    counts = Counter(word for text in known for word in word_list(text.text))
     vectorizer = api.GramVectorizer("words", max_features=4).fit(known)
-    found = zip(vectorizer.get_feature_names_out(), np.ravel(vectorizer.transform(known).sum(axis=0)), strict=True)
-    assert dict(found) == dict(counts.most_common(4))
+    totals = np.ravel(vectorizer.transform(known).sum(axis=0))
+    assert dict(zip(vectorizer.get_feature_names_out(), totals, strict=True)) == dict(counts.most_common(4))
     assert 0 < len(api.Doc2VecVectorizer("words", 4, epochs=1, max_features=9).fit(known).model_.wv) <= 9
     with pytest.raises(DtgramsError, match="max_features"):
         api.GramVectorizer("words", max_features=0).fit(known)
@@ -86,17 +90,16 @@ def test_max_features_keeps_the_most_frequent_grams():
 def test_the_quick_ways_to_words_and_hashes_equal_the_plain_ones(text):
     assert word_list(text) == WORD.findall(text.lower()) == Grams(Document(text)).names("words")
     assert word_starts(text).tolist() == [word.start() for word in WORD.finditer(text)]
-    assert hashes(text).tolist() == list(map(hash_of, text))
+    assert hashes(text).tolist() == [hash_of(character) for character in text]
 
 
 def test_samples_have_exactly_their_words_and_stay_one_work():
     text = Document(" ".join(f"w{number}," for number in range(110)), id="book")
-    found = word_samples(text, 20)
-    assert [word_list(each.text) for each in found] == [
-        [f"w{n}" for n in range(at, at + 20)] for at in range(0, 100, 20)
-    ]
-    assert [each.id for each in word_samples(text, 20, most=2)] == ["book#1", "book#3"]
-    assert len({each.work for each in found}) == 1 and found[0].work
+    samples = word_samples(text, 20)
+    for sample, start in zip(samples, range(0, 100, 20), strict=True):
+        assert word_list(sample.text) == [f"w{number}" for number in range(start, start + 20)]
+    assert [sample.id for sample in word_samples(text, 20, max_samples=2)] == ["book#1", "book#3"]
+    assert {sample.work for sample in samples} == {work_of(text)}
     assert word_samples(text, 60) == word_samples(text, 0) == [text]
 
 

@@ -1,3 +1,5 @@
+"""The attribution methods as scikit-learn estimators."""
+
 import gzip
 import json
 import pickle
@@ -20,7 +22,7 @@ from sklearn.svm import LinearSVC
 import dtgrams
 from dtgrams.document import Document
 from dtgrams.errors import DtgramsError, InputError
-from dtgrams.features.segments import join_texts, split_evenly, work_of
+from dtgrams.features.segments import character_windows, join_texts, split_evenly, work_of
 from dtgrams.features.style.counts import style_blocks, style_fingerprint
 from dtgrams.features.style.function_words import general_words
 from dtgrams.methods.background.statistics import SHIPPED_FILE
@@ -48,13 +50,15 @@ METHODS = {
 
 
 def authors(documents):
-    return [each.author for each in documents]
+    return [document.author for document in documents]
 
 
 @cache
 def known_and_unseen():
     documents = parse_documents(with_own_words(texts("en", range(16), AUTHORS[:3], 1_200)), "compact")
-    return [[each for at, each in enumerate(documents) if (at % 16 < 10) == side] for side in (True, False)]
+    known = [document for index, document in enumerate(documents) if index % 16 < 10]
+    unseen = [document for index, document in enumerate(documents) if index % 16 >= 10]
+    return known, unseen
 
 
 def test_every_public_name_exists():
@@ -78,41 +82,51 @@ def test_a_pipeline_over_plain_strings_works_in_a_grid_search(tmp_path):
     search = GridSearchCV(
         make_pipeline(*steps), {"gramvectorizer__feature": ["anc-1-upos", "pq-2-2-upos"]}, cv=2, scoring="roc_auc"
     )
-    search.fit([each.text for each in documents], authors(documents))
+    search.fit([document.text for document in documents], authors(documents))
     best = pickle.loads(pickle.dumps(search.best_estimator_))
-    assert best.predict([each.text for each in parsed("de")[:10:5]]).tolist() == ["writer_00", "writer_01"]
-    assert any("NOUN" in name for name in best[1].get_feature_names_out())
+    assert best.predict([document.text for document in parsed("de")[:10:5]]).tolist() == ["writer_00", "writer_01"]
+    assert any("NOUN" in name for name in best[:-1].get_feature_names_out())
 
 
-def test_a_texts_scores_ignore_the_other_texts_under_test_whatever_the_statistics():
-    known, unknown = parsed("en")[:10], parsed("de")[:10]
-    for source, background in (("background", parsed("en") + parsed("de")), ("shipped", None)):
-        method = dtgrams.AdaptedClassifier(background).fit(known, authors(known))
-        assert not set(authors(method.background_)) & set(authors(known))
-        assert (method.source(unknown[0]), method.is_transductive(unknown)) == (source, False)
-        np.testing.assert_allclose(
-            method.scores(unknown)[:1], clone(method).fit(known, authors(known)).scores(unknown[:1])
-        )
-        assert method.score(unknown, authors(unknown)) >= 0.9
+@pytest.mark.parametrize("source", ["background", "shipped"])
+def test_a_texts_scores_ignore_the_other_texts_under_test_whatever_the_statistics(source):
+    known = parsed("en")[:10]
+    unknown = parsed("de")[:10]
+    background = parsed("en") + parsed("de") if source == "background" else None
+    method = dtgrams.AdaptedClassifier(background).fit(known, authors(known))
+    scores_together = method.scores(unknown)
+    assert method.source(unknown[0]) == source
+    assert method.score(unknown, authors(unknown)) >= 0.9
+    # The space is built when the first text is scored, so each text alone needs a classifier that has seen no other.
+    for index in (0, -1):
+        scores_alone = clone(method).fit(known, authors(known)).scores([unknown[index]])
+        np.testing.assert_allclose(scores_alone[0], scores_together[index])
+
+
+def test_the_candidates_are_left_out_of_the_background():
+    known = parsed("en")[:10]
+    method = dtgrams.AdaptedClassifier(parsed("en") + parsed("de")).fit(known, authors(known))
+    assert set(authors(method.background_)) == set(AUTHORS[2:])
 
 
 def test_the_shipped_statistics_serve_no_other_parser():
-    known, unknown = ([replace(each, parser="another") for each in parsed(language)] for language in ("en", "de"))
+    known = [replace(document, parser="another") for document in parsed("en")]
+    unknown = [replace(document, parser="another") for document in parsed("de")]
     with pytest.raises(InputError, match=r"'de' and 'en'.*--models compact.*--background"):
         dtgrams.AdaptedClassifier().fit(known, authors(known)).predict(unknown)
     lenient = dtgrams.AdaptedClassifier(strict=False).fit(known, authors(known))
     assert lenient.source(unknown[0]) == "training"
-    np.testing.assert_allclose(lenient.scores(unknown)[:1], lenient.scores(unknown[:1]))
+    scores_alone = clone(lenient).fit(known, authors(known)).scores(unknown[-1:])
+    np.testing.assert_allclose(lenient.scores(unknown)[-1:], scores_alone)
 
 
 def test_the_shipped_statistics_are_of_todays_compact_models_and_hold_only_numbers():
     content = json.loads(gzip.decompress((files("dtgrams.methods.background") / SHIPPED_FILE).read_bytes()))
     compact = Models.named("compact")
     assert content["style"] == style_fingerprint()
-    assert {code: each["parser"] for code, each in content["languages"].items()} == {
-        code: compact.weights(code) for code in compact.languages()
-    }
-    blocks = [block for each in content["languages"].values() for block in each["blocks"].values()]
+    stored_parsers = {code: language["parser"] for code, language in content["languages"].items()}
+    assert stored_parsers == {code: compact.weights(code) for code in compact.languages()}
+    blocks = [block for language in content["languages"].values() for block in language["blocks"].values()]
     assert {type(value) for block in blocks for column in block.values() for value in column} == {int, float}
 
 
@@ -127,15 +141,17 @@ def test_the_candidate_with_the_most_text_does_not_win(name):
 @pytest.mark.parametrize("length", [300, 3_000])
 def test_the_candidate_whose_texts_are_as_long_as_the_unknown_one_does_not_win(length):
     known = texts("en", range(50), AUTHORS[:3], 250) + texts("en", range(5), AUTHORS[3:], 3_000)
-    found = dtgrams.BlendClassifier().fit(known, authors(known)).predict(texts("en", range(60, 80), length=length))
-    assert np.isin(found, AUTHORS[:3] if length == 300 else AUTHORS[3:]).mean() < 0.7
+    predicted = dtgrams.BlendClassifier().fit(known, authors(known)).predict(texts("en", range(60, 80), length=length))
+    authors_of_that_length = AUTHORS[:3] if length == 300 else AUTHORS[3:]
+    assert np.isin(predicted, authors_of_that_length).mean() < 0.7
 
 
 def test_the_blend_fits_many_candidates_in_cohorts_and_loses_little(monkeypatch):
-    known, unseen = texts("en", range(8), length=1_500), texts("en", range(8, 12), length=1_500)
+    known = texts("en", range(8), length=1_500)
+    unseen = texts("en", range(8, 12), length=1_500)
     monkeypatch.setattr(blend, "COHORT_TEXTS", 18)
-    monkeypatch.setattr(blend, "GUESTS", 12)
-    monkeypatch.setattr(blend, "MOST_PIECES", 6)
+    monkeypatch.setattr(blend, "MAX_NEGATIVE_EXAMPLES", 12)
+    monkeypatch.setattr(blend, "MAX_TEXTS_PER_CANDIDATE", 6)
     method = dtgrams.BlendClassifier().fit(known, authors(known))
     assert method.cohort_of_.tolist() == [0, 0, 0, 1, 1, 1]
     assert method.score(unseen, authors(unseen)) >= 0.85
@@ -143,18 +159,20 @@ def test_the_blend_fits_many_candidates_in_cohorts_and_loses_little(monkeypatch)
 
 
 def test_ridges_held_out_scores_are_those_of_a_model_without_the_fold():
-    chance = np.random.default_rng(0)
-    rows, labels, folds = chance.normal(size=(12, 30)), np.arange(12) % 3, np.arange(12) // 2
-    kernel, targets = rows @ rows.T, (labels[:, None] == np.arange(3)) - 1 / 3
-    plain = np.zeros((12, 3))
+    rows = np.random.default_rng(0).normal(size=(12, 30))
+    labels = np.arange(12) % 3
+    folds = np.arange(12) // 2
+    kernel = rows @ rows.T
+    targets = (labels[:, None] == np.arange(3)) - 1 / 3
+    refitted = np.zeros((12, 3))
     for fold in range(6):
         kept = folds != fold
         solved = np.linalg.solve(kernel[np.ix_(kept, kept)] + 1 + 0.1 * np.eye(10), targets[kept])
-        plain[~kept] = (kernel[np.ix_(~kept, kept)] + 1) @ solved
-    found = fit_ridge(kernel, labels, folds, 0.1).held_out
+        refitted[~kept] = (kernel[np.ix_(~kept, kept)] + 1) @ solved
+    held_out = fit_ridge(kernel, labels, folds, 0.1).held_out
     for column in range(3):
-        assert np.corrcoef(found[:, column], plain[:, column])[0, 1] == pytest.approx(1)
-        assert found[labels != column, column].mean() == pytest.approx(0, abs=1e-9)
+        assert np.corrcoef(held_out[:, column], refitted[:, column])[0, 1] == pytest.approx(1)
+        assert held_out[labels != column, column].mean() == pytest.approx(0, abs=1e-9)
 
 
 def test_delta_is_the_cosine_of_z_scores():
@@ -166,11 +184,17 @@ def test_delta_is_the_cosine_of_z_scores():
 
 
 @given(parses, st.integers(1, 5))
-def test_pieces_join_to_the_whole_and_are_one_work(parse, count):
+def test_segments_join_to_the_whole_and_are_one_work(parse, count):
     whole = Document("many words " * 20, parse=parse)
     parts = split_evenly(whole, count)
-    assert ("".join(each.text for each in parts), join_texts(parts).parse) == (whole.text, parse)
-    assert {work_of(each) for each in parts} == {work_of(whole)}
+    assert "".join(part.text for part in parts) == whole.text
+    assert join_texts(parts).parse == parse
+    assert {work_of(part) for part in parts} == {work_of(whole)}
+
+
+def test_windows_are_evenly_spaced_and_a_short_text_is_its_only_window():
+    assert character_windows("abcdefghijkl", 2, max_windows=3) == ["bc", "fg", "jk"]
+    assert character_windows("abc", 5, max_windows=3) == ["abc"]
 
 
 def test_general_words_are_found_by_phrase_form_or_lemma():
@@ -206,6 +230,5 @@ def test_deepl_is_asked_as_its_api_says_and_a_refusal_is_explained(monkeypatch):
         monkeypatch.setenv("DEEPL_AUTH_KEY", "wrong")
         with pytest.raises(DtgramsError, match="DeepL did not translate: Authorization"):
             translate_with_deepl(["Guten Tag."], "de", "en")
-    assert [(each["text"], each["source_lang"], each["target_lang"]) for each in seen] == [
-        (["Guten Tag."], "DE", "EN-US")
-    ]
+    [request] = seen
+    assert (request["text"], request["source_lang"], request["target_lang"]) == (["Guten Tag."], "DE", "EN-US")

@@ -1,6 +1,11 @@
-"""What is usual in a language: for each style gram its spread, mean and deviation over other people's texts.
+"""Statistics of what is usual in a language, computed from a background: texts by people who are not candidates.
 
-These are aggregates. A gram is a pattern of tags, marks and word classes, stored as a hash, so no text or name is kept.
+A style gram is a pattern of tags, punctuation marks or word classes that occurs in many languages, and a block is one
+kind of style gram. For each common gram, the statistics hold the share of texts that have it, and the mean and standard
+deviation of its root frequency, which is the square root of its relative frequency.
+
+The statistics are aggregates, and grams are stored as hashes, so they contain no text and no names. A reference file,
+which `dtgrams export reference` writes, holds them as JSON.
 """
 
 import gzip
@@ -22,19 +27,33 @@ from dtgrams.features.style.counts import style_counts, style_fingerprint
 from dtgrams.features.vectors.ids import Vector, as_matrix, document_frequencies, look_up
 from dtgrams.syntax.models import Models
 
-# Fewer texts say too little about a language, and fewer authors' style would be taken for the language's.
-MIN_TEXTS, MIN_AUTHORS = 20, 3
-# Rooted frequencies depend on a text's length, so long texts are read in pieces of at least this one.
+# Fewer texts say too little about a language.
+MIN_TEXTS = 20
+# With fewer authors, their style would be mistaken for the language's.
+MIN_AUTHORS = 3
+# Root frequencies depend on a text's length, so long texts are read in segments of at least this many characters.
 STYLE_SEGMENT_CHARS = 3_000
-RAREST = 0.02
-KEPT_PER_BLOCK = 800
+# A block keeps its most widespread grams, and none that is in a smaller share of the texts than this.
+MIN_SHARE_OF_TEXTS = 0.02
+MAX_STORED_GRAMS_PER_BLOCK = 800
 SHIPPED_FILE = "compact_reference.json.gz"
-_MOST_FILE_CHARS = 100_000_000
-_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"dtgrams_reference"')
+
+_STORED_DECIMALS = 5
+_FILE_FORMAT = 1
+_MAX_FILE_CHARS = 100_000_000
+# A reference file starts with this key, perhaps after a byte order mark.
+_FILE_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"dtgrams_reference"')
 
 
 class BlockStatistics(msgspec.Struct, frozen=True):
-    """By rising gram id: the share of texts that have the gram, and the mean and deviation of `rooted`."""
+    """The statistics of one block in one language, as four lists with an entry for each gram.
+
+    Attributes:
+        grams: The grams' ids, in ascending order.
+        shares: The share of texts that have each gram.
+        means: The mean of each gram's root frequency.
+        deviations: The standard deviation of each gram's root frequency.
+    """
 
     grams: list[int]
     shares: list[float]
@@ -42,28 +61,46 @@ class BlockStatistics(msgspec.Struct, frozen=True):
     deviations: list[float]
 
     def __post_init__(self) -> None:
-        sizes = {len(self.grams), len(self.shares), len(self.means), len(self.deviations)}
-        if len(sizes) > 1 or self.grams != sorted(set(self.grams)):
-            raise ValueError("a block's lists do not fit together")
+        lengths = {len(self.grams), len(self.shares), len(self.means), len(self.deviations)}
+        if len(lengths) > 1 or self.grams != sorted(set(self.grams)):
+            raise ValueError("a block's lists differ in length, or its grams are not in ascending order")
 
     def at(self, column: str, grams: np.ndarray) -> np.ndarray:
-        """The `shares`, `means` or `deviations` of some grams, and 0 for those that are absent."""
-        return look_up(Vector(np.array(self.grams, dtype=np.int64), np.array(getattr(self, column))), grams)
+        """Return the `shares`, `means` or `deviations` of some grams, with 0 for a gram that the block lacks."""
+        stored = Vector(np.array(self.grams, dtype=np.int64), np.array(getattr(self, column)))
+        return look_up(stored, grams)
 
-    def mean_share(self, gram: int) -> float:
-        """Its mean relative frequency, which is the mean square of the rooted one."""
-        return float(sum(self.at(column, np.array([gram]))[0] ** 2 for column in ("means", "deviations")))
+    def mean_frequency(self, gram: int) -> float:
+        """Return a gram's mean relative frequency, which is the mean square of its root frequency."""
+        grams = np.array([gram])
+        mean = self.at("means", grams)[0]
+        deviation = self.at("deviations", grams)[0]
+        return float(mean**2 + deviation**2)
 
 
 class LanguageStatistics(msgspec.Struct, frozen=True):
-    """`parser` is the fingerprint of the models that parsed the texts, if they all had the same."""
+    """The statistics of one language.
+
+    Attributes:
+        parser: The fingerprint of the models that parsed the texts, or None if the texts had different ones.
+        texts: The number of texts, where each segment of a long text counts as one.
+        blocks: The statistics of each block, by its name.
+    """
 
     parser: str | None
     texts: int
     blocks: dict[str, BlockStatistics]
 
 
-class _File(msgspec.Struct):
+class _ReferenceFile(msgspec.Struct):
+    """The content of a reference file.
+
+    Attributes:
+        dtgrams_reference: The version of the file format.
+        style: The fingerprint of the definitions of the style grams, which change between releases.
+        languages: The statistics, by language code.
+    """
+
     dtgrams_reference: int
     style: str
     languages: dict[str, LanguageStatistics]
@@ -71,99 +108,143 @@ class _File(msgspec.Struct):
 
 @dataclass(frozen=True)
 class BackgroundStatistics:
-    """Statistics by language. `read_reference` gives one."""
+    """The statistics of several languages, by language code. `read_reference` returns this."""
 
     languages: Mapping[str, LanguageStatistics]
 
     def __deepcopy__(self, memo: object) -> "BackgroundStatistics":
-        # It never changes, and scikit-learn deep-copies parameters for every fit.
+        # The statistics never change, and scikit-learn deep-copies an estimator's parameters for every fit.
         return self
 
     def covers(self, parsers: Mapping[str, str | None]) -> bool:
-        """Whether it has these languages, parsed by these models: another parser's habits would pass for style."""
+        """Return whether there are statistics for each language in `parsers`, made with that parser fingerprint.
+
+        Statistics from another parser are of no use, because its habits would be mistaken for style.
+        """
         return all(
             language in self.languages and parser is not None and self.languages[language].parser == parser
             for language, parser in parsers.items()
         )
 
     def to_json(self) -> bytes:
-        return msgspec.json.encode(_File(1, style_fingerprint(), dict(self.languages)))
+        """Return the content of a reference file with these statistics."""
+        return msgspec.json.encode(_ReferenceFile(_FILE_FORMAT, style_fingerprint(), dict(self.languages)))
 
 
 def has_enough_texts(texts: Sequence[Document]) -> bool:
-    """Whether texts in one language can show what is usual in it. One without an author counts as another's."""
+    """Return whether texts in one language are numerous and varied enough to show what is usual in it.
+
+    Each text without an author is taken to be by a different person.
+    """
     return has_enough_authors([text.author or text.text for text in texts])
 
 
 def has_enough_authors(authors: Sequence[str]) -> bool:
-    """The same, given the author of each text."""
+    """Return whether there are enough texts, by enough people, for statistics. `authors` has each text's author."""
     return len(authors) >= MIN_TEXTS and len(set(authors)) >= MIN_AUTHORS
 
 
 def statistics_of(texts: Sequence[Document]) -> LanguageStatistics:
-    """Of parsed texts in one language."""
-    texts, blocks = segment_texts(texts, STYLE_SEGMENT_CHARS)[0], {}
-    for name in style_counts(texts[0]):
-        spread = document_frequencies([style_counts(text)[name] for text in texts])
-        kept = np.argsort(-spread.values, kind="stable")[:KEPT_PER_BLOCK]
-        kept = np.sort(kept[spread.values[kept] >= RAREST * len(texts)])
-        rows = root_frequencies(texts, name, spread.ids[kept])
-        numbers = (spread.values[kept] / len(texts), rows.mean(axis=0), rows.std(axis=0))
-        blocks[name] = BlockStatistics(spread.ids[kept].tolist(), *(each.round(5).tolist() for each in numbers))
-    return LanguageStatistics(parser_of(texts), len(texts), blocks)
+    """Compute the statistics of parsed texts that are all in one language."""
+    segments, _ = segment_texts(texts, STYLE_SEGMENT_CHARS)
+    blocks = {block: _block_statistics(segments, block) for block in style_counts(segments[0])}
+    return LanguageStatistics(parser_of(segments), len(segments), blocks)
+
+
+def _block_statistics(segments: Sequence[Document], block: str) -> BlockStatistics:
+    texts_per_gram = document_frequencies([style_counts(segment)[block] for segment in segments])
+    most_widespread = np.argsort(-texts_per_gram.values, kind="stable")[:MAX_STORED_GRAMS_PER_BLOCK]
+    is_common = texts_per_gram.values[most_widespread] >= MIN_SHARE_OF_TEXTS * len(segments)
+    kept = np.sort(most_widespread[is_common])
+    grams = texts_per_gram.ids[kept]
+    shares = texts_per_gram.values[kept] / len(segments)
+    rows = root_frequencies(segments, block, grams)
+    return BlockStatistics(
+        grams=grams.tolist(),
+        shares=shares.round(_STORED_DECIMALS).tolist(),
+        means=rows.mean(axis=0).round(_STORED_DECIMALS).tolist(),
+        deviations=rows.std(axis=0).round(_STORED_DECIMALS).tolist(),
+    )
 
 
 def parser_of(texts: Sequence[Document]) -> str | None:
+    """Return the fingerprint of the models that parsed the texts, or None if the texts had different ones."""
     parsers = {text.parser for text in texts}
     return parsers.pop() if len(parsers) == 1 else None
 
 
 def root_frequencies(documents: Sequence[Document], block: str, grams: np.ndarray) -> np.ndarray:
-    """Square roots of relative frequencies, under which rare and common grams vary about equally."""
-    vectors = [style_counts(document)[block] for document in documents]
-    totals = np.array([max(1, vector.values.sum()) for vector in vectors])
-    return np.sqrt(as_matrix(vectors, grams).toarray() / totals[:, None])
+    """Return the square roots of relative frequencies, with a row for each document and a column for each gram.
+
+    The square root stabilises the variance, so that rare and common grams vary about equally.
+    """
+    counts = [style_counts(document)[block] for document in documents]
+    totals = np.array([max(1, vector.values.sum()) for vector in counts])
+    return np.sqrt(as_matrix(counts, grams).toarray() / totals[:, None])
 
 
 def is_reference_file(path: str) -> bool:
-    """By its content, since it may have any name."""
-    fs, inner = locate(path)
-    if not fs.isfile(inner):
+    """Return whether a path is a reference file. This goes by the first bytes, since the file may have any name."""
+    file_system, inner_path = locate(path)
+    if not file_system.isfile(inner_path):
         return False
     with open_bytes(path) as file:
-        return bool(_START.match(file.read(100)))
+        return bool(_FILE_START.match(file.read(100)))
 
 
 def read_reference(path: str) -> BackgroundStatistics:
-    """The statistics that `dtgrams export reference` wrote.
+    """Read background statistics from a file that `dtgrams export reference` wrote.
+
+    The statistics say how frequent each pattern of style usually is in each language. They apply only to texts that
+    were parsed with the same models as the texts that they were computed from.
 
     Args:
         path: The file.
 
-    Example:
-        AdaptedClassifier(background=read_reference("reference.json"))
+    Returns:
+        The statistics, for `AdaptedClassifier(background=...)` or `Verifier(statistics=...)`.
+
+    Raises:
+        DtgramsError: If the file is damaged, or was written by a release that counts other patterns.
+
+    Examples:
+        Here the statistics that come with dtgrams stand in for an export.
+
+        >>> from pathlib import Path
+        >>> from dtgrams.methods.background.statistics import shipped_statistics
+        >>> _ = Path("reference.json").write_bytes(shipped_statistics().to_json())
+        >>> reference = dtgrams.read_reference("reference.json")
+        >>> sorted(reference.languages)
+        ['de', 'en', 'es', 'fr', 'nl', 'pt']
+        >>> classifier = dtgrams.AdaptedClassifier(background=reference)
     """
-    return _decoded(read_text(str(path), _MOST_FILE_CHARS), str(path))
+    return _decode_reference(read_text(str(path), _MAX_FILE_CHARS), str(path))
 
 
 @cache
 def shipped_statistics() -> BackgroundStatistics:
-    """The statistics that come with the compact models. A test holds them to those models' weights."""
-    content = gzip.decompress((files("dtgrams.methods.background") / SHIPPED_FILE).read_bytes()).decode()
+    """Return the statistics that come with dtgrams, which are for texts parsed by the bundled compact models.
+
+    They are marked with those models' present fingerprints. A test checks that they were made with the same weights.
+    """
+    compressed = (files("dtgrams.methods.background") / SHIPPED_FILE).read_bytes()
+    stored = _decode_reference(gzip.decompress(compressed).decode(), SHIPPED_FILE)
     compact = Models.named("compact")
-    return BackgroundStatistics(
-        {
-            language: msgspec.structs.replace(statistics, parser=compact.fingerprint(language))
-            for language, statistics in _decoded(content, SHIPPED_FILE).languages.items()
-        }
-    )
+    languages = {
+        language: msgspec.structs.replace(statistics, parser=compact.fingerprint(language))
+        for language, statistics in stored.languages.items()
+    }
+    return BackgroundStatistics(languages)
 
 
-def _decoded(content: str, name: str) -> BackgroundStatistics:
+def _decode_reference(content: str, file_name: str) -> BackgroundStatistics:
+    """Return the statistics in a reference file's content. Raise if it is damaged or from an incompatible release."""
     try:
-        found = msgspec.json.decode(content, type=_File)
+        stored = msgspec.json.decode(content, type=_ReferenceFile)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"{name}: not a whole file of `dtgrams export reference` ({error})") from error
-    if (found.dtgrams_reference, found.style) != (1, style_fingerprint()):
-        raise InputError(f"{name}: another release of dtgrams wrote these statistics; export them again")
-    return BackgroundStatistics(found.languages)
+        raise InputError(
+            f"{file_name}: not a whole file from `dtgrams export reference` ({error}); export it again"
+        ) from error
+    if stored.dtgrams_reference != _FILE_FORMAT or stored.style != style_fingerprint():
+        raise InputError(f"{file_name}: another release of dtgrams wrote these statistics; export them again")
+    return BackgroundStatistics(stored.languages)

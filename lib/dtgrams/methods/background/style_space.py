@@ -1,4 +1,9 @@
-"""Texts in different languages as vectors in one space. Most of their variance is the language, and it is removed."""
+"""A vector space in which texts in different languages can be compared by style.
+
+A style gram is a pattern of tags, punctuation marks or word classes that occurs in many languages, and a block is one
+kind of style gram. Most of the variance in their frequencies comes from the language. The space removes that by
+z-scoring each text with the statistics of its own language.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -9,13 +14,19 @@ from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.features.blocks import StyleBlock
 from dtgrams.features.segments import evenly_spaced, number_keys, segment_texts, work_of
+from dtgrams.features.vectors.frequent import ZScores
 from dtgrams.features.vectors.ids import Vector
-from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, LanguageStatistics, root_frequencies
+from dtgrams.methods.background.statistics import (
+    STYLE_SEGMENT_CHARS,
+    BlockStatistics,
+    LanguageStatistics,
+    root_frequencies,
+)
 from dtgrams.methods.base import means_by_label
 from dtgrams.methods.reasons import Reason, strongest_reasons
 
-# Each block's part in a vector's squared length. Any other block has 1.
-WEIGHTS = {
+# Each block's relative share of a vector's squared length. A block that is not listed has the weight 1.
+BLOCK_WEIGHTS = {
     "general words": 6,
     "function words": 2,
     "function word pairs": 2,
@@ -26,21 +37,28 @@ WEIGHTS = {
     "word lengths": 0.5,
     "distances": 0.25,
 }
-GRAMS_PER_BLOCK = 400
-# A gram that hardly varies in one language would otherwise swamp the rest.
-DEVIATION_FLOOR = 0.3
-# Whitening only damps directions in which an author varies many times more than in the average one.
-WHITENING_FLOOR = 20
-MOST_WHITENED = 1_000
+MAX_GRAMS_PER_BLOCK = 400
+# This share of a block's mean deviation is added to each gram's deviation. Otherwise a gram that hardly varies in one
+# language would swamp the rest.
+DEVIATION_SMOOTHING = 0.3
+# Whitening strongly damps only the directions whose within-author variance is over this many times the average.
+WHITENING_REGULARISATION = 20
+MAX_WHITENING_SEGMENTS = 1_000
 
 
 class StyleSpace:
-    """Standardises each language by its own statistics, over the grams that are widespread in all of them.
+    """Turns parsed texts into unit vectors of z-scores, over the grams that are widespread in all the languages.
 
     Args:
-        statistics: By language.
-        blocks: The blocks to use, all by default.
-        standardise: Whether to standardise.
+        statistics: What is usual in each language, by language code.
+        blocks: The names of the blocks to use. By default all are used.
+        standardise: Whether to z-score the frequencies.
+
+    Attributes:
+        grams: The ids of each block's grams. A vector has a column for each, block after block.
+        z_scores: The means and deviations, by language and block. It is empty if `standardise` is false.
+        directions: The directions that whitening damps, as orthonormal rows. There are none until `whiten_by` runs.
+        damping: The share of a vector's component along each of those directions that whitening removes.
     """
 
     def __init__(
@@ -49,75 +67,107 @@ class StyleSpace:
         blocks: Sequence[str] | None = None,
         standardise: bool = True,
     ) -> None:
-        self.statistics, names = statistics, blocks or next(iter(statistics.values())).blocks
-        grams = {name: _widespread(name, list(statistics.values())) for name in names}
-        self.grams = {name: ids for name, ids in grams.items() if len(ids)}
+        self.statistics = statistics
+        languages = list(statistics.values())
+        self.grams: dict[str, np.ndarray] = {}
+        for block in blocks or languages[0].blocks:
+            grams = _widespread_grams([language.blocks[block] for language in languages])
+            if len(grams):
+                self.grams[block] = grams
         if not self.grams:
-            raise InputError("these texts are too short to have any pattern in common")
-        self.scaling = {
-            (language, name): _scaling(usual, name, ids) if standardise else (0, 1)
-            for language, usual in statistics.items()
-            for name, ids in self.grams.items()
-        }
-        self.directions, self.damping = np.zeros((0, sum(map(len, self.grams.values())))), np.zeros(0)
+            raise InputError("these texts are too short to have any pattern in common; give longer ones")
+
+        self.z_scores: dict[tuple[str, str], ZScores] = {}
+        if standardise:
+            for code, language in statistics.items():
+                for block, grams in self.grams.items():
+                    self.z_scores[code, block] = _smoothed_z_scores(language.blocks[block], grams)
+
+        columns = sum(len(grams) for grams in self.grams.values())
+        self.directions = np.zeros((0, columns))
+        self.damping = np.zeros(0)
 
     def whiten_by(self, texts: Sequence[Document]) -> None:
-        """Damp what differs between one author's texts: in one language the subject, and across two the language."""
-        parts = segment_texts(texts, STYLE_SEGMENT_CHARS)[0]
-        parts = [parts[at] for at in evenly_spaced(len(parts), MOST_WHITENED)]
-        rows, labels = self._unwhitened(parts), number_keys([part.author or work_of(part) for part in parts])
-        deviations = rows - means_by_label(rows, labels)[labels]
-        variances, vectors = np.linalg.eigh(deviations @ deviations.T)
-        kept = variances > 1e-9
-        if not kept.any():
+        """Learn to damp the directions in which texts by one author differ (within-class covariance normalisation).
+
+        Within a language those directions are mostly the subject. Across two, they are what is left of the language.
+        """
+        segments, _ = segment_texts(texts, STYLE_SEGMENT_CHARS)
+        segments = [segments[index] for index in evenly_spaced(len(segments), MAX_WHITENING_SEGMENTS)]
+        rows = self._unwhitened_rows(segments)
+        labels = number_keys([segment.author or work_of(segment) for segment in segments])
+        residuals = rows - means_by_label(rows, labels)[labels]  # (segments, columns)
+
+        # There are usually fewer segments than columns, so the directions come from the segments' dot products.
+        variances, eigenvectors = np.linalg.eigh(residuals @ residuals.T)
+        is_nonzero = variances > 1e-9
+        if not is_nonzero.any():
             return
-        self.directions = (vectors[:, kept] / np.sqrt(variances[kept])).T @ deviations
-        self.damping = 1 - (1 + variances[kept] * rows.shape[1] / (WHITENING_FLOOR * variances[kept].sum())) ** -0.5
+        variances = variances[is_nonzero]
+        self.directions = (eigenvectors[:, is_nonzero] / np.sqrt(variances)).T @ residuals
+        # The average variance of a direction is the total divided by the number of columns.
+        relative_variances = variances * rows.shape[1] / (WHITENING_REGULARISATION * variances.sum())
+        self.damping = 1 - (1 + relative_variances) ** -0.5
 
     def rows(self, texts: Sequence[Document]) -> np.ndarray:
-        """A unit vector for each text."""
-        return normalize(self._whitened(self._unwhitened(texts)))
+        """Return a unit vector for each text, as the rows of a matrix."""
+        return normalize(self._whiten(self._unwhitened_rows(texts)))
 
-    def reasons(self, texts: Sequence[Document], weights: np.ndarray) -> Iterator[Reason]:
-        """The grams with the greatest parts in the texts' mean row times `weights`."""
-        rows = self._unwhitened(texts)
-        lengths = np.linalg.norm(self._whitened(rows), axis=1, keepdims=True) + 1e-12
-        parts, start = (rows / lengths).mean(axis=0) * self._whitened(weights), 0
-        for name, ids in self.grams.items():
-            for reason in strongest_reasons(StyleBlock(name), Vector(ids, parts[start : (start := start + len(ids))])):
-                usual = {code: own.blocks[name].mean_share(reason.gram) for code, own in self.statistics.items()}
-                yield reason._replace(usual=usual)
+    def unnormalised_rows(self, texts: Sequence[Document]) -> np.ndarray:
+        """Return each text's weighted z-scores without whitening or L2 normalisation.
 
-    def standardised(self, texts: Sequence[Document]) -> np.ndarray:
-        """Before any scaling to unit length, so that a text far from what is usual stays far."""
-        return np.hstack([rows * np.sqrt(weight / rows.shape[1]) for rows, weight in self._blocks(texts)])
+        A text that is far from what is usual in its language gets a long vector here, which `rows` would hide.
+        """
+        return np.hstack([rows * np.sqrt(weight / rows.shape[1]) for rows, weight in self._block_rows(texts)])
 
-    def _unwhitened(self, texts: Sequence[Document]) -> np.ndarray:
-        return normalize(np.hstack([normalize(rows) * np.sqrt(weight) for rows, weight in self._blocks(texts)]))
+    def reasons(self, texts: Sequence[Document], direction: np.ndarray) -> Iterator[Reason]:
+        """Yield the grams that contribute most to the dot product of the texts' mean vector with `direction`."""
+        rows = self._unwhitened_rows(texts)
+        lengths = np.linalg.norm(self._whiten(rows), axis=1, keepdims=True) + 1e-12
+        # Whitening is symmetric, so it can be applied to `direction` instead. Each column then still means one gram.
+        contributions = (rows / lengths).mean(axis=0) * self._whiten(direction)
+        start = 0
+        for block, grams in self.grams.items():
+            end = start + len(grams)
+            for reason in strongest_reasons(StyleBlock(block), Vector(grams, contributions[start:end])):
+                usual_frequencies = {
+                    code: language.blocks[block].mean_frequency(reason.gram)
+                    for code, language in self.statistics.items()
+                }
+                yield reason._replace(usual=usual_frequencies)
+            start = end
 
-    def _blocks(self, texts: Sequence[Document]) -> Iterator[tuple[np.ndarray, float]]:
+    def _unwhitened_rows(self, texts: Sequence[Document]) -> np.ndarray:
+        """Return unit vectors in which each block has its fixed share of the squared length."""
+        return normalize(np.hstack([normalize(rows) * np.sqrt(weight) for rows, weight in self._block_rows(texts)]))
+
+    def _block_rows(self, texts: Sequence[Document]) -> Iterator[tuple[np.ndarray, float]]:
+        """Yield each block's z-scores, with a row for each text, and the block's weight."""
         languages = np.array([str(text.language) for text in texts])
-        for name, ids in self.grams.items():
-            rows = root_frequencies(texts, name, ids)
-            for language in set(languages.tolist()):
-                mean, scale = self.scaling[language, name]
-                rows[languages == language] = (rows[languages == language] - mean) / scale
-            yield rows, WEIGHTS.get(name, 1)
+        for block, grams in self.grams.items():
+            rows = root_frequencies(texts, block, grams)
+            if self.z_scores:
+                for language in set(languages.tolist()):
+                    is_in_language = languages == language
+                    rows[is_in_language] = self.z_scores[language, block].transform(rows[is_in_language])
+            yield rows, BLOCK_WEIGHTS.get(block, 1)
 
-    def _whitened(self, rows: np.ndarray) -> np.ndarray:
-        return rows - (rows @ self.directions.T * self.damping) @ self.directions
-
-
-def _widespread(block: str, statistics: list[LanguageStatistics]) -> np.ndarray:
-    """The grams that most texts have in the language where they are rarest."""
-    own = [each.blocks[block] for each in statistics]
-    grams = np.array(own[0].grams, dtype=np.int64)
-    shares = np.min([each.at("shares", grams) for each in own], axis=0)
-    best = np.argsort(-shares, kind="stable")[:GRAMS_PER_BLOCK]
-    return np.sort(grams[best[shares[best] > 0]])
+    def _whiten(self, rows: np.ndarray) -> np.ndarray:
+        components = rows @ self.directions.T
+        return rows - (components * self.damping) @ self.directions
 
 
-def _scaling(usual: LanguageStatistics, block: str, grams: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    own = usual.blocks[block]
-    deviations = own.at("deviations", grams)
-    return own.at("means", grams), deviations + DEVIATION_FLOOR * deviations.mean() + 1e-12
+def _widespread_grams(block_in_each_language: list[BlockStatistics]) -> np.ndarray:
+    """Return the ids of a block's most widespread grams, in ascending order.
+
+    A gram is ranked by its share of texts in the language where it is rarest, and dropped if some language lacks it.
+    """
+    grams = np.array(block_in_each_language[0].grams, dtype=np.int64)
+    lowest_shares = np.min([block.at("shares", grams) for block in block_in_each_language], axis=0)
+    best = np.argsort(-lowest_shares, kind="stable")[:MAX_GRAMS_PER_BLOCK]
+    return np.sort(grams[best[lowest_shares[best] > 0]])
+
+
+def _smoothed_z_scores(block: BlockStatistics, grams: np.ndarray) -> ZScores:
+    deviations = block.at("deviations", grams)
+    return ZScores(block.at("means", grams), deviations + DEVIATION_SMOOTHING * deviations.mean() + 1e-12)

@@ -1,28 +1,62 @@
-"""The empirical lower and upper bounds of a likelihood ratio (ELUB; Vergeer et al. 2016)."""
+"""Limits on likelihood ratios: the empirical lower and upper bounds (ELUB) of Vergeer et al. 2016.
+
+A calibration that was tested on few problems cannot justify a very large or a very small ratio. The bounds say how far
+its ratios may go.
+"""
 
 import math
 
 import numpy as np
 
-_RATIOS = 10 ** np.arange(0, 6, 0.01)
+# The candidates for a bound, from 1 up to a million.
+_THRESHOLDS = 10 ** np.arange(0, 6, 0.01)
+# A log ratio is left as it is up to this share of the way to a bound, and the rest of the way is compressed.
+_UNCHANGED_SHARE = 0.8
+_COMPRESSED_SHARE = 0.2
 
 
 def empirical_bounds(log_ratios: np.ndarray, same: np.ndarray) -> tuple[float, float]:
-    """The smallest and the largest ratio that these solved problems can vouch for."""
+    """Return the smallest and the largest likelihood ratio that some solved problems can justify.
+
+    `log_ratios` has each problem's natural log ratio, and `same` says whether its texts really have one author.
+    """
     ratios = np.exp(log_ratios)
-    return 1 / _upper(1 / ratios[~same], 1 / ratios[same]), _upper(ratios[same], ratios[~same])
+    # The lower bound is the inverse of the upper bound for the opposite hypothesis, that the authors differ.
+    lower = 1 / _upper_bound(1 / ratios[~same], 1 / ratios[same])
+    upper = _upper_bound(ratios[same], ratios[~same])
+    return lower, upper
 
 
-def within_bounds(log_ratio: float, bounds: tuple[float, float]) -> float:
-    """The last fifth of the way to a bound is approached ever more slowly, so that problems keep their order."""
-    limit = math.log(bounds[1] if log_ratio > 0 else bounds[0])
-    beyond, room = abs(log_ratio) - 0.8 * abs(limit), 0.2 * abs(limit)
-    return log_ratio if beyond <= 0 else limit * (0.8 + 0.2 * beyond / (beyond + room))
+def apply_soft_bounds(log_ratio: float, bounds: tuple[float, float]) -> float:
+    """Return a log ratio squeezed between the logarithms of the lower and the upper bound.
+
+    The result approaches a bound without reaching it. Unlike clipping, this keeps the problems in their order.
+    """
+    lower, upper = bounds
+    limit = math.log(upper if log_ratio > 0 else lower)
+    excess = abs(log_ratio) - _UNCHANGED_SHARE * abs(limit)
+    if excess <= 0:
+        return log_ratio
+    room = _COMPRESSED_SHARE * abs(limit)
+    return limit * (_UNCHANGED_SHARE + _COMPRESSED_SHARE * excess / (excess + room))
 
 
-def _upper(true: np.ndarray, false: np.ndarray) -> float:
-    """The threshold up to which deciding by the ratio beats ignoring it, even after one more misleading case."""
-    missed = (np.searchsorted(np.sort(true), _RATIOS, side="right") + 1) / (len(true) + 1)
-    misled = (len(false) - np.searchsorted(np.sort(false), _RATIOS, side="right") + 1) / (len(false) + 1)
-    is_worse = missed + _RATIOS * misled > 1
-    return float(_RATIOS[max(0, int(is_worse.argmax()) - 1) if is_worse.any() else -1])
+def _upper_bound(ratios_if_true: np.ndarray, ratios_if_false: np.ndarray) -> float:
+    """Return the threshold up to which deciding by the ratio costs no more than ignoring it.
+
+    The arguments are the ratios of the problems where the hypothesis is true, and of those where it is false. To be
+    cautious, each group is given one more problem, whose ratio is misleading at every threshold.
+    """
+    true_below = np.searchsorted(np.sort(ratios_if_true), _THRESHOLDS, side="right")
+    false_below = np.searchsorted(np.sort(ratios_if_false), _THRESHOLDS, side="right")
+    miss_rates = (true_below + 1) / (len(ratios_if_true) + 1)
+    false_alarm_rates = (len(ratios_if_false) - false_below + 1) / (len(ratios_if_false) + 1)
+    # At a threshold t, a false alarm costs t times as much as a miss. Always saying no costs 1.
+    is_worse_than_ignoring = miss_rates + _THRESHOLDS * false_alarm_rates > 1
+    if not is_worse_than_ignoring.any():
+        return float(_THRESHOLDS[-1])
+    first_worse = int(is_worse_than_ignoring.argmax())
+    return float(_THRESHOLDS[max(0, first_worse - 1)])
+
+
+within_bounds = apply_soft_bounds  # TEMPORARY

@@ -1,171 +1,196 @@
-"""Scores to probabilities: which candidate wrote a text if one did, and whether any did."""
+"""Open-set attribution: probabilities for which candidate wrote a text, and for whether any of them did.
 
-import math
+Three terms recur. A standard score is a method's raw score on a scale that is the same for all methods. `p_in_set` is
+the probability that the author is among the candidates. The domain shift is how far a text differs in kind, such as
+genre, from the known texts.
+"""
+
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
 
-from dtgrams.corpus.text.cleaning import as_documents
+from dtgrams.corpus.reader import as_documents
 from dtgrams.corpus.text.words import text_length
 from dtgrams.document import Document
-from dtgrams.methods.base import Attributor, balanced_weights
-from dtgrams.methods.calibration.held_out import STRANGER_LABEL, HeldOut, held_out
-from dtgrams.methods.calibration.likeness import CandidateLikeness
-from dtgrams.methods.calibration.logistic import fit_logistic
-from dtgrams.methods.calibration.priors import (
-    ACROSS,
-    ONE_WORK,
-    STRANGERS,
-    USUAL_CHARS,
-    WITHIN,
-    Prior,
-    presence_evidence,
+from dtgrams.methods.base import Attributor
+from dtgrams.methods.calibration import priors
+from dtgrams.methods.calibration.by_length import (
+    LengthCalibration,
+    fit_length_calibration,
+    interpolate,
+    neutral_calibration,
 )
+from dtgrams.methods.calibration.held_out import STRANGER_LABEL, HeldOutScores, score_held_out
+from dtgrams.methods.calibration.token_shift import CandidateDomainShift
+from dtgrams.methods.reasons import Reason
 
-# Nobody is named for a text that is shorter, or this many deviations less like the known texts than they are.
-SHORTEST_CHARS, MAX_DOMAIN_SHIFT = 250, 3.0
-# How far the known texts are expected to move a prior.
-_SHARPNESS_SPREAD, _PRESENCE_SPREAD = 0.3, np.array([0.3, 0.5, 0, 0, 0])
-
-
-class LengthCalibration(NamedTuple):
-    """What held-out texts of one length show, or an array of each for several lengths.
-
-    Attributes:
-        mean, deviation: Of wrong candidates' scores. Standard scores count from them.
-        typical: Each candidate's standard score for their own texts.
-        sharpness, presence: What is added to the prior's.
-    """
-
-    mean: Any
-    deviation: Any
-    typical: np.ndarray
-    sharpness: Any
-    presence: np.ndarray
+# The calibration does not hold for a text that is shorter than this, or whose domain shift is more standard deviations
+# than this. For such a text `p_in_set` is kept below one half, so that nobody is named.
+MIN_CHARS = 250
+MAX_DOMAIN_SHIFT = 3.0
 
 
 class OpenSetPrediction(NamedTuple):
-    """For each text: each candidate's probability if one wrote it, the probability that one did, and its unlikeness."""
+    """The predictions for some texts. Each array has a row or an entry for each text.
 
-    shares: np.ndarray
-    presence: np.ndarray
+    Attributes:
+        closed_set_probabilities: Each candidate's probability, on the assumption that one of them wrote the text.
+        p_in_set: The probability that one of them did.
+        unlikeness: The text's domain shift, in standard deviations.
+    """
+
+    closed_set_probabilities: np.ndarray
+    p_in_set: np.ndarray
     unlikeness: np.ndarray
 
 
 class Calibrated(Attributor):
-    """Gives a method probabilities. All candidates are equally likely beforehand, however much text each has.
+    """Adds probabilities to a classifier, by temperature scaling and a logistic model of whether any candidate fits.
+
+    Within one language it cross-validates the classifier on the known texts, to learn what its scores mean at each
+    length of text. All candidates are equally likely beforehand, however much text each has.
 
     Args:
-        method: Any classifier of this package.
-        sharpness: The factor of the method's scores in the softmax. By default the known texts are held out to find
-            it, which tells nothing about another language.
+        method: Any attribution classifier of this package.
+        sharpness: The inverse temperature: what the classifier's scores are multiplied by before the built-in
+            calibration applies. Give it when the unknown texts are in another language than the known ones, because
+            cross-validation says nothing about that case. Use 17 for `AdaptedClassifier`.
 
-    Example:
-        model = Calibrated(BlendClassifier()).fit(texts, authors)
-        model.predict_proba(letters)  # if a candidate wrote each
-        model.predict_open_proba(letters)  # a row's rest is the probability that none did
+    Attributes:
+        classes_: The candidates' names, sorted.
+        method_: The classifier, fitted on all the known texts.
+        prior_: The built-in constants that suit this kind of problem.
+        lengths_: The text lengths that were calibrated, in characters.
+        calibrations_: How the known texts adjust `prior_` at each of those lengths.
+
+    Examples:
+        The letter is by B, and the pamphlet is by none of the five candidates.
+
+        >>> known = dtgrams.read_corpus("tutorial/known")
+        >>> letter, pamphlet, _ = dtgrams.read_corpus("tutorial/unknown")
+        >>> model = dtgrams.Calibrated(dtgrams.DeltaClassifier()).fit(known, [text.author for text in known])
+        >>> model.predict_proba([letter]).round(1)
+        array([[0., 1., 0., 0., 0.]])
+        >>> p_any_candidate = model.predict_open_proba([letter, pamphlet]).sum(axis=1)
+        >>> (p_any_candidate > 0.5).tolist()
+        [True, False]
     """
 
     def __init__(self, method: Attributor, sharpness: float | None = None) -> None:
         self.method = method
         self.sharpness = sharpness
 
-    def predict_proba(self, texts: Any) -> np.ndarray:
-        return special.softmax(self.scores(texts), axis=1)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each candidate's probability for each text, assuming that a candidate wrote it. Rows sum to 1."""
+        return special.softmax(self.scores(X), axis=1)
 
-    def predict_open_proba(self, texts: Any) -> np.ndarray:
-        judgement = self.judge(texts)
-        return judgement.shares * judgement.presence[:, None]
+    def predict_open_proba(self, X: Any) -> np.ndarray:
+        """Return each candidate's probability for each text. What a row lacks of 1 is the probability of a stranger."""
+        prediction = self.judge(X)
+        return prediction.closed_set_probabilities * prediction.p_in_set[:, None]
 
-    def judge(self, texts: Any) -> OpenSetPrediction:
-        documents = as_documents(texts)
-        level, lengths = self.level(documents), _lengths(documents)
-        standard, factor = self._standard_scores_and_factor(documents, level)
-        unlikeness = np.array(list(map(self._unlikeness, documents, standard.argmax(axis=1))))
-        evidence = presence_evidence(factor * standard, factor * level.typical, unlikeness, lengths)
-        odds = np.sum(evidence * (self.prior_.presence + level.presence), axis=1)
-        # Beyond what was calibrated, the odds fall below even whatever the scores are.
-        amounts = np.array([max(1, text_length(each.text)) for each in documents])
-        limit = np.minimum(MAX_DOMAIN_SHIFT - unlikeness, 2 * np.log(amounts / SHORTEST_CHARS))
-        return OpenSetPrediction(
-            special.softmax(factor * standard, axis=1), special.expit(np.minimum(odds, limit)), unlikeness
+    def judge(self, X: Any) -> OpenSetPrediction:
+        """Return the two factors of `predict_open_proba` separately, with each text's domain shift."""
+        check_is_fitted(self)
+        documents = as_documents(X)
+        calibration = self.level(documents)
+        standard_scores = self._standard_scores(documents, calibration)
+        inverse_temperature = self._inverse_temperature(documents, standard_scores, calibration)
+        logits = inverse_temperature * standard_scores
+
+        best_candidates = standard_scores.argmax(axis=1)
+        domain_shifts = np.array(
+            [self._domain_shift(document, best) for document, best in zip(documents, best_candidates, strict=True)]
         )
+        typical_logits = inverse_temperature * calibration.typical
+        features = priors.in_set_features(logits, typical_logits, domain_shifts, _character_counts(documents))
+        log_odds = np.sum(features * (self.prior_.presence + calibration.in_set_weight_offsets), axis=1)
+        p_in_set = special.expit(np.minimum(log_odds, _max_log_odds(documents, domain_shifts)))
+        return OpenSetPrediction(special.softmax(logits, axis=1), p_in_set, domain_shifts)
 
     def standard_scores(self, documents: list[Document]) -> np.ndarray:
-        """The method's scores on the scale that the priors take."""
-        return self._standard_scores_and_factor(documents, self.level(documents))[0]
+        """Return the classifier's scores on the scale that the built-in constants expect."""
+        return self._standard_scores(documents, self.level(documents))
 
     def level(self, documents: list[Document]) -> LengthCalibration:
-        """For each text, interpolated between the lengths that were tested."""
-        places = np.log(_lengths(documents)), np.log(self.lengths_)
-        shares = np.column_stack([np.interp(*places, each) for each in np.eye(len(self.levels_))])
-        return LengthCalibration(*(shares @ np.array(each) for each in zip(*self.levels_, strict=True)))
+        """Return the calibration for each text's length, interpolated between the lengths that were calibrated."""
+        return interpolate(self.calibrations_, self.lengths_, _character_counts(documents))
 
     def _fit(self, documents: list[Document], labels: np.ndarray) -> None:
         self.method_ = clone(self.method).fit(documents, self.classes_[labels])
-        # Words tell nothing about a text in another language, so there its likeness is left to the method.
-        self.likeness_ = None if self.sharpness else CandidateLikeness(documents, labels)
-        tests = [] if self.sharpness else held_out(self.method, documents, labels)
-        hits = tests[-1].is_fair[tests[-1].authors != STRANGER_LABEL] if tests else np.zeros(0)
-        self.prior_ = ACROSS if self.sharpness else WITHIN if 2 * hits.sum() > len(hits) else ONE_WORK
-        self.lengths_ = [each.length for each in tests] or [USUAL_CHARS]
-        untested = LengthCalibration(0, 1, np.zeros(len(self.classes_)), 0, np.zeros(len(_PRESENCE_SPREAD)))
-        self.levels_ = [fit_level(each, self.prior_) for each in tests] or [untested]
+        self.token_shift_: CandidateDomainShift | None = None
+        held_out: list[HeldOutScores] = []
+        if self.sharpness:
+            self.prior_ = priors.ACROSS
+        else:
+            self.token_shift_ = CandidateDomainShift(documents, labels)
+            held_out = score_held_out(self.method, documents, labels)
+            self.prior_ = _within_language_prior(held_out)
+
+        if held_out:
+            self.lengths_ = [scores.length for scores in held_out]
+            self.calibrations_ = [fit_length_calibration(scores, self.prior_) for scores in held_out]
+        else:
+            self.lengths_ = [priors.TYPICAL_CHARS]
+            self.calibrations_ = [neutral_calibration(len(self.classes_))]
 
     def _scores(self, documents: list[Document]) -> np.ndarray:
-        return np.multiply(*self._standard_scores_and_factor(documents, self.level(documents)))
+        """Return the logits of the softmax over the candidates."""
+        calibration = self.level(documents)
+        standard_scores = self._standard_scores(documents, calibration)
+        return standard_scores * self._inverse_temperature(documents, standard_scores, calibration)
 
-    def _unlikeness(self, text: Document, best: int) -> float:
-        return self.likeness_.unlikeness_to(text, best) if self.likeness_ else self.method_.unlikeness(text)
+    def _reasons(self, documents: list[Document], first: int, second: int) -> Iterable[Reason]:
+        """Return the classifier's reasons, with their weights in the units of its raw scores."""
+        # This class cuts no text into segments, so it gets the one text whole.
+        [text] = documents
+        return self.method_.reasons(text, first, second)
 
-    def _standard_scores_and_factor(
-        self, documents: list[Document], level: LengthCalibration
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _domain_shift(self, text: Document, best_candidate: int) -> float:
+        if self.token_shift_ is None:
+            # Tokens cannot be compared across languages, so there the classifier has to measure the shift.
+            return self.method_.domain_shift(text)
+        return self.token_shift_.measure_with_candidate(text, best_candidate)
+
+    def _standard_scores(self, documents: list[Document], calibration: LengthCalibration) -> np.ndarray:
         scores = self.method_.scores(documents)
         if self.sharpness:
-            standard = self.sharpness * (scores - scores.mean(axis=1, keepdims=True))
-        else:
-            standard = (scores - level.mean[:, None]) / level.deviation[:, None]
-        return standard, self.prior_.factor(standard, _lengths(documents)) * np.exp(level.sharpness)[:, None]
+            return self.sharpness * (scores - scores.mean(axis=1, keepdims=True))
+        return (scores - calibration.mean[:, None]) / calibration.deviation[:, None]
+
+    def _inverse_temperature(
+        self, documents: list[Document], standard_scores: np.ndarray, calibration: LengthCalibration
+    ) -> np.ndarray:
+        """Return what each text's standard scores are multiplied by, as a column."""
+        built_in = self.prior_.factor(standard_scores, _character_counts(documents))
+        return built_in * np.exp(calibration.log_inverse_temperature_offset)[:, None]
 
 
-def _lengths(documents: list[Document]) -> np.ndarray:
-    return np.array([max(1, len(each.text)) for each in documents])
+def _within_language_prior(held_out: list[HeldOutScores]) -> priors.Prior:
+    """Return the usual prior if most of the candidates' held-out texts were from unseen works, or the cautious one."""
+    if not held_out:
+        return priors.ONE_WORK
+    full_length = held_out[-1]
+    is_independent = full_length.is_independent[full_length.authors != STRANGER_LABEL]
+    if 2 * is_independent.sum() > len(is_independent):
+        return priors.WITHIN
+    return priors.ONE_WORK
 
 
-def fit_level(tested: HeldOut, prior: Prior) -> LengthCalibration:
-    is_own = tested.authors[:, None] == np.arange(tested.scores.shape[1])
-    wrong = tested.scores[np.isfinite(tested.scores) & ~is_own]
-    mean, deviation = wrong.mean(), wrong.std() + 1e-6
-    standard = (tested.scores - mean) / deviation
-    anyone = np.median(standard[is_own]) if is_own.any() else 0
-    typical = np.array(
-        [np.median(x[own]) if own.any() else anyone for x, own in zip(standard.T, is_own.T, strict=True)]
-    )
-
-    standard, authors = standard[tested.is_fair], tested.authors[tested.is_fair]
-    # Held-out texts share authors and subjects, so they count for much less than their number.
-    is_hit, worth = authors != STRANGER_LABEL, math.sqrt(len(authors))
-    factor, shift, centre = prior.factor(standard, tested.length), 0.0, np.array(prior.presence)
-    if is_hit.any():
-        counts = worth * balanced_weights(authors[is_hit])
-        shift = fit_sharpness((factor * standard)[is_hit], authors[is_hit], counts, _SHARPNESS_SPREAD)
-    presence = centre
-    if is_hit.any() and not is_hit.all():
-        counts = worth * np.where(is_hit, (1 - STRANGERS) / is_hit.sum(), STRANGERS / (~is_hit).sum())
-        factor *= np.exp(shift)
-        evidence = presence_evidence(factor * standard, factor * typical, 0, tested.length)
-        presence = fit_logistic(evidence, is_hit, counts, centre, _PRESENCE_SPREAD)
-    return LengthCalibration(mean, deviation, typical, shift, presence - centre)
+def _max_log_odds(documents: list[Document], domain_shifts: np.ndarray) -> np.ndarray:
+    """Return a cap on each text's log-odds of `p_in_set`, which is negative where the calibration does not hold."""
+    # `text_length` counts a Chinese, Japanese or Korean character as several.
+    lengths = np.array([max(1, text_length(document.text)) for document in documents])
+    return np.minimum(MAX_DOMAIN_SHIFT - domain_shifts, 2 * np.log(lengths / MIN_CHARS))
 
 
-def fit_sharpness(scores: np.ndarray, labels: np.ndarray, counts: np.ndarray, spread: float) -> float:
-    """Temperature scaling: the logarithm of the likeliest factor, under a normal prior around 0."""
+def _character_counts(documents: list[Document]) -> np.ndarray:
+    """Return each text's length. An empty text gets 1, so that the logarithm exists."""
+    return np.array([max(1, len(document.text)) for document in documents])
 
-    def loss(shift: float) -> float:
-        found = special.log_softmax(np.exp(shift) * scores, axis=1)[np.arange(len(labels)), labels]
-        return (shift / spread) ** 2 / 2 - counts @ found
 
-    return float(optimize.minimize_scalar(loss, bounds=(-7, 7), method="bounded").x)
+from dtgrams.methods.calibration.by_length import fit_log_inverse_temperature as fit_sharpness  # noqa  # TEMPORARY

@@ -1,4 +1,10 @@
-"""A method's scores for known texts that it has not seen: by its candidates (hits), and by strangers (misses)."""
+"""Cross-validation on the known texts, which shows how a method scores texts that it has not seen.
+
+Each fold holds out two kinds of text. Some are by candidates whose other texts stay in training. The rest are by
+candidates who are left out altogether, and so play the part of strangers.
+
+A work is what a text was taken from, such as a novel. Texts of one work are held out together where possible.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,83 +22,140 @@ from dtgrams.features.segments import (
     split_evenly,
     work_of,
 )
-from dtgrams.methods.base import Attributor
+from dtgrams.methods.base import Attributor, group_by_label
 from dtgrams.progress import progress
 
 FOLDS = 5
-# Texts are tested whole, in pieces if they are long, and as excerpts of each length that is shorter.
-LENGTHS = (250, 700, 2_000)
-# These bound the cost, however many candidates there are.
-MOST_CANDIDATES, MOST_TEXTS, MOST_TESTED = 30, 600, 60
+# A text is tested at its full length, or in segments if it is long. It is also tested as excerpts of these lengths.
+EXCERPT_LENGTHS = (250, 700, 2_000)
+# An excerpt length is used only if the typical text is over this many times as long.
+_MIN_TEXT_TO_EXCERPT_RATIO = 1.4
+# These limits bound the cost, however many candidates there are.
+MAX_CANDIDATES = 30
+MAX_TEXTS = 600
+# In each fold, this many segments are tested for the strangers, and as many for the other candidates.
+MAX_TESTED_SEGMENTS = 60
 STRANGER_LABEL = -1
+_NO_FOLD = -1
 
 
-class HeldOut(NamedTuple):
-    """Texts of about one length.
+class HeldOutScores(NamedTuple):
+    """The scores of held-out texts that are all of about one length.
 
     Attributes:
-        scores: A row for each text. A candidate who was left out has minus infinity.
-        authors: Each text's column, or `STRANGER_LABEL` if its author was left out.
-        is_fair: False where another piece of the text's work was among the known texts.
+        length: That length, in characters.
+        scores: A row for each text and a column for each candidate. A candidate who was left out has minus infinity.
+        authors: The column of each text's true author, or `STRANGER_LABEL` if the author was left out.
+        is_independent: For each text, whether nothing from the same work was in training.
     """
 
     length: float
     scores: np.ndarray
     authors: np.ndarray
-    is_fair: np.ndarray
+    is_independent: np.ndarray
 
 
-def held_out(method: Attributor, documents: Sequence[Document], labels: np.ndarray) -> list[HeldOut]:
-    """Each fold leaves out a fifth of every candidate's works, and a fifth of the candidates. Shortest texts first."""
-    columns = evenly_spaced(labels.max() + 1, MOST_CANDIDATES)
-    texts, authors, folds, is_fair = _folded(documents, labels, columns)
-    count, typical = len(columns), np.median([len(text.text) for text in segment_texts(texts, LONG_SEGMENT_CHARS)[0]])
-    lengths = [length for length in LENGTHS if 1.4 * length < typical]
-    rows: list[list[tuple[np.ndarray, ...]]] = [[] for _ in range(len(lengths) + 1)]
-    for fold in progress(range(FOLDS), "calibrate", "fold"):
-        is_stranger = (authors % FOLDS == fold) & (count >= FOLDS)
-        trained = ~is_stranger & (folds != fold)
-        if trained.all():
-            continue
-        model = clone(method).fit([texts[at] for at in np.flatnonzero(trained)], authors[trained])
-        for kind in (np.flatnonzero(is_stranger), np.flatnonzero(~is_stranger & ~trained)):
-            if not len(kind):
-                continue
-            parts, owners = segment_texts([texts[at] for at in kind], LONG_SEGMENT_CHARS)
-            chosen = evenly_spaced(len(parts), MOST_TESTED)
-            whole, source = [parts[at] for at in chosen], kind[owners[chosen]]
-            truth = np.where(is_stranger[source], STRANGER_LABEL, columns[authors[source]])
-            for found, tested in zip(rows, (*([excerpt(x, n) for x in whole] for n in lengths), whole), strict=True):
-                scores = np.full((len(tested), labels.max() + 1), -np.inf)
-                scores[:, columns[model.classes_]] = model.scores(tested)
-                found.append((scores, truth, is_fair[source] | is_stranger[source]))
-    return [
-        HeldOut(length, *map(np.concatenate, zip(*found, strict=True)))
-        for length, found in zip((*lengths, typical), rows, strict=True)
-        if found
-    ]
+class _Sample(NamedTuple):
+    """The known texts that take part in the cross-validation.
 
-
-def _folded(
-    documents: Sequence[Document], labels: np.ndarray, candidates: np.ndarray
-) -> tuple[list[Document], np.ndarray, np.ndarray, np.ndarray]:
-    """A sample of these candidates' texts, with each one's place among them, its fold, and `is_fair`.
-
-    Folds are runs of neighbouring works, which often share a topic and would flatter each other if parted.
+    Attributes:
+        candidates: The labels of the candidates who take part.
+        texts: Their texts.
+        authors: The index in `candidates` of each text's author.
+        folds: The fold in which each text is held out.
+        has_other_works: For each text, whether its author has more than one work.
     """
+
+    candidates: np.ndarray
+    texts: list[Document]
+    authors: np.ndarray
+    folds: np.ndarray
+    has_other_works: np.ndarray
+
+
+def score_held_out(method: Attributor, documents: Sequence[Document], labels: np.ndarray) -> list[HeldOutScores]:
+    """Cross-validate a method on the known texts, and return its scores at each length, the shortest first.
+
+    Each fold leaves out a fifth of every candidate's works. With five candidates or more, it also leaves out a fifth
+    of the candidates. The list is empty if no text can be held out.
+    """
+    candidate_count = labels.max() + 1
+    sample = _sample_and_assign_folds(documents, labels)
+    all_segments, _ = segment_texts(sample.texts, LONG_SEGMENT_CHARS)
+    full_length = np.median([len(segment.text) for segment in all_segments])
+    excerpt_lengths = [length for length in EXCERPT_LENGTHS if _MIN_TEXT_TO_EXCERPT_RATIO * length < full_length]
+    batches_by_length: dict[float, list[HeldOutScores]] = {length: [] for length in (*excerpt_lengths, full_length)}
+
+    for fold in progress(range(FOLDS), "calibrate", "fold"):
+        is_stranger = (sample.authors % FOLDS == fold) & (len(sample.candidates) >= FOLDS)
+        is_training = ~is_stranger & (sample.folds != fold)
+        if is_training.all():
+            continue
+        training_texts = [sample.texts[index] for index in np.flatnonzero(is_training)]
+        model = clone(method).fit(training_texts, sample.authors[is_training])
+        true_labels = np.where(is_stranger, STRANGER_LABEL, sample.candidates[sample.authors])
+        is_independent = sample.has_other_works | is_stranger
+
+        for is_tested in (is_stranger, ~is_stranger & ~is_training):
+            if not is_tested.any():
+                continue
+            segments, text_indices = _segments_to_test(sample.texts, np.flatnonzero(is_tested))
+            for length, batches in batches_by_length.items():
+                tested = segments if length == full_length else [excerpt(text, int(length)) for text in segments]
+                scores = np.full((len(tested), candidate_count), -np.inf)
+                scores[:, sample.candidates[model.classes_]] = model.scores(tested)
+                batches.append(HeldOutScores(length, scores, true_labels[text_indices], is_independent[text_indices]))
+
+    return [_concatenate(batches) for batches in batches_by_length.values() if batches]
+
+
+def _sample_and_assign_folds(documents: Sequence[Document], labels: np.ndarray) -> _Sample:
+    """Choose evenly spaced candidates and texts within the limits, and give each text its fold."""
+    texts_by_label = group_by_label(documents, labels)
+    candidates = evenly_spaced(len(texts_by_label), MAX_CANDIDATES)
     texts: list[Document] = []
+    authors: list[int] = []
     folds: list[int] = []
-    authors, is_fair = [], []
+    has_other_works: list[bool] = []
     for author, label in enumerate(candidates):
-        own = [documents[at] for at in np.flatnonzero(labels == label).tolist()]
-        own = [own[at] for at in evenly_spaced(len(own), MOST_TEXTS // len(candidates))]
-        own = own if len(own) > 1 else split_evenly(own[0], 2)
-        works = number_keys(list(map(work_of, own)))
-        has_several = works.max() > 0
-        units = works if has_several else np.arange(len(own))
-        texts += own
-        authors += [author] * len(own)
-        is_fair += [has_several] * len(own)
-        # An author with a single sentence is in every fold's training texts.
-        folds += ((units * FOLDS // (units.max() + 1) + author + 1) % FOLDS).tolist() if len(own) > 1 else [-1]
-    return texts, np.array(authors), np.array(folds), np.array(is_fair)
+        available = texts_by_label[label]
+        chosen = [available[index] for index in evenly_spaced(len(available), MAX_TEXTS // len(candidates))]
+        if len(chosen) == 1:
+            chosen = split_evenly(chosen[0], 2)
+        works = number_keys([work_of(text) for text in chosen])
+        texts += chosen
+        authors += [author] * len(chosen)
+        folds += _folds_of_one_author(works, author)
+        has_other_works += [works.max() > 0] * len(chosen)
+    return _Sample(candidates, texts, np.array(authors), np.array(folds), np.array(has_other_works))
+
+
+def _folds_of_one_author(works: np.ndarray, author: int) -> list[int]:
+    """Return the fold of each of an author's texts, given the number of each text's work.
+
+    A fold is a run of neighbouring works. Neighbours often share a topic, so training on one and testing on the next
+    would overestimate accuracy. An author with only one work has runs of neighbouring texts instead.
+    """
+    if len(works) == 1:
+        # The author's only text was too short to be split, so it has to stay in training.
+        return [_NO_FOLD]
+    units = works if works.max() > 0 else np.arange(len(works))
+    runs = units * FOLDS // (units.max() + 1)
+    # Each author's runs start in the fold after the one in which that author is a stranger.
+    return ((runs + author + 1) % FOLDS).tolist()
+
+
+def _segments_to_test(texts: Sequence[Document], indices: np.ndarray) -> tuple[list[Document], np.ndarray]:
+    """Return evenly spaced segments of the texts at some indices, and the index in `texts` of each one's text."""
+    segments, positions = segment_texts([texts[index] for index in indices], LONG_SEGMENT_CHARS)
+    chosen = evenly_spaced(len(segments), MAX_TESTED_SEGMENTS)
+    return [segments[index] for index in chosen], indices[positions[chosen]]
+
+
+def _concatenate(batches: list[HeldOutScores]) -> HeldOutScores:
+    return HeldOutScores(
+        length=batches[0].length,
+        scores=np.concatenate([batch.scores for batch in batches]),
+        authors=np.concatenate([batch.authors for batch in batches]),
+        is_independent=np.concatenate([batch.is_independent for batch in batches]),
+    )

@@ -1,4 +1,8 @@
-"""Attribution across languages: the nearest candidate, once each language is standardised on other people's texts."""
+"""Attribution across languages: the nearest candidate, once each language is standardised on other people's texts.
+
+Those other people's texts are the background. It shows what is usual in each language, so that what remains of a
+text's vector is its author's style. The method is called adapted because its space is adapted to the background.
+"""
 
 import math
 from collections import defaultdict
@@ -9,56 +13,82 @@ import numpy as np
 from scipy.spatial.distance import pdist
 from sklearn.preprocessing import normalize
 
-from dtgrams.corpus.text.cleaning import as_documents
+from dtgrams.corpus.reader import as_documents
 from dtgrams.document import Document
-from dtgrams.methods.background.selection import (
-    Background,
-    background_sample,
-    group_by_language,
-    statistics_for,
-    statistics_source,
-    without_candidates,
-)
-from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, parser_of, statistics_of
+from dtgrams.methods.background.adapted_space import build_adapted_space
+from dtgrams.methods.background.selection import Background, group_by_language, without_candidates
+from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, LanguageStatistics, parser_of, statistics_of
 from dtgrams.methods.background.style_space import StyleSpace
 from dtgrams.methods.base import Attributor, means_by_label
-from dtgrams.methods.calibration.style_likeness import StyleLikeness
+from dtgrams.methods.calibration.style_shift import StyleDomainShift
 from dtgrams.methods.reasons import Reason
 
-# The distance between unit vectors that have nothing in common.
-_UNRELATED = math.sqrt(2)
+# The distance between two unit vectors that have nothing in common.
+_ORTHOGONAL_DISTANCE = math.sqrt(2)
 
 
-class _View(NamedTuple):
-    """The candidates, as texts in one language are compared with them."""
+class _ModelForLanguage(NamedTuple):
+    """Everything that is needed to attribute unknown texts in one language.
+
+    Attributes:
+        source: Where the space's statistics came from: "background", "shipped" or "training".
+        space: The space in which those texts are compared with the known ones.
+        centroids: A row for each candidate. A text's scores are its vector's dot products with these rows.
+        domain_shift: Measures how far a text differs in kind from the known texts.
+    """
 
     source: str
     space: StyleSpace
     centroids: np.ndarray
-    likeness: StyleLikeness
+    domain_shift: StyleDomainShift
 
 
-def equalise_centroid_spread(centroids: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Some candidates are near to many people, and would win too often. So all get one spread on others' rows."""
-    deviations = (others @ centroids.T).std(axis=0) + 1e-6
+def equalise_centroid_spread(centroids: np.ndarray, background_rows: np.ndarray) -> np.ndarray:
+    """Rescale the centroids so that each one's scores for the background texts have the same standard deviation.
+
+    Without this, a candidate who is near to many people (a hub) would win too often.
+    """
+    deviations = (background_rows @ centroids.T).std(axis=0) + 1e-6
     return centroids * (deviations.mean() / deviations)[:, None]
 
 
 class AdaptedClassifier(Attributor):
-    """The candidate whose mean style vector has the greatest cosine with the text's. It takes parsed texts.
+    """Attributes texts across languages, by the nearest centroid in a space of language-independent style features.
+
+    The features are patterns of syntax, function words and punctuation. Each language is z-scored by what is usual in
+    it, and the candidate whose mean vector has the greatest cosine with the text's vector wins. All texts must be
+    parsed first; see `Parser`.
 
     Args:
-        background: What shows what is usual in each language: parsed texts by other authors, or the result of
-            `read_reference`. By default, and if it lacks a language, the statistics shipped for the compact models.
-        blocks: The names of the style blocks to use, all by default.
-        standardise, whiten: Whether to take these steps. Whitening needs background texts with authors.
-        strict: Whether to refuse languages without statistics, or else to take the known texts' for them.
+        background: What shows what is usual in each language: parsed texts by people other than the candidates, or the
+            result of `read_reference`. If it is not given, or lacks one of the languages, the statistics that are
+            shipped for the compact models are used.
+        blocks: The names of the kinds of style feature to use, such as "function words". By default all are used.
+        standardise: Whether to z-score each language.
+        whiten: Whether to damp the directions in which texts by one author differ. This needs background texts that
+            have authors.
+        strict: What to do if there are no statistics for two languages that must be compared. If true, raise an error.
+            If false, use the known texts' statistics for both.
 
-    Example:
-        AdaptedClassifier().fit(english_texts, their_authors).predict(german_texts)
+    Attributes:
+        classes_: The candidates' names, sorted.
+        background_: The background, without any texts by the candidates.
+
+    Examples:
+        Learn two writers from English texts, and attribute a German text by each.
+
+        >>> names = ["A_One", "B_One", "A_Eins", "B_Eins"]
+        >>> texts = [dtgrams.read_corpus(f"tutorial/bilingual/{name}.txt")[0] for name in names]
+        >>> parsed = dtgrams.Parser(models="compact").transform(texts)
+        >>> english, german = parsed[:2], parsed[2:]
+        >>> classifier = dtgrams.AdaptedClassifier().fit(english, ["A", "B"])
+        >>> classifier.predict(german).tolist()
+        ['A', 'B']
+        >>> classifier.source(german[0])
+        'shipped'
     """
 
-    PIECE_CHARS = STYLE_SEGMENT_CHARS
+    SEGMENT_CHARS = STYLE_SEGMENT_CHARS
 
     def __init__(
         self,
@@ -74,62 +104,73 @@ class AdaptedClassifier(Attributor):
         self.whiten = whiten
         self.strict = strict
 
-    def fit(self, texts: Any, authors: Any) -> Self:
-        super().fit(texts, authors)
-        self.background_ = without_candidates(self.background or [], set(self.classes_.tolist()), as_documents(texts))
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the parsed known texts `X` and their authors `y`, and return the fitted classifier."""
+        documents = as_documents(X)
+        super().fit(documents, y)
+        self.background_ = without_candidates(self.background or [], set(self.classes_.tolist()), documents)
         return self
 
-    def is_transductive(self, texts: Sequence[Document]) -> bool:
-        """False: no text's result depends on the other texts under test."""
-        return False
-
-    def unlikeness(self, text: Document) -> float:
-        return self._view(text).likeness.unlikeness(text)
+    def domain_shift(self, text: Document) -> float:
+        """Return how far a parsed text differs in kind from the known texts, in standard deviations."""
+        return self._model_for(text).domain_shift.measure(text)
 
     def source(self, text: Document) -> str:
-        """Whose statistics a text is compared by: `background`, `shipped` or `training`."""
-        return self._view(text).source
+        """Return which statistics are used for a parsed text: "background", "shipped" or "training"."""
+        return self._model_for(text).source
 
     def _fit(self, documents: list[Document], labels: np.ndarray) -> None:
-        # Which grams count depends on the unknown text's language too, so the rest waits until that is seen.
-        self.known_, self.labels_ = documents, labels
-        self.views_: dict[tuple[str | None, str | None], _View] = {}
+        # The choice of features also depends on the unknown text's language, so the real work waits for that text.
+        self.known_ = documents
+        self.labels_ = labels
+        # The keys are the unknown texts' language and parser fingerprint.
+        self.models_by_language_: dict[tuple[str | None, str | None], _ModelForLanguage] = {}
 
     def _scores(self, documents: list[Document]) -> np.ndarray:
-        places = defaultdict(list)
-        for place, document in enumerate(documents):
-            places[document.language, document.parser].append(place)
+        indices_by_model = defaultdict(list)
+        for index, document in enumerate(documents):
+            indices_by_model[document.language, document.parser].append(index)
         scores = np.zeros((len(documents), len(self.classes_)))
-        for own in places.values():
-            view = self._view(documents[own[0]])
-            scores[own] = view.space.rows([documents[at] for at in own]) @ view.centroids.T
+        for indices in indices_by_model.values():
+            texts = [documents[index] for index in indices]
+            model = self._model_for(texts[0])
+            scores[indices] = model.space.rows(texts) @ model.centroids.T
         return scores
 
     def _reasons(self, documents: list[Document], first: int, second: int) -> Iterator[Reason]:
-        view = self._view(documents[0])
-        return view.space.reasons(documents, view.centroids[first] - view.centroids[second])
+        model = self._model_for(documents[0])
+        return model.space.reasons(documents, model.centroids[first] - model.centroids[second])
 
-    def _view(self, text: Document) -> _View:
-        key = text.language, text.parser
-        if key not in self.views_:
-            self.views_[key] = self._new_view(text)
-        return self.views_[key]
+    def _model_for(self, text: Document) -> _ModelForLanguage:
+        """Return the model for this text's language and parser, and build it if this is the first such text."""
+        key = (text.language, text.parser)
+        if key not in self.models_by_language_:
+            self.models_by_language_[key] = self._build_model(text)
+        return self.models_by_language_[key]
 
-    def _new_view(self, text: Document) -> _View:
-        parsers = {language: parser_of(texts) for language, texts in group_by_language([*self.known_, text]).items()}
-        source = statistics_source(self.background_, parsers)
-        if source is None and (len(parsers) == 1 or not self.strict):
-            source, statistics = "training", dict.fromkeys(parsers, statistics_of(self.known_))
-        else:
-            statistics = statistics_for(self.background_, parsers)
-        space = StyleSpace(statistics, self.blocks, self.standardise)
-        others = background_sample(self.background_, parsers)
-        if others and self.whiten:
-            space.whiten_by(others)
+    def _build_model(self, text: Document) -> _ModelForLanguage:
+        texts_by_language = group_by_language([*self.known_, text])
+        parsers = {language: parser_of(texts) for language, texts in texts_by_language.items()}
+
+        def training_statistics() -> dict[str, LanguageStatistics]:
+            return dict.fromkeys(parsers, statistics_of(self.known_))
+
+        # Within one language there is no difference of language to remove, so the known texts' statistics will do.
+        may_use_training = len(parsers) == 1 or not self.strict
+        space, source, background_texts = build_adapted_space(
+            self.background_,
+            parsers,
+            fallback=training_statistics if may_use_training else None,
+            blocks=self.blocks,
+            standardise=self.standardise,
+            whiten=self.whiten,
+        )
         centroids = normalize(means_by_label(space.rows(self.known_), self.labels_))
-        # Under statistics of another kind of text all candidates lie close together. Whoever is most of their own kind
-        # then leads for anyone's text, so a lead counts for less.
-        apart = min(1, pdist(centroids).mean() / _UNRELATED)
-        if others:
-            centroids = equalise_centroid_spread(centroids, space.rows(group_by_language(others)[str(text.language)]))
-        return _View(str(source), space, centroids * apart, StyleLikeness(space, self.known_, self.labels_))
+        # If the statistics come from another kind of text, all candidates lie close together, and the one who is most
+        # typical of their kind leads for anyone's text. A lead then means less, so all scores are scaled down.
+        separation = min(1, pdist(centroids).mean() / _ORTHOGONAL_DISTANCE)
+        if background_texts:
+            same_language = group_by_language(background_texts)[str(text.language)]
+            centroids = equalise_centroid_spread(centroids, space.rows(same_language))
+        domain_shift = StyleDomainShift(space, self.known_, self.labels_)
+        return _ModelForLanguage(source or "training", space, centroids * separation, domain_shift)

@@ -1,4 +1,7 @@
-"""The convolutional network of Shrestha et al. (2017), over a feature's sequence of grams."""
+"""The convolutional neural network of Shrestha et al. (2017), applied to a text's sequence of grams.
+
+A gram is one item of the chosen feature, such as a part-of-speech tag or a piece of a dependency tree.
+"""
 
 import numpy as np
 import torch
@@ -10,24 +13,60 @@ from dtgrams.features.grams import Grams
 from dtgrams.features.vectors.ids import Vector, count_ids, look_up
 from dtgrams.methods.base import Attributor
 
-WIDTHS = (3, 4, 5)
+FILTER_WIDTHS = (3, 4, 5)
+DROPOUT = 0.25
 
 
 class _Network(nn.Module):
-    def __init__(self, grams: int, authors: int, embedding: int, maps: int) -> None:
+    """An embedding layer, convolutions of several widths with max pooling over time, and a linear output layer."""
+
+    def __init__(self, vocabulary_size: int, authors: int, embedding_size: int, filters_per_width: int) -> None:
         super().__init__()
-        self.embed = nn.Sequential(nn.Embedding(grams + 1, embedding, padding_idx=0), nn.Dropout(0.25))
-        self.filters = nn.ModuleList(nn.Conv1d(embedding, maps, width) for width in WIDTHS)
-        self.output = nn.Linear(maps * len(WIDTHS), authors)
+        # Index 0 stands for padding and for unknown grams.
+        embedding = nn.Embedding(vocabulary_size + 1, embedding_size, padding_idx=0)
+        self.embed = nn.Sequential(embedding, nn.Dropout(DROPOUT))
+        self.convolutions = nn.ModuleList(
+            nn.Conv1d(embedding_size, filters_per_width, width) for width in FILTER_WIDTHS
+        )
+        self.output = nn.Linear(filters_per_width * len(FILTER_WIDTHS), authors)
 
     def forward(self, sequence: torch.Tensor) -> torch.Tensor:
-        """One text at a time: texts differ so much in length that padding would cost more than batching saves."""
-        embedded = self.embed(sequence).T
-        return self.output(torch.cat([each(embedded).max(dim=1).values.relu() for each in self.filters]))
+        """Return one text's logit for each author.
+
+        Texts are not batched. They differ so much in length that padding would cost more than batching saves.
+        """
+        embedded = self.embed(sequence).T  # (embedding size, grams)
+        pooled = [convolution(embedded).max(dim=1).values.relu() for convolution in self.convolutions]
+        return self.output(torch.cat(pooled))
 
 
 class CnnClassifier(Attributor):
-    """Embeddings, filters of width 3, 4 and 5, and the maximum over time. It reads a text's first `longest` grams."""
+    """Attributes texts with the convolutional neural network of Shrestha et al. (2017).
+
+    The network embeds a text's sequence of grams, applies filters of width 3, 4 and 5, and takes each filter's maximum
+    over the text. It is trained with Adam, and every candidate has the same total weight.
+
+    Args:
+        feature: What the sequence consists of, such as `upos-1` (part-of-speech tags), `pq-2-3-upos` or `char-2`.
+            Syntactic features need parsed texts; see `Parser`.
+        batch_size: The number of texts in each step of training.
+        epochs: The number of passes over the known texts.
+        embedding: The number of dimensions of a gram's embedding.
+        maps: The number of filters (feature maps) of each width.
+        longest: The number of grams that are read from the start of each text.
+        seed: The seed for the initial weights, the dropout and the order of the texts.
+
+    Attributes:
+        classes_: The candidates' names, sorted.
+        grams_: The ids of the grams that were seen in training, in ascending order.
+        network_: The trained PyTorch module.
+
+    Examples:
+        >>> known = ["so, so, so it goes", "Well! Well! It goes!"]
+        >>> classifier = dtgrams.CnnClassifier("char-2", epochs=50, embedding=16, maps=16)
+        >>> classifier.fit(known, ["ann", "bob"]).predict(["so, so it is"]).tolist()
+        ['ann']
+    """
 
     def __init__(
         self,
@@ -48,9 +87,11 @@ class CnnClassifier(Attributor):
         self.seed = seed
 
     def _fit(self, documents: list[Document], labels: np.ndarray) -> None:
-        self.grams_ = count_ids(np.concatenate([self._ids(each) for each in documents])).ids
-        sequences, targets = [self._sequence(each) for each in documents], torch.as_tensor(labels)
-        weights = compute_sample_weight("balanced", labels).tolist()
+        self.grams_ = count_ids(np.concatenate([self._gram_ids(document) for document in documents])).ids
+        sequences = [self._sequence(document) for document in documents]
+        targets = torch.as_tensor(labels)
+        sample_weights = compute_sample_weight("balanced", labels).tolist()
+        # Forking keeps the seed from changing the caller's random numbers.
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self.seed)
             self.network_ = _Network(len(self.grams_), len(self.classes_), self.embedding, self.maps)
@@ -58,20 +99,22 @@ class CnnClassifier(Attributor):
             for _ in range(self.epochs):
                 for batch in torch.randperm(len(documents)).split(self.batch_size):
                     optimizer.zero_grad()
-                    for place in batch:
-                        loss = nn.functional.cross_entropy(self.network_(sequences[place]), targets[place])
-                        (loss * weights[place] / len(batch)).backward()
+                    for index in batch:
+                        loss = nn.functional.cross_entropy(self.network_(sequences[index]), targets[index])
+                        (loss * sample_weights[index] / len(batch)).backward()
                     optimizer.step()
         self.network_.eval()
 
     def _scores(self, documents: list[Document]) -> np.ndarray:
         with torch.inference_mode():
-            return torch.stack([self.network_(self._sequence(each)) for each in documents]).numpy()
+            return torch.stack([self.network_(self._sequence(document)) for document in documents]).numpy()
 
-    def _ids(self, document: Document) -> np.ndarray:
+    def _gram_ids(self, document: Document) -> np.ndarray:
         return Grams(document).ids(self.feature)[: self.longest]
 
     def _sequence(self, document: Document) -> torch.Tensor:
-        """Grams that training never saw, and padding, are 0."""
-        numbers = look_up(Vector(self.grams_, np.arange(1, len(self.grams_) + 1)), self._ids(document))
-        return torch.as_tensor(np.pad(numbers, (0, max(0, max(WIDTHS) - len(numbers)))))
+        """Return a text's grams as embedding indices, padded to the widest filter. Unknown grams and padding are 0."""
+        index_of_gram = Vector(self.grams_, np.arange(1, len(self.grams_) + 1))
+        indices = look_up(index_of_gram, self._gram_ids(document))
+        padding = max(0, max(FILTER_WIDTHS) - len(indices))
+        return torch.as_tensor(np.pad(indices, (0, padding)))

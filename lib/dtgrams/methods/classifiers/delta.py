@@ -1,4 +1,7 @@
-"""Attribution by Delta: the candidate whose frequent words are nearest to the text's."""
+"""Attribution by Burrows's Delta and its relatives: the candidate whose word frequencies are nearest to the text's.
+
+What is counted is usually words, but it may be the grams of any feature, such as runs of four characters.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,10 +15,12 @@ from dtgrams.features.names import WORDS
 from dtgrams.features.segments import LONG_SEGMENT_CHARS, check_sample, flatten_segments, word_samples
 from dtgrams.features.vectors.frequent import (
     DEFAULT_WORDS,
+    ZScores,
     check_vocabulary,
     most_frequent,
     relative_frequencies,
-    sizes,
+    total_counts,
+    weighted_moments,
 )
 from dtgrams.features.vectors.ids import Vector
 from dtgrams.methods.base import Attributor, means_by_label
@@ -24,7 +29,19 @@ from dtgrams.methods.reasons import Reason, strongest_reasons
 
 
 class FrequentWords:
-    """The known texts' most frequent grams. `weights` sum to 1, and say how much each text counts."""
+    """The most frequent words of the known texts, with the mean and standard deviation of each one's frequency.
+
+    Args:
+        known: The known texts.
+        weights: How much each known text counts. They sum to 1.
+        words: How many words to keep.
+        feature: What is counted, if not words.
+        culling: The percentage of the known texts that a word must occur in.
+
+    Attributes:
+        ids: The words' ids, the most frequent first.
+        z_scores: Their means and standard deviations.
+    """
 
     def __init__(
         self,
@@ -34,45 +51,51 @@ class FrequentWords:
         feature: str = WORDS,
         culling: float = 0,
     ) -> None:
-        self.feature, counts = feature, [counts_of(each, feature) for each in known]
+        self.feature = feature
+        counts = [counts_of(document, feature) for document in known]
         self.ids = most_frequent(counts, words, culling, weights)
-        frequencies = relative_frequencies(counts, self.ids)
-        self.mean = weights @ frequencies
-        # Among very few texts a word can seem to vary less than chance alone would make it.
-        by_chance = self.mean * (weights @ (1 / sizes(counts))) / 2
-        self.deviation = np.sqrt(np.maximum(weights @ (frequencies - self.mean) ** 2, by_chance))
+        mean, variance = weighted_moments(relative_frequencies(counts, self.ids), weights)
+        # Among very few texts a word can seem to vary less than chance alone would make it. So its variance is at
+        # least half of what Poisson sampling gives, which is the mean frequency over the length of the text.
+        min_variance = mean * (weights @ (1 / total_counts(counts))) / 2
+        self.z_scores = ZScores(mean, np.sqrt(np.maximum(variance, min_variance)))
 
-    def measures(self, documents: Sequence[Document]) -> tuple[np.ndarray, np.ndarray]:
-        """Their relative frequencies and z-scores."""
-        frequencies = relative_frequencies([counts_of(each, self.feature) for each in documents], self.ids)
-        return frequencies, (frequencies - self.mean) / self.deviation
+    def frequencies(self, documents: Sequence[Document]) -> np.ndarray:
+        """Return the words' relative frequencies, with a row for each text."""
+        return relative_frequencies([counts_of(document, self.feature) for document in documents], self.ids)
 
-    def rows(self, documents: Sequence[Document]) -> np.ndarray:
-        """Unit vectors of z-scores."""
-        return normalize(self.measures(documents)[1])
-
-    def reasons(self, parts: np.ndarray) -> Iterator[Reason]:
-        return strongest_reasons(FeatureBlock(self.feature), Vector(self.ids, parts))
+    def unit_vectors(self, documents: Sequence[Document]) -> np.ndarray:
+        """Return the words' z-scores, with an L2-normalised row for each text."""
+        return normalize(self.z_scores.transform(self.frequencies(documents)))
 
 
 class DeltaClassifier(Attributor):
-    """The candidate whose mean profile is nearest to the text. With words or characters it needs no parser.
+    """Attributes texts within one language, by Burrows's Delta or a related distance over the most frequent words.
+
+    Each candidate's profile is the mean of their samples, and the candidate with the nearest profile wins. Words and
+    characters need no parser.
 
     Args:
         words: How many of the most frequent words, or other grams, to use.
         distance: `cosine`, `burrows`, `eder`, `argamon`, `simple` or `minmax`.
         feature: What is counted, such as `words`, `char-4` or `pq-2-3-upos`.
-        culling: The percentage of the known samples that a word must be in.
-        sample: The number of words in the samples that long texts are cut into, or 0 for whole texts.
-            By default a sample has 6,000 characters.
+        culling: The percentage of the known samples that a word must occur in.
+        sample: The number of words in the samples that long texts are cut into, or 0 to keep texts whole. By default
+            a sample has about 6,000 characters.
 
-    Example:
+    Attributes:
+        classes_: The candidates' names, sorted.
+        frequent_words_: The words that were chosen, with their means and standard deviations.
+        profiles_: A row for each candidate and a column for each of those words.
+
+    Examples:
         >>> known = ["upon the hill, upon the sea", "on a hill, on a sea"]
-        >>> DeltaClassifier(distance="burrows").fit(known, ["ann", "bob"]).predict(["on a lake"])
-        array(['bob'], dtype='<U3')
+        >>> classifier = dtgrams.DeltaClassifier(distance="burrows").fit(known, ["ann", "bob"])
+        >>> classifier.predict(["on a lake"]).tolist()
+        ['bob']
     """
 
-    PIECE_CHARS = LONG_SEGMENT_CHARS
+    SEGMENT_CHARS = LONG_SEGMENT_CHARS
 
     def __init__(
         self,
@@ -88,31 +111,47 @@ class DeltaClassifier(Attributor):
         self.culling = culling
         self.sample = sample
 
-    def _pieces(self, documents: Sequence[Document]) -> tuple[list[Document], np.ndarray]:
+    def _segments(self, documents: Sequence[Document]) -> tuple[list[Document], np.ndarray]:
         check_sample(self.sample)
         if self.sample is None:
-            return super()._pieces(documents)
-        return flatten_segments([word_samples(each, self.sample) for each in documents])
+            return super()._segments(documents)
+        return flatten_segments([word_samples(document, self.sample) for document in documents])
 
     def _fit(self, documents: list[Document], labels: np.ndarray) -> None:
         check_vocabulary(self.words, self.culling)
         self.distance_ = distance_named(self.distance)
-        self.space_ = FrequentWords(documents, self.distance_.weights(labels), self.words, self.feature, self.culling)
+        sample_weights = self.distance_.weights(labels)
+        self.frequent_words_ = FrequentWords(documents, sample_weights, self.words, self.feature, self.culling)
         self.profiles_ = means_by_label(self._rows(documents), labels)
 
     def _scores(self, documents: list[Document]) -> np.ndarray:
         distances = self.distance_.between(self._rows(documents), self.profiles_)
-        return 1 - distances / self._units(distances)
+        return 1 - distances / self._distance_scales(distances)
 
     def _reasons(self, documents: list[Document], first: int, second: int) -> Iterator[Reason]:
-        rows, parts = self._rows(documents), self.distance_.parts
-        gaps = [parts(row, self.profiles_[second]) - parts(row, self.profiles_[first]) for row in rows]
-        return self.space_.reasons(np.mean(gaps / self._units(self.distance_.between(rows, self.profiles_)), axis=0))
+        rows = self._rows(documents)
+        # A word favours `first` by as much as it adds to the distance from `second` beyond the distance from `first`.
+        differences = []
+        for row in rows:
+            from_first = self.distance_.contributions(row, self.profiles_[first])
+            from_second = self.distance_.contributions(row, self.profiles_[second])
+            differences.append(from_second - from_first)
+        scales = self._distance_scales(self.distance_.between(rows, self.profiles_))
+        contributions = np.mean(np.array(differences) / scales, axis=0)
+        words = self.frequent_words_
+        return strongest_reasons(FeatureBlock(words.feature), Vector(words.ids, contributions))
 
     def _rows(self, documents: list[Document]) -> np.ndarray:
-        return self.distance_.rows(*self.space_.measures(documents))
+        """Return a row for each text, in the form that the distance compares."""
+        frequencies = self.frequent_words_.frequencies(documents)
+        return self.distance_.rows(frequencies, self.frequent_words_.z_scores.transform(frequencies))
 
-    def _units(self, distances: np.ndarray) -> np.ndarray:
-        """But for the cosine, a short or odd text is far from everyone, so a distance counts against their mean."""
-        means = distances.mean(axis=1, keepdims=True)
-        return np.ones_like(means) if self.distance_.is_cosine else np.maximum(means, 1e-300)
+    def _distance_scales(self, distances: np.ndarray) -> np.ndarray:
+        """Return what each text's distances are divided by, as a column.
+
+        A short or odd text is far from every candidate, so its distances count relative to their mean. The cosine
+        distance does not have this fault, and is left as it is.
+        """
+        if self.distance_.is_cosine:
+            return np.ones((len(distances), 1))
+        return np.maximum(distances.mean(axis=1, keepdims=True), 1e-300)

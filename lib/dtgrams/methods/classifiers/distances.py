@@ -1,82 +1,101 @@
-"""Burrows's Delta and its relatives, between rows of relative frequencies. Each is scaled as in the R package stylo."""
+"""Burrows's Delta and related distances between texts. Each is scaled as in the R package stylo.
+
+A text is a row of the relative frequencies of the most frequent words, or of their z-scores.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn.preprocessing import normalize
 
 from dtgrams.errors import SettingsError
 
-_FEW_SAMPLES = 3
+# For the cosine, a candidate with k samples has the total weight k / (k + this) in the z-scores.
+_WEIGHT_SHRINKAGE_SAMPLES = 3
 
 
 @dataclass(frozen=True)
 class Distance:
-    """One distance between texts.
+    """One distance between texts, as a transformation of their rows followed by a standard metric.
 
     Attributes:
-        metric: SciPy's name for it, once the rows are prepared.
-        standardised: Whether it takes z-scores, and not the frequencies themselves.
-        prepare: What else is done to the rows. Their columns come by falling frequency.
+        label: The distance's name in reports.
+        metric: SciPy's name for the metric.
+        standardised: Whether the distance takes z-scores. Otherwise it takes the relative frequencies themselves.
+        transform: What is done to the rows before the metric. Their columns must start with the most frequent word.
     """
 
     label: str
     metric: str
     standardised: bool
-    prepare: Callable[[np.ndarray], np.ndarray]
+    transform: Callable[[np.ndarray], np.ndarray]
 
     @property
     def is_cosine(self) -> bool:
         return self.metric == "cosine"
 
     def weights(self, labels: np.ndarray) -> np.ndarray:
-        """How much each known sample counts in the z-scores, by its candidate. They sum to 1.
+        """Return how much each known sample should count in the means and deviations of the z-scores.
 
-        An angle is taken from the mean, and if that were the most prolific candidate's, they would have no direction.
-        So for the cosine candidates count alike, but for those with very few samples, whose mean is mostly noise.
+        `labels` has the number of each sample's candidate. The weights sum to 1.
+
+        The cosine measures angles around the mean. If one candidate's many samples set that mean, the candidate would
+        lie at the origin and have no direction. So for the cosine all candidates count about equally, except those with
+        very few samples, whose mean is mostly noise. For other distances all samples count equally.
         """
-        weights = 1 / (np.bincount(labels)[labels] + _FEW_SAMPLES) if self.is_cosine else np.ones(len(labels))
+        if self.is_cosine:
+            weights = 1 / (np.bincount(labels)[labels] + _WEIGHT_SHRINKAGE_SAMPLES)
+        else:
+            weights = np.ones(len(labels))
         return weights / weights.sum()
 
     def rows(self, frequencies: np.ndarray, z_scores: np.ndarray) -> np.ndarray:
-        return self.prepare(z_scores if self.standardised else frequencies)
+        """Return the rows that `between` takes, given the same texts' relative frequencies and z-scores."""
+        return self.transform(z_scores if self.standardised else frequencies)
 
     def between(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """The cosine distance from a mean of rows is the mean of the distances from each."""
+        """Return the distance from each left row to each right row. Both come from `rows`, or are means of such."""
         if self.is_cosine:
+            # A mean of unit rows is not normalised again, so the distance to it is the mean of the distances to them.
             return np.maximum(1 - left @ right.T, 0)
-        found = np.nan_to_num(cdist(left, right, self.metric))
-        # One minus the ratio of the sums of minima and maxima follows from Bray and Curtis's measure.
-        return 2 * found / (1 + found) if self.metric == "braycurtis" else found
+        distances = np.nan_to_num(cdist(left, right, self.metric))
+        if self.metric == "braycurtis":
+            # This turns the Bray-Curtis dissimilarity into the min-max distance, 1 - sum(minima) / sum(maxima).
+            return 2 * distances / (1 + distances)
+        return distances
 
-    def parts(self, row: np.ndarray, other: np.ndarray) -> np.ndarray:
-        """Each column's part in the distance between two rows, but for the cosine's constant 1."""
+    def contributions(self, row: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """Split the distance between two rows into a part for each column.
+
+        The parts add up to the distance. For the cosine they add up to the distance minus 1.
+        """
         if self.is_cosine:
             return -row * other
-        gaps = np.abs(row - other) ** (2 if self.metric == "euclidean" else 1)
-        return gaps / (gaps.sum() or 1) * self.between(row[None], other[None])[0, 0]
+        exponent = 2 if self.metric == "euclidean" else 1
+        differences = np.abs(row - other) ** exponent
+        shares = differences / (differences.sum() or 1)
+        return shares * self.between(row[None], other[None])[0, 0]
 
 
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-300)
-
-
-def _averaged(rows: np.ndarray) -> np.ndarray:
+def _divide_by_word_count(rows: np.ndarray) -> np.ndarray:
     return rows / rows.shape[1]
 
 
-def _by_rank(rows: np.ndarray) -> np.ndarray:
-    return rows * (np.arange(rows.shape[1], 0, -1) + 1) / rows.shape[1]
+def _weight_by_rank(rows: np.ndarray) -> np.ndarray:
+    """Apply Eder's weights: among n words, the word of rank r is multiplied by (n - r + 2) / n."""
+    words = rows.shape[1]
+    return rows * (np.arange(words, 0, -1) + 1) / words
 
 
 DISTANCES = {
-    "cosine": Distance("Cosine Delta", "cosine", True, _unit),
-    "burrows": Distance("Burrows's Delta", "cityblock", True, _averaged),
-    "eder": Distance("Eder's Delta", "cityblock", True, _by_rank),
-    "argamon": Distance("Argamon's Delta", "euclidean", True, _averaged),
-    "simple": Distance("Eder's Simple distance", "cityblock", False, np.sqrt),
-    "minmax": Distance("the min-max distance", "braycurtis", False, np.asarray),
+    "cosine": Distance("Cosine Delta", "cosine", standardised=True, transform=normalize),
+    "burrows": Distance("Burrows's Delta", "cityblock", standardised=True, transform=_divide_by_word_count),
+    "eder": Distance("Eder's Delta", "cityblock", standardised=True, transform=_weight_by_rank),
+    "argamon": Distance("Argamon's Delta", "euclidean", standardised=True, transform=_divide_by_word_count),
+    "simple": Distance("Eder's Simple distance", "cityblock", standardised=False, transform=np.sqrt),
+    "minmax": Distance("the min-max distance", "braycurtis", standardised=False, transform=np.asarray),
 }
 
 

@@ -1,4 +1,9 @@
-"""Attribution by the similarity of integrated syntactic graphs."""
+"""Attribution by the similarity of integrated syntactic graphs (Gómez-Adorno et al. 2016).
+
+Such a graph merges the dependency trees of all the sentences in one or more texts. It is described by the shortest path
+from its root to each node, and those paths are stored as one sparse vector. A feature set says what the nodes are and
+what is counted along a path.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -11,44 +16,75 @@ from dtgrams.features.graphs.synonyms import wordnet_synonyms
 from dtgrams.features.names import DEFAULT_FEATURE_SET
 from dtgrams.features.vectors.ids import Vector
 from dtgrams.features.vectors.products import dot_products
-from dtgrams.methods.base import Attributor
+from dtgrams.methods.base import Attributor, group_by_label
 
 # The documents that are merged into one graph.
 Profile = Sequence[Document]
-# Texts, profiles, feature set and WordNet folder in; a row of similarities for each text out.
+# A function with the parameters and the result of `similarities`, such as one that does the work on Spark.
 Compare = Callable[[Sequence[Document], Sequence[Profile], str, str | None], np.ndarray]
 
 
 def graph_vector(profile: Profile, feature_set: str, wordnet: str | None = None) -> Vector:
-    def build() -> Vector:
-        return path_vector(
-            [each.trees for each in profile], feature_set, wordnet_synonyms(wordnet) if wordnet else None
-        )
+    """Return the path vector of the graph of some parsed texts. With a WordNet folder, synonyms are added as nodes."""
 
-    return profile[0].once(("graph", feature_set, wordnet), build) if len(profile) == 1 else build()
+    def build() -> Vector:
+        parses = [document.trees for document in profile]
+        synonyms = wordnet_synonyms(wordnet) if wordnet else None
+        return path_vector(parses, feature_set, synonyms)
+
+    if len(profile) == 1:
+        return profile[0].once(("graph", feature_set, wordnet), build)
+    return build()
 
 
 def similarities(
     texts: Sequence[Document], profiles: Sequence[Profile], feature_set: str, wordnet: str | None = None
 ) -> np.ndarray:
-    """Every text against every profile: the sum of path cosines over the end nodes that both graphs have."""
-    left = [graph_vector([text], feature_set, wordnet) for text in texts]
-    return dot_products(left, [graph_vector(profile, feature_set, wordnet) for profile in profiles])
+    """Return the similarity of each text's graph (rows) to each profile's graph (columns).
+
+    The similarity is a sum over the nodes that both graphs have, of the cosine between their two paths to that node.
+    """
+    text_vectors = [graph_vector([text], feature_set, wordnet) for text in texts]
+    profile_vectors = [graph_vector(profile, feature_set, wordnet) for profile in profiles]
+    return dot_products(text_vectors, profile_vectors)
 
 
-def split_profiles(groups: Sequence[Profile], by: str) -> tuple[list[Profile], np.ndarray]:
-    """The graphs to build for groups of known texts, and where each group's graphs start."""
-    if by not in ("profile", "instance"):
-        raise SettingsError(f"by must be 'profile' or 'instance', not '{by}'")
+def split_profiles(texts_by_author: Sequence[Profile], by: str) -> tuple[list[Profile], np.ndarray]:
+    """Return the profiles to build graphs of, and the index of each author's first profile.
+
+    If `by` is "profile", all of an author's texts make one graph. If it is "instance", each text makes one.
+    """
     if by == "profile":
-        return list(groups), np.arange(len(groups))
-    return [[each] for group in groups for each in group], np.cumsum([0, *map(len, groups)])[:-1]
+        return list(texts_by_author), np.arange(len(texts_by_author))
+    if by == "instance":
+        profiles: list[Profile] = [[text] for texts in texts_by_author for text in texts]
+        counts = [len(texts) for texts in texts_by_author]
+        return profiles, np.cumsum([0, *counts])[:-1]
+    raise SettingsError(f"by must be 'profile' or 'instance', not '{by}'")
 
 
 class GraphClassifier(Attributor):
-    """The author of the most similar graph: one for each author (`profile`) or each known text (`instance`).
+    """Attributes texts by the similarity of integrated syntactic graphs (Gómez-Adorno et al. 2016).
 
-    `wordnet` is a WordNet folder, and turns synonym expansion on.
+    The dependency trees of a text are merged into one graph, and graphs are compared by their shortest paths. The
+    author of the most similar known graph wins. All texts must be parsed first; see `Parser`.
+
+    Args:
+        feature_set: What the nodes are and what a path counts: `MorSyn`, `LemFreq`, `LemFreqLexMor`,
+            `LemFreqLexMorVocSuf` or `Wordless`.
+        by: `profile` to build one graph of all of an author's texts, or `instance` to build one for each known text.
+        wordnet: A WordNet folder. If it is given, each word's synonyms are added to the graph.
+
+    Attributes:
+        classes_: The candidates' names, sorted.
+        vectors_: The path vector of each known graph, ordered by candidate.
+        starts_: The index in `vectors_` of each candidate's first graph.
+
+    Examples:
+        >>> texts = ["The old cat sleeps in the garden.", "We quickly sold our house.", "The cat eats in the garden."]
+        >>> *known, unknown = dtgrams.Parser(models="compact", language="en").transform(texts)
+        >>> dtgrams.GraphClassifier().fit(known, ["ann", "bob"]).predict([unknown]).tolist()
+        ['ann']
     """
 
     def __init__(self, feature_set: str = DEFAULT_FEATURE_SET, by: str = "profile", wordnet: str | None = None) -> None:
@@ -57,11 +93,12 @@ class GraphClassifier(Attributor):
         self.wordnet = wordnet
 
     def _fit(self, documents: list[Document], labels: np.ndarray) -> None:
-        groups = [[documents[place] for place in np.flatnonzero(labels == label)] for label in range(labels.max() + 1)]
-        profiles, self.starts_ = split_profiles(groups, self.by)
+        profiles, self.starts_ = split_profiles(group_by_label(documents, labels), self.by)
         self.vectors_ = [graph_vector(profile, self.feature_set, self.wordnet) for profile in profiles]
 
     def _scores(self, documents: list[Document]) -> np.ndarray:
-        """On a logarithmic scale, where the gap between two candidates doesn't grow with the text's length."""
-        vectors = [graph_vector([each], self.feature_set, self.wordnet) for each in documents]
-        return np.log1p(np.maximum.reduceat(dot_products(vectors, self.vectors_), self.starts_, axis=1))
+        vectors = [graph_vector([document], self.feature_set, self.wordnet) for document in documents]
+        graph_similarities = dot_products(vectors, self.vectors_)
+        best_of_each_candidate = np.maximum.reduceat(graph_similarities, self.starts_, axis=1)
+        # On a logarithmic scale, the gap between two candidates does not grow with the text's length.
+        return np.log1p(best_of_each_candidate)

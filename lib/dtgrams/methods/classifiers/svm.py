@@ -1,38 +1,58 @@
-"""scikit-learn's `LinearSVC`, solved exactly from dot products.
+"""The linear support vector machine of scikit-learn's `LinearSVC`, solved exactly from the texts' dot products.
 
-A trial has far fewer documents than grams, and all trials of a feature can share one matrix of dot products.
+This is faster than `LinearSVC` for the pipeline's evaluation. Each of its many fits has far fewer texts than features,
+and all the fits of one feature can share one matrix of dot products.
 """
-
-from itertools import count
 
 import numpy as np
 
 _TOLERANCE = 1e-10
-_BOLD_STEPS = 25
+_MAX_BLOCK_PIVOTS = 25
 
 
 def svm_coefficients(kernel: np.ndarray, labels: np.ndarray, c: float) -> np.ndarray:
-    """One-against-rest with squared hinge loss. A text's scores are (its dot products + 1) @ the result.
+    """Fit a one-against-rest SVM with squared hinge loss, and return its dual coefficients.
 
-    `labels` count from 0. The 1 is the intercept, which LinearSVC also treats as a feature.
+    The result has a row for each training text and a column for each class. A text's scores are
+    `(its dot products with the training texts + 1) @ coefficients`. The 1 is the intercept, which `LinearSVC` also
+    treats as a constant feature.
+
+    Args:
+        kernel: The dot products between all the training texts.
+        labels: The class of each text, counted from 0.
+        c: The inverse of the regularisation strength, as in `LinearSVC`.
     """
     inverse = np.linalg.inv(kernel + 1 + np.eye(len(kernel)) / (2 * c))
-    signs = np.where(labels == np.arange(labels.max() + 1)[:, None], 1.0, -1.0)
-    return np.column_stack([_solve(inverse, sign) for sign in signs])
+    classes = np.arange(labels.max() + 1)
+    targets_by_class = np.where(labels == classes[:, None], 1.0, -1.0)
+    return np.column_stack([_solve_dual(inverse, targets) for targets in targets_by_class])
 
 
-def _solve(inverse: np.ndarray, sign: np.ndarray) -> np.ndarray:
-    """Start with every text a support vector, and hold at zero those that lie beyond the margin."""
-    coefficients = free = inverse @ sign
-    held, beyond = np.zeros(len(sign), dtype=bool), np.zeros(0)
-    steps = count()
+def _solve_dual(inverse: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Solve the dual problem for one class by block principal pivoting, an active-set method.
+
+    `inverse` is the inverse of the regularised kernel, and `targets` are 1 or -1. At first every text is a support
+    vector. A text whose coefficient gets the wrong sign is clamped to 0, and is released again if it then lies inside
+    the margin. The solution is optimal once no text needs to change sides.
+    """
+    unconstrained = inverse @ targets
+    coefficients = unconstrained
+    is_clamped = np.zeros(len(targets), dtype=bool)
+    # Each clamped text's score minus its target. It has the target's sign if the text lies beyond the margin.
+    surplus = np.zeros(0)
+    pivots = 0
     while True:
-        misplaced = coefficients * sign < -_TOLERANCE
-        misplaced[held] = beyond * sign[held] < -_TOLERANCE
-        if not misplaced.any():
+        must_switch = coefficients * targets < -_TOLERANCE
+        must_switch[is_clamped] = surplus * targets[is_clamped] < -_TOLERANCE
+        if not must_switch.any():
             return coefficients
-        # Moving all at once nearly always ends in a few steps; moving the first alone is sure to end (Murty's rule).
-        held[misplaced if next(steps) < _BOLD_STEPS else misplaced.argmax()] ^= True
-        columns = inverse[:, held]
-        beyond = np.linalg.solve(columns[held], -free[held])
-        coefficients = free + columns @ beyond
+        if pivots < _MAX_BLOCK_PIVOTS:
+            # Switching all of them at once nearly always ends in a few steps, but may cycle.
+            is_clamped[must_switch] ^= True
+        else:
+            # Switching only the first is sure to end (Murty's rule).
+            is_clamped[must_switch.argmax()] ^= True
+        pivots += 1
+        clamped_columns = inverse[:, is_clamped]
+        surplus = np.linalg.solve(clamped_columns[is_clamped], -unconstrained[is_clamped])
+        coefficients = unconstrained + clamped_columns @ surplus

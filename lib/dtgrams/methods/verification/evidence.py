@@ -1,4 +1,8 @@
-"""A problem's raw scores, each measured against other people's texts."""
+"""The raw scores of a verification problem, before they are calibrated into a likelihood ratio.
+
+A problem has two sides: one author's known texts, and a questioned text. Each score measures the two sides' similarity
+against references, which are texts by other people.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
@@ -10,84 +14,116 @@ from dtgrams.corpus.pan.verification_problems import Problem
 from dtgrams.document import Document
 from dtgrams.features import surface
 from dtgrams.features.segments import segment_texts
+from dtgrams.features.vectors.ids import Vector
 from dtgrams.hashing import seed_of
-from dtgrams.methods.background.selection import background_sample, group_by_language, statistics_for
+from dtgrams.methods.background.adapted_space import build_adapted_space
+from dtgrams.methods.background.selection import Background, background_sample, group_by_language
 from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, BackgroundStatistics, parser_of
-from dtgrams.methods.background.style_space import StyleSpace
 from dtgrams.methods.base import means_by_label
-from dtgrams.methods.classifiers.standardised import Standardised
+from dtgrams.methods.classifiers.standardised import SparseStandardiser
 from dtgrams.methods.reasons import Reason
-from dtgrams.methods.verification.impostors import Lineup
+from dtgrams.methods.verification.impostors import Impostors
 from dtgrams.methods.verification.lambdag import lambda_g, token_reasons
 from dtgrams.methods.verification.references import AllowedReferences, ReferenceSet
 
 
-class Scores(NamedTuple):
-    """By kind, and a function that gives the grams behind the weightiest kind."""
+class RawScores(NamedTuple):
+    """The scores of one problem.
+
+    Attributes:
+        values: Each score, by the name of its kind.
+        reasons: A function that returns the patterns behind the most important score. By default there are none.
+    """
 
     values: dict[str, float]
     reasons: Callable[[], Iterable[Reason]] = list
 
 
-class WithinLanguage:
-    """`lambdag`, `impostors`, `lead` and `masked`, against the references of one language."""
+class WithinLanguageScorer:
+    """Scores problems whose texts are all in the language of one set of references.
 
-    def __init__(self, shelf: ReferenceSet) -> None:
-        self.lineup = Lineup(shelf.texts)
-        self.common = surface.common_words(text.text for text in shelf.texts)
-        self.masked, self.masked_rows = Standardised.fit(self._masked_counts(shelf.texts))
+    The kinds of score are `impostors` and `lead` from the impostors method, `lambdag` from LambdaG, and `masked`. The
+    last compares character n-grams after all but the commonest words are starred out, which hides the topic.
+    """
 
-    def scores(self, problem: Problem, usable: AllowedReferences, kinds: Collection[str]) -> Scores:
-        seed, values = seed_of([text.text for text in problem.texts]), {}
-        values["impostors"], values["lead"] = self.lineup.scores(problem.known, problem.unknown, usable.places, seed)
+    def __init__(self, references: ReferenceSet) -> None:
+        self.impostors = Impostors(references.texts)
+        self.common_words = surface.common_words(text.text for text in references.texts)
+        self.standardiser, self.reference_rows = SparseStandardiser.fit(self._masked_counts(references.texts))
+
+    def scores(self, problem: Problem, allowed: AllowedReferences, kinds: Collection[str]) -> RawScores:
+        """Return a problem's scores. `masked` and `lambdag` are computed only if they are among `kinds`."""
+        # Seeding by the texts gives a problem the same answer whichever other problems come with it.
+        seed = seed_of([text.text for text in problem.texts])
+        values = {}
+        values["impostors"], values["lead"] = self.impostors.scores(
+            problem.known, problem.unknown, allowed.indices, seed
+        )
         if "masked" in kinds:
-            rows = self.masked.rows(self._masked_counts(problem.texts))
-            others = self.masked.cosines(rows, self.masked_rows)[:, usable.places]
-            values["masked"] = _lead(
-                self.masked.cosines(rows[:1], rows[1:]).mean(), [others[0], others[1:].mean(axis=0)]
-            )
+            values["masked"] = self._masked_score(problem, allowed)
         if "lambdag" not in kinds:
-            return Scores(values)
-        ratios = lambda_g(problem.known, problem.unknown, [usable.shelf.texts[at] for at in usable.places], seed)
-        return Scores(values | {"lambdag": float(ratios.mean())}, partial(token_reasons, problem.unknown, ratios))
+            return RawScores(values)
+        token_log_ratios = lambda_g(problem.known, problem.unknown, allowed.texts, seed)
+        values["lambdag"] = float(token_log_ratios.mean())
+        return RawScores(values, partial(token_reasons, problem.unknown, token_log_ratios))
 
-    def _masked_counts(self, texts: Sequence[Document]) -> list:
-        return [surface.masked(text.text, self.common).counts() for text in texts]
+    def _masked_score(self, problem: Problem, allowed: AllowedReferences) -> float:
+        # The first row is the questioned text's, and the rest are the known texts'.
+        rows = self.standardiser.rows(self._masked_counts([problem.unknown, *problem.known]))
+        between_sides = self.standardiser.cosines(rows[:1], rows[1:]).mean()
+        with_references = self.standardiser.cosines(rows, self.reference_rows)[:, allowed.indices]
+        return _s_norm(between_sides, [with_references[0], with_references[1:].mean(axis=0)])
+
+    def _masked_counts(self, texts: Sequence[Document]) -> list[Vector]:
+        return [surface.masked(text.text, self.common_words).counts() for text in texts]
 
 
-class AcrossLanguages:
-    """`style`: the adapted method's cosine. `background` must not have the problem's own author in it."""
+class CrossLanguageScorer:
+    """Scores problems whose two sides are in different languages. Its one score, `style`, is a cosine in style space.
+
+    Args:
+        problem: A problem that has the languages and the parsers for which the space is built.
+        background: Texts by other people, which show what is usual in each language. None may be by the problem's
+            own author.
+        statistics: What is usual in each language, for when `background` has too few texts.
+    """
 
     def __init__(
         self, problem: Problem, background: Sequence[Document], statistics: BackgroundStatistics | None
     ) -> None:
         parsers = {language: parser_of(texts) for language, texts in group_by_language(problem.texts).items()}
-        others = background_sample(background, parsers)
-        self.space = StyleSpace(statistics_for(others or statistics or background, parsers))
-        if others:
-            self.space.whiten_by(others)
-        self.shelved: dict[str, np.ndarray] = {}
+        chosen_background: Background = background
+        if statistics is not None and not background_sample(background, parsers):
+            chosen_background = statistics
+        self.space = build_adapted_space(chosen_background, parsers).space
+        self.reference_vectors_by_language: dict[str, np.ndarray] = {}
 
-    def scores(self, problem: Problem, usable: dict[str, AllowedReferences]) -> Scores:
-        questioned, known = self._rows([problem.unknown])[0], self._rows(problem.known).mean(axis=0)
-        sides = []
-        for language, each in usable.items():
-            if language not in self.shelved:
-                self.shelved[language] = self._rows(each.shelf.texts)
-            # Each side meets the references in the other's language, as it meets the other.
-            sides.append(
-                self.shelved[language][each.places] @ (known if language == problem.unknown.language else questioned)
-            )
-        return Scores({"style": _lead(questioned @ known, sides)}, partial(self._reasons, problem.unknown, known))
+    def scores(self, problem: Problem, allowed_by_language: dict[str, AllowedReferences]) -> RawScores:
+        """Return a problem's score, normalised by the references in one or both of its languages."""
+        questioned_vector = self._vectors([problem.unknown])[0]
+        known_vector = self._vectors(problem.known).mean(axis=0)
+        reference_cosines = []
+        for language, allowed in allowed_by_language.items():
+            if language not in self.reference_vectors_by_language:
+                self.reference_vectors_by_language[language] = self._vectors(allowed.reference_set.texts)
+            reference_vectors = self.reference_vectors_by_language[language][allowed.indices]
+            # The two sides are compared across languages, so each is also compared with references across languages.
+            side_in_other_language = known_vector if language == problem.unknown.language else questioned_vector
+            reference_cosines.append(reference_vectors @ side_in_other_language)
+        score = _s_norm(questioned_vector @ known_vector, reference_cosines)
+        return RawScores({"style": score}, partial(self._reasons, problem.unknown, known_vector))
 
-    def _rows(self, texts: Sequence[Document]) -> np.ndarray:
-        parts, owners = segment_texts(texts, STYLE_SEGMENT_CHARS)
-        return means_by_label(self.space.rows(parts), owners)
+    def _vectors(self, texts: Sequence[Document]) -> np.ndarray:
+        """Return a row for each text, which is the mean of its segments' unit vectors."""
+        segments, text_indices = segment_texts(texts, STYLE_SEGMENT_CHARS)
+        return means_by_label(self.space.rows(segments), text_indices)
 
-    def _reasons(self, text: Document, known: np.ndarray) -> Iterable[Reason]:
-        return self.space.reasons(segment_texts([text], STYLE_SEGMENT_CHARS)[0], known)
+    def _reasons(self, questioned: Document, known_vector: np.ndarray) -> Iterable[Reason]:
+        segments, _ = segment_texts([questioned], STYLE_SEGMENT_CHARS)
+        return self.space.reasons(segments, known_vector)
 
 
-def _lead(between: float, sides: Sequence[np.ndarray]) -> float:
-    """How far the two sides' cosine stands out from each side's cosines with the references (S-norm)."""
-    return float(np.mean([(between - side.mean()) / (side.std() + 1e-6) for side in sides]))
+def _s_norm(cosine: float, reference_cosines_by_side: Sequence[np.ndarray]) -> float:
+    """Return the mean z-score of the two sides' cosine, among each side's cosines with the references (S-norm)."""
+    z_scores = [(cosine - cosines.mean()) / (cosines.std() + 1e-6) for cosines in reference_cosines_by_side]
+    return float(np.mean(z_scores))

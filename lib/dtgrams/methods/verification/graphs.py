@@ -1,7 +1,12 @@
-"""The graph paper's two rules. Their scores order problems and lie above 0.5 for yes, but are no probabilities."""
+"""Verification by the similarity of integrated syntactic graphs, with the two rules of Gómez-Adorno et al. (2016).
 
-from collections.abc import Sequence
-from typing import Any
+Such a graph merges the dependency trees of all the sentences in one or more texts. A problem asks whether a questioned
+text is by the author of some known texts.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -13,14 +18,41 @@ from dtgrams.errors import InputError
 from dtgrams.features.names import DEFAULT_FEATURE_SET
 from dtgrams.methods.classifiers.graphs import Compare, Profile, similarities, split_profiles
 
-_TIE = 1e-9
-_LEAST_LEAD = 0.001
+# Similarities that differ by less than this are a tie.
+_TIE_TOLERANCE = 1e-9
+# Every score is at least this far from 0.5, which would mean "don't know".
+_MIN_MARGIN = 0.001
 
 
 class GraphVerifier(ClassifierMixin, BaseEstimator):
-    """`intrinsic`: yes above the training problems' mean similarity. `extrinsic`: yes if no other author is nearer.
+    """Verifies authorship by the similarity of integrated syntactic graphs (Gómez-Adorno et al. 2016).
 
-    The other authors are those of the problems that are answered together, and any in `background`.
+    Its scores rank the problems, and lie above 0.5 for "same author", but they are not probabilities. `Verifier` gives
+    calibrated answers. All texts must be parsed first; see `Parser`.
+
+    Args:
+        rule: `extrinsic` says yes if no other author's graph is more similar to the questioned text than the known
+            author's. The other authors are those of the problems that are answered together, and any in `background`.
+            `intrinsic` says yes if the similarity is above the mean of the training problems.
+        by: `profile` to build one graph of all of an author's texts, or `instance` to take their most similar text.
+        feature_set: What the nodes are and what a path counts; see `GraphClassifier`.
+        background: Texts by other people, for the extrinsic rule.
+        wordnet: A WordNet folder. If it is given, each word's synonyms are added to the graph.
+        compare: The function that computes the similarities, which may be replaced with one that uses Spark.
+
+    Attributes:
+        classes_: `[False, True]`, where True means "same author".
+        threshold_: The training problems' mean similarity. Only the intrinsic rule has it.
+
+    Examples:
+        >>> texts = ["The old cat sleeps in the garden.", "We quickly sold our house.", "The cat eats in the garden."]
+        >>> by_ann, by_bob, questioned = dtgrams.Parser(models="compact", language="en").transform(texts)
+        >>> problems = [
+        ...     dtgrams.Problem.of("Is it Ann?", [by_ann], questioned),
+        ...     dtgrams.Problem.of("Is it Bob?", [by_bob], questioned),
+        ... ]
+        >>> dtgrams.GraphVerifier(rule="extrinsic").fit([]).predict(problems).tolist()
+        [True, False]
     """
 
     def __init__(
@@ -39,48 +71,70 @@ class GraphVerifier(ClassifierMixin, BaseEstimator):
         self.wordnet = wordnet
         self.compare = compare
 
-    def fit(self, problems: Sequence[Problem], same: Any = None) -> "GraphVerifier":
+    def fit(self, X: Iterable[Problem], y: Any = None) -> Self:
+        """Learn the intrinsic rule's threshold from the problems `X`. The extrinsic rule needs none. `y` is ignored."""
         self.classes_ = np.array([False, True])
         if self.rule == "intrinsic":
+            problems = list(X)
             if not problems:
                 raise InputError(
                     "the intrinsic rule takes its threshold from training problems: give some with --train"
                 )
-            self.threshold_ = float(self._similarities(problems)[0].mean())
+            to_known_author, _ = self._similarities(problems)
+            self.threshold_ = float(to_known_author.mean())
         return self
 
-    def predict_proba(self, problems: Sequence[Problem]) -> np.ndarray:
+    def predict_proba(self, X: Iterable[Problem]) -> np.ndarray:
+        """Return two scores for each problem, which sum to 1: for "different authors" and for "same author"."""
         check_is_fitted(self)
-        own, rival = self._similarities(problems)
+        to_known_author, to_best_rival = self._similarities(list(X))
         if self.rule == "intrinsic":
-            rival, yes = np.full(len(own), self.threshold_), own > self.threshold_
-        elif np.isinf(rival).any():
-            raise InputError("the extrinsic rule needs other authors: give more problems, or texts with --background")
+            thresholds = np.full(len(to_known_author), self.threshold_)
+            is_same = to_known_author > thresholds
         else:
-            yes = own >= rival - _TIE
-        lead = np.maximum(np.abs(own - rival) / (own + rival + _TIE) / 2, _LEAST_LEAD)
-        same = 0.5 + np.where(yes, lead, -lead)
-        return np.column_stack([1 - same, same])
+            if np.isinf(to_best_rival).any():
+                raise InputError(
+                    "the extrinsic rule needs other authors: give more problems, or texts with --background"
+                )
+            thresholds = to_best_rival
+            is_same = to_known_author >= thresholds - _TIE_TOLERANCE
+        relative_gaps = np.abs(to_known_author - thresholds) / (to_known_author + thresholds + _TIE_TOLERANCE)
+        margins = np.maximum(relative_gaps / 2, _MIN_MARGIN)
+        scores = 0.5 + np.where(is_same, margins, -margins)
+        return np.column_stack([1 - scores, scores])
 
-    def predict(self, problems: Sequence[Problem]) -> np.ndarray:
-        return self.predict_proba(problems)[:, 1] > 0.5
+    def predict(self, X: Iterable[Problem]) -> np.ndarray:
+        """Return for each problem whether its texts have one author."""
+        return self.predict_proba(X)[:, 1] > 0.5
 
     def _similarities(self, problems: Sequence[Problem]) -> tuple[np.ndarray, np.ndarray]:
-        """Each questioned text's similarity to its own problem's author, and to the nearest other one."""
-        # Problems often share their known texts, whose graph is then built once.
-        groups: dict[tuple[str, ...], Profile] = {_texts(problem.known): problem.known for problem in problems}
-        taken = {text.text for problem in problems for text in problem.texts}
-        others: dict[str, list[Document]] = {}
+        """Return each questioned text's similarity to its problem's known author, and to the nearest other author.
+
+        The second is minus infinity if there is no other author.
+        """
+        texts_by_author = self._texts_by_author(problems)
+        profiles, starts = split_profiles(list(texts_by_author.values()), self.by)
+        questioned = [problem.unknown for problem in problems]
+        to_profiles = self.compare(questioned, profiles, self.feature_set, self.wordnet)
+        to_authors = np.maximum.reduceat(to_profiles, starts, axis=1)  # (problems, authors)
+
+        column_of_author = {key: column for column, key in enumerate(texts_by_author)}
+        known_columns = np.array([column_of_author[_author_key(problem.known)] for problem in problems])
+        is_known_author = known_columns[:, None] == np.arange(len(texts_by_author))
+        return to_authors[is_known_author], np.where(is_known_author, -np.inf, to_authors).max(axis=1)
+
+    def _texts_by_author(self, problems: Sequence[Problem]) -> dict[tuple[str, ...], Profile]:
+        """Return the known texts of each problem, and the texts of each background author that are in no problem."""
+        texts_in_problems = {text.text for problem in problems for text in problem.texts}
+        background_by_author = defaultdict(list)
         for text in self.background or ():
-            if text.text not in taken:
-                others.setdefault(text.author or text.text, []).append(text)
-        groups |= {_texts(texts): texts for texts in others.values()}
-        profiles, starts = split_profiles(list(groups.values()), self.by)
-        found = self.compare([problem.unknown for problem in problems], profiles, self.feature_set, self.wordnet)
-        table, columns = np.maximum.reduceat(found, starts, axis=1), {key: place for place, key in enumerate(groups)}
-        mine = np.array([columns[_texts(problem.known)] for problem in problems])[:, None] == np.arange(len(groups))
-        return table[mine], np.where(mine, -np.inf, table).max(axis=1)
+            if text.text not in texts_in_problems:
+                background_by_author[text.author or text.text].append(text)
+        profiles: list[Profile] = [problem.known for problem in problems]
+        profiles += background_by_author.values()
+        return {_author_key(profile): profile for profile in profiles}
 
 
-def _texts(profile: Profile) -> tuple[str, ...]:
+def _author_key(profile: Profile) -> tuple[str, ...]:
+    """Identify an author by their texts. Problems often share their known texts, whose graph is then built once."""
     return tuple(text.text for text in profile)

@@ -1,4 +1,9 @@
-"""The general impostors method (Koppel and Winter 2014)."""
+"""The general impostors method of authorship verification (Koppel and Winter 2014).
+
+In each of many rounds, the questioned text is compared with one known text and with a few impostors, which are texts
+by other people. Each round uses a random half of the features. The more rounds the known text wins, the likelier it
+is that its author wrote the questioned text.
+"""
 
 from collections.abc import Sequence
 
@@ -9,44 +14,73 @@ from dtgrams.features import surface
 from dtgrams.features.vectors.ids import Vector, as_matrix, document_frequencies
 
 ROUNDS = 100
-IMPOSTORS = 10
-FEATURES = 10_000
+IMPOSTORS_PER_ROUND = 10
+MAX_FEATURES = 10_000
 
 
-class Lineup:
-    """Reference texts as frequencies of their commonest character 4-grams."""
+class Impostors:
+    """A pool of impostors, held as the relative frequencies of their most widespread character 4-grams.
+
+    Args:
+        references: The texts by other people.
+        seed: The seed that chooses each round's half of the features.
+    """
 
     def __init__(self, references: Sequence[Document], seed: int = 0) -> None:
-        spread = document_frequencies([_counts(each) for each in references])
-        self.grams = np.sort(spread.ids[np.argsort(-spread.values, kind="stable")[:FEATURES]])
-        self.rows = self._frequencies(references)
-        # A column for each round, with a 1 for the half of the features that it looks at.
-        self.halves = (np.random.default_rng(seed).random((len(self.grams), ROUNDS)) < 0.5).astype(np.float32)
-        self.sums = self.rows @ self.halves
+        texts_per_gram = document_frequencies([_four_gram_counts(text) for text in references])
+        most_widespread = np.argsort(-texts_per_gram.values, kind="stable")[:MAX_FEATURES]
+        self.grams = np.sort(texts_per_gram.ids[most_widespread])
+        self.reference_rows = self._frequencies(references)
+        # A row for each feature and a column for each round, with a 1 where the round uses the feature.
+        self.feature_masks = (np.random.default_rng(seed).random((len(self.grams), ROUNDS)) < 0.5).astype(np.float32)
+        self.reference_sums = self.reference_rows @ self.feature_masks
 
     def scores(
         self, known: Sequence[Document], unknown: Document, allowed: np.ndarray, seed: int
     ) -> tuple[float, float]:
-        """The share of rounds in which a known text is nearer than every impostor drawn, and its mean lead.
+        """Return the share of rounds that the known author wins, and the author's mean lead over the impostors.
 
-        The lead is in deviations of the impostors' similarities. It still tells problems apart when the share is 0.
+        The lead is in standard deviations of the impostors' similarities. Unlike the share, it still tells problems
+        apart when the author wins no round.
+
+        Args:
+            known: The known author's texts.
+            unknown: The questioned text.
+            allowed: The indices of the references that may serve as impostors.
+            seed: The seed that draws each round's known text and impostors.
         """
-        own, text = self._frequencies(known), self._frequencies([unknown])[0]
-        random = np.random.default_rng(seed)
-        author = self._min_max(own, own @ self.halves, text)[random.integers(len(own), size=ROUNDS), np.arange(ROUNDS)]
-        others = self._min_max(self.rows, self.sums, text)[allowed]
-        wins = author > random.permuted(others, axis=0)[:IMPOSTORS].max(axis=0)
-        return float(wins.mean()), float(np.mean((author - others.mean(axis=0)) / (others.std(axis=0) + 1e-6)))
+        generator = np.random.default_rng(seed)
+        known_rows = self._frequencies(known)
+        unknown_row = self._frequencies([unknown])[0]
+        # Both matrices have a row for each text and a column for each round.
+        to_known = self._min_max_similarities(known_rows, known_rows @ self.feature_masks, unknown_row)
+        to_impostors = self._min_max_similarities(self.reference_rows, self.reference_sums, unknown_row)[allowed]
 
-    def _min_max(self, rows: np.ndarray, sums: np.ndarray, text: np.ndarray) -> np.ndarray:
-        used = np.flatnonzero(text)
-        minima = np.minimum(rows[:, used], text[used]) @ self.halves[used]
-        return minima / np.maximum(sums + text @ self.halves - minima, 1e-12)
+        drawn_known = generator.integers(len(known_rows), size=ROUNDS)
+        to_author = to_known[drawn_known, np.arange(ROUNDS)]
+        to_drawn_impostors = generator.permuted(to_impostors, axis=0)[:IMPOSTORS_PER_ROUND]
+        wins = to_author > to_drawn_impostors.max(axis=0)
+        leads = (to_author - to_impostors.mean(axis=0)) / (to_impostors.std(axis=0) + 1e-6)
+        return float(wins.mean()), float(np.mean(leads))
+
+    def _min_max_similarities(self, rows: np.ndarray, row_sums: np.ndarray, unknown_row: np.ndarray) -> np.ndarray:
+        """Return each row's min-max similarity to the questioned text in each round: sum(minima) / sum(maxima).
+
+        `row_sums` has each row's sum over the features of each round.
+        """
+        # The minimum is 0 wherever the questioned text lacks a feature, so those features can be skipped.
+        present = np.flatnonzero(unknown_row)
+        sums_of_minima = np.minimum(rows[:, present], unknown_row[present]) @ self.feature_masks[present]
+        # max(a, b) = a + b - min(a, b)
+        sums_of_maxima = row_sums + unknown_row @ self.feature_masks - sums_of_minima
+        return sums_of_minima / np.maximum(sums_of_maxima, 1e-12)
 
     def _frequencies(self, documents: Sequence[Document]) -> np.ndarray:
-        counts = as_matrix([_counts(each) for each in documents], self.grams).astype(np.float32).toarray()
+        """Return a row for each text, with each feature's share of all the features that occur in it."""
+        vectors = [_four_gram_counts(document) for document in documents]
+        counts = as_matrix(vectors, self.grams).astype(np.float32).toarray()
         return counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
 
-def _counts(document: Document) -> Vector:
+def _four_gram_counts(document: Document) -> Vector:
     return document.once("impostors", lambda: surface.characters(document.text, (4,)).counts())

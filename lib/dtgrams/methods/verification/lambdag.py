@@ -1,4 +1,8 @@
-"""LambdaG (Nini et al. 2024): how much likelier a text is under the author's grammar than under other people's."""
+"""LambdaG (Nini et al. 2024): how much likelier a text is under the known author's grammar than under other people's.
+
+A grammar here is an n-gram language model of sentences whose content words are replaced with their part-of-speech
+tags. N-grams are stored as 64-bit ids, which are sums of their tokens' hashes times a constant for each position.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,94 +15,165 @@ from dtgrams.features.blocks import Occurrence
 from dtgrams.features.vectors.ids import PLACES, Vector, count_ids, hash_of, hashes, look_up, sum_vectors
 from dtgrams.methods.reasons import Reason, strongest_reasons
 
+# The longest n-gram of the language models, and their Kneser-Ney discount.
 ORDER = 10
 DISCOUNT = 0.75
 REFERENCE_MODELS = 30
-_CONTENT = {"NOUN", "PROPN", "VERB", "ADJ", "NUM", "SYM", "X"}
+_CONTENT_TAGS = {"NOUN", "PROPN", "VERB", "ADJ", "NUM", "SYM", "X"}
+# An explanation shows each token together with this many tokens before it.
+_SHOWN_CONTEXT = 2
 
 
 class Tokens(NamedTuple):
-    """A row for each token. Column k has the id of the k tokens before it, and the id of those with the token."""
+    """The n-grams of some sentences. Both arrays have a row for each token, and for each sentence's end.
+
+    Attributes:
+        contexts: Column k has the id of the k tokens before the token.
+        grams: Column k has the id of those k tokens followed by the token itself.
+    """
 
     contexts: np.ndarray
     grams: np.ndarray
 
     @classmethod
     def of(cls, sentence: Sequence[str], order: int = ORDER) -> "Tokens":
-        labels = np.concatenate([np.full(order - 1, hash_of("<start>")), hashes([*sentence, "<end>"])])
-        newest_first = np.lib.stride_tricks.sliding_window_view(labels, order)[:, ::-1]
+        """Return the n-grams of one sentence, which is padded with start marks and ends in an end mark."""
+        padding = np.full(order - 1, hash_of("<start>"))
+        token_hashes = np.concatenate([padding, hashes([*sentence, "<end>"])])
+        newest_first = np.lib.stride_tricks.sliding_window_view(token_hashes, order)[:, ::-1]
         grams = (newest_first * PLACES[:order]).cumsum(axis=1)
-        return cls(grams - grams[:, :1], grams)
+        # An id is a sum over the tokens, so taking away the newest token's term leaves the id of its context.
+        return cls(contexts=grams - grams[:, :1], grams=grams)
 
     @classmethod
-    def join(cls, parts: Sequence["Tokens"]) -> "Tokens":
-        return cls(np.concatenate([part.contexts for part in parts]), np.concatenate([part.grams for part in parts]))
+    def join(cls, sentences: Sequence["Tokens"]) -> "Tokens":
+        contexts = np.concatenate([sentence.contexts for sentence in sentences])
+        grams = np.concatenate([sentence.grams for sentence in sentences])
+        return cls(contexts, grams)
 
 
-def probabilities(training: Tokens, text: Tokens, vocabulary: int) -> np.ndarray:
-    """Each token's probability under an interpolated Kneser-Ney model of `training`."""
-    levels, counted = [], np.arange(len(training.grams))
-    for level in reversed(range(training.grams.shape[1])):
-        grams, first, counts = np.unique(training.grams[counted, level], return_index=True, return_counts=True)
-        totals = count_ids(training.contexts[counted, level])
-        # The next level counts in how many distinct longer grams each gram occurs.
-        counted = counted[first]
-        levels.append((level, Vector(grams, counts), totals, count_ids(training.contexts[counted, level])))
-    found = np.full(len(text.grams), 1 / vocabulary)
-    live = np.arange(len(found))
-    for level, counts, totals, followers in reversed(levels):
-        seen = look_up(totals, text.contexts[live, level])
-        # A context that training never had is the end of no longer one either.
-        live, seen = live[seen > 0], seen[seen > 0]
-        kept = np.maximum(look_up(counts, text.grams[live, level]) - DISCOUNT, 0)
-        found[live] = (kept + DISCOUNT * look_up(followers, text.contexts[live, level]) * found[live]) / seen
-    return found
+class _NgramCounts(NamedTuple):
+    """A Kneser-Ney model's counts for contexts of one length.
+
+    Attributes:
+        grams: The count of each n-gram. Below the highest order this is its continuation count: the number of
+            distinct longer n-grams that end in it.
+        context_totals: For each context, the sum of those counts over the n-grams that begin with it.
+        distinct_followers: For each context, the number of distinct tokens that follow it.
+    """
+
+    grams: Vector
+    context_totals: Vector
+    distinct_followers: Vector
 
 
-def sentences(document: Document) -> list[Tokens]:
-    return document.once("lambdag", lambda: list(map(Tokens.of, _masked(document))))
+def kneser_ney_probabilities(training: Tokens, text: Tokens, vocabulary_size: int) -> np.ndarray:
+    """Return the probability of each token of `text` under an interpolated Kneser-Ney model of `training`."""
+    # Start from the uniform distribution, and refine it with ever longer contexts.
+    result = np.full(len(text.grams), 1 / vocabulary_size)
+    active = np.arange(len(result))
+    for context_length, counts in enumerate(_count_ngrams(training)):
+        totals = look_up(counts.context_totals, text.contexts[active, context_length])
+        # If training never had a token's context, it had no longer one either, so that token's probability is final.
+        is_seen = totals > 0
+        active = active[is_seen]
+        discounted_counts = np.maximum(look_up(counts.grams, text.grams[active, context_length]) - DISCOUNT, 0)
+        freed_counts = DISCOUNT * look_up(counts.distinct_followers, text.contexts[active, context_length])
+        result[active] = (discounted_counts + freed_counts * result[active]) / totals[is_seen]
+    return result
+
+
+def _count_ngrams(training: Tokens) -> list[_NgramCounts]:
+    """Return the counts for each length of context, starting with the empty context."""
+    longest_first = []
+    rows = np.arange(len(training.grams))
+    for context_length in reversed(range(training.grams.shape[1])):
+        grams = training.grams[rows, context_length]
+        distinct_grams, first_indices, counts = np.unique(grams, return_index=True, return_counts=True)
+        context_totals = count_ids(training.contexts[rows, context_length])
+        # Keeping one row for each distinct n-gram makes the next, shorter length get continuation counts.
+        rows = rows[first_indices]
+        distinct_followers = count_ids(training.contexts[rows, context_length])
+        longest_first.append(_NgramCounts(Vector(distinct_grams, counts), context_totals, distinct_followers))
+    return longest_first[::-1]
+
+
+def lambda_g(known: Sequence[Document], unknown: Document, references: Sequence[Document], seed: int) -> np.ndarray:
+    """Return the log-likelihood ratio of each token of the unknown text. All the texts must be parsed.
+
+    The ratio compares a model of the known texts with the average of several models of the references, which are other
+    people's texts. Each of those is trained on a random sample of as many sentences as the known texts have.
+    """
+    known_sentences = _tokens_by_sentence(known)
+    reference_sentences = _tokens_by_sentence(references)
+    known_tokens = Tokens.join(known_sentences)
+    unknown_tokens = Tokens.join(_tokens_by_sentence([unknown]))
+    # One more entry stands for every token that neither side has.
+    vocabulary_size = len(np.union1d(unknown_tokens.grams[:, 0], known_tokens.grams[:, 0])) + 1
+
+    def log_probabilities(training: Tokens) -> np.ndarray:
+        return np.log(kneser_ney_probabilities(training, unknown_tokens, vocabulary_size))
+
+    generator = np.random.default_rng(seed)
+    sample_size = min(len(known_sentences), len(reference_sentences))
+    under_references = []
+    for _ in range(REFERENCE_MODELS):
+        sample = generator.choice(len(reference_sentences), sample_size, replace=False)
+        under_references.append(log_probabilities(Tokens.join([reference_sentences[index] for index in sample])))
+    return log_probabilities(known_tokens) - np.mean(under_references, axis=0)
+
+
+def _tokens_by_sentence(documents: Sequence[Document]) -> list[Tokens]:
+    """Return the n-grams of every masked sentence of the documents."""
+
+    def tokens_of(document: Document) -> list[Tokens]:
+        return document.once("lambdag", lambda: [Tokens.of(sentence) for sentence in _masked_sentences(document)])
+
+    return [sentence for document in documents for sentence in tokens_of(document)]
+
+
+def _masked_sentences(document: Document) -> list[list[str]]:
+    """Return the sentences with content words replaced by their tags, which keeps the grammar and drops the topic."""
+    masked = []
+    for sentence in document.trees.sentences():
+        masked.append([word.upos if word.upos in _CONTENT_TAGS else word.form.lower() for word in sentence])
+    return masked
 
 
 @dataclass(frozen=True)
 class GrammarBlock:
-    """Each token with the two before it, to which its part in the score is put down."""
+    """The patterns by which a LambdaG score is explained: each masked token, together with the two before it.
+
+    There is one pattern for each value that `lambda_g` returns, in the same order. The class is a `Block`.
+    """
 
     name: str = "grammar"
 
     def ids(self, document: Document) -> np.ndarray:
-        return hashes(each.gram for each in self._all(document))
+        """Return the id of every pattern in a text."""
+        return hashes(occurrence.gram for occurrence in self._all_occurrences(document))
 
     def occurrences(self, document: Document, places: np.ndarray) -> list[Occurrence]:
-        found = list(self._all(document))
-        return [found[place] for place in places]
+        """Return the wording and the word positions of the patterns at some indices into `ids`."""
+        all_occurrences = list(self._all_occurrences(document))
+        return [all_occurrences[index] for index in places]
 
-    def _all(self, document: Document) -> Iterator[Occurrence]:
-        for sentence, (start, end) in zip(_masked(document), document.trees.spans(), strict=True):
-            ended = [*sentence, "(end)"]
-            for last in range(len(ended)):
-                first = max(0, last - 2)
-                yield Occurrence(" ".join(ended[first : last + 1]), range(start + first, min(start + last + 1, end)))
-
-
-def token_reasons(unknown: Document, ratios: np.ndarray) -> Iterator[Reason]:
-    """The tokens with the greatest parts in the mean of `lambda_g`."""
-    return strongest_reasons(GrammarBlock(), sum_vectors([Vector(GrammarBlock().ids(unknown), ratios / len(ratios))]))
+    def _all_occurrences(self, document: Document) -> Iterator[Occurrence]:
+        for sentence, (start, end) in zip(_masked_sentences(document), document.trees.spans(), strict=True):
+            tokens = [*sentence, "(end)"]
+            for last in range(len(tokens)):
+                first = max(0, last - _SHOWN_CONTEXT)
+                # The end mark is no word of the text, so the positions stop at the sentence's end.
+                word_positions = range(start + first, min(start + last + 1, end))
+                yield Occurrence(" ".join(tokens[first : last + 1]), word_positions)
 
 
-def _masked(document: Document) -> list[list[str]]:
-    """Content words give way to their tags, which leaves the grammar and drops the topic."""
-    parsed = document.trees.sentences()
-    return [[word.upos if word.upos in _CONTENT else word.form.lower() for word in each] for each in parsed]
+def token_reasons(unknown: Document, token_log_ratios: np.ndarray) -> Iterator[Reason]:
+    """Return the patterns that contribute most to the mean of a text's log ratios from `lambda_g`."""
+    block = GrammarBlock()
+    by_occurrence = Vector(block.ids(unknown), token_log_ratios / len(token_log_ratios))
+    # Summing merges the occurrences of each pattern.
+    return strongest_reasons(block, sum_vectors([by_occurrence]))
 
 
-def lambda_g(known: Sequence[Document], unknown: Document, references: Sequence[Document], seed: int) -> np.ndarray:
-    """Each token's log-likelihood ratio, against models of as many reference sentences as the author has."""
-    own = [sentence for document in known for sentence in sentences(document)]
-    pool = [sentence for document in references for sentence in sentences(document)]
-    text, author = Tokens.join(sentences(unknown)), Tokens.join(own)
-    vocabulary = len(np.union1d(text.grams[:, 0], author.grams[:, 0])) + 1
-    random = np.random.default_rng(seed)
-    size = min(len(own), len(pool))
-    samples = (random.choice(len(pool), size, replace=False) for _ in range(REFERENCE_MODELS))
-    others = [np.log(probabilities(Tokens.join([pool[i] for i in each]), text, vocabulary)) for each in samples]
-    return np.log(probabilities(author, text, vocabulary)) - np.mean(others, axis=0)
+probabilities = kneser_ney_probabilities  # TEMPORARY

@@ -1,0 +1,67 @@
+"""Building the style space that attribution, verification and the accuracy curves use across languages.
+
+The space is adapted to a background, which is texts by people other than the candidates, or statistics of such texts.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from dtgrams.document import Document
+from dtgrams.methods.background.selection import (
+    Background,
+    ParserFingerprints,
+    background_sample,
+    statistics_for,
+    statistics_source,
+)
+from dtgrams.methods.background.statistics import LanguageStatistics
+from dtgrams.methods.background.style_space import StyleSpace
+
+
+class AdaptedSpace(NamedTuple):
+    """A style space, and what it was built from.
+
+    Attributes:
+        space: The space.
+        source: Where its statistics came from: "background", "shipped", or None for the caller's fallback.
+        background_texts: The sample of the background that was used. It is empty if the background is only
+            statistics, or has too few texts in one of the languages.
+    """
+
+    space: StyleSpace
+    source: str | None
+    background_texts: list[Document]
+
+
+def build_adapted_space(
+    background: Background,
+    parsers: ParserFingerprints,
+    *,
+    fallback: Callable[[], Mapping[str, LanguageStatistics]] | None = None,
+    blocks: Sequence[str] | None = None,
+    standardise: bool = True,
+    whiten: bool = True,
+) -> AdaptedSpace:
+    """Choose the statistics of each language, build a style space on them, and whiten it by the background's texts.
+
+    The statistics come from the background if it covers all the languages. Otherwise they are the ones that are
+    shipped with dtgrams, if those fit the parser, and failing that they come from `fallback`.
+
+    Args:
+        background: Other people's parsed texts, or their statistics.
+        parsers: The languages to compare, each with the fingerprint of the models that parsed its texts.
+        fallback: A function that computes statistics for each language. It is called only as a last resort.
+        blocks: The names of the kinds of style gram to use. By default all are used.
+        standardise: Whether to z-score each language.
+        whiten: Whether to damp the directions in which texts by one background author differ.
+
+    Raises:
+        LanguageError: If there are no statistics for these languages and no `fallback`.
+    """
+    source = statistics_source(background, parsers)
+    statistics = fallback() if source is None and fallback else statistics_for(background, parsers)
+    space = StyleSpace(statistics, blocks, standardise)
+    background_texts = background_sample(background, parsers)
+    if background_texts and whiten:
+        space.whiten_by(background_texts)
+    return AdaptedSpace(space, source, background_texts)
