@@ -1,4 +1,9 @@
-"""`documents` to `translations`, for the paper's baseline. Nothing is translated twice."""
+"""The translate stage: translate one language's documents into the other language of a pair, for the paper's baseline.
+
+A pair is two languages that are compared, such as `en-de`. The direction `de-en` gives a further pair, `en-de>en`,
+which sets English documents against German documents that were translated into English. The stage runs only if its
+settings ask for it, and never translates a document twice with the same translator.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -21,55 +26,78 @@ from dtgrams.lake.tables import BY_NAME
 from dtgrams.translation import model_for, translate_locally, translate_with_deepl
 
 DOCUMENTS_PER_TASK = 5
-# DeepL limits requests, and the work of a commit that fails has been paid for.
-DEEPL_TASKS, DEEPL_DOCUMENTS_PER_COMMIT = 2, 40
+# DeepL limits the number of simultaneous requests.
+DEEPL_TASKS = 2
+# DeepL's commits are small, because the translations of a commit that fails have already been paid for.
+DEEPL_DOCUMENTS_PER_COMMIT = 40
 
 
 def wanted(run: Run) -> DataFrame:
-    settings = run.settings.translate
-    directions = [
-        {
-            "language": source,
-            "target": target,
-            "kind": f"{source}-{target}",
-            "base": pair_name(source, target),
-            "pair": translated_pair(source, target),
-            "translator": "DeepL" if settings.translator == "deepl" else model_for(settings.model, source, target),
-        }
-        for source, target in (direction.split("-") for direction in settings.directions)
-    ]
-    schema = "language string, target string, kind string, base string, pair string, translator string"
-    documents = run.store.read("documents").join(F.broadcast(run.store.frame(directions, schema)), "language", "inner")
+    """Return a row for each translation that the lake should have. Only documents that are evaluated on need one."""
+    documents = run.store.read("documents").join(F.broadcast(_directions(run)), "language", "inner")
+    documents = documents.where("array_contains(pairs, original_pair)").drop("text")
     key = F.md5(F.concat_ws(" ", "id", "target", "translator"))
-    documents = documents.where("array_contains(pairs, base)").drop("text")
     return first_documents(documents, run.settings).select(
         key.alias("key"), "id", "author", "language", "target", "pair", "translator", "kind", F.lit(1).alias("size")
     )
 
 
 def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
-    store, settings = run.store, run.settings.translate
+    """Return the rows of `translations` for some rows of `wanted`."""
+    store = run.store
     texts = store.of_authors(store.read("documents"), missing).select("id", "text")
-    rows = missing.join(texts, "id", "inner").repartition(DEEPL_TASKS if settings.translator == "deepl" else tasks)
-    translate = partial(_translate, settings=settings)
-    return map_rows(rows.sortWithinPartitions("kind"), translate, BY_NAME["translations"].schema)
+    rows = missing.join(texts, "id", "inner").repartition(DEEPL_TASKS if _uses_deepl(run) else tasks)
+    translate_task = partial(_translate_task, settings=run.settings.translate)
+    return map_rows(rows.sortWithinPartitions("kind"), translate_task, BY_NAME["translations"].schema)
 
 
-def _translate(rows: Iterator[RowDict], settings: Translate) -> Iterator[RowDict]:
+def _directions(run: Run) -> DataFrame:
+    """Return a row for each configured direction. `language` is translated into `target`, and `kind` names both."""
+    settings = run.settings.translate
+    rows = []
+    for direction in settings.directions:
+        source, target = direction.split("-")
+        rows.append(
+            {
+                "language": source,
+                "target": target,
+                "kind": direction,
+                "original_pair": pair_name(source, target),
+                "pair": translated_pair(source, target),
+                "translator": "DeepL" if _uses_deepl(run) else model_for(settings.model, source, target),
+            }
+        )
+    schema = "language string, target string, kind string, original_pair string, pair string, translator string"
+    return run.store.frame(rows, schema)
+
+
+def _translate_task(rows: Iterator[RowDict], settings: Translate) -> Iterator[RowDict]:
+    """Translate rows that are sorted by direction. A translation gets a new `id`, and its `original` is the old one."""
     for (source, target), group in groupby(rows, itemgetter("language", "target")):
-        own = list(group)
-        texts = [row["text"] for row in own]
+        documents = list(group)
+        texts = [document["text"] for document in documents]
         if settings.translator == "deepl":
-            done = translate_with_deepl(texts, source, target)
+            translations = translate_with_deepl(texts, source, target)
         else:
-            done = translate_locally(texts, source, target, model_for(settings.model, source, target), torch_device())
-        shared = {"domain": f"{source}>{target}", "language": target}
-        for row, text in zip(own, done, strict=True):
-            yield row | shared | {"original": row["id"], "id": digest(row["key"], text), "text": text}
+            model = model_for(settings.model, source, target)
+            translations = translate_locally(texts, source, target, model, torch_device())
+        for document, translation in zip(documents, translations, strict=True):
+            yield document | {
+                "id": digest(document["key"], translation),
+                "original": document["id"],
+                "domain": f"{source}>{target}",
+                "language": target,
+                "text": translation,
+            }
 
 
-def _task_size(run: Run) -> float:
-    if run.settings.translate.translator == "deepl":
+def _uses_deepl(run: Run) -> bool:
+    return run.settings.translate.translator == "deepl"
+
+
+def _documents_per_task(run: Run) -> float:
+    if _uses_deepl(run):
+        # The engine commits a fixed number of tasks for each core at once.
         return DEEPL_DOCUMENTS_PER_COMMIT / run.cores / TASKS_PER_CORE_AND_COMMIT
     return DOCUMENTS_PER_TASK
 
@@ -79,8 +107,8 @@ STAGE = Stage(
     settings=("translate", "parse.all"),
     reads=("documents",),
     writes=("translations",),
-    work=Keyed(wanted, compute, _task_size, together="key", verb="translate", unit="documents"),
-    tool=lambda run: "DeepL, which is sent the texts" if run.settings.translate.translator == "deepl" else "",
+    work=Keyed(wanted, compute, task_size=_documents_per_task, together="key", verb="translate", unit="documents"),
+    tool=lambda run: "DeepL, which is sent the texts" if _uses_deepl(run) else "",
     stamp=lambda run: limits(run.settings),
     optional=True,
 )

@@ -1,4 +1,9 @@
-"""`parses` to `encodings`, and those to `gram_counts` for the features in `store.features`."""
+"""The count stage: encode each parsed document, and count its grams into the `gram_counts` table.
+
+A gram is a small pattern that can be counted in a text, such as a character trigram or a piece of a dependency tree. A
+feature is one kind of gram. The stage has two parts. The first fills `encodings`, from which the grams of any feature
+are counted quickly. The second stores the counts of the features that the setting `store.features` names.
+"""
 
 from dataclasses import replace
 
@@ -9,14 +14,16 @@ from dtgrams.stages.count import encodings, grams
 
 
 def count(run: Run) -> Outcome:
-    """The ledger counts the encodings."""
-    encoded = sync(_ENCODINGS, run)
+    """Bring both tables up to date, and return the numbers of encodings, which are what the stage reports."""
+    outcome = sync(_ENCODINGS, run)
+    # Even with no feature to store, an existing table must lose its old rows.
     if run.settings.store.features or run.store.exists("gram_counts"):
         sync(_GRAM_COUNTS, run)
-    return encoded
+    return outcome
 
 
-def _migrate(run: Run) -> None:
+def _refill_after_migration(run: Run) -> None:
+    """Fill the stage's tables in a migrated lake, if that lake had got as far as this stage."""
     if "count" in run.ledger.latest:
         count(run)
 
@@ -27,7 +34,8 @@ STAGE = Stage(
     reads=("documents", "translations", "parses"),
     writes=("encodings", "gram_counts"),
     work=Custom(count, lambda run: plan_all([_ENCODINGS, _GRAM_COUNTS], run)),
-    migrate=_migrate,
+    migrate=_refill_after_migration,
 )
+# The two parts, each declared as a stage so that `sync` can fill its table.
 _ENCODINGS: Stage = replace(STAGE, writes=("encodings",), work=encodings.WORK)
 _GRAM_COUNTS: Stage = replace(STAGE, writes=("gram_counts",), work=grams.WORK)

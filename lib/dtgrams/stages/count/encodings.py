@@ -1,4 +1,9 @@
-"""`encodings`: each document's labels as numbers, from which any feature's grams are counted quickly."""
+"""Fill the `encodings` table, which has each document's labels as numbers, ready for counting grams.
+
+A gram is a small pattern that can be counted in a text, and a feature is one kind of gram. A layer is what a feature's
+grams are made of, such as characters, words or dependency trees. Many features share a layer, so a document has one
+encoding for each layer.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -13,47 +18,55 @@ from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.queries.pairs import document_of, studied, with_parses
 from dtgrams.lake.tables import BY_NAME
 
-# A task's size, as the number of characters multiplied by the number of layers.
-WORK_PER_TASK = 50_000_000
+# A document's characters count once for each layer.
+CHARS_PER_TASK = 50_000_000
 
 
-def documents_by_feature(run: Run, features: Iterable[str]) -> DataFrame:
-    """(id, author, language, size, feature, layer, parser) for each feature and each document that is counted."""
+def documents_by_feature(run: Run, feature_names: Iterable[str]) -> DataFrame:
+    """Return a row for each of these features and each parsed document that is in a pair of compared domains.
+
+    The columns are `id`, `author`, `language`, `size` (in characters), `feature`, `layer` and `parser`. The last is the
+    parser's fingerprint, or empty for a feature that needs no parse.
+    """
     store = run.store
-    # Background documents are never weighted, so they are not counted.
+    # Background documents, which are in no pair, are never weighted, and so need no counts.
     documents = studied(store).where(F.size("pairs") > 0).select("id", "author", "language", "length")
     parsed = documents.join(store.read("parses").select("id", "parser"), "id", "inner")
-    described = [
-        F.struct(
-            F.lit(feature.name).alias("feature"),
-            F.lit(feature.layer).alias("layer"),
-            # Characters outlive a change of parser.
-            (F.col("parser") if feature.needs_parse else F.lit("")).alias("parser"),
+    structs = []
+    for name in feature_names:
+        feature = feature_named(name)
+        # Without a fingerprint in their key, the rows of character grams stay valid when the parser changes.
+        parser = F.col("parser") if feature.needs_parse else F.lit("")
+        structs.append(
+            F.struct(F.lit(feature.name).alias("feature"), F.lit(feature.layer).alias("layer"), parser.alias("parser"))
         )
-        for feature in map(feature_named, features)
-    ]
-    rows = F.array(*described).cast("array<struct<feature:string,layer:string,parser:string>>")
-    return parsed.select("id", "author", "language", F.col("length").alias("size"), F.inline(rows))
+    # The cast gives the array a type even when it is empty.
+    features = F.array(*structs).cast("array<struct<feature:string,layer:string,parser:string>>")
+    return parsed.select("id", "author", "language", F.col("length").alias("size"), F.inline(features))
 
 
 def wanted(run: Run) -> DataFrame:
-    one_of_each_layer = {
-        feature_named(name).layer: name for name in (*run.settings.counted, *run.settings.store.features)
-    }
-    return documents_by_feature(run, one_of_each_layer.values()).withColumnRenamed("language", "kind").drop("feature")
+    """Return a row for each encoding that the lake should have: every layer of an evaluated or stored feature."""
+    feature_names = (*run.settings.counted, *run.settings.store.features)
+    one_feature_per_layer = {feature_named(name).layer: name for name in feature_names}
+    rows = documents_by_feature(run, one_feature_per_layer.values())
+    return rows.withColumnRenamed("language", "kind").drop("feature")
 
 
 def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
+    """Return the encodings for some rows of `wanted`. Each document is read once for all of its missing layers."""
     documents = missing.groupBy("id", "author").agg(F.collect_list(F.struct("layer", "parser")).alias("layers"))
     rows = with_parses(run.store, documents).drop("key", "models").repartition(tasks, "author")
-    return map_rows(rows, _encode, BY_NAME["encodings"].schema)
+    return map_rows(rows, _encode_documents, BY_NAME["encodings"].schema)
 
 
-def _encode(rows: Iterator[RowDict]) -> Iterator[RowDict]:
+def _encode_documents(rows: Iterator[RowDict]) -> Iterator[RowDict]:
     for row in rows:
         document = document_of(row)
-        for each in row["layers"]:
-            yield {"id": row["id"], "author": row["author"], **each, **encode(document, each["layer"])._asdict()}
+        for entry in row["layers"]:
+            encoding = encode(document, entry["layer"])
+            names = {"id": row["id"], "author": row["author"], "layer": entry["layer"], "parser": entry["parser"]}
+            yield names | encoding._asdict()
 
 
-WORK = Keyed(wanted, compute, lambda run: WORK_PER_TASK, together="author", verb="make", unit="encodings")
+WORK = Keyed(wanted, compute, task_size=lambda run: CHARS_PER_TASK, together="author", verb="make", unit="encodings")

@@ -1,4 +1,9 @@
-"""`gram_counts`: a row for each document and gram of the stored features."""
+"""Fill the `gram_counts` table, which says how often each gram of the stored features occurs in each document.
+
+A gram is a small pattern that can be counted in a text, and a feature is one kind of gram. The unit of work is a count
+vector: all counts of one feature in one document. It is counted from the document's row in `encodings` for the
+feature's layer, which is what the grams are made of, such as characters or dependency trees.
+"""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -17,35 +22,43 @@ from dtgrams.lake.arrow import RowDict, map_to_batches
 from dtgrams.lake.gram_tables import exploded, with_encodings
 from dtgrams.stages.count.encodings import documents_by_feature
 
-# A task's size, as the number of characters multiplied by the number of features.
-WORK_PER_TASK = 40_000_000
-_DOCUMENT = ("id", "author", "language", "basis")
-_VECTORS = "id string, author string, language string, basis long, feature string, gram array<string>, count array<int>"
+# A document's characters count once for each feature.
+CHARS_PER_TASK = 40_000_000
+_DOCUMENT_COLUMNS = ("id", "author", "language", "basis")
+_VECTOR_SCHEMA = (
+    "id string, author string, language string, basis long, feature string, gram array<string>, count array<int>"
+)
 
 
 def wanted(run: Run) -> DataFrame:
-    # A number is much quicker to write than the parser's fingerprint.
+    """Return a row for each count vector that the lake should have. Its `basis` changes when the parser does."""
+    # The basis is repeated in every gram's row, and a number is much quicker to write than the parser's fingerprint.
     columns = {"basis": F.xxhash64("parser"), "kind": F.col("language")}
     return documents_by_feature(run, run.settings.store.features).withColumns(columns)
 
 
 def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
-    documents = missing.groupBy(*_DOCUMENT, "layer").agg(F.sort_array(F.collect_list("feature")).alias("features"))
-    rows = one_partition_each(
-        with_encodings(run.store, in_equal_tasks(documents, tasks, ("author", "id", "layer"))), tasks
-    )
-    vectors = map_to_batches(rows.sortWithinPartitions("features", "author", "id"), _count, _VECTORS)
+    """Return the rows of `gram_counts` for some rows of `wanted`."""
+    features = F.sort_array(F.collect_list("feature")).alias("features")
+    documents = missing.groupBy(*_DOCUMENT_COLUMNS, "layer").agg(features)
+    # Each task gets a range of authors, so that a query for one author can skip most of the table.
+    documents = in_equal_tasks(documents, tasks, ("author", "id", "layer"))
+    rows = one_partition_each(with_encodings(run.store, documents), tasks)
+    vectors = map_to_batches(rows.sortWithinPartitions("features", "author", "id"), _count_grams, _VECTOR_SCHEMA)
     return exploded(vectors, "gram", "count")
 
 
-def _count(rows: Iterator[RowDict], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    for features, alike in groupby(rows, itemgetter("features")):
-        for documents, batch in batched_rows(alike):
-            labels = {name: [document[name] for document in documents] for name in _DOCUMENT}
-            for feature, counts in zip(features, count_by_text(batch, features), strict=True):
-                grams, values = counts.as_lists()
-                columns = {"feature": [feature] * len(documents), "gram": grams, "count": values}
-                yield pa.RecordBatch.from_pydict(labels | columns, schema)
+def _count_grams(rows: Iterator[RowDict], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """Yield Arrow batches of count vectors. Neighbouring documents that need the same features are counted together."""
+    for features, group in groupby(rows, itemgetter("features")):
+        for documents, encodings in batched_rows(group):
+            document_columns = {name: [document[name] for document in documents] for name in _DOCUMENT_COLUMNS}
+            for feature, count_matrix in zip(features, count_by_text(encodings, features), strict=True):
+                grams, counts = count_matrix.as_lists()
+                vector_columns = {"feature": [feature] * len(documents), "gram": grams, "count": counts}
+                yield pa.RecordBatch.from_pydict(document_columns | vector_columns, schema)
 
 
-WORK = Keyed(wanted, compute, lambda run: WORK_PER_TASK, together="author", verb="store", unit="count vectors")
+WORK = Keyed(
+    wanted, compute, task_size=lambda run: CHARS_PER_TASK, together="author", verb="store", unit="count vectors"
+)

@@ -1,4 +1,9 @@
-"""The paper's trials on drawn authors, and then the curves over all authors of each pair."""
+"""The evaluate stage: measure how well authors are recognised when training in one domain and testing in the other.
+
+A domain is a language or a subreddit, and a pair is two domains that are compared. The stage has two parts. The trials
+follow the paper's protocol: each configuration of a method is fitted and tested on a few authors, drawn at random. The
+curves then attribute all authors of each pair, with varying numbers of candidates and amounts of known text.
+"""
 
 from dataclasses import replace
 
@@ -9,32 +14,40 @@ from dtgrams.engine.sync import plan_all, sync
 from dtgrams.methods.catalog import METHODS
 from dtgrams.stages.evaluate import curves, trials
 
-_LARGE_GRID = 1_000
+# From this many fits for each pair, the user is told the number before any stage starts.
+_MIN_FITS_TO_ANNOUNCE = 1_000
+# Each of a pair's two domains is trained on in turn.
+_TRIALS_PER_DRAW = 2
+_METHOD_SETTINGS = tuple(method.settings for method in METHODS if method.settings)
 
 
 def evaluate(run: Run) -> Outcome:
-    """The ledger counts the fits."""
-    fits = sync(_TRIALS, run)
+    """Bring the trials and the curves up to date, and return the numbers of fits, which are what the stage reports."""
+    outcome = sync(_TRIALS, run)
+    # Even with the curves switched off, an existing table must lose its old rows.
     if run.settings.evaluate.candidates or run.store.exists("curves"):
         sync(_CURVES, run)
-    return fits
+    return outcome
 
 
-def _check(run: Run) -> None:
-    configured = run.settings.configurations()
-    for method, _, _ in configured:
+def _check_grid(run: Run) -> None:
+    """Raise if a configured method's library is not installed, and say how many fits a large grid has."""
+    configurations = run.settings.configurations()
+    for method, _, _ in configurations:
         method.check_installed()
-    if (fits := 2 * run.settings.evaluate.draws * len(configured)) >= _LARGE_GRID or run.dry_run:
-        log.info(f"the grid has {fits:,} fits for each pair")
+    fits_per_pair = _TRIALS_PER_DRAW * run.settings.evaluate.draws * len(configurations)
+    if fits_per_pair >= _MIN_FITS_TO_ANNOUNCE or run.dry_run:
+        log.info(f"the grid has {fits_per_pair:,} fits for each pair")
 
 
 STAGE = Stage(
     "evaluate",
-    settings=("features", "seed", "weight", "evaluate", *(each.settings for each in METHODS if each.settings)),
+    settings=("features", "seed", "weight", "evaluate", *_METHOD_SETTINGS),
     reads=("documents", "translations", "parses", "encodings", "samples"),
     writes=("predictions", "scores", "curves"),
     work=Custom(evaluate, lambda run: plan_all([_TRIALS, _CURVES], run)),
-    check=_check,
+    check=_check_grid,
 )
+# The two parts, each declared as a stage so that `sync` can fill its tables.
 _TRIALS: Stage = replace(STAGE, writes=("predictions", "scores"), work=trials.WORK)
 _CURVES: Stage = replace(STAGE, writes=("curves",), work=curves.WORK)

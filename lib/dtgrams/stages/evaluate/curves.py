@@ -1,6 +1,9 @@
-"""`curves`: every author of a pair attributed by the adapted method, among more candidates and from more text.
+"""Fill the `curves` table: the adapted method's accuracy by number of candidates and number of known documents.
 
-Authors are compared in blocks of at least the largest number of candidates, so the work grows as the authors do.
+A pair is two domains (languages or subreddits) that are compared. Every author of a pair is attributed in both
+directions, known from one domain and tested in the other. The authors are split into blocks that are at least as large
+as the largest number of candidates, and are compared only within their block. So the work grows linearly with the
+number of authors, and not with its square.
 """
 
 import math
@@ -14,116 +17,177 @@ import numpy as np
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
+from dtgrams.document import Document
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed
 from dtgrams.evaluation.curves import ComparisonSpace, TextVector, accuracies, comparison_space
 from dtgrams.hashing import digest
 from dtgrams.lake.arrow import RowDict, collect_rows, map_rows
 from dtgrams.lake.queries.pairs import Pair, document_of, members, studied, with_parses
+from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.methods.catalog import method_named
-from dtgrams.stages.evaluate.fits import evaluated_pairs, used_parsers
+from dtgrams.stages.evaluate.fits import evaluated_pairs, parser_fingerprints
 
 DOCUMENTS_PER_TASK = 2_000
-# Of the pair's own, for each domain, where nothing else shows what is usual.
-OWN_DOCUMENTS = 200
-_AT_ONCE = 100
-_CURVES = BY_NAME["curves"].schema
-_VECTORS = "key string, author string, domain string, place int, length int, vector binary"
+# If nothing else shows what is usual in a domain, this many of the pair's documents in that domain do.
+FALLBACK_DOCUMENTS_PER_DOMAIN = 200
+_DOCUMENTS_PER_BATCH = 100
+# A block is attributed in two directions. With twice as many partitions as that, few of them get more than one.
+_PARTITIONS_PER_BLOCK = 4
+# `key` names the author's block, and `ordinal` numbers an author's documents in a domain from 0.
+_VECTOR_SCHEMA = "key string, author string, domain string, ordinal int, length int, vector binary"
 
 
 @dataclass(frozen=True)
-class Plan:
-    """One pair's curves. `keys` has one for each block, and `languages` that of each domain."""
+class CurvePlan:
+    """What to compute for one pair.
+
+    Attributes:
+        block_keys: For each block of authors, a hash of all that its rows depend on.
+        candidates: The numbers of candidates to try, in ascending order.
+        known: The numbers of known documents for each candidate to try, in ascending order.
+        languages: The language of each of the pair's two domains.
+    """
 
     pair: Pair
-    keys: list[str]
+    block_keys: list[str]
     candidates: list[int]
     known: list[int]
     languages: dict[str, str]
 
+    @property
+    def document_count(self) -> int:
+        return sum(self.pair.sizes.values())
+
 
 def wanted(run: Run) -> DataFrame:
-    rows = (
-        {"key": key, "kind": plan.pair.name, "size": sum(plan.pair.sizes.values()) / len(plan.keys)}
-        for plan in run.once(_plans)
-        for key in plan.keys
-    )
+    """Return a row for each block of authors that the lake should have curves for. `size` counts its documents."""
+    rows = []
+    for plan in run.once(_plan_curves):
+        documents_per_block = plan.document_count / len(plan.block_keys)
+        rows += [{"key": key, "kind": plan.pair.name, "size": documents_per_block} for key in plan.block_keys]
     return run.store.frame(rows, "key string, kind string, size double")
 
 
 def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
-    keys = {row.key for row in missing.select("key").collect()}
-    plans = (plan for plan in run.once(_plans) if keys.intersection(plan.keys))
-    return reduce(DataFrame.unionByName, (_curves(run, plan, keys.intersection(plan.keys), tasks) for plan in plans))
+    """Return the rows of `curves` for some rows of `wanted`."""
+    missing_keys = {row.key for row in missing.select("key").collect()}
+    results = []
+    for plan in run.once(_plan_curves):
+        if block_keys := missing_keys.intersection(plan.block_keys):
+            space = _build_space(run, plan)
+            vectors = _document_vectors(run.store, plan, block_keys, space, tasks)
+            partitions = max(tasks, _PARTITIONS_PER_BLOCK * len(block_keys))
+            results.append(_attribute_blocks(vectors, plan, space, partitions))
+    return reduce(DataFrame.unionByName, results)
 
 
-def _plans(run: Run) -> list[Plan]:
-    protocol, store = run.settings.evaluate, run.store
+def _plan_curves(run: Run) -> list[CurvePlan]:
+    """Return a plan for each pair, or none if the setting `evaluate.candidates` is empty."""
+    protocol = run.settings.evaluate
     if not protocol.candidates:
         return []
-    sides = (
-        store.read("samples").groupBy("pair", "domain", "language").agg(F.count("*"), F.min(F.size("ids"))).collect()
-    )
-    others = studied(store).where(F.size("pairs") == 0).groupBy("domain").agg(F.bit_xor(F.xxhash64("id")))
-    background: dict[str, int] = dict(others.collect())
-    parsers, plans = run.once(used_parsers), []
+    # `samples` has a row for each pair, domain and author, with the `ids` of that author's documents.
+    samples = run.store.read("samples").groupBy("pair", "domain", "language")
+    all_sides = samples.agg(F.count("*").alias("authors"), F.min(F.size("ids")).alias("min_documents")).collect()
+    # Background documents are those in no pair. The XOR of their ids' hashes changes when the set of them does.
+    background = studied(run.store).where(F.size("pairs") == 0).groupBy("domain").agg(F.bit_xor(F.xxhash64("id")))
+    background_hashes: dict[str, int] = dict(background.collect())
+    parsers = run.once(parser_fingerprints)
+
+    plans = []
     for pair in run.once(evaluated_pairs):
-        _, domains, languages, authors, fewest = zip(*(side for side in sides if side.pair == pair.name), strict=True)
-        candidates = sorted({min(count, *authors) for count in protocol.candidates})
-        known = sorted({min(count, *fewest) for count in protocol.known})
-        data = [pair.fingerprint, [parsers[code] for code in pair.languages], list(map(background.get, pair.sizes))]
+        sides = [side for side in all_sides if side.pair == pair.name]
+        author_count = min(side.authors for side in sides)
+        min_documents = min(side.min_documents for side in sides)
+        # The settings may ask for more candidates or known documents than the pair has.
+        candidates = sorted({min(count, author_count) for count in protocol.candidates})
+        known = sorted({min(count, min_documents) for count in protocol.known})
+        data = [
+            pair.fingerprint,
+            [parsers[language] for language in pair.languages],
+            [background_hashes.get(domain) for domain in pair.sizes],
+        ]
         basis = digest(method_named("adapted").revision, pair.name, data, candidates, known)
-        keys = [digest(basis, block) for block in range(min(authors) // candidates[-1])]
-        plans.append(Plan(pair, keys, candidates, known, dict(zip(domains, languages, strict=True))))
+        block_keys = [digest(basis, block) for block in range(author_count // candidates[-1])]
+        plans.append(CurvePlan(pair, block_keys, candidates, known, {side.domain: side.language for side in sides}))
     return plans
 
 
-def _curves(run: Run, plan: Plan, keys: set[str], tasks: int) -> DataFrame:
-    store, standard = run.store, _yardstick(run, plan)
+def _build_space(run: Run, plan: CurvePlan) -> ComparisonSpace:
+    """Build the vector space in which the pair's documents are compared, from what is usual in its two domains."""
+    store = run.store
+    pair_documents = members(store).where(F.col("pair") == plan.pair.name)
+    ranked = pair_documents.withColumn("rank", F.row_number().over(Window.partitionBy("domain").orderBy("id")))
+    background = studied(store).where((F.size("pairs") == 0) & F.col("domain").isin(*plan.languages))
+    parsers = {language: run.once(parser_fingerprints)[language] for language in plan.pair.languages}
+
+    def collect_fallback() -> list[Document]:
+        return _collect_documents(store, ranked.where(F.col("rank") <= FALLBACK_DOCUMENTS_PER_DOMAIN))
+
+    return comparison_space(_collect_documents(store, background), parsers, collect_fallback)
+
+
+def _collect_documents(store: Store, rows: DataFrame) -> list[Document]:
+    """Bring the parsed documents that have these rows' ids to the driver, in the order of their ids."""
+    parsed = collect_rows(with_parses(store, rows.select("id", "author")))
+    return [document_of(row) for row in sorted(parsed, key=itemgetter("id"))]
+
+
+def _document_vectors(
+    store: Store, plan: CurvePlan, block_keys: set[str], space: ComparisonSpace, tasks: int
+) -> DataFrame:
+    """Return a row of `_VECTOR_SCHEMA` for each document of the authors in these blocks."""
     samples = store.read("samples").where(F.col("pair") == plan.pair.name)
-    block = F.dense_rank().over(Window.partitionBy("pair").orderBy(F.sha2("author", 256))) % len(plan.keys)
-    samples = samples.withColumn("block", F.array(*map(F.lit, plan.keys))[block]).where(F.col("block").isin(*keys))
-    documents = samples.select("block", "author", "domain", F.posexplode("ids").alias("place", "id"))
-    size = sum(plan.pair.sizes.values()) * len(keys) / len(plan.keys)
-    rows = with_parses(store, documents).repartition(max(tasks, math.ceil(size / DOCUMENTS_PER_TASK)), "id")
-    vectors = map_rows(rows, partial(_vectors, standard=standard), _VECTORS)
-    # A document is known where its domain is trained on, and under test where the other is.
-    sides = vectors.withColumn("train", F.explode(F.array(*map(F.lit, sorted(plan.languages)))))
-    sides = sides.withColumn("is_test", F.col("train") != F.col("domain"))
-    sides = sides.where(F.col("is_test") | (F.col("place") < plan.known[-1]))
-    sides = sides.repartition(max(tasks, 4 * len(keys)), "key", "train")
-    work = partial(_attribute, plan=plan, standard=standard)
-    return map_rows(sides.sortWithinPartitions("key", "train", "is_test", "author", "place"), work, _CURVES)
+    # The authors are dealt to the blocks in turn, in the order of a hash of their name.
+    author_number = F.dense_rank().over(Window.partitionBy("pair").orderBy(F.sha2("author", 256)))
+    block_key = F.array(*(F.lit(key) for key in plan.block_keys))[author_number % len(plan.block_keys)]
+    samples = samples.withColumn("block", block_key).where(F.col("block").isin(*block_keys))
+    documents = samples.select("block", "author", "domain", F.posexplode("ids").alias("ordinal", "id"))
+
+    expected_documents = plan.document_count * len(block_keys) / len(plan.block_keys)
+    partitions = max(tasks, math.ceil(expected_documents / DOCUMENTS_PER_TASK))
+    rows = with_parses(store, documents).repartition(partitions, "id")
+    return map_rows(rows, partial(_vectorise_task, space=space), _VECTOR_SCHEMA)
 
 
-def _yardstick(run: Run, plan: Plan) -> ComparisonSpace:
-    def documents(rows: DataFrame) -> list:
-        found = collect_rows(with_parses(run.store, rows.select("id", "author")))
-        return [document_of(row) for row in sorted(found, key=itemgetter("id"))]
+def _attribute_blocks(vectors: DataFrame, plan: CurvePlan, space: ComparisonSpace, partitions: int) -> DataFrame:
+    """Return the rows of `curves` for the blocks whose document vectors are given."""
+    # Each document is used twice: as a known text when its domain is trained on, and as a test text when the other is.
+    domains = F.array(*(F.lit(domain) for domain in sorted(plan.languages)))
+    rows = vectors.withColumn("train", F.explode(domains))
+    rows = rows.withColumn("is_test", F.col("train") != F.col("domain"))
+    rows = rows.where(F.col("is_test") | (F.col("ordinal") < plan.known[-1]))
+    # `accuracies` streams through a block, and needs all known texts before the test texts, each grouped by author.
+    rows = rows.repartition(partitions, "key", "train").sortWithinPartitions(
+        "key", "train", "is_test", "author", "ordinal"
+    )
+    return map_rows(rows, partial(_attribute_task, plan=plan, space=space), BY_NAME["curves"].schema)
 
-    own = members(run.store).where(F.col("pair") == plan.pair.name)
-    own = own.withColumn("place", F.row_number().over(Window.partitionBy("domain").orderBy("id")))
-    others = studied(run.store).where((F.size("pairs") == 0) & F.col("domain").isin(*plan.languages))
-    parsers = {language: run.once(used_parsers)[language] for language in plan.pair.languages}
-    return comparison_space(documents(others), parsers, lambda: documents(own.where(F.col("place") <= OWN_DOCUMENTS)))
 
-
-def _vectors(rows: Iterator[RowDict], standard: ComparisonSpace) -> Iterator[RowDict]:
-    while batch := list(islice(rows, _AT_ONCE)):
-        for row, vector in zip(batch, standard.vectors(list(map(document_of, batch))), strict=True):
+def _vectorise_task(rows: Iterator[RowDict], space: ComparisonSpace) -> Iterator[RowDict]:
+    """Add each document's `vector`, as the bytes of 32-bit floats, its `length`, and its block's `key`."""
+    while batch := list(islice(rows, _DOCUMENTS_PER_BATCH)):
+        vectors = space.vectors([document_of(row) for row in batch])
+        for row, vector in zip(batch, vectors, strict=True):
             yield row | {"key": row["block"], "length": len(row["text"]), "vector": vector.tobytes()}
 
 
-def _attribute(rows: Iterator[RowDict], plan: Plan, standard: ComparisonSpace) -> Iterator[RowDict]:
-    for (key, train), own in groupby(rows, itemgetter("key", "train")):
+def _attribute_task(rows: Iterator[RowDict], plan: CurvePlan, space: ComparisonSpace) -> Iterator[RowDict]:
+    """Yield each author's accuracies, for each block and direction in a partition of sorted vectors."""
+    for (block_key, train), block_rows in groupby(rows, itemgetter("key", "train")):
         [test] = plan.languages.keys() - {train}
-        shared = {"key": key, "pair": plan.pair.name, "train": train, "test": test, "statistics": standard.source}
+        labels = {"key": block_key, "pair": plan.pair.name, "train": train, "test": test, "statistics": space.source}
         texts = (
-            TextVector(row["author"], row["is_test"], row["length"], np.frombuffer(row["vector"], "f4")) for row in own
+            TextVector(row["author"], row["is_test"], row["length"], np.frombuffer(row["vector"], np.float32))
+            for row in block_rows
         )
-        for point in accuracies(texts, standard.others.get(plan.languages[test]), plan.candidates, plan.known):
-            yield shared | point._asdict()
+        background_vectors = space.others.get(plan.languages[test])
+        for point in accuracies(texts, background_vectors, plan.candidates, plan.known):
+            yield labels | point._asdict()
 
 
-WORK = Keyed(wanted, compute, lambda run: DOCUMENTS_PER_TASK, together="key", verb="rank", unit="blocks of authors")
+WORK = Keyed(
+    wanted, compute, task_size=lambda run: DOCUMENTS_PER_TASK, together="key", verb="rank", unit="blocks of authors"
+)

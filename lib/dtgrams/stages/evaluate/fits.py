@@ -1,4 +1,9 @@
-"""The fits that a lake should have: every configuration on every trial of every pair."""
+"""List the fits that a lake should have: every configuration on every trial of every pair.
+
+A pair is two domains (languages or subreddits) that are compared. A draw is a random choice of some of its authors and
+documents, and a trial is a draw with one domain to train on and the other to test on. A configuration is a method with
+a feature and parameters. A fit's key is a hash of all that its result depends on, so no fit is ever made twice.
+"""
 
 import json
 from collections import defaultdict
@@ -16,62 +21,106 @@ from dtgrams.methods.background.statistics import has_enough_authors, shipped_st
 from dtgrams.methods.catalog import Method
 from dtgrams.progress import log
 
-# Raise this when all methods' results change, so that lakes evaluate again. Each method has its own too.
+# Raise this when the results of all methods change, so that lakes evaluate again. Each method also has a revision.
 REVISION = 1
 
 
 def evaluated_pairs(run: Run) -> list[Pair]:
+    """Return the pairs that have documents in the `samples` table. Call this through `run.once`."""
     return pairs_in(members(run.store))
 
 
-def used_parsers(run: Run) -> dict[str, str]:
+def parser_fingerprints(run: Run) -> dict[str, str]:
+    """Return the fingerprint of the parser that made each language's parses. Call this through `run.once`."""
     return parsers_in(run.store)
 
 
 def wanted_fits(run: Run) -> list[Fit]:
-    """Their number follows from the settings, however large the corpus is."""
-    pairs, parsers, settings = run.once(evaluated_pairs), run.once(used_parsers), run.settings
-    trials, fits = _trials(run), []
+    """Return the fits of all pairs. A pair's number of fits depends on the settings, and not on the corpus's size."""
+    pairs = run.once(evaluated_pairs)
+    parsers = run.once(parser_fingerprints)
+    trials_by_pair = _draw_trials_by_pair(run)
+    fits = []
     for pair in pairs:
-        configured = settings.configurations(across_languages=len(pair.languages) > 1)
-        methods = {method.name: method for method, _, _ in configured}
-        if any(method.background for method in methods.values()):
-            _check_statistics(pair, trials[pair.name][0], parsers)
-        for trial in trials[pair.name]:
-            drawn = {name: digest(entries_of(method, trial)) for name, method in methods.items()}
-            for method, feature, params in configured:
-                data, name = _data_key(settings, pair, method, feature, parsers), method.name
-                revision = REVISION + method.revision
-                key = digest(revision, settings.seed, pair.name, trial.draw, drawn[name], data, name, feature, params)
-                fits.append(Fit(key, pair.name, feature, name, json.dumps(params), trial))
+        fits += _fits_of_pair(run.settings, pair, trials_by_pair[pair.name], parsers)
     return fits
 
 
-def _check_statistics(pair: Pair, trial: Trial, parsers: dict[str, str]) -> None:
-    sides = ([entry.author for entry in trial.background if entry.domain == domain] for domain in pair.sizes)
-    if (
-        len(pair.languages) > 1
-        and not all(map(has_enough_authors, sides))
-        and not shipped_statistics().covers({code: parsers[code] for code in pair.languages})
-    ):
+def _fits_of_pair(settings: Settings, pair: Pair, trials: list[Trial], parsers: dict[str, str]) -> list[Fit]:
+    configurations = settings.configurations(across_languages=len(pair.languages) > 1)
+    methods = {method.name: method for method, _, _ in configurations}
+    if any(method.background for method in methods.values()):
+        _warn_if_background_is_lacking(pair, trials[0], parsers)
+    fits = []
+    for trial in trials:
+        # Methods differ in which of a trial's documents they see: only some take its background documents.
+        documents_hashes = {name: digest(entries_of(method, trial)) for name, method in methods.items()}
+        for method, feature, params in configurations:
+            key = digest(
+                REVISION + method.revision,
+                settings.seed,
+                pair.name,
+                trial.draw,
+                documents_hashes[method.name],
+                _other_dependencies(settings, pair, method, feature, parsers),
+                method.name,
+                feature,
+                params,
+            )
+            fits.append(Fit(key, pair.name, feature, method.name, json.dumps(params), trial))
+    return fits
+
+
+def _warn_if_background_is_lacking(pair: Pair, trial: Trial, parsers: dict[str, str]) -> None:
+    """Warn if neither other authors' documents nor the shipped statistics show what is usual in the two languages."""
+    if len(pair.languages) < 2:
+        return
+
+    def has_enough_background(domain: str) -> bool:
+        return has_enough_authors([entry.author for entry in trial.background if entry.domain == domain])
+
+    # The keys of `sizes` are the pair's domains.
+    if all(has_enough_background(domain) for domain in pair.sizes):
+        return
+    if not shipped_statistics().covers({language: parsers[language] for language in pair.languages}):
         log.warning(
             f"{pair.name} has too few other authors to show what is usual in each language, so the adapted method "
             "will do worse. Add input by other authors, lower evaluate.authors, or use --models compact"
         )
 
 
-def _data_key(settings: Settings, pair: Pair, method: Method, feature: str, parsers: dict[str, str]) -> object:
-    """What a fit depends on beyond its trial's documents."""
+def _other_dependencies(
+    settings: Settings, pair: Pair, method: Method, feature: str, parsers: dict[str, str]
+) -> object:
+    """Return what a fit depends on besides its trial's documents: the pair's TF-IDF weights, its parsers, or None."""
     if method.needs_counts(feature):
         return pair.weights_key(feature, settings.weight.idf, parsers)
-    return [parsers[language] for language in pair.languages] if method.needs_trees(feature) else None
+    if method.needs_trees(feature):
+        return [parsers[language] for language in pair.languages]
+    return None
 
 
-def _trials(run: Run) -> dict[str, list[Trial]]:
-    """Spark narrows each pair to the authors that some draw reaches, so the driver sees a bounded number of ids."""
-    protocol, seed, entries = run.settings.evaluate, run.settings.seed, defaultdict(list)
-    for row in of_drawn_authors(members(run.store), run.settings).collect():
-        entries[row.pair].append(Entry(row.id, row.author, row.domain))
-    others = [Entry(*row) for row in studied(run.store).where(F.size("pairs") == 0).select(*Entry._fields).collect()]
-    sizes = {"draws": protocol.draws, "authors": protocol.authors, "documents": protocol.documents}
-    return {pair: draw_trials(own, others, seed=seed, **sizes) for pair, own in entries.items()}
+def _draw_trials_by_pair(run: Run) -> dict[str, list[Trial]]:
+    """Draw each pair's trials on the driver.
+
+    Spark first narrows each pair to the authors whom some draw reaches, so the driver gets a bounded number of ids.
+    """
+    settings = run.settings
+    entries_by_pair = defaultdict(list)
+    for row in of_drawn_authors(members(run.store), settings).collect():
+        entries_by_pair[row.pair].append(Entry(row.id, row.author, row.domain))
+    # Background documents are those in no pair.
+    background_rows = studied(run.store).where(F.size("pairs") == 0).select(*Entry._fields).collect()
+    background = [Entry(*row) for row in background_rows]
+
+    trials_by_pair = {}
+    for pair, entries in entries_by_pair.items():
+        trials_by_pair[pair] = draw_trials(
+            entries,
+            background,
+            draws=settings.evaluate.draws,
+            authors=settings.evaluate.authors,
+            documents=settings.evaluate.documents,
+            seed=settings.seed,
+        )
+    return trials_by_pair

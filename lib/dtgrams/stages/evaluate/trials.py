@@ -1,6 +1,10 @@
-"""Trials to `predictions` and `scores`. Finished fits are kept, so a grid can be stopped, resumed or widened."""
+"""Make the fits on Spark, and fill the `predictions` and `scores` tables with their results.
 
-import math
+A fit is one method, with a feature and parameters, trained and tested on one trial: a random choice of authors and
+documents from a pair of domains, such as two languages. Some methods take TF-IDF vectors and others take the documents
+themselves. Finished fits are kept, so a grid of them can be stopped, resumed or widened.
+"""
+
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
@@ -21,98 +25,100 @@ from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.queries.corpora import map_corpora, member_of
 from dtgrams.lake.queries.pairs import document_of, with_parses
 from dtgrams.lake.tables import BY_NAME
-from dtgrams.methods.catalog import method_named
 from dtgrams.stages.evaluate.fits import evaluated_pairs, wanted_fits
+from dtgrams.stages.evaluate.scheduling import schedule_fits
 
-# For one feature's document frequencies.
-DOCUMENTS_COUNTED_PER_TASK = 150_000
-_RESULT = f"{BY_NAME['scores'].schema}, predictions array<struct<id:string,author:string,predicted:string>>"
+# A row of `scores`, with its fit's rows of `predictions` as an array.
+_RESULT_SCHEMA = f"{BY_NAME['scores'].schema}, predictions array<struct<id:string,author:string,predicted:string>>"
+# Using more and smaller partitions than the engine asks for keeps all cores busy to the end.
+_PARTITION_FACTOR = 3
 
-Tasks = Mapping[str, Sequence[Fit]]
+FitsByTask = Mapping[str, Sequence[Fit]]
 
 
 def wanted(run: Run) -> DataFrame:
-    sizes = {pair.name: sum(pair.sizes.values()) for pair in run.once(evaluated_pairs)}
-    by_feature: dict[tuple[str, str, str], list[Fit]] = defaultdict(list)
-    for fit in run.once(wanted_fits):
-        by_feature[fit.pair, fit.model, fit.feature].append(fit)
-    # Fits that read the same data, in lots of one feature. Each lot has a size, of which 1 fills a task.
-    lots: dict[str, list[tuple[list[Fit], float]]] = defaultdict(list)
-    for (pair, model, feature), fits in sorted(by_feature.items(), key=lambda each: each[0][2][::-1]):
-        most, is_weighted = method_named(model).fits_per_task, fits[0].uses_weights
-        counting = is_weighted * sizes[pair] / DOCUMENTS_COUNTED_PER_TASK
-        for start in range(0, len(fits), most):
-            lot = fits[start : start + most]
-            data = feature_named(feature).layer if is_weighted else feature
-            lots[f"{pair} {model} {data}"].append((lot, len(lot) / most + counting))
-    rows = []
-    for data, own in lots.items():
-        # Neighbouring features are of like size, so they are dealt to the tasks in turn.
-        tasks = math.ceil(sum(size for _, size in own))
-        for number, (lot, size) in enumerate(own):
-            shared = {"task": f"{data} {number % tasks}", "kind": lot[0].model, "size": size / len(lot)}
-            rows += [shared | {"key": fit.key} for fit in lot]
+    """Return a row for each fit that the lake should have, with the name of the `task` that is to make it."""
+    documents_by_pair = {pair.name: sum(pair.sizes.values()) for pair in run.once(evaluated_pairs)}
+    rows = [
+        {"key": fit.key, "task": task, "kind": fit.model, "size": size}
+        for fit, task, size in schedule_fits(run.once(wanted_fits), documents_by_pair)
+    ]
     return run.store.frame(rows, "key string, task string, kind string, size double")
 
 
 def compute(run: Run, missing: DataFrame, partitions: int) -> DataFrame:
-    names = {row.key: row.task for row in missing.select("key", "task").collect()}
-    by_input: dict[bool, dict[str, list[Fit]]] = defaultdict(lambda: defaultdict(list))
+    """Make the fits for some rows of `wanted`, and return their scores and predictions."""
+    task_by_key = {row.key: row.task for row in missing.select("key", "task").collect()}
+    # The tasks are split in two by whether their fits take TF-IDF vectors.
+    tasks_by_input: dict[bool, dict[str, list[Fit]]] = defaultdict(lambda: defaultdict(list))
     for fit in run.once(wanted_fits):
-        if fit.key in names:
-            by_input[fit.uses_weights][names[fit.key]].append(fit)
-    results = (
-        (_on_weights if weighted else _on_documents)(run, tasks, partitions) for weighted, tasks in by_input.items()
-    )
+        if fit.key in task_by_key:
+            tasks_by_input[fit.uses_weights][task_by_key[fit.key]].append(fit)
+    results = []
+    for uses_weights, fits_by_task in tasks_by_input.items():
+        if uses_weights:
+            results.append(_results_from_weights(run, fits_by_task, partitions))
+        else:
+            results.append(_results_from_documents(run, fits_by_task, partitions))
     return reduce(DataFrame.unionByName, results)
 
 
-def _needs(run: Run, tasks: Tasks) -> DataFrame:
-    """A row for each task and document."""
-    rows = (
-        {
-            "task": name,
-            "documents": list({(entry.id, entry.author) for fit in fits for entry in fit.entries}),
-        }
-        for name, fits in tasks.items()
-    )
+def _results_from_weights(run: Run, fits_by_task: FitsByTask, partitions: int) -> DataFrame:
+    """Return the results of fits that take TF-IDF vectors. A task gets the encodings of all of its pair's documents."""
+    # All fits of a task have the same pair and layer, which is what their features are counted from.
+    rows = [
+        {"task": task, "pair": fits[0].pair, "layer": feature_named(fits[0].feature).layer}
+        for task, fits in fits_by_task.items()
+    ]
+    tasks = run.store.frame(rows, "task string, pair string, layer string")
+    layers = {row["layer"] for row in rows}
+    fit_task = partial(_fit_task_on_weights, fits_by_task=fits_by_task, seed=run.settings.seed)
+    repartition = partial(_repartition_by_task, task_names=fits_by_task, partitions=partitions)
+    return map_corpora(run.store, tasks, layers, fit_task, _RESULT_SCHEMA, repartition)
+
+
+def _fit_task_on_weights(task: str, rows: Iterator[RowDict], fits_by_task: FitsByTask, seed: int) -> Iterator[RowDict]:
+    """Count and weight each feature once on a worker, and yield the result of each of the task's fits."""
+    fits = fits_by_task[task]
+    drawn_ids = {entry.id for fit in fits for entry in fit.entries}
+    # Every document counts towards the document frequencies, but only the drawn documents need vectors.
+    corpora = Corpora((member_of(row) for row in rows), drawn_ids.__contains__)
+    for feature, feature_fits in groupby(sorted(fits, key=attrgetter("feature")), attrgetter("feature")):
+        yield from fit_on_weights(list(feature_fits), corpora.weighting(feature), seed)
+
+
+def _results_from_documents(run: Run, fits_by_task: FitsByTask, partitions: int) -> DataFrame:
+    """Return the results of fits that take documents. A task gets the texts and parses that its trials have drawn."""
+    documents = with_parses(run.store, _documents_by_task(run, fits_by_task))
+    rows = _repartition_by_task(documents, fits_by_task, partitions).sortWithinPartitions("task")
+    fit_tasks = partial(_fit_tasks_on_documents, fits_by_task=fits_by_task, seed=run.settings.seed)
+    return map_rows(rows, fit_tasks, _RESULT_SCHEMA)
+
+
+def _documents_by_task(run: Run, fits_by_task: FitsByTask) -> DataFrame:
+    """Return a row of `task`, `id` and `author` for each document that a task's fits need."""
+    rows = []
+    for task, fits in fits_by_task.items():
+        documents = {(entry.id, entry.author) for fit in fits for entry in fit.entries}
+        rows.append({"task": task, "documents": list(documents)})
     schema = "task string, documents array<struct<id:string,author:string>>"
     return F.broadcast(run.store.frame(rows, schema).select("task", F.inline("documents")))
 
 
-def _spread(rows: DataFrame, tasks: Iterable[str], partitions: int) -> DataFrame:
-    """Smaller partitions keep the cores busy to the end."""
-    return balance_tasks(rows, "task", list(tasks), 3 * partitions)
-
-
-def _on_weights(run: Run, tasks: Tasks, partitions: int) -> DataFrame:
-    rows = [
-        {"task": name, "pair": fits[0].pair, "layer": feature_named(fits[0].feature).layer}
-        for name, fits in tasks.items()
-    ]
-    needs, layers = run.store.frame(rows, "task string, pair string, layer string"), {row["layer"] for row in rows}
-    work = partial(_fit_weighted, tasks=tasks, seed=run.settings.seed)
-    return map_corpora(run.store, needs, layers, work, _RESULT, partial(_spread, tasks=tasks, partitions=partitions))
-
-
-def _fit_weighted(task: str, rows: Iterator[RowDict], tasks: Tasks, seed: int) -> Iterator[RowDict]:
-    drawn = {entry.id for fit in tasks[task] for entry in fit.entries}
-    corpora = Corpora(map(member_of, rows), drawn.__contains__)
-    for feature, fits in groupby(sorted(tasks[task], key=attrgetter("feature")), attrgetter("feature")):
-        yield from fit_on_weights(list(fits), corpora.weighting(feature), seed)
-
-
-def _on_documents(run: Run, tasks: Tasks, partitions: int) -> DataFrame:
-    rows = _spread(with_parses(run.store, _needs(run, tasks)), tasks, partitions)
-    work = partial(_fit_documents, tasks=tasks, seed=run.settings.seed)
-    return map_rows(rows.sortWithinPartitions("task"), work, _RESULT)
-
-
-def _fit_documents(rows: Iterator[RowDict], tasks: Tasks, seed: int) -> Iterator[RowDict]:
-    for task, own in groupby(rows, itemgetter("task")):
-        if tasks[task][0].model == "cnn":
+def _fit_tasks_on_documents(rows: Iterator[RowDict], fits_by_task: FitsByTask, seed: int) -> Iterator[RowDict]:
+    """Yield the result of each fit of a partition's tasks, from the tasks' documents. Runs on a worker."""
+    for task, task_rows in groupby(rows, itemgetter("task")):
+        fits = fits_by_task[task]
+        if fits[0].model == "cnn":
+            # This is called for its side effect, which limits PyTorch's threads to the task's cores.
             torch_device()
-        yield from fit_on_documents(tasks[task], {row["id"]: document_of(row) for row in own}, seed)
+        documents = {row["id"]: document_of(row) for row in task_rows}
+        yield from fit_on_documents(fits, documents, seed)
 
 
-WORK = Keyed(wanted, compute, lambda run: 1, together="task", verb="make", unit="fits")
+def _repartition_by_task(rows: DataFrame, task_names: Iterable[str], partitions: int) -> DataFrame:
+    return balance_tasks(rows, "task", list(task_names), _PARTITION_FACTOR * partitions)
+
+
+# `schedule_fits` measures sizes in tasks.
+WORK = Keyed(wanted, compute, task_size=lambda run: 1, together="task", verb="make", unit="fits")

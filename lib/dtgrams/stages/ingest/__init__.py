@@ -1,10 +1,14 @@
-"""Dumps, corpora and tables to `comments`, with `tallies` of what each author wrote in each source."""
+"""The ingest stage: read Reddit dumps, corpus folders and tables into the lake's `comments` table.
+
+The lake is the set of Delta tables that the pipeline keeps. A source is one input as the lake records it: a file, a
+corpus folder or a part of a table. The stage also writes `tallies`, the lengths of each author's comments in each
+source, from which the select stage finds candidates without reading any text.
+"""
 
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import asdict
 
-from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from dtgrams.corpus.tables.rows import lacks_deletion_marks
@@ -15,138 +19,175 @@ from dtgrams.engine.stage import Custom, Outcome, Stage
 from dtgrams.errors import DtgramsError
 from dtgrams.hashing import digest
 from dtgrams.lake.files.folder import INCOMING
+from dtgrams.lake.migrations.stage_ingest import add_missing_tallies, unhashed_duplicates, without_delta_log_files
 from dtgrams.lake.sources import StoredSource, load_sources, mark_in_doubt, save_sources, settle
 from dtgrams.lake.store import Store, is_one_of
 from dtgrams.lake.traces import without_name
 from dtgrams.stages.ingest import gone_files, reading, tables
-from dtgrams.stages.ingest.changes import InputChanges, Unread
-from dtgrams.stages.ingest.planning import rounds
-from dtgrams.stages.ingest.reading import Ending
-from dtgrams.stages.ingest.storing import append_comments, tallies
+from dtgrams.stages.ingest.changes import InputChanges, UnreadSource
+from dtgrams.stages.ingest.planning import plan_rounds
+from dtgrams.stages.ingest.reading import ReadResult
+from dtgrams.stages.ingest.storing import append_comments, make_tallies
 
 # Raise this when cleaning or filtering changes, so that lakes ingest again.
 REVISION = 4
-_MOST_CHANGED = 0.1
+_MAX_PATHS_SHOWN = 5
 
 
 def ingest(run: Run) -> Outcome:
-    store, inputs, added = run.store, _inputs(run), []
+    """Read the inputs that are new, have changed, or were last read with other settings.
+
+    An input that cannot be used stops no other input. Its message is added to `run.failures`.
+    """
+    store = run.store
+    inputs = _load_inputs(run)
+    # Clear up after a killed ingest or `remove`: delete the rows of sources that it left unlisted.
     settle(store, inputs.stored)
     store.update_state(removing=[])
-    if run.tables or any(source.is_table_part for source in inputs.stored):
-        added = tables.ingest_tables(run, inputs.filters)
-        inputs = _inputs(run)
-    before = deepcopy(list(map(vars, inputs.stored)))
-    unread = inputs.find_unread(run.sources)
-    if list(map(vars, inputs.stored)) != before:
-        inputs.stored = save_sources(store, inputs.stored)
-    if without := next((new.file.path for new in unread if lacks_deletion_marks(new.file.path)), None):
-        log.warning(
-            f"ingest: {without} has Reddit comments but no `_meta` column, so those that their authors deleted after "
-            "they were collected cannot be left out"
-        )
-    progress = Progress("ingest", len(unread), "files")
-    for planned in rounds(run, unread):
-        # A fault may show only at a file's end, when its first rows are long since written.
-        with ticking(lambda: f"ingest: {reading.rows_so_far(store.folder):,} rows of large files read"):
-            added += _commit(run, inputs, planned.files, reading.read(run, planned))
-        reading.discard(store.folder, planned.files)
-        store.update_state(broken=inputs.broken)
-        progress.add(len(planned.files))
-    store.folder.remove(INCOMING)
-    store.update_state(broken=inputs.broken)
+
+    added = tables.ingest_tables(run, inputs)
+    added += _ingest_files(run, inputs)
+
     run.failures += sorted(inputs.failures)
     if run.failures and not store.exists("sources"):
+        # The later stages would have nothing to work on. The runner prints the other failures before this one.
         raise DtgramsError(run.failures.pop())
-    return Outcome(total(added), total(inputs.stored))
+    return Outcome(total_counts(added), total_counts(inputs.stored))
 
 
-def total(sources: Iterable[StoredSource]) -> Counts:
-    return sum((Counts(each.written, each.dropped) for each in sources), Counts())
+def total_counts(sources: Iterable[StoredSource]) -> Counts:
+    """Add up the sources' numbers of written and dropped rows."""
+    return sum((Counts(source.written, source.dropped) for source in sources), Counts())
 
 
-def count_erased(store: Store, author: str) -> int:
-    """After an erasure, count each source's rows as ingest would now. Gives the number that have gone."""
-    sources, erased = load_sources(store), 0
-    left: dict[str, int] = dict(store.read("tallies").groupBy("source").agg(F.sum(F.size("lengths"))).collect())
+def recount_after_erasure(store: Store, author: str) -> int:
+    """Count a forgotten author's comments as dropped in each source, and return how many comments that is.
+
+    Call this once the author's rows are deleted. The counts are then those that reading the sources again would give.
+    """
+    sources = load_sources(store)
+    comments_by_source = store.read("tallies").groupBy("source").agg(F.sum(F.size("lengths")))
+    remaining: dict[str, int] = dict(comments_by_source.collect())
+    total_erased = 0
     for source in sources:
-        if gone := source.written - left.get(source.source, 0):
-            source.written -= gone
-            source.dropped["erased"] = source.dropped.get("erased", 0) + gone
-            erased += gone
-            if not source.written and not source.is_table_part:
-                # A file with one author's comments is often named after them.
-                source.places = {without_name(path, author): signature for path, signature in source.places.items()}
-    if erased:
+        erased = source.written - remaining.get(source.source, 0)
+        if not erased:
+            continue
+        source.written -= erased
+        source.dropped["erased"] = source.dropped.get("erased", 0) + erased
+        total_erased += erased
+        if not source.written and not source.is_table_part:
+            # A file with only one author's comments is often named after that author.
+            source.places = {without_name(path, author): signature for path, signature in source.places.items()}
+    if total_erased:
         save_sources(store, sources)
-    return erased
+    return total_erased
 
 
-def _inputs(run: Run) -> InputChanges:
+def _load_inputs(run: Run) -> InputChanges:
+    """Return what the lake knows of its inputs, with the hash of this run's filter settings."""
     filters = digest(REVISION, asdict(run.settings.ingest), run.settings.bots.exempt)
-    # An earlier release took the files of a Delta table's log for broken dumps.
-    broken = {path: entry for path, entry in run.store.folder.state().broken.items() if "/_delta_log/" not in path}
+    broken = without_delta_log_files(run.store.folder.state().broken)
     return InputChanges(load_sources(run.store), broken, filters)
 
 
-def _plan(run: Run) -> str | None:
-    inputs, actions = _inputs(run), []
-    if paths := [each.file.path for each in inputs.find_unread(run.sources)]:
-        actions.append(f"read {len(paths):,} files: {', '.join(paths[:5])}{', ...' * (len(paths) > 5)}")
-    if names := tables.changed_tables(run, inputs.filters):
-        actions.append(f"read what has changed in {', '.join(names)}")
-    return " and ".join(actions) or None
-
-
-def _commit(run: Run, inputs: InputChanges, files: Sequence[Unread], endings: Sequence[Ending]) -> list[StoredSource]:
-    """Store the files that were read to their end without a fault."""
-    store, by_name, added = run.store, {each.name: each for each in files}, []
-    earlier = {unread.name: gone_files.earlier_sources(inputs.stored, unread) for unread in files}
-    for end in endings:
-        if end.error:
-            inputs.refuse(by_name[end.source], end.error, for_good=not end.may_pass)
-        else:
-            added.append(inputs.add(by_name[end.source], end.written, end.dropped))
-    if added:
-        names = [each.source for each in added]
-        whole = [end for end in endings if not end.error]
-        comments = reading.comments_of(store, whole)
-        for new in added:
-            inputs.place(new, by_name[new.source].files, replacing=_same_rows(store, inputs, new, comments))
-        mark_in_doubt(store, names)
-        append_comments(run, comments, sum(end.chars for end in whole), len(whole))
-        for name in (name for name in names if earlier[name]):
-            new_rows = comments.where(is_one_of("source", [name]))
-            inputs.stored += gone_files.keep_texts(run, by_name[name].file.path, earlier[name], new_rows)
+def _ingest_files(run: Run, inputs: InputChanges) -> list[StoredSource]:
+    """Read the unread files and corpus folders, with one commit for each round of them. Return the new sources."""
+    store = run.store
+    sources_before = deepcopy([vars(source) for source in inputs.stored])
+    unread = inputs.find_unread(run.sources)
+    if [vars(source) for source in inputs.stored] != sources_before:
+        # `find_unread` has noticed that files were moved or copied.
         inputs.stored = save_sources(store, inputs.stored)
+    _warn_of_missing_deletion_marks(unread)
+
+    added = []
+    progress = Progress("ingest", len(unread), "files")
+    for this_round in plan_rounds(run, unread):
+        with ticking(lambda: f"ingest: {reading.rows_read_so_far(store.folder):,} rows of large files read"):
+            # A fault may show only at the end of a file, so nothing is committed until the whole round is read.
+            results = reading.read_round(run, this_round)
+            added += _commit(run, inputs, this_round.files, results)
+        reading.discard_incoming(store.folder, this_round.files)
+        store.update_state(broken=inputs.broken)
+        progress.add(len(this_round.files))
+    store.folder.remove(INCOMING)
+    store.update_state(broken=inputs.broken)
     return added
 
 
-def _same_rows(store: Store, inputs: InputChanges, new: StoredSource, comments: DataFrame) -> list[StoredSource]:
-    """Lake format 1 kept no hash of a file, so a copy of one of its sources is known by the rows that it gives.
+def _warn_of_missing_deletion_marks(unread: Sequence[UnreadSource]) -> None:
+    """Warn about the first Parquet dump, if any, that does not say which of its comments were deleted later."""
+    for source in unread:
+        if lacks_deletion_marks(source.file.path):
+            log.warning(
+                f"ingest: {source.file.path} has Reddit comments but no `_meta` column, so comments that their authors "
+                "deleted after they were collected cannot be left out"
+            )
+            return
 
-    They were cleaned in another way, so only the first letters of each are compared, and a few may have gone.
+
+def _commit(
+    run: Run, inputs: InputChanges, files: Sequence[UnreadSource], results: Sequence[ReadResult]
+) -> list[StoredSource]:
+    """Store the comments of the files that were read without a fault, and return their sources.
+
+    The other files are recorded in `inputs` as failures.
     """
-
-    def marks(rows: DataFrame, source: StoredSource) -> DataFrame:
-        letters = F.substring(F.regexp_replace(F.substring("text", 1, 200), r"\P{L}", ""), 1, 40)
-        return rows.where(is_one_of("source", [source.source])).select(F.xxhash64("id", "created", letters))
-
-    def is_same(old: StoredSource) -> bool:
-        lacking = marks(store.read("comments"), old).exceptAll(marks(comments, new)).count()
-        return lacking <= _MOST_CHANGED * old.written
-
-    unhashed = (each for each in inputs.stored if each.content is None and each.places and each.written)
-    return [each for each in unhashed if each.read == new.read and is_same(each)]
-
-
-def _migrate(run: Run) -> None:
     store = run.store
-    if store.exists("comments") and not store.exists("tallies"):
-        # A run of format 1 that was killed may have left comments of a source that it never listed.
-        mark_in_doubt(store, (row.source for row in store.read("comments").select("source").distinct().collect()))
-        store.append("tallies", tallies(store.read("comments")))
-    settle(store, load_sources(store))
+    unread_by_name = {unread.name: unread for unread in files}
+    # This must come before `inputs.add`, which takes a folder's path away from its earlier sources.
+    earlier_by_name = {unread.name: gone_files.earlier_sources(inputs.stored, unread) for unread in files}
+    added = []
+    for result in results:
+        unread = unread_by_name[result.source]
+        if result.error:
+            inputs.refuse(unread, result.error, for_good=not result.is_transient)
+        else:
+            added.append(inputs.add(unread, result.written, result.dropped))
+    if not added:
+        return []
+
+    successes = [result for result in results if not result.error]
+    comments = reading.incoming_comments(store, successes)
+    for source in added:
+        duplicates = unhashed_duplicates(store, inputs.stored, source, comments)
+        inputs.record_places(source, unread_by_name[source.source].files, replacing=duplicates)
+
+    names = [source.source for source in added]
+    # If the run dies before `save_sources`, the next run deletes the rows of these sources.
+    mark_in_doubt(store, names)
+    append_comments(run, comments, sum(result.chars for result in successes), len(successes))
+    for name in names:
+        if earlier_by_name[name]:
+            folder = unread_by_name[name].file.path
+            new_comments = comments.where(is_one_of("source", [name]))
+            inputs.stored += gone_files.keep_texts(run, folder, earlier_by_name[name], new_comments)
+    inputs.stored = save_sources(store, inputs.stored)
+    return added
+
+
+def _describe_pending_work(run: Run) -> str | None:
+    """Say, for a dry run, which files and tables would be read. Return None if there are none."""
+    inputs = _load_inputs(run)
+    # Tables come first, as in a real run, because `find_unread` changes `inputs`.
+    table_names = tables.changed_tables(run, inputs)
+    paths = [unread.file.path for unread in inputs.find_unread(run.sources)]
+    actions = []
+    if paths:
+        shown = paths[:_MAX_PATHS_SHOWN]
+        if len(paths) > _MAX_PATHS_SHOWN:
+            shown.append("...")
+        actions.append(f"read {len(paths):,} files: {', '.join(shown)}")
+    if table_names:
+        actions.append(f"read what has changed in {', '.join(table_names)}")
+    return " and ".join(actions) if actions else None
+
+
+def _stamp(run: Run) -> list[object]:
+    """Return the state of this run's inputs. The stage runs again when that state changes."""
+    file_signatures = [(source.path, source.signature) for source in run.sources]
+    return [REVISION, file_signatures, run.once(tables.table_versions)]
 
 
 STAGE = Stage(
@@ -154,11 +195,10 @@ STAGE = Stage(
     settings=("ingest", "bots.exempt"),
     reads=(),
     writes=("sources", "comments", "tallies", "input_rows"),
-    work=Custom(ingest, _plan),
-    stamp=lambda run: [
-        REVISION,
-        [(source.path, source.signature) for source in run.sources],
-        run.once(tables.versions),
-    ],
-    migrate=_migrate,
+    work=Custom(ingest, _describe_pending_work),
+    stamp=_stamp,
+    migrate=lambda run: add_missing_tallies(run.store, make_tallies),
 )
+
+total = total_counts  # TEMPORARY
+count_erased = recount_after_erasure  # TEMPORARY

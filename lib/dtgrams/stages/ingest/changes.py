@@ -1,26 +1,37 @@
-"""Which input files are new to a lake, which have only moved, and which are known to be broken."""
+"""Decide which input files are new to a lake, which have only moved, and which are known to be broken.
+
+A source is one input as the lake records it. It is identified by a hash of its content, so a moved or copied file is
+not read again. Its places are the paths where that content was seen, each with the file's signature there: a cheap
+value, made of sizes and times, that changes when the file does.
+"""
 
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
-from posixpath import basename
 
-from dtgrams.corpus.files.formats import suffix_of
+from dtgrams.corpus.files.formats import TABLE_SUFFIXES, suffix_of
 from dtgrams.corpus.files.locations import locate
 from dtgrams.corpus.files.opening import SourceFile, content_hash, find_sources, require_unchanged
 from dtgrams.engine.progress import log
 from dtgrams.errors import InputError
 from dtgrams.hashing import digest
+from dtgrams.lake.migrations.stage_ingest import UnhashedSources
 from dtgrams.lake.sources import StoredSource
 
-# Raise this when only Parquet and CSV files are read in a new way, so that lakes need not read their dumps again.
+# Raise this when only Parquet and CSV files are read in a new way, so that lakes need not read their JSON dumps again.
 TABULAR_REVISION = 1
-_TABULAR = (".parquet", ".csv", ".tsv", ".tab")
+_TABULAR_SUFFIXES = {suffix for suffix in TABLE_SUFFIXES if "json" not in suffix}
 
 
 @dataclass(frozen=True)
-class Unread:
-    """Content that has to be read, with every given file that holds it. `name` will be its `source` in the tables."""
+class UnreadSource:
+    """A file or corpus folder that has to be read.
+
+    Attributes:
+        name: The value that its rows will have in the `source` column of the lake's tables.
+        content: The hash of its content.
+        files: Every input of this run that has this content.
+    """
 
     name: str
     content: str
@@ -28,18 +39,19 @@ class Unread:
 
     @property
     def file(self) -> SourceFile:
+        """The copy that is read."""
         return self.files[0]
 
 
 @dataclass
 class InputChanges:
-    """What a lake knows of its input.
+    """What a lake knows of its inputs, updated in memory as a run goes on. The caller saves it.
 
     Attributes:
-        stored: The sources that were read. One that loses its last place is to be deleted.
-        broken: For each path that was refused, its signature, the filters, and the message.
-        filters: A hash of today's ingest settings.
-        failures: The messages for files of this run that cannot be used.
+        stored: The sources that were read. A source that is left with no place is deleted when the list is saved.
+        broken: For the path of each file that was refused: its `signature`, the `filters`, and the error `message`.
+        filters: A hash of this run's settings for cleaning and filtering comments.
+        failures: The error messages for the files of this run that cannot be used.
     """
 
     stored: list[StoredSource]
@@ -47,103 +59,129 @@ class InputChanges:
     filters: str
     failures: list[str] = field(default_factory=list)
 
-    def find_unread(self, given: Sequence[SourceFile]) -> list[Unread]:
-        """Note the files that have moved, and give those that are new, changed or were read with other filters."""
+    def find_unread(self, given: Sequence[SourceFile]) -> list[UnreadSource]:
+        """Return the files that are new, have changed, or were read with other filters, and record moved files."""
         self.broken = {path: entry for path, entry in self.broken.items() if _exists(path)}
+        files_by_content = self._group_by_content([*given, *self._outdated_files(given)])
         unread = []
-        for content, files in self._by_content([*given, *self._outdated(given)]).items():
-            same = [each for each in self.stored if each.content == content]
-            if same:
-                self.place(same[0], files, replacing=same[1:])
+        for content, files in files_by_content.items():
+            known = self._sources_with_content(content)
+            if known:
+                self.record_places(known[0], files, replacing=known[1:])
             filters = self.filters_for(files[0].path)
-            if not same or same[0].settings != filters:
-                unread.append(Unread(digest(content, filters), content, files))
+            if not known or known[0].settings != filters:
+                unread.append(UnreadSource(digest(content, filters), content, files))
         return unread
 
     def filters_for(self, path: str) -> str:
-        """`filters`, with the revision of the reader of this kind of file."""
-        return digest(self.filters, TABULAR_REVISION) if suffix_of(path) in _TABULAR else self.filters
+        """Return the hash of all settings that this file is read with: `filters`, and its reader's revision."""
+        if suffix_of(path) in _TABULAR_SUFFIXES:
+            return digest(self.filters, TABULAR_REVISION)
+        return self.filters
 
-    def add(self, unread: Unread, written: int, dropped: dict[str, int]) -> StoredSource:
-        """A source that was read takes the place of what its files held before."""
-        new = StoredSource(unread.name, unread.content, self.filters_for(unread.file.path), {}, written, dropped)
-        self.place(new, unread.files, replacing=[each for each in self.stored if each.content == new.content])
-        self.stored.append(new)
-        return new
+    def add(self, unread: UnreadSource, written: int, dropped: dict[str, int]) -> StoredSource:
+        """Record and return a source that has just been read. It replaces what was read from its paths before."""
+        source = StoredSource(unread.name, unread.content, self.filters_for(unread.file.path), {}, written, dropped)
+        self.record_places(source, unread.files, replacing=self._sources_with_content(unread.content))
+        self.stored.append(source)
+        return source
 
-    def refuse(self, unread: Unread, message: str, for_good: bool) -> None:
+    def refuse(self, unread: UnreadSource, message: str, for_good: bool) -> None:
+        """Record a failure for every copy of a file that could not be read.
+
+        With `for_good` the file is also marked as broken, and is not read again until it or the filters change.
+        """
         for file in unread.files:
-            self.failures.append(own := message.replace(unread.file.path, file.path))
+            file_message = message.replace(unread.file.path, file.path)
+            self.failures.append(file_message)
             if for_good:
-                self.broken[file.path] = {"signature": file.signature, "filters": self.filters, "message": own}
+                self.broken[file.path] = {"signature": file.signature, "filters": self.filters, "message": file_message}
 
-    def place(self, source: StoredSource, files: Sequence[SourceFile], replacing: Sequence[StoredSource] = ()) -> None:
-        """Record that these files, and the places of the sources that it replaces, hold this source."""
-        places = {path: signature for each in (*replacing, source) for path, signature in each.places.items()}
-        given = {file.path: file.signature for file in files}
-        if not replacing and given.items() <= places.items():
+    def record_places(
+        self, source: StoredSource, files: Sequence[SourceFile], replacing: Sequence[StoredSource] = ()
+    ) -> None:
+        """Record that these files hold `source`, and so no longer hold any other source.
+
+        The sources in `replacing` are duplicates of `source`, and hand all of their places over to it.
+        """
+        known_places: dict[str, str] = {}
+        for holder in (*replacing, source):
+            known_places |= holder.places
+        new_places = {file.path: file.signature for file in files}
+        if not replacing and new_places.items() <= known_places.items():
             return
         for other in self.stored:
             if other in replacing:
                 other.places = {}
-            elif other is not source and given.keys() & other.places.keys():
-                other.places = _still_there(other.places, but=given)
-        source.places = _still_there(places, but=given) | given
+            elif other is not source and new_places.keys() & other.places.keys():
+                other.places = _existing_places(other.places, excluding=new_places)
+        source.places = _existing_places(known_places, excluding=new_places) | new_places
 
-    def _by_content(self, files: Sequence[SourceFile]) -> dict[str, list[SourceFile]]:
-        """A file is hashed only if its path or signature is new."""
-        hashed = {place: each.content for each in self.stored for place in each.places.items()}
-        unhashed = defaultdict(list)
-        for each in (each for each in self.stored if each.content is None):
-            # Moving a file keeps its name and signature.
-            unhashed[basename(each.path), each.places[each.path]].append(each)
-        found = defaultdict(list)
+    def _sources_with_content(self, content: str) -> list[StoredSource]:
+        return [source for source in self.stored if source.content == content]
+
+    def _group_by_content(self, files: Sequence[SourceFile]) -> dict[str, list[SourceFile]]:
+        """Group files by the hash of their content. A file that is broken or unreadable goes to `failures` instead.
+
+        Hashing reads the file, so a stored hash is used while the file's path and signature are the same.
+        """
+        stored_hashes = {}
+        for source in self.stored:
+            for path, signature in source.places.items():
+                stored_hashes[path, signature] = source.content
+        unhashed = UnhashedSources(self.stored)
+        files_by_content = defaultdict(list)
         for file in files:
             try:
-                self._check_unbroken(file)
-                content = hashed.get((file.path, file.signature))
+                self._raise_if_still_broken(file)
+                content = stored_hashes.get((file.path, file.signature))
                 if content is None:
                     content = content_hash(file)
                     require_unchanged(file)
             except InputError as error:
                 self.failures.append(str(error))
                 continue
-            found[content].append(file)
-            for each in unhashed.pop((basename(file.path), file.signature), []):
-                each.content = content
-        return found
+            files_by_content[content].append(file)
+            unhashed.record_hash(file, content)
+        return files_by_content
 
-    def _check_unbroken(self, file: SourceFile) -> None:
+    def _raise_if_still_broken(self, file: SourceFile) -> None:
+        """Repeat a broken file's error if neither the file nor the filters have changed, or else clear its mark."""
         entry = self.broken.get(file.path, {})
-        if (entry.get("signature"), entry.get("filters")) == (file.signature, self.filters):
+        if entry.get("signature") == file.signature and entry.get("filters") == self.filters:
             raise InputError(f"{entry['message']} (unchanged, so not read again)")
         self.broken.pop(file.path, None)
 
-    def _outdated(self, given: Sequence[SourceFile]) -> list[SourceFile]:
-        """The files that were read with other filters and are not named this time."""
-        paths, found, gone = {file.path for file in given}, [], []
-        for each in self.stored:
-            if each.is_table_part or each.former_folder:
+    def _outdated_files(self, given: Sequence[SourceFile]) -> list[SourceFile]:
+        """Return the files that were read with other filters and are not among `given`. Warn if some are gone."""
+        given_paths = {file.path for file in given}
+        outdated = []
+        gone_paths = []
+        for source in self.stored:
+            # Neither a part of a table nor the texts kept from deleted files have a file to read again.
+            if source.is_table_part or source.former_folder:
                 continue
-            if each.settings == self.filters_for(each.path) or paths & each.places.keys():
+            if source.settings == self.filters_for(source.path) or given_paths & source.places.keys():
                 continue
             try:
-                path = min(_still_there(each.places), default=each.path)
-                found += [file for file in find_sources([path]) if file.path == path]
+                path = min(_existing_places(source.places), default=source.path)
+                outdated += [file for file in find_sources([path]) if file.path == path]
             except InputError:
-                gone.append(each.path)
-        if gone:
-            others = f" (as are {len(gone) - 1:,} more files)" * (len(gone) > 1)
+                gone_paths.append(source.path)
+        if gone_paths:
+            others = f" (as are {len(gone_paths) - 1:,} more files)" if len(gone_paths) > 1 else ""
             log.warning(
-                f"ingest: {gone[0]} is gone{others}, so its rows stay as earlier settings and cleaning made them"
+                f"ingest: {gone_paths[0]} is gone{others} and cannot be read again, so its rows stay as they were "
+                "cleaned and filtered before"
             )
-        return found
+        return outdated
 
 
-def _still_there(places: dict[str, str], but: Container[str] = ()) -> dict[str, str]:
-    return {path: signature for path, signature in places.items() if path not in but and _exists(path)}
+def _existing_places(places: dict[str, str], excluding: Container[str] = ()) -> dict[str, str]:
+    """Return the places whose paths still exist and are not in `excluding`."""
+    return {path: signature for path, signature in places.items() if path not in excluding and _exists(path)}
 
 
 def _exists(path: str) -> bool:
-    fs, inner = locate(path)
-    return fs.exists(inner)
+    filesystem, path_within = locate(path)
+    return filesystem.exists(path_within)

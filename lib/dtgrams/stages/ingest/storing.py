@@ -1,4 +1,4 @@
-"""Appending cleaned comments to `comments`, and their `tallies`."""
+"""Append cleaned comments to the lake's `comments` table, and their lengths to its `tallies` table."""
 
 import math
 
@@ -8,30 +8,46 @@ from pyspark.sql import functions as F
 from dtgrams.engine.run import Run
 from dtgrams.lake.store import BUCKETS, Store
 
-# What the tallies give as the length of a comment that no length limit applies to.
-ANY_LENGTH = 2**31 - 1
-# The most and the least that one task sorts and appends.
-CHARS_PER_FILE, CHARS_WORTH_A_TASK = 256_000_000, 32_000_000
+# The tallied length of a preselected comment, one from the paper's corpora. It passes every minimum length.
+UNLIMITED_LENGTH = 2**31 - 1
+# One task sorts and writes one file. These bound the characters of text that it gets.
+MAX_CHARS_PER_TASK = 256_000_000
+MIN_CHARS_PER_TASK = 32_000_000
+# Hashing several ranges of authors to each partition evens out the partitions' sizes.
+_RANGES_PER_PARTITION = 8
 
 
-def append_comments(run: Run, comments: DataFrame, chars: int, sources: int) -> None:
-    """`chars` is the length of all their texts, and `sources` the number of sources that they come from."""
-    run.store.append("comments", _clustered(run.store, comments, chars, sources, run.cores))
-    run.store.append("tallies", tallies(comments))
+def append_comments(run: Run, comments: DataFrame, total_chars: int, source_count: int) -> None:
+    """Append comments and their tallies.
+
+    The total length of the texts, and the number of inputs that they come from, decide how many files are written.
+    """
+    run.store.append("comments", _partition_by_author(run.store, comments, total_chars, source_count, run.cores))
+    run.store.append("tallies", make_tallies(comments))
 
 
-def tallies(comments: DataFrame) -> DataFrame:
-    """With the lengths themselves, any threshold can be tried later without reading a comment."""
-    length = F.when(F.col("kind") == "preselected", ANY_LENGTH).otherwise(F.col("length"))
+def make_tallies(comments: DataFrame) -> DataFrame:
+    """Return a row for each source, author, language and subreddit, with the sorted `lengths` of its comments.
+
+    Keeping every length, and not only a count, lets any minimum length be tried later without reading a comment.
+    """
+    length = F.when(F.col("kind") == "preselected", UNLIMITED_LENGTH).otherwise(F.col("length"))
     groups = comments.groupBy("source", "author", "language", "subreddit")
     return groups.agg(F.sort_array(F.collect_list(length)).alias("lengths"))
 
 
-def _clustered(store: Store, comments: DataFrame, chars: int, sources: int, cores: int) -> DataFrame:
-    """In partitions of a few ranges of buckets each, so that an author lies in about one file for each source."""
-    partitions = max(math.ceil(chars / CHARS_PER_FILE), min(cores, chars // CHARS_WORTH_A_TASK))
+def _partition_by_author(
+    store: Store, comments: DataFrame, total_chars: int, source_count: int, cores: int
+) -> DataFrame:
+    """Repartition comments so that an author's comments from one source end up in one file.
+
+    A bucket is a hash of the author's name. Each partition gets a few contiguous ranges of buckets.
+    """
+    needed_for_size = math.ceil(total_chars / MAX_CHARS_PER_TASK)
+    useful_for_speed = min(cores, total_chars // MIN_CHARS_PER_TASK)
+    partitions = max(needed_for_size, useful_for_speed)
     if partitions < 2:
         return comments.coalesce(1)
-    # Hashing several ranges to each partition evens out their sizes.
-    ranges = math.ceil(8 * partitions / sources)
-    return comments.repartition(partitions, "source", F.floor(store.bucket / (BUCKETS / ranges)))
+    ranges_per_source = math.ceil(_RANGES_PER_PARTITION * partitions / source_count)
+    bucket_range = F.floor(store.bucket / (BUCKETS / ranges_per_source))
+    return comments.repartition(partitions, "source", bucket_range)

@@ -1,4 +1,8 @@
-"""Documents to `parses`, with Stanza or Spark NLP. It costs the most, so only what is needed is parsed, once."""
+"""The parse stage: store each document's dependency trees in the `parses` table, with Stanza or Spark NLP.
+
+Parsing costs far more than any other stage. So only the documents that the evaluation needs are parsed, and a parse is
+kept for as long as the parser's fingerprint, a hash of its models and its version, stays the same.
+"""
 
 from contextlib import suppress
 from dataclasses import asdict
@@ -15,23 +19,29 @@ from dtgrams.lake.queries.pairs import left_out, studied
 from dtgrams.lake.queries.samples import limits, sampled
 from dtgrams.spark_nlp.jvm import require_spark_nlp
 from dtgrams.stages.parse import with_spark_nlp, with_stanza
-from dtgrams.stages.parse.coverage import coverage, models_of
+from dtgrams.stages.parse.coverage import configured_models, find_coverage
 from dtgrams.syntax.models import COMPACT_SPEED
 
 
 def wanted(run: Run) -> DataFrame:
-    models, without = run.once(coverage)
-    for note in without.notes():
+    """Return a row for each parse that the lake should have, and record the pairs of languages that lack a parser.
+
+    A row's `size` is the number of characters that the bundled compact models would parse in the same time.
+    """
+    coverage = run.once(find_coverage)
+    for note in coverage.left_out.notes():
         log.warning(f"parse: {note}")
     if not run.dry_run:
-        run.store.update_state(left_out=asdict(without) if without.pairs else {})
-    rows = (
-        {"language": language, "parser": _fingerprint(run, language), "cost": _cost(run, language)}
-        for language in models
-    )
-    parsers = F.broadcast(run.store.frame(rows, "language string, parser string, cost double"))
-    documents = studied(run.store, without)
+        run.store.update_state(left_out=asdict(coverage.left_out) if coverage.left_out.pairs else {})
+
+    parser_rows = [
+        {"language": language, "parser": _fingerprint(run, language), "cost": _relative_cost(run, language)}
+        for language in coverage.models
+    ]
+    parsers = F.broadcast(run.store.frame(parser_rows, "language string, parser string, cost double"))
+    documents = studied(run.store, coverage.left_out)
     needed = sampled(documents, run.settings).select("id", F.lit(True).alias("is_needed")).distinct()
+    # Background documents, which are in no pair, are always needed.
     documents = documents.join(needed, "id", "left").where("is_needed OR size(pairs) = 0")
     return (
         documents.join(parsers, "language", "inner")
@@ -42,50 +52,66 @@ def wanted(run: Run) -> DataFrame:
 
 
 def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
+    """Return the rows of `parses` for some rows of `wanted`."""
     texts = run.store.of_authors(studied(run.store), missing).select("id", "text")
-    parser = with_spark_nlp if run.settings.parser == "spark-nlp" else with_stanza
-    return parser.parse(run, missing, texts, tasks)
+    if run.settings.parser == "spark-nlp":
+        return with_spark_nlp.parse(run, missing, texts, tasks)
+    return with_stanza.parse(run, missing, texts, tasks)
 
 
 def _fingerprint(run: Run, language: str) -> str:
-    models, pin = run.once(coverage).models[language], run.store.folder.state().pinned.get(language)
-    # A dry run fetches no models.
+    """Return the fingerprint of the language's parser. It is empty if a dry run would first download the models."""
+    models = run.once(find_coverage).models[language]
+    pin = run.store.folder.state().pinned.get(language)
     if run.dry_run and pin and run.settings.parser == "stanza" and pin.name == models.name:
+        # A dry run fetches no models, but the lake's copy of its pinned models is named by their fingerprint.
         return pin.place
     return models.fingerprint(language) if models.has(language) else ""
 
 
-def _cost(run: Run, language: str) -> float:
-    """How many times as long a character takes as with the compact models. Commits are sized by it."""
-    speed = run.once(coverage).models[language].usual_speed(language)
+def _relative_cost(run: Run, language: str) -> float:
+    """Return how many times slower the language's parser is than the compact models. Commits are sized by this."""
+    chars_per_second = run.once(find_coverage).models[language].usual_speed(language)
     if run.settings.parser == "stanza" and not run.dry_run:
-        speed = run.once(with_stanza.checks)[language].chars_per_second
-    return max(1.0, COMPACT_SPEED / speed)
+        # A measured speed is better than the estimate.
+        chars_per_second = run.once(with_stanza.check_models)[language].chars_per_second
+    return max(1.0, COMPACT_SPEED / chars_per_second)
 
 
-def _check(run: Run) -> None:
-    models = models_of(run.settings).stage([])
+def _check_and_retry_downloads(run: Run) -> None:
+    """Raise if the parser's settings cannot work, and try again to get the models that the last run lacked."""
+    # Staging no language only checks the setting `models`.
+    models = configured_models(run.settings).stage([])
     if run.settings.parser == "spark-nlp":
         require_spark_nlp(run.spark)
-    # A download that failed last time may work now, and the stamp then shows it.
-    for language in () if run.dry_run else _without_parser(run):
+    if run.dry_run:
+        return
+    for language in _languages_without_parser(run):
+        # If the download works this time, the stamp changes, and the stage runs again.
         with suppress(LanguageError):
             models.stage([language])
 
 
-def _without_parser(run: Run) -> list[str]:
-    return sorted({language for languages in left_out(run.store.folder).pairs.values() for language in languages})
+def _languages_without_parser(run: Run) -> list[str]:
+    """Return the languages for which the stage's last run found no models."""
+    languages: set[str] = set()
+    for lacking_in_pair in left_out(run.store.folder).pairs.values():
+        languages.update(lacking_in_pair)
+    return sorted(languages)
 
 
 def _stamp(run: Run) -> list[object]:
-    models, state = models_of(run.settings), run.store.folder.state()
-    pins = {language: pin.place for language, pin in state.pinned.items()}
-    now_at_hand = list(filter(models.has, _without_parser(run)))
-    return [models.stamp(), pins, run.update_models, state.left_out, now_at_hand, limits(run.settings)]
+    """Return what the stage depends on besides its settings and tables. It runs again when any of this changes."""
+    models = configured_models(run.settings)
+    state = run.store.folder.state()
+    pinned_fingerprints = {language: pin.place for language, pin in state.pinned.items()}
+    newly_available = [language for language in _languages_without_parser(run) if models.has(language)]
+    sample_limits = limits(run.settings)
+    return [models.stamp(), pinned_fingerprints, run.update_models, state.left_out, newly_available, sample_limits]
 
 
-def _task_size(run: Run) -> float:
-    return run.settings.parse.chars_per_commit / TASKS_PER_CORE_AND_COMMIT
+def _describe_models(run: Run) -> str:
+    return configured_models(run.settings).label_for(run.once(find_coverage).models)
 
 
 STAGE = Stage(
@@ -94,9 +120,15 @@ STAGE = Stage(
     reads=("documents", "translations"),
     writes=("parses",),
     work=Keyed(
-        wanted, compute, _task_size, together="id", verb="parse", unit="documents", size_per_second=COMPACT_SPEED
+        wanted,
+        compute,
+        task_size=lambda run: run.settings.parse.chars_per_commit / TASKS_PER_CORE_AND_COMMIT,
+        together="id",
+        verb="parse",
+        unit="documents",
+        size_per_second=COMPACT_SPEED,
     ),
     stamp=_stamp,
-    tool=lambda run: models_of(run.settings).label_for(run.once(coverage).models),
-    check=_check,
+    tool=_describe_models,
+    check=_check_and_retry_downloads,
 )

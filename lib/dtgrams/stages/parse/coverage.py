@@ -1,4 +1,8 @@
-"""Which languages are parsed, and which pairs are left out for want of a parser."""
+"""Find the parser models for each language of the lake, and the pairs that must be left out for lack of a parser.
+
+A pair is two domains (languages or subreddits) that are compared. It can be evaluated only if all of its languages can
+be parsed.
+"""
 
 from collections import defaultdict
 from typing import Any, NamedTuple
@@ -16,44 +20,69 @@ from dtgrams.syntax.models import Models
 
 
 class Coverage(NamedTuple):
-    """`models` has those of each language that is parsed."""
+    """What can be parsed.
+
+    Attributes:
+        models: Stanza's `Models` or Spark NLP's `SavedModels` for each language that is to be parsed.
+        left_out: The pairs that lack a parser, and the languages that only those pairs have.
+    """
 
     models: dict[str, Any]
     left_out: LeftOut
 
 
-def models_of(settings: Settings) -> Models | SavedModels:
-    return (SavedModels if settings.parser == "spark-nlp" else Models).named(settings.models)
+def configured_models(settings: Settings) -> Models | SavedModels:
+    """Return the models that the settings name, for Spark NLP or for Stanza. Nothing is downloaded or loaded."""
+    if settings.parser == "spark-nlp":
+        return SavedModels.named(settings.models)
+    return Models.named(settings.models)
 
 
-def coverage(run: Run) -> Coverage:
-    """Downloads official models, except in a dry run. Raises if no pair can be parsed."""
-    pairs: dict[str, set[str]] = defaultdict(set)
+def find_coverage(run: Run) -> Coverage:
+    """Get the models for every language of the selected pairs, downloading Stanza's unless this is a dry run.
+
+    Raise `LanguageError` if every pair has a language without a parser.
+    """
+    languages_by_pair: dict[str, set[str]] = defaultdict(set)
     for pair, language in selected(run.store).select(F.explode("pairs"), "language").distinct().collect():
-        pairs[pair].add(language)
-    languages, models, lacking = set[str]().union(*pairs.values()), {}, {}
-    for language in sorted(languages):
+        languages_by_pair[pair].add(language)
+    all_languages = set[str]().union(*languages_by_pair.values())
+
+    models = {}
+    errors = {}
+    for language in sorted(all_languages):
         try:
-            models[language] = _staged(run, language)
+            models[language] = _prepare_models(run, language)
         except LanguageError as error:
-            lacking[language] = error
+            errors[language] = error
     # The update is done. The flag is part of the stage's stamp, so leaving it set would rerun the stage.
     run.update_models = False
-    left_out = {pair: sorted(own & lacking.keys()) for pair, own in sorted(pairs.items()) if own & lacking.keys()}
-    if lacking and len(left_out) == len(pairs):
-        raise lacking[min(lacking)]
-    for cause in lacking.values():
+
+    lacking_by_pair = {}
+    needed: set[str] = set()
+    for pair, languages in sorted(languages_by_pair.items()):
+        if lacking := languages & errors.keys():
+            lacking_by_pair[pair] = sorted(lacking)
+        else:
+            needed |= languages
+    if errors and len(lacking_by_pair) == len(languages_by_pair):
+        raise errors[min(errors)]
+    for cause in errors.values():
         log.warning(f"parse: {cause}")
-    needed = {language for pair, own in pairs.items() if pair not in left_out for language in own}
-    return Coverage(
-        {language: models[language] for language in sorted(needed)}, LeftOut(left_out, sorted(languages - needed))
-    )
+    needed_models = {language: models[language] for language in sorted(needed)}
+    return Coverage(needed_models, LeftOut(lacking_by_pair, sorted(all_languages - needed)))
 
 
-def _staged(run: Run, language: str) -> Models | SavedModels:
-    models = models_of(run.settings)
+def _prepare_models(run: Run, language: str) -> Models | SavedModels:
+    """Return the models for one language, ready to parse with. Raise `LanguageError` if there are none."""
+    models = configured_models(run.settings)
     if isinstance(models, SavedModels):
         return models.stage([language])
-    if run.dry_run and models.of(language).are_downloaded:
-        return models.of(language)
-    return pinned_models(run, models.of(language), language)
+    language_models = models.of(language)
+    if run.dry_run and language_models.are_downloaded:
+        # These models come from Stanza's site. A dry run fetches nothing, and assumes that the download would work.
+        return language_models
+    return pinned_models(run, language_models, language)
+
+
+models_of = configured_models  # TEMPORARY

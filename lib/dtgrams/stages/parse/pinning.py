@@ -1,70 +1,81 @@
-"""A lake keeps to the downloaded models that first parsed it.
+"""Pin downloaded Stanza models, so that a lake goes on using the weights that first parsed it.
 
-Stanford replaces weights within a release of Stanza. Without the lake's own copy, a new machine would download other
-weights, and everything would be parsed again.
+Stanford replaces weights even within one release of Stanza. A new machine would download other weights, and every
+document would be parsed again. So the lake's state has a pin for each language, with a hash of the weights, and the
+lake's `models` folder has a copy of them. Only `--update-models` moves a pin to newer weights.
 """
-
-from pyspark.sql import functions as F
 
 from dtgrams.engine.models import copy_from_lake, share
 from dtgrams.engine.run import Run
 from dtgrams.errors import DtgramsError, LanguageError
 from dtgrams.lake.files.state import PinnedModels
+from dtgrams.lake.migrations.stage_parse import fingerprint_of_earlier_parses
 from dtgrams.syntax.models import Models
 
 
 def pinned_models(run: Run, chosen: Models, language: str) -> Models:
-    """The models for one language, ready to parse with. Raises `LanguageError` if they cannot be had."""
+    """Return the `chosen` kind of models for a language, with the weights that the lake has pinned, and update the pin.
+
+    Raise `LanguageError` if there are no such models for the language.
+    """
     if not chosen.are_downloaded:
+        # The bundled models and a user's own folder do not change behind the user's back, and so need no pin.
         return chosen.stage([language])
     folder = run.store.folder
     pin = folder.state().pinned.get(language)
     if run.update_models:
-        try:
-            models = chosen.stage([language], update=True)
-        except LanguageError as error:
-            if pin is None:
-                raise
-            # Leaving the language out would retire parses that the lake's own copy can go on with.
-            raise DtgramsError(f"--update-models failed, and the lake keeps its models: {error}") from error
+        models = _download_newest(chosen, language, is_pinned=pin is not None)
     elif pin and pin.name == chosen.name:
-        models = _as_pinned(run, chosen, language, pin)
+        models = _find_pinned(run, chosen, language, pin)
     else:
-        models = _as_parsed_so_far(run, chosen, language)
-    place = share(models, language, folder, to_other_machines=True).fingerprint
-    pin = PinnedModels(chosen.name, place, models.weights(language))
-    run.store.update_state(pinned=folder.state().pinned | {language: pin})
+        models = _find_unpinned(run, chosen, language)
+    # This copies the models into the lake, under their fingerprint, unless they are there already.
+    shared = share(models, language, folder, to_other_machines=True)
+    new_pin = PinnedModels(chosen.name, shared.fingerprint, models.weights(language))
+    run.store.update_state(pinned=folder.state().pinned | {language: new_pin})
     return models
 
 
-def _as_pinned(run: Run, chosen: Models, language: str, pin: PinnedModels) -> Models:
-    def are_pinned(models: Models) -> bool:
+def _download_newest(chosen: Models, language: str, is_pinned: bool) -> Models:
+    try:
+        return chosen.stage([language], update=True)
+    except LanguageError as error:
+        if not is_pinned:
+            raise
+        # After a `LanguageError` the language would be left out and its parses retired, although the lake's copy of
+        # the models still works. So this error stops the run instead.
+        raise DtgramsError(f"--update-models failed, and the lake keeps its models: {error}") from error
+
+
+def _find_pinned(run: Run, chosen: Models, language: str, pin: PinnedModels) -> Models:
+    """Return this machine's models if they have the pinned weights, or else the lake's copy. Raise if neither has."""
+
+    def has_pinned_weights(models: Models) -> bool:
         return models.has(language) and models.weights(language) == pin.weights
 
-    if are_pinned(chosen):
+    if has_pinned_weights(chosen):
         return chosen
-    if are_pinned(copy := copy_from_lake(run.store.folder.url, chosen.name, pin.place)):
-        return copy
-    raise _other_weights(run, language, pin.place)
+    lake_copy = copy_from_lake(run.store.folder.url, chosen.name, pin.place)
+    if has_pinned_weights(lake_copy):
+        return lake_copy
+    raise _missing_weights_error(run, language, pin.place)
 
 
-def _as_parsed_so_far(run: Run, chosen: Models, language: str) -> Models:
-    """A lake of an older format has no pins, but its parses say which weights made them."""
-    parses = run.store.read("parses").where((F.col("language") == language) & F.col("models").startswith(chosen.label))
-    earlier = parses.select("parser").limit(1).collect()
-    if not earlier:
+def _find_unpinned(run: Run, chosen: Models, language: str) -> Models:
+    """Return the models for a language without a pin. If it has parses by this kind of models, insist on the same."""
+    fingerprint = fingerprint_of_earlier_parses(run.store, language, chosen.label)
+    if fingerprint is None:
         return chosen.stage([language])
-    fingerprint = earlier[0].parser
-    copy = copy_from_lake(run.store.folder.url, chosen.name, fingerprint)
-    models = copy if copy.has(language) else chosen.stage([language])
+    lake_copy = copy_from_lake(run.store.folder.url, chosen.name, fingerprint)
+    models = lake_copy if lake_copy.has(language) else chosen.stage([language])
     if models.fingerprint(language) != fingerprint:
-        raise _other_weights(run, language, fingerprint)
+        raise _missing_weights_error(run, language, fingerprint)
     return models
 
 
-def _other_weights(run: Run, language: str, place: str) -> DtgramsError:
+def _missing_weights_error(run: Run, language: str, fingerprint: str) -> DtgramsError:
     return DtgramsError(
         f"this machine lacks the weights that parsed the lake's '{language}' documents, and the lake's copy in "
-        f"{run.store.folder.url}/models/{place} is missing or damaged. Restore it, run once on the machine that has "
-        "them, or add --update-models to parse those documents again with Stanza's newest"
+        f"{run.store.folder.url}/models/{fingerprint} is missing or damaged. Restore that copy, run once on a machine "
+        "that has the weights, or add --update-models to parse those documents again with Stanza's newest models"
     )

@@ -1,10 +1,10 @@
-"""Parsing in the executors' JVMs."""
+"""Parse documents with Spark NLP, which runs in the executors' JVMs."""
 
 import atexit
 import shutil
 import tempfile
 from functools import reduce
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -13,41 +13,49 @@ from dtgrams.engine.run import Run
 from dtgrams.lake.files.folder import Folder
 from dtgrams.spark_nlp.models import SavedModels
 
+if TYPE_CHECKING:
+    from dtgrams.spark_nlp.parser import SparkNlpParser
+
 
 def parse(run: Run, missing: DataFrame, texts: DataFrame, tasks: int) -> DataFrame:
-    loaded, documents, parsed = run.once(_loaded), missing.join(texts, "id", "inner"), []
+    """Return the rows of `parses` for the `missing` documents. `texts` has their `id` and `text`."""
+    parsers = run.once(_parser_cache)
+    documents = missing.join(texts, "id", "inner")
+    trees_by_language = []
     for (language,) in sorted(missing.select("language").distinct().collect()):
-        if language not in loaded:
-            loaded[language] = _load(run, language)
-        own = documents.where(F.col("language") == language).select("key", "text")
-        parsed.append(loaded[language].parse(own.repartition(tasks, "key")))
-    trees = reduce(DataFrame.unionByName, parsed).withColumn("models", F.lit(_models(run).label))
+        if language not in parsers:
+            parsers[language] = _load_parser(run, language)
+        in_language = documents.where(F.col("language") == language).select("key", "text")
+        trees_by_language.append(parsers[language].parse(in_language.repartition(tasks, "key")))
+    label = SavedModels.named(run.settings.models).label
+    trees = reduce(DataFrame.unionByName, trees_by_language).withColumn("models", F.lit(label))
     return trees.join(F.broadcast(missing), "key", "inner")
 
 
-def _loaded(run: Run) -> dict[str, Any]:
-    """This run's parsers, by language."""
+def _parser_cache(run: Run) -> "dict[str, SparkNlpParser]":
+    """Return an empty dict for parsers by language. Through `run.once`, all commits of a run share it."""
     return {}
 
 
-def _load(run: Run, language: str) -> Any:
-    """Spark's tasks read saved models, so on a cluster those go through the lake."""
+def _load_parser(run: Run, language: str) -> "SparkNlpParser":
+    """Copy a language's saved models to where Spark's tasks can read them, and load the parser from there."""
+    # Spark NLP is an optional dependency.
     from dtgrams.spark_nlp.parser import SparkNlpParser
 
-    models, folder, root = _models(run), run.store.folder, run.store.root
+    models = SavedModels.named(run.settings.models)
+    # On a cluster, the lake is the one place that every machine is sure to reach.
+    folder = run.store.folder
+    root_url = run.store.root
     if run.on_one_machine:
-        # Spark NLP cannot read a path with a space, as the user's may have.
+        # Spark NLP cannot read a path with a space in it, which the user's folders may have.
         folder = Folder(tempfile.mkdtemp(prefix="dtgrams-models-"))
-        root = f"file:{folder.url}"
+        root_url = f"file:{folder.url}"
         atexit.register(shutil.rmtree, folder.url, ignore_errors=True)
-    place = f"models/{models.fingerprint(language)}"
-    if not folder.exists(f"{place}/complete"):
+
+    copy_path = f"models/{models.fingerprint(language)}"
+    if not folder.exists(f"{copy_path}/complete"):
         for name, file in models.files(language).items():
-            folder.write(f"{place}/{name}", file.read_bytes())
-        folder.write(f"{place}/complete", b"")
-    urls = {kind: f"{root}/{place}/{kind}" for kind in models.annotators(language)}
+            folder.write(f"{copy_path}/{name}", file.read_bytes())
+        folder.write(f"{copy_path}/complete", b"")
+    urls = {annotator: f"{root_url}/{copy_path}/{annotator}" for annotator in models.annotators(language)}
     return SparkNlpParser.load(run.spark, urls, language)
-
-
-def _models(run: Run) -> SavedModels:
-    return SavedModels.named(run.settings.models)

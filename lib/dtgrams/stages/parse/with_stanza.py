@@ -1,4 +1,8 @@
-"""Parsing in the executors' Python workers. The driver never loads a model."""
+"""Parse documents with Stanza, which runs in the executors' Python workers. The driver never loads a model.
+
+The tuned parser is our own faster way to drive Stanza's networks. With models that our tests do not cover, it is first
+compared with plain Stanza on a few passages, and plain Stanza parses if the two disagree.
+"""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -16,68 +20,91 @@ from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.files.state import ModelCheck
 from dtgrams.lake.queries.pairs import selected
 from dtgrams.lake.tables import BY_NAME
-from dtgrams.stages.parse.coverage import coverage
+from dtgrams.stages.parse.coverage import find_coverage
 from dtgrams.syntax import self_check
 from dtgrams.syntax.models import COMPACT_SPEED
 
-DOCUMENTS_AT_ONCE = 200
+DOCUMENTS_PER_BATCH = 200
 
 
 def parse(run: Run, missing: DataFrame, texts: DataFrame, tasks: int) -> DataFrame:
-    # By language, so that a task loads few models.
+    """Return the rows of `parses` for the `missing` documents. `texts` has their `id` and `text`."""
+    # Partitioning by language means that a task loads few models.
     rows = missing.join(texts, "id", "inner").repartitionByRange(tasks, "language", "id")
-    models = run.once(coverage).models
-    tuned, labels = run.once(_tuned), {language: own.label for language, own in models.items()}
-    task = partial(_parse, shared=run.once(shared_models), tuned=tuned, labels=labels)
-    return map_rows(rows.sortWithinPartitions("language", "id"), task, BY_NAME["parses"].schema)
+    labels = {language: models.label for language, models in run.once(find_coverage).models.items()}
+    use_tuned = run.once(_may_use_tuned_parser)
+    parse_task = partial(_parse_task, shared=run.once(share_models), use_tuned=use_tuned, labels=labels)
+    return map_rows(rows.sortWithinPartitions("language", "id"), parse_task, BY_NAME["parses"].schema)
 
 
-def shared_models(run: Run) -> dict[str, SharedModels]:
-    models = run.once(coverage).models
-    return {code: share(own, code, run.store.folder, not run.on_one_machine) for code, own in models.items()}
+def share_models(run: Run) -> dict[str, SharedModels]:
+    """Make each language's models available to the workers, and return what a worker needs to find them."""
+    shared = {}
+    for language, models in run.once(find_coverage).models.items():
+        shared[language] = share(models, language, run.store.folder, to_other_machines=not run.on_one_machine)
+    return shared
 
 
-def checks(run: Run) -> dict[str, ModelCheck]:
-    """For each language, how the tuned parser does with its models. New models are checked once, in one task."""
-    folder, results = run.store.folder, {}
-    for language, shared in run.once(shared_models).items():
+def check_models(run: Run) -> dict[str, ModelCheck]:
+    """Return, for each language, how far the tuned parser agrees with plain Stanza, and how fast parsing will be.
+
+    The results are kept in the lake's state, so each set of models is checked only once.
+    """
+    folder = run.store.folder
+    checks = {}
+    for language, shared in run.once(share_models).items():
         if not self_check.needs_check(language, shared.fingerprint):
-            results[language] = ModelCheck(1.0, COMPACT_SPEED)
+            checks[language] = ModelCheck(agreement=1.0, chars_per_second=COMPACT_SPEED)
             continue
         if shared.fingerprint not in folder.state().checked:
             log.info(f"parse: checking the tuned parser against plain Stanza on these '{language}' models")
-            own = selected(run.store).where(F.col("language") == language).orderBy("id").limit(self_check.PASSAGES)
-            task, schema = partial(_check, shared=shared), "agreement double, chars_per_second double"
-            [result] = map_rows(own.select("text").repartition(1), task, schema).collect()
-            run.store.update_state(checked=folder.state().checked | {shared.fingerprint: ModelCheck(*result)})
-        results[language] = folder.state().checked[shared.fingerprint]
-    return results
+            check = _check_on_a_worker(run, language, shared)
+            run.store.update_state(checked=folder.state().checked | {shared.fingerprint: check})
+        checks[language] = folder.state().checked[shared.fingerprint]
+    return checks
 
 
-def _parse(
-    rows: Iterator[RowDict], shared: Mapping[str, SharedModels], tuned: Mapping[str, bool], labels: Mapping[str, str]
+def _may_use_tuned_parser(run: Run) -> dict[str, bool]:
+    """Return, for each language, whether the tuned parser passed its check. A failure is logged as a warning."""
+    models = run.once(find_coverage).models
+    return {
+        language: self_check.may_be_tuned(check.agreement, models[language], language)
+        for language, check in run.once(check_models).items()
+    }
+
+
+def _check_on_a_worker(run: Run, language: str, shared: SharedModels) -> ModelCheck:
+    """Compare the tuned parser with plain Stanza on some of the lake's documents, in a single Spark task."""
+    documents = selected(run.store).where(F.col("language") == language).orderBy("id").limit(self_check.PASSAGES)
+    check_task = partial(_check_task, shared=shared)
+    schema = "agreement double, chars_per_second double"
+    [row] = map_rows(documents.select("text").repartition(1), check_task, schema).collect()
+    return ModelCheck(*row)
+
+
+def _parse_task(
+    rows: Iterator[RowDict],
+    shared: Mapping[str, SharedModels],
+    use_tuned: Mapping[str, bool],
+    labels: Mapping[str, str],
 ) -> Iterator[RowDict]:
+    """Add the trees, and the label of the models, to rows that are sorted by language. The mappings are by language."""
+    # This imports PyTorch, which the driver does without.
     from dtgrams.syntax.stanza_parser import load_parser
 
     for language, group in groupby(rows, itemgetter("language")):
         parser = load_parser(fetch(shared[language]), language, torch_device())
-        made_by = {"models": labels[language] if tuned[language] else f"{labels[language]}, not tuned"}
-        while batch := list(islice(group, DOCUMENTS_AT_ONCE)):
-            for row, trees in zip(batch, parser.parse([row["text"] for row in batch], tuned[language]), strict=True):
-                yield row | vars(trees) | made_by
+        label = labels[language] if use_tuned[language] else f"{labels[language]}, not tuned"
+        while batch := list(islice(group, DOCUMENTS_PER_BATCH)):
+            parses = parser.parse([row["text"] for row in batch], use_tuned[language])
+            for row, trees in zip(batch, parses, strict=True):
+                yield row | vars(trees) | {"models": label}
 
 
-def _tuned(run: Run) -> dict[str, bool]:
-    """For each language, whether the tuned parser may be used."""
-    models = run.once(coverage).models
-    return {
-        language: self_check.may_be_tuned(check.agreement, models[language], language)
-        for language, check in run.once(checks).items()
-    }
-
-
-def _check(rows: Iterator[RowDict], shared: SharedModels) -> Iterator[RowDict]:
+def _check_task(rows: Iterator[RowDict], shared: SharedModels) -> Iterator[RowDict]:
+    """Yield one row, with the tuned parser's agreement and the parsing speed on passages from these rows' texts."""
     from dtgrams.syntax.stanza_parser import load_parser
 
     parser = load_parser(fetch(shared), shared.language, torch_device())
-    yield self_check.compare_paths(parser, self_check.passages_of([row["text"] for row in rows]))._asdict()
+    passages = self_check.passages_of([row["text"] for row in rows])
+    yield self_check.compare_paths(parser, passages)._asdict()

@@ -1,4 +1,15 @@
-"""How much each author has written in each domain: the sum of their tallies, kept in `authors`."""
+"""Add up how much each author has written in each domain, from the `tallies` table and without reading any text.
+
+A domain is a language or, with `select.domain = "subreddit"`, a subreddit. A source is one input of the lake, such as a
+dump. The sums are stored in the `totals` column of the `authors` table, as an array with one struct for each domain:
+
+    domain       the domain, or `NO_DOMAIN`
+    comments     the author's number of comments in that domain
+    long         for each of `length_thresholds`, the number of comments that are at least that long
+    short_chars  for each of `length_thresholds`, the length that the shorter comments would have if joined
+
+Only the authors of sources that were added or removed since the last run are added up again.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,18 +23,25 @@ from dtgrams.hashing import digest
 from dtgrams.lake.sources import StoredSource
 from dtgrams.lake.store import by_same_people, is_one_of, with_person
 
+# The settings that the select stage depends on.
 SETTINGS = ("select", "bots", "pairs")
 # The values of `select.min_chars` that `dtgrams status` compares.
-LENGTHS = (1_000, 2_000, 3_000)
-# The domain of comments that no pair can use.
+COMPARED_MIN_CHARS = (1_000, 2_000, 3_000)
+# The domain of comments that no pair can use: those of listed bots, and those in domains that were not asked for.
 NO_DOMAIN = ""
+# Short comments are joined with two line breaks.
+_SEPARATOR_CHARS = 2
 
 
 @dataclass(frozen=True)
-class Changes:
-    """How the lake's sources differ from those that `authors` has counted.
+class SourceChanges:
+    """How the lake's sources differ from those that the `authors` table has counted.
 
-    With `from_scratch` that table cannot be built on: there is none, its settings differ, or its run was killed.
+    Attributes:
+        sources: The names of all sources that the lake has.
+        added, removed: The sources that are not counted yet, and those that are counted but have left the lake.
+        from_scratch: The table cannot be built on, because it is missing, was made with other settings, or was being
+            written when a run was killed. All sources then count as added.
     """
 
     sources: frozenset[str]
@@ -32,98 +50,126 @@ class Changes:
     from_scratch: bool
 
 
-def find_changes(run: Run, stored: Iterable[StoredSource]) -> Changes:
-    sources = frozenset(each.source for each in stored)
-    state = run.store.folder.state().selected
-    is_usable = state.get("settings") == _settings_hash(run.settings)
-    counted = frozenset(state["sources"] if is_usable else ())
-    return Changes(sources, sources - counted, counted - sources, from_scratch=not is_usable)
+def find_changes(run: Run, stored: Iterable[StoredSource]) -> SourceChanges:
+    """Compare the lake's sources and the run's settings with those that the last selection recorded."""
+    sources = frozenset(source.source for source in stored)
+    last_selection = run.store.folder.state().selected
+    is_usable = last_selection.get("settings") == _settings_hash(run.settings)
+    counted = frozenset(last_selection["sources"] if is_usable else ())
+    return SourceChanges(sources, added=sources - counted, removed=counted - sources, from_scratch=not is_usable)
 
 
-def begin_writing(run: Run) -> None:
-    """Should the run die before `end_writing`, the next one selects from scratch."""
+def mark_incomplete(run: Run) -> None:
+    """Clear the record of the last selection. If the run dies before `mark_complete`, the next starts from scratch."""
     run.store.update_state(selected={})
 
 
-def end_writing(run: Run, changes: Changes) -> None:
+def mark_complete(run: Run, changes: SourceChanges) -> None:
+    """Record the settings and sources that the `authors` and `documents` tables are up to date with."""
     run.store.update_state(selected={"settings": _settings_hash(run.settings), "sources": sorted(changes.sources)})
 
 
-def changed_totals(run: Run, changes: Changes) -> DataFrame:
-    """(author, sources, totals) for the authors of the sources that were added or removed."""
-    store, settings = run.store, run.settings
-    tallies, authors = store.read("tallies"), store.read("authors")
-    new = tallies.where(is_one_of("source", changes.added))
+def changed_totals(run: Run, changes: SourceChanges) -> DataFrame:
+    """Return `author`, `sources` and the new `totals` for each author of a source that was added or removed.
+
+    An author who has no comments left has null for `sources` and `totals`.
+    """
+    store = run.store
+    tallies = store.read("tallies")
+    authors = store.read("authors")
+    new_tallies = tallies.where(is_one_of("source", changes.added))
+
     if changes.removed:
-        # A removed source's tallies went with it, so its authors are counted afresh. Some may have nothing left.
-        lost = authors.where(f"exists(sources, source -> {is_one_of('source', changes.removed)})")
-        affected = lost.select("author").union(new.select("author"))
-        affected = with_person(affected).groupBy("person").agg(F.min("author").alias("author"))
-        left = store.of_authors(tallies.where(is_one_of("source", changes.sources)), affected)
-        counted = with_person(_added_up(_counted(left, settings), settings)).withColumnRenamed("author", "spelling")
-        rows = affected.join(counted, "person", "left")
+        # A removed source's tallies are deleted and cannot be subtracted, so its authors are counted afresh.
+        of_removed = authors.where(f"exists(sources, source -> {is_one_of('source', changes.removed)})")
+        names = of_removed.select("author").union(new_tallies.select("author"))
+        affected = with_person(names).groupBy("person").agg(F.min("author").alias("author"))
+        remaining_tallies = store.of_authors(tallies.where(is_one_of("source", changes.sources)), affected)
+        recounted = _sum_by_author(_subtotals(remaining_tallies, run.settings), run.settings)
+        recounted = with_person(recounted).withColumnRenamed("author", "spelling")
+        rows = affected.join(recounted, "person", "left")
         return rows.select(F.coalesce("spelling", "author").alias("author"), "sources", "totals")
-    parts = _counted(new, settings)
+
+    subtotals = _subtotals(new_tallies, run.settings)
     if changes.added and not changes.from_scratch:
-        parts = parts.unionByName(store.of_authors(authors, new).select("author", "sources", F.inline("totals")))
-    return _added_up(parts, settings)
+        stored_totals = store.of_authors(authors, new_tallies).select("author", "sources", F.inline("totals"))
+        subtotals = subtotals.unionByName(stored_totals)
+    return _sum_by_author(subtotals, run.settings)
 
 
-def unchanged_authors(run: Run, changes: Changes, changed: DataFrame) -> DataFrame:
-    """The rows of `authors` that still hold."""
+def unchanged_authors(run: Run, changes: SourceChanges, changed: DataFrame) -> DataFrame:
+    """Return the stored rows of `authors` that are still valid, which are those of the authors not in `changed`."""
     authors = run.store.read("authors").drop("bucket")
-    return authors.limit(0) if changes.from_scratch else by_same_people(authors, changed, "left_anti")
+    if changes.from_scratch:
+        return authors.limit(0)
+    return by_same_people(authors, changed, "left_anti")
 
 
-def lengths(settings: Settings) -> list[int]:
-    """In a total, `long` has the number of comments that reach each of these, and `short_chars` the others' length."""
-    return sorted({*LENGTHS, settings.select.min_chars})
+def length_thresholds(settings: Settings) -> list[int]:
+    """Return the minimum lengths that `long` and `short_chars` have an entry for, in their order."""
+    return sorted({*COMPARED_MIN_CHARS, settings.select.min_chars})
 
 
-def domain(settings: Settings) -> Column:
-    """The domain of a row with an author, a language and a subreddit."""
-    name = F.col("language")
+def comment_domain(settings: Settings) -> Column:
+    """Return the domain, or `NO_DOMAIN`, of rows that have an `author`, a `language` and a `subreddit`."""
     if settings.select.domain == "subreddit":
-        name = F.when(name == settings.select.language, F.regexp_replace(F.lower("subreddit"), r"\W", "_"))
-    asked = sorted({side for pair in settings.pairs for side in pair.split("-")})
-    is_asked = name.isin(asked) if asked else name.isNotNull()
-    return F.when(is_asked & ~is_listed_bot(settings), name).otherwise(NO_DOMAIN)
+        subreddit = F.regexp_replace(F.lower("subreddit"), r"\W", "_")
+        domain = F.when(F.col("language") == settings.select.language, subreddit)
+    else:
+        domain = F.col("language")
+    asked_for = domains_of(settings.pairs)
+    is_asked_for = domain.isin(asked_for) if asked_for else domain.isNotNull()
+    return F.when(is_asked_for & ~is_listed_bot(settings), domain).otherwise(NO_DOMAIN)
+
+
+def domains_of(pairs: Iterable[str]) -> list[str]:
+    """Return the sorted domains of pairs such as `en-de`."""
+    return sorted({domain for pair in pairs for domain in pair.split("-")})
 
 
 def is_listed_bot(settings: Settings) -> Column:
+    """Return whether a row's `author` is named in the setting `bots.add`."""
     return F.lower("author").isin(list(settings.bots.add))
 
 
-def _counted(tallies: DataFrame, settings: Settings) -> DataFrame:
-    def long(least: int) -> Column:
-        return F.size(F.filter("lengths", lambda length: length >= least)).cast("long")
+def _subtotals(tallies: DataFrame, settings: Settings) -> DataFrame:
+    """Turn each row of `tallies` into one with `author`, `sources` and the fields of a total."""
 
-    def short_chars(least: int) -> Column:
-        # Comments are joined with two line breaks.
-        short = F.filter("lengths", lambda length: length < least)
-        return F.aggregate(short, F.lit(0).cast("long"), lambda chars, length: chars + length + 2)
+    def count_long(min_chars: int) -> Column:
+        return F.size(F.filter("lengths", lambda length: length >= min_chars)).cast("long")
 
+    def sum_short_chars(min_chars: int) -> Column:
+        short = F.filter("lengths", lambda length: length < min_chars)
+        return F.aggregate(short, F.lit(0).cast("long"), lambda chars, length: chars + length + _SEPARATOR_CHARS)
+
+    thresholds = length_thresholds(settings)
     return tallies.select(
         "author",
         F.array("source").alias("sources"),
-        domain(settings).alias("domain"),
+        comment_domain(settings).alias("domain"),
         F.size("lengths").cast("long").alias("comments"),
-        F.array(*map(long, lengths(settings))).alias("long"),
-        F.array(*map(short_chars, lengths(settings))).alias("short_chars"),
+        F.array(*(count_long(min_chars) for min_chars in thresholds)).alias("long"),
+        F.array(*(sum_short_chars(min_chars) for min_chars in thresholds)).alias("short_chars"),
     )
 
 
-def _added_up(parts: DataFrame, settings: Settings) -> DataFrame:
-    def sums(column: str) -> Column:
-        return F.array(*(F.sum(F.col(column)[place]) for place in range(len(lengths(settings))))).alias(column)
+def _sum_by_author(subtotals: DataFrame, settings: Settings) -> DataFrame:
+    """Add up rows of `_subtotals` into one row of `author`, `sources` and `totals` for each person."""
+
+    def sum_elementwise(column: str) -> Column:
+        indices = range(len(length_thresholds(settings)))
+        return F.array(*(F.sum(F.col(column)[index]) for index in indices)).alias(column)
 
     sources = F.sort_array(F.array_distinct(F.flatten(F.collect_list("sources")))).alias("sources")
-    # Reddit ignores letter case in names. The first spelling in order stands for all, whichever came first in time.
+    # Reddit ignores letter case in names, so `person` is the same for all spellings. The spelling that sorts first
+    # stands for them all, which makes the result independent of the order in which the sources arrived.
     author = F.min("author").alias("author")
-    groups = with_person(parts).repartition("person").groupBy("person", "domain")
-    domains = groups.agg(author, sources, F.sum("comments").alias("comments"), sums("long"), sums("short_chars"))
+    groups = with_person(subtotals).repartition("person").groupBy("person", "domain")
+    by_domain = groups.agg(
+        author, sources, F.sum("comments").alias("comments"), sum_elementwise("long"), sum_elementwise("short_chars")
+    )
     totals = F.sort_array(F.collect_list(F.struct("domain", "comments", "long", "short_chars")))
-    return domains.groupBy("person").agg(author, sources, totals.alias("totals")).drop("person")
+    return by_domain.groupBy("person").agg(author, sources, totals.alias("totals")).drop("person")
 
 
 def _settings_hash(settings: Settings) -> str:

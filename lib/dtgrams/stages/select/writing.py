@@ -1,4 +1,4 @@
-"""Storing what select has found, with as little rewriting as can be."""
+"""Write what the select stage has chosen to the `authors` and `documents` tables, rewriting as little as possible."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -7,37 +7,50 @@ from dtgrams.engine.run import Run
 from dtgrams.lake.store import EVERYWHERE, NOWHERE, Keep, Store, by_same_people
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.stages.select import totals
-from dtgrams.stages.select.totals import Changes
+from dtgrams.stages.select.totals import SourceChanges
 
-_SAME_DOCUMENT = ("id", "author", "domain", "pairs", "comment_ids")
+# Two documents that agree in these columns agree in all, since `id` is a hash that covers the text.
+_COMPARED_COLUMNS = ("id", "author", "domain", "pairs", "comment_ids")
 
 
-def write_selection(run: Run, changes: Changes, updated: DataFrame, documents: DataFrame, keep: Keep) -> None:
-    """`updated` has the new rows of some authors, and `documents` all that those authors should have."""
+def write_selection(run: Run, changes: SourceChanges, updated: DataFrame, documents: DataFrame, keep: Keep) -> None:
+    """Store the `updated` rows of some authors, and make `documents` the only documents of those authors."""
     store = run.store
-    buckets = EVERYWHERE if changes.from_scratch else store.buckets_of(updated)
-    totals.begin_writing(run)
-    if buckets != NOWHERE:
-        stored = store.read("documents").where(buckets)
-        stored = stored if changes.from_scratch else by_same_people(stored, updated, "left_semi")
-        _write_documents(store, stored, documents, keep)
-        remaining = updated.where("totals IS NOT NULL").select(BY_NAME["authors"].columns)
-        if buckets == EVERYWHERE:
-            # Every file would be rewritten in any case.
-            store.replace("authors", totals.unchanged_authors(run, changes, updated).unionByName(remaining))
+    # A SQL condition that narrows a table to the files that may hold these authors.
+    near_updated = EVERYWHERE if changes.from_scratch else store.buckets_of(updated)
+    totals.mark_incomplete(run)
+    if near_updated != NOWHERE:
+        stored_documents = store.read("documents").where(near_updated)
+        if not changes.from_scratch:
+            stored_documents = by_same_people(stored_documents, updated, "left_semi")
+        _write_documents(store, stored_documents, documents, keep)
+
+        # An author without totals has no comments left, and so gets no row.
+        new_rows = updated.where("totals IS NOT NULL").select(BY_NAME["authors"].columns)
+        if near_updated == EVERYWHERE:
+            # Deleting these authors would rewrite every file anyway.
+            store.replace("authors", totals.unchanged_authors(run, changes, updated).unionByName(new_rows))
         else:
-            store.delete_matching("authors", updated.select("author"), buckets)
-            store.append("authors", remaining)
-    totals.end_writing(run, changes)
+            store.delete_matching("authors", updated.select("author"), near_updated)
+            store.append("authors", new_rows)
+    totals.mark_complete(run, changes)
 
 
 def _write_documents(store: Store, stored: DataFrame, wanted: DataFrame, keep: Keep) -> None:
-    """Documents that stay as they are aren't written again, which would send later stages looking for work."""
-    old, new = (rows.select(*_SAME_DOCUMENT, F.lit(rows is wanted).alias("is_wanted")) for rows in (stored, wanted))
-    sides = old.union(new).groupBy(*_SAME_DOCUMENT).agg(F.collect_set("is_wanted").alias("sides"))
-    differing = keep(sides.where(F.size("sides") == 1).select("id", "author", F.col("sides")[0].alias("is_wanted")))
-    stale, missing = differing.where("NOT is_wanted"), differing.where("is_wanted")
-    if (buckets := store.buckets_of(stale)) != NOWHERE:
-        store.delete_matching("documents", stale.select("id"), buckets)
+    """Delete the stored documents that are not wanted, and append the wanted documents that are not stored.
+
+    A document that stays the same is not written again, since a new table version makes the later stages look for work.
+    """
+    stored_keys = stored.select(*_COMPARED_COLUMNS, F.lit(False).alias("is_wanted"))
+    wanted_keys = wanted.select(*_COMPARED_COLUMNS, F.lit(True).alias("is_wanted"))
+    compared = stored_keys.union(wanted_keys).groupBy(*_COMPARED_COLUMNS).agg(F.collect_set("is_wanted").alias("sides"))
+    on_one_side = compared.where(F.size("sides") == 1)
+    differing = keep(on_one_side.select("id", "author", F.col("sides")[0].alias("is_wanted")))
+
+    stale = differing.where("NOT is_wanted")
+    near_stale = store.buckets_of(stale)
+    if near_stale != NOWHERE:
+        store.delete_matching("documents", stale.select("id"), near_stale)
+    missing = differing.where("is_wanted")
     if not missing.isEmpty():
         store.append("documents", wanted.join(missing, "id", "left_semi").repartitionByRange(store.bucket))

@@ -1,4 +1,8 @@
-"""`documents` to each pair's `samples`, and their `gram_counts` to `idf` and `tfidf`."""
+"""The weight stage: list the documents that each pair is evaluated on, and store their TF-IDF weights.
+
+A pair is two domains (languages or subreddits) that are compared. The stage has three parts, which fill the tables
+`samples`, `idf` and `tfidf` in turn. Weights are stored only for the features in the setting `store.features`.
+"""
 
 from dataclasses import replace
 
@@ -10,15 +14,17 @@ from dtgrams.stages.weight import idf, samples, tfidf
 
 
 def weight(run: Run) -> Outcome:
-    """The ledger counts the samples."""
-    sampled = sync(_SAMPLES, run)
+    """Bring the three tables up to date, and return the numbers of samples, which are what the stage reports."""
+    outcome = sync(_SAMPLES, run)
+    # Even with no feature to store, existing tables must lose their old rows.
     if run.settings.store.features or run.store.exists("idf"):
         sync(_IDF, run)
         sync(_TFIDF, run)
-    return sampled
+    return outcome
 
 
-def _migrate(run: Run) -> None:
+def _refill_after_migration(run: Run) -> None:
+    """Fill the stage's tables in a migrated lake, if that lake had got as far as this stage."""
     if "weight" in run.ledger.latest:
         weight(run)
 
@@ -30,8 +36,9 @@ STAGE = Stage(
     writes=("samples", "idf", "tfidf"),
     work=Custom(weight, lambda run: plan_all([_SAMPLES, _IDF, _TFIDF], run)),
     stamp=lambda run: limits(run.settings),
-    migrate=_migrate,
+    migrate=_refill_after_migration,
 )
+# The three parts, each declared as a stage so that `sync` can fill its table.
 _SAMPLES: Stage = replace(STAGE, writes=("samples",), work=samples.WORK)
 _IDF: Stage = replace(STAGE, writes=("idf",), work=idf.WORK)
 _TFIDF: Stage = replace(STAGE, writes=("tfidf",), work=tfidf.WORK)

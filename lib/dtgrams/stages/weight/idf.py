@@ -1,4 +1,9 @@
-"""`idf`: for each pair, training side and stored feature, how many of that side's documents have each gram."""
+"""Fill the `idf` table with each gram's document frequency and inverse document frequency.
+
+A gram is a small pattern that can be counted in a text, and a feature is one kind of gram. A pair is two domains
+(languages or subreddits) that are compared. Its training side, `train`, is the domain whose documents give the
+frequencies, or `both`. The unit of work is an idf vector: all rows of one pair, training side and stored feature.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,59 +24,80 @@ from dtgrams.lake.arrow import RowDict, map_to_batches
 from dtgrams.lake.gram_tables import with_encodings
 from dtgrams.lake.queries.pairs import members, parsers_in
 
-# A task's size, as the number of documents multiplied by the number of features.
-WORK_PER_TASK = 50_000
-# The columns that name an idf vector.
-VECTOR = ("pair", "train", "feature")
-_VECTORS = "basis long, pair string, train string, feature string, layer string, size long"
+# A document counts once for each feature.
+DOCUMENTS_PER_TASK = 50_000
+# The columns that identify an idf vector.
+IDF_KEY = ("pair", "train", "feature")
+_IDF_VECTORS_SCHEMA = "basis long, pair string, train string, feature string, layer string, size long"
+# This many hexadecimal digits fit into Spark's signed 64-bit integer.
+_BASIS_DIGITS = 15
+_GRAMS_PER_BATCH = 100_000
 
 
 def idf_vectors(run: Run) -> DataFrame:
-    """A row for each idf vector that the lake should have. `size` is the number of its documents.
+    """Return a row for each idf vector that the lake should have.
 
-    Its `basis` changes with the training side's documents, and with the parser of either side.
+    `size` is the number of its documents, and `layer` names the encoding that its grams are counted from. `basis` is a
+    hash that changes with the documents of the training side, and with the parser of either side.
     """
+    # The XOR of the ids' hashes is a fingerprint of a set of documents that does not depend on their order.
     sides = members(run.store).groupBy("pair", "train", "language").agg(F.count("*"), F.bit_xor(F.xxhash64("id")))
-    languages, training_sides = defaultdict(set), defaultdict(list)
+    languages_by_pair = defaultdict(set)
+    # A training side has one (number of documents, fingerprint) for each of its languages.
+    documents_by_side = defaultdict(list)
     for pair, train, language, size, fingerprint in sorted(sides.collect()):
-        languages[pair].add(language)
-        training_sides[pair, train].append((size, fingerprint))
-    parsers, rows = parsers_in(run.store), []
-    for (pair, train), documents in training_sides.items():
-        for feature in map(feature_named, run.settings.store.features):
-            used = [parsers.get(language) for language in sorted(languages[pair]) if feature.needs_parse]
-            row = {"pair": pair, "train": train, "feature": feature.name, "layer": feature.layer}
-            basis = int(digest(row, documents, used)[:15], 16)
-            rows.append(row | {"basis": basis, "size": sum(size for size, _ in documents)})
-    return run.store.frame(rows, _VECTORS)
+        languages_by_pair[pair].add(language)
+        documents_by_side[pair, train].append((size, fingerprint))
+
+    parser_by_language = parsers_in(run.store)
+    rows = []
+    for (pair, train), document_sets in documents_by_side.items():
+        pair_parsers = [parser_by_language.get(language) for language in sorted(languages_by_pair[pair])]
+        document_count = sum(size for size, _ in document_sets)
+        for name in run.settings.store.features:
+            feature = feature_named(name)
+            vector = {"pair": pair, "train": train, "feature": feature.name, "layer": feature.layer}
+            basis = digest(vector, document_sets, pair_parsers if feature.needs_parse else [])
+            rows.append(vector | {"basis": int(basis[:_BASIS_DIGITS], 16), "size": document_count})
+    return run.store.frame(rows, _IDF_VECTORS_SCHEMA)
 
 
 def wanted(run: Run) -> DataFrame:
+    """Return the rows of `idf_vectors`, with the pair as the `kind` that progress messages count by."""
     return run.once(idf_vectors).withColumn("kind", F.col("pair"))
 
 
 def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
-    """Each task adds up the frequencies of some documents, and Spark adds up the tasks'."""
-    needs = F.sort_array(F.collect_list(F.struct("feature", "basis"))).alias("needs")
-    sides = F.broadcast(missing.groupBy("pair", "train", "layer").agg(needs))
-    documents = members(run.store).join(sides, ["pair", "train"], "inner").select("id", "author", "layer", "needs")
-    rows = with_encodings(run.store, documents).repartition(tasks, "id").sortWithinPartitions("needs")
-    parts = map_to_batches(rows, _frequencies, "basis long, gram string, documents long")
-    frequencies = parts.groupBy("basis", "gram").agg(F.sum("documents").alias("documents"))
-    # scikit-learn's smoothed formula, which the evaluation also uses.
+    """Return the rows of `idf` for some rows of `wanted`.
+
+    Each task adds up the document frequencies of its documents in Python, and Spark adds up the tasks' sums.
+    """
+    # A document's `vectors` are the idf vectors that it counts towards. A vector's basis identifies it.
+    vectors = F.sort_array(F.collect_list(F.struct("feature", "basis"))).alias("vectors")
+    sides = F.broadcast(missing.groupBy("pair", "train", "layer").agg(vectors))
+    documents = members(run.store).join(sides, ["pair", "train"], "inner").select("id", "author", "layer", "vectors")
+    rows = with_encodings(run.store, documents).repartition(tasks, "id").sortWithinPartitions("vectors")
+
+    partial_sums = map_to_batches(rows, _count_document_frequencies, "basis long, gram string, documents long")
+    frequencies = partial_sums.groupBy("basis", "gram").agg(F.sum("documents").alias("documents"))
+    # This is scikit-learn's smoothed formula, which the evaluation also uses.
     idf = F.log((1 + F.col("size")) / (1 + F.col("documents"))) + 1
     return frequencies.join(F.broadcast(missing), "basis", "inner").withColumn("idf", idf).repartition("basis")
 
 
-def _frequencies(rows: Iterator[RowDict], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    for needs, alike in groupby(rows, itemgetter("needs")):
-        sums = {need["feature"]: DocumentFrequencies() for need in needs}
-        for _, batch in batched_rows(alike):
-            for feature, counts in zip(sums, count_by_text(batch, sums), strict=True):
-                sums[feature].add(counts)
-        for need in needs:
-            for part in sums[need["feature"]].totals().to_batches(max_chunksize=100_000):
-                yield pa.record_batch([pa.repeat(need["basis"], len(part)), *part.columns], schema=schema)
+def _count_document_frequencies(rows: Iterator[RowDict], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """Yield Arrow batches that say, for each idf vector and gram, how many of a task's documents have that gram."""
+    for vectors, group in groupby(rows, itemgetter("vectors")):
+        frequencies = {vector["feature"]: DocumentFrequencies() for vector in vectors}
+        features = list(frequencies)
+        for _, encodings in batched_rows(group):
+            for feature, count_matrix in zip(features, count_by_text(encodings, features), strict=True):
+                frequencies[feature].add(count_matrix)
+        for vector in vectors:
+            for batch in frequencies[vector["feature"]].totals().to_batches(max_chunksize=_GRAMS_PER_BATCH):
+                yield pa.record_batch([pa.repeat(vector["basis"], len(batch)), *batch.columns], schema=schema)
 
 
-WORK = Keyed(wanted, compute, lambda run: WORK_PER_TASK, together="basis", verb="store", unit="idf vectors")
+WORK = Keyed(
+    wanted, compute, task_size=lambda run: DOCUMENTS_PER_TASK, together="basis", verb="store", unit="idf vectors"
+)

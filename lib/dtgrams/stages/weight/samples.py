@@ -1,6 +1,8 @@
-"""`samples`: for each author of a pair, the documents that it is evaluated on.
+"""Fill the `samples` table, which lists the documents that each pair is evaluated on.
 
-They also give the pair's document frequencies. With `idf = "training"` each domain that may be trained on has its own.
+A pair is two domains (languages or subreddits) that are compared. A row has the `ids` of one author's documents in one
+domain of one pair. Its `train` column names the set of documents whose document frequencies they count towards. With
+`weight.idf = "training"` each domain is such a set, and otherwise the two domains form one.
 """
 
 from pyspark.sql import DataFrame
@@ -12,12 +14,13 @@ from dtgrams.lake.queries.pairs import studied
 from dtgrams.lake.queries.samples import sampled
 
 ROWS_PER_TASK = 1_000_000
-# The `train` of frequencies that come from both sides of a pair.
-BOTH = "both"
+# The value of `train` when document frequencies come from both domains of a pair.
+BOTH_DOMAINS = "both"
 
 
 def wanted(run: Run) -> DataFrame:
-    train = F.col("domain") if run.settings.weight.idf == "training" else F.lit(BOTH)
+    """Return the complete rows that the table should have. A row's `key` changes when its documents do."""
+    train = F.col("domain") if run.settings.weight.idf == "training" else F.lit(BOTH_DOMAINS)
     documents = sampled(studied(run.store), run.settings).join(run.store.read("parses"), "id", "left_semi")
     groups = documents.groupBy("pair", "author", "domain", "language", train.alias("train"))
     samples = groups.agg(F.sort_array(F.collect_list("id")).alias("ids"))
@@ -25,11 +28,9 @@ def wanted(run: Run) -> DataFrame:
     return samples.withColumns({"key": key, "kind": F.col("pair"), "size": F.lit(1)})
 
 
-WORK = Keyed(
-    wanted,
-    compute=lambda run, missing, tasks: missing.coalesce(1),
-    task_size=lambda run: ROWS_PER_TASK,
-    together="author",
-    verb="list",
-    unit="samples",
-)
+def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
+    """Return the missing rows in one partition. `wanted` has already given them all of their columns."""
+    return missing.coalesce(1)
+
+
+WORK = Keyed(wanted, compute, task_size=lambda run: ROWS_PER_TASK, together="author", verb="list", unit="samples")

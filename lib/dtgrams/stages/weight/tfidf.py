@@ -1,6 +1,8 @@
-"""`tfidf`: each sampled document's vector under each of its pair's `idf` vectors.
+"""Fill the `tfidf` table, in which each document of a pair has one TF-IDF vector for each idf vector of that pair.
 
-A task counts its documents' grams again from their encodings, which is quicker than shuffling `gram_counts`.
+A pair is two domains (languages or subreddits) that are compared. It has an idf vector for each training side and
+stored feature, where a feature is one kind of gram, a small pattern that can be counted in a text. A task counts its
+documents' grams again from the `encodings` table, which is quicker than shuffling the rows of `gram_counts`.
 """
 
 from collections import defaultdict
@@ -20,63 +22,83 @@ from dtgrams.features.gram_rows import count_by_text, weigh
 from dtgrams.lake.arrow import RowDict, map_to_batches
 from dtgrams.lake.gram_tables import exploded, with_encodings
 from dtgrams.lake.queries.pairs import members
-from dtgrams.stages.weight.idf import VECTOR, idf_vectors
+from dtgrams.stages.weight.idf import IDF_KEY, idf_vectors
 
-# A document has one vector for each stored feature and training side.
 VECTORS_PER_TASK = 10_000
-# An idf vector travels in this many rows, so that none is too large for Spark.
-_IDF_PARTS = 16
-_DOCUMENT = ("id", "author", "language")
-_VECTORS = (
+# An idf vector is sent to a task in this many rows, so that no row is too large for Spark.
+_ROWS_PER_IDF_VECTOR = 16
+_DOCUMENT_COLUMNS = ("id", "author", "language")
+_VECTOR_SCHEMA = (
     "basis long, pair string, train string, feature string, id string, author string, language string, "
     "gram array<string>, weight array<double>"
 )
 
+# One pair's idf of each gram, by (feature, training side).
+IdfLookup = dict[tuple[str, str], dict[str, float]]
+
 
 def wanted(run: Run) -> DataFrame:
-    documents = members(run.store).select("pair", *_DOCUMENT)
+    """Return a row for each TF-IDF vector that the lake should have. Its `basis` is that of its idf vector."""
+    documents = members(run.store).select("pair", *_DOCUMENT_COLUMNS)
     vectors = documents.join(F.broadcast(run.once(idf_vectors)), "pair", "inner")
     return vectors.withColumns({"kind": F.col("pair"), "size": F.lit(1)})
 
 
 def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
-    # A task takes some of the authors, and gets its own copy of the idf vectors that their documents need.
+    """Return the rows of `tfidf` for some rows of `wanted`.
+
+    Each task gets a range of authors. Its input has two kinds of row: the documents, each with the list of `vectors`
+    that it lacks, and a copy of the idf vectors that those documents need.
+    """
     missing = in_equal_tasks(missing, tasks, ("pair", "author", "id", "basis"))
-    needs = F.sort_array(F.collect_list(F.struct("feature", "train", "basis"))).alias("needs")
-    documents = with_encodings(run.store, missing.groupBy("task", "pair", "layer", *_DOCUMENT).agg(needs))
-    needed = F.broadcast(missing.select("task", "layer", *VECTOR).distinct())
-    entries = run.store.read("idf").join(needed, list(VECTOR), "left_semi")
-    parts = entries.groupBy(*VECTOR, F.pmod(F.xxhash64("gram"), F.lit(_IDF_PARTS)).alias("part"))
-    idf = parts.agg(F.collect_list(F.struct("gram", "idf")).alias("entries")).join(needed, list(VECTOR), "inner")
-    idf = idf.select("task", "layer", *VECTOR, F.col("entries.gram").alias("grams"), F.col("entries.idf").alias("idf"))
-    rows = documents.unionByName(idf, allowMissingColumns=True)
-    # The idf rows have no needs, and so come before their pair's documents.
-    rows = one_partition_each(rows, tasks).sortWithinPartitions("task", "pair", "layer", "needs", "author", "id")
-    return exploded(map_to_batches(rows, _weigh_tasks, _VECTORS), "gram", "weight")
+    vectors = F.sort_array(F.collect_list(F.struct("feature", "train", "basis"))).alias("vectors")
+    documents = with_encodings(run.store, missing.groupBy("task", "pair", "layer", *_DOCUMENT_COLUMNS).agg(vectors))
+    rows = documents.unionByName(_idf_rows_by_task(run, missing), allowMissingColumns=True)
+    # The idf rows have null for `vectors`, and so sort before the documents that need them.
+    rows = one_partition_each(rows, tasks).sortWithinPartitions("task", "pair", "layer", "vectors", "author", "id")
+    return exploded(map_to_batches(rows, _weigh_partition, _VECTOR_SCHEMA), "gram", "weight")
 
 
-def _weigh_tasks(rows: Iterator[RowDict], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    for _, task_rows in groupby(rows, itemgetter("task", "pair", "layer")):
-        idf: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
-        for needs, alike in groupby(task_rows, itemgetter("needs")):
-            if needs:
-                yield from _weigh_documents(alike, needs, idf, schema)
+def _idf_rows_by_task(run: Run, missing: DataFrame) -> DataFrame:
+    """Return each task's copy of the idf vectors that it needs, as rows with parallel arrays of `grams` and `idf`."""
+    needed = F.broadcast(missing.select("task", "layer", *IDF_KEY).distinct())
+    entries = run.store.read("idf").join(needed, list(IDF_KEY), "left_semi")
+    part = F.pmod(F.xxhash64("gram"), F.lit(_ROWS_PER_IDF_VECTOR)).alias("part")
+    parts = entries.groupBy(*IDF_KEY, part).agg(F.collect_list(F.struct("gram", "idf")).alias("entries"))
+    return parts.join(needed, list(IDF_KEY), "inner").select(
+        "task", "layer", *IDF_KEY, F.col("entries.gram").alias("grams"), F.col("entries.idf").alias("idf")
+    )
+
+
+def _weigh_partition(rows: Iterator[RowDict], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """Yield Arrow batches of TF-IDF vectors, from the sorted idf rows and documents that `compute` puts together."""
+    for _, layer_rows in groupby(rows, itemgetter("task", "pair", "layer")):
+        idf: IdfLookup = defaultdict(dict)
+        for vectors, group in groupby(layer_rows, itemgetter("vectors")):
+            if vectors:
+                yield from _weigh_documents(group, vectors, idf, schema)
             else:
-                for part in alike:
-                    idf[part["feature"], part["train"]].update(zip(part["grams"], part["idf"], strict=True))
+                for idf_row in group:
+                    idf[idf_row["feature"], idf_row["train"]].update(zip(idf_row["grams"], idf_row["idf"], strict=True))
 
 
 def _weigh_documents(
-    rows: Iterator[RowDict], needs: list[RowDict], idf: dict[tuple[str, str], dict[str, float]], schema: pa.Schema
+    rows: Iterator[RowDict], vectors: list[RowDict], idf: IdfLookup, schema: pa.Schema
 ) -> Iterator[pa.RecordBatch]:
-    by_feature = {feature: list(group) for feature, group in groupby(needs, itemgetter("feature"))}
-    for documents, batch in batched_rows(rows):
-        labels = {name: [document[name] for document in documents] for name in ("pair", *_DOCUMENT)}
-        for feature, counts in zip(by_feature, count_by_text(batch, by_feature), strict=True):
-            for need in by_feature[feature]:
-                grams, weights = weigh(counts, idf[feature, need["train"]]).as_lists()
-                constants = {name: [value] * len(documents) for name, value in need.items()}
-                yield pa.RecordBatch.from_pydict(labels | constants | {"gram": grams, "weight": weights}, schema)
+    """Yield TF-IDF vectors for documents that all lack the same `vectors`, given as sorted (feature, train, basis)."""
+    # A feature is counted once, and weighted once for each training side.
+    vectors_by_feature = {feature: list(group) for feature, group in groupby(vectors, itemgetter("feature"))}
+    features = list(vectors_by_feature)
+    for documents, encodings in batched_rows(rows):
+        document_columns = {name: [document[name] for document in documents] for name in ("pair", *_DOCUMENT_COLUMNS)}
+        for feature, count_matrix in zip(features, count_by_text(encodings, features), strict=True):
+            for vector in vectors_by_feature[feature]:
+                grams, weights = weigh(count_matrix, idf[feature, vector["train"]]).as_lists()
+                vector_columns = {name: [value] * len(documents) for name, value in vector.items()}
+                columns = document_columns | vector_columns | {"gram": grams, "weight": weights}
+                yield pa.RecordBatch.from_pydict(columns, schema)
 
 
-WORK = Keyed(wanted, compute, lambda run: VECTORS_PER_TASK, together="author", verb="store", unit="TF-IDF vectors")
+WORK = Keyed(
+    wanted, compute, task_size=lambda run: VECTORS_PER_TASK, together="author", verb="store", unit="TF-IDF vectors"
+)

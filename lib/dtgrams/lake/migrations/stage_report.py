@@ -1,0 +1,11 @@
+"""What the report stage must know about lakes that older releases wrote."""
+
+from dtgrams.lake.files.state import State
+
+
+def report_origin(state: State) -> dict[str, str]:
+    """Return when the lake's report was `made`, and the hash of its `settings`.
+
+    Lake format 1 recorded neither. Its report gets a hash that no settings have, so that the report is archived.
+    """
+    return state.report or {"settings": "", "made": "format-1"}

@@ -1,0 +1,103 @@
+"""The report stage: write the evaluation's results to the lake's `report` folder, as a page, figures and CSV files."""
+
+import hashlib
+import io
+from datetime import UTC, datetime
+
+from dtgrams.config import Settings
+from dtgrams.engine.ledger import Counts
+from dtgrams.engine.progress import log
+from dtgrams.engine.run import Run
+from dtgrams.engine.stage import Custom, Outcome, Stage
+from dtgrams.hashing import digest
+from dtgrams.lake.arrow import RowDict, collect_rows
+from dtgrams.lake.files.folder import Folder
+from dtgrams.lake.migrations.stage_report import report_origin
+from dtgrams.report.pipeline.page import Findings, lake_report
+from dtgrams.report.pipeline.summary import terminal_table, write_scores
+from dtgrams.stages.report.findings import REPORTED_TABLES, gather_findings
+
+PAGE = "report/index.html"
+SCORES = "report/scores.csv"
+SUMMARY = "report/summary.txt"
+
+
+def report(run: Run) -> Outcome:
+    """Write the report, or remove it if the lake has no scores. The stage counts the rows of `scores`."""
+    store = run.store
+    scores = collect_rows(store.read("scores"))
+    if not scores:
+        # The select stage has lost its last pair of domains, so there is nothing to report on.
+        _archive_earlier_report(store.folder, new_settings_hash=None)
+        store.folder.remove("report")
+        return Outcome(Counts(), Counts())
+
+    settings_hash = digest(run.recorded_settings())
+    made = f"{datetime.now(UTC):%Y%m%d-%H%M%S}"
+    # All files are made before any is written, so that an error leaves the earlier report as it was.
+    findings = gather_findings(run, scores)
+    scores_csv = _scores_csv(scores)
+    summary = _summary_text(findings, run.settings)
+    files = lake_report(findings)
+
+    _archive_earlier_report(store.folder, settings_hash)
+    store.update_state(report={"settings": settings_hash, "made": made})
+    store.folder.write(SCORES, scores_csv.encode())
+    store.folder.write(SUMMARY, summary.encode())
+    for name in store.folder.entries("report"):
+        # An earlier run's figure or curves would pass for this run's.
+        if name not in files and (name.endswith(".svg") or name == "curves.csv"):
+            store.folder.remove(f"report/{name}")
+    for name, content in files.items():
+        store.folder.write(f"report/{name}", content.encode())
+    return Outcome(Counts(len(scores)), Counts(len(scores)))
+
+
+def _scores_csv(scores: list[RowDict]) -> str:
+    buffer = io.StringIO(newline="")
+    write_scores(buffer, scores)
+    return buffer.getvalue()
+
+
+def _summary_text(findings: Findings, settings: Settings) -> str:
+    """Return the short table of results, with its notes, that a run prints when it ends."""
+    provenance = f"Parsed with {findings.models}."
+    if settings.report.synthetic:
+        provenance = f"Synthetic texts with planted styles. {provenance}"
+    lines = [terminal_table(findings.results, settings.evaluate.recipe), provenance]
+    lines += [f"{note}." for note in findings.left_out]
+    return "\n".join(lines) + "\n"
+
+
+def _archive_earlier_report(folder: Folder, new_settings_hash: str | None) -> None:
+    """Copy the present report to `reports/`, if it is complete and was made with other settings.
+
+    The archive lies outside `report/`, since that is the folder that people pass on.
+    """
+    origin = report_origin(folder.state())
+    if origin["settings"] == new_settings_hash:
+        return
+    if not all(folder.exists(name) for name in (PAGE, SCORES, SUMMARY)):
+        return
+    archive = f"reports/{origin['made']}"
+    for name in folder.entries("report"):
+        if name.endswith((".html", ".csv", ".svg", ".txt")):
+            folder.write(f"{archive}/{name}", folder.read(f"report/{name}"))
+    log.info(f"report: the earlier report is kept in {folder.url}/{archive}")
+
+
+def _hash_report_files(run: Run) -> dict[str, str]:
+    """Return a hash of each of the report's files, so that the stage runs again if a file is lost or damaged."""
+    folder = run.store.folder
+    return {name: hashlib.sha256(folder.read(name)).hexdigest() for name in folder.files_below("report")}
+
+
+STAGE = Stage(
+    "report",
+    # The report lists every setting, and so depends on them all.
+    settings=tuple(Settings().public()),
+    reads=REPORTED_TABLES,
+    writes=(),
+    work=Custom(report, lambda run: "write the report"),
+    stamp=_hash_report_files,
+)
