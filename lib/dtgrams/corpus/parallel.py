@@ -1,4 +1,4 @@
-"""Work that runs ahead of its reader, in a thread or in other processes. Results keep their order."""
+"""Doing work ahead of its consumer, in a thread or in other processes. Results always keep their order."""
 
 import multiprocessing
 import os
@@ -9,46 +9,61 @@ from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
-T = TypeVar("T")
-R = TypeVar("R")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
-_AHEAD, _MOST_WAITING = 3, 64
+# How many tasks a thread or process is given in advance, so that it never waits for work.
+_TASKS_PER_WORKER = 3
+# How many results may queue up behind an unfinished one. This bounds the memory that they take.
+_MAX_PENDING_RESULTS = 64
 
 
 @contextmanager
-def read_ahead(read: Callable[[], bytes], in_thread: bool) -> Iterator[Iterator[bytes]]:
-    """What `read` gives until it gives nothing. Unpacking leaves Python free, so a thread gains a core."""
+def read_ahead(read_block: Callable[[], bytes], in_thread: bool) -> Iterator[Iterator[bytes]]:
+    """Provide an iterator that calls `read_block` until it returns no bytes.
+
+    With `in_thread`, another thread reads a few blocks in advance. Decompression releases Python's global
+    interpreter lock, so that thread can use a second core.
+    """
     if not in_thread:
-        yield iter(read, b"")
+        yield iter(read_block, b"")
         return
-    with ThreadPoolExecutor(1) as thread:
-        waiting = deque(thread.submit(read) for _ in range(_AHEAD))
+    with ThreadPoolExecutor(max_workers=1) as thread:
+        pending = deque(thread.submit(read_block) for _ in range(_TASKS_PER_WORKER))
 
-        def take() -> bytes:
-            waiting.append(thread.submit(read))
-            return waiting.popleft().result()
+        def next_block() -> bytes:
+            pending.append(thread.submit(read_block))
+            return pending.popleft().result()
 
-        yield iter(take, b"")
+        yield iter(next_block, b"")
 
 
-def in_processes(function: Callable[[T], R], items: Iterable[T], helpers: int) -> Iterator[R]:
-    """`map`, shared with some other processes. This one takes an item itself whenever they have enough."""
+def map_in_processes(function: Callable[[Item], Result], items: Iterable[Item], helpers: int) -> Iterator[Result]:
+    """Yield `function(item)` for each item, sharing the work with a number of extra processes, `helpers`.
+
+    Whenever the helpers have enough to do, the calling process handles the next item itself.
+    """
     if not helpers:
         yield from map(function, items)
         return
-    waiting: deque[Future[R]] = deque()
-    with ProcessPoolExecutor(helpers, multiprocessing.get_context("spawn"), _end_with_parent) as pool:
+    pending: deque[Future[Result]] = deque()
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(helpers, context, initializer=_exit_with_parent) as pool:
         for item in items:
-            has_room = sum(not each.done() for each in waiting) < _AHEAD * helpers
-            waiting.append(pool.submit(function, item) if has_room else _done_here(function, item))
-            while waiting and (waiting[0].done() or len(waiting) > _MOST_WAITING):
-                yield waiting.popleft().result()
-        yield from (each.result() for each in waiting)
+            unfinished = sum(not future.done() for future in pending)
+            if unfinished < _TASKS_PER_WORKER * helpers:
+                pending.append(pool.submit(function, item))
+            else:
+                pending.append(_run_in_this_process(function, item))
+            while pending and (pending[0].done() or len(pending) > _MAX_PENDING_RESULTS):
+                yield pending.popleft().result()
+        for future in pending:
+            yield future.result()
 
 
-def _done_here(function: Callable[[T], R], item: T) -> Future[R]:
-    """An error too waits for its turn."""
-    future: Future[R] = Future()
+def _run_in_this_process(function: Callable[[Item], Result], item: Item) -> Future[Result]:
+    """Return a finished future. An exception is stored in it, so that it is raised only after the earlier results."""
+    future: Future[Result] = Future()
     try:
         future.set_result(function(item))
     except Exception as error:
@@ -56,11 +71,14 @@ def _done_here(function: Callable[[T], R], item: T) -> Future[R]:
     return future
 
 
-def _end_with_parent() -> None:
-    """Spark ends a task by killing its worker, whose pool would then wait for ever."""
+def _exit_with_parent() -> None:
+    """Make this helper process exit when its parent does.
 
-    def watch() -> None:
+    Spark cancels a task by killing its Python worker, whose helpers would otherwise wait for ever.
+    """
+
+    def wait_for_parent() -> None:
         multiprocessing.parent_process().join()  # type: ignore[union-attr]
         os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=wait_for_parent, daemon=True).start()

@@ -1,26 +1,33 @@
-"""What kind of file a name or its first bytes say that it is, and why a kind is not read."""
+"""Telling a file's format from its name or its first bytes, and explaining why a format is not supported.
+
+A file holds either one text, or a table with a text in each row. A dump is a table of Reddit comments in JSON lines.
+"""
 
 import re
 from pathlib import PurePosixPath
 
 from dtgrams.errors import InputError
 
-PACKED = (".zst", ".bz2", ".xz", ".gz")
-TABLES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".tab", ".parquet"}
-PLAIN, MARKDOWN = {".txt", ".text"}, {".md", ".markdown"}
-HTML, XML = {".html", ".htm", ".xhtml"}, {".xml", ".tei"}
-TEXTS = {*PLAIN, *MARKDOWN, *HTML, *XML, ".docx", ".pdf"}
-# These hold somebody's text, so a corpus without them would not be the one that was meant.
-OTHER_TEXTS = {".doc", ".odt", ".rtf", ".epub", ".mobi", ".pages", ".tex", ".wpd"}
-_WORKBOOK = "a workbook; save its sheet as CSV UTF-8"
-_ARCHIVE = "an archive of files; unpack it"
-_NOT_READ = {
-    **{suffix: f"a {suffix} document; save it as .docx or as UTF-8 .txt" for suffix in OTHER_TEXTS},
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods", ".numbers"), _WORKBOOK),
-    **dict.fromkeys((".zip", ".tar", ".tgz", ".7z", ".rar"), _ARCHIVE),
+COMPRESSION_SUFFIXES = (".zst", ".bz2", ".xz", ".gz")
+TABLE_SUFFIXES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".tab", ".parquet"}
+PLAIN_TEXT_SUFFIXES = {".txt", ".text"}
+MARKDOWN_SUFFIXES = {".md", ".markdown"}
+HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
+XML_SUFFIXES = {".xml", ".tei"}
+TEXT_SUFFIXES = {*PLAIN_TEXT_SUFFIXES, *MARKDOWN_SUFFIXES, *HTML_SUFFIXES, *XML_SUFFIXES, ".docx", ".pdf"}
+# Such a file holds somebody's text. Skipping it would change the corpus, so it counts as a text and fails when read.
+UNSUPPORTED_TEXT_SUFFIXES = {".doc", ".odt", ".rtf", ".epub", ".mobi", ".pages", ".tex", ".wpd"}
+# `check_format` needs no more of a file's start than this.
+MAGIC_BYTES_LENGTH = 64
+
+# Each reason completes the sentence "the file is ...", and ends with the remedy.
+_REASON_BY_SUFFIX = {
+    **{suffix: f"a {suffix} document; save it as .docx or as UTF-8 .txt" for suffix in UNSUPPORTED_TEXT_SUFFIXES},
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods", ".numbers"), "a workbook; save its sheet as CSV UTF-8"),
+    **dict.fromkeys((".zip", ".tar", ".tgz", ".7z", ".rar"), "an archive of files; unpack it"),
     ".zst_blocks": "in Arctic Shift's block format; use their .zst dumps, or convert it to JSON lines",
 }
-_SIGNATURES = {
+_REASON_BY_MAGIC_BYTES = {
     b"PK\x03\x04": "a zip archive, as Word files and workbooks are; give it its own suffix",
     b"%PDF-": "a PDF; name it .pdf",
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as .docx, or as CSV UTF-8",
@@ -34,40 +41,69 @@ _SIGNATURES = {
     b"\xff\xfe": "UTF-16, not UTF-8; save it as UTF-8",
     b"\xfe\xff": "UTF-16, not UTF-8; save it as UTF-8",
 }
-_UNPACKED_DUMP = re.compile(r"R[CS]_[\d-]+|\w+_(comments|submissions)")
+# Published dumps have names such as `RC_2020-01.zst` or `tea_comments.zst`, and so no suffix once decompressed.
+_DUMP_NAME = re.compile(r"R[CS]_[\d-]+|\w+_(comments|submissions)")
 
 
 def suffix_of(path: str) -> str:
-    """The suffix that tells the format: `.csv` for `a.CSV.gz`."""
-    name = PurePosixPath(path.lower())
-    return (name.with_suffix("") if name.suffix in PACKED else name).suffix
+    """Return the suffix that tells the format, in lower case and ignoring compression: `.csv` for `a.CSV.gz`."""
+    lowered = PurePosixPath(path.lower())
+    if lowered.suffix in COMPRESSION_SUFFIXES:
+        lowered = lowered.with_suffix("")
+    return lowered.suffix
+
+
+def is_compressed(path: str) -> bool:
+    return PurePosixPath(path.lower()).suffix in COMPRESSION_SUFFIXES
 
 
 def is_table(path: str) -> bool:
-    """Whether a file in a folder is taken for a dump or a table."""
-    name, suffix = PurePosixPath(path), suffix_of(path)
-    is_packed_dump = name.suffix.lower() in PACKED and suffix not in TEXTS and suffix not in _NOT_READ
-    return suffix in TABLES or is_packed_dump or bool(_UNPACKED_DUMP.fullmatch(name.name))
+    """Return whether a file's name marks it as a table. A compressed file of no known format is taken for a dump."""
+    suffix = suffix_of(path)
+    if suffix in TABLE_SUFFIXES:
+        return True
+    if is_compressed(path) and suffix not in TEXT_SUFFIXES and suffix not in _REASON_BY_SUFFIX:
+        return True
+    return bool(_DUMP_NAME.fullmatch(PurePosixPath(path).name))
 
 
 def is_named_like_a_dump(path: str) -> bool:
-    return bool(_UNPACKED_DUMP.fullmatch(PurePosixPath(path).name.partition(".")[0]))
+    """Return whether a file has a dump's name, whatever its suffixes, as `RC_2020-01.txt` does."""
+    name_without_suffixes = PurePosixPath(path).name.partition(".")[0]
+    return bool(_DUMP_NAME.fullmatch(name_without_suffixes))
 
 
-def why_not_read(path: str) -> str | None:
-    """What a file is and what to do, if its suffix is that of a format which is not read."""
-    return _NOT_READ.get(suffix_of(path))
+def why_unsupported(path: str) -> str | None:
+    """Return what the file is and what to do about it, if its suffix is that of a known but unsupported format."""
+    return _REASON_BY_SUFFIX.get(suffix_of(path))
 
 
-def check_table(path: str) -> None:
-    """Refuse, by its name, a file that should have rows. Some people name JSON lines `.txt`."""
+def check_table_suffix(path: str) -> None:
+    """Raise `InputError` if a file's suffix shows that it cannot be read as a table."""
     check_format(path)
-    if suffix_of(path) in TEXTS - PLAIN:
-        raise InputError(f"{path}: the file is one text, and has no author; give a folder with a subfolder for each")
+    # Plain-text suffixes pass, because some people name JSON lines `.txt`.
+    if suffix_of(path) in TEXT_SUFFIXES - PLAIN_TEXT_SUFFIXES:
+        raise InputError(
+            f"{path}: the file is one text, and has no author; give a folder with a subfolder for each author"
+        )
 
 
 def check_format(path: str, start: bytes = b"") -> None:
-    """Refuse, for what it is, a file that should be text."""
-    signed = (reason for signature, reason in _SIGNATURES.items() if start.startswith(signature))
-    if reason := why_not_read(path) or next(signed, None):
+    """Raise `InputError`, naming the real format, if a file that should be UTF-8 text is something else.
+
+    The file is judged by its suffix and by `start`, its first bytes.
+    """
+    reason = why_unsupported(path) or _reason_from_magic_bytes(start)
+    if reason:
         raise InputError(f"{path}: the file is {reason}")
+
+
+def _reason_from_magic_bytes(start: bytes) -> str | None:
+    for magic_bytes, reason in _REASON_BY_MAGIC_BYTES.items():
+        if start.startswith(magic_bytes):
+            return reason
+    return None
+
+
+TEXTS = TEXT_SUFFIXES  # TEMPORARY
+OTHER_TEXTS = UNSUPPORTED_TEXT_SUFFIXES  # TEMPORARY

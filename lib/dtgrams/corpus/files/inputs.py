@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 from os import PathLike, fspath
 from typing import Any, Literal, NamedTuple
 
-from dtgrams.corpus.files.formats import PACKED, TABLES, TEXTS, suffix_of, why_not_read
+from dtgrams.corpus.files.formats import COMPRESSION_SUFFIXES, TABLE_SUFFIXES, TEXT_SUFFIXES, suffix_of, why_unsupported
 from dtgrams.corpus.files.locations import locate
-from dtgrams.corpus.files.opening import SourceFile, find_sources
+from dtgrams.corpus.files.sources import SourceFile, find_sources
 from dtgrams.errors import InputError, SettingsError
 
-# The columns that `--columns` can name.
-COLUMNS = ("author", "text", "body", "id", "language", "subreddit", "created_utc", "work", "group")
-DATAFRAME_PREFIX, CATALOG_PREFIX = "dataframe:", "table:"
+# The columns that dtgrams reads from a table. `--columns` maps them to the names that a user's table has.
+STANDARD_COLUMNS = ("author", "text", "body", "id", "language", "subreddit", "created_utc", "work", "group")
+DATAFRAME_PREFIX = "dataframe:"
+CATALOG_PREFIX = "table:"
+# `table`, `schema.table` or `catalog.schema.table`.
 _CATALOG_NAME = re.compile(r"[\w-]+(\.[\w-]+){0,2}")
 
 
@@ -22,8 +24,10 @@ class TableInput:
     """A table that Spark reads.
 
     Attributes:
+        kind: Whether the table is a Delta table's folder, a table in Spark's catalog, or a DataFrame.
         name: A Delta table's path, a name in the catalog, or `dataframe:NAME`. Empty for a DataFrame without a name.
-        columns: The table's own name for each of our `COLUMNS` that it calls otherwise.
+        columns: The table's name for each of the `STANDARD_COLUMNS` that it calls something else.
+        frame: The Spark or pandas DataFrame, if `kind` is `dataframe`.
     """
 
     kind: Literal["delta", "catalog", "dataframe"]
@@ -33,18 +37,29 @@ class TableInput:
 
 
 class Inputs(NamedTuple):
+    """The pipeline's inputs: files and folders of texts, which Python reads, and tables, which Spark reads."""
+
     files: list[SourceFile]
     tables: list[TableInput]
 
 
 def find_inputs(given: Any, columns: Mapping[str, str] | None = None) -> Inputs:
-    """From one input or a list of them: paths, globs, catalog names, DataFrames, or DataFrames in a dict by name."""
-    columns = checked_columns(columns or {})
-    paths, tables = [], []
-    for item in [given] if isinstance(given, str | PathLike | Mapping) or _is_frame(given) else given:
-        if _is_frame(item):
+    """Resolve what a user gave as input into files and tables, each listed once.
+
+    Args:
+        given: One input or a list of them. Each is a path, a glob, the name of a table in Spark's catalog, a
+            DataFrame, or a dict of DataFrames by name.
+        columns: The tables' names for those of the `STANDARD_COLUMNS` that they call something else.
+    """
+    columns = _validate_columns(columns or {})
+    is_single_input = isinstance(given, str | PathLike | Mapping) or _is_dataframe(given)
+    items = [given] if is_single_input else given
+    paths = []
+    tables = []
+    for item in items:
+        if _is_dataframe(item):
             tables.append(TableInput("dataframe", "", columns, item))
-        elif isinstance(item, Mapping) and all(map(_is_frame, item.values())):
+        elif isinstance(item, Mapping) and all(_is_dataframe(value) for value in item.values()):
             tables += [TableInput("dataframe", f"{DATAFRAME_PREFIX}{name}", columns, item[name]) for name in item]
         elif not isinstance(item, str | PathLike):
             raise InputError(f"an input is a path, a table's name or a DataFrame, and not a {type(item).__name__}")
@@ -52,48 +67,65 @@ def find_inputs(given: Any, columns: Mapping[str, str] | None = None) -> Inputs:
             tables.append(TableInput("catalog", name, columns))
         else:
             paths.append(fspath(item))
+
     sources = find_sources(paths)
+    files = [source for source in sources if not source.is_delta]
     tables += [TableInput("delta", source.path, columns) for source in sources if source.is_delta]
     if columns and not tables:
-        raise SettingsError("--columns names the columns of Delta tables, catalog tables and DataFrames; none is given")
-    once_each = {table.name or id(table.frame): table for table in tables}
-    return Inputs([source for source in sources if not source.is_delta], list(once_each.values()))
+        raise SettingsError("--columns applies only to Delta tables, catalog tables and DataFrames, and none is given")
+    distinct_tables = {table.name or id(table.frame): table for table in tables}
+    return Inputs(files, list(distinct_tables.values()))
 
 
 def catalog_name(given: str) -> str | None:
-    """The name of a table in a catalog, or None for a path.
+    """Return the name of a table in Spark's catalog, in lower case, or None if `given` is a path.
 
-    `schema.table` is a table unless a file has that name or it ends like a file's. `table:NAME` always is one.
+    `table:NAME` always means a table. So does `schema.table`, unless it ends in a file's suffix or such a file exists.
     """
     name = given.removeprefix(CATALOG_PREFIX).replace("`", "")
     if given.startswith(CATALOG_PREFIX):
         if not _CATALOG_NAME.fullmatch(name):
             raise SettingsError(f"{given}: expected a table's name, such as table:main.reddit.comments")
         return name.lower()
-    is_like_a_file = name.lower().endswith(PACKED) or suffix_of(name) in TABLES | TEXTS or why_not_read(name)
-    if "." not in name or is_like_a_file or not _CATALOG_NAME.fullmatch(name):
+    if "." not in name or _has_file_suffix(name) or not _CATALOG_NAME.fullmatch(name):
         return None
-    fs, path = locate(given)
-    return None if fs.exists(path) else name.lower()
+    fs, fs_path = locate(given)
+    return None if fs.exists(fs_path) else name.lower()
 
 
 def parse_columns(option: str | None) -> dict[str, str]:
-    """From `text=content,author=user_name`."""
-    pairs = [part.partition("=") for part in option.split(",")] if option else []
-    if not all(ours.strip() and theirs.strip() for ours, _, theirs in pairs):
-        raise SettingsError(f"--columns {option}: expected pairs such as text=content,author=user_name")
-    return checked_columns({ours.strip(): theirs.strip() for ours, _, theirs in pairs})
+    """Parse the value of `--columns`, such as `text=content,author=user_name`, into a dict by standard name."""
+    if not option:
+        return {}
+    columns = {}
+    for pair in option.split(","):
+        standard_name, _, name_in_table = pair.partition("=")
+        if not standard_name.strip() or not name_in_table.strip():
+            raise SettingsError(f"--columns {option}: expected pairs such as text=content,author=user_name")
+        columns[standard_name.strip()] = name_in_table.strip()
+    return _validate_columns(columns)
 
 
-def checked_columns(columns: Mapping[str, str]) -> dict[str, str]:
-    for name in columns.keys() - set(COLUMNS):
-        raise SettingsError(
-            f"'{name}' is not a column that dtgrams reads. Its name comes first, as in text=content: "
-            f"{', '.join(COLUMNS)}"
-        )
+def _validate_columns(columns: Mapping[str, str]) -> dict[str, str]:
+    """Return a copy of the mapping. Raise `SettingsError` if a key is not one of the `STANDARD_COLUMNS`."""
+    for name in columns:
+        if name not in STANDARD_COLUMNS:
+            raise SettingsError(
+                f"'{name}' is not a column that dtgrams reads. Put dtgrams' name first and the table's second, as in "
+                f"text=content. dtgrams reads {', '.join(STANDARD_COLUMNS)}"
+            )
     return dict(columns)
 
 
-def _is_frame(item: object) -> bool:
-    """Spark's or pandas'."""
+def _has_file_suffix(name: str) -> bool:
+    if name.lower().endswith(COMPRESSION_SUFFIXES):
+        return True
+    return suffix_of(name) in TABLE_SUFFIXES | TEXT_SUFFIXES or why_unsupported(name) is not None
+
+
+def _is_dataframe(item: object) -> bool:
+    """Return whether this is a Spark or a pandas DataFrame, without importing either library."""
     return hasattr(item, "columns") and hasattr(item, "dtypes")
+
+
+COLUMNS = STANDARD_COLUMNS  # TEMPORARY

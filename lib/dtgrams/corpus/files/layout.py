@@ -1,38 +1,45 @@
-"""Which files of a folder are texts, whose they are, and why the others are not read."""
+"""Working out from file names which files of a corpus folder are texts, who wrote each, and why others are left out.
+
+A text's author is the subfolder that it lies in, or the start of a name such as `Austen_Emma.txt`. Its work (the book
+or series that it belongs to) is the rest of such a name, or the middle folder in `AUTHOR/WORK/chapter.txt`.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from dtgrams.corpus.files.formats import (
-    OTHER_TEXTS,
-    PACKED,
-    PLAIN,
-    TEXTS,
+    COMPRESSION_SUFFIXES,
+    PLAIN_TEXT_SUFFIXES,
+    TEXT_SUFFIXES,
+    UNSUPPORTED_TEXT_SUFFIXES,
     is_named_like_a_dump,
     is_table,
     suffix_of,
-    why_not_read,
+    why_unsupported,
 )
 from dtgrams.corpus.text.names import author_name, name_key
 from dtgrams.progress import log
 
-_PAPER_COMMENT = re.compile(r"[^/]+/[^/]+/\d+\.json")
-_ABOUT_THE_FOLDER = re.compile(
+# The corpora of Murauer and Specht (2021) have one comment in each file, named `AUTHOR/LANGUAGE/NUMBER.json`.
+_SINGLE_COMMENT_FILE = re.compile(r"[^/]+/[^/]+/\d+\.json")
+# A README in several languages, a licence and the like.
+_DOCUMENTATION_STEM = re.compile(
     r"[\W\d_]*(?:read[ _-]?me(?![a-z]).*|lies[ _-]?mich|lisez[ _-]?moi|l[eé]eme|leesmij|leia[ _-]?me"
     r"|licen[cs]e|copying|changelog|citation|credits|sources)",
     re.IGNORECASE,
 )
-_LANGUAGE = re.compile("[a-z]{2}")
-_MOST_NAMED = 200
-NO_AUTHOR = "no author: put it in a subfolder, or name it Author_Title"
-_A_DUMP = "named like a dump: if it is one, name it .jsonl"
+_LANGUAGE_CODE = re.compile("[a-z]{2}")
+_MAX_NAMES_IN_WARNING = 200
+
+NO_AUTHOR_REASON = "no author: put it in a subfolder, or name it Author_Title"
+_DUMP_NAME_REASON = "named like a dump: if it is one, name it .jsonl"
 
 
 class TextFile(NamedTuple):
-    """`name` is its path below the folder."""
+    """A file that holds one text. `name` is its path relative to the corpus folder."""
 
     name: str
     author: str | None = None
@@ -40,7 +47,13 @@ class TextFile(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """A folder's files. `left_out` has the reason for each that is neither a text nor a table."""
+    """The files of a corpus folder, by kind.
+
+    Attributes:
+        texts: The files that hold one text each, sorted by name.
+        tables: The names of the files that hold a text in each row.
+        left_out: The name of every other file, with the reason why it is not read.
+    """
 
     texts: list[TextFile]
     tables: list[str]
@@ -48,83 +61,139 @@ class Layout(NamedTuple):
 
 
 def layout_of(names: Iterable[str], *, authors: bool) -> Layout:
-    """A text's author is its subfolder, or the start of a name such as `Austen_Emma.txt`.
+    """Sort a folder's files into texts, tables and others, and give each text its author and work.
 
-    Its work is the rest of such a name, or a folder within the author's.
-    With `authors`, texts that have no author are left out.
+    Args:
+        names: The files' paths, relative to the folder.
+        authors: Whether every text needs an author. If so, a text without one is left out.
     """
-    found, loose = Layout([], [], {}), []
+    tables = []
+    left_out = {}
+    nested_texts = []
+    top_level_texts = []
     for name in names:
-        # Some people name JSON lines `.txt`, and nobody compresses a letter.
-        is_packed_dump = authors and "/" not in name and name.lower().endswith(PACKED) and suffix_of(name) in PLAIN
-        if is_packed_dump or (is_table(name) and not _PAPER_COMMENT.fullmatch(name)):
-            found.tables.append(name)
-        elif reason := _why_no_text(name):
-            found.left_out[name] = reason
+        if _holds_rows(name, authors):
+            tables.append(name)
+        elif reason := _why_not_a_text(name):
+            left_out[name] = reason
         elif "/" in name:
-            found.texts.append(TextFile(name, author_name(name.split("/")[0])))
+            nested_texts.append(TextFile(name, author_name(name.split("/")[0])))
         else:
-            loose.append(_author_and_title(name))
-    # Beside other input, `my_notes.txt` is no text by `my`.
-    if found.texts:
-        known = {name_key(each.author or "") for each in found.texts}
-        loose = [each if _is_a_name(each.author, known) else TextFile(each.name) for each in loose]
-    elif (found.tables and len({each.author for each in loose} - {None}) < 2) or not (authors or _are_titled(loose)):
-        loose = [TextFile(each.name) for each in loose]
-    for each in (*found.texts, *loose):
-        if authors and not each.author:
-            found.left_out[each.name] = _A_DUMP if is_named_like_a_dump(each.name) else NO_AUTHOR
-    texts = (*_with_works(found.texts), *loose)
-    return found._replace(texts=sorted(each for each in texts if each.name not in found.left_out))
+            top_level_texts.append(_parse_author_and_title(name))
+
+    top_level_texts = _drop_doubtful_authors(top_level_texts, nested_texts, bool(tables), authors)
+    texts = []
+    for text in _assign_works(nested_texts) + top_level_texts:
+        if text.author or not authors:
+            texts.append(text)
+        else:
+            left_out[text.name] = _DUMP_NAME_REASON if is_named_like_a_dump(text.name) else NO_AUTHOR_REASON
+    return Layout(sorted(texts), tables, left_out)
 
 
 def report_left_out(folder: str, left_out: Mapping[str, str]) -> None:
-    by_reason = defaultdict(list)
+    """Warn about files that are not read, with one warning for each reason. `left_out` maps names to reasons."""
+    names_by_reason = defaultdict(list)
     for name, reason in sorted(left_out.items()):
-        by_reason[reason].append(name)
-    for reason, names in by_reason.items():
-        rest = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
-        log.warning(f"{folder}: not read: {', '.join(names[:_MOST_NAMED])}{rest} ({reason})")
+        names_by_reason[reason].append(name)
+    for reason, names in names_by_reason.items():
+        listed = ", ".join(names[:_MAX_NAMES_IN_WARNING])
+        if len(names) > _MAX_NAMES_IN_WARNING:
+            listed += f" and {len(names) - _MAX_NAMES_IN_WARNING:,} more"
+        log.warning(f"{folder}: not read: {listed} ({reason})")
 
 
-def _with_works(files: list[TextFile]) -> list[TextFile]:
-    """In AUTHOR/WORK/chapter.txt. Not so if nobody has two such folders, or if they are named like languages."""
-    folders = {each.name: parts[:2] for each in files if len(parts := each.name.split("/")) > 2}
-    works = {name: "/".join(parts) for name, parts in folders.items() if not _LANGUAGE.fullmatch(parts[1])}
-    if len(set(works.values())) == len({folders[name][0] for name in works}):
-        return files
-    return [each._replace(work=works.get(each.name)) for each in files]
+def _holds_rows(name: str, needs_authors: bool) -> bool:
+    """Return whether a file is taken for a table, with a text in each row."""
+    # Some people name JSON lines `.txt`, and hardly anyone compresses a single text.
+    is_compressed_text = name.lower().endswith(COMPRESSION_SUFFIXES) and suffix_of(name) in PLAIN_TEXT_SUFFIXES
+    if needs_authors and "/" not in name and is_compressed_text:
+        return True
+    return is_table(name) and not _SINGLE_COMMENT_FILE.fullmatch(name)
 
 
-def _why_no_text(name: str) -> str | None:
+def _why_not_a_text(name: str) -> str | None:
+    """Return the reason for leaving a file out, or None if it is a text."""
+    if _SINGLE_COMMENT_FILE.fullmatch(name):
+        return None
+    if _DOCUMENTATION_STEM.fullmatch(_stem(name)):
+        return "a README, licence or the like, and not an author's text"
     suffix = suffix_of(name)
-    if _PAPER_COMMENT.fullmatch(name):
+    if suffix in TEXT_SUFFIXES or suffix in UNSUPPORTED_TEXT_SUFFIXES:
         return None
-    if _ABOUT_THE_FOLDER.fullmatch(_stem(name)):
-        return "about the folder, and no text by an author"
-    if suffix in TEXTS or suffix in OTHER_TEXTS:
-        return None
-    return why_not_read(name) or ("no format that is read" if suffix else "no suffix: if it is a text, add .txt")
+    if not suffix:
+        return "no suffix: if it is a text, add .txt"
+    return why_unsupported(name) or "not a format that dtgrams reads"
 
 
-def _author_and_title(name: str) -> TextFile:
+def _parse_author_and_title(name: str) -> TextFile:
+    """Read a name such as `Austen_Emma.txt`. A name of another form gives neither an author nor a work."""
     author, _, title = _stem(name).partition("_")
-    has_both = title and any(letter.isalpha() for letter in author)
-    return TextFile(name, author_name(author), title) if has_both else TextFile(name)
+    if title and any(character.isalpha() for character in author):
+        return TextFile(name, author_name(author), title)
+    return TextFile(name)
 
 
-def _is_a_name(author: str | None, known: set[str]) -> bool:
-    return author is not None and (not author[0].islower() or name_key(author) in known)
+def _drop_doubtful_authors(
+    top_level_texts: list[TextFile], nested_texts: list[TextFile], has_tables: bool, needs_authors: bool
+) -> list[TextFile]:
+    """Return the top-level texts, without author and work where a name may only look like `Author_Title`.
+
+    `my_notes.txt`, for one, is not a text by "my". What else the folder holds decides which names are trusted.
+    """
+    if nested_texts:
+        subfolder_authors = {name_key(text.author or "") for text in nested_texts}
+        return [
+            text if _is_plausible_author(text.author, subfolder_authors) else TextFile(text.name)
+            for text in top_level_texts
+        ]
+    distinct_authors = {text.author for text in top_level_texts} - {None}
+    are_notes_beside_tables = has_tables and len(distinct_authors) < 2
+    if not are_notes_beside_tables and (needs_authors or _all_named_author_title(top_level_texts)):
+        return top_level_texts
+    return [TextFile(text.name) for text in top_level_texts]
 
 
-def _are_titled(files: list[TextFile]) -> bool:
-    """Whether all are named Author_Title. Not so `letter_1` and `essay_2`, or `Letter_1` and `Letter_2`."""
-    if not all(each.author for each in files):
+def _is_plausible_author(author: str | None, known_keys: Container[str] = ()) -> bool:
+    """Return whether a name does not start in lower case, or has one of the `name_key`s in `known_keys`."""
+    return author is not None and (not author[0].islower() or name_key(author) in known_keys)
+
+
+def _all_named_author_title(texts: list[TextFile]) -> bool:
+    """Return whether all files are named `Author_Title`, and are not just numbered like `Page_1` and `Page_2`.
+
+    Where every title is a number, it takes two different authors that do not start in lower case.
+    """
+    if not all(text.author for text in texts):
         return False
-    names = {each.author for each in files if _is_a_name(each.author, set())}
-    return len(names) > 1 or not all(str(each.work).isdecimal() for each in files)
+    plausible_authors = {text.author for text in texts if _is_plausible_author(text.author)}
+    all_titles_are_numbers = all(str(text.work).isdecimal() for text in texts)
+    return len(plausible_authors) > 1 or not all_titles_are_numbers
+
+
+def _assign_works(texts: list[TextFile]) -> list[TextFile]:
+    """Give each `AUTHOR/WORK/chapter.txt` the work `AUTHOR/WORK`, provided that some author has two such folders.
+
+    A folder that is named like a language, such as `en`, is not a work.
+    """
+    work_by_name = {}
+    authors_with_works = set()
+    for text in texts:
+        folders = text.name.split("/")[:-1]
+        if len(folders) >= 2 and not _LANGUAGE_CODE.fullmatch(folders[1]):
+            work_by_name[text.name] = f"{folders[0]}/{folders[1]}"
+            authors_with_works.add(folders[0])
+    if len(set(work_by_name.values())) == len(authors_with_works):
+        return texts
+    return [text._replace(work=work_by_name.get(text.name)) for text in texts]
 
 
 def _stem(name: str) -> str:
+    """Return a file's name without its folders, its format's suffix and any suffix of compression."""
     path = PurePosixPath(name)
-    return (path.with_suffix("") if path.suffix.lower() in PACKED else path).stem
+    if path.suffix.lower() in COMPRESSION_SUFFIXES:
+        path = path.with_suffix("")
+    return path.stem
+
+
+NO_AUTHOR = NO_AUTHOR_REASON  # TEMPORARY

@@ -1,24 +1,29 @@
-"""The largest input that is read. docs/inputs.md lists these."""
+"""Limits on the size of input. docs/inputs.md lists them for users."""
 
 from dtgrams.errors import InputError
 
-MAX_LINE_BYTES = 16 * 2**20
-# Python's own limit on recursion gives JSON lines about the same.
+MIB = 2**20
+
+# One line of a file, or one item of a JSON array.
+MAX_LINE_BYTES = 16 * MIB
+# The nesting of a JSON array. Python's recursion limit holds JSON lines to about the same depth.
 MAX_JSON_DEPTH = 1_000
-# Reddit allows 10,000 characters, and the longest comment known has 430,000.
+# One Reddit comment. Reddit allows 10,000 characters, but the longest comment known has 430,000.
 MAX_COMMENT_CHARS = 2_000_000
-# Richardson's Clarissa has 5 million.
+# Any other text. Richardson's novel Clarissa has 5 million characters.
 MAX_TEXT_CHARS = 10_000_000
-# Of an HTML or XML file, or of the XML in a Word file. Its tree takes up to 25 times as much memory.
-MAX_MARKUP_BYTES = 48 * 2**20
-# Word and PDF files may have pictures.
-MAX_DOCUMENT_BYTES = 256 * 2**20
-MAX_PAGES = 20_000
-# For the commands without Spark, which hold a corpus in memory.
-MAX_CORPUS_TEXTS, MAX_CORPUS_CHARS = 1_000_000, 1_000_000_000
+# An HTML or XML file, or the XML within a Word file. The parsed tree takes up to 25 times as much memory.
+MAX_MARKUP_BYTES = 48 * MIB
+# A whole Word or PDF file, which may hold pictures.
+MAX_DOCUMENT_BYTES = 256 * MIB
+MAX_PDF_PAGES = 20_000
+# A whole corpus, for the commands that run without Spark and hold it in memory.
+MAX_CORPUS_TEXTS = 1_000_000
+MAX_CORPUS_CHARS = 1_000_000_000
 
 
 def check_text(text: str, name: str) -> None:
+    """Raise `InputError` if a text is blank or too long. `name` identifies the text in the message."""
     if not text.strip():
         raise InputError(f"{name}: the text is empty")
     if len(text) > MAX_TEXT_CHARS:
@@ -26,6 +31,7 @@ def check_text(text: str, name: str) -> None:
 
 
 def check_corpus(texts: int, chars: int, name: str) -> None:
+    """Raise `InputError` if a corpus with these numbers of texts and characters is too large to hold in memory."""
     if texts > MAX_CORPUS_TEXTS or chars > MAX_CORPUS_CHARS:
         raise InputError(
             f"{name}: it has more than {MAX_CORPUS_TEXTS:,} texts or {MAX_CORPUS_CHARS:,} characters, which is the "

@@ -1,4 +1,7 @@
-"""Paths and URIs, read one way for Python and for Spark."""
+"""Resolving the paths and URIs that users give, so that Python and Spark both reach the same file.
+
+Python reads through the fsspec library. A store is a remote file system: S3, Azure, Google Cloud Storage or HDFS.
+"""
 
 import os
 from typing import Any
@@ -9,79 +12,112 @@ from fsspec.spec import AbstractBufferedFile
 
 from dtgrams.errors import InputError, import_extra
 
-# Where Databricks shows its root store and Unity Catalog's volumes as folders.
-DBFS, VOLUMES = "/dbfs", "/Volumes"
-# Each store's library for fsspec, and the extra that brings it.
-_LIBRARIES = {
-    **dict.fromkeys(("s3", "s3a"), ("s3fs", "s3")),
-    **dict.fromkeys(("abfs", "abfss"), ("adlfs", "azure")),
+# Where a Databricks machine mounts the workspace's file system (DBFS) and Unity Catalog's volumes.
+DBFS = "/dbfs"
+VOLUMES = "/Volumes"
+# For each URI scheme, the module that adds it to fsspec, and the extra of dtgrams that installs the module.
+_MODULE_AND_EXTRA = {
+    "s3": ("s3fs", "s3"),
+    "s3a": ("s3fs", "s3"),
+    "abfs": ("adlfs", "azure"),
+    "abfss": ("adlfs", "azure"),
     "gs": ("gcsfs", "gcs"),
     "hdfs": ("hdfs_native", "hdfs"),
 }
+_HDFS_BLOCK_BYTES = 2**24
 
 
 def local_path(given: str) -> str | None:
-    """The absolute path of a place on this machine's disks, or None for one in a store."""
-    scheme, _, rest = given.partition(":")
-    if scheme.lower() not in ("file", "dbfs") or not rest.startswith("/"):
+    """Return the absolute local path for a plain path or a `file:` or `dbfs:` URI, or None for a URI in a store."""
+    scheme, _, after_scheme = given.partition(":")
+    is_local_uri = scheme.lower() in ("file", "dbfs") and after_scheme.startswith("/")
+    if not is_local_uri:
         return None if "://" in given else os.path.abspath(os.path.expanduser(given))
-    if (host := urlsplit(given).netloc) not in ("", "localhost"):
-        raise InputError(f"{given} names a machine, {host}; for a path write {scheme}:/{rest.lstrip('/')}")
-    path = os.path.normpath("/" + rest.removeprefix(f"//{host}").lstrip("/"))
-    return path if scheme.lower() == "file" else _mounted(path)
+    host = urlsplit(given).netloc
+    if host not in ("", "localhost"):
+        raise InputError(f"{given} names a machine, {host}; for a path write {scheme}:/{after_scheme.lstrip('/')}")
+    path = os.path.normpath("/" + after_scheme.removeprefix(f"//{host}").lstrip("/"))
+    return path if scheme.lower() == "file" else _mounted_dbfs_path(path)
 
 
 def locate(given: str) -> tuple[fsspec.AbstractFileSystem, str]:
-    """A path's file system, without listings kept from earlier calls, and the path within it."""
-    if path := local_path(given):
+    """Return the fsspec file system of a path or URI, and the path within that file system.
+
+    The file system caches no folder listings, so it sees the changes that other programs make.
+    """
+    path = local_path(given)
+    if path:
         return fsspec.filesystem("file"), path
-    if (scheme := urlsplit(given).scheme) in _LIBRARIES:
-        import_extra(*_LIBRARIES[scheme])
+    scheme = urlsplit(given).scheme
+    if scheme in _MODULE_AND_EXTRA:
+        module, extra = _MODULE_AND_EXTRA[scheme]
+        import_extra(module, extra)
+    # hdfs-native has no such cache, and would take the option for a Hadoop setting.
+    options = {} if scheme == "hdfs" else {"use_listings_cache": False}
     try:
-        # hdfs-native keeps none, and takes every option for one of Hadoop's.
-        return fsspec.core.url_to_fs(given, **{} if scheme == "hdfs" else {"use_listings_cache": False})
+        return fsspec.core.url_to_fs(given, **options)
     except (ImportError, ValueError, RuntimeError) as error:
         raise InputError(f"{given}: {error}") from error
 
 
 def open_file(given: str) -> Any:
-    """For reading bytes."""
-    fs, inner = locate(given)
+    """Open a file for reading its bytes as they are stored, without decompression."""
+    fs, fs_path = locate(given)
     if given.startswith("hdfs:"):
-        # hdfs-native's own files don't return their place from `seek`, as Python's readers need.
-        return AbstractBufferedFile(fs, inner, block_size=2**24)
-    return fs.open(inner, "rb")
+        # In hdfs-native's own files `seek` does not return the new position, which Python's buffered readers need.
+        return AbstractBufferedFile(fs, fs_path, block_size=_HDFS_BLOCK_BYTES)
+    return fs.open(fs_path, "rb")
 
 
-def full_path(given: str, inner: str | None = None) -> str:
-    """A path as sources record it: absolute, or a whole URI. With `inner`, that of another file in the same store.
+def full_path(given: str, fs_path: str | None = None) -> str:
+    """Return an absolute path or a whole URI, without a trailing slash. The pipeline records its inputs in this form.
 
-    fsspec's own paths lack an Azure account and an HDFS name node, so those come from `given`.
+    Args:
+        given: A path or URI, as a user gave it.
+        fs_path: Another path in the same file system, as fsspec returned it, to convert in place of `given`. Such a
+            path lacks the scheme and any Azure account or HDFS name node, so those are taken from `given`.
     """
-    fs, own = locate(given)
+    fs, given_fs_path = locate(given)
+    path = fs_path or given_fs_path
     if local_path(given):
-        return (inner or own).rstrip("/")
-    store = "{0.scheme}://{0.netloc}".format(urlsplit(given))
-    within = (inner or own).removeprefix(fs._strip_protocol(f"{store}/").rstrip("/"))
-    return f"{store}/{within.lstrip('/')}".rstrip("/")
+        return path.rstrip("/")
+    uri = urlsplit(given)
+    store_uri = f"{uri.scheme}://{uri.netloc}"
+    # In some stores fsspec's paths start with the bucket, which `store_uri` already has.
+    store_root = fs._strip_protocol(f"{store_uri}/").rstrip("/")
+    path_in_store = path.removeprefix(store_root).lstrip("/")
+    return f"{store_uri}/{path_in_store}".rstrip("/")
 
 
 def spark_urls(given: str) -> list[str]:
-    """How Spark may know a place, in the order to try. On a cluster, a bare path would mean HDFS or DBFS."""
+    """Return the URLs under which Spark may reach a path, in the order in which to try them.
+
+    Each has a scheme, because on a cluster Spark would take a bare path to be in HDFS or DBFS.
+    """
     path = local_path(given)
     if path is None:
-        # Only EMR and Databricks have a file system for s3://.
-        return [given, *([given.replace("s3", "s3a", 1)] if given.startswith("s3://") else [])]
-    if "DATABRICKS_RUNTIME_VERSION" in os.environ and path.startswith((f"{DBFS}/", f"{VOLUMES}/")):
+        if given.startswith("s3://"):
+            # Only EMR and Databricks have a file system for s3://. Elsewhere Hadoop's is s3a://.
+            return [given, given.replace("s3", "s3a", 1)]
+        return [given]
+    if _is_on_databricks() and path.startswith((f"{DBFS}/", f"{VOLUMES}/")):
         return [f"dbfs:{path.removeprefix(DBFS)}"]
     return [f"file:{path}"]
 
 
-def _mounted(path: str) -> str:
-    in_volume = path.startswith("/Volumes/")
-    if not os.path.isdir(VOLUMES if in_volume else DBFS) or "DATABRICKS_RUNTIME_VERSION" not in os.environ:
+def _mounted_dbfs_path(path: str) -> str:
+    """Return the local path at which Databricks mounts `dbfs:PATH`. Raise `InputError` if it is not mounted here."""
+    is_in_volume = path.startswith("/Volumes/")
+    mount_point = VOLUMES if is_in_volume else DBFS
+    if not os.path.isdir(mount_point) or not _is_on_databricks():
         raise InputError(
             f"dbfs:{path} cannot be reached from here. On Databricks, use a volume (/Volumes/CATALOG/SCHEMA/VOLUME), "
             "since shared and serverless compute have no /dbfs. Elsewhere, use the URI of the store behind it"
         )
-    return VOLUMES + path.removeprefix("/Volumes") if in_volume else DBFS + path
+    if is_in_volume:
+        return mount_point + path.removeprefix("/Volumes")
+    return mount_point + path
+
+
+def _is_on_databricks() -> bool:
+    return "DATABRICKS_RUNTIME_VERSION" in os.environ

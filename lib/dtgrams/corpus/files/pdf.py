@@ -1,6 +1,11 @@
-"""The text of a PDF. It has only lines on pages, so paragraphs are found from where the lines stand."""
+"""Extracting the text of a PDF.
+
+A PDF has only lines on pages, so paragraphs, page numbers and running heads are inferred from where the lines stand.
+Positions are in points, measured from the page's bottom left corner.
+"""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,103 +14,169 @@ from typing import NamedTuple
 
 import pypdfium2
 
-from dtgrams.corpus.files.limits import MAX_PAGES, MAX_TEXT_CHARS
-from dtgrams.corpus.text.wrapping import joined_lines
+from dtgrams.corpus.files.limits import MAX_PDF_PAGES, MAX_TEXT_CHARS
+from dtgrams.corpus.text.wrapping import join_lines
 from dtgrams.errors import InputError
 
-# PDFium gives a hyphen at a line's end as a control character, with no line break after it.
+# PDFium gives a hyphen at a line's end as U+0002 or U+FFFE, with no line break after it.
 _LINE = re.compile(r"[^\s\x02\ufffe][^\r\n\x02\ufffe]*[\x02\ufffe]?")
+# Digits, or a line that is only a Roman numeral.
 _NUMBER = re.compile(r"\d+|^[ivxl]+$")
+_ANY_NUMBER = "0"
+
+# A paragraph ends at a vertical gap of more than this many times the usual line spacing, plus a point for rounding.
+_PARAGRAPH_GAP_FACTOR = 1.25
+# A paragraph starts with an indent of more than this many characters.
+_INDENT_CHARS = 1.5
+# A paragraph also ends where the next word would have fitted with this share of the column to spare. It takes more
+# room to end one after a line that stops in mid-sentence.
+_SPARE_SHARE = 0.06
+_SPARE_SHARE_IN_MID_SENTENCE = 0.3
 
 
 class _Line(NamedTuple):
+    """A line of text, with the positions of three of its edges."""
+
     text: str
     left: float
     right: float
     bottom: float
 
     @property
-    def letter(self) -> float:
-        """A character's mean width."""
+    def mean_character_width(self) -> float:
         return (self.right - self.left) / len(self.text)
 
 
+class _LinePattern(NamedTuple):
+    """What stays the same in a running head from page to page: its text with the numbers masked, and its height."""
+
+    masked_text: str
+    bottom: int
+
+
 def pdf_text(content: bytes) -> str:
-    """Without page numbers and running heads."""
+    """Return a PDF's paragraphs with a blank line between two, and without page numbers and running heads."""
     try:
         with pypdfium2.PdfDocument(content) as document:
-            pages = _without_margins(list(_pages(document)))
+            pages = _without_headers_and_footers(list(_read_pages(document)))
     except pypdfium2.PdfiumError as error:
         raise InputError(f"not a whole PDF, or one with a password ({error})") from error
     if not any(pages):
-        raise InputError("the PDF has no text, only pictures at most; run OCR on it first")
-    steps = [above.bottom - below.bottom for page in pages for above, below in pairwise(page)]
-    step = min(Counter(round(each) for each in steps if each > 0).most_common(2), default=(0, 0))[0]
-    paragraphs: list[list[str]] = []
-    last = None
-    for line, margin in (each for page in pages for each in _with_right_margins(page)):
-        if last and _goes_on(*last, line, step):
-            paragraphs[-1].append(line.text)
-        else:
-            paragraphs.append([line.text])
-        last = line, margin
-    return "\n\n".join(joined_lines(paragraphs))
+        raise InputError("the PDF has no text layer, and may be a scan; run OCR on it first")
+    return "\n\n".join(join_lines(_group_into_paragraphs(pages)))
 
 
-def _pages(document: pypdfium2.PdfDocument) -> Iterator[list[_Line]]:
-    if len(document) > MAX_PAGES:
-        raise InputError(f"the PDF has more than {MAX_PAGES:,} pages, which is the limit; split it")
-    chars = 0
+def _read_pages(document: pypdfium2.PdfDocument) -> Iterator[list[_Line]]:
+    if len(document) > MAX_PDF_PAGES:
+        raise InputError(f"the PDF has more than {MAX_PDF_PAGES:,} pages, which is the limit; split it")
+    total_chars = 0
     for page in document:
-        characters = page.get_textpage()
-        if (chars := chars + characters.count_chars()) > MAX_TEXT_CHARS:
+        text_page = page.get_textpage()
+        total_chars += text_page.count_chars()
+        if total_chars > MAX_TEXT_CHARS:
             raise InputError(f"the PDF has more than {MAX_TEXT_CHARS:,} characters, which is the limit; split it")
-        yield list(_lines(characters))
+        yield list(_read_lines(text_page))
         page.close()
 
 
-def _lines(characters: pypdfium2.PdfTextPage) -> Iterator[_Line]:
-    # One by one, so that a place in the text is a place among the page's characters.
-    codes = (pypdfium2.raw.FPDFText_GetUnicode(characters, at) for at in range(characters.count_chars()))
-    for found in _LINE.finditer("".join(chr(min(code, 0x10FFFF)) for code in codes)):
-        text = found[0].rstrip().replace("\x02", "-").replace("\ufffe", "-")
-        first, last = (characters.get_charbox(found.start() + at, loose=True) for at in (0, len(text) - 1))
-        whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-        if whole:
-            yield _Line(whole, first[0], last[2], first[1])
+def _read_lines(text_page: pypdfium2.PdfTextPage) -> Iterator[_Line]:
+    # Characters are fetched one by one, so that an offset in `page_text` is also PDFium's index of that character.
+    codes = (pypdfium2.raw.FPDFText_GetUnicode(text_page, index) for index in range(text_page.count_chars()))
+    page_text = "".join(chr(min(code, sys.maxunicode)) for code in codes)
+    for match in _LINE.finditer(page_text):
+        raw_text = match[0].rstrip().replace("\x02", "-").replace("\ufffe", "-")
+        left, bottom, _, _ = text_page.get_charbox(match.start(), loose=True)
+        _, _, right, _ = text_page.get_charbox(match.start() + len(raw_text) - 1, loose=True)
+        # This joins each pair of UTF-16 surrogates into its character, and drops the lone ones.
+        text = raw_text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+        if text:
+            yield _Line(text, left, right, bottom)
 
 
-def _without_margins(pages: list[list[_Line]]) -> list[list[_Line]]:
-    """A page's highest or lowest line goes if it is a number, or if it stands so on other pages, numbers apart."""
+def _without_headers_and_footers(pages: list[list[_Line]]) -> list[list[_Line]]:
+    """Drop each page's highest or lowest line if it is a page number, or recurs at that height on other pages."""
+    outer_lines_by_page = [_outer_lines(page) for page in pages]
+    pattern_counts: Counter[_LinePattern] = Counter()
+    for outer_lines in outer_lines_by_page:
+        pattern_counts.update(outer_lines.values())
+    min_occurrences = 3 if len(pages) >= 3 else 2
 
-    def outer(page: list[_Line]) -> dict[_Line, tuple[str, int]]:
-        ends = (end(page, key=lambda line: line.bottom) for end in (min, max) if page)
-        return {line: (_NUMBER.sub("0", line.text), round(line.bottom)) for line in ends}
-
-    seen = Counter(key for page in pages for key in outer(page).values())
-    fewest = min(3, max(2, len(pages)))
-    margins = (
-        {line for line, key in outer(page).items() if seen[key] >= fewest or key[0].strip("-–[] ") == "0"}
-        for page in pages
-    )
-    return [[line for line in page if line not in own] for page, own in zip(pages, margins, strict=True)]
+    trimmed_pages = []
+    for page, outer_lines in zip(pages, outer_lines_by_page, strict=True):
+        dropped = set()
+        for line, pattern in outer_lines.items():
+            is_page_number = pattern.masked_text.strip("-–[] ") == _ANY_NUMBER
+            if is_page_number or pattern_counts[pattern] >= min_occurrences:
+                dropped.add(line)
+        trimmed_pages.append([line for line in page if line not in dropped])
+    return trimmed_pages
 
 
-def _with_right_margins(page: list[_Line]) -> Iterator[tuple[_Line, float]]:
-    """Each column has its own."""
-    middle = median(line.right - line.left for line in page) / 2 if page else 0
-    margins: dict[int, float] = {}
+def _outer_lines(page: list[_Line]) -> dict[_Line, _LinePattern]:
+    """Return the page's lowest and highest line, each with its pattern."""
+    if not page:
+        return {}
+    lowest = min(page, key=lambda line: line.bottom)
+    highest = max(page, key=lambda line: line.bottom)
+    return {line: _LinePattern(_NUMBER.sub(_ANY_NUMBER, line.text), round(line.bottom)) for line in (lowest, highest)}
+
+
+def _group_into_paragraphs(pages: list[list[_Line]]) -> list[list[str]]:
+    """Return the lines of each paragraph. A paragraph may run on over a page's end."""
+    line_spacing = _usual_line_spacing(pages)
+    paragraphs: list[list[str]] = []
+    previous_line: _Line | None = None
+    previous_margin = 0.0
+    for page in pages:
+        for line, right_margin in zip(page, _right_margins(page), strict=True):
+            if previous_line and _continues_paragraph(previous_line, previous_margin, line, line_spacing):
+                paragraphs[-1].append(line.text)
+            else:
+                paragraphs.append([line.text])
+            previous_line = line
+            previous_margin = right_margin
+    return paragraphs
+
+
+def _usual_line_spacing(pages: list[list[_Line]]) -> int:
+    """Return the distance between two lines of one paragraph, or 0 if no page has one line below another."""
+    distances = [above.bottom - below.bottom for page in pages for above, below in pairwise(page)]
+    counts = Counter(round(distance) for distance in distances if distance > 0)
+    # Where paragraphs are short, the gap between them may be the commonest distance. So take the smaller of two.
+    return min((distance for distance, _ in counts.most_common(2)), default=0)
+
+
+def _right_margins(page: list[_Line]) -> list[float]:
+    """Return the right margin of each line's column.
+
+    Lines count as one column if their left edges are within half the length of a typical line.
+    """
+    if not page:
+        return []
+    half_line = median(line.right - line.left for line in page) / 2
+    margin_by_column: dict[int, float] = {}
+    margins = []
     for line in page:
-        if (left := round(line.left / max(middle, 1))) not in margins:
-            margins[left] = max(other.right for other in page if abs(other.left - line.left) <= middle)
-        yield line, margins[left]
+        column = round(line.left / max(half_line, 1))
+        if column not in margin_by_column:
+            margin_by_column[column] = max(other.right for other in page if abs(other.left - line.left) <= half_line)
+        margins.append(margin_by_column[column])
+    return margins
 
 
-def _goes_on(line: _Line, margin: float, following: _Line, step: float) -> bool:
-    """Not after a gap, before an indent, or where the next word would have fitted with room to spare."""
-    drop, shift = line.bottom - following.bottom, following.left - line.left
-    if drop > 1.25 * step + 1 or (drop > 0 and shift > 1.5 * following.letter):
+def _continues_paragraph(line: _Line, right_margin: float, next_line: _Line, line_spacing: float) -> bool:
+    """Return whether `next_line` belongs to the same paragraph as `line`, whose column ends at `right_margin`.
+
+    A new paragraph starts after a gap, at an indent, or where the next word would have fitted on `line` with ease.
+    """
+    distance = line.bottom - next_line.bottom
+    if distance > _PARAGRAPH_GAP_FACTOR * line_spacing + 1:
         return False
-    next_word = (len(following.text.partition(" ")[0]) + 1) * following.letter
-    ends_in_a_word = line.text[-1].isalpha() or line.text[-1] in ",-"
-    return line.right + next_word > margin - (margin - line.left) * (0.3 if ends_in_a_word else 0.06)
+    # If the next line is higher up, it starts a new column or page, and its position says nothing about an indent.
+    if distance > 0 and next_line.left - line.left > _INDENT_CHARS * next_line.mean_character_width:
+        return False
+    next_word = next_line.text.partition(" ")[0]
+    next_word_width = (len(next_word) + 1) * next_line.mean_character_width
+    stops_in_mid_sentence = line.text[-1].isalpha() or line.text[-1] in ",-"
+    spare_share = _SPARE_SHARE_IN_MID_SENTENCE if stops_in_mid_sentence else _SPARE_SHARE
+    return line.right + next_word_width > right_margin - (right_margin - line.left) * spare_share

@@ -1,62 +1,79 @@
-"""One text from one file, in any format that is read."""
+"""Reading a file that holds one text: plain text, Markdown, HTML, XML, Word or PDF."""
 
 import re
-from collections.abc import Callable
 
 import pyromark
 
-from dtgrams.corpus.files.formats import HTML, MARKDOWN, TABLES, XML, check_format, suffix_of
-from dtgrams.corpus.files.limits import MAX_DOCUMENT_BYTES, MAX_MARKUP_BYTES, MAX_TEXT_CHARS
+from dtgrams.corpus.files.formats import (
+    HTML_SUFFIXES,
+    MARKDOWN_SUFFIXES,
+    TABLE_SUFFIXES,
+    XML_SUFFIXES,
+    check_format,
+    suffix_of,
+)
+from dtgrams.corpus.files.limits import MAX_DOCUMENT_BYTES, MAX_MARKUP_BYTES, MAX_TEXT_CHARS, MIB
 from dtgrams.corpus.files.opening import open_bytes, read_text
 from dtgrams.corpus.text.cleaning import clean_prose, clean_text
 from dtgrams.corpus.text.markup import without_tags, xml_text
 from dtgrams.errors import InputError
 
-_OPTIONS = pyromark.Options
 _MARKDOWN = pyromark.Markdown(
-    options=_OPTIONS.ENABLE_TABLES | _OPTIONS.ENABLE_STRIKETHROUGH | _OPTIONS.ENABLE_YAML_STYLE_METADATA_BLOCKS
+    options=pyromark.Options.ENABLE_TABLES
+    | pyromark.Options.ENABLE_STRIKETHROUGH
+    | pyromark.Options.ENABLE_YAML_STYLE_METADATA_BLOCKS
 )
-_JSON_ROWS = re.compile(r'\s*+\[?\s*\{\s*"[^"\n]*"\s*:')
+# The first key of a JSON object, or of an array of objects.
+_JSON_OPENING = re.compile(r'\s*+\[?\s*\{\s*"[^"\n]*"\s*:')
 
 
 def read_prose(path: str) -> str:
-    """The file's text, cleaned. A suffix that says nothing is taken for plain text."""
+    """Return a file's text, cleaned. A file with an unknown suffix, or none, is read as plain text."""
     suffix = suffix_of(path)
     check_format(path)
-    if suffix in TABLES:
+    if suffix in TABLE_SUFFIXES:
         raise InputError(f"{path}: this is a table, and one text is needed here")
-    source = _bytes(path) if suffix in (".docx", ".pdf") else _source(path, suffix)
+    content = _read_binary_file(path) if suffix in (".docx", ".pdf") else _read_text_file(path, suffix)
     try:
-        return clean_prose(reader(source)) if (reader := _reader(suffix)) else clean_text(str(source))
+        if isinstance(content, bytes):
+            return _prose_from_binary(content, suffix)
+        return _prose_from_text(content, suffix)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
-def _reader(suffix: str) -> Callable[..., str] | None:
-    # Few corpora need these two libraries, and every Spark worker would load them.
+def _prose_from_binary(content: bytes, suffix: str) -> str:
+    # The imports are here because few corpora need these libraries, and every Spark worker would load them.
     if suffix == ".docx":
         from dtgrams.corpus.files.word import word_text
 
-        return word_text
-    if suffix == ".pdf":
-        from dtgrams.corpus.files.pdf import pdf_text
+        return clean_prose(word_text(content))
+    from dtgrams.corpus.files.pdf import pdf_text
 
-        return pdf_text
-    if suffix in MARKDOWN:
-        return lambda source: without_tags(_MARKDOWN.html(source))
-    return without_tags if suffix in HTML else xml_text if suffix in XML else None
+    return clean_prose(pdf_text(content))
 
 
-def _source(path: str, suffix: str) -> str:
-    source = read_text(path, MAX_MARKUP_BYTES if suffix in HTML | XML else MAX_TEXT_CHARS)
-    if _JSON_ROWS.match(source):
+def _prose_from_text(content: str, suffix: str) -> str:
+    if suffix in MARKDOWN_SUFFIXES:
+        return clean_prose(without_tags(_MARKDOWN.html(content)))
+    if suffix in HTML_SUFFIXES:
+        return clean_prose(without_tags(content))
+    if suffix in XML_SUFFIXES:
+        return clean_prose(xml_text(content))
+    return clean_text(content)
+
+
+def _read_text_file(path: str, suffix: str) -> str:
+    limit = MAX_MARKUP_BYTES if suffix in HTML_SUFFIXES | XML_SUFFIXES else MAX_TEXT_CHARS
+    content = read_text(path, limit)
+    if _JSON_OPENING.match(content):
         raise InputError(f"{path}: this is JSON, not a text; if it has a text in each row, name it .jsonl")
-    return source.replace("\0", "")
+    return content.replace("\0", "")
 
 
-def _bytes(path: str) -> bytes:
+def _read_binary_file(path: str) -> bytes:
     with open_bytes(path) as file:
         content = file.read(MAX_DOCUMENT_BYTES + 1)
     if len(content) > MAX_DOCUMENT_BYTES:
-        raise InputError(f"{path}: the file has more than {MAX_DOCUMENT_BYTES // 2**20} MiB, which is the limit")
+        raise InputError(f"{path}: the file has more than {MAX_DOCUMENT_BYTES // MIB} MiB, which is the limit")
     return content

@@ -1,7 +1,7 @@
 """Recognising the folders of Delta, Iceberg and Hudi tables.
 
-Such a folder also holds the Parquet files of earlier versions. Reading its files one by one would bring back
-deleted rows and replaced names, so only a reader of the table's log may open it.
+Such a folder also holds the Parquet files of the table's earlier versions. Reading its files one by one would bring
+back deleted rows and replaced names, so it may only be read by a program that follows the table's log.
 """
 
 import os
@@ -15,58 +15,71 @@ import fsspec
 from dtgrams.corpus.files.locations import full_path, local_path, locate
 from dtgrams.errors import InputError
 
-DELTA, ICEBERG, HUDI = "Delta", "Iceberg", "Hudi"
-_LOG_FOLDERS = {"_delta_log": DELTA, ".hoodie": HUDI}
-_ICEBERG_FOLDER = "metadata"
-_ICEBERG_SUFFIXES = (".metadata.json", ".metadata.json.gz")
+DELTA = "Delta"
+ICEBERG = "Iceberg"
+HUDI = "Hudi"
+_FORMAT_BY_LOG_FOLDER = {"_delta_log": DELTA, ".hoodie": HUDI}
+# Iceberg's log folder has a common name, so it counts only if it holds a file with one of these suffixes.
+_ICEBERG_LOG_FOLDER = "metadata"
+_ICEBERG_LOG_SUFFIXES = (".metadata.json", ".metadata.json.gz")
 
 
 class TableFolder(NamedTuple):
+    """The folder of a table. `format` is `DELTA`, `ICEBERG` or `HUDI`."""
+
     path: str
     format: str
 
 
 def table_format(path: str) -> str | None:
-    """`DELTA`, `ICEBERG` or `HUDI` if the path is the folder of such a table."""
-    return _format_of(*locate(path))
+    """Return `DELTA`, `ICEBERG` or `HUDI` if the path is the folder of such a table, and otherwise None."""
+    fs, fs_path = locate(path)
+    return _detect_format(fs, fs_path)
 
 
 def tables_below(names: Iterable[str]) -> dict[str, str]:
-    """Map each subfolder that is a table to its format. `names` are all relative file paths, hidden ones too."""
+    """Map each subfolder that is a table to its format, given the relative paths of all files, hidden ones too."""
     formats: dict[str, str] = {}
     for name in names:
-        parts = name.split("/")
-        for depth, part in enumerate(parts[:-1]):
-            if part in _LOG_FOLDERS:
-                # A Delta table may carry Iceberg's or Hudi's metadata as well.
-                if formats.get(folder := "/".join(parts[:depth])) != DELTA:
-                    formats[folder] = _LOG_FOLDERS[part]
+        folders = name.split("/")[:-1]
+        for depth, folder in enumerate(folders):
+            if folder in _FORMAT_BY_LOG_FOLDER:
+                table = "/".join(folders[:depth])
+                # A Delta table may carry Iceberg's or Hudi's metadata as well, and still counts as Delta.
+                if formats.get(table) != DELTA:
+                    formats[table] = _FORMAT_BY_LOG_FOLDER[folder]
                 break
-        if parts[-2:-1] == [_ICEBERG_FOLDER] and name.endswith(_ICEBERG_SUFFIXES):
-            formats.setdefault("/".join(parts[:-2]), ICEBERG)
+        if folders and folders[-1] == _ICEBERG_LOG_FOLDER and name.endswith(_ICEBERG_LOG_SUFFIXES):
+            formats.setdefault("/".join(folders[:-1]), ICEBERG)
     return formats
 
 
 def refuse_files_of_tables(paths: Iterable[str]) -> None:
-    """Raise if one of the files or folders lies within a table's folder."""
-    checked = set()
+    """Raise `InputError` if one of the files or folders lies within a table's folder."""
+    checked_folders = set()
     for path in paths:
-        fs, inner = locate(path)
-        for folder in _ancestors(os.path.realpath(inner) if local_path(path) else inner):
-            if folder in checked:
+        fs, fs_path = locate(path)
+        if local_path(path):
+            fs_path = os.path.realpath(fs_path)
+        for folder in _ancestors(fs_path):
+            if folder in checked_folders:
                 break
-            checked.add(folder)
-            if found := _format_of(fs, folder):
-                table = TableFolder(full_path(path, folder), found)
-                remedy = "Give the table's own folder" if found == DELTA else _remedy(table)
-                raise InputError(
-                    f"{path} is part of the {found} table {table.path}, whose files also hold deleted rows. {remedy}"
-                )
+            checked_folders.add(folder)
+            folder_format = _detect_format(fs, folder)
+            if folder_format:
+                raise _part_of_table_error(path, TableFolder(full_path(path, folder), folder_format))
 
 
-def refusal(table: TableFolder) -> InputError:
-    """The error for a table that the caller cannot read."""
+def unreadable_table_error(table: TableFolder) -> InputError:
+    """Return the error to raise for a table whose format the running command cannot read."""
     return InputError(f"{table.path} is the folder of a table in the {table.format} format. {_remedy(table)}")
+
+
+def _part_of_table_error(path: str, table: TableFolder) -> InputError:
+    remedy = "Give the table's own folder" if table.format == DELTA else _remedy(table)
+    return InputError(
+        f"{path} is part of the {table.format} table {table.path}, whose files also hold deleted rows. {remedy}"
+    )
 
 
 def _remedy(table: TableFolder) -> str:
@@ -81,19 +94,26 @@ def _remedy(table: TableFolder) -> str:
     )
 
 
-def _format_of(fs: fsspec.AbstractFileSystem, folder: str) -> str | None:
-    # A user may be allowed to read a folder in a bucket, and not those above it.
+def _detect_format(fs: fsspec.AbstractFileSystem, folder: str) -> str | None:
+    # A user may be allowed to read a folder in a bucket but not its parents, which then count as ordinary folders.
     with suppress(OSError):
-        for name, found in _LOG_FOLDERS.items():
-            if fs.isdir(f"{folder}/{name}"):
-                return found
-        metadata = f"{folder}/{_ICEBERG_FOLDER}"
-        if fs.isdir(metadata) and any(name.endswith(_ICEBERG_SUFFIXES) for name in fs.ls(metadata, detail=False)):
-            return ICEBERG
+        for log_folder, format_name in _FORMAT_BY_LOG_FOLDER.items():
+            if fs.isdir(f"{folder}/{log_folder}"):
+                return format_name
+        iceberg_log = f"{folder}/{_ICEBERG_LOG_FOLDER}"
+        if fs.isdir(iceberg_log):
+            names = fs.ls(iceberg_log, detail=False)
+            if any(name.endswith(_ICEBERG_LOG_SUFFIXES) for name in names):
+                return ICEBERG
     return None
 
 
 def _ancestors(path: str) -> Iterator[str]:
-    while (parent := posixpath.dirname(path.rstrip("/"))).strip("/"):
+    """Yield the folders above a path, nearest first and without the root."""
+    parent = posixpath.dirname(path.rstrip("/"))
+    while parent.strip("/"):
         yield parent
-        path = parent
+        parent = posixpath.dirname(parent.rstrip("/"))
+
+
+refusal = unreadable_table_error  # TEMPORARY

@@ -1,4 +1,4 @@
-"""The text of a Word file, with its tracked changes accepted."""
+"""Extracting the text of a Word (.docx) file, with its tracked changes accepted."""
 
 import io
 import zipfile
@@ -7,37 +7,49 @@ import zlib
 import docx
 from lxml import etree
 
-from dtgrams.corpus.files.limits import MAX_DOCUMENT_BYTES, MAX_MARKUP_BYTES
+from dtgrams.corpus.files.limits import MAX_DOCUMENT_BYTES, MAX_MARKUP_BYTES, MIB
 from dtgrams.errors import InputError
 
-_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-# Deleted text, text boxes, and formatting, which has tabs of its own.
-_LEFT_OUT = {"del", "moveFrom", "drawing", "pict", "AlternateContent", "pPr", "rt"}
-# The library has no error of its own: a part that is not what it expects fails wherever it is first used.
-_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, etree.XMLSyntaxError)
-_FAULTS_OF_PARTS = (AttributeError, KeyError, TypeError, ValueError)
+_CHARACTER_FOR_TAG = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+# Deleted or moved text, text boxes, ruby annotations, and a paragraph's formatting, whose tab stops are also `tab`s.
+_SKIPPED_TAGS = {"del", "moveFrom", "drawing", "pict", "AlternateContent", "rt", "pPr"}
+_DAMAGED_FILE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, etree.XMLSyntaxError)
+# python-docx has no error for a malformed part of the file, which fails in whichever way it is first used.
+_MALFORMED_PART_ERRORS = (AttributeError, KeyError, TypeError, ValueError)
 
 
 def word_text(content: bytes) -> str:
-    """The body's paragraphs and tables, without headers, footnotes and comments."""
+    """Return the paragraphs and tables of a Word file's body, without headers, footnotes and comments."""
     try:
-        parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
-        markup = sum(part.file_size for part in parts if "/media/" not in part.filename)
-        if markup > MAX_MARKUP_BYTES or sum(part.file_size for part in parts) > MAX_DOCUMENT_BYTES:
-            raise InputError(f"its text unpacks to more than the limit of {MAX_MARKUP_BYTES // 2**20} MiB; split it")
-        walk = etree.iterwalk(docx.Document(io.BytesIO(content)).element.body, ("start", "end"))
+        _check_unpacked_size(content)
+        body = docx.Document(io.BytesIO(content)).element.body
+        walk = etree.iterwalk(body, ("start", "end"))
     except InputError:
+        # An InputError is also a ValueError, which the next clause would reword.
         raise
-    except (*_FAULTS, *_FAULTS_OF_PARTS) as error:
+    except (*_DAMAGED_FILE_ERRORS, *_MALFORMED_PART_ERRORS) as error:
         raise InputError(f"not a whole Word file, or one with a password ({error})") from error
-    # The library's own `text` leaves out tracked insertions and content controls.
-    found = []
+
+    # The XML is walked here because python-docx's `text` leaves out tracked insertions and content controls.
+    pieces = []
     for event, element in walk:
-        name = str(element.tag).rpartition("}")[2]
+        tag = str(element.tag).rpartition("}")[2]
         if event == "end":
-            found.append("\n\n" * (name == "p"))
-        elif name in _LEFT_OUT:
+            if tag == "p":
+                pieces.append("\n\n")
+        elif tag in _SKIPPED_TAGS:
             walk.skip_subtree()
-        else:
-            found.append(element.text or "" if name == "t" else _CHARACTERS.get(name, ""))
-    return "".join(found)
+        elif tag == "t":
+            pieces.append(element.text or "")
+        elif tag in _CHARACTER_FOR_TAG:
+            pieces.append(_CHARACTER_FOR_TAG[tag])
+    return "".join(pieces)
+
+
+def _check_unpacked_size(content: bytes) -> None:
+    """Raise `InputError` if the file, which is a zip archive, would take too much memory once unpacked."""
+    members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+    total_bytes = sum(member.file_size for member in members)
+    markup_bytes = sum(member.file_size for member in members if "/media/" not in member.filename)
+    if markup_bytes > MAX_MARKUP_BYTES or total_bytes > MAX_DOCUMENT_BYTES:
+        raise InputError(f"its text unpacks to more than the limit of {MAX_MARKUP_BYTES // MIB} MiB; split it")

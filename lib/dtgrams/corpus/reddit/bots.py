@@ -1,4 +1,7 @@
-"""Accounts that are known not to be people. A name that merely ends in `bot` proves nothing."""
+"""Reddit accounts that are known not to be people.
+
+They are listed by name, because many people also have a name that ends in `bot`.
+"""
 
 KNOWN_BOTS = frozenset(
     {
@@ -30,4 +33,5 @@ KNOWN_BOTS = frozenset(
 
 
 def is_known_bot(author: str) -> bool:
+    """Return whether an account is a listed bot, or the shared account of a subreddit's moderators."""
     return author.lower() in KNOWN_BOTS or author.lower().endswith("-modteam")

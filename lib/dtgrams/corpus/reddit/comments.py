@@ -1,6 +1,9 @@
-"""One source's rows, cleaned and filtered. Nothing here looks beyond the row in hand."""
+"""Cleaning and filtering the rows of one source of the pipeline: a Reddit dump, another table, or a folder of texts.
 
-import math
+Every text that is kept is called a comment, whether or not it is from Reddit. Each row is judged by itself. What needs
+all of an author's comments, such as finding repeats, is in `curation.py`.
+"""
+
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,27 +11,41 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from dtgrams.corpus.files.limits import MAX_COMMENT_CHARS, MAX_TEXT_CHARS
-from dtgrams.corpus.files.opening import SourceFile, text_files
-from dtgrams.corpus.parallel import in_processes
+from dtgrams.corpus.files.listing import text_files
+from dtgrams.corpus.files.sources import SourceFile
+from dtgrams.corpus.parallel import map_in_processes
 from dtgrams.corpus.reddit.bots import is_known_bot
-from dtgrams.corpus.tables.rows import Row, SkipShortComments, file_row, prose_of, table_rows
+from dtgrams.corpus.reddit.row_counts import BAD_ROW_REASONS, RowCounts, check_counts
+from dtgrams.corpus.tables.json_rows import SkipShortComments
+from dtgrams.corpus.tables.row_type import Row, clean_row_text
+from dtgrams.corpus.tables.rows import file_row, table_rows
 from dtgrams.corpus.text.language import detect_quickly, language_code
-from dtgrams.corpus.text.names import DELETED, author_name
+from dtgrams.corpus.text.names import DELETED_AUTHOR, author_name
 from dtgrams.corpus.text.reddit_markdown import is_takedown
 from dtgrams.corpus.text.words import text_length, word_list
 from dtgrams.errors import InputError
 
-BAD_ROWS = {"not_json", "not_utf8", "not_an_object", "wrong_type", "no_text", "no_author", "submission"}
-BAD_ROWS |= {"too_long", "too_deep"}
-MOST_BAD = 0.01
-# A file that starts with this many bad rows is refused without being read to its end.
-BAD_ROWS_AT_START = 1_000
-_BATCH_ROWS, _BATCH_CHARS = 250, 1_000_000
+# A file that starts with this many bad rows, and no other, is refused without being read to its end.
+_MAX_BAD_ROWS_AT_START = 1_000
+# A batch is complete when it reaches either size.
+_BATCH_ROWS = 250
+_BATCH_CHARS = 1_000_000
+# A generous estimate, with the space after the word.
+_CHARS_PER_WORD = 8
+# From here on a float no longer holds every whole number, so such a value cannot be a time in seconds.
+_MAX_UNIX_SECONDS = 2**53
 
 
 @dataclass(frozen=True)
 class Filters:
-    """The `[ingest]` settings: what a comment needs to be kept."""
+    """The `[ingest]` settings: what a comment needs in order to be kept.
+
+    Attributes:
+        min_chars: The minimum length of the cleaned text.
+        min_words: The minimum number of words.
+        min_distinct_words: The minimum number of different words.
+        min_language_probability: How sure the language detector must be, unless the row states its language.
+    """
 
     min_chars: int = 1_000
     min_words: int = 50
@@ -37,7 +54,14 @@ class Filters:
 
 
 class Comment(NamedTuple):
-    """`kind` is `reddit`, `corpus`, or `preselected` for the paper's corpora, which no length limit applies to."""
+    """A cleaned text that passed the filters.
+
+    Attributes:
+        kind: `reddit` for a Reddit comment, `corpus` for any other text, or `preselected` for a text from the corpora
+            of Murauer and Specht (2021), to which no minimum length applies.
+        created: When the text was posted, in seconds since 1970.
+        length: The text's `text_length`: its characters, with more weight for Chinese, Japanese and Korean ones.
+    """
 
     id: str | None
     kind: str
@@ -49,161 +73,187 @@ class Comment(NamedTuple):
     text: str
 
 
-@dataclass
-class RowCounts:
-    written: int = 0
-    dropped: Counter[str] = field(default_factory=Counter)
-
-    @property
-    def read(self) -> int:
-        return self.written + self.dropped.total()
-
-
 class _Batch(NamedTuple):
-    """Rows of a file, which has `before` rows before them. Among them, `short` more were passed over."""
+    """Consecutive rows of a source, which one process cleans and filters together.
+
+    Attributes:
+        rows_before: The number of rows in earlier batches, with those that were skipped.
+        skipped_short: The number of short comments that were skipped, undecoded, while these rows were read.
+    """
 
     path: str
     rows: list[Row]
-    before: int
-    short: int
+    rows_before: int
+    skipped_short: int
 
 
 @dataclass(frozen=True)
 class CommentReader:
-    """Reads a source, and keeps the comments that pass the filters."""
+    """Reads a source, and keeps the comments that pass the filters.
+
+    Attributes:
+        filters: What a comment needs in order to be kept.
+        not_bots: Lower-cased names of accounts that are kept although they are listed as bots.
+        is_erased: Tells whether an author's data was erased on request, and so must not be stored again.
+    """
 
     filters: Filters = field(default_factory=Filters)
     not_bots: frozenset[str] = frozenset()
     is_erased: Callable[[str], bool] | None = None
 
     def read(self, source: SourceFile, counts: RowCounts, helpers: int = 0) -> Iterator[Comment]:
-        """The kept comments, in order. `helpers` is a number of further processes to clean and label them.
+        """Yield the comments that are kept, in order, and add every row to `counts`.
 
-        A faulty file raises, perhaps only at its end: keep nothing until then.
+        `helpers` is the number of extra processes that share the cleaning and the language detection.
+
+        A faulty file raises `InputError`, perhaps only at its end. So the caller must not treat any comment as final
+        before the iterator is exhausted.
         """
-        bad = 0
-        for short, results in in_processes(self._judge_batch, self._batches(source, helpers), helpers):
-            counts.dropped += Counter(too_short=short)
-            for result in results:
-                if isinstance(result, Comment):
+        bad_rows = 0
+        batches = self._read_batches(source, helpers)
+        for skipped_short, outcomes in map_in_processes(self._judge_batch, batches, helpers):
+            counts.dropped += Counter(too_short=skipped_short)
+            for outcome in outcomes:
+                if isinstance(outcome, Comment):
                     counts.written += 1
-                    yield result
+                    yield outcome
                     continue
-                counts.dropped[result] += 1
-                bad += result in BAD_ROWS
-                if bad == BAD_ROWS_AT_START == counts.read:
-                    check_counts(source.path, counts)
+                counts.dropped[outcome] += 1
+                if outcome in BAD_ROW_REASONS:
+                    bad_rows += 1
+                    if bad_rows == _MAX_BAD_ROWS_AT_START and bad_rows == counts.read:
+                        check_counts(source.path, counts)
         check_counts(source.path, counts)
 
     def judge(self, rows: Sequence[Row], where: Callable[[int], str] = "row {}".format) -> list[Comment | str]:
-        """For each row, the comment or the reason why it is dropped. `where` names a row by its number, in errors."""
-        cleaned: list[Comment | str] = []
+        """Clean and filter rows. Return for each either its `Comment` or the reason for dropping it, such as `bot`.
+
+        `where` turns a row's number, counted from 1, into the words that name the row in an error.
+        """
+        candidates: list[Comment | str] = []
         for row in rows:
             try:
-                cleaned.append(self._cleaned(row))
+                candidates.append(self._clean_and_filter(row))
             except InputError as error:
-                raise InputError(f"{where(len(cleaned) + 1)}: {error}") from error
-        least = self.filters.min_language_probability
-        unknown = [each.text for each in cleaned if isinstance(each, Comment) and not each.language]
-        languages = iter(detect_quickly(unknown, least))
+                raise InputError(f"{where(len(candidates) + 1)}: {error}") from error
 
-        def labelled(row: Row, comment: Comment | str) -> Comment | str:
-            if isinstance(comment, str):
-                return comment
-            language, probability = (comment.language, 1.0) if comment.language else next(languages)
-            if probability < least:
-                return "language_unsure"
-            # A lake may have been told to forget the name in the form that this file has.
-            if self.is_erased and any(map(self.is_erased, {comment.author, str(row.author)})):
-                return "erased"
-            return comment._replace(language=language)
+        # The detector is much faster on many texts at once.
+        min_probability = self.filters.min_language_probability
+        unlabelled = [comment.text for comment in candidates if isinstance(comment, Comment) and not comment.language]
+        detections = iter(detect_quickly(unlabelled, min_probability))
 
-        return list(map(labelled, rows, cleaned))
+        outcomes: list[Comment | str] = []
+        for row, candidate in zip(rows, candidates, strict=True):
+            if isinstance(candidate, str):
+                outcomes.append(candidate)
+                continue
+            language, probability = (candidate.language, 1.0) if candidate.language else next(detections)
+            if probability < min_probability:
+                outcomes.append("language_unsure")
+            # The erasure may have been requested for the name as this file spells it, or for its normalised form.
+            elif self.is_erased and any(map(self.is_erased, {candidate.author, str(row.author)})):
+                outcomes.append("erased")
+            else:
+                outcomes.append(candidate._replace(language=language))
+        return outcomes
 
-    def _batches(self, source: SourceFile, helpers: int) -> Iterator[_Batch]:
-        short: list[int] = []
-        # Until there are cores to spare, a thread would only cost time.
-        passed_over = SkipShortComments(self.filters.min_chars, short.append, ahead=helpers > 1)
-        rows: Iterable[Row] = table_rows(source.path, passed_over)
+    def _read_batches(self, source: SourceFile, helpers: int) -> Iterator[_Batch]:
+        # The file's reader appends to this list whenever it skips short comments.
+        skipped_counts: list[int] = []
+        rows: Iterable[Row]
         if source.is_folder:
-            rows = (file_row(source.path, each) for each in text_files(source.path))
-        batch, size, before = [], 0, 0
+            rows = (file_row(source.path, text_file) for text_file in text_files(source.path))
+        else:
+            # Unless there are cores to spare, a thread for decompression would only cost time.
+            skip_short = SkipShortComments(self.filters.min_chars, skipped_counts.append, read_in_thread=helpers > 1)
+            rows = table_rows(source.path, skip_short)
+
+        batch_rows = []
+        batch_chars = 0
+        rows_before = 0
         for row in rows:
-            batch.append(row)
-            size += len(row.text or row.body or "")
-            if len(batch) == _BATCH_ROWS or size >= _BATCH_CHARS:
-                yield _Batch(source.path, batch, before, sum(short))
-                batch, size, before = [], 0, before + len(batch) + sum(short)
-                short.clear()
-        yield _Batch(source.path, batch, before, sum(short))
+            batch_rows.append(row)
+            batch_chars += len(row.text or row.body or "")
+            if len(batch_rows) == _BATCH_ROWS or batch_chars >= _BATCH_CHARS:
+                yield _Batch(source.path, batch_rows, rows_before, sum(skipped_counts))
+                rows_before += len(batch_rows) + sum(skipped_counts)
+                batch_rows = []
+                batch_chars = 0
+                skipped_counts.clear()
+        yield _Batch(source.path, batch_rows, rows_before, sum(skipped_counts))
 
     def _judge_batch(self, batch: _Batch) -> tuple[int, list[Comment | str]]:
-        return batch.short, self.judge(batch.rows, lambda number: f"{batch.path}, row {batch.before + number}")
+        """Return the batch's number of skipped comments, and the outcome of each row. This may run in a helper."""
+        outcomes = self.judge(batch.rows, lambda number: f"{batch.path}, row {batch.rows_before + number}")
+        return batch.skipped_short, outcomes
 
-    def _cleaned(self, row: Row) -> Comment | str:
-        """The comment has a language only if its row states one."""
-        raw = row.body if row.text is None else row.text
-        if raw is None or not row.author or not (author := author_name(row.author)):
+    def _clean_and_filter(self, row: Row) -> Comment | str:
+        """Return the row's comment, or the reason for dropping it. The language is empty unless the row states it."""
+        is_reddit = row.text is None
+        raw_text = row.body if is_reddit else row.text
+        if raw_text is None or not row.author or not (author := author_name(row.author)):
             return row.fault or "no_author"
-        # Nearly all comments are short, and are not worth cleaning to see if a few characters more come of it.
-        if row.text is None and text_length(raw) < self.filters.min_chars:
+        # Cleaning may add a few characters, but nearly all comments are short, and not worth cleaning to find out.
+        if is_reddit and text_length(raw_text) < self.filters.min_chars:
             return "too_short"
-        if len(raw) > (MAX_COMMENT_CHARS if row.text is None else MAX_TEXT_CHARS):
+        if len(raw_text) > (MAX_COMMENT_CHARS if is_reddit else MAX_TEXT_CHARS):
             return "too_long"
-        if author == DELETED or (row.meta and row.meta.was_deleted_later):
+        if author == DELETED_AUTHOR or (row.meta and row.meta.was_deleted_later):
             return "deleted"
         if is_known_bot(author) and author.lower() not in self.not_bots:
             return "bot"
-        kind = "reddit" if row.text is None else "preselected" if row.preselected else "corpus"
+
         try:
-            text = prose_of(row)
+            text = clean_row_text(row)
         except InputError:
+            # Cleaning fails only on markup that cannot be parsed to its end, such as tags that nest too deeply.
             return "too_deep"
         if is_takedown(text):
             return "deleted"
-        if (length := text_length(text)) < (1 if row.preselected else max(1, self.filters.min_chars)):
+        length = text_length(text)
+        if length == 0 or (length < self.filters.min_chars and not row.preselected):
             return "too_short"
         if not row.preselected and not self._has_enough_words(text):
             return "too_few_words"
-        language = language_code(row.language) if row.language and kind != "reddit" else ""
-        # A profile's subreddit is its owner's user name.
-        subreddit = None if (row.subreddit or "u_").startswith("u_") else row.subreddit
+
+        if is_reddit:
+            kind = "reddit"
+            language = ""
+        else:
+            kind = "preselected" if row.preselected else "corpus"
+            language = language_code(row.language) if row.language else ""
+        # A profile page's subreddit, `u_NAME`, is not stored, because it gives away a user's name.
+        subreddit = row.subreddit if row.subreddit and not row.subreddit.startswith("u_") else None
         comment_id = None if row.id is None else str(row.id)
-        return Comment(comment_id, kind, author, subreddit, _seconds(row.created_utc), language, length, text)
+        return Comment(comment_id, kind, author, subreddit, _unix_seconds(row.created_utc), language, length, text)
 
     def _has_enough_words(self, text: str) -> bool:
-        def enough(words: list[str]) -> bool:
+        def are_enough(words: list[str]) -> bool:
             return len(words) >= self.filters.min_words and len(set(words)) >= self.filters.min_distinct_words
 
-        # The start nearly always settles it. Its last word may be cut off.
-        start = word_list(text[: 8 * self.filters.min_words])[:-1]
-        return enough(start) or enough(word_list(text))
+        # The text's opening is nearly always enough. Its last word may be cut off, and so is not counted.
+        opening = text[: _CHARS_PER_WORD * self.filters.min_words]
+        return are_enough(word_list(opening)[:-1]) or are_enough(word_list(text))
 
 
-def _seconds(created: str | float | None) -> int | None:
-    """From seconds since 1970, or from a date as tables have it. One without a zone is in UTC."""
+def _unix_seconds(created: str | float | None) -> int | None:
+    """Return a time in whole seconds since 1970, or None if it is missing or invalid.
+
+    `created` is such a number of seconds, or an ISO 8601 date and time. One without a time zone is taken to be in UTC.
+    """
+    if created is None:
+        return None
     try:
-        seconds = float(math.nan if created is None else created)
+        seconds = float(created)
     except ValueError:
         try:
+            # BigQuery exports times with this suffix.
             moment = datetime.fromisoformat(str(created).removesuffix(" UTC"))
         except ValueError:
             return None
         seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return int(seconds) if 0 <= seconds < 2**53 else None
+    return int(seconds) if 0 <= seconds < _MAX_UNIX_SECONDS else None
 
 
-def check_counts(path: str, counts: RowCounts) -> None:
-    """Refuse an input that has no rows, or too many bad ones."""
-    bad = Counter({reason: count for reason, count in counts.dropped.items() if reason in BAD_ROWS})
-    if not counts.read:
-        raise InputError(f"{path}: the file has no rows")
-    # One row alone never fails a file, however small the file is.
-    if bad.total() == counts.read or bad.total() > max(1, MOST_BAD * counts.read):
-        if bad["submission"] > bad.total() / 2:
-            raise InputError(f"{path}: these are submissions, not comments; use the RC_* or *_comments files")
-        reasons = ", ".join(f"{reason} {count:,}" for reason, count in bad.most_common())
-        raise InputError(
-            f"{path}: {bad.total():,} of {counts.read:,} rows read are bad ({reasons}), more than {MOST_BAD:.0%}. "
-            "A row needs an author, and a body or a text"
-        )
+from dtgrams.corpus.reddit.row_counts import RowCounts as RowCounts  # noqa  # TEMPORARY
+from dtgrams.corpus.reddit.row_counts import check_counts as check_counts  # noqa  # TEMPORARY

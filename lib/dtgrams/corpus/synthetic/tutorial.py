@@ -1,56 +1,82 @@
-"""The tutorial's corpus. Its writers are programs with habits and favourite words, and each work has a subject."""
+"""The made-up corpus that the tutorial analyses.
+
+Each writer is a sentence generator with habits and favourite words. Each work departs a little from its writer's
+habits and has favourite words of its own, as a real work has a subject.
+"""
 
 import random
 from pathlib import Path
 
-from dtgrams.corpus.synthetic.dump import Style, Writer
+from dtgrams.corpus.synthetic.writer import Style, Writer
 
-WRITERS, STRANGER = "ABCDE", "F"
-_TITLES = ("First", "Second", "Third")
-_SUBJECT_WORDS = ("noun", "verb", "adjective")
+_KNOWN_WRITERS = ("A", "B", "C", "D", "E")
+# This writer has no known works.
+_STRANGER = "F"
+_CONTENT_WORD_CLASSES = ("noun", "verb", "adjective")
+_SENTENCES_PER_PARAGRAPH = 6
 
 
 class _WorkWriter(Writer):
-    """No work shows its writer's habits exactly."""
+    """Generates the sentences of one work by one writer."""
 
-    def __init__(self, writer: str, work: str, language: str) -> None:
-        self.writer, self.work, chance = writer, f"{writer} {work}", random.Random(f"{writer} {work}")
-        habits = random.Random(f"writer {writer}")
-        style = Style(*(habits.uniform(0.2, 0.5) + chance.gauss(0, 0.05) for _ in Style._fields))
-        super().__init__(style, language, f"{self.work} {language}")
-        self.weights: dict[str, list[float]] = {}
+    def __init__(self, writer_name: str, title: str, language: str) -> None:
+        self.writer_seed = writer_name
+        self.work_seed = f"{writer_name} {title}"
+        writer_rng = random.Random(f"writer {writer_name}")
+        work_rng = random.Random(self.work_seed)
+        # Each probability is the writer's habit, plus some noise for this work.
+        probabilities = [writer_rng.uniform(0.2, 0.5) + work_rng.gauss(0, 0.05) for _ in Style._fields]
+        super().__init__(Style(*probabilities), language, seed=f"{self.work_seed} {language}")
+        self.weights_by_class: dict[str, list[float]] = {}
 
-    def _choose(self, kind: str, entries: list[str]) -> str:
-        if kind not in self.weights:
-            writer, work = (random.Random(f"{each} {kind}") for each in (self.writer, self.work))
-            habit, subject = (0.3, 0.2) if kind in _SUBJECT_WORDS else (0.4, 0.18)
-            self.weights[kind] = [writer.lognormvariate(0, habit) * work.lognormvariate(0, subject) for _ in entries]
-        return self.chance.choices(entries, self.weights[kind])[0]
+    def _choose_entry(self, word_class: str, entries: list[str]) -> str:
+        if word_class not in self.weights_by_class:
+            self.weights_by_class[word_class] = self._draw_weights(word_class, len(entries))
+        return self.rng.choices(entries, self.weights_by_class[word_class])[0]
+
+    def _draw_weights(self, word_class: str, count: int) -> list[float]:
+        """Return a weight for each word of a class: the writer's liking for it times the work's, both log-normal."""
+        writer_rng = random.Random(f"{self.writer_seed} {word_class}")
+        work_rng = random.Random(f"{self.work_seed} {word_class}")
+        # Function words depend more on the writer, and less on the work, than content words do.
+        is_content_word = word_class in _CONTENT_WORD_CLASSES
+        writer_sigma = 0.3 if is_content_word else 0.4
+        work_sigma = 0.2 if is_content_word else 0.18
+        return [
+            writer_rng.lognormvariate(0, writer_sigma) * work_rng.lognormvariate(0, work_sigma) for _ in range(count)
+        ]
 
 
 def write_corpus(folder: Path) -> int:
-    """Known works, texts in question, and works in two languages. Gives their number."""
-    files = {
-        **{f"known/{name}_{title}": _text(name, title, 6_000) for name in WRITERS for title in _TITLES},
-        "unknown/letter": _text("B", "letter", 1_500),
-        "unknown/pamphlet": _text(STRANGER, "pamphlet", 1_500),
-        "unknown/serial": "\n\n".join([_text("A", "serial", 4_000), _text("D", "serial", 3_000)]),
-        **{f"bilingual/{name}_{title}": _text(name, title, 1_500) for name in WRITERS for title in ("One", "Two")},
-        **{
-            f"bilingual/{name}_{title}": _text(name, title, 1_500, "de")
-            for name in WRITERS
-            for title in ("Eins", "Zwei")
-        },
-    }
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / f"{name}.txt").write_text(text + "\n", encoding="utf-8")
-    return len(files)
+    """Write the tutorial's texts into three subfolders, and return the number of files.
+
+    - `known` has three English works by each of the writers A to E.
+    - `unknown` has a letter by B, a pamphlet by a stranger, and a serial that A began and D finished.
+    - `bilingual` has two English and two German works by each of A to E.
+    """
+    texts = {}
+    for writer in _KNOWN_WRITERS:
+        for title in ("First", "Second", "Third"):
+            texts[f"known/{writer}_{title}"] = _generate_work(writer, title, 6_000)
+        for title, language in (("One", "en"), ("Two", "en"), ("Eins", "de"), ("Zwei", "de")):
+            texts[f"bilingual/{writer}_{title}"] = _generate_work(writer, title, 1_500, language)
+    texts["unknown/letter"] = _generate_work("B", "letter", 1_500)
+    texts["unknown/pamphlet"] = _generate_work(_STRANGER, "pamphlet", 1_500)
+    texts["unknown/serial"] = _generate_work("A", "serial", 4_000) + "\n\n" + _generate_work("D", "serial", 3_000)
+
+    for name, text in texts.items():
+        path = folder / f"{name}.txt"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text + "\n", encoding="utf-8")
+    return len(texts)
 
 
-def _text(name: str, work: str, words: int, language: str = "en") -> str:
-    writer, paragraphs = _WorkWriter(name, work, language), []
-    while words > 0:
-        paragraphs.append(" ".join(writer.sentence() for _ in range(6)))
-        words -= len(paragraphs[-1].split())
+def _generate_work(writer_name: str, title: str, min_words: int, language: str = "en") -> str:
+    writer = _WorkWriter(writer_name, title, language)
+    paragraphs = []
+    word_count = 0
+    while word_count < min_words:
+        paragraph = " ".join(writer.sentence() for _ in range(_SENTENCES_PER_PARAGRAPH))
+        paragraphs.append(paragraph)
+        word_count += len(paragraph.split())
     return "\n\n".join(paragraphs)

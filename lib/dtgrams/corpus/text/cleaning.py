@@ -1,4 +1,4 @@
-"""From what a file holds to the prose that a person wrote. Every text is cleaned here, wherever it comes from."""
+"""Reducing what a file holds to the prose that a person wrote. Every text is cleaned here, whatever its origin."""
 
 import html
 import html.entities
@@ -9,41 +9,56 @@ from typing import Any
 from dtgrams.corpus.text.gutenberg import without_gutenberg
 from dtgrams.corpus.text.markup import has_tags, without_tags
 from dtgrams.corpus.text.normal_form import normal_form
-from dtgrams.corpus.text.reddit_markdown import rendered
-from dtgrams.corpus.text.words import in_lower_ascii, non_ascii_characters
+from dtgrams.corpus.text.reddit_markdown import render_reddit_markdown
+from dtgrams.corpus.text.words import ascii_lowered_bytes, non_ascii_characters
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 
-URL_TAG = "URL"
-USER_TAG = "USER"
+URL_PLACEHOLDER = "URL"
+USER_PLACEHOLDER = "USER"
 
-# `html.unescape` alone also decodes `&copy` in `R&D&copy`.
+# An HTML entity, perhaps escaped more than once. The semicolon is required: `html.unescape` alone would also decode
+# the `&copy` in `R&D&copy`.
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
 _URL = re.compile(r"<?\b(?:(?:https?|ftp)://|www\.)[^\s<>]*[^\s<>.,;:!?'\")\]”’»]>?", re.IGNORECASE)
-_MENTION = re.compile(r"(?<![\w/])/?(?:u|/user)/[\w-]{3,}", re.IGNORECASE)
+_USER_MENTION = re.compile(r"(?<![\w/])/?(?:u|/user)/[\w-]{3,}", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def clean_text(text: str) -> str:
-    """Text in its normal form, without tags, Project Gutenberg's additions, addresses and user names."""
-    return clean_prose(without_tags(text) if has_tags(text) else _decoded(text))
+    """Remove HTML or XML tags from a text, decode its entities, and then apply `clean_prose`."""
+    prose = without_tags(text) if has_tags(text) else _decode_entities(text)
+    return clean_prose(prose)
 
 
 def clean_comment(body: str) -> str:
-    """The same for a Reddit comment, which also loses its quotes, code and Markdown."""
-    # Entities come first: until 2023 the mark of a quote was stored as `&gt;`.
-    return clean_prose(rendered(without_surrogates(_decoded(body)).replace("\0", "").replace("\r\n", "\n")))
+    """Render a Reddit comment's Markdown, drop its quotations and code, and then apply `clean_prose`."""
+    # Entities are decoded first, because until 2023 the `>` that marks a quotation was stored as `&gt;`.
+    markdown = without_surrogates(_decode_entities(body)).replace("\0", "").replace("\r\n", "\n")
+    return clean_prose(render_reddit_markdown(markdown))
 
 
 def clean_prose(text: str) -> str:
-    """`clean_text` for text in which `<` and `&` stand for themselves."""
-    # Addresses go before the normal form could part them at a dash, and after it, as it may have joined some.
-    return _without_addresses(normal_form(_without_addresses(without_gutenberg(text))))
+    """Clean a text that has no markup, so that `<` and `&` stand for themselves.
+
+    Project Gutenberg's header and licence are removed, typography and line wrapping are normalised, and web
+    addresses and Reddit user names are replaced by placeholders.
+    """
+    text = without_gutenberg(text)
+    # Addresses are masked twice. Normalising may split one at a dash, and may join one that ran over two lines.
+    text = _mask_urls_and_users(text)
+    text = normal_form(text)
+    return _mask_urls_and_users(text)
 
 
 def clean_document(document: Document) -> Document:
-    """A document that a user made, as if it had been read from a file. A parsed one keeps the text of its trees."""
-    return document if document.parse else replace(document, text=clean_text(document.text))
+    """Clean a `Document` that a user built, as if its text had been read from a file.
+
+    A document that is already parsed is returned unchanged, so that its text still matches its syntax trees.
+    """
+    if document.parse:
+        return document
+    return replace(document, text=clean_text(document.text))
 
 
 def as_documents(texts: Any) -> list[Document]:
@@ -54,20 +69,30 @@ def as_documents(texts: Any) -> list[Document]:
 
 
 def without_surrogates(text: str) -> str:
-    """JSON can spell half a character, which UTF-8 cannot hold."""
-    return text if text.isascii() or not _SURROGATE.search(non_ascii_characters(text)) else _SURROGATE.sub("", text)
+    """Remove lone surrogates: halves of a UTF-16 character, which JSON can spell but UTF-8 cannot hold."""
+    if text.isascii() or not _SURROGATE.search(non_ascii_characters(text)):
+        return text
+    return _SURROGATE.sub("", text)
 
 
-def _without_addresses(text: str) -> str:
-    lowered = in_lower_ascii(text)
+def _mask_urls_and_users(text: str) -> str:
+    # Looking for these fragments is far cheaper than running the patterns, and most texts have none.
+    lowered = ascii_lowered_bytes(text)
     if b"://" in lowered or b"www." in lowered:
-        text = _URL.sub(URL_TAG, text)
-    return _MENTION.sub(USER_TAG, text) if b"u/" in lowered or b"/user/" in lowered else text
+        text = _URL.sub(URL_PLACEHOLDER, text)
+    if b"u/" in lowered or b"/user/" in lowered:
+        text = _USER_MENTION.sub(USER_PLACEHOLDER, text)
+    return text
 
 
-def _decoded(text: str) -> str:
-    def decode(entity: re.Match[str]) -> str:
-        spelled = f"&{entity[1]};"
-        return html.unescape(spelled) if entity[1][0] == "#" else html.entities.html5.get(spelled[1:], spelled)
+def _decode_entities(text: str) -> str:
+    return _ENTITY.sub(_decode_entity, text) if "&" in text else text
 
-    return _ENTITY.sub(decode, text) if "&" in text else text
+
+def _decode_entity(match: re.Match[str]) -> str:
+    """Return the character that a numeric or named entity stands for. An unknown name stays as an entity."""
+    name = match[1]
+    entity = f"&{name};"
+    if name[0] == "#":
+        return html.unescape(entity)
+    return html.entities.html5.get(f"{name};", entity)

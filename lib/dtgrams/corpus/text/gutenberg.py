@@ -1,15 +1,18 @@
-"""Project Gutenberg's header, credits and licence, which are by none of its authors."""
+"""Removing Project Gutenberg's header, credits and licence, which the book's author did not write."""
 
 import re
 
-from dtgrams.corpus.text.words import in_lower_ascii
+from dtgrams.corpus.text.words import ascii_lowered_bytes
 
-_MARK = r"\*{{3}} ?{} OF TH(?:E|IS)\s+(?:COPYRIGHTED\s+)?PROJECT\s+GUTENBERG[^*]{{0,400}}\*{{3}}"
-_START = re.compile(_MARK.format("START") + r"|\*END\*? ?THE SMALL PRINT[^\n]{0,200}", re.IGNORECASE)
-_END = re.compile(
-    _MARK.format("END") + r"|^ {0,9}End of (?:the |this )?Project Gutenberg|START: FULL LICENSE",
+# A line such as `*** START OF THE PROJECT GUTENBERG EBOOK EMMA ***`. `format` fills in START or END.
+_MARKER = r"\*{{3}} ?{} OF TH(?:E|IS)\s+(?:COPYRIGHTED\s+)?PROJECT\s+GUTENBERG[^*]{{0,400}}\*{{3}}"
+# In the oldest files, the book starts where "the small print" ends.
+_START_MARKER = re.compile(_MARKER.format("START") + r"|\*END\*? ?THE SMALL PRINT[^\n]{0,200}", re.IGNORECASE)
+_END_MARKER = re.compile(
+    _MARKER.format("END") + r"|^ {0,9}End of (?:the |this )?Project Gutenberg|START: FULL LICENSE",
     re.IGNORECASE | re.MULTILINE,
 )
+# The paragraph after the start marker that names the volunteers.
 _CREDITS = re.compile(
     r"\s*(?:Produced by|E-?text (?:prepared|produced|scanned) by|Transcribed (?:from|by)|This e-?(?:book|text) was)"
     r".{0,600}?\n\s*\n",
@@ -18,9 +21,23 @@ _CREDITS = re.compile(
 
 
 def without_gutenberg(text: str) -> str:
-    """What stands between each start and end mark. A file may have several books, or only one of the marks."""
-    if b"gutenberg" not in in_lower_ascii(text):
+    """Return the text between Project Gutenberg's start and end markers, or all of a text that has neither.
+
+    A file may hold several books, or have only one of the two markers.
+    """
+    if b"gutenberg" not in ascii_lowered_bytes(text):
         return text
-    first, *books = _START.split(text)
-    books = [book[found.end() :] if (found := _CREDITS.match(book)) else book for book in books]
-    return "\n\n".join(_END.split(book, maxsplit=1)[0] for book in books or [first])
+    _header, *sections = _START_MARKER.split(text)
+    if not sections:
+        return _before_end_marker(text)
+    books = [_before_end_marker(_without_credits(section)) for section in sections]
+    return "\n\n".join(books)
+
+
+def _without_credits(book: str) -> str:
+    match = _CREDITS.match(book)
+    return book[match.end() :] if match else book
+
+
+def _before_end_marker(book: str) -> str:
+    return _END_MARKER.split(book, maxsplit=1)[0]

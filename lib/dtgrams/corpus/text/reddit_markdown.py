@@ -1,50 +1,65 @@
-"""Reddit's Markdown, and the notices that stand in place of a comment."""
+"""Rendering Reddit's Markdown as plain text, and recognising the notices that replace a removed comment."""
 
 import re
 
 import pyromark
 
+# Reddit's dialect adds three things to standard Markdown: >!spoilers!<, ^superscripts, and #headings without a space.
 _SPOILER = re.compile(r">!((?:(?!>!|\n\n).)*?)!<|^ {0,3}>!", re.DOTALL | re.MULTILINE)
-# A caret that raises nothing, as in ^_^, is the writer's.
+# A caret that raises nothing, as in ^_^, is part of the text.
 _SUPERSCRIPT = re.compile(r"(?<![\\^])\^+(?:\(((?:[^()\n]|\([^()\n]*\))*+)\)|(?=[^\W_]|[\[*]))")
-_HEADING = re.compile(r"^(#{1,6})(?=[^#\s])", re.MULTILINE)
+_HEADING_WITHOUT_SPACE = re.compile(r"^(#{1,6})(?=[^#\s])", re.MULTILINE)
+
 _MARKDOWN = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH)
-# Reading the page's few tags takes a fraction of the time of Markdown's events as Python objects.
 _TAG = re.compile(r"<(/?\w+)[^>]*>")
-_NOT_THEIR_PROSE = {"blockquote": 1, "/blockquote": -1, "code": 1, "/code": -1}
-_PARTING = dict.fromkeys(("/th", "/td"), " ") | dict.fromkeys(
-    ("/p", "ul", "/ul", "ol", "/ol", "/li", "/table", "/blockquote", "/pre", *(f"/h{n}" for n in range(1, 7))), "\n\n"
+# Quotations and code are not the commenter's prose. These tags enter or leave one.
+_SKIP_DEPTH_CHANGE = {"blockquote": 1, "/blockquote": -1, "code": 1, "/code": -1}
+_PARAGRAPH_BREAK_TAGS = (
+    *("/p", "ul", "/ul", "ol", "/ol", "/li", "/table", "/blockquote", "/pre"),
+    *("/h1", "/h2", "/h3", "/h4", "/h5", "/h6"),
 )
-_NOTICE = re.compile(r"\\?\[ ?(?:deleted|removed|unavailable)(?: (?:by|in|on|for|due) .{0,300})? ?\\?\]", re.IGNORECASE)
-# What tools leave when an author has them overwrite all that they posted.
-_OVERWRITTEN = re.compile(
+_SEPARATOR_FOR_TAG = {"/th": " ", "/td": " ", **dict.fromkeys(_PARAGRAPH_BREAK_TAGS, "\n\n")}
+
+_REMOVAL_NOTICE = re.compile(
+    r"\\?\[ ?(?:deleted|removed|unavailable)(?: (?:by|in|on|for|due) .{0,300})? ?\\?\]", re.IGNORECASE
+)
+# Some tools overwrite all that a user has posted. Their notice opens the text, or follows a few random words.
+_OVERWRITE_NOTICE = re.compile(
     r"This (?:post|comment) (?:was|has been) (?:mass deleted and anonymi[sz]ed|overwritten (?:by|using|with))",
     re.IGNORECASE,
 )
+_CLOSING_NOTICE_CHARS = 100
 
 
-def rendered(markdown: str) -> str:
-    """The text as Reddit shows it, without quotes, code and images."""
+def render_reddit_markdown(markdown: str) -> str:
+    """Return the text that Reddit shows for a comment, without its quotations, code and images."""
     if ">!" in markdown:
-        markdown = _SPOILER.sub(lambda found: (found[1] or "").strip(), markdown)
+        markdown = _SPOILER.sub(lambda match: (match[1] or "").strip(), markdown)
     if "^" in markdown:
         markdown = _SUPERSCRIPT.sub(r"\1", markdown)
     if "#" in markdown:
-        markdown = _HEADING.sub(r"\1 ", markdown)
-    # Reddit shows HTML as it was typed, so every tag in the page is Markdown's own.
-    first, *rest = _TAG.split(_MARKDOWN.html(markdown.replace("<", "&lt;")))
-    parts, skipping = [first], 0
-    for tag, following in zip(rest[::2], rest[1::2], strict=True):
-        skipping += _NOT_THEIR_PROSE.get(tag, 0)
-        if not skipping:
-            parts += _PARTING.get(tag, ""), following
-    text = "".join(parts)
+        markdown = _HEADING_WITHOUT_SPACE.sub(r"\1 ", markdown)
+    # Reddit shows HTML as it was typed. With `<` escaped, every tag in the output comes from Markdown's syntax.
+    html = _MARKDOWN.html(markdown.replace("<", "&lt;"))
+
+    # Splitting at the few tags takes a fraction of the time of reading the parser's events as Python objects.
+    leading_text, *tags_and_texts = _TAG.split(html)
+    pieces = [leading_text]
+    skip_depth = 0
+    for tag, text_after_tag in zip(tags_and_texts[::2], tags_and_texts[1::2], strict=True):
+        skip_depth += _SKIP_DEPTH_CHANGE.get(tag, 0)
+        if not skip_depth:
+            pieces += (_SEPARATOR_FOR_TAG.get(tag, ""), text_after_tag)
+    text = "".join(pieces)
     if "&" in text:
         text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", '"').replace("&amp;", "&")
     return text
 
 
 def is_takedown(text: str) -> bool:
-    """Whether a cleaned text is a notice such as `[ Removed by Reddit ]`."""
-    # An overwriting tool's notice opens the text, or closes a few random words.
-    return bool(_NOTICE.fullmatch(text) or _OVERWRITTEN.match(text) or _OVERWRITTEN.search(text, len(text) - 100))
+    """Return whether a cleaned text is only a notice of removal, such as `[ Removed by Reddit ]`."""
+    return bool(
+        _REMOVAL_NOTICE.fullmatch(text)
+        or _OVERWRITE_NOTICE.match(text)
+        or _OVERWRITE_NOTICE.search(text, len(text) - _CLOSING_NOTICE_CHARS)
+    )

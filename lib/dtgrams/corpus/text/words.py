@@ -1,61 +1,79 @@
-"""Words and lengths, in any script."""
+"""Splitting a text into words, and measuring its length, in any script."""
 
 import re
 
 import numpy as np
 import regex
 
-# Each of these characters, with its marks, counts as a word, since nothing shows where their words end.
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
-# Unlike Python's own `\w`, this one has the vowel signs of Devanagari and its relatives.
-_WORD = rf"[\w--{UNSPACED}]+|[\w&&{UNSPACED}]\p{{M}}*"
-WORD = regex.compile(_WORD, regex.V1)
-WORD_OR_MARK = regex.compile(rf"{_WORD}|[^\w\s]|\n", regex.V1)
-# The same on Latin letters, where it is several times quicker.
-_IS_LATIN_LETTER = np.array([bool(WORD.match(chr(code))) for code in range(0x250)])
-_LATIN_WORD = re.compile(f"[{''.join(map(chr, np.flatnonzero(_IS_LATIN_LETTER)))}]+")
-_USUAL = b"\t\n" + bytes(range(32, 127))
-_BEYOND_LATIN = re.compile("[^\0-\u024f]")
+# Scripts that put no spaces between words. Each of their characters, with its combining marks, counts as a word.
+UNSPACED_CHARACTER = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+# In the `regex` library, unlike in `re`, `\w` includes the vowel signs of Devanagari and its relatives.
+_WORD_PATTERN = rf"[\w--{UNSPACED_CHARACTER}]+|[\w&&{UNSPACED_CHARACTER}]\p{{M}}*"
+WORD = regex.compile(_WORD_PATTERN, regex.V1)
+# A word, one punctuation mark or symbol, or a line break.
+WORD_OR_MARK = regex.compile(rf"{_WORD_PATTERN}|[^\w\s]|\n", regex.V1)
 
-# A text in these scripts has about a third, or half, of the characters of its English translation.
-MOST_PER_CHARACTER = 3
+# Unicode's main Latin blocks end at U+024F. Within them `_LATIN_WORD` equals `WORD`, and is several times faster.
+_BEYOND_LATIN = re.compile("[^\0-\u024f]")
+_IS_LATIN_WORD_CHARACTER = np.array([bool(WORD.match(chr(code))) for code in range(0x250)])
+_LATIN_WORD_CHARACTERS = "".join(chr(code) for code in np.flatnonzero(_IS_LATIN_WORD_CHARACTER))
+_LATIN_WORD = re.compile(f"[{_LATIN_WORD_CHARACTERS}]+")
+_ORDINARY_ASCII = b"\t\n" + bytes(range(32, 127))
+
+# A text in ideographs has about a third of the characters of its English translation, and one in syllables half.
+_IDEOGRAPH_LENGTH = 3
 _IDEOGRAPHS = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]+")
 _SYLLABLES = re.compile("[\u3041-\u30ff\uac00-\ud7a3]+")
 
 
 def word_list(text: str) -> list[str]:
-    """Lower-cased words, without punctuation."""
+    """Return the text's words in lower case, without punctuation."""
     lowered = text.lower()
-    return (_LATIN_WORD if _is_latin(lowered) else WORD).findall(lowered)
+    pattern = _LATIN_WORD if _is_latin(lowered) else WORD
+    return pattern.findall(lowered)
 
 
 def word_starts(text: str) -> np.ndarray:
-    """Where each word starts."""
+    """Return the character offset at which each word starts."""
     if not _is_latin(text):
         return np.array([word.start() for word in WORD.finditer(text)], dtype=np.int32)
-    letters = _IS_LATIN_LETTER[code_points(text)]
-    return np.flatnonzero(letters & ~np.append(False, letters[:-1])).astype(np.int32)
+    is_in_word = _IS_LATIN_WORD_CHARACTER[code_points(text)]
+    previous_is_in_word = np.append(False, is_in_word[:-1])
+    return np.flatnonzero(is_in_word & ~previous_is_in_word).astype(np.int32)
 
 
 def code_points(text: str) -> np.ndarray:
+    """Return the Unicode code point of each character."""
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
 
 
 def text_length(text: str) -> int:
-    """Characters, of which a Chinese one counts as three, and a kana or a Hangul syllable as two."""
-    if not (others := "" if text.isascii() else non_ascii_characters(text)):
+    """Return the number of characters, counting a Chinese one as three, and a kana or Hangul syllable as two.
+
+    The weights let one threshold of length mean about the same amount of text in every language.
+    """
+    if text.isascii():
         return len(text)
-    ideographs, syllables = (sum(map(len, each.findall(others))) for each in (_IDEOGRAPHS, _SYLLABLES))
-    return len(text) + (MOST_PER_CHARACTER - 1) * ideographs + syllables
+    non_ascii = non_ascii_characters(text)
+    ideographs = len("".join(_IDEOGRAPHS.findall(non_ascii)))
+    syllables = len("".join(_SYLLABLES.findall(non_ascii)))
+    # `len` has already counted every character once.
+    return len(text) + (_IDEOGRAPH_LENGTH - 1) * ideographs + syllables
 
 
 def non_ascii_characters(text: str) -> str:
-    """All characters but tabs, line feeds and printable ASCII. Most texts have few, so a search is far quicker here."""
-    return text.encode(errors="surrogatepass").translate(None, _USUAL).decode(errors="surrogatepass")
+    """Return the text without its printable ASCII, tabs and line feeds. Other control characters remain.
+
+    Most texts have few such characters, so searching the result is far faster than searching the text.
+    """
+    return text.encode(errors="surrogatepass").translate(None, _ORDINARY_ASCII).decode(errors="surrogatepass")
 
 
-def in_lower_ascii(text: str) -> bytes:
-    """To look for an ASCII word in either case. Lowering all of Unicode takes several times as long."""
+def ascii_lowered_bytes(text: str) -> bytes:
+    """Return the text as UTF-8 with A to Z in lower case, so that an ASCII word can be found in either case.
+
+    `str.lower`, which handles all of Unicode, takes several times as long.
+    """
     return text.encode(errors="surrogatepass").lower()
 
 

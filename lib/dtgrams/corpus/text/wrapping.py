@@ -1,129 +1,207 @@
-"""Line breaks that a page's width made, and those that the writer did."""
+"""Undoing line wrapping: removing the line breaks that a page's width forced, and keeping those the writer chose.
+
+A block is a run of lines with no blank line among them. A line is full if the next word would hardly have fitted
+on it, which suggests that the break after it was forced.
+"""
 
 import re
 from collections.abc import Sequence
-from itertools import chain, compress, pairwise, starmap
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
-from dtgrams.corpus.text.words import UNSPACED, word_list
+from dtgrams.corpus.text.words import UNSPACED_CHARACTER, word_list
 
-NARROWEST, WIDEST = 24, 200
-# Lines in a proportional font, or wrapped by hand, differ in length by this share.
-_RAGGED = 0.25
-# Text with a longer line than this, that is not wrapped, has whole paragraphs on its lines.
-_PARAGRAPH_CHARS = 120
-_ENDS_SENTENCE = re.compile(r"""[.!?:…。！？।]["'”’“»«)\]_」]*$""")
-_BROKEN_WORD = regex.compile(r"(?<!\w)(\w+)-\n(\w+)")
-# These start at the hyphen, which is far quicker to find than every word.
-_AROUND_BREAK = regex.compile(r"-\n(?<=(\w+)-\n)(\w+)")
-_AROUND_HYPHEN = regex.compile(r"-(?<=(\w+)-)(\w+)")
-# Before these the hyphen stands for a word's missing half, as in `short- and long-term`.
-_SUSPENDED = re.compile(r"(?<=\w-)\n(?=(?:and|or|und|oder|bis|sowie|en|of|et|ou)\s)")
-_WITHIN_UNSPACED = regex.compile(rf"\n(?<=(?:{UNSPACED}\p{{M}}*|[、。，！？」])\n)(?={UNSPACED}|[、。，！？「」])")
-# A line may be broken beside a dash that has no spaces round it.
-_AT_DASH = re.compile(r"\n(?:(?<=[^\s-]--\n)(?!--)|(?<=\S[—–]\n)|(?=(?:--+|—)[^\s-]))")
+# The range of widths, in characters, at which wrapping is recognised.
+MIN_WRAP_WIDTH = 24
+MAX_WRAP_WIDTH = 200
+# Full lines in a proportional font, or wrapped by hand, differ from the usual width by up to this share.
+_WIDTH_TOLERANCE = 0.25
+# A line of more than this many times the usual width was not wrapped at all.
+_OVERLONG_FACTOR = 1.5
+# If a text is not wrapped and has a longer line than this, each of its lines is taken for a paragraph.
+_PARAGRAPH_LINE_CHARS = 120
+
+_PARAGRAPH_BREAK = "\n\n"
+_LINE_BREAK = "\n"
+_NO_BREAK = ""
+
 _BLANK_LINES = re.compile(r"\n\s*\n")
+# A sentence's last mark, with any closing quotes and brackets. It is looked for only in a line's last characters.
+_SENTENCE_END = re.compile(r"""[.!?:…。！？।]["'”’“»«)\]_」]*$""")
+_LINE_TAIL = slice(-8, None)
+
+_BROKEN_WORD = regex.compile(r"(?<!\w)(\w+)-\n(\w+)")
+# These two match at the hyphen and look behind it, which is far faster than trying a match at every word.
+_HALVES_AT_LINE_END = regex.compile(r"-\n(?<=(\w+)-\n)(\w+)")
+_HALVES_WITHIN_LINE = regex.compile(r"-(?<=(\w+)-)(\w+)")
+# Before these conjunctions a hyphen stands for a word's missing half, as in `short- and long-term`.
+_BREAK_AFTER_SUSPENDED_HYPHEN = re.compile(r"(?<=\w-)\n(?=(?:and|or|und|oder|bis|sowie|en|of|et|ou)\s)")
+# Two kinds of line break replaced no space: one within a script such as Chinese, and one beside an unspaced dash.
+_BREAK_IN_UNSPACED_SCRIPT = regex.compile(
+    rf"\n(?<=(?:{UNSPACED_CHARACTER}\p{{M}}*|[、。，！？」])\n)(?={UNSPACED_CHARACTER}|[、。，！？「」])"
+)
+_BREAK_BESIDE_DASH = re.compile(r"\n(?:(?<=[^\s-]--\n)(?!--)|(?<=\S[—–]\n)|(?=(?:--+|—)[^\s-]))")
 
 
-def unwrapped(text: str) -> str:
-    """Each paragraph on one line, with a blank line between two. Short lines, as in an address, stay."""
-    blocks = [[line.rstrip() for line in block.strip("\n").split("\n")] for block in _BLANK_LINES.split(text.rstrip())]
-    if all(len(block) == 1 for block in blocks):
-        return "\n\n".join(block[0].lstrip() for block in blocks)
-    page = _Page.of(blocks)
-    runs: list[list[str]] = []
-    partings, fulls = [], iter(page.is_full)
-    for block in blocks:
-        for (line, following), is_full in zip(pairwise(["", *block]), chain([False], fulls), strict=False):
-            if (page.lacks_blanks or not is_full) and (parting := page.parting(line, following, is_full)):
-                runs.append([])
-                partings.append(parting)
-            runs[-1].append(following)
-    return "".join(map("".join, zip(partings, joined_lines(runs), strict=True))).lstrip()
-
-
-class _Page(NamedTuple):
-    """How a text is laid out.
+class _PageLayout(NamedTuple):
+    """What the lengths of a text's lines show about how it was laid out.
 
     Attributes:
         width: The usual length of a full line, or 0 if the text is not wrapped.
-        widest: The length of its longest full line.
-        lacks_blanks: Whether its paragraphs have no blank line between them.
-        is_full: For each line that another follows, whether it had no room for the next word.
+        max_width: The length of the longest line that is within the tolerance of `width`.
+        lacks_blank_lines: Whether paragraphs follow one another with no blank line between them.
+        is_full: Whether each line is full, in order. The last line of each block has no entry.
     """
 
     width: int
-    widest: int
-    lacks_blanks: bool
+    max_width: int
+    lacks_blank_lines: bool
     is_full: list[bool]
 
-    @classmethod
-    def of(cls, blocks: list[list[str]]) -> "_Page":
-        breaks = [pair for block in blocks for pair in pairwise(block)]
-        lengths = np.array([len(line) for block in blocks for line in block])
-        width, is_full = _width(breaks, lengths)
-        widest = int(lengths[lengths <= (1 + _RAGGED) * width].max(initial=0))
-        indented = (pair for pair in compress(breaks, is_full) if pair[1][:1].isspace())
-        ends = is_full.count(False) + sum(starmap(_is_indented, indented))
-        return cls(width, widest, ends >= len(blocks) and (width > 0 or lengths.max() > _PARAGRAPH_CHARS), is_full)
 
-    def parting(self, line: str, following: str, is_full: bool) -> str:
-        """What stands between two lines: nothing if they are one."""
-        if not line:
-            return "\n\n"
-        ends_sentence = _ENDS_SENTENCE.search(line[-8:])
-        if is_full:
-            is_last = ends_sentence and (_reach(line, following) <= self.widest or _is_indented(line, following))
-            return "\n\n" if self.lacks_blanks and is_last else ""
-        if not ends_sentence and following.lstrip()[:1].islower():
-            return "" if self.width and line.endswith("-") else "\n"
-        return "\n\n" if self.lacks_blanks else "\n"
+def unwrap(text: str) -> str:
+    """Put each paragraph on one line, with a blank line between two. Short lines, as in an address, stay apart."""
+    block_texts = _BLANK_LINES.split(text.rstrip())
+    blocks = [[line.rstrip() for line in block_text.strip("\n").split("\n")] for block_text in block_texts]
+    if all(len(block) == 1 for block in blocks):
+        return _PARAGRAPH_BREAK.join(block[0].lstrip() for block in blocks)
+
+    layout = _measure_layout(blocks)
+    full_flags = iter(layout.is_full)
+    # Each group of lines becomes one line of the result, and its separator goes before it.
+    groups: list[list[str]] = []
+    separators = []
+    for block in blocks:
+        groups.append([block[0]])
+        separators.append(_PARAGRAPH_BREAK)
+        for line, next_line in pairwise(block):
+            is_full = next(full_flags)
+            may_break_here = layout.lacks_blank_lines or not is_full
+            separator = _separator_between(line, next_line, is_full, layout) if may_break_here else _NO_BREAK
+            if separator == _NO_BREAK:
+                groups[-1].append(next_line)
+            else:
+                groups.append([next_line])
+                separators.append(separator)
+    pieces = [separator + line for separator, line in zip(separators, join_lines(groups), strict=True)]
+    return "".join(pieces).lstrip()
 
 
-def joined_lines(paragraphs: Sequence[Sequence[str]]) -> list[str]:
-    """Each paragraph's lines as one. The text's other words tell whether a hyphen at a line's end is spelling."""
+def join_lines(paragraphs: Sequence[Sequence[str]]) -> list[str]:
+    """Join each paragraph's lines into one line, and mend the words that were hyphenated at a line's end."""
     texts = ["\n".join(map(str.strip, lines)) for lines in paragraphs]
-    whole = "\n\n".join(texts).lower()
-    broken = _AROUND_BREAK.findall(whole) if "-\n" in whole else []
-    words = set(word_list(whole)) if broken else set()
-    compounds = set(_AROUND_HYPHEN.findall(whole)) if broken else set()
-    # Where that does not tell, go by whether this text's typesetter broke words at all.
-    is_hyphenated = sum("".join(each) in words for each in broken) > max(1, sum(each in compounds for each in broken))
-
-    def mended(found: regex.Match[str]) -> str:
-        parts = found[1].lower(), found[2].lower()
-        is_one = found[2].islower() and parts not in compounds and ("".join(parts) in words or is_hyphenated)
-        return found[1] + "-" * (not is_one) + found[2]
-
-    texts = [_BROKEN_WORD.sub(mended, _SUSPENDED.sub(" ", text)) if "-\n" in text else text for text in texts]
-    texts = [text if text.isascii() else _WITHIN_UNSPACED.sub("", text) for text in texts]
-    return [_AT_DASH.sub("", text).replace("\n", " ") for text in texts]
+    if any("-\n" in text for text in texts):
+        texts = _mend_broken_words(texts)
+    joined = []
+    for text in texts:
+        if not text.isascii():
+            text = _BREAK_IN_UNSPACED_SCRIPT.sub("", text)
+        joined.append(_BREAK_BESIDE_DASH.sub("", text).replace("\n", " "))
+    return joined
 
 
-def _width(breaks: list[tuple[str, str]], lengths: np.ndarray) -> tuple[int, list[bool]]:
-    """The width that the text was wrapped at, or 0, and which of these lines are full."""
-    own, reaches = np.array([len(line) for line, _ in breaks]), np.array(list(starmap(_reach, breaks)))
-    width = int(np.sort(own)[3 * len(own) // 4])
-    is_full = ((reaches >= (1 - _RAGGED) * width) & (own > 0) & (own <= 1.5 * width)).tolist()
-    full = [line for line, _ in compress(breaks, is_full)]
+def _mend_broken_words(paragraphs: list[str]) -> list[str]:
+    """Rejoin words that run over a line's end, dropping the hyphen of `gar-den` and keeping that of `well-known`.
+
+    How the text spells the same word elsewhere decides. For a word that occurs nowhere else, the hyphen is dropped
+    only if the other broken words show that the typesetter did hyphenate.
+    """
+    whole_text = "\n\n".join(paragraphs).lower()
+    broken_words = _HALVES_AT_LINE_END.findall(whole_text)
+    words = set(word_list(whole_text)) if broken_words else set()
+    compounds = set(_HALVES_WITHIN_LINE.findall(whole_text)) if broken_words else set()
+    seen_as_one_word = sum(first + second in words for first, second in broken_words)
+    seen_as_compound = sum(halves in compounds for halves in broken_words)
+    typesetter_hyphenates = seen_as_one_word > max(1, seen_as_compound)
+
+    def mend(match: regex.Match[str]) -> str:
+        first, second = match.groups()
+        halves = (first.lower(), second.lower())
+        may_be_one_word = second.islower() and halves not in compounds
+        if may_be_one_word and (typesetter_hyphenates or "".join(halves) in words):
+            return first + second
+        return f"{first}-{second}"
+
+    mended = []
+    for paragraph in paragraphs:
+        if "-\n" in paragraph:
+            paragraph = _BREAK_AFTER_SUSPENDED_HYPHEN.sub(" ", paragraph)
+            paragraph = _BROKEN_WORD.sub(mend, paragraph)
+        mended.append(paragraph)
+    return mended
+
+
+def _measure_layout(blocks: list[list[str]]) -> _PageLayout:
+    line_pairs = [pair for block in blocks for pair in pairwise(block)]
+    line_lengths = np.array([len(line) for block in blocks for line in block])
+    width, is_full = _find_wrap_width(line_pairs, line_lengths)
+    max_width = int(line_lengths[line_lengths <= (1 + _WIDTH_TOLERANCE) * width].max(initial=0))
+
+    # Blank lines do not mark the paragraphs if at least as many seem to end within blocks as there are blocks.
+    ends_within_blocks = is_full.count(False)
+    for line, next_line in compress(line_pairs, is_full):
+        if next_line[:1].isspace() and _starts_indented_paragraph(line, next_line):
+            ends_within_blocks += 1
+    lacks_blank_lines = ends_within_blocks >= len(blocks) and (width > 0 or line_lengths.max() > _PARAGRAPH_LINE_CHARS)
+    return _PageLayout(width, max_width, lacks_blank_lines, is_full)
+
+
+def _find_wrap_width(line_pairs: list[tuple[str, str]], line_lengths: np.ndarray) -> tuple[int, list[bool]]:
+    """Return the width at which the text was wrapped, or 0, and whether the first line of each pair is full.
+
+    Args:
+        line_pairs: Every two neighbouring lines of a block.
+        line_lengths: The lengths of all lines, with the last line of each block.
+    """
+    lengths = np.array([len(line) for line, _ in line_pairs])
+    lengths_with_next_word = np.array([_length_with_next_word(line, next_line) for line, next_line in line_pairs])
+    # The upper quartile is swayed neither by the short lines that end paragraphs nor by a few overlong ones.
+    width = int(np.sort(lengths)[3 * len(lengths) // 4])
+    reaches_margin = lengths_with_next_word >= (1 - _WIDTH_TOLERANCE) * width
+    is_full = (reaches_margin & (lengths > 0) & (lengths <= _OVERLONG_FACTOR * width)).tolist()
+    full_lines = [line for line, _ in compress(line_pairs, is_full)]
     is_wrapped = (
-        NARROWEST <= width <= WIDEST
-        and 3 * len(full) >= len(breaks)
-        and 4 * lengths[lengths > 1.5 * width].sum() < lengths.sum()
-        and 2 * sum(not _ENDS_SENTENCE.search(line[-8:]) for line in full) >= len(full)
+        MIN_WRAP_WIDTH <= width <= MAX_WRAP_WIDTH
+        # At least a third of the lines are full.
+        and 3 * len(full_lines) >= len(line_pairs)
+        # Less than a quarter of the text is in overlong lines.
+        and 4 * line_lengths[line_lengths > _OVERLONG_FACTOR * width].sum() < line_lengths.sum()
+        # At least half of the full lines stop in the middle of a sentence.
+        and 2 * sum(not _SENTENCE_END.search(line[_LINE_TAIL]) for line in full_lines) >= len(full_lines)
     )
-    return (width, is_full) if is_wrapped else (0, [False] * len(breaks))
+    if not is_wrapped:
+        return 0, [False] * len(line_pairs)
+    return width, is_full
 
 
-def _is_indented(line: str, following: str) -> bool:
-    """Whether the following line starts a sentence farther in, as a paragraph's first does."""
-    is_deeper = len(following) - len(following.lstrip()) > len(line) - len(line.lstrip())
-    return is_deeper and bool(_ENDS_SENTENCE.search(line[-8:]))
+def _separator_between(line: str, next_line: str, is_full: bool, layout: _PageLayout) -> str:
+    """Return the break that belongs between two neighbouring lines. `is_full` describes the first of them."""
+    if not line:
+        return _PARAGRAPH_BREAK
+    ends_sentence = _SENTENCE_END.search(line[_LINE_TAIL])
+    if is_full:
+        # A nearly full line may still end its paragraph: the next word would just have fitted, or is indented.
+        ends_paragraph = ends_sentence and (
+            _length_with_next_word(line, next_line) <= layout.max_width or _starts_indented_paragraph(line, next_line)
+        )
+        return _PARAGRAPH_BREAK if layout.lacks_blank_lines and ends_paragraph else _NO_BREAK
+    sentence_continues = not ends_sentence and next_line.lstrip()[:1].islower()
+    if sentence_continues:
+        ends_in_broken_word = layout.width and line.endswith("-")
+        return _NO_BREAK if ends_in_broken_word else _LINE_BREAK
+    return _PARAGRAPH_BREAK if layout.lacks_blank_lines else _LINE_BREAK
 
 
-def _reach(line: str, following: str) -> int:
-    """How long the line would be with the next word."""
-    return len(line) + 1 + len(following.lstrip().partition(" ")[0])
+def _starts_indented_paragraph(line: str, next_line: str) -> bool:
+    """Return whether `line` ends a sentence and `next_line` is indented further than it."""
+    indent = len(line) - len(line.lstrip())
+    next_indent = len(next_line) - len(next_line.lstrip())
+    return next_indent > indent and bool(_SENTENCE_END.search(line[_LINE_TAIL]))
+
+
+def _length_with_next_word(line: str, next_line: str) -> int:
+    """Return how long `line` would be with a space and the first word of `next_line`."""
+    return len(line) + 1 + len(next_line.lstrip().partition(" ")[0])
