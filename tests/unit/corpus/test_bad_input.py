@@ -1,4 +1,4 @@
-"""Cells as they were typed, refusals that name their cause, limits, and fuzzing."""
+"""Awkward and damaged input is either read as it was typed, or refused with a message that names the cause."""
 
 import csv
 import io
@@ -15,9 +15,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dtgrams.corpus.files.limits import MAX_LINE_BYTES, MAX_MARKUP_BYTES, MAX_TEXT_CHARS
-from dtgrams.corpus.files.opening import find_sources, zstd
+from dtgrams.corpus.files.opening import zstd
+from dtgrams.corpus.files.sources import find_sources
 from dtgrams.corpus.reader import read_corpus
-from dtgrams.corpus.reddit.comments import CommentReader, RowCounts
+from dtgrams.corpus.reddit.comments import CommentReader
+from dtgrams.corpus.reddit.row_counts import RowCounts
 from dtgrams.corpus.synthetic.dump import json_lines
 from dtgrams.corpus.tables.rows import table_rows
 from dtgrams.corpus.text.cleaning import clean_comment, clean_text
@@ -27,7 +29,8 @@ from support import pdf_file, word_file, write_files
 ROWS = [{"author": "ann", "text": 'One, "two".'}, {"author": "bo", "text": "Three.\n\nFour."}]
 
 
-def cells(folder, name, content):
+def read_cells(folder, name, content):
+    """Write a table, and return the author and text of each row as they are read back."""
     return [(row.author, row.text) for row in table_rows(str(write_files(folder, {name: content}) / name))]
 
 
@@ -38,7 +41,7 @@ def zipped(name, content):
     return file.getvalue()
 
 
-def scan():
+def pdf_without_text():
     book = FPDF()
     book.add_page()
     return bytes(book.output())
@@ -55,12 +58,13 @@ def scan():
 )
 def test_a_tsv_cell_is_what_was_typed_whether_the_file_quotes_or_not(tmp_path, texts):
     rows = list(zip(["NA", "null", "None", "nan", "007", "True", "1e3"], texts, strict=False))
-    assert cells(tmp_path, "a.tsv", "".join(f"{a}\t{b}\n" for a, b in [("author", "text"), *rows])) == rows
+    unquoted = "".join(f"{author}\t{text}\n" for author, text in [("author", "text"), *rows])
+    assert read_cells(tmp_path, "a.tsv", unquoted) == rows
     for delimiter in ",\t":
         for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL):
             file = io.StringIO()
             csv.writer(file, delimiter=delimiter, quoting=quoting).writerows([("author", "text"), *rows])
-            assert cells(tmp_path, "a.csv", file.getvalue()) == rows
+            assert read_cells(tmp_path, "a.csv", file.getvalue()) == rows
 
 
 @settings(max_examples=200)
@@ -68,15 +72,16 @@ def test_a_tsv_cell_is_what_was_typed_whether_the_file_quotes_or_not(tmp_path, t
     st.lists(st.lists(st.sampled_from(['"', ", ", "; ", "\n", "\n\n", " ", "word"])), min_size=1),
     st.sampled_from(",;\t"),
 )
-def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, parts, delimiter):
-    rows, file = [(f"writer{at}", f"A{''.join(each)}.") for at, each in enumerate(parts)], io.StringIO()
+def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, fragments_by_row, delimiter):
+    rows = [(f"writer{number}", f"A{''.join(fragments)}.") for number, fragments in enumerate(fragments_by_row)]
+    file = io.StringIO()
     csv.writer(file, delimiter=delimiter).writerows([("author", "text"), *rows])
-    assert cells(tmp_path_factory.getbasetemp(), "a.csv", file.getvalue()) == rows
+    assert read_cells(tmp_path_factory.getbasetemp(), "a.csv", file.getvalue()) == rows
 
 
 def test_only_a_true_blank_is_a_missing_value(tmp_path):
     content = b'{"author": NaN, "text": "a"}\n{"author": " ", "text": "b"}\n{"author": "NaN", "text": "null"}\n'
-    assert cells(tmp_path, "a.jsonl", content) == [(None, "a"), (None, "b"), ("NaN", "null")]
+    assert read_cells(tmp_path, "a.jsonl", content) == [(None, "a"), (None, "b"), ("NaN", "null")]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +108,7 @@ def test_only_a_true_blank_is_a_missing_value(tmp_path):
         ("a.docx", zipped("word/document.xml", b" " * (MAX_MARKUP_BYTES + 1)), "unpacks to more than the limit"),
         ("a.docx", zipped("[Content_Types].xml", "<a/>"), "not a whole Word file"),
         ("a.pdf", b"%PDF-1.4", "not a whole PDF"),
-        ("a.pdf", scan(), "run OCR"),
+        ("a.pdf", pdf_without_text(), "run OCR"),
         ("a.xml", "<TEI><p>Open.</TEI>", "not well-formed.*line 1"),
         ("a.xml", '<!DOCTYPE a [<!ENTITY b SYSTEM "a.xml">]><a>&b;</a>', "not well-formed"),
         ("a.xml", "<a>" * 300 + "</a>" * 300, "256 levels"),
@@ -136,12 +141,12 @@ def test_a_whole_long_novel_is_an_ordinary_text(tmp_path):
     ids=["arrays", "objects", "a value", "a list"],
 )
 def test_a_json_array_beyond_the_limits_is_refused_within_2_gb(tmp_path, content, cause):
-    def cap():
+    def limit_memory():
         resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9, 2 * 10**9))
 
     path = write_files(tmp_path, {"a.json.zst": zstd.compress(content)}) / "a.json.zst"
     code = "import dtgrams, sys; dtgrams.read_corpus(sys.argv[1])"
-    result = subprocess.run([sys.executable, "-c", code, path], preexec_fn=cap, capture_output=True, text=True)
+    result = subprocess.run([sys.executable, "-c", code, path], preexec_fn=limit_memory, capture_output=True, text=True)
     assert cause in result.stderr.splitlines()[-1]
 
 
@@ -182,14 +187,16 @@ SAMPLES = {
 @given(changes=st.lists(st.tuples(st.floats(0, 1), st.integers(0, 3), st.binary(max_size=3)), min_size=1, max_size=3))
 def test_any_damaged_file_is_read_or_refused(tmp_path_factory, name, changes):
     content = bytearray(SAMPLES[name])
-    for share, length, new in changes:
-        content[(place := int(share * len(content))) : place + length] = new
+    for relative_position, length, replacement in changes:
+        start = int(relative_position * len(content))
+        content[start : start + length] = replacement
     assert_read_or_refused(write_files(tmp_path_factory.getbasetemp(), {name: content}) / name)
 
 
 def assert_read_or_refused(path):
+    """Neither `read_corpus` nor the pipeline's reader may raise anything but `InputError`."""
     try:
-        assert all(each.text.strip().encode() for each in read_corpus(path))
+        assert all(document.text.strip().encode() for document in read_corpus(path))
     except InputError as error:
         assert path.name in str(error)
     with suppress(InputError):
@@ -202,4 +209,5 @@ def test_cleaning_any_text_gives_utf8_without_controls_or_outer_space(parts):
     for clean in (clean_text, clean_comment):
         text = clean("".join(parts))
         assert text.encode().decode() == text.strip()
-        assert not set(text) & set("\0\r\t") and "\n\n\n" not in text and "  " not in text
+        for unwanted in ("\0", "\r", "\t", "\n\n\n", "  "):
+            assert unwanted not in text

@@ -1,3 +1,5 @@
+"""Cleaning Reddit comments, counting words, and detecting languages."""
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -98,12 +100,13 @@ def test_nothing_quoted_survives(quoted):
     assert clean_comment(f"Before.\n\n&gt; {quoted}\n\nAfter.") == "Before.\n\nAfter."
 
 
-def test_detection_equals_the_librarys():
+def test_detection_agrees_with_py3langid():
     library = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     samples = [synthetic_text("a", code, 0, size) for code in ("en", "de") for size in (10, 2_000)]
     for text in [*samples, "El gos és a casa i no vol sortir.", "これは日本語の文です。", "ok", "?"]:
         language, _ = library.classify(text)
-        with_relatives = sum(map(dict(library.rank(text)).get, relatives_of(language)))
+        probabilities = dict(library.rank(text))
+        with_relatives = sum(probabilities[relative] for relative in relatives_of(language))
         assert detect(text)[0] in relatives_of(language)
         assert detect(text)[1] == pytest.approx(with_relatives, abs=1e-3)
 

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from dtgrams.corpus.files.opening import find_sources
-from dtgrams.corpus.reddit.comments import CommentReader, RowCounts
+from dtgrams.corpus.files.sources import find_sources
+from dtgrams.corpus.reddit.comments import CommentReader
+from dtgrams.corpus.reddit.row_counts import RowCounts
 from support import comments, write_dump
 
 ROWS = [
@@ -29,8 +30,11 @@ TIME_FORMS = {
 
 
 def read(path):
+    """Return the comments that are kept, and the number dropped for each reason."""
     counts = RowCounts()
-    return list(CommentReader().read(find_sources([str(path)])[0], counts)), +counts.dropped
+    [source] = find_sources([str(path)])
+    kept = list(CommentReader().read(source, counts))
+    return kept, counts.dropped
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "csv"])
@@ -42,7 +46,8 @@ def test_deleted_comments_are_dropped_and_times_kept(tmp_path, meta, times, suff
     getattr(frame, f"to_{suffix}")(tmp_path / f"a.{suffix}", index=False)
     kept, dropped = read(tmp_path / f"a.{suffix}")
     assert (kept, dropped) == read(write_dump(tmp_path / "a.zst", ROWS))
-    assert ([comment.created for comment in kept], dropped) == ([1_500_000_000, 1_500_000_002], {"deleted": 1})
+    assert [comment.created for comment in kept] == [1_500_000_000, 1_500_000_002]
+    assert dropped == {"deleted": 1}
 
 
 def test_meta_may_be_a_map(tmp_path):

@@ -1,11 +1,15 @@
+"""Turning one author's comments into documents: near-duplicates, bots, joining and the cap."""
+
+from collections import Counter
+
 from dtgrams.corpus.reddit.curation import Post, curate, document_id
 from dtgrams.corpus.synthetic.dump import synthetic_text
 
 
-def post(number, text=None, copies=1, kind="reddit"):
-    return Post(
-        f"key{number}", str(number), kind, "en", "en", number, copies, text or synthetic_text("ann", "en", number, 300)
-    )
+def post(number, text=None, copies=1):
+    """Return a Reddit comment of about 300 characters. Its key, id and time all follow from `number`."""
+    text = text or synthetic_text("ann", "en", number, 300)
+    return Post(f"key{number}", str(number), "reddit", "en", "en", created=number, copies=copies, text=text)
 
 
 def ids(result):
@@ -15,7 +19,8 @@ def ids(result):
 def test_a_text_pasted_with_small_changes_counts_once():
     first = post(0)
     result = curate([post(1, first.text + " Edit: a typo."), first, post(2)], min_chars=300, cap=9)
-    assert (ids(result), +result.dropped) == ({"key0", "key2"}, {"nearly_repeated": 1})
+    assert ids(result) == {"key0", "key2"}
+    assert result.dropped == Counter(nearly_repeated=1)
 
 
 def test_bots_are_known_by_repeats_or_a_footer_unless_exempt():
@@ -24,15 +29,23 @@ def test_bots_are_known_by_repeats_or_a_footer_unless_exempt():
     for comments in (signed, [post(0, copies=9), post(1)]):
         assert curate(comments, min_chars=300, cap=99).dropped == {"bot": len(comments)}
         assert len(ids(curate(comments, min_chars=300, cap=99, may_be_bot=False))) == len(comments)
-    assert len(ids(curate([each._replace(kind="corpus") for each in signed], min_chars=300, cap=99))) == 10
+    not_from_reddit = [comment._replace(kind="corpus") for comment in signed]
+    assert len(ids(curate(not_from_reddit, min_chars=300, cap=99))) == 10
 
 
 def test_joined_documents_stay_the_same_as_later_comments_arrive():
-    nights = [curate(map(post, reversed(range(size))), min_chars=1_000, cap=99) for size in (10, 11, 20)]
-    assert set() < ids(nights[0]) <= ids(nights[1]) < ids(nights[2])
-    assert sum(map(len, nights[1].documents["en"])) + nights[1].dropped.total() == 11
+    def curate_first(count):
+        newest_first = [post(number) for number in reversed(range(count))]
+        return curate(newest_first, min_chars=1_000, cap=99)
+
+    first, second, third = (curate_first(count) for count in (10, 11, 20))
+    assert set() < ids(first) <= ids(second) < ids(third)
+    joined_comments = sum(len(document) for document in second.documents["en"])
+    assert joined_comments + second.dropped.total() == 11
 
 
-def test_the_cap_is_a_stable_choice():
-    result = curate(map(post, range(8)), min_chars=300, cap=3)
-    assert (ids(result), result.available, +result.dropped) == ({"key0", "key1", "key2"}, {"en": 8}, {"over_cap": 5})
+def test_the_cap_keeps_the_documents_with_the_lowest_ids():
+    result = curate([post(number) for number in range(8)], min_chars=300, cap=3)
+    assert ids(result) == {"key0", "key1", "key2"}
+    assert result.available == {"en": 8}
+    assert result.dropped == Counter(over_cap=5)

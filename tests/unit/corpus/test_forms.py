@@ -1,4 +1,4 @@
-"""A text's form, and its file's format, change none of its features."""
+"""Neither a text's form (its typography and line wrapping) nor its file's format changes its features."""
 
 import html
 import random
@@ -21,6 +21,7 @@ from dtgrams.features.life import life
 from dtgrams.features.style.counts import style_blocks
 from support import AUTHORS, pdf_file, texts, word_file, write_files
 
+# Sentences with the punctuation and letters that the synthetic texts lack.
 ASIDES = [
     '"Who\'s there?" she asked.',
     "Well... it wasn't the first café in Zürich.",
@@ -30,9 +31,13 @@ ASIDES = [
 
 
 def story(seed, paragraphs=5):
-    chance = random.Random(seed)
-    prose = (synthetic_text(AUTHORS[seed % 6], "en", seed + at, chance.randint(150, 600)) for at in range(paragraphs))
-    return "\n\n".join(f"{' '.join(each.split())} {chance.choice(ASIDES)}" for each in prose)
+    """Return synthetic paragraphs of random lengths, each of which ends in one of the `ASIDES`."""
+    rng = random.Random(seed)
+    written = []
+    for number in range(paragraphs):
+        prose = synthetic_text(AUTHORS[seed % 6], "en", seed + number, rng.randint(150, 600))
+        written.append(f"{prose} {rng.choice(ASIDES)}")
+    return "\n\n".join(written)
 
 
 def curly(text):
@@ -45,7 +50,7 @@ def wrapped(text, width, **options):
 
 
 def tagged(text, tag="p"):
-    return "\n".join(f"  <{tag}>{html.escape(each, quote=False)}</{tag}>" for each in text.split("\n\n"))
+    return "\n".join(f"  <{tag}>{html.escape(paragraph, quote=False)}</{tag}>" for paragraph in text.split("\n\n"))
 
 
 def as_tei(text):
@@ -53,6 +58,12 @@ def as_tei(text):
         '<?xml version="1.0"?>\n<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><title>A title</title></teiHeader>'
         f"<text><front><p>The editor's preface.</p></front><body><div>{tagged(text)}</div></body></text></TEI>"
     )
+
+
+def as_tei_with_line_breaks(text):
+    # A placeholder marks the breaks within paragraphs, because `as_tei` would escape a tag.
+    marked = re.sub("(?<=.)\n(?=.)", "¦", wrapped(text, 50))
+    return as_tei(marked).replace("¦", "<lb/>\n")
 
 
 def as_html(text):
@@ -70,7 +81,7 @@ def as_gutenberg(text):
     )
 
 
-# In the order in which they can come together.
+# Changes of form. Any of them can be combined, if they are applied in this order.
 CHANGES = {
     "curly quotes": curly,
     "German quotes": lambda text: text.replace("“", "„").replace("”", "“"),
@@ -93,15 +104,17 @@ CHANGES = {
 
 def features(text):
     counts = (surface.characters(text), surface.words(text), surface.masked(text, {"the"}))
-    return [list(each.labels) for each in counts], life(text).tolist()
+    return [list(count.labels) for count in counts], life(text).tolist()
 
 
 @settings(max_examples=300)
 @given(st.integers(0, 999), st.sets(st.sampled_from(list(CHANGES))))
 def test_any_changes_of_form_together_leave_the_text_as_it_was(seed, names):
-    text = changed = story(seed)
-    for name in (name for name in CHANGES if name in names):
-        changed = CHANGES[name](changed)
+    text = story(seed)
+    changed = text
+    for name, change in CHANGES.items():
+        if name in names:
+            changed = change(changed)
     assert clean_text(changed) == clean_text(text)
 
 
@@ -175,7 +188,7 @@ FORMATS = {
     "a.html": as_html,
     "wrapped.htm": lambda text: as_html(wrapped(curly(text), 60, break_on_hyphens=False)),
     "a.xhtml": lambda text: f'<?xml version="1.0"?><html><head><script/></head><body>{tagged(text)}</body></html>',
-    "lines.xml": lambda text: as_tei(re.sub("(?<=.)\n(?=.)", "¦", wrapped(text, 50))).replace("¦", "<lb/>\n"),
+    "lines.xml": as_tei_with_line_breaks,
     "gutenberg.html": lambda text: as_html(as_gutenberg(text)),
     "tei.txt": as_tei,
     "tags.txt": lambda text: html.escape(text).replace("\n", "<br />").replace(" nobody ", " <i>nobody</i> "),
@@ -194,7 +207,7 @@ FORMATS = {
 def test_every_format_gives_the_same_text(tmp_path, name, seed):
     text = story(seed, paragraphs=12)
     write_files(tmp_path, {name: FORMATS[name](text)})
-    assert [each.text for each in api.read_corpus(tmp_path / name)] == [clean_text(text)]
+    assert [document.text for document in api.read_corpus(tmp_path / name)] == [clean_text(text)]
 
 
 def test_tei_gives_the_authors_words_and_not_the_editors(tmp_path):
@@ -219,19 +232,23 @@ def test_a_word_files_tracked_changes_are_accepted(tmp_path):
 
 
 def test_a_form_that_one_candidate_shares_with_the_unknown_text_moves_no_answer(tmp_path, dtgrams):
-    def answers(root, name, change):
-        files = {
-            f"known/{each.author}/{each.id}.{name if each.author == AUTHORS[0] else 'txt'}": (
-                change if each.author == AUTHORS[0] else str
-            )(f"{each.text} {ASIDES[0]}")
-            for each in texts("en", range(3), AUTHORS[:3], 1_500)
-        }
-        write_files(root, files | {f"unknown.{name}": change(story(1))})
-        [answer] = api.attribute(known=root / "known", unknown=root / f"unknown.{name}").answers
-        return answer.ranking, dtgrams("grams", root / f"unknown.{name}", "--feature=char-3").out
+    def answers(root, suffix, change):
+        """Return the ranking and the printed n-grams, with the first candidate and the unknown text in one form."""
+        files = {f"unknown.{suffix}": change(story(1))}
+        for document in texts("en", range(3), AUTHORS[:3], 1_500):
+            text = f"{document.text} {ASIDES[0]}"
+            if document.author == AUTHORS[0]:
+                files[f"known/{document.author}/{document.id}.{suffix}"] = change(text)
+            else:
+                files[f"known/{document.author}/{document.id}.txt"] = text
+        write_files(root, files)
+        [answer] = api.attribute(known=root / "known", unknown=root / f"unknown.{suffix}").answers
+        return answer.ranking, dtgrams("grams", root / f"unknown.{suffix}", "--feature=char-3").out
 
     usual = answers(tmp_path / "plain", "txt", str)
-    assert usual[0][0][0] == AUTHORS[1]
+    ranking, _ = usual
+    best_candidate, _ = ranking[0]
+    assert best_candidate == AUTHORS[1]
     assert answers(tmp_path / "book", "txt", lambda text: as_gutenberg(wrapped(curly(text), 70))) == usual
     assert answers(tmp_path / "tei", "xml", as_tei) == usual
 
@@ -240,5 +257,5 @@ def test_documents_and_strings_made_in_python_are_cleaned_too():
     known = [api.Document(story(seed), author=AUTHORS[seed % 6]) for seed in range(12)]
     first, second = api.attribute(known=known, unknown=[story(20), as_html(curly(story(20)))]).answers
     assert first.ranking == second.ranking
-    model = api.BlendClassifier().fit([each.text for each in known], [each.author for each in known])
+    model = api.BlendClassifier().fit([document.text for document in known], [document.author for document in known])
     assert model.scores([curly(story(20))]).tolist() == model.scores([story(20)]).tolist()

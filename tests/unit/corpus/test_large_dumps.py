@@ -1,4 +1,4 @@
-"""What makes a large dump quick to read must not change what is read."""
+"""The shortcuts that make a large dump fast to read must not change what is read."""
 
 import json
 import subprocess
@@ -11,62 +11,85 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dtgrams.corpus.files.opening import find_sources
-from dtgrams.corpus.reddit.comments import CommentReader, Filters, RowCounts
+from dtgrams.corpus.files.sources import find_sources
+from dtgrams.corpus.reddit.comments import CommentReader, Filters
+from dtgrams.corpus.reddit.row_counts import RowCounts
 from dtgrams.corpus.synthetic.dump import synthetic_text
 from dtgrams.corpus.tables.rows import table_rows
-from dtgrams.corpus.tables.short_comments import without_short
+from dtgrams.corpus.tables.short_comments import drop_short_comments
 from dtgrams.corpus.text.language import detect, detect_quickly
 from dtgrams.corpus.text.words import text_length
 from dtgrams.errors import InputError
 from dtgrams.stages.ingest.planning import BYTES_PER_TASK, deal
 from support import comments, running_helpers, write_dump
 
-tricky = st.lists(st.sampled_from(['"', "\\", '"body":"', '","', "text", "}", "\n", "é", "字", "😀", "abcde"])).map(
-    "".join
-)
-values = tricky | st.none() | st.integers() | st.fixed_dictionaries({"body": tricky})
-rows = st.fixed_dictionaries({"author": tricky, "body": tricky}) | st.dictionaries(
-    st.sampled_from(["author", "body", "text", "link_body", "author_flair_text"]), values
-)
+# Strings that look like JSON's own syntax, or whose characters take several bytes.
+FRAGMENTS = ['"', "\\", '"body":"', '","', "text", "}", "\n", "é", "字", "😀", "abcde"]
+tricky_strings = st.lists(st.sampled_from(FRAGMENTS)).map("".join)
+json_values = tricky_strings | st.none() | st.integers() | st.fixed_dictionaries({"body": tricky_strings})
+comment_rows = st.fixed_dictionaries({"author": tricky_strings, "body": tricky_strings})
+odd_rows = st.dictionaries(st.sampled_from(["author", "body", "text", "link_body", "author_flair_text"]), json_values)
 
 
 @settings(max_examples=300)
 @given(
-    st.lists(rows, max_size=6), st.integers(0, 30), st.booleans(), st.sampled_from([",:", (", ", ": ")]), st.booleans()
+    rows=st.lists(comment_rows | odd_rows, max_size=6),
+    min_chars=st.integers(0, 30),
+    ascii_only=st.booleans(),
+    separators=st.sampled_from([(",", ":"), (", ", ": ")]),
+    line_end=st.sampled_from(["\n", "\r\n"]),
 )
-def test_only_short_comments_are_passed_over_and_every_other_line_is_kept(found, least, ascii_only, marks, crlf):
-    lines = [
-        (json.dumps(row, ensure_ascii=ascii_only, separators=marks) + "\r" * crlf + "\n").encode() for row in found
-    ]
-    kept, short = without_short(b"".join(lines) + b"{", least)
-    assert kept == [line for line in [*lines, b"{"] if line in kept] and kept[-1] == b"{"
-    assert len(kept) + short == len(lines) + 1
-    for row in (row for row, line in zip(found, lines, strict=True) if line not in kept):
-        assert isinstance(row["author"], str) and "text" not in row
-        assert "body" not in row or not isinstance(row["body"], str) or text_length(row["body"]) < least
+def test_only_short_comments_are_skipped_and_every_other_line_is_kept(
+    rows, min_chars, ascii_only, separators, line_end
+):
+    lines = [(json.dumps(row, ensure_ascii=ascii_only, separators=separators) + line_end).encode() for row in rows]
+    unterminated = b"{"
+    kept, skipped = drop_short_comments(b"".join(lines) + unterminated, min_chars)
+
+    assert kept.pop() == unterminated
+    kept_in_original_order = [line for line in lines if line in kept]
+    assert kept == kept_in_original_order
+    assert len(kept) + skipped == len(lines)
+    skipped_rows = [row for row, line in zip(rows, lines, strict=True) if line not in kept]
+    for row in skipped_rows:
+        assert isinstance(row["author"], str)
+        assert "text" not in row
+        # A row whose only `body` string lies in a nested object may be skipped too, since it has no text to keep.
+        if isinstance(row.get("body"), str):
+            assert text_length(row["body"]) < min_chars
 
 
 @pytest.mark.parametrize("form", ['{{"author":"a","body":"{}"}}\n', '{{"body": "{}", "author": "a"}}\r\n'])
-@pytest.mark.parametrize("least", [20, 200, 201, 1_000])
-def test_a_short_comment_is_passed_over_up_to_the_last_byte(form, least):
-    bodies = ("", "x" * (least - 1), "x" * least, 'x\\",' * (least // 4 + 1))
-    assert [without_short(form.format(body).encode(), least)[1] for body in bodies] == [1, 1, 0, 0]
+@pytest.mark.parametrize("min_chars", [20, 200, 201, 1_000])
+def test_a_short_comment_is_skipped_up_to_the_last_byte(form, min_chars):
+    def is_skipped(body):
+        _, skipped = drop_short_comments(form.format(body).encode(), min_chars)
+        return skipped == 1
+
+    assert is_skipped("")
+    assert is_skipped("x" * (min_chars - 1))
+    assert not is_skipped("x" * min_chars)
+    # An escaped quote does not end the body.
+    assert not is_skipped('x\\",' * (min_chars // 4 + 1))
 
 
 def test_a_row_that_is_cut_off_or_run_into_the_next_is_not_taken_for_a_short_comment():
     row = b'{"author":"a","body":"b"}'
-    assert without_short(b"\n".join([row[:-1], row + row, row[1:], b""]), 20)[1] == 0
+    assert drop_short_comments(b"\n".join([row[:-1], row + row, row[1:], b""]), 20)[1] == 0
 
 
 def read(path, helpers):
+    """Return the kept comments and the counts of rows. `helpers` is the number of extra processes."""
+    [source] = find_sources([str(path)])
     counts = RowCounts()
-    return list(CommentReader(Filters(min_chars=300)).read(find_sources([str(path)])[0], counts, helpers)), counts
+    kept = list(CommentReader(Filters(min_chars=300)).read(source, counts, helpers))
+    return kept, counts
 
 
 @pytest.fixture(scope="module")
 def dump(tmp_path_factory):
-    long, short = comments(range(60), length=400), comments([0], length=100) * 500
+    long = comments(range(60), length=400)
+    short = comments([0], length=100) * 500
     return write_dump(tmp_path_factory.mktemp("large") / "a.zst", [*long[:300], *short, {}, *long[300:], *short])
 
 
@@ -91,8 +114,8 @@ def test_faults_reach_the_reader_through_helpers_and_leave_none_running(dump, tm
 
 def test_helpers_end_when_their_task_is_killed():
     code = """import itertools, os, time
-from dtgrams.corpus.parallel import in_processes
-for _ in in_processes(abs, itertools.count(), 2):
+from dtgrams.corpus.parallel import map_in_processes
+for _ in map_in_processes(abs, itertools.count(), 2):
     print(flush=True)
     time.sleep(600)"""
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as task:
@@ -108,7 +131,7 @@ for _ in in_processes(abs, itertools.count(), 2):
             return False
 
     deadline = time.monotonic() + 120
-    while any(map(is_running, helpers)):
+    while any(is_running(helper) for helper in helpers):
         assert time.monotonic() < deadline
         time.sleep(0.05)
 
@@ -118,12 +141,13 @@ def test_passages_give_the_language_of_the_whole_text_or_the_whole_text_is_read(
     parts = [synthetic_text("a", code, number, 3_000)[:size] for code, size in (("en", english), ("de", german))]
     texts = [*parts, " ".join(parts), "1 2 3 " * english, ""]
     for text, (language, probability) in zip(texts, detect_quickly(texts, 0.99), strict=True):
-        whole = detect(text)
-        assert (language, probability >= 0.99) == (whole[0], whole[1] >= 0.99)
+        whole_language, whole_probability = detect(text)
+        assert language == whole_language
+        assert (probability >= 0.99) == (whole_probability >= 0.99)
 
 
 @pytest.mark.parametrize(
-    ("sizes", "tasks"),
+    ("sizes", "files_per_task"),
     [
         ([0.001] * 100, [50, 50]),
         ([30], [1]),
@@ -131,6 +155,6 @@ def test_passages_give_the_language_of_the_whole_text_or_the_whole_text_is_read(
         ([0.5] * 10, [2] * 5),
     ],
 )
-def test_a_cluster_gets_as_many_tasks_as_the_input_calls_for(sizes, tasks):
+def test_a_cluster_gets_as_many_tasks_as_the_input_calls_for(sizes, files_per_task):
     files = [SimpleNamespace(file=SimpleNamespace(size=size * BYTES_PER_TASK)) for size in sizes]
-    assert list(map(len, deal(files, fewest=2, most=8))) == tasks
+    assert [len(task) for task in deal(files, fewest=2, most=8)] == files_per_task

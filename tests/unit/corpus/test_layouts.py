@@ -1,4 +1,4 @@
-"""Folders, names and repeats: every file is read or named, and every person counts once."""
+"""Folder layouts, names and repeated texts: every file is read or reported, and every person counts once."""
 
 import json
 import unicodedata
@@ -7,20 +7,27 @@ from dataclasses import replace
 import pytest
 
 import dtgrams as api
-from dtgrams.corpus.files.opening import find_sources
-from dtgrams.corpus.reddit.comments import CommentReader, Filters, RowCounts
+from dtgrams.corpus.files.sources import find_sources
+from dtgrams.corpus.reddit.comments import CommentReader, Filters
+from dtgrams.corpus.reddit.row_counts import RowCounts
 from dtgrams.corpus.synthetic.dump import json_lines
 from dtgrams.corpus.text.names import author_name
 from dtgrams.errors import InputError
-from support import AUTHORS, comments, texts, word_file, write_files, write_folders, write_table
+from support import AUTHORS, comments, texts, word_file, write_dump, write_files, write_folders, write_table
 
 KNOWN = texts("en", range(3), AUTHORS[:3], 1_500)
 UNKNOWN = texts("en", [7], AUTHORS[:1], 1_500)
 
 
 def read(root, names, **options):
+    """Write files with these names, and return the author and work of each text that is read."""
     write_files(root, {name: f"The text of {name}." for name in names})
-    return [(each.author, each.work) for each in api.read_corpus(root, **options)]
+    return [(document.author, document.work) for document in api.read_corpus(root, **options)]
+
+
+def is_warned_about(caplog, *names):
+    """Return whether a single logged message has all these names."""
+    return any(all(name in message for name in names) for message in caplog.messages)
 
 
 def test_a_files_name_may_give_its_author_and_work(tmp_path):
@@ -77,14 +84,13 @@ def test_verify_does_not_pool_the_authors_of_one_folder(tmp_path, dtgrams):
 
 
 def test_the_pipeline_reads_or_names_every_file(tmp_path, caplog):
-    rows, left_out = (
-        json_lines(comments([0])),
-        ["RC_2023-04.zst_blocks", "r_tea_comments.txt", "a.xlsx", "ann/README.txt"],
-    )
+    rows = json_lines(comments([0]))
+    left_out = ["RC_2023-04.zst_blocks", "r_tea_comments.txt", "a.xlsx", "ann/README.txt"]
     write_files(tmp_path, dict.fromkeys(["RC_2020-06", *left_out], rows) | {"ann/1.docx": word_file([KNOWN[0].text])})
     folder, dump = find_sources([str(tmp_path)])
     assert dump.path.endswith("RC_2020-06")
-    assert [(each.author, each.text) for each in CommentReader().read(folder, RowCounts())] == [("ann", KNOWN[0].text)]
+    [comment] = CommentReader().read(folder, RowCounts())
+    assert (comment.author, comment.text) == ("ann", KNOWN[0].text)
     assert all(name in caplog.text for name in left_out)
 
 
@@ -96,28 +102,29 @@ def test_the_pipeline_refuses_a_file_without_rows_before_spark_starts(tmp_path, 
 
 def test_a_name_is_the_same_in_every_form():
     forms = ["Zoë", " Zoë\u00a0", "u/Zoë", "/U/Zoë/", "https://www.reddit.com/user/Zoë", "Zoe\u0308", "\ufeffZoë\u200b"]
-    assert set(map(author_name, forms)) == {"Zoë"}
-    assert set(map(author_name, ["", " ", "\u200b", "u/", None])) == {None}
+    assert {author_name(form) for form in forms} == {"Zoë"}
+    assert {author_name(blank) for blank in ["", " ", "\u200b", "u/", None]} == {None}
     assert author_name("Hu/Li") == "Hu/Li"
 
 
 def test_names_that_differ_in_form_are_one_candidate(tmp_path):
     forms = ["Zoë", " u/zoë", unicodedata.normalize("NFD", "ZOË")]
-    known = [replace(each, author=name) for each, name in zip(KNOWN, forms, strict=False)] + KNOWN[3:]
+    known = [replace(document, author=name) for document, name in zip(KNOWN, forms, strict=False)] + KNOWN[3:]
     unknown = [replace(UNKNOWN[0], author="/u/zoë")]
     for given in (known, write_table(tmp_path / "known.jsonl", known)):
         result = api.attribute(known=given, unknown=unknown, closed=True)
         assert sorted(name for name, _ in result.answers[0].ranking) == ["ZOË", *AUTHORS[1:3]]
-        assert [each["accuracy"] for each in result.measures.values()] == [1]
+        assert [measures["accuracy"] for measures in result.measures.values()] == [1]
 
 
 def test_deleted_accounts_and_takedowns_are_nobodys_texts(tmp_path, caplog):
     rows = [("ann", "Mine."), ("u/[deleted]", "Whose?"), ("ann", "[ Removed by Reddit ]"), ("u/AutoModerator", "Hi.")]
-    path = write_files(tmp_path, {"a.jsonl": json_lines({"author": a, "body": b} for a, b in rows)}) / "a.jsonl"
-    assert [each.text for each in api.read_corpus(path, authors=True)] == ["Mine.", "Hi."]
-    assert "2 deleted texts" in caplog.text
+    path = write_dump(tmp_path / "a.jsonl", [{"author": author, "body": body} for author, body in rows])
+    assert [document.text for document in api.read_corpus(path, authors=True)] == ["Mine.", "Hi."]
+    assert is_warned_about(caplog, "a.jsonl, row 2")
+    lenient = Filters(min_chars=1, min_words=1, min_distinct_words=1, min_language_probability=0)
     counts = RowCounts()
-    assert len(list(CommentReader(Filters(1, 1, 1, 0)).read(find_sources([str(path)])[0], counts))) == 1
+    assert len(list(CommentReader(lenient).read(find_sources([str(path)])[0], counts))) == 1
     assert counts.dropped == {"deleted": 2, "bot": 1}
 
 
@@ -126,8 +133,8 @@ def test_a_text_under_two_names_speaks_for_neither(tmp_path, caplog):
     copies = {f"{AUTHORS[1]}/copy.txt": KNOWN[0].text.replace(".", "!"), f"{AUTHORS[2]}/z.txt": KNOWN[-1].text}
     known = write_files(write_folders(tmp_path / "known", KNOWN), copies)
     assert api.attribute(known=known, unknown=UNKNOWN).answers[0].ranking == without
-    assert f"{KNOWN[0].id}.txt and {known}/{AUTHORS[1]}/copy.txt are the same text" in caplog.text
-    assert f"{KNOWN[-1].id}.txt and {known}/{AUTHORS[2]}/z.txt are the same text, so it counts once" in caplog.text
+    assert is_warned_about(caplog, f"{KNOWN[0].id}.txt", f"{AUTHORS[1]}/copy.txt")
+    assert is_warned_about(caplog, f"{KNOWN[-1].id}.txt", f"{AUTHORS[2]}/z.txt")
     with pytest.raises(InputError, match="same text under different names, and twin has no other"):
         api.attribute(known=[*KNOWN, replace(KNOWN[0], author="twin")], unknown=UNKNOWN)
 
@@ -145,41 +152,56 @@ def test_a_known_text_among_the_unknown_is_not_answered(tmp_path, dtgrams):
 
 def test_pans_attribution_answers_are_written_and_scored(tmp_path, dtgrams):
     truth = {"u0.txt": AUTHORS[0], "u1.txt": AUTHORS[1], "u2.txt": "<UNK>"}
-    unknown = [*(each.text for each in texts("en", [7], AUTHORS[:2], 1_500)), "Too short to tell."]
+    unknown = [*(document.text for document in texts("en", [7], AUTHORS[:2], 1_500)), "Too short to tell."]
     for name in ("problem1", "problem2"):
         files = {f"unknown/{file}": text for file, text in zip(truth, unknown, strict=True)}
         files["problem-info.json"] = json.dumps(
-            {"unknown-folder": "unknown", "candidate-authors": [{"author-name": each} for each in AUTHORS[:3]]}
+            {"unknown-folder": "unknown", "candidate-authors": [{"author-name": author} for author in AUTHORS[:3]]}
         )
         listed = [{"unknown-text": file, "true-author": author} for file, author in truth.items()]
         files["ground-truth.json"] = json.dumps({"ground_truth": listed})
         write_files(write_folders(tmp_path / "pan" / name, KNOWN), files)
     measures = json.loads(dtgrams("attribute", tmp_path / "pan", "--out", tmp_path / "out").out)
     answers = json.loads((tmp_path / "out/answers-problem1.json").read_text())
-    assert [each["unknown-text"] for each in answers] == list(truth) and answers[2]["predicted-author"] == "<UNK>"
+    assert [answer["unknown-text"] for answer in answers] == list(truth)
+    assert answers[2]["predicted-author"] == "<UNK>"
 
     # One candidate has precision 1/2 and recall 1, and the other is never named.
     guesses = [{"unknown-text": file, "predicted-author": AUTHORS[0]} for file in ("u0.txt", "u2.txt")]
     (tmp_path / "out/answers-problem2.json").write_text(json.dumps(guesses))
     scores = json.loads(dtgrams("score", tmp_path / "out", "--truth", tmp_path / "pan").out)
-    assert [each["f1_macro"] for each in scores["problems"].values()] == [measures["problem1"]["f1_macro"], 0.3333]
+    assert [problem["f1_macro"] for problem in scores["problems"].values()] == [
+        measures["problem1"]["f1_macro"],
+        0.3333,
+    ]
     assert scores["f1_macro"] == pytest.approx((measures["problem1"]["f1_macro"] + 1 / 3) / 2, abs=1e-3)
-    one = ("score", tmp_path / "out/answers-problem2.json", "--truth", tmp_path / "pan/problem2/ground-truth.json")
-    assert json.loads(dtgrams(*one).out) == scores["problems"]["problem2"]
+    score_one = (
+        "score",
+        tmp_path / "out/answers-problem2.json",
+        "--truth",
+        tmp_path / "pan/problem2/ground-truth.json",
+    )
+    assert json.loads(dtgrams(*score_one).out) == scores["problems"]["problem2"]
 
 
 def test_pan20s_pairs_are_answered_in_its_format(tmp_path, dtgrams):
     first, second = (texts("en", [number], length=1_500) for number in (0, 1))
-    pairs = {f"{at}-{step}": (first[at], second[at - step]) for at in range(6) for step in (0, 1)}
-    rows = [{"id": name, "fandoms": ["a", "b"], "pair": [a.text, b.text]} for name, (a, b) in pairs.items()]
-    truth = [{"id": name, "same": a.author == b.author} for name, (a, b) in pairs.items()]
+    pairs = {}
+    for index, document in enumerate(first):
+        pairs[f"{index}-same"] = (document, second[index])
+        pairs[f"{index}-different"] = (document, second[index - 1])
+    rows = [
+        {"id": name, "fandoms": ["a", "b"], "pair": [left.text, right.text]} for name, (left, right) in pairs.items()
+    ]
+    truth = [{"id": name, "same": left.author == right.author} for name, (left, right) in pairs.items()]
     blank = {"id": "blank", "pair": ["Words.", ""]}
     write_files(tmp_path / "pan", {"pairs.jsonl": json_lines([*rows, blank]), "truth.jsonl": json_lines(truth)})
     background = write_table(tmp_path / "b.jsonl", texts("en", range(3), [f"other_{n}" for n in range(10)], 1_500))
     options = ("--method=impostors", "--background", background, "--out", tmp_path / "out")
     measures = json.loads(dtgrams("verify", tmp_path / "pan", *options).out)
     answers = [json.loads(line) for line in (tmp_path / "out/answers.jsonl").read_text().splitlines()]
-    assert [each["id"] for each in answers] == [*pairs, "blank"] and answers[-1]["value"] == 0.5
+    assert [answer["id"] for answer in answers] == [*pairs, "blank"]
+    assert answers[-1]["value"] == 0.5
     assert measures["auc"] > 0.8
     assert json.loads(dtgrams("score", tmp_path / "out", "--truth", tmp_path / "pan/truth.jsonl").out) == measures
 
@@ -190,7 +212,7 @@ def test_pan20s_measures_count_a_missing_answer_as_dont_know(tmp_path, dtgrams):
         {"id": name, "value": value} for name, value in zip("abdef", [1, 0.2, 0.5, 0.7, 0], strict=True)
     )
     write_files(tmp_path, {"truth.jsonl": truth, "answers.jsonl": answers})
-    found = json.loads(dtgrams("score", tmp_path / "answers.jsonl", "--truth", tmp_path / "truth.jsonl").out)
+    measures = json.loads(dtgrams("score", tmp_path / "answers.jsonl", "--truth", tmp_path / "truth.jsonl").out)
     expected = {"auc": 5.5 / 9, "c@1": (2 + 2 * 2 / 6) / 6, "f1": 0.5, "f0.5u": 1.25 / 3, "f0.5u_2020": 2.5 / 4.75}
     expected["overall_2020"] = sum(expected[name] for name in ("auc", "c@1", "f1", "f0.5u_2020")) / 4
-    assert {name: found[name] for name in expected} == pytest.approx(expected)
+    assert {name: measures[name] for name in expected} == pytest.approx(expected)

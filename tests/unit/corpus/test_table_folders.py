@@ -9,13 +9,15 @@ from dtgrams.corpus.files.inputs import find_inputs, parse_columns
 from dtgrams.errors import InputError, SettingsError
 from support import AUTHORS, comments, texts, write_dump, write_files, write_folders
 
-ROWS = pd.DataFrame({"author": each.author, "text": each.text, "month": "1"} for each in texts("en", range(2)))
+ROWS = pd.DataFrame(
+    {"author": document.author, "text": document.text, "month": "1"} for document in texts("en", range(2))
+)
 LOGS = {"Iceberg": "metadata/00001-a.metadata.json", "Hudi": ".hoodie/hoodie.properties"}
 
 
 @pytest.fixture
 def delta(tmp_path):
-    """Its first author was deleted, and is still in its files."""
+    """A Delta table whose first author was deleted, but whose older files still hold those rows."""
     write_deltalake(tmp_path / "in/table", ROWS, partition_by=["month"])
     DeltaTable(tmp_path / "in/table").delete(f"author = '{AUTHORS[0]}'")
     return tmp_path / "in/table"
@@ -25,7 +27,8 @@ def test_the_pipeline_takes_a_delta_folder_for_one_table_wherever_it_lies(delta)
     dump = write_dump(delta.parent / "RC_2020-01.zst", comments([0]))
     for given, paths in ((delta, []), (f"{delta}/", []), (delta.parent, [dump]), (f"{delta.parent}/*", [dump])):
         files, [table] = find_inputs(given)
-        assert ([file.path for file in files], table.kind, table.name) == (list(map(str, paths)), "delta", str(delta))
+        assert [file.path for file in files] == [str(path) for path in paths]
+        assert (table.kind, table.name) == ("delta", str(delta))
 
 
 def test_no_part_of_a_delta_table_is_read_by_itself(delta, tmp_path):
@@ -43,7 +46,8 @@ def test_the_commands_without_spark_refuse_a_delta_table(delta, tmp_path, dtgram
     unknown = write_files(tmp_path, {"letter.txt": ROWS.text[0]}) / "letter.txt"
     corpus = ("--known", delta, "--unknown", unknown) if command in ("attribute", "verify") else (delta,)
     result = dtgrams(command, *corpus, "--out", tmp_path / "out.csv")
-    assert (result.status, "a table in the Delta format" in result.err) == (1, True)
+    assert result.status == 1
+    assert "a table in the Delta format" in result.err
 
 
 @pytest.mark.parametrize("kind", LOGS)
@@ -72,7 +76,7 @@ def test_a_name_with_dots_is_a_table_unless_it_is_a_file_or_ends_like_one(tmp_pa
         find_inputs("table:a; DROP TABLE b")
 
 
-def test_columns_are_named_ours_first_and_only_for_tables(tmp_path):
+def test_the_columns_option_puts_the_standard_name_first_and_needs_a_table(tmp_path):
     assert parse_columns("text=content, author = user name") == {"text": "content", "author": "user name"}
     for wrong in ("content=text", "text", "text="):
         with pytest.raises(SettingsError):
