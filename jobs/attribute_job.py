@@ -1,4 +1,4 @@
-"""spark-submit jobs/attribute_job.py ARGUMENTS is `dtgrams attribute --spark ARGUMENTS`."""
+"""`spark-submit jobs/attribute_job.py ARGUMENTS` runs `dtgrams attribute --spark ARGUMENTS`."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""spark-submit jobs/compare_job.py ARGUMENTS is `dtgrams compare ARGUMENTS`."""
+"""`spark-submit jobs/compare_job.py ARGUMENTS` runs `dtgrams compare ARGUMENTS`."""
 
 import sys
 

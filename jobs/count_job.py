@@ -1,4 +1,4 @@
-"""spark-submit jobs/count_job.py ARGUMENTS is `dtgrams count ARGUMENTS`."""
+"""`spark-submit jobs/count_job.py ARGUMENTS` runs `dtgrams count ARGUMENTS`."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""spark-submit jobs/evaluate_job.py ARGUMENTS is `dtgrams evaluate ARGUMENTS`."""
+"""`spark-submit jobs/evaluate_job.py ARGUMENTS` runs `dtgrams evaluate ARGUMENTS`."""
 
 import sys
 

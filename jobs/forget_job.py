@@ -1,4 +1,4 @@
-"""spark-submit jobs/forget_job.py ARGUMENTS is `dtgrams forget ARGUMENTS`."""
+"""`spark-submit jobs/forget_job.py ARGUMENTS` runs `dtgrams forget ARGUMENTS`."""
 
 import sys
 

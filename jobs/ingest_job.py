@@ -1,4 +1,4 @@
-"""spark-submit jobs/ingest_job.py ARGUMENTS is `dtgrams ingest ARGUMENTS`."""
+"""`spark-submit jobs/ingest_job.py ARGUMENTS` runs `dtgrams ingest ARGUMENTS`."""
 
 import sys
 

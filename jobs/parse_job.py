@@ -1,4 +1,4 @@
-"""spark-submit jobs/parse_job.py ARGUMENTS is `dtgrams parse ARGUMENTS`."""
+"""`spark-submit jobs/parse_job.py ARGUMENTS` runs `dtgrams parse ARGUMENTS`."""
 
 import sys
 

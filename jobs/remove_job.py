@@ -1,4 +1,4 @@
-"""spark-submit jobs/remove_job.py ARGUMENTS is `dtgrams remove ARGUMENTS`."""
+"""`spark-submit jobs/remove_job.py ARGUMENTS` runs `dtgrams remove ARGUMENTS`."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""spark-submit jobs/report_job.py ARGUMENTS is `dtgrams report ARGUMENTS`."""
+"""`spark-submit jobs/report_job.py ARGUMENTS` runs `dtgrams report ARGUMENTS`."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""spark-submit jobs/run_job.py ARGUMENTS is `dtgrams run ARGUMENTS`."""
+"""`spark-submit jobs/run_job.py ARGUMENTS` runs `dtgrams run ARGUMENTS`."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""spark-submit jobs/select_job.py ARGUMENTS is `dtgrams select ARGUMENTS`."""
+"""`spark-submit jobs/select_job.py ARGUMENTS` runs `dtgrams select ARGUMENTS`."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""spark-submit jobs/translate_job.py ARGUMENTS is `dtgrams translate ARGUMENTS`."""
+"""`spark-submit jobs/translate_job.py ARGUMENTS` runs `dtgrams translate ARGUMENTS`."""
 
 import sys
 

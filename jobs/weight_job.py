@@ -1,4 +1,4 @@
-"""spark-submit jobs/weight_job.py ARGUMENTS is `dtgrams weight ARGUMENTS`."""
+"""`spark-submit jobs/weight_job.py ARGUMENTS` runs `dtgrams weight ARGUMENTS`."""
 
 import sys
 

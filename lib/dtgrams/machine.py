@@ -1,70 +1,119 @@
 """The memory and cores that this process may really use.
 
-psutil and `os.cpu_count` describe the host. A container, a systemd unit or a SLURM job is held to less by its control
-group, or by one above it.
+psutil and `os.cpu_count` describe the host. A container, a systemd unit or a SLURM job may be limited to less by its
+Linux control group (cgroup), or by a parent of that group.
 """
 
 import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
 GIB = 2**30
-CGROUP_MEMBERSHIP, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
-# For each version of cgroups: the limit, the usage, and the key in `memory.stat` of cached files that can be dropped.
-_MEMORY_FILES = (
-    ("memory.max", "memory.current", "inactive_file"),
-    ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
-)
+CGROUP_MEMBERSHIP = Path("/proc/self/cgroup")
+CGROUP_ROOT = Path("/sys/fs/cgroup")
+
+
+class _MemoryFiles(NamedTuple):
+    """Where one version of cgroups reports a group's memory."""
+
+    limit: str
+    usage: str
+    # The key in `memory.stat` of the file cache, which counts as used although the kernel can drop it.
+    file_cache_key: str
+
+
+class _MemoryLimit(NamedTuple):
+    allowed_bytes: int
+    used_bytes: int
+
+
+_CGROUP_2_MEMORY = _MemoryFiles("memory.max", "memory.current", "inactive_file")
+_CGROUP_1_MEMORY = _MemoryFiles("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file")
 
 
 def total_memory() -> int:
-    """In bytes."""
-    return min([psutil.virtual_memory().total, *(limit for limit, _ in _memory_limits())])
+    """Return the number of bytes that this process may use in all."""
+    allowed = [limit.allowed_bytes for limit in _memory_limits()]
+    return min([psutil.virtual_memory().total, *allowed])
 
 
 def available_memory() -> int:
-    """The bytes that are free just now."""
-    return min([psutil.virtual_memory().available, *(max(0, limit - used) for limit, used in _memory_limits())])
+    """Return the number of bytes that this process could still allocate at this moment."""
+    unused = [max(0, limit.allowed_bytes - limit.used_bytes) for limit in _memory_limits()]
+    return min([psutil.virtual_memory().available, *unused])
 
 
 def usable_cores() -> int:
-    """The cores that the process may run on, or fewer if it has a quota of processor time."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Return the number of cores that this process may run on, or fewer if it has a quota of processor time."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else (os.cpu_count() or 1)
     for group in _control_groups("cpu"):
-        quota = _words(group / "cpu.max") or _words(group / "cpu.cfs_quota_us") + _words(group / "cpu.cfs_period_us")
-        # No quota is written as `max` or as -1.
-        if len(quota) == 2 and quota[0].isdecimal():
-            cores = min(cores, math.ceil(int(quota[0]) / int(quota[1])))
+        quota = _quota_in_cores(group)
+        if quota is not None:
+            cores = min(cores, quota)
     return cores
 
 
-def _memory_limits() -> Iterator[tuple[int, int]]:
-    """Each limit that applies, with the bytes that count against it."""
+def _quota_in_cores(group: Path) -> int | None:
+    """Return a control group's quota of processor time, rounded up to whole cores, or None if it has no quota."""
+    quota_and_period = _read_words(group / "cpu.max")
+    if not quota_and_period:
+        # Version 1 of cgroups has a file for each of the two numbers.
+        quota_and_period = _read_words(group / "cpu.cfs_quota_us") + _read_words(group / "cpu.cfs_period_us")
+    if len(quota_and_period) != 2:
+        return None
+    quota, period = quota_and_period
+    # A group without a quota has `max` or -1 here.
+    if not quota.isdecimal():
+        return None
+    return math.ceil(int(quota) / int(period))
+
+
+def _memory_limits() -> Iterator[_MemoryLimit]:
+    """Yield the memory limit of each control group that has one and applies to this process."""
     for group in _control_groups("memory"):
-        for limit_file, usage_file, droppable in _MEMORY_FILES:
-            limit, usage = _words(group / limit_file), _words(group / usage_file)
+        for files in (_CGROUP_2_MEMORY, _CGROUP_1_MEMORY):
+            limit = _read_words(group / files.limit)
             if limit and limit[0].isdecimal():
-                words = _words(group / "memory.stat")
-                statistics = dict(zip(words[::2], words[1::2], strict=True))
-                used = int(usage[0]) if usage else 0
-                yield int(limit[0]), used - int(statistics.get(droppable, 0))
+                yield _MemoryLimit(int(limit[0]), _used_bytes(group, files))
+
+
+def _used_bytes(group: Path, files: _MemoryFiles) -> int:
+    """Return the memory that a control group uses, without the file cache that the kernel can drop."""
+    usage = _read_words(group / files.usage)
+    used_bytes = int(usage[0]) if usage else 0
+    # Each line of this file is a key and a number.
+    words = _read_words(group / "memory.stat")
+    statistics = dict(zip(words[::2], words[1::2], strict=True))
+    return used_bytes - int(statistics.get(files.file_cache_key, 0))
 
 
 def _control_groups(controller: str) -> Iterator[Path]:
-    """The folders of this process's group and of those above it. A container sees its own group as the root."""
-    lines = CGROUP_MEMBERSHIP.read_text().splitlines() if CGROUP_MEMBERSHIP.exists() else []
-    for line in lines:
-        _, controllers, name = line.split(":", 2)
-        # Version 2 has one tree for all controllers, and names none.
-        if not controllers or controller in controllers.split(","):
-            root, group = CGROUP_ROOT / controller if controllers else CGROUP_ROOT, Path(name.lstrip("/"))
-            yield from (root / folder for folder in (group, *group.parents))
+    """Yield the folder of this process's control group for `cpu` or `memory`, and the folders of its parents.
+
+    The root is included, because a container sees its group mounted there.
+    """
+    if not CGROUP_MEMBERSHIP.exists():
+        return
+    for line in CGROUP_MEMBERSHIP.read_text().splitlines():
+        _, controllers, group_name = line.split(":", 2)
+        if not controllers:
+            # Version 2 has one tree for all controllers, and names none.
+            root = CGROUP_ROOT
+        elif controller in controllers.split(","):
+            root = CGROUP_ROOT / controller
+        else:
+            continue
+        group = Path(group_name.lstrip("/"))
+        for folder in (group, *group.parents):
+            yield root / folder
 
 
-def _words(file: Path) -> list[str]:
+def _read_words(file: Path) -> list[str]:
+    """Return the file's content split at white space, or an empty list if the file cannot be read."""
     try:
         return file.read_text().split()
     except OSError:

@@ -1,4 +1,4 @@
-"""Writing result files."""
+"""Writing result files so that a failure leaves no half-written file, and no input is overwritten."""
 
 import csv
 import glob
@@ -12,48 +12,55 @@ from typing import IO
 
 from dtgrams.errors import DtgramsError, SettingsError
 
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
 
 def check_targets(*targets: str | None, inputs: Iterable[str | None] = ()) -> None:
-    """Refuse at once what could not be written after the work, or would replace an input or another target.
+    """Raise if an output file cannot be written, or would overwrite an input or another output.
 
-    An input may be a file, a folder or a glob.
+    Call this before long work, so that the user hears of the problem at once.
+
+    Args:
+        targets: The files to be written. None stands for an output that was not asked for.
+        inputs: The files, folders and globs that the command reads.
     """
-    given = [os.path.expanduser(path) for path in inputs if path]
-    read = [Path(match) for path in given for match in ([path] if os.path.exists(path) else glob.glob(path))]
-    paths = [Path(target) for target in targets if target]
-    for index, target in enumerate(paths):
-        is_stream = target.exists() and not target.is_file()
-        if not is_stream and any(_is_same_file(target, other) for other in paths[:index]):
-            raise SettingsError(f"{target} is named for two outputs, and one would be lost; name another file")
-        if target.is_file() and any(_is_or_holds(place, target) for place in read):
-            raise SettingsError(f"{target} is also an input, or lies within one, and would be lost; name another file")
+    input_paths = _existing_paths(inputs)
+    target_paths = [Path(target) for target in targets if target]
+    for index, target in enumerate(target_paths):
         if target.is_dir():
-            raise DtgramsError(f"{target} is a folder; name a file to write")
-        if not target.exists() or target.is_file():
-            folder = next(parent for parent in target.resolve().parents if parent.exists())
-            if not folder.is_dir() or not os.access(folder, os.W_OK):
-                raise DtgramsError(f"{target}: cannot write in {folder}")
+            raise _folder_error(target)
+        if _is_stream(target):
+            continue
+        if any(_is_same_file(target, earlier) for earlier in target_paths[:index]):
+            raise SettingsError(f"{target} is named for two outputs, and one would be lost; name another file")
+        if target.is_file() and any(_is_or_contains(input_path, target) for input_path in input_paths):
+            raise SettingsError(f"{target} is also an input, or lies within one, and would be lost; name another file")
+        nearest_parent = next(parent for parent in target.resolve().parents if parent.exists())
+        if not nearest_parent.is_dir() or not os.access(nearest_parent, os.W_OK):
+            raise DtgramsError(f"{target}: cannot write in {nearest_parent}")
 
 
 def is_folder(target: str) -> bool:
-    """Whether a target is meant as a folder: it is one, or it is new and has no suffix."""
+    """Return whether an output path means a folder: it is one, or it is new and ends in a slash or has no suffix."""
     path = Path(target)
-    return path.is_dir() or (not path.exists() and (not path.suffix or target.endswith("/")))
+    if path.exists():
+        return path.is_dir()
+    return not path.suffix or target.endswith("/")
 
 
 def draft_of(target: Path) -> Path:
-    """Where `replacing` has this process write first."""
+    """Return the path of the hidden file in which this process drafts `target`. See `writing_atomically`."""
     target = target.resolve()
     return target.with_name(f".{target.name}.{os.getpid()}.draft")
 
 
 @contextmanager
-def replacing(target: Path) -> Iterator[Path]:
-    """A path to write to, which takes the target's place only if all goes well."""
+def writing_atomically(target: Path) -> Iterator[Path]:
+    """Yield a temporary path to write to, and rename that file to `target` if the block raises no error."""
     if target.is_dir():
-        raise DtgramsError(f"{target} is a folder; name a file to write")
-    if target.exists() and not target.is_file():
-        # A pipe or a device such as /dev/stdout must stay what it is.
+        raise _folder_error(target)
+    if _is_stream(target):
+        # Renaming would put a plain file in the place of the pipe or device.
         yield target
         return
     target = target.resolve()
@@ -68,41 +75,82 @@ def replacing(target: Path) -> Iterator[Path]:
 
 @contextmanager
 def text_output(target: str) -> Iterator[IO[str]]:
-    with replacing(Path(target)) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    """Open a UTF-8 file for writing. It replaces `target` only if the block raises no error."""
+    with writing_atomically(Path(target)) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         yield file
 
 
 def write_csv(file: IO[str], header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write a table as CSV, escaping the cells that a spreadsheet would run as formulas."""
     writer = csv.writer(file)
-    writer.writerow(map(_as_text, header))
-    writer.writerows(map(_as_text, row) for row in rows)
+    writer.writerow([_escape_formula(name) for name in header])
+    for row in rows:
+        writer.writerow([_escape_formula(cell) for cell in row])
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    """A table of results, with six significant digits, and a blank for what is missing."""
+    """Return a table as CSV, with floats rounded to six significant digits, and an empty cell for None or NaN."""
     file = io.StringIO(newline="")
-    write_csv(file, header, (map(_rounded, row) for row in rows))
+    rounded_rows = ([_round_if_float(cell) for cell in row] for row in rows)
+    write_csv(file, header, rounded_rows)
     return file.getvalue()
 
 
+def _existing_paths(inputs: Iterable[str | None]) -> list[Path]:
+    """Return the files and folders that the inputs name. An input that does not exist is read as a glob."""
+    paths = []
+    for name in inputs:
+        if not name:
+            continue
+        expanded = os.path.expanduser(name)
+        matches = [expanded] if os.path.exists(expanded) else glob.glob(expanded)
+        paths += [Path(match) for match in matches]
+    return paths
+
+
+def _folder_error(target: Path) -> DtgramsError:
+    return DtgramsError(f"{target} is a folder; name a file to write")
+
+
+def _is_stream(path: Path) -> bool:
+    """Return whether the path is a pipe or a device, such as /dev/stdout."""
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
 def _is_same_file(first: Path, second: Path) -> bool:
-    return first.samefile(second) if first.exists() and second.exists() else first.resolve() == second.resolve()
+    if first.exists() and second.exists():
+        return first.samefile(second)
+    return first.resolve() == second.resolve()
 
 
-def _is_or_holds(place: Path, file: Path) -> bool:
-    """A corpus may reach its files through links."""
-    if not place.is_dir():
-        return place.samefile(file)
-    if file.resolve().is_relative_to(place.resolve()):
+def _is_or_contains(input_path: Path, file: Path) -> bool:
+    """Return whether `input_path` is the file, or is a folder from which the file can be reached."""
+    if not input_path.is_dir():
+        return input_path.samefile(file)
+    if file.resolve().is_relative_to(input_path.resolve()):
         return True
-    below = (Path(folder, name) for folder, _, names in os.walk(place, followlinks=True) for name in names)
-    return any(other.exists() and other.samefile(file) for other in below)
+    # A corpus folder may hold links to files that lie elsewhere.
+    for folder, _, names in os.walk(input_path, followlinks=True):
+        for name in names:
+            entry = Path(folder, name)
+            if entry.exists() and entry.samefile(file):
+                return True
+    return False
 
 
-def _rounded(cell: object) -> object:
-    return cell if not isinstance(cell, float) else None if math.isnan(cell) else float(f"{cell:.6g}")
+def _round_if_float(cell: object) -> object:
+    if not isinstance(cell, float):
+        return cell
+    if math.isnan(cell):
+        return None
+    return float(f"{cell:.6g}")
 
 
-def _as_text(cell: object) -> object:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+def _escape_formula(cell: object) -> object:
+    """Put an apostrophe before a text that starts like a formula, so that a spreadsheet does not run it."""
+    if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS):
+        return f"'{cell}"
+    return cell
+
+
+replacing = writing_atomically  # TEMPORARY

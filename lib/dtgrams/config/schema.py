@@ -1,0 +1,235 @@
+"""Every setting of the pipeline, with its type, range and default. docs/settings.md says what each one means.
+
+There is one class for each section of the TOML file. A lake is the set of tables and files that the pipeline writes. A
+domain is a language or a subreddit, and a pair is two domains in which the same authors write. A gram is a counted
+pattern of characters, words or tags, and a feature is a kind of gram. The grid is the set of methods, features and
+parameters that the pipeline evaluates.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Annotated, Any, Literal, NamedTuple
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from dtgrams.corpus.reddit.comments import Filters
+from dtgrams.features.names import RECIPE
+from dtgrams.methods.catalog import METHODS, Method, method_named
+from dtgrams.translation import OPUS
+
+PositiveInt = Annotated[int, Meta(ge=1)]
+NonNegativeInt = Annotated[int, Meta(ge=0)]
+Strings = tuple[str, ...]
+
+# DT-grams are patterns of part-of-speech tags in a dependency tree.
+_DEFAULT_DT_GRAMS = ("pq-2-3-upos", "pq-2-2-upos", "inv-2-3-upos", "anc-3-upos")
+
+
+class BotSettings(Struct, frozen=True):
+    """More accounts to leave out as bots, and accounts that are never taken for bots."""
+
+    add: Strings = ()
+    exempt: Strings = ()
+
+
+class SelectSettings(Struct, frozen=True):
+    """Which authors and documents qualify for a pair."""
+
+    domain: Literal["language", "subreddit"] = "language"
+    language: str = "en"
+    min_chars: PositiveInt = 3_000
+    min_documents: PositiveInt = 20
+    min_authors: Annotated[int, Meta(ge=2)] = 10
+    max_documents: PositiveInt = 100
+    background: NonNegativeInt = 200
+    join_short: bool = False
+
+
+class TranslateSettings(Struct, frozen=True):
+    """Which sides of which pairs are machine-translated, and by what."""
+
+    directions: Strings = ()
+    translator: Literal["local", "deepl"] = "local"
+    model: str = OPUS
+
+
+class ParseSettings(Struct, frozen=True):
+    """Whether all selected documents are parsed or only those that are evaluated, and how often parses are saved."""
+
+    all: bool = False
+    chars_per_commit: PositiveInt = 2_000_000
+
+
+class StoreSettings(Struct, frozen=True):
+    """The features that the tables `gram_counts`, `idf` and `tfidf` hold."""
+
+    features: Strings = _DEFAULT_DT_GRAMS
+
+
+class WeightSettings(Struct, frozen=True):
+    """Whether TF-IDF takes its document frequencies from a pair's training domain or from both of its domains."""
+
+    idf: Literal["training", "both"] = "training"
+
+
+class EvaluateSettings(Struct, frozen=True):
+    """The methods to evaluate, and the number and size of the draws, which are random samples of authors and texts."""
+
+    authors: Annotated[int, Meta(ge=2)] = 10
+    documents: PositiveInt = 10
+    draws: PositiveInt = 10
+    methods: Strings = ("auto",)
+    recipe: str = RECIPE
+    candidates: tuple[Annotated[int, Meta(ge=2, le=5_000)], ...] = (10, 100, 1_000)
+    known: Annotated[tuple[PositiveInt, ...], Meta(min_length=1, max_length=10)] = (1, 2, 5, 10, 20)
+
+
+class SvmSettings(Struct, frozen=True):
+    """The values of the support vector machine's regularisation parameter C in the grid."""
+
+    c: tuple[Annotated[float, Meta(gt=0, le=1e6)], ...] = (1.0,)
+
+
+class XgboostSettings(Struct, frozen=True):
+    """The grid of gradient-boosted trees."""
+
+    features: Strings = ()
+
+
+class Doc2VecSettings(Struct, frozen=True):
+    """The grid of Doc2Vec embeddings."""
+
+    features: Strings = ()
+    dimensions: tuple[PositiveInt, ...] = (100,)
+
+
+class CnnSettings(Struct, frozen=True):
+    """The grid of convolutional networks."""
+
+    features: Strings = ()
+    batch_sizes: tuple[PositiveInt, ...] = (10,)
+    epochs: PositiveInt = 10
+
+
+class IsgSettings(Struct, frozen=True):
+    """The grid of integrated syntactic graphs, with one graph for each author (`profile`) or text (`instance`)."""
+
+    feature_sets: Strings = ()
+    by: tuple[Literal["profile", "instance"], ...] = ("profile",)
+
+
+class ReportSettings(Struct, frozen=True):
+    """Whether the report shows user names, quotes sentences, and says that its texts are synthetic."""
+
+    names: bool = False
+    examples: bool = False
+    synthetic: bool = False
+
+
+class MaintenanceSettings(Struct, frozen=True):
+    """How often tables are compacted, and how long their old versions and their unused rows are kept."""
+
+    every_days: NonNegativeInt = 7
+    keep_versions_days: NonNegativeInt = 7
+    keep_spare_days: NonNegativeInt = 90
+
+
+class SparkSettings(Struct, frozen=True):
+    """Where the command line gets Spark's jars, and the configuration that it starts Spark with."""
+
+    jars: str = ""
+    repository: str = ""
+    conf: dict[str, str | int | float | bool] = {}
+
+
+class MethodConfiguration(NamedTuple):
+    """An attribution method with the feature and the parameters that it is evaluated with."""
+
+    method: Method
+    feature: str
+    params: dict[str, Any]
+
+
+class Settings(Struct, frozen=True):
+    """All settings of the pipeline. Make one with `load_settings`, which checks and normalises the values."""
+
+    parser: Literal["stanza", "spark-nlp"] = "stanza"
+    models: str = "auto"
+    pairs: Strings = ()
+    features: Strings = (*_DEFAULT_DT_GRAMS, "char-3", "word-1", "upos-3")
+    seed: int = 0
+    ingest: Filters = field(default_factory=Filters)
+    bots: BotSettings = BotSettings()
+    select: SelectSettings = SelectSettings()
+    translate: TranslateSettings = TranslateSettings()
+    parse: ParseSettings = ParseSettings()
+    store: StoreSettings = StoreSettings()
+    weight: WeightSettings = WeightSettings()
+    evaluate: EvaluateSettings = EvaluateSettings()
+    svm: SvmSettings = SvmSettings()
+    xgboost: XgboostSettings = XgboostSettings()
+    doc2vec: Doc2VecSettings = Doc2VecSettings()
+    cnn: CnnSettings = CnnSettings()
+    isg: IsgSettings = IsgSettings()
+    report: ReportSettings = ReportSettings()
+    maintenance: MaintenanceSettings = MaintenanceSettings()
+    spark: SparkSettings = SparkSettings()
+
+    @property
+    def counted(self) -> list[str]:
+        """The sorted names of the features whose grams the evaluation counts and weights."""
+        # LIFE is a vector of statistics of a text, and has no grams to count.
+        features = set(self.features) - {"life"}
+        for method, feature, _ in self.configurations():
+            if method.needs_counts(feature):
+                features.add(feature)
+        return sorted(features)
+
+    def configurations(self, across_languages: bool = True) -> list[MethodConfiguration]:
+        """Return what to evaluate, without duplicates: `evaluate.methods` with their defaults, and then the grid.
+
+        Args:
+            across_languages: Whether the pair has two languages, which decides what the method `auto` stands for.
+        """
+        configurations = []
+        for name in self.evaluate.methods:
+            method = method_named(name, across_languages)
+            configurations.append(MethodConfiguration(method, method.feature or method.name, dict(method.params)))
+        for method in METHODS:
+            for feature, params in method.grid(self):
+                configurations.append(MethodConfiguration(method, feature, params))
+
+        distinct = {}
+        for configuration in configurations:
+            key = (configuration.method.name, configuration.feature, str(configuration.params))
+            distinct[key] = configuration
+        return list(distinct.values())
+
+    def public(self) -> dict[str, Any]:
+        """Return the settings that a lake and its reports may record, as a dict of sections.
+
+        The section `spark` is left out, because it may hold credentials.
+        """
+        return {key: value for key, value in msgspec.to_builtins(self).items() if key != "spark"}
+
+    def named(self, names: Iterable[str]) -> dict[str, Any]:
+        """Return the values of the named settings, keyed by full names such as `select.min_chars`.
+
+        The name of a section, such as `select`, stands for all settings in that section.
+        """
+        wanted = set(names)
+        values = {}
+        for key, value in flatten_sections(self.public()):
+            section = key.partition(".")[0]
+            if key in wanted or section in wanted:
+                values[key] = value
+        return values
+
+
+def flatten_sections(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each value of a nested mapping with its dotted key, such as `("select.min_chars", 3000)`."""
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from flatten_sections(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
