@@ -1,7 +1,7 @@
-"""Private temporary folders. Spark's shuffle files and its log hold names and texts.
+"""Scratch folders: temporary folders that only their user can read, since Spark's files hold user names and texts.
 
-A process holds a file lock in each of its folders, and removes them when it ends. The system releases the lock of a
-process that was killed, which is how a later one knows that the folder is abandoned.
+A process holds a file lock in each of its scratch folders, and removes them when it ends. If the process is killed,
+the operating system releases the lock, which tells a later process that the folder is abandoned.
 """
 
 import atexit
@@ -11,79 +11,107 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import BaseFileLock, FileLock
 
 PREFIX = "dtgrams-scratch-"
-_LOCK, _DRAFTS = "owner.lock", "drafts.txt"
-# This process's folders, by the folder that each lies in.
-_own: dict[str, tuple[Path, BaseFileLock]] = {}
+_LOCK_FILE = "owner.lock"
+# Lists half-written files elsewhere, which are deleted together with the scratch folder.
+_DRAFT_LIST_FILE = "drafts.txt"
+# A new folder has no lock file for a moment, so a folder without one counts as abandoned only after this long.
+_MAX_SECONDS_WITHOUT_LOCK = 60
+
+
+class _LockedFolder(NamedTuple):
+    path: Path
+    lock: BaseFileLock
+
+
+# The scratch folders of this process.
+_folders_by_parent: dict[str, _LockedFolder] = {}
 
 
 def scratch_folder(parent: str | None = None) -> Path:
-    """This process's folder within `parent`, or within the system's temporary folder. Only its user can read it."""
+    """Return this process's scratch folder within `parent`, which is by default the system's temporary folder.
+
+    The first call for a parent creates the folder, and removes the abandoned scratch folders beside it.
+    """
     parent = str(Path(parent or tempfile.gettempdir()).absolute())
-    if parent not in _own:
+    if parent not in _folders_by_parent:
         Path(parent).mkdir(parents=True, exist_ok=True)
         clear_abandoned([parent])
         folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent))
-        lock = FileLock(folder / _LOCK, thread_local=False)
+        lock = FileLock(folder / _LOCK_FILE, thread_local=False)
         lock.acquire()
-        _own[parent] = folder, lock
-    return _own[parent][0]
+        _folders_by_parent[parent] = _LockedFolder(folder, lock)
+    return _folders_by_parent[parent].path
 
 
 def parents_in_use() -> list[str]:
-    return sorted(_own)
+    """Return the folders in which this process has made a scratch folder."""
+    return sorted(_folders_by_parent)
 
 
 def remove_if_killed(draft: Path) -> None:
-    """Have a half-written file elsewhere cleared away together with this process's folder."""
-    with (scratch_folder() / _DRAFTS).open("a", encoding="utf-8") as file:
+    """Register a half-written `.draft` file, so that it is deleted together with this process's scratch folder."""
+    with (scratch_folder() / _DRAFT_LIST_FILE).open("a", encoding="utf-8") as file:
         print(draft, file=file)
 
 
-def leave_behind(file: Path) -> Path:
-    """A copy that outlasts this process, until the next one clears it away."""
+def copy_to_outlast_process(file: Path) -> Path:
+    """Copy a file to a scratch folder that nobody holds, and return the path of the copy.
+
+    The copy outlasts this process, so that the user can read it. The next process removes the folder as abandoned.
+    """
     folder = Path(tempfile.mkdtemp(prefix=PREFIX))
-    (folder / _LOCK).touch()
+    (folder / _LOCK_FILE).touch()
     return Path(shutil.copy(file, folder))
 
 
 def clear_abandoned(parents: Iterable[str]) -> list[Path]:
-    """Remove the folders of processes that have ended. Gives those that could not be removed."""
-    remaining = []
-    for folder in (folder for parent in parents for folder in Path(parent).glob(f"{PREFIX}*")):
-        # Another user's folder cannot be entered, and the lock of a running process cannot be had.
-        with suppress(OSError):
-            # A new folder has no lock for a moment.
-            if (folder / _LOCK).exists() or time.time() - folder.stat().st_mtime > 60:
-                with FileLock(folder / _LOCK, timeout=0):
-                    _remove(folder)
+    """Remove the abandoned scratch folders within `parents`, and return any that could not be removed."""
+    not_removed = []
+    for parent in parents:
+        for folder in Path(parent).glob(f"{PREFIX}*"):
+            # An OSError means that the folder is another user's, or that a running process holds its lock.
+            with suppress(OSError):
+                if _is_being_created(folder):
+                    continue
+                with FileLock(folder / _LOCK_FILE, timeout=0):
+                    _remove_folder(folder)
                 if folder.exists():
-                    remaining.append(folder)
-    return remaining
+                    not_removed.append(folder)
+    return not_removed
 
 
 @atexit.register
-def clear_own() -> None:
-    while _own:
-        folder, lock = _own.popitem()[1]
-        _remove(folder)
-        lock.release()
+def clear_this_process() -> None:
+    """Remove all scratch folders of this process."""
+    while _folders_by_parent:
+        _, folder = _folders_by_parent.popitem()
+        _remove_folder(folder.path)
+        folder.lock.release()
 
 
-def _remove(folder: Path) -> None:
-    """The lock file goes last, so that a folder whose removal is cut short is still taken for abandoned."""
+def _is_being_created(folder: Path) -> bool:
+    if (folder / _LOCK_FILE).exists():
+        return False
+    return time.time() - folder.stat().st_mtime <= _MAX_SECONDS_WITHOUT_LOCK
+
+
+def _remove_folder(folder: Path) -> None:
+    """Delete a scratch folder and the drafts that it lists, as far as that is possible."""
     with suppress(OSError):
-        for draft in (folder / _DRAFTS).read_text(encoding="utf-8").splitlines():
+        for draft in (folder / _DRAFT_LIST_FILE).read_text(encoding="utf-8").splitlines():
             if draft.endswith(".draft"):
                 Path(draft).unlink(missing_ok=True)
     with suppress(OSError):
         for entry in folder.iterdir():
             if entry.is_dir():
                 shutil.rmtree(entry, ignore_errors=True)
-            elif entry.name != _LOCK:
+            elif entry.name != _LOCK_FILE:
                 entry.unlink()
-        if [entry.name for entry in folder.iterdir()] == [_LOCK]:
+        # The lock file goes last, so that the folder still counts as abandoned if its removal is cut short.
+        if [entry.name for entry in folder.iterdir()] == [_LOCK_FILE]:
             shutil.rmtree(folder)

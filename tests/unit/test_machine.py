@@ -1,17 +1,18 @@
-"""Limits as the kernel shows them in a container, a systemd unit and a SLURM job."""
+"""Limits on memory and cores, as Linux control groups show them in a container, a systemd unit and a SLURM job."""
 
 from types import SimpleNamespace
 
 import pytest
 
 from dtgrams import machine
-from dtgrams.cli.session import DRIVER_BYTES, WORKER_BYTES, laptop_sizes
+from dtgrams.cli.spark_conf import DRIVER_BYTES, WORKER_BYTES, laptop_sizes
 from dtgrams.machine import GIB
 from dtgrams.stages.ingest.planning import Round, helpers_here
 from dtgrams.syntax import stanza_parser
 from dtgrams.syntax.models import Models
 from support import write_files
 
+# Each case has the content of /proc/self/cgroup, and the files under /sys/fs/cgroup.
 GROUPS = {
     "a container with cgroups 2": (
         "0::/",
@@ -47,7 +48,7 @@ GROUPS = {
 
 @pytest.fixture
 def confine(tmp_path, monkeypatch):
-    """On a host with 256 GiB and 64 cores."""
+    """Simulate a host with 256 GiB and 64 cores, and return a function that puts this process in a control group."""
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=256 * GIB, available=200 * GIB))
     monkeypatch.setattr("os.sched_getaffinity", lambda pid: set(range(64)), raising=False)
     monkeypatch.setattr(machine, "CGROUP_MEMBERSHIP", tmp_path / "membership")
@@ -66,7 +67,8 @@ def test_a_control_group_limits_memory_and_cores(confine, name):
 def test_the_heap_and_the_workers_fit_together(confine, gib):
     confine("0::/", {"memory.max": str(gib * GIB)})
     heap, tasks = laptop_sizes()
-    assert heap + DRIVER_BYTES + tasks * WORKER_BYTES <= gib * GIB < heap + DRIVER_BYTES + (tasks + 1) * WORKER_BYTES
+    unused_bytes = gib * GIB - heap - DRIVER_BYTES - tasks * WORKER_BYTES
+    assert 0 <= unused_bytes < WORKER_BYTES
 
 
 def test_helpers_keep_to_the_cores_and_memory_of_the_container(confine):
@@ -81,9 +83,13 @@ def test_helpers_keep_to_the_cores_and_memory_of_the_container(confine):
 def test_a_worker_unloads_the_language_that_it_used_least_recently(confine, monkeypatch):
     monkeypatch.setattr(stanza_parser, "_loaded", {})
     compact = Models.named("compact")
-    sizes = {code: 2 * sum(file.stat().st_size for file in compact.files(code)) for code in ("en", "de", "nl")}
-    confine("0::/", {"memory.max": str(4 * 64 * (sum(sizes.values()) - 1))})
-    english, german = (stanza_parser.load_parser(compact, code) for code in ("en", "de"))
+    # A worker takes a loaded language to need twice the size of its files, and allows its languages a quarter of one
+    # core's share of the memory. The limit is just too low for all three.
+    files = [file for language in ("en", "de", "nl") for file in compact.files(language)]
+    loaded_bytes = 2 * sum(file.stat().st_size for file in files)
+    confine("0::/", {"memory.max": str(4 * 64 * (loaded_bytes - 1))})
+    english = stanza_parser.load_parser(compact, "en")
+    german = stanza_parser.load_parser(compact, "de")
     assert stanza_parser.load_parser(compact, "en") is english
     stanza_parser.load_parser(compact, "nl")
     assert stanza_parser.load_parser(compact, "en") is english

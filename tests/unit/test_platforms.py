@@ -9,7 +9,7 @@ import pyspark
 import pytest
 
 import dtgrams as package
-from dtgrams.cli.session import _cause
+from dtgrams.cli.session import _explain_failure
 from dtgrams.corpus.files import locations
 from dtgrams.corpus.files.locations import full_path, spark_urls
 from dtgrams.errors import DtgramsError
@@ -47,24 +47,30 @@ def test_a_delta_for_another_spark_is_refused(spark, delta):
         delta_coordinate(spark, delta, "2.13")
 
 
-def test_no_code_uses_what_spark_3_5_or_serverless_compute_lacks():
+def unportable_names(file):
+    """Yield the Spark attributes in a Python file that Spark 3.5 or Databricks' serverless compute lacks."""
     lacking = {"toArrow", "applyInArrow", "rdd", "sparkContext", "_jvm", "persist", "localCheckpoint", "addArtifact"}
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.Attribute) and node.attr in lacking:
+            yield node.attr
+        # A DataFrame's `cache()` has no arguments, unlike `functools.cache(function)`.
+        elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "cache" and not node.args:
+            yield "cache"
+
+
+def test_no_code_uses_what_spark_3_5_or_serverless_compute_lacks():
     files = [file for folder in ("lib", "jobs", "notebooks") for file in (ROOT / folder).rglob("*.py")]
-    used = {
-        (file.name, node.func.attr if isinstance(node, ast.Call) else node.attr)
-        for file in files
-        for node in ast.walk(ast.parse(file.read_text()))
-        if (isinstance(node, ast.Attribute) and node.attr in lacking)
-        or (isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "cache" and not node.args)
-    }
+    used = {(file.name, name) for file in files for name in unportable_names(file)}
     # Spark NLP needs a classic session in any case.
+    for_spark_nlp = {("jvm.py", "_jvm"), ("jvm.py", "sparkContext")}
     # A job without a lake sends its models with `addArtifact` over Spark Connect, and otherwise through the context.
     sending_models = {("models.py", "addArtifact"), ("models.py", "sparkContext")}
-    assert used == {("jvm.py", "_jvm"), ("jvm.py", "sparkContext"), *sending_models}
+    assert used == for_spark_nlp | sending_models
 
 
 def test_attribution_by_delta_and_a_spark_driver_import_no_pytorch(tmp_path):
-    known, unknown = (write_folders(tmp_path / str(own[0]), texts("en", own)) for own in ([0, 1, 2], [3]))
+    known = write_folders(tmp_path / "known", texts("en", [0, 1, 2]))
+    unknown = write_folders(tmp_path / "unknown", texts("en", [3]))
     command = ["attribute", "--method=delta", f"--known={known}", f"--unknown={unknown}", f"--out={tmp_path}/a.csv"]
     script = (
         f"import sys, dtgrams.cli.lake, dtgrams.stages; dtgrams.stages.pipeline(); dtgrams.cli.main({command}); "
@@ -107,7 +113,7 @@ def test_on_databricks_python_and_spark_mean_the_same_place(tmp_path, monkeypatc
 @pytest.mark.parametrize("code", ["UDF_PYSPARK_ERROR.OOM", "UDF_PYSPARK_USER_CODE_ERROR.MEMORY_LIMIT"])
 def test_a_task_beyond_the_memory_of_serverless_compute_is_explained(code, tmp_path):
     error = RuntimeError(f"org.apache.spark.SparkRuntimeException: [{code}] Execution of function parse failed.")
-    assert "memory that shared or serverless compute allows" in _cause(error, tmp_path / "log")
+    assert "memory that shared or serverless compute allows" in _explain_failure(error, tmp_path / "log")
 
 
 def test_a_store_without_its_library_names_the_extra(monkeypatch, dtgrams):

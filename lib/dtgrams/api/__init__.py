@@ -1,1 +1,1 @@
-"""What users call. The command line parses arguments, calls these and prints."""
+"""The functions that users call. The command line only parses arguments, calls these functions and prints."""

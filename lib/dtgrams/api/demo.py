@@ -1,4 +1,4 @@
-"""The demo's lake, for notebooks and first tries."""
+"""A small lake that the pipeline builds from synthetic comments, for notebooks and first experiments."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from dtgrams.api.pipeline import run_pipeline
 from dtgrams.config import load_settings
 from dtgrams.corpus.synthetic.dump import write_dump
 
-# Those of conf/demo.toml, which is not in the wheel.
+# The same settings as in conf/demo.toml, which is not part of the installed package.
 DEMO_SETTINGS = (
     "models=compact",
     "features=pq-2-3-upos,inv-2-2-upos,anc-3-dep,sib-2-both,char-3,word-1,upos-2",
@@ -22,17 +22,25 @@ DEMO_SETTINGS = (
 
 
 def demo_lake(spark: SparkSession, folder: str | None = None, until: str = "report") -> Lake:
-    """Build the lake of `make demo` from synthetic comments, or open it if it is built.
+    """Run the pipeline on synthetic Reddit comments, as `make demo` does. A later call does only what is left.
+
+    The comments are by 15 made-up writers who have the same habits in English and German. Nothing is downloaded.
 
     Args:
         spark: A session with Delta Lake.
-        folder: Where to put the dumps and the lake; by default the user's cache folder. On a cluster of several
-            machines, name one that they all share, such as a Databricks volume.
+        folder: Where to make the subfolder `dtgrams-demo`, with the dumps and the lake. By default, the user's cache
+            folder. On a cluster of several machines, name a folder that they all share, such as a Databricks volume.
         until: The last stage to run.
 
-    Example:
-        demo_lake(spark, until="weight").read("tfidf").show()
+    Returns:
+        The lake, which is the set of Delta tables and files that the pipeline has written.
+
+    Examples:
+        >>> lake = dtgrams.demo_lake(spark, "demo", until="ingest")
+        >>> lake.read("comments").where("author LIKE 'writer%'").select("author").distinct().count()
+        15
     """
     root = Path(folder or platformdirs.user_cache_path("dtgrams")) / "dtgrams-demo"
     write_dump(root / "dumps")
-    return run_pipeline(spark, root / "dumps", str(root / "lake"), load_settings(None, DEMO_SETTINGS), until=until)
+    settings = load_settings(assignments=DEMO_SETTINGS)
+    return run_pipeline(spark, root / "dumps", str(root / "lake"), settings, until=until)

@@ -1,21 +1,22 @@
-"""Opening a lake, and reading it."""
+"""Opening and reading a lake, which is the set of Delta tables and files that the pipeline writes."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 from pyspark.sql import DataFrame, SparkSession
 
 from dtgrams.api.summary import store_summary
 from dtgrams.config import Settings
-from dtgrams.engine import runner
 from dtgrams.engine.ledger import Ledger
+from dtgrams.engine.migration import migrate
 from dtgrams.engine.run import Run
-from dtgrams.engine.settings import replaced_settings, stored_settings
+from dtgrams.engine.settings import resolve_settings, stored_settings
 from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.lake import export
 from dtgrams.lake.files.folder import folder_of
 from dtgrams.lake.files.lock import Lock
 from dtgrams.lake.gram_tables import GRAM_TABLES, read_features
+from dtgrams.lake.migrations.engine_upgrade import upgrade_if_needed
 from dtgrams.lake.session import with_our_settings
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
@@ -24,28 +25,46 @@ from dtgrams.stages import pipeline
 
 
 class Lake:
-    """A lake, for reading. One of format 1 is migrated first.
+    """Read access to a lake, which is the set of Delta tables and files that the pipeline writes.
+
+    A lake whose format is too old to be read as it is gets migrated first, which needs the right to write to it.
 
     Args:
         spark: A session with Delta Lake.
-        location: A folder or URI; with `folder`, `catalog.schema`.
-        folder: Where a lake in a catalog keeps its files.
+        location: The lake's folder or URI. If `folder` is given, this is a `catalog.schema`.
+        folder: Where a lake in a catalog keeps its files, such as its reports, models and logs.
 
-    Example:
-        lake = Lake(spark, "/data/lake")
-        lake.read("scores").groupBy("feature").avg("f1_macro").show()
+    Attributes:
+        spark: The session.
+        folder: The lake's files. For example, `folder.read("report/index.html")` returns the report.
+
+    Examples:
+        >>> lake = dtgrams.Lake(spark, "lake")
+        >>> lake.read("documents").groupBy("language").count().orderBy("language").collect()
+        [Row(language='de', count=24), Row(language='en', count=25)]
     """
 
     def __init__(self, spark: SparkSession, location: str, folder: str | None = None) -> None:
-        with opened(spark, str(location), folder) as self.store:
-            self.spark, self.folder = spark, self.store.folder
+        with open_store(spark, str(location), folder) as store:
+            self.spark = spark
+            self.store = store
+            self.folder = store.folder
 
     def read(self, table: str, feature: str | Sequence[str] = ()) -> DataFrame:
-        """A table's rows that are in use, with the columns in docs/lake.md. One that was never written is empty.
+        """Read one of the lake's tables.
 
         Args:
-            table: The table's name.
-            feature: For `gram_counts`, `idf` and `tfidf`, one feature or several. It is an error if one is not stored.
+            table: The table's name, such as `documents` or `scores`. The manual's page on the lake lists the tables and
+                their columns.
+            feature: For `gram_counts`, `idf` and `tfidf`, one feature to read or several, such as `anc-3-upos`. By
+                default, all stored features.
+
+        Returns:
+            The table's rows, without those that are retired because the settings no longer ask for them. A table that
+            was never written is empty.
+
+        Raises:
+            DtgramsError: If there is no such table, or a feature is not stored.
         """
         features = [feature] if isinstance(feature, str) else list(feature)
         if table not in BY_NAME:
@@ -60,14 +79,27 @@ class Lake:
 
 
 def readable_counts(lake: Lake, features: Sequence[str]) -> DataFrame:
-    """Gram counts with the grams as text: (id, author, language, feature, gram, gram_id, count).
+    """Count the grams of any features in a lake's parsed documents, with each gram as text.
+
+    A gram is a pattern of characters, words or tags, such as `VERB NOUN`, and a feature is a kind of gram. The counts
+    are made from the stored parses, so the lake need not have stored these features. Background documents are left out.
 
     Args:
         lake: A lake that has parses.
-        features: Any features, whether the lake has counted them or not.
+        features: The names of the features, such as `anc-2-upos` or `char-3`.
 
-    Example:
-        readable_counts(lake, ["anc-2-upos"]).groupBy("gram").sum("count").show()
+    Returns:
+        A row for each document and gram, with the columns `id`, `author`, `language`, `feature`, `gram`, `gram_id` and
+        `count`.
+
+    Examples:
+        Count the documents that have a noun:
+
+        >>> counts = dtgrams.readable_counts(dtgrams.Lake(spark, "lake"), ["upos-1"])
+        >>> counts.columns
+        ['id', 'author', 'language', 'feature', 'gram', 'gram_id', 'count']
+        >>> counts.where("gram = 'NOUN'").count()
+        48
     """
     return export.readable_counts(lake.store, features)
 
@@ -75,36 +107,47 @@ def readable_counts(lake: Lake, features: Sequence[str]) -> DataFrame:
 def lake_settings(
     lake: str, config: str | None = None, assignments: Iterable[str] = (), folder: str | None = None
 ) -> Settings:
-    """The settings that `dtgrams run` would use.
+    """Return the settings that a `dtgrams` command would use on a lake. This starts no Spark session.
 
     Args:
-        lake, folder: As for `Lake`. The lake need not exist yet.
-        config: A TOML file, which takes the place of the lake's stored settings. Its parser and models stay unless
-            the file names others.
-        assignments: Changes such as `evaluate.draws=20`.
+        lake: The lake's folder or URI. If `folder` is given, this is a `catalog.schema`. The lake need not exist yet.
+        config: A TOML file, as for `--config`. It takes the place of the lake's stored settings, so what it does not
+            name has its default. The lake keeps its `parser` and `models` unless the file names them. A file with only
+            the section `spark` leaves all stored settings in force.
+        assignments: Further changes, as for `--set`, such as `evaluate.draws=20`.
+        folder: Where a lake in a catalog keeps its files.
 
-    Example:
-        run_pipeline(spark, [], "/data/lake", lake_settings("/data/lake", assignments=["evaluate.draws=20"]))
+    Returns:
+        The settings, for `run_pipeline`. Without `config` and `assignments`, they are the lake's stored settings.
+
+    Examples:
+        >>> dtgrams.lake_settings("lake").evaluate.draws
+        2
+        >>> settings = dtgrams.lake_settings("lake", assignments=["evaluate.draws=20"])
+        >>> settings.evaluate.draws, settings.models
+        (20, 'compact')
     """
-    files = folder_of(lake, folder)
-    return replaced_settings(files, config, assignments) if config else stored_settings(files, None, assignments)
+    return resolve_settings(folder_of(lake, folder), config, assignments)
 
 
 @contextmanager
-def opened(spark: SparkSession, location: str, folder: str | None, lock: Lock | None = None) -> Iterator[Store]:
-    """A lake's tables in this release's format. A writer passes the lock that it holds."""
+def open_store(spark: SparkSession, location: str, folder: str | None, lock: Lock | None = None) -> Iterator[Store]:
+    """Yield a lake's tables, after migrating the lake if its format requires that.
+
+    While the block runs, the session has the Spark settings that dtgrams needs. A caller that is going to write passes
+    the lake's lock, which is then checked before each write.
+    """
+
+    def upgrade(held_lock: Lock) -> None:
+        writable_store = Store(spark, location, folder, held_lock.check)
+        run = Run(writable_store, stored_settings(writable_store.folder))
+        migrate(run, pipeline())
+        store_summary(run)
+
     require_supported(spark.version)
-    store = Store(spark, location, folder, lock.check if lock else lambda: None)
-    # A lake that Spark cannot reach is refused here, before any work.
+    store = Store(spark, location, folder, lock.check) if lock else Store(spark, location, folder)
+    # Asking for a URL raises if Spark cannot reach the lake, so that such a lake is refused before any work.
     store.url("")
     with with_our_settings(spark):
-        if store.folder.needs_migration(to_write=lock is not None):
-            with ExitStack() as stack:
-                held = lock or stack.enter_context(Lock(store.folder))
-                # Another run may have finished it while this one was getting the lock.
-                if store.folder.needs_migration(to_write=True):
-                    writer = Store(spark, location, folder, held.check)
-                    run = Run(writer, stored_settings(store.folder))
-                    runner.migrate(run, pipeline())
-                    store_summary(run)
+        upgrade_if_needed(store.folder, lock, upgrade)
         yield store

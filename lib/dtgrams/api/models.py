@@ -1,4 +1,8 @@
-"""Fetching, checking and training parser models."""
+"""Fetching, checking and training the parser's models.
+
+The compact models come with dtgrams, and the official ones are Stanza's, which are downloaded. The tuned parser is
+dtgrams' faster way of running either, and should give the same trees as plain Stanza.
+"""
 
 import tomllib
 from collections.abc import Iterable, Iterator
@@ -15,12 +19,22 @@ from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import with_languages
 from dtgrams.syntax.treebank import Treebank
 
-SAMPLE_TEXTS, SAMPLE_PARAGRAPH_CHARS = 50, 1_500
+_MAX_SAMPLE_TEXTS_PER_LANGUAGE = 50
+_MAX_SAMPLE_PARAGRAPHS_PER_TEXT = 20
+# Plain Stanza cannot cope with a long stretch of text without punctuation.
+_MAX_SAMPLE_PARAGRAPH_CHARS = 1_500
+_MAX_EFFORT = 100
 
 
 @dataclass(frozen=True)
 class Agreement:
-    """The `share` of a sample's `words` to which both parsers give the same tag, head and relation."""
+    """How well the tuned parser agrees with plain Stanza on a sample of one language.
+
+    Attributes:
+        language: The language's code.
+        share: The share of words to which both give the same tag, head and relation.
+        words: The number of words in the sample.
+    """
 
     language: str
     share: float
@@ -28,56 +42,55 @@ class Agreement:
 
 
 def fetch_models(languages: Iterable[str], models: str = "auto", to: str | None = None) -> tuple[Models, list[str]]:
-    """Download the models that are missing. Returns the models, and the languages as sorted codes.
+    """Download the models that are missing. Return the models, and the languages as sorted codes.
 
     Args:
         languages: Codes or names, such as `de` or `German`.
         models: `auto`, `compact`, `official`, or a folder in Stanza's layout. Only official models are downloaded.
-        to: A folder to copy them to as well, for a cluster or for offline use.
-
-    Example:
-        fetch_models(["en", "de"], to="models")
+        to: A folder to copy the models to as well, for a cluster or for offline use.
     """
-    codes = _codes(languages)
+    codes = _sorted_codes(languages)
     if not codes:
         raise SettingsError("name the languages to fetch, as in `dtgrams models fetch en de`")
-    staged = Models.named(models).stage(codes)
+    fetched_models = Models.named(models).stage(codes)
     if to:
-        staged.copy(codes, Path(to))
-    return staged, codes
+        fetched_models.copy(codes, Path(to))
+    return fetched_models, codes
 
 
 def check_models(languages: Iterable[str] = (), models: str = "auto", sample: str | None = None) -> Iterator[Agreement]:
     """Compare the tuned parser with plain Stanza, and yield each language's result as soon as it is known.
 
-    After the last result, raises `DtgramsError` if the two agree too little in any language.
+    After the last result, raise `DtgramsError` if the two agree too little in any language.
 
     Args:
-        languages: By default those of `sample`, or without one all that have models and a bundled sample.
+        languages: Codes or names. By default, the languages of `sample`, or without a sample all languages that have
+            both models and a bundled sample.
         models: `auto`, `compact`, `official`, or a folder in Stanza's layout.
         sample: A corpus to parse in place of the bundled samples.
-
-    Example:
-        for result in check_models(["en"], "compact"):
-            print(result.language, result.share)
     """
-    chosen, samples = Models.named(models), _samples(sample)
-    codes = _codes(languages) or [code for code in samples if sample or chosen.has(code)]
+    chosen_models = Models.named(models)
+    texts_by_language = _read_bundled_samples() if sample is None else _read_sample(sample)
+    codes = _sorted_codes(languages)
+    if not codes:
+        codes = [code for code in texts_by_language if sample or chosen_models.has(code)]
     if not codes:
         raise SettingsError("name the languages to check, as in `dtgrams models check en de`")
-    if missing := [code for code in codes if code not in samples]:
-        raise SettingsError(f"there is no sample in '{missing[0]}'; give texts in that language with --sample")
-    chosen.stage(codes)
-    differing = []
     for code in codes:
-        result = _agreement(chosen, code, samples[code])
+        if code not in texts_by_language:
+            raise SettingsError(f"there is no sample in '{code}'; give texts in that language with --sample")
+    # This downloads any models that are missing.
+    chosen_models.stage(codes)
+
+    failed_codes = []
+    for code in codes:
+        result = _measure_agreement(chosen_models, code, texts_by_language[code])
         yield result
         if result.share < REQUIRED:
-            differing.append(code)
-    if differing:
-        raise DtgramsError(
-            f"with {chosen.label_for(differing)}, agreement is below {REQUIRED:.1%} for {', '.join(differing)}"
-        )
+            failed_codes.append(code)
+    if failed_codes:
+        label = chosen_models.label_for(failed_codes)
+        raise DtgramsError(f"with {label}, agreement is below {REQUIRED:.1%} for {', '.join(failed_codes)}")
 
 
 def train_models(language: str, train: str, dev: str, to: str, effort: float = 1.0) -> str:
@@ -86,60 +99,68 @@ def train_models(language: str, train: str, dev: str, to: str, effort: float = 1
     Args:
         language: A code or a name, such as `de` or `German`.
         train: A CoNLL-U file, which may be compressed.
-        dev: A CoNLL-U file for choosing checkpoints.
+        dev: A second CoNLL-U file, for choosing checkpoints.
         to: A new folder, or one with other languages' models.
-        effort: Scales the number of training steps.
-
-    Example:
-        train_models("it", "it-train.conllu", "it-dev.conllu", "models")
+        effort: A factor on the number of training steps.
     """
     from dtgrams.syntax import training
 
     code = language_code(language)
-    training.train_models(code, train, dev, Path(to), _checked(effort))
+    _check_effort(effort)
+    training.train_models(code, train, dev, Path(to), effort)
     return code
 
 
 def train_spark_nlp(spark: Any, language: str, train: str, to: str, effort: float = 1.0) -> str:
-    """As `train_models`, for `parser = "spark-nlp"`. `spark` is a classic session on one machine, with its jar.
+    """Train Spark NLP models on a treebank, for `parser = "spark-nlp"`, and return the code of their language.
 
-    Example:
-        train_spark_nlp(spark, "it", "it-train.conllu", "models")
+    Args:
+        spark: A session on one machine that has Spark NLP's jar. Spark Connect will not do.
+        language: A code or a name, such as `de` or `German`.
+        train: A CoNLL-U file, which may be compressed.
+        to: A new folder, or one with other languages' models.
+        effort: A factor on the number of training passes.
     """
     import_extra("sparknlp", "spark-nlp")
     from dtgrams.spark_nlp import training
 
     code = language_code(language)
-    training.train_models(spark, code, Treebank.read(train), Path(to).absolute(), _checked(effort))
+    treebank = Treebank.read(train)
+    _check_effort(effort)
+    training.train_models(spark, code, treebank, Path(to).absolute(), effort)
     return code
 
 
-def _checked(effort: float) -> float:
-    if not 0 < effort <= 100:
-        raise SettingsError("--effort must be above 0 and at most 100")
-    return effort
+def _check_effort(effort: float) -> None:
+    if not 0 < effort <= _MAX_EFFORT:
+        raise SettingsError(f"--effort must be above 0 and at most {_MAX_EFFORT}")
 
 
-def _codes(languages: Iterable[str]) -> list[str]:
+def _sorted_codes(languages: Iterable[str]) -> list[str]:
     return sorted({language_code(language) for language in languages})
 
 
-def _agreement(models: Models, language: str, texts: list[str]) -> Agreement:
+def _measure_agreement(models: Models, language: str, texts: list[str]) -> Agreement:
     # Stanza and PyTorch take seconds to load.
     from dtgrams.syntax.stanza_parser import load_parser
 
     parser = load_parser(models, language)
-    plain = list(parser.parse(texts, tuned=False))
-    share = agreement(list(parser.parse(texts)), plain)
-    return Agreement(language, share, sum(len(parse.words) for parse in plain))
+    plain_parses = list(parser.parse(texts, tuned=False))
+    tuned_parses = list(parser.parse(texts))
+    word_count = sum(len(parse.words) for parse in plain_parses)
+    return Agreement(language, agreement(tuned_parses, plain_parses), word_count)
 
 
-def _samples(path: str | None) -> dict[str, list[str]]:
-    """Texts by language. Plain Stanza cannot bear a long text without punctuation, so long paragraphs are cut."""
-    if path is None:
-        return tomllib.loads((files("dtgrams.syntax") / "samples.toml").read_text(encoding="utf-8"))
-    samples: dict[str, list[str]] = {}
+def _read_bundled_samples() -> dict[str, list[str]]:
+    """Return the sample texts that come with dtgrams, by language."""
+    return tomllib.loads((files("dtgrams.syntax") / "samples.toml").read_text(encoding="utf-8"))
+
+
+def _read_sample(path: str) -> dict[str, list[str]]:
+    """Return the beginnings of a corpus's first texts, by language."""
+    texts_by_language: dict[str, list[str]] = {}
     for document in with_languages(read_corpus(path)):
-        paragraphs = (paragraph[:SAMPLE_PARAGRAPH_CHARS] for paragraph in document.text.split("\n\n")[:20])
-        samples.setdefault(str(document.language), []).append("\n\n".join(paragraphs))
-    return {code: texts[:SAMPLE_TEXTS] for code, texts in sorted(samples.items())}
+        paragraphs = document.text.split("\n\n")[:_MAX_SAMPLE_PARAGRAPHS_PER_TEXT]
+        shortened_text = "\n\n".join(paragraph[:_MAX_SAMPLE_PARAGRAPH_CHARS] for paragraph in paragraphs)
+        texts_by_language.setdefault(str(document.language), []).append(shortened_text)
+    return {code: texts[:_MAX_SAMPLE_TEXTS_PER_LANGUAGE] for code, texts in sorted(texts_by_language.items())}

@@ -1,4 +1,7 @@
-"""What happened to a lake, and whether all is well. Nothing here needs Spark."""
+"""The status of a lake: how its last run ended, and what it holds. Nothing here needs Spark.
+
+A lake is the set of tables and files that the pipeline writes.
+"""
 
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -9,42 +12,62 @@ from dtgrams.lake.files.state import EMPTY_SUMMARY, RunRecord
 from dtgrams.stages import STAGE_NAMES
 
 
-def status(folder: Folder, summary: dict[str, Any]) -> dict[str, Any]:
-    """The object that `dtgrams status --json` prints. `summary` is the lake's stored one, or a fresh one."""
-    state, summary = folder.state(), EMPTY_SUMMARY | summary
-    # Only pipeline runs count, so that a successful `remove` does not hide a failed run.
+def lake_status(folder: Folder, summary: dict[str, Any]) -> dict[str, Any]:
+    """Return the object that `dtgrams status --json` prints.
+
+    Args:
+        folder: The lake's folder.
+        summary: The figures from `api.summary`, as the lake has stored them or freshly computed. It may be empty.
+    """
+    state = folder.state()
+    summary = EMPTY_SUMMARY | summary
+    # Only runs of the pipeline count, so that a successful `remove` does not hide a failed run.
     runs = [run for run in recorded_runs(folder) if run.command != "remove"]
-    successes = [run for run in runs if run.state == "done"]
-    stages = [name for name in STAGE_NAMES if name in summary["stages"]]
+    successful_runs = [run for run in runs if run.state == "done"]
+    stage_names = [name for name in STAGE_NAMES if name in summary["stages"]]
+    unfinished_commands = []
+    if state.erasing:
+        unfinished_commands.append("forget")
+    if state.removing:
+        unfinished_commands.append("remove")
     return {
-        "last_run": _as_json(folder, runs[-1]) if runs else None,
-        "last_success": _as_json(folder, successes[-1]) if successes else None,
-        "unfinished": [name for name, note in (("forget", state.erasing), ("remove", state.removing)) if note],
-        "stages": {name: summary["stages"][name] for name in stages},
-        "totals": {name: summary["totals"][name] for name in stages},
-        **{name: summary[name] for name in ("pairs", "models", "thresholds", "sources")},
+        "last_run": _run_as_json(folder, runs[-1]) if runs else None,
+        "last_success": _run_as_json(folder, successful_runs[-1]) if successful_runs else None,
+        "unfinished": unfinished_commands,
+        "stages": {name: summary["stages"][name] for name in stage_names},
+        "totals": {name: summary["totals"][name] for name in stage_names},
+        "pairs": summary["pairs"],
+        "models": summary["models"],
+        "thresholds": summary["thresholds"],
+        "sources": summary["sources"],
         "left_out": state.left_out.get("pairs", {}),
         "broken": {path: entry["message"] for path, entry in state.broken.items()},
     }
 
 
-def problem(found: dict[str, Any], max_age_hours: float | None) -> str | None:
-    """Why `status --check` fails for this status, or None. A run that goes on is as old as its start."""
-    run = found["last_run"]
+def find_problem(status: dict[str, Any], max_age_hours: float | None) -> str | None:
+    """Return the reason why `dtgrams status --check` fails for a result of `lake_status`, or None if it passes.
+
+    A run's age is counted from its end, or from its start if it is still running.
+    """
+    run = status["last_run"]
     if run is None:
         return "the lake has recorded no run"
-    if run["state"] in ("failed", "killed"):
-        return f"run {run['id']} {'failed' if run['state'] == 'failed' else 'was killed'}: {run['error']}"
-    if "forget" in found["unfinished"]:
+    if run["state"] == "failed":
+        return f"run {run['id']} failed: {run['error']}"
+    if run["state"] == "killed":
+        return f"run {run['id']} was killed: {run['error']}"
+    if "forget" in status["unfinished"]:
         return "`dtgrams forget` has begun and not ended; until it is run again, the lake refuses other runs"
-    age = (datetime.now(UTC) - datetime.fromisoformat(run["ended"] or run["started"])) / timedelta(hours=1)
-    if max_age_hours is not None and age > max_age_hours:
+    age = datetime.now(UTC) - datetime.fromisoformat(run["ended"] or run["started"])
+    age_hours = age / timedelta(hours=1)
+    if max_age_hours is not None and age_hours > max_age_hours:
         event = "ended" if run["ended"] else "is still running, and started"
-        return f"run {run['id']} {event} {age:.1f} hours ago, which is more than {max_age_hours:g}"
+        return f"run {run['id']} {event} {age_hours:.1f} hours ago, which is more than {max_age_hours:g}"
     return None
 
 
-def _as_json(folder: Folder, run: RunRecord) -> dict[str, Any]:
+def _run_as_json(folder: Folder, run: RunRecord) -> dict[str, Any]:
     return {
         "id": run.id,
         "command": run.command,

@@ -1,6 +1,8 @@
-"""What a lake holds, and where rows went: from the ledger and the tallies, without reading a comment.
+"""The figures that `dtgrams status` shows about a lake, worked out from stored totals without reading any comment.
 
-A command that writes leaves this in the lake's state, where `status` finds it without Spark.
+A lake is the set of tables and files that the pipeline writes. A pair is two languages or subreddits in which the same
+authors write, and a source is an input that the lake has read. Each command that writes to the lake stores the figures
+in its files, so that `status` needs no Spark.
 """
 
 from copy import copy
@@ -15,33 +17,53 @@ from dtgrams.lake.sources import by_path, load_sources
 from dtgrams.stages import ingest, select
 from dtgrams.stages.select.totals import find_changes
 
-_TABLES_READ = ("sources", "tallies", "authors", "documents", "translations")
+_SUMMARISED_TABLES = ("sources", "tallies", "authors", "documents", "translations")
 
 
 def summarise(run: Run) -> dict[str, Any]:
-    """Under the run's settings."""
+    """Return the lake's figures under the run's settings.
+
+    They are the rows that each stage and each source gave, the size of each pair, and under `thresholds` the number of
+    authors that each pair would have with other settings.
+    """
     sources = load_sources(run.store)
     changes = find_changes(run, sources)
-    pairs = select.pair_sizes(run, changes)
-    if (translated := run.ledger.latest.get("translate")) and translated.totals.written:
-        # A translated pair has the authors of its original, and as many documents.
-        directions = [direction.split("-") for direction in run.settings.translate.directions]
-        pairs |= {translated_pair(*each): pairs[pair_name(*each)] for each in directions if pair_name(*each) in pairs}
+    pair_sizes = select.pair_sizes(run, changes)
+    pair_sizes |= _translated_pair_sizes(run, pair_sizes)
     return run.ledger.summary() | {
-        "pairs": dict(sorted(pairs.items())),
+        "pairs": dict(sorted(pair_sizes.items())),
         "thresholds": select.thresholds(run, changes),
         "sources": {path: ingest.total(parts).as_json() for path, parts in by_path(sources).items()},
     }
 
 
 def store_summary(run: Run) -> None:
-    """Under the lake's stored settings. The tables are read only if they or those settings have changed."""
-    store, settings = run.store, stored_settings(run.store.folder)
-    used = settings.named(["ingest", "translate", *select.STAGE.settings])
-    basis = digest(used, [store.version(table) for table in _TABLES_READ], store.folder.state().selected)
+    """Store the lake's figures under its stored settings, which are not the run's if the run has failed.
+
+    The tables are read only if they or the settings have changed since the figures were last stored.
+    """
+    store = run.store
+    settings = stored_settings(store.folder)
+    relevant_settings = settings.named(["ingest", "translate", *select.STAGE.settings])
+    table_versions = [store.version(table) for table in _SUMMARISED_TABLES]
+    basis = digest(relevant_settings, table_versions, store.folder.state().selected)
     summary = store.folder.state().summary
     if summary.get("basis") != basis:
-        under_stored_settings = copy(run)
-        under_stored_settings.settings = settings
-        summary = summarise(under_stored_settings)
+        run_with_stored_settings = copy(run)
+        run_with_stored_settings.settings = settings
+        summary = summarise(run_with_stored_settings)
     store.update_state(summary=summary | run.ledger.summary() | {"basis": basis})
+
+
+def _translated_pair_sizes(run: Run, pair_sizes: dict[str, dict[str, int]]) -> dict[str, dict[str, int]]:
+    """Return the size of each pair with a machine-translated side, which is the size of its original pair."""
+    last_translation = run.ledger.latest.get("translate")
+    if not last_translation or not last_translation.totals.written:
+        return {}
+    translated_sizes = {}
+    for direction in run.settings.translate.directions:
+        source_language, target_language = direction.split("-")
+        original_pair = pair_name(source_language, target_language)
+        if original_pair in pair_sizes:
+            translated_sizes[translated_pair(source_language, target_language)] = pair_sizes[original_pair]
+    return translated_sizes

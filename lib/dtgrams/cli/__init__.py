@@ -1,8 +1,11 @@
 """The command line. Progress goes to standard error and results to standard output."""
 
 import logging
+import signal
 import sys
-from collections.abc import Sequence
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -10,25 +13,49 @@ from dtgrams.cli.arguments import argument_parser
 from dtgrams.errors import DtgramsError
 from dtgrams.lake.versions import require_pyspark
 
+# Shells report a process that a signal has ended as 128 plus the signal's number.
+_EXIT_STATUS_AFTER_CTRL_C = 128 + signal.SIGINT.value
+
 
 def main(argv: Sequence[str] | None = None, spark: Any = None) -> None:
-    """Run one command, on the Spark session given or on a new one. Exits only on failure: Databricks minds any exit."""
+    """Run one `dtgrams` command. This calls `sys.exit` only on failure, because Databricks takes any exit for one.
+
+    Args:
+        argv: The command and its options. By default, those of this process.
+        spark: A Spark session to use. Without one, a command that needs Spark starts a session.
+    """
     arguments = argument_parser().parse_args(argv)
-    log, handler = logging.getLogger("dtgrams"), logging.StreamHandler()
+    arguments.session = spark
+    with _logging_to_standard_error():
+        try:
+            _call_handler(arguments)
+        except (DtgramsError, OSError) as error:
+            print(f"dtgrams: {error}", file=sys.stderr)
+            sys.exit(error.exit_status if isinstance(error, DtgramsError) else 1)
+        except KeyboardInterrupt:
+            sys.exit(_EXIT_STATUS_AFTER_CTRL_C)
+
+
+def _call_handler(arguments: Namespace) -> None:
+    """Call the command's function. Its module is imported only now, so that no command loads another's libraries."""
+    module_name, function_name = arguments.handler.split(":")
+    if module_name == "lake":
+        # That module imports Spark, which would fail obscurely if Spark were missing or too old.
+        require_pyspark()
+    handler = getattr(import_module(f"dtgrams.cli.{module_name}"), function_name)
+    handler(arguments)
+
+
+@contextmanager
+def _logging_to_standard_error() -> Iterator[None]:
+    log = logging.getLogger("dtgrams")
+    handler = logging.StreamHandler()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
+    # Otherwise a program that calls `main` and has set up logging would print each line twice.
     log.propagate = False
-    module, function = arguments.handler.split(":")
-    arguments.session = spark
     try:
-        if module == "lake":
-            require_pyspark()
-        getattr(import_module(f"dtgrams.cli.{module}"), function)(arguments)
-    except (DtgramsError, OSError) as error:
-        print(f"dtgrams: {error}", file=sys.stderr)
-        sys.exit(getattr(error, "exit_status", 1))
-    except KeyboardInterrupt:
-        sys.exit(130)
+        yield
     finally:
         log.removeHandler(handler)
         log.propagate = True

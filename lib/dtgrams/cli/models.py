@@ -1,40 +1,47 @@
-"""`dtgrams models`."""
+"""`dtgrams models`, which fetches, checks and trains the parser's models."""
 
 from argparse import Namespace
 
 from dtgrams.api.models import check_models, fetch_models, train_models, train_spark_nlp
 from dtgrams.cli.session import spark_session
-from dtgrams.config import Spark
+from dtgrams.config import SparkSettings
 from dtgrams.errors import SettingsError
 from dtgrams.progress import log
 
 
 def fetch(arguments: Namespace) -> None:
-    models, languages = fetch_models(_languages(arguments), arguments.models, arguments.to)
+    """Download the missing models, and print where each language's models are."""
+    models, languages = fetch_models(_requested_languages(arguments), arguments.models, arguments.to)
     for language in languages:
-        own = models.of(language)
-        print(f"{own.label} for {language} are in {arguments.to or own.folder}")
+        language_models = models.of(language)
+        print(f"{language_models.label} for {language} are in {arguments.to or language_models.folder}")
 
 
 def check(arguments: Namespace) -> None:
-    for result in check_models(_languages(arguments), arguments.models, arguments.sample):
+    """Print for each language how well dtgrams' faster way of running Stanza's models agrees with plain Stanza."""
+    for result in check_models(_requested_languages(arguments), arguments.models, arguments.sample):
         print(f"{result.language}: {result.share:.2%} of {result.words:,} words agree in tag, head and relation")
 
 
 def train(arguments: Namespace) -> None:
+    """Train Stanza's or Spark NLP's models on a treebank, and print how to use them."""
     if arguments.parser == "stanza":
         if not arguments.dev:
-            raise SettingsError("Stanza's trainers need --dev as well, to choose checkpoints by")
+            raise SettingsError("Stanza's trainers need --dev as well: a second treebank, for choosing checkpoints")
         language = train_models(arguments.language, arguments.train, arguments.dev, arguments.to, arguments.effort)
-        print(f"models for {language} are in {arguments.to}; use them with --models {arguments.to}")
-        return
-    if arguments.dev:
-        log.info("Spark NLP's trainers have no checkpoints to choose from, so --dev is not read")
-    with spark_session(arguments.session, Spark(), parser="spark-nlp") as spark:
-        language = train_spark_nlp(spark, arguments.language, arguments.train, arguments.to, arguments.effort)
-    print(f"models for {language} are in {arguments.to}; use them with --set parser=spark-nlp --models {arguments.to}")
+        options = f"--models {arguments.to}"
+    else:
+        if arguments.dev:
+            log.info("Spark NLP's trainers have no checkpoints to choose from, so --dev is not read")
+        with spark_session(arguments.session, SparkSettings(), parser="spark-nlp") as spark:
+            language = train_spark_nlp(spark, arguments.language, arguments.train, arguments.to, arguments.effort)
+        options = f"--set parser=spark-nlp --models {arguments.to}"
+    print(f"models for {language} are in {arguments.to}; use them with {options}")
 
 
-def _languages(arguments: Namespace) -> list[str]:
-    given = ",".join([*arguments.languages, arguments.pairs.replace("-", ",")]).split(",")
-    return [language for language in given if language]
+def _requested_languages(arguments: Namespace) -> list[str]:
+    """Return the languages that are named as arguments, which may be lists such as `en,de`, and in `--pairs`."""
+    languages = []
+    for language_list in (*arguments.languages, arguments.pairs.replace("-", ",")):
+        languages.extend(language_list.split(","))
+    return [language for language in languages if language]

@@ -1,14 +1,17 @@
-"""`dtgrams status`. It imports Spark only for what the last run could not leave in the lake."""
+"""`dtgrams status`, which shows how the last run ended and what the lake, the pipeline's tables and files, holds.
+
+Monitoring calls this often and perhaps without Java, so Spark and the settings are imported only if they are needed.
+"""
 
 import json
 from argparse import Namespace
 from typing import Any
 
-from dtgrams.api.status import problem
-from dtgrams.api.status import status as status_of
+from dtgrams.api.status import find_problem, lake_status
 from dtgrams.cli.arguments import lake_folder
 from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.lake.files.folder import KEY, STATE_FILES, Folder
+from dtgrams.lake.migrations.engine_state import has_stored_summary
 from dtgrams.lake.versions import require_pyspark
 from dtgrams.output import check_targets, text_output
 from dtgrams.report.pipeline.metrics import metrics_text
@@ -16,43 +19,52 @@ from dtgrams.report.pipeline.status import status_text
 
 
 def status(arguments: Namespace) -> None:
+    """Print the status or write it as metrics. With `--check`, raise if something is wrong."""
     if arguments.max_age is not None and not (arguments.check and arguments.max_age >= 0):
         raise SettingsError("--max-age goes with --check, and takes a number of hours")
     folder = lake_folder(arguments)
     folder.require_lake()
     folder.require_own_key()
     check_targets(arguments.metrics, inputs=[folder.path(name) for name in (*STATE_FILES, KEY)])
-    found = status_of(folder, _summary(arguments, folder))
+    current_status = lake_status(folder, _get_summary(arguments, folder))
     if arguments.metrics:
         with text_output(arguments.metrics) as file:
-            file.write(metrics_text(found, folder.url))
+            file.write(metrics_text(current_status, folder.url))
     if arguments.json:
-        print(json.dumps(found, indent=2))
+        print(json.dumps(current_status, indent=2))
     elif not arguments.metrics:
-        print(status_text(found))
-    if arguments.check and (message := problem(found, arguments.max_age)):
-        raise DtgramsError(message)
+        print(status_text(current_status))
+    if arguments.check:
+        problem = find_problem(current_status, arguments.max_age)
+        if problem:
+            raise DtgramsError(problem)
 
 
-def _summary(arguments: Namespace, folder: Folder) -> dict[str, Any]:
-    """A lake of an older format has none stored, and other settings give other figures."""
-    stored = folder.state().summary
+def _get_summary(arguments: Namespace, folder: Folder) -> dict[str, Any]:
+    """Return the figures about what the lake holds: the stored ones if they will do, or else new ones from Spark."""
+    # Monitoring is about the runs, so it goes without the figures rather than start Spark for them.
     is_monitoring = arguments.check or arguments.metrics
-    if (stored or is_monitoring) and not _asks_for_other_settings(arguments, folder):
-        return stored
+    if (is_monitoring or has_stored_summary(folder)) and not _asks_for_other_settings(arguments, folder):
+        return folder.state().summary
     require_pyspark()
     from dtgrams.api.summary import summarise
-    from dtgrams.cli.opening import for_reading
+    from dtgrams.cli.opening import open_for_reading
 
-    with for_reading(arguments) as run:
+    with open_for_reading(arguments) as run:
         return summarise(run)
 
 
 def _asks_for_other_settings(arguments: Namespace, folder: Folder) -> bool:
-    assignments = [*arguments.set, *([f"pairs={arguments.pairs}"] if arguments.pairs else [])]
+    """Return whether `--config`, `--set` or `--pairs` change the lake's settings, and so perhaps its figures."""
+    assignments = list(arguments.set)
+    if arguments.pairs:
+        assignments.append(f"pairs={arguments.pairs}")
     if not arguments.config and not assignments:
         return False
-    from dtgrams.config import load_settings
+    from dtgrams.engine.settings import resolve_settings, stored_settings
 
-    stored = folder.settings()
-    return load_settings(arguments.config, assignments, stored).public() != load_settings(base=stored).public()
+    requested = resolve_settings(folder, arguments.config, assignments).public()
+    stored = stored_settings(folder).public()
+    # No figure depends on the report's settings. A file that sets `report.names` would always differ in them, because
+    # that setting is not inherited from the lake.
+    return any(requested[section] != stored[section] for section in stored if section != "report")

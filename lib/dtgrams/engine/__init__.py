@@ -1,1 +1,5 @@
-"""What every stage shares: the `Stage` declaration, `sync`, the runner, the ledger, progress and worker helpers."""
+"""The machinery that all stages of the pipeline share.
+
+A stage is declared as a `stage.Stage`, and is given a `run.Run`. `runner` runs the stages in order, `freshness` decides
+which can be skipped, `sync` computes the rows that a stage's tables lack, and `ledger` records what each stage did.
+"""

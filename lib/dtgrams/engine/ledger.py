@@ -1,4 +1,8 @@
-"""The `runs` table: what each stage did, and on what basis. A run that ends badly also gets a row of its own."""
+"""The ledger: a lake's `runs` table, which records what each stage of the pipeline did and what it depended on.
+
+A lake is the set of tables and files that the pipeline writes, and a run is one command that writes to it. A run that
+failed or was killed also gets a row for the run as a whole.
+"""
 
 import json
 from collections import Counter
@@ -12,17 +16,22 @@ from pyspark.sql import functions as F
 
 from dtgrams.lake.files.journal import recorded_runs
 from dtgrams.lake.files.state import RunRecord
+from dtgrams.lake.migrations.engine_ledger import read_runs_of_any_format
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
 
-_PACKAGES = ("dtgrams", "stanza", "scikit-learn")
-_SCHEMA = BY_NAME["runs"].schema
+# The `stage` of a row about compacting and vacuuming the tables.
+MAINTENANCE = "maintain"
 # The `stage` of a row about a whole run.
 _WHOLE_RUN = "run"
+_RECORDED_PACKAGES = ("dtgrams", "stanza", "scikit-learn")
+_SCHEMA = BY_NAME["runs"].schema
 
 
 @dataclass(frozen=True)
-class Counts:
+class RowCounts:
+    """How many rows a stage wrote, and how many it dropped for each reason."""
+
     written: int = 0
     dropped: dict[str, int] = field(default_factory=dict)
 
@@ -30,21 +39,33 @@ class Counts:
     def read(self) -> int:
         return self.written + sum(self.dropped.values())
 
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(self.written + other.written, dict(Counter(self.dropped) + Counter(other.dropped)))
+    def __add__(self, other: "RowCounts") -> "RowCounts":
+        return RowCounts(self.written + other.written, dict(Counter(self.dropped) + Counter(other.dropped)))
 
     def as_json(self) -> dict[str, Any]:
         return {"read": self.read, "written": self.written, "dropped": dict(sorted(self.dropped.items()))}
 
 
 @dataclass
-class Record:
-    """`counts` is this run's work and `totals` all that the lake holds. `basis` digests what the stage depended on."""
+class StageRecord:
+    """What one stage did in one run.
+
+    Attributes:
+        stage: The stage's name.
+        status: `done`, `skipped` or `failed`.
+        counts: The rows that the stage handled in this run.
+        totals: The rows that it has handled for all that the lake holds.
+        basis: A hash of all that the stage depended on. The stage is skipped for as long as this stays the same.
+        versions: The Delta version of each table that it reads or writes, or None for a table that does not exist.
+        models: The name of the models or the service that did the work.
+        started, seconds: When the stage started, and how long it took.
+        error: Why it failed.
+    """
 
     stage: str
     status: str
-    counts: Counts = field(default_factory=Counts)
-    totals: Counts = field(default_factory=Counts)
+    counts: RowCounts = field(default_factory=RowCounts)
+    totals: RowCounts = field(default_factory=RowCounts)
     basis: str = ""
     versions: dict[str, int | None] = field(default_factory=dict)
     models: str = ""
@@ -54,95 +75,134 @@ class Record:
 
 
 class Ledger:
-    """Records are saved in batches. One that is lost costs only a second look at work that is already done."""
+    """Reads the latest record of each stage from the `runs` table, and appends new records to it.
+
+    Records are saved in batches. If a kill loses one, the next run only has to check again work that is already done.
+
+    Attributes:
+        latest: The latest record of each stage, saved or not, by the stage's name.
+        unsaved: The records that are not yet in the table.
+    """
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.unsaved: list[Record] = []
-        rows = []
-        if store.exists("runs"):
-            runs = _stored_rows(store).drop("settings", "packages")
-            rows = [row[1] for row in runs.groupBy("stage").agg(F.max_by(F.struct("*"), "number")).collect()]
-        self._number = max((row.number for row in rows), default=0)
-        self._last_bad_run = next((row.run_id for row in rows if row.stage == _WHOLE_RUN), None)
-        self.latest = {row.stage: _record(row) for row in rows if row.stage != _WHOLE_RUN}
+        self.unsaved: list[StageRecord] = []
+        rows = _latest_row_of_each_stage(store)
+        self.latest = {row.stage: _record_from_row(row) for row in rows if row.stage != _WHOLE_RUN}
+        self._last_row_number = max((row.number for row in rows), default=0)
+        self._last_saved_failure_id = next((row.run_id for row in rows if row.stage == _WHOLE_RUN), None)
 
-    def add(self, record: Record) -> None:
+    def add(self, record: StageRecord) -> None:
+        """Make this its stage's latest record. It reaches the table with the next `save`."""
         self.latest[record.stage] = record
         self.unsaved.append(record)
 
     def summary(self) -> dict[str, Any]:
-        """The ledger's part of `status --json`."""
-        stages = {name: record for name, record in self.latest.items() if name != "maintain"}
+        """Return the entries `stages`, `totals` and `models` of `dtgrams status --json`."""
+        records = {name: record for name, record in self.latest.items() if name != MAINTENANCE}
         return {
             "stages": {
                 name: record.counts.as_json() | {"status": record.status, "started": record.started.isoformat()}
-                for name, record in stages.items()
+                for name, record in records.items()
             },
-            "totals": {name: record.totals.as_json() for name, record in stages.items()},
-            "models": stages["parse"].models if "parse" in stages else "",
+            "totals": {name: record.totals.as_json() for name, record in records.items()},
+            "models": records["parse"].models if "parse" in records else "",
         }
 
     def all_rows(self) -> DataFrame:
-        """The table, with the runs that have ended badly since it was last written."""
-        return _stored_rows(self.store).unionByName(self._numbered(self._bad_runs()))
+        """Return the table, with a row for each run that has failed or been killed since it was last written."""
+        return read_runs_of_any_format(self.store).unionByName(self._numbered_frame(self._unsaved_failure_rows()))
 
     def save(self, settings: dict[str, Any], run: RunRecord | None) -> None:
+        """Append the unsaved records to the table, after a row for each earlier run that failed or was killed.
+
+        Args:
+            settings: The settings to store in each record's row.
+            run: The run that made the records, or None for a command that is not recorded as a run.
+        """
         if not self.unsaved:
             return
-        shared = {
+        run_columns = {
             "settings": json.dumps(settings),
             "packages": package_versions() | {"spark": self.store.spark.version},
-            "run_id": run and run.id,
-            "application_id": run and run.application_id,
+            "run_id": run.id if run else None,
+            "application_id": run.application_id if run else None,
         }
-        bad_runs = self._bad_runs()
-        rows = bad_runs + [
-            vars(record) | record.counts.as_json() | shared | {"totals": json.dumps(asdict(record.totals))}
-            for record in self.unsaved
-        ]
-        self.store.append("runs", self._numbered(rows).coalesce(1))
-        self._number += len(rows)
-        self._last_bad_run = bad_runs[-1]["run_id"] if bad_runs else self._last_bad_run
+        failure_rows = self._unsaved_failure_rows()
+        rows = failure_rows + [_row_from_record(record) | run_columns for record in self.unsaved]
+        self.store.append("runs", self._numbered_frame(rows).coalesce(1))
+        self._last_row_number += len(rows)
+        if failure_rows:
+            self._last_saved_failure_id = failure_rows[-1]["run_id"]
         self.unsaved = []
 
-    def _bad_runs(self) -> list[dict[str, Any]]:
-        """A run that was killed, or failed before Spark had started, could not write its own row."""
-        runs = [run for run in recorded_runs(self.store.folder) if run.state in ("failed", "killed")]
-        ids = [run.id for run in runs]
-        first_new = ids.index(self._last_bad_run) + 1 if self._last_bad_run in ids else 0
-        # A program that reads the stages' rows expects no nulls in these columns.
-        blank = Counts().as_json() | {"totals": json.dumps(asdict(Counts())), "settings": "{}"}
-        blank |= {"basis": "", "models": "", "versions": {}, "packages": {}}
-        return [
-            blank
-            | {
-                "stage": _WHOLE_RUN,
-                "status": run.state,
-                "started": run.started,
-                "seconds": (run.ended - run.started).total_seconds() if run.ended else None,
-                "run_id": run.id,
-                "application_id": run.application_id,
-                "error": run.error,
-            }
-            for run in runs[first_new:]
-        ]
+    def _unsaved_failure_rows(self) -> list[dict[str, Any]]:
+        """Return a row for each failed or killed run that the table does not have yet.
 
-    def _numbered(self, rows: list[dict[str, Any]]) -> DataFrame:
-        numbered = (row | {"number": number} for number, row in enumerate(rows, start=self._number + 1))
+        A run that was killed, or that failed before Spark had started, could not write to the table. It is known only
+        from the list of runs in the lake's files.
+        """
+        failed_runs = [run for run in recorded_runs(self.store.folder) if run.state in ("failed", "killed")]
+        run_ids = [run.id for run in failed_runs]
+        if self._last_saved_failure_id in run_ids:
+            failed_runs = failed_runs[run_ids.index(self._last_saved_failure_id) + 1 :]
+        return [_row_from_failed_run(run) for run in failed_runs]
+
+    def _numbered_frame(self, rows: list[dict[str, Any]]) -> DataFrame:
+        """Return the rows as a DataFrame, numbered on from the table's last row."""
+        numbered = (row | {"number": number} for number, row in enumerate(rows, start=self._last_row_number + 1))
         return self.store.frame(numbered, _SCHEMA)
 
 
 def package_versions() -> dict[str, str]:
-    return {name: metadata.version(name) for name in _PACKAGES}
+    """Return the installed versions of the packages that results depend on."""
+    return {name: metadata.version(name) for name in _RECORDED_PACKAGES}
 
 
-def _stored_rows(store: Store) -> DataFrame:
-    """A lake of format 2 lacks the last columns."""
-    return store.frame([], _SCHEMA).unionByName(store.read("runs"), allowMissingColumns=True)
+def _latest_row_of_each_stage(store: Store) -> list[Any]:
+    if not store.exists("runs"):
+        return []
+    runs = read_runs_of_any_format(store).drop("settings", "packages")
+    latest = runs.groupBy("stage").agg(F.max_by(F.struct("*"), "number"))
+    return [row for _, row in latest.collect()]
 
 
-def _record(row: Any) -> Record:
-    counts, totals = Counts(row.written, row.dropped), Counts(**json.loads(row.totals))
-    started = row.started.astimezone(UTC)
-    return Record(row.stage, row.status, counts, totals, row.basis, row.versions, row.models, started, row.seconds)
+def _record_from_row(row: Any) -> StageRecord:
+    return StageRecord(
+        stage=row.stage,
+        status=row.status,
+        counts=RowCounts(row.written, row.dropped),
+        totals=RowCounts(**json.loads(row.totals)),
+        basis=row.basis,
+        versions=row.versions,
+        models=row.models,
+        started=row.started.astimezone(UTC),
+        seconds=row.seconds,
+    )
+
+
+def _row_from_record(record: StageRecord) -> dict[str, Any]:
+    return vars(record) | record.counts.as_json() | {"totals": json.dumps(asdict(record.totals))}
+
+
+def _row_from_failed_run(run: RunRecord) -> dict[str, Any]:
+    return {
+        "stage": _WHOLE_RUN,
+        "status": run.state,
+        "started": run.started,
+        "seconds": (run.ended - run.started).total_seconds() if run.ended else None,
+        "run_id": run.id,
+        "application_id": run.application_id,
+        "error": run.error,
+        # The other columns get empty values, because a program that reads the stages' rows expects no nulls there.
+        **RowCounts().as_json(),
+        "totals": json.dumps(asdict(RowCounts())),
+        "settings": "{}",
+        "basis": "",
+        "models": "",
+        "versions": {},
+        "packages": {},
+    }
+
+
+Counts = RowCounts  # TEMPORARY

@@ -1,4 +1,4 @@
-"""One run of the pipeline: what every stage is given."""
+"""`Run`, the context that every stage of the pipeline is given."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -20,15 +20,20 @@ T = TypeVar("T")
 
 @dataclass
 class Run:
-    """A lake with the settings and input of one command.
+    """One command's work on a lake, which is the set of tables and files that the pipeline writes.
 
     Attributes:
-        sources, tables: The files and the tables that were given as input.
-        journal: The run's record and log, if it keeps them.
-        dry_run: Nothing may be written or downloaded.
-        update_models: Stanza's newest models are to replace the lake's own copies.
-        failures: What went wrong without stopping the run. It then ends with an error.
-        dead_end: Why the run can have no results, if its later stages must still clear away the old ones.
+        store: The lake's tables.
+        settings: The settings that the command uses.
+        sources: The files that were given as input.
+        tables: The Delta tables, catalog tables and DataFrames that were given as input.
+        journal: Writes the run's state and log into the lake. It is None for a command that is not recorded.
+        dry_run: If true, nothing may be written or downloaded.
+        update_models: If true, Stanza's newest models replace the copies that the lake keeps.
+        failures: Messages about faults that need not stop the run, such as a broken input file. A stage appends to
+            this list, and the run raises the messages as one error at its end.
+        dead_end: A message that says why the run can have no results, such as that too few authors are left. The later
+            stages still run, to clear away the old results, and the run then raises the message as an error.
         finished: The names of the stages that have ended.
     """
 
@@ -42,7 +47,7 @@ class Run:
     failures: list[str] = field(default_factory=list)
     dead_end: str | None = None
     finished: list[str] = field(default_factory=list)
-    _results: dict[Callable, Any] = field(default_factory=dict)
+    _cached_results: dict[Callable, Any] = field(default_factory=dict)
 
     @property
     def spark(self) -> SparkSession:
@@ -50,29 +55,40 @@ class Run:
 
     @cached_property
     def ledger(self) -> Ledger:
+        """The lake's records of what each stage last did, which are read on first use."""
         return Ledger(self.store)
 
     @property
     def on_one_machine(self) -> bool:
+        """Whether Spark's tasks run on the same machine as this code."""
         return on_one_machine(self.spark)
 
     @property
     def cores(self) -> int:
-        """How many tasks can run at once, just now: a cluster may grow."""
-        return self.once(_cores) if self.on_one_machine else _cores(self)
+        """The number of tasks that Spark can run at once. A cluster is asked each time, since it may have grown."""
+        if self.on_one_machine:
+            return self.once(_count_cores)
+        return _count_cores(self)
 
     def once(self, function: Callable[["Run"], T]) -> T:
-        """The function's result, computed on first use in this run."""
-        if function not in self._results:
-            self._results[function] = function(self)
-        return self._results[function]
+        """Return `function(self)`, which is computed on the first call and cached for the rest of the run."""
+        if function not in self._cached_results:
+            self._cached_results[function] = function(self)
+        return self._cached_results[function]
 
     def recorded_settings(self) -> dict[str, Any]:
-        """For the ledger and the report. The bot lists are user names too, and so become pseudonyms."""
-        settings, names = self.settings.public(), self.store.folder.names()
-        bots = {key: sorted(map(names.pseudonym, listed)) for key, listed in settings["bots"].items()}
+        """Return the settings as the ledger and the report show them, with pseudonyms for the user names of bots."""
+        settings = self.settings.public()
+        names = self.store.folder.names()
+        bots = {}
+        for key, user_names in settings["bots"].items():
+            bots[key] = sorted(names.pseudonym(user_name) for user_name in user_names)
         return settings | {"bots": bots}
 
+    def save_ledger(self) -> None:
+        """Write the ledger's unsaved records to the lake, with this run's id and settings."""
+        self.ledger.save(self.recorded_settings(), self.journal.record if self.journal else None)
 
-def _cores(run: Run) -> int:
+
+def _count_cores(run: Run) -> int:
     return cores_now(run.spark)

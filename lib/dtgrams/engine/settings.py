@@ -1,80 +1,67 @@
-"""The settings that a lake stores: a run starts from them, and replaces them only if it ends well."""
+"""Which settings a command uses on a lake. Nothing here needs Spark.
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+A lake is the set of tables and files that the pipeline writes. It stores the settings of its last successful run,
+except for the section `spark`.
+"""
 
-from dtgrams.config import Settings, load_settings
-from dtgrams.engine.run import Run
-from dtgrams.engine.stage import Stage
-from dtgrams.errors import DtgramsError
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+
+from dtgrams.config import Settings, build_settings, read_settings_file
 from dtgrams.lake.files.folder import Folder
+from dtgrams.lake.migrations.engine_state import read_settings_of_any_format
 
-# These put names, or sentences that lead to names, into the report. They hold only for the run that asks for them.
-_NEVER_INHERITED = ("names", "examples")
-
-
-def stored_settings(folder: Folder, config: str | None = None, assignments: Iterable[str] = ()) -> Settings:
-    """The lake's settings, changed by a TOML file and then by assignments."""
-    stored = folder.settings()
-    if stored:
-        # Format 1 had no such setting and parsed everything. Its lakes keep their parses and their draws.
-        stored.setdefault("parse", {}).setdefault("all", True)
-    for name in _NEVER_INHERITED:
-        stored.get("report", {}).pop(name, None)
-    return load_settings(config, assignments, stored)
+# A change to either of these parses every document again, so a file changes them only if it names them.
+_KEPT_UNDER_A_FILE = ("parser", "models")
+# These put user names, or sentences that lead to names, into the report. They hold only for the run that asks for them.
+_NEVER_INHERITED_REPORT_SETTINGS = ("names", "examples")
 
 
-def replaced_settings(folder: Folder, config: str, assignments: Iterable[str] = ()) -> Settings:
-    """A TOML file in place of the lake's settings. Its parser and models stay unless the file names others."""
-    stored = folder.settings()
-    return load_settings(config, assignments, {name: stored[name] for name in ("parser", "models") if name in stored})
+def resolve_settings(folder: Folder, config: str | None = None, assignments: Iterable[str] = ()) -> Settings:
+    """Return the settings for any command on this lake.
 
+    Without a file, the command uses the lake's stored settings. A file takes their place, so that the same file gives
+    the same results on any lake: what it does not name has its default. There are two exceptions. The lake keeps its
+    `parser` and `models` unless the file names them, and a file with only the section `spark` replaces nothing, since
+    it says nothing about the lake. The assignments are applied last.
 
-def describe_changes(run: Run, stages: Sequence[Stage]) -> list[str]:
-    """A line for each setting that differs from the lake's, with the stages that it sends back to work."""
-    if not run.store.folder.settings():
-        return []
-    old, new = (each.named(each.public()) for each in (stored_settings(run.store.folder), run.settings))
-    lines = []
-    for key in (key for key in new if new[key] != old[key]):
-        # The bot lists are user names, and logs get shared.
-        change = "changes" if key.startswith("bots.") else f"changes from {_shown(old[key])} to {_shown(new[key])}"
-        lines.append(
-            f"settings: {key} {change}; this redoes what depends on it in {', '.join(_affected(key, run, stages))}"
-        )
-    return lines
-
-
-@contextmanager
-def storing_if_usable(run: Run, stages: Sequence[Stage]) -> Iterator[None]:
-    """Store the run's settings if the block ends well.
-
-    A new lake has nothing to lose, and stores them at once so that a run that crashes can be resumed. If a stage then
-    refuses to work, those of its settings that no earlier stage has used go back to their defaults.
+    Args:
+        folder: The lake's folder. The lake need not exist yet.
+        config: The TOML file from `--config`.
+        assignments: The changes from `--set`, such as `evaluate.draws=20`.
     """
-    folder, settings = run.store.folder, run.settings.public()
-    if is_new := not folder.settings():
-        run.store.update_state(settings=settings)
-    try:
-        yield
-    except DtgramsError:
-        if is_new and (failed := next((stage for stage in stages if stage.name not in run.finished), None)):
-            used = run.settings.named(name for stage in stages[: stages.index(failed)] for name in stage.settings)
-            usable = load_settings(base=settings | Settings().named(failed.settings) | used)
-            run.store.update_state(settings=usable.public())
-        raise
-    run.store.update_state(settings=settings)
+    inherited = read_settings_of_any_format(folder)
+    for name in _NEVER_INHERITED_REPORT_SETTINGS:
+        inherited.get("report", {}).pop(name, None)
+    if not config:
+        return build_settings([inherited], assignments)
+
+    file_values = read_settings_file(config)
+    if not _has_only_spark_settings(file_values):
+        inherited = {name: inherited[name] for name in _KEPT_UNDER_A_FILE if name in inherited}
+    return build_settings([inherited, file_values], assignments)
 
 
-def _affected(key: str, run: Run, stages: Sequence[Stage]) -> Iterator[str]:
-    changed: set[str] = set()
-    for stage in stages:
-        if key in run.settings.named(stage.settings) or changed.intersection(stage.reads):
-            changed.update(stage.writes)
-            yield stage.name
+def stored_settings(folder: Folder) -> Settings:
+    """Return the settings that a command uses if it asks for no change. For a new lake they are the defaults."""
+    return resolve_settings(folder)
 
 
-def _shown(value: object) -> str:
-    text = json.dumps(value)
-    return f"{len(value)} values" if isinstance(value, tuple | list) and len(text) > 100 else text
+def with_stored_models(settings: Settings, folder: Folder) -> Settings:
+    """Return ready-made settings with the lake's models in place of the default, `auto`.
+
+    A `Settings` object does not show whether its `models` was named or left at the default. Taking `auto` as not named
+    keeps the promise of `resolve_settings` that no document is parsed again unasked. The lake's models are of no use to
+    another parser, so they are kept only if the parser stays the same.
+    """
+    stored = stored_settings(folder)
+    if settings.models == "auto" and settings.parser == stored.parser:
+        return msgspec.structs.replace(settings, models=stored.models)
+    return settings
+
+
+def _has_only_spark_settings(file_values: Mapping[str, Any]) -> bool:
+    sections = {key.partition(".")[0] for key in file_values}
+    return sections == {"spark"}

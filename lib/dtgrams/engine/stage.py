@@ -1,4 +1,7 @@
-"""The `Stage` declaration."""
+"""`Stage`, the declaration of a step of the pipeline, and the two kinds of work that a stage can do.
+
+docs/architecture.md has a complete example.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,30 +9,35 @@ from typing import NamedTuple
 
 from pyspark.sql import DataFrame
 
-from dtgrams.engine.ledger import Counts
+from dtgrams.engine.ledger import RowCounts
 from dtgrams.engine.run import Run
 
 
 class Outcome(NamedTuple):
-    """The rows of this run, and all that the lake now holds."""
+    """The rows that a stage handled in this run (`counts`), and for all that its tables hold (`totals`)."""
 
-    counts: Counts
-    totals: Counts
+    counts: RowCounts
+    totals: RowCounts
 
 
 @dataclass(frozen=True)
 class Keyed:
-    """Work that fills tables key by key. `engine.sync` does all but these two functions.
+    """Work that fills tables key by key, where a key is the columns that identify a piece of work, such as an id.
+
+    The stage says which keys should exist, and how to compute their rows. `engine.sync` finds the missing keys, cuts
+    the work into tasks, commits the results, and takes out the rows that are no longer wanted.
 
     Attributes:
-        wanted: Gives a narrow row for each key that should exist, with the table's key columns, a `size` that is
-            proportional to the work, a `kind` for messages, and whatever else `compute` needs.
-        compute: Given some of those rows and a number of tasks to spread them over, gives the table's rows. For a
-            second table it adds a column of that table's name, with an array of its rows.
-        task_size: The `size` that makes a task of about a quarter of a minute.
-        together: Rows that agree in this column are computed in one call.
-        verb, unit: For messages, as in "would parse 12 documents".
-        size_per_second: The `size` that one core gets through in a second, if that is known well enough to say.
+        wanted: Returns a narrow row for each key that should exist. It has the table's key columns, a `size` that is
+            proportional to the work, a `kind` by which messages group the keys, and whatever else `compute` needs.
+        compute: Takes the run, some of the rows from `wanted`, and the number of tasks to spread them over. Returns the
+            table's rows for those keys. If the stage writes a second table, the result also has a column named after
+            that table, with an array of the second table's rows.
+        task_size: Returns the sum of `size` that makes a task of about 15 seconds.
+        together: A column of `wanted`. Keys with the same value in it are passed to the same call of `compute`.
+        verb, unit: Words for messages, such as `parse` and `documents` in "would parse 12 documents".
+        size_per_second: The sum of `size` that one core computes in a second. If it is given, a message estimates how
+            long the work will take.
     """
 
     wanted: Callable[[Run], DataFrame]
@@ -43,7 +51,13 @@ class Keyed:
 
 @dataclass(frozen=True)
 class Custom:
-    """Work of another shape. `plan` says what `sync` would do, or None for nothing."""
+    """Work that does not fit `Keyed`, so that the stage brings its tables up to date by itself.
+
+    Attributes:
+        sync: Does the work.
+        plan: For a dry run, returns a phrase that can follow "would", such as "write the report". Returns None if there
+            is nothing to do.
+    """
 
     sync: Callable[[Run], Outcome]
     plan: Callable[[Run], str | None]
@@ -51,16 +65,18 @@ class Custom:
 
 @dataclass(frozen=True)
 class Stage:
-    """A step of the pipeline. It is skipped while its settings, tables and `stamp` are as its last run left them.
+    """A step of the pipeline. It is skipped if its settings, its tables and its `stamp` are as its last run left them.
 
     Attributes:
+        name: Its name, which is also its command.
         settings: The settings that its result depends on, by full name or by section.
-        reads, writes: Table names.
-        stamp: Anything else that it depends on, in a form that JSON can hold.
-        tool: Names the models or service that do the work, for messages and the ledger.
-        check: Raises if the settings cannot work, before any stage starts.
-        optional: It runs only once one of its settings differs from the default.
-        migrate: Fills its tables that lake format 1 did not have.
+        reads, writes: The names of the tables that it reads and writes.
+        work: How it fills its tables.
+        stamp: Returns anything else that its result depends on, such as the state of input files, as a JSON value.
+        tool: Returns the name of the models or the service that do the work, for messages and for the `runs` table.
+        check: Raises if the settings cannot work. It is called before any stage starts.
+        optional: If true, the stage is left out until one of its settings differs from the default.
+        migrate: Fills those of its tables that a lake of an older format lacks, while that lake is upgraded.
     """
 
     name: str

@@ -1,201 +1,247 @@
-"""Bring a stage's tables in line with the keys that it wants: retire the others, and compute what is missing."""
+"""Bringing a stage's tables up to date, by comparing the keys that the stage wants with the keys that are stored.
+
+A key is the columns that identify a piece of work, such as a document's id. Missing keys are computed, and committed
+about once a minute. The rows of unwanted keys are deleted, except in tables that are costly to fill. There they are
+retired: they stay, with a date in the column `retired`, and come back into use if they are wanted again.
+
+Below, `keys` is always a DataFrame from `_compare_keys`, or a part of one.
+"""
 
 import math
 from collections.abc import Sequence
 from functools import reduce
-from itertools import cycle
 from operator import or_
 from typing import Any, NamedTuple
 
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.engine.ledger import Counts
-from dtgrams.engine.progress import Progress, duration, log, ticking
+from dtgrams.engine.ledger import RowCounts
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Keyed, Outcome, Stage
-from dtgrams.lake.arrow import local_frame
 from dtgrams.lake.store import Keep, Store, is_one_of
 from dtgrams.lake.tables import BY_NAME, Table
+from dtgrams.progress import Progress, format_duration, log, logging_every_minute
 
-# A commit then comes about once a minute, and the waiting tasks tell a cluster that scales to grow.
+# With tasks of about 15 seconds, a commit comes about once a minute. The waiting tasks also make a cluster with
+# autoscaling grow.
 TASKS_PER_CORE_AND_COMMIT = 4
-_KINDS_NAMED = 7
-# For workers to start and load their models.
-_START_SECONDS = 10
+_MAX_KINDS_IN_MESSAGE = 7
+# The time that workers need to start and to load their models.
+_WORKER_START_SECONDS = 10
 
 
 class _Backlog(NamedTuple):
-    """`missing` counts keys by kind. `outdated` has the tables with rows to retire, delete or take back into use."""
+    """The work that a stage has left.
 
-    wanted: int
-    missing: dict[str, int]
-    size: float
-    outdated: list[Table]
+    Attributes:
+        wanted_count: The number of keys that should exist.
+        missing_by_kind: The number of keys to compute, for each value of the column `kind` that has any.
+        missing_size: The sum of the column `size` over the keys to compute.
+        outdated_tables: The tables that have rows to delete, to retire or to bring back into use.
+    """
+
+    wanted_count: int
+    missing_by_kind: dict[str, int]
+    missing_size: float
+    outdated_tables: list[Table]
 
     @property
-    def total(self) -> int:
-        return sum(self.missing.values())
+    def missing_count(self) -> int:
+        return sum(self.missing_by_kind.values())
+
+
+class _Shard(NamedTuple):
+    """About one task's worth of missing keys."""
+
+    number: int
+    key_count: int
 
 
 def sync(stage: Stage, run: Run) -> Outcome:
     """Do the stage's work. A kill loses at most what was computed since the last commit."""
-    work, tables = stage.work, [BY_NAME[name] for name in stage.writes]
+    work = stage.work
     if isinstance(work, Custom):
         return work.sync(run)
-    with run.store.staging() as keep, ticking(lambda: f"{stage.name}: still at work"):
-        keys = keep(_compare(run.store, work.wanted(run), tables))
-        backlog = _backlog(keys, tables)
-        for table in backlog.outdated:
-            _update(run.store, table, keys)
-        if backlog.total:
-            log.info(f"{stage.name}: {_describe(stage, work, run, backlog)}")
-            _fill(stage, work, run, keys.where(_is_missing(tables)), backlog, keep)
-    return Outcome(Counts(backlog.total), Counts(backlog.wanted))
+    tables = [BY_NAME[name] for name in stage.writes]
+    with run.store.staging() as materialise, logging_every_minute(lambda: f"{stage.name}: still at work"):
+        keys = materialise(_compare_keys(run.store, work.wanted(run), tables))
+        backlog = _measure_backlog(keys, tables)
+        for table in backlog.outdated_tables:
+            _update_outdated_rows(run.store, table, keys)
+        if backlog.missing_count:
+            log.info(f"{stage.name}: {_describe_backlog(stage, work, run, backlog)}")
+            _compute_missing(stage, work, run, keys.where(_is_missing(tables)), backlog, materialise)
+    return Outcome(RowCounts(backlog.missing_count), RowCounts(backlog.wanted_count))
 
 
 def plan(stage: Stage, run: Run) -> str | None:
-    """What `sync` would do, or None for nothing."""
-    work, tables = stage.work, [BY_NAME[name] for name in stage.writes]
+    """Return what `sync` would do, as a phrase that can follow "would", or None if there is nothing to do."""
+    work = stage.work
     if isinstance(work, Custom):
         return work.plan(run)
-    backlog = _backlog(_compare(run.store, work.wanted(run), tables), tables)
-    if backlog.total:
-        return f"{work.verb} {_describe(stage, work, run, backlog)}"
-    return f"change which stored {work.unit} are in use" if backlog.outdated else None
+    tables = [BY_NAME[name] for name in stage.writes]
+    backlog = _measure_backlog(_compare_keys(run.store, work.wanted(run), tables), tables)
+    if backlog.missing_count:
+        return f"{work.verb} {_describe_backlog(stage, work, run, backlog)}"
+    if backlog.outdated_tables:
+        return f"change which stored {work.unit} are in use"
+    return None
 
 
 def plan_all(parts: Sequence[Stage], run: Run) -> str | None:
     """Describe the pending work of a stage that has several parts, or return None if no part has any."""
-    return " and ".join(filter(None, (plan(part, run) for part in parts))) or None
+    actions = [plan(part, run) for part in parts]
+    return " and ".join(action for action in actions if action) or None
 
 
-def balance_tasks(rows: DataFrame, column: str, values: Sequence[str], partitions: int) -> DataFrame:
-    """Repartition by a column of few values, giving them to the partitions in turn from the first to start.
+def _compare_keys(store: Store, wanted: DataFrame, tables: list[Table]) -> DataFrame:
+    """Return a row for every key that is wanted or stored.
 
-    Hashing them would leave some partitions empty and give others several. So each value stands for a number whose
-    hash is that of its partition.
+    The result has the columns of `wanted`, the boolean `is_wanted`, and a column `in_TABLE` for each table. That is
+    true if the key is in use in the table, false if it is retired there, and null if the table lacks it.
     """
-    partitions = min(partitions, len(values))
-    numbers = rows.sparkSession.range(20 * partitions, numPartitions=1)
-    slots: dict[int, int] = dict(numbers.select(F.pmod(F.hash("id"), F.lit(partitions)), "id").collect())
-    in_turn = cycle(slots[partition] for partition in sorted(slots))
-    places = local_frame(
-        rows.sparkSession, ({column: each, "slot": next(in_turn)} for each in values), f"{column} string, slot long"
-    )
-    return rows.join(F.broadcast(places), column, "inner").repartition(partitions, "slot")
-
-
-def in_equal_tasks(rows: DataFrame, tasks: int, order: Sequence[str]) -> DataFrame:
-    """Sort the rows by `order`, which must have no ties, and number equal shares of them in a new `task` column."""
-    # A constant would have Spark warn that all rows go to one partition, which they may: a commit has few.
-    everything = Window.partitionBy(F.col(order[0]).isNull()).orderBy(*order)
-    return rows.withColumn("task", F.ntile(tasks).over(everything).cast("string"))
-
-
-def one_partition_each(rows: DataFrame, tasks: int) -> DataFrame:
-    """Repartition by the `task` that `in_equal_tasks` gave."""
-    return balance_tasks(rows, "task", [str(number) for number in range(1, tasks + 1)], tasks)
-
-
-def _compare(store: Store, wanted: DataFrame, tables: list[Table]) -> DataFrame:
-    """Every key that is wanted or stored. `in_TABLE` is true if in use there, false if retired, null if absent."""
     keys = wanted.withColumn("is_wanted", F.lit(True))
     for table in tables:
-        in_use = F.col("retired").isNull() if table.keeps_unwanted else F.lit(True)
-        stored = store.read_all(table.name).select(*table.key, in_use.alias(f"in_{table.name}"))
-        keys = keys.join(stored.distinct(), list(table.key), "full")
+        is_in_use = F.col("retired").isNull() if table.keeps_unwanted else F.lit(True)
+        stored_keys = store.read_all(table.name).select(*table.key, is_in_use.alias(f"in_{table.name}"))
+        keys = keys.join(stored_keys.distinct(), list(table.key), "full")
     return keys.fillna({"is_wanted": False})
 
 
 def _is_missing(tables: list[Table]) -> Column:
-    return F.col("is_wanted") & reduce(or_, (F.col(f"in_{table.name}").isNull() for table in tables))
+    """Return the condition that a key is wanted, and that at least one of the tables lacks it."""
+    is_absent_from_any = reduce(or_, (F.col(f"in_{table.name}").isNull() for table in tables))
+    return F.col("is_wanted") & is_absent_from_any
 
 
 def _is_outdated(table: Table) -> Column:
+    """Return the condition that a stored key is in use but unwanted, or retired but wanted."""
     return F.col(f"in_{table.name}") != F.col("is_wanted")
 
 
-def _backlog(keys: DataFrame, tables: list[Table]) -> _Backlog:
-    missing = _is_missing(tables)
-    kinds = keys.groupBy("kind").agg(
+def _measure_backlog(keys: DataFrame, tables: list[Table]) -> _Backlog:
+    is_missing = _is_missing(tables)
+    counts_by_kind = keys.groupBy("kind").agg(
         F.count_if("is_wanted").alias("wanted"),
-        F.count_if(missing).alias("missing"),
-        F.sum(F.when(missing, F.col("size")).otherwise(0)).alias("size"),
+        F.count_if(is_missing).alias("missing"),
+        F.sum(F.when(is_missing, F.col("size")).otherwise(0)).alias("size"),
         *(F.count_if(_is_outdated(table)).alias(table.name) for table in tables),
     )
-    rows = kinds.collect()
+    rows = counts_by_kind.collect()
     return _Backlog(
-        wanted=sum(row.wanted for row in rows),
-        missing={row.kind: row.missing for row in rows if row.missing},
-        size=sum(row.size for row in rows),
-        outdated=[table for table in tables if any(row[table.name] for row in rows)],
+        wanted_count=sum(row.wanted for row in rows),
+        missing_by_kind={row.kind: row.missing for row in rows if row.missing},
+        missing_size=sum(row.size for row in rows),
+        outdated_tables=[table for table in tables if any(row[table.name] for row in rows)],
     )
 
 
-def _describe(stage: Stage, work: Keyed, run: Run, backlog: _Backlog) -> str:
-    text, done = f"{backlog.total:,} {work.unit}", backlog.wanted - backlog.total
-    if len(backlog.missing) <= _KINDS_NAMED:
-        text += f" ({', '.join(f'{kind} {count:,}' for kind, count in sorted(backlog.missing.items()))})"
-    if tool := stage.tool(run):
+def _describe_backlog(stage: Stage, work: Keyed, run: Run, backlog: _Backlog) -> str:
+    """Return a phrase such as "40 documents (de 20, en 20) with compact models; 9 are done"."""
+    text = f"{backlog.missing_count:,} {work.unit}"
+    if len(backlog.missing_by_kind) <= _MAX_KINDS_IN_MESSAGE:
+        kinds = (f"{kind} {count:,}" for kind, count in sorted(backlog.missing_by_kind.items()))
+        text += f" ({', '.join(kinds)})"
+    tool = stage.tool(run)
+    if tool:
         text += f" with {tool}"
     if work.size_per_second:
-        seconds = _START_SECONDS + backlog.size / work.size_per_second / run.cores
-        text += f", which will take about {duration(seconds)}"
-    return f"{text}; {done:,} are done" if done else text
+        seconds = _WORKER_START_SECONDS + backlog.missing_size / work.size_per_second / run.cores
+        text += f", which will take about {format_duration(seconds)}"
+    done_count = backlog.wanted_count - backlog.missing_count
+    if done_count:
+        text += f"; {done_count:,} are done"
+    return text
 
 
-def _update(store: Store, table: Table, keys: DataFrame) -> None:
-    outdated = keys.where(_is_outdated(table))
+def _update_outdated_rows(store: Store, table: Table, keys: DataFrame) -> None:
+    """Retire or delete the table's unwanted rows, and bring retired rows that are wanted back into use."""
+    outdated_keys = keys.where(_is_outdated(table))
     if table.keeps_unwanted:
+        # This is null for a wanted key, which puts its rows back into use.
         retired = F.when(~F.col("is_wanted"), F.current_timestamp())
-        store.set_retired(table.name, outdated.select(*table.key, retired.alias("retired")))
+        store.set_retired(table.name, outdated_keys.select(*table.key, retired.alias("retired")))
     elif table.partitions:
         _delete_by_partition(store, table, keys)
     else:
-        store.delete_matching(table.name, outdated.select(*table.key))
+        store.delete_matching(table.name, outdated_keys.select(*table.key))
 
 
 def _delete_by_partition(store: Store, table: Table, keys: DataFrame) -> None:
-    """Delta drops a whole partition without reading it. Only those that keep some rows are searched."""
-    stored = keys.where(F.col(f"in_{table.name}")).groupBy(*table.partitions)
-    partitions = stored.agg(F.bool_or("is_wanted").alias("keeps"), F.bool_or(~F.col("is_wanted")).alias("loses"))
-    losing = partitions.where("loses").collect()
+    """Delete the unwanted rows of a partitioned table.
 
-    def among(rows: list[Any], prefix: str = "") -> str:
-        joined = f"concat_ws(' ', {', '.join(prefix + name for name in table.partitions)})"
-        return is_one_of(joined, (" ".join(row[name] for name in table.partitions) for row in rows))
+    Delta drops a whole partition without reading it, so only the partitions that keep some rows are searched.
+    """
+    stored_by_partition = keys.where(F.col(f"in_{table.name}")).groupBy(*table.partitions)
+    partitions = stored_by_partition.agg(
+        F.bool_or("is_wanted").alias("keeps_rows"), F.bool_or(~F.col("is_wanted")).alias("loses_rows")
+    )
+    losing_rows = partitions.where("loses_rows").collect()
+    wholly_unwanted = [partition for partition in losing_rows if not partition.keeps_rows]
+    partly_unwanted = [partition for partition in losing_rows if partition.keeps_rows]
+    if wholly_unwanted:
+        store.delete(table.name, _is_in_partitions(table, wholly_unwanted))
+    if partly_unwanted:
+        unwanted_keys = keys.where(_is_outdated(table)).select(*table.key)
+        # `delete_matching` calls the stored table `old`.
+        store.delete_matching(table.name, unwanted_keys, _is_in_partitions(table, partly_unwanted, prefix="old."))
 
-    if emptied := [row for row in losing if not row.keeps]:
-        store.delete(table.name, among(emptied))
-    if thinned := [row for row in losing if row.keeps]:
-        outdated = keys.where(_is_outdated(table)).select(*table.key)
-        store.delete_matching(table.name, outdated, among(thinned, prefix="old."))
+
+def _is_in_partitions(table: Table, partitions: list[Any], prefix: str = "") -> str:
+    """Return the SQL condition that a row is in one of the partitions, each given as a row of partition columns."""
+    columns = ", ".join(prefix + name for name in table.partitions)
+    joined_values = []
+    for partition in partitions:
+        joined_values.append(" ".join(partition[name] for name in table.partitions))
+    return is_one_of(f"concat_ws(' ', {columns})", joined_values)
 
 
-def _fill(stage: Stage, work: Keyed, run: Run, missing: DataFrame, backlog: _Backlog, keep: Keep) -> None:
-    """Cut the work by hash into shares of a task's size, and commit as many at a time as the cores there are take."""
-    count = max(1, math.ceil(backlog.size / work.task_size(run)))
-    missing = missing.withColumn("share", F.pmod(F.xxhash64(work.together), F.lit(count)))
-    shares = [(0, backlog.total)] if count == 1 else sorted(map(tuple, missing.groupBy("share").count().collect()))
-    progress = Progress(stage.name, backlog.total, work.unit)
-    while shares:
+def _compute_missing(
+    stage: Stage, work: Keyed, run: Run, missing_keys: DataFrame, backlog: _Backlog, materialise: Keep
+) -> None:
+    """Compute and store the missing keys' rows, in batches that each end in a commit.
+
+    The keys are hashed into shards of about one task's size. A batch has up to `TASKS_PER_CORE_AND_COMMIT` shards for
+    each core that Spark has when the batch starts.
+    """
+    shard_count = max(1, math.ceil(backlog.missing_size / work.task_size(run)))
+    missing_keys = missing_keys.withColumn("shard", F.pmod(F.xxhash64(work.together), F.lit(shard_count)))
+    if shard_count == 1:
+        shards = [_Shard(0, backlog.missing_count)]
+    else:
+        shards = sorted(_Shard(*row) for row in missing_keys.groupBy("shard").count().collect())
+
+    progress = Progress(stage.name, backlog.missing_count, work.unit)
+    while shards:
         cores = run.cores
-        commits = math.ceil(len(shares) / cores / TASKS_PER_CORE_AND_COMMIT)
-        now, shares = shares[: len(shares) // commits], shares[len(shares) // commits :]
-        # With as many tasks for each core, none is idle at the end.
-        tasks = cores * math.ceil(len(now) / cores)
-        keys = missing.where(F.col("share").between(now[0][0], now[-1][0]))
-        _commit(run.store, stage.writes, keys, work.compute(run, keys, tasks), keep)
-        progress.add(sum(size for _, size in now))
+        batches_left = math.ceil(len(shards) / cores / TASKS_PER_CORE_AND_COMMIT)
+        batch_length = len(shards) // batches_left
+        batch = shards[:batch_length]
+        shards = shards[batch_length:]
+        # If every core has the same number of tasks, none is idle at the end of the batch.
+        tasks = cores * math.ceil(len(batch) / cores)
+        batch_keys = missing_keys.where(F.col("shard").between(batch[0].number, batch[-1].number))
+        _commit(run.store, stage.writes, batch_keys, work.compute(run, batch_keys, tasks), materialise)
+        progress.add(sum(shard.key_count for shard in batch))
 
 
-def _commit(store: Store, tables: tuple[str, ...], keys: DataFrame, rows: DataFrame, keep: Keep) -> None:
-    if len(tables) == 1:
-        store.append(tables[0], rows)
+def _commit(store: Store, table_names: tuple[str, ...], keys: DataFrame, rows: DataFrame, materialise: Keep) -> None:
+    """Append the rows that were computed for `keys` to the stage's tables."""
+    if len(table_names) == 1:
+        store.append(table_names[0], rows)
         return
-    rows = keep(rows)
-    for name in tables:
-        # A run that died between these commits left keys that only one table has.
-        lacking = rows.join(keys.where(F.col(f"in_{name}").isNull()), list(BY_NAME[name].key), "left_semi")
-        store.append(name, (lacking.select("*", F.inline(name)) if name in rows.columns else lacking).coalesce(1))
+    rows = materialise(rows)
+    for name in table_names:
+        # A run that was killed between these commits has left keys that only one of the tables has.
+        absent_keys = keys.where(F.col(f"in_{name}").isNull())
+        new_rows = rows.join(absent_keys, list(BY_NAME[name].key), "left_semi")
+        if name in rows.columns:
+            # The rows of a second table come as an array, in a column named after that table.
+            new_rows = new_rows.select("*", F.inline(name))
+        store.append(name, new_rows.coalesce(1))
+
+
+from dtgrams.engine.tasks import balance_tasks as balance_tasks  # noqa  # TEMPORARY
+from dtgrams.engine.tasks import assign_equal_tasks as in_equal_tasks  # noqa  # TEMPORARY
+from dtgrams.engine.tasks import repartition_by_task as one_partition_each  # noqa  # TEMPORARY

@@ -1,4 +1,4 @@
-"""Python workers: which device PyTorch uses in them, and their errors."""
+"""Helpers for Spark's Python workers: explaining their errors, and choosing the device for PyTorch."""
 
 import os
 import re
@@ -11,22 +11,28 @@ from pyspark.errors import PySparkException
 
 from dtgrams import errors, machine
 
-_OUR_ERROR = re.compile(r"^dtgrams\.errors\.(\w+): (.*)", re.MULTILINE)
-# How the JVM finds that a Python worker has gone, depending on whether it was reading or writing.
-_LOST_WORKER = re.compile(
+# The last line of a Python traceback that ends in one of dtgrams' errors.
+_DTGRAMS_ERROR_LINE = re.compile(r"^dtgrams\.errors\.(?P<class_name>\w+): (?P<message>.*)", re.MULTILINE)
+# The JVM reports a dead Python worker in several ways, depending on whether it was reading from it or writing to it.
+_DEAD_WORKER_MESSAGE = re.compile(
     r"Python worker exited unexpectedly|(Connection reset|Broken pipe|EOFException).*\bat \S*PythonRunner", re.DOTALL
 )
 
 
 @contextmanager
 def errors_from_workers() -> Iterator[None]:
-    """Spark wraps a worker's error in pages of stack traces; ours have all they need in their message."""
+    """Raise a worker's `DtgramsError` again on the driver, and explain the death of a worker.
+
+    Spark wraps both in pages of stack traces. Any other error passes through unchanged.
+    """
     try:
         yield
     except (PySparkException, Py4JError) as error:
-        if found := _OUR_ERROR.search(str(error)):
-            raise getattr(errors, found[1])(found[2]) from error
-        if _LOST_WORKER.search(str(error)):
+        match = _DTGRAMS_ERROR_LINE.search(str(error))
+        if match:
+            error_class = getattr(errors, match["class_name"])
+            raise error_class(match["message"]) from error
+        if _DEAD_WORKER_MESSAGE.search(str(error)):
             raise errors.DtgramsError(
                 "a Python worker died in the middle of a task. Most often the system has killed it for want of memory "
                 f"(this machine allows {machine.total_memory() / machine.GIB:.1f} GiB). Run fewer tasks at once, as "
@@ -37,22 +43,35 @@ def errors_from_workers() -> Iterator[None]:
 
 
 def torch_device() -> str:
-    """The task's GPU if it has one. Also limits PyTorch to the task's cores: more threads only slow it down."""
+    """Return the PyTorch device for this Spark task: its GPU if it has one, and otherwise `cpu`.
+
+    This also limits PyTorch's threads to the task's cores, because more threads only slow it down.
+    """
     import torch
 
     context = TaskContext.get()
     torch.set_num_threads(context.cpus() if context else 1)
     gpu = context.resources().get("gpu") if context else None
-    return choose_device(
-        gpu.addresses if gpu and torch.cuda.is_available() else [], os.environ.get("CUDA_VISIBLE_DEVICES")
-    )
+    addresses = gpu.addresses if gpu and torch.cuda.is_available() else []
+    return choose_device(addresses, os.environ.get("CUDA_VISIBLE_DEVICES"))
 
 
 def choose_device(addresses: list[str], visible: str | None) -> str:
-    """Spark numbers a machine's GPUs, and PyTorch those that the process may see."""
+    """Return PyTorch's name for the first of a task's GPUs, or `cpu` if it has none.
+
+    Spark numbers all GPUs of a machine, whereas PyTorch numbers only those that the process can see.
+
+    Args:
+        addresses: Spark's numbers of the GPUs that it has given to the task.
+        visible: The value of CUDA_VISIBLE_DEVICES, if that is set.
+    """
     if not addresses:
         return "cpu"
-    seen = visible.split(",") if visible else None
-    if seen is None:
-        return f"cuda:{addresses[0]}"
-    return f"cuda:{seen.index(addresses[0]) if addresses[0] in seen else int(addresses[0]) % len(seen)}"
+    address = addresses[0]
+    if not visible:
+        return f"cuda:{address}"
+    visible_addresses = visible.split(",")
+    if address in visible_addresses:
+        return f"cuda:{visible_addresses.index(address)}"
+    # The variable names the GPUs in another way, so take Spark's number as a position among the visible ones.
+    return f"cuda:{int(address) % len(visible_addresses)}"

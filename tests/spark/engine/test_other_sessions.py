@@ -1,4 +1,4 @@
-"""Sessions that someone else has set up, or has locked down."""
+"""Spark sessions that someone else has configured, or has locked down."""
 
 import json
 from datetime import UTC, datetime
@@ -16,13 +16,19 @@ from support import AUTHORS
 
 
 def test_rows_from_the_driver_arrive_as_they_are(spark):
-    schema = "n long, m map<string,long>, a array<string>, b binary, t timestamp"
-    rows = [
-        {"n": 2**60 + 1, "m": {"a": None, "b": 2**60 + 1}, "a": [], "b": b"\0", "t": datetime(2020, 1, 1, tzinfo=UTC)},
-        dict.fromkeys("nmabt"),
-    ]
+    schema = "number long, mapping map<string,long>, items array<string>, content binary, time timestamp"
+    too_large_for_a_float = 2**60 + 1
+    full_row = {
+        "number": too_large_for_a_float,
+        "mapping": {"a": None, "b": too_large_for_a_float},
+        "items": [],
+        "content": b"\0",
+        "time": datetime(2020, 1, 1, tzinfo=UTC),
+    }
+    null_row = dict.fromkeys(full_row)
+    rows = [full_row, null_row]
     first, second = collect_rows(local_frame(spark, rows, schema))
-    assert [first | {"t": first["t"].astimezone(UTC)}, second] == rows
+    assert [first | {"time": first["time"].astimezone(UTC)}, second] == rows
     assert local_frame(spark, [], schema).dtypes == local_frame(spark, rows, schema).dtypes
 
 
@@ -43,30 +49,31 @@ def test_tables_stay_plain_whatever_the_platforms_defaults_and_an_existing_schem
         return sql(statement)
 
     monkeypatch.setattr(spark, "sql", without_the_privilege)
-    keys = {f"spark.databricks.delta.properties.defaults.{key}": value for key, value in defaults.items()}
-    for key, value in keys.items():
+    platform_conf = {f"spark.databricks.delta.properties.defaults.{key}": value for key, value in defaults.items()}
+    for key, value in platform_conf.items():
         spark.conf.set(key, value)
     try:
-        settings, folder = load_settings(str(CONFIG)), str(tmp_path / "files")
+        settings = load_settings(str(CONFIG))
+        folder = str(tmp_path / "files")
         run_pipeline(spark, [str(built / "dumps")], "spark_catalog.granted", settings, folder, until="ingest")
     finally:
-        for key in keys:
+        for key in platform_conf:
             spark.conf.unset(key)
     detail = sql("DESCRIBE DETAIL granted.comments").first()
     assert (detail.minReaderVersion, detail.minWriterVersion) == (1, 2)
     commits = (line for file in built.glob("lake/*/_delta_log/*.json") for line in file.read_text().splitlines())
     protocols = [json.loads(line)["protocol"] for line in commits if line.startswith('{"protocol"')]
-    assert {json.dumps(each) for each in protocols} == {'{"minReaderVersion": 1, "minWriterVersion": 2}'}
+    assert {json.dumps(protocol) for protocol in protocols} == {'{"minReaderVersion": 1, "minWriterVersion": 2}'}
 
 
 def test_an_author_is_erased_where_no_setting_may_be_changed(spark, copy, monkeypatch, dtgrams):
-    allow = type(spark.conf).set
+    original_set = type(spark.conf).set
 
     def refuse(self, key, value):
-        # But for this one, without which open-source Delta lists each table in 10,000 tasks.
+        # One setting is allowed, since without it open-source Delta lists each table in 10,000 tasks.
         if "parallelPartitionDiscovery" not in key:
             raise AnalysisException(f"[CONFIG_NOT_AVAILABLE] Configuration {key} is not available.")
-        allow(self, key, value)
+        original_set(self, key, value)
 
     monkeypatch.setattr(type(spark.conf), "set", refuse)
     with configured(spark, {"spark.sql.files.maxRecordsPerFile": "1"}) as changed:

@@ -1,4 +1,4 @@
-"""`status`, its check and its metrics, and the example for a scheduler. None of them needs Java."""
+"""`dtgrams status` with its check and its metrics, and the script for a scheduler. None of them needs Java."""
 
 import json
 import os
@@ -21,21 +21,25 @@ from support import ROOT
 def folder(tmp_path, monkeypatch):
     """A lake with one run that went well."""
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
-    with Lock(made := Folder(str(tmp_path / 'a "lake"'))) as lock, Journal(lock, "run"):
+    # The quotes test that the name is escaped in the metrics.
+    lake_folder = Folder(str(tmp_path / 'a "lake"'))
+    with Lock(lake_folder) as lock, Journal(lock, "run"):
         pass
-    return made
+    return lake_folder
 
 
 def last_run(dtgrams, folder):
     return json.loads(dtgrams("status", "--lake", folder.url, "--json").out)["last_run"]
 
 
-@pytest.mark.parametrize(("wrong", "status"), [("RC_*.zst", 1), ("--set=no.such=1", 2)])
-def test_a_wrong_call_is_a_failed_run_with_its_error_and_log(folder, dtgrams, wrong, status):
+@pytest.mark.parametrize(("wrong_argument", "status"), [("RC_*.zst", 1), ("--set=no.such=1", 2)])
+def test_a_wrong_call_is_a_failed_run_with_its_error_and_log(folder, dtgrams, wrong_argument, status):
     assert dtgrams("status", "--lake", folder.url, "--check").status == 0
-    result = dtgrams("run", wrong, "--lake", folder.url)
+    result = dtgrams("run", wrong_argument, "--lake", folder.url)
     run = last_run(dtgrams, folder)
-    assert (result.status, run["state"], f"dtgrams: {run['error']}\n") == (status, "failed", result.err)
+    assert result.status == status
+    assert run["state"] == "failed"
+    assert result.err == f"dtgrams: {run['error']}\n"
     assert run["started"] <= run["ended"]
     assert run["error"] in folder.read(f"logs/{run['id']}.log").decode()
     check = dtgrams("status", "--lake", folder.url, "--check")
@@ -45,25 +49,30 @@ def test_a_wrong_call_is_a_failed_run_with_its_error_and_log(folder, dtgrams, wr
 
 def test_a_run_is_running_while_it_lives_and_killed_once_it_does_not(folder, dtgrams):
     script = (
-        "import sys; from dtgrams.lake.files.journal import *\n"
+        "import sys\n"
+        "from dtgrams.lake.files.folder import Folder\n"
+        "from dtgrams.lake.files.journal import Journal\n"
+        "from dtgrams.lake.files.lock import Lock\n"
         "with Lock(Folder(sys.argv[1])) as lock, Journal(lock, 'run'): print(flush=True); input()"
     )
-    with subprocess.Popen([sys.executable, "-c", script, folder.url], stdin=-1, stdout=-1) as process:
+    command = [sys.executable, "-c", script, folder.url]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         process.stdout.readline()
-        assert (last_run(dtgrams, folder)["state"], last_run(dtgrams, folder)["ended"]) == ("running", None)
+        run = last_run(dtgrams, folder)
+        assert (run["state"], run["ended"]) == ("running", None)
         assert dtgrams("status", "--lake", folder.url, "--check").status == 0
         process.kill()
-    # Another command's lock is no sign of life.
+    # That another command holds the lock must not make the killed run look alive.
     with Lock(folder):
         assert last_run(dtgrams, folder)["state"] == "killed"
     assert dtgrams("status", "--lake", folder.url, "--check").status == 1
 
 
-def test_a_run_may_be_too_old(folder, dtgrams):
+@pytest.mark.parametrize(("max_age", "status"), [(29, 1), (31, 0), (-1, 2)])
+def test_the_check_fails_for_a_run_that_is_too_old(folder, dtgrams, max_age, status):
     [run] = folder.state().runs
     folder.update(runs=[replace(run, ended=run.ended - timedelta(hours=30))])
-    statuses = [dtgrams("status", "--lake", folder.url, "--check", "--max-age", hours).status for hours in (29, 31, -1)]
-    assert statuses == [1, 0, 2]
+    assert dtgrams("status", "--lake", folder.url, "--check", "--max-age", max_age).status == status
 
 
 def test_the_metrics_keep_the_last_success_through_many_failures(folder, dtgrams, tmp_path):
@@ -72,9 +81,8 @@ def test_the_metrics_keep_the_last_success_through_many_failures(folder, dtgrams
         with suppress(ZeroDivisionError), Lock(folder) as lock, Journal(lock, "run"):
             raise ZeroDivisionError
     assert dtgrams("status", "--lake", folder.url, "--metrics", tmp_path / "a.prom") == (0, "", "")
-    samples = [
-        row for family in text_string_to_metric_families((tmp_path / "a.prom").read_text()) for row in family.samples
-    ]
+    families = text_string_to_metric_families((tmp_path / "a.prom").read_text())
+    samples = [sample for family in families for sample in family.samples]
     values = {(sample.name, sample.labels.get("state")): sample.value for sample in samples}
     assert (values["dtgrams_last_run_state", "failed"], values["dtgrams_last_run_state", "done"]) == (1, 0)
     assert values["dtgrams_last_success_timestamp_seconds", None] == pytest.approx(success.ended.timestamp(), abs=0.01)
@@ -91,23 +99,27 @@ def test_status_imports_no_heavy_library(folder):
 
 
 @pytest.mark.parametrize(
-    ("failures", "jobs", "status"),
+    ("failing_job", "its_status", "failures", "submitted_jobs", "status"),
     [
-        ("parse:1:1", "ingest select translate parse parse count weight evaluate run", 0),
-        ("parse:137:9", "ingest select translate parse parse parse", 137),
-        ("ingest:2:9", "ingest", 2),
-        ("ingest:1:3", "ingest ingest ingest select translate parse count weight evaluate run", 0),
+        ("parse", 1, 1, "ingest select translate parse parse count weight evaluate run", 0),
+        ("parse", 137, 9, "ingest select translate parse parse parse", 137),
+        ("ingest", 2, 9, "ingest", 2),
+        ("ingest", 1, 3, "ingest ingest ingest select translate parse count weight evaluate run", 0),
     ],
 )
-def test_the_nightly_script_keeps_the_order_and_retries(folder, tmp_path, failures, jobs, status):
-    """`failures` has a job, the status that it fails with, and how often it does."""
-    job, code, times = failures.split(":")
+def test_the_nightly_script_keeps_the_order_and_retries(
+    folder, tmp_path, failing_job, its_status, failures, submitted_jobs, status
+):
+    # This stands in for spark-submit. It notes each job, and fails the first few attempts of one.
     (tmp_path / "submit").write_text(
-        f'test -f "$1" || exit 99; job=$(basename "$1" _job.py); echo $job >> jobs.txt\n'
-        f"if [ $job = {job} ] && [ $(grep -c {job} jobs.txt) -le {times} ]; then exit {code}; fi\n"
+        'test -f "$1" || exit 99\n'
+        'job=$(basename "$1" _job.py)\n'
+        "echo $job >> jobs.txt\n"
+        f"if [ $job = {failing_job} ] && [ $(grep -c $job jobs.txt) -le {failures} ]; then exit {its_status}; fi\n"
     )
     path = f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"
     environment = os.environ | {"SUBMIT": "sh submit", "RETRY_SECONDS": "0", "METRICS": "a.prom", "PATH": path}
-    done = subprocess.run([ROOT / "jobs/nightly.sh", folder.url, "a.toml", "dumps"], cwd=tmp_path, env=environment)
-    assert (done.returncode, (tmp_path / "jobs.txt").read_text().split()) == (status, jobs.split())
+    result = subprocess.run([ROOT / "jobs/nightly.sh", folder.url, "a.toml", "dumps"], cwd=tmp_path, env=environment)
+    assert result.returncode == status
+    assert (tmp_path / "jobs.txt").read_text().split() == submitted_jobs.split()
     assert "dtgrams_last_run_state" in (tmp_path / "a.prom").read_text()
