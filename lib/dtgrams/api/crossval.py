@@ -1,27 +1,40 @@
-"""Cross-validation: how well each method does on a corpus."""
+"""`dtgrams.crossval`: measure by cross-validation how well each attribution method does on a corpus.
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+Long texts are cut into samples, and the samples of one work, such as a novel, stay together in one fold. A background
+is other people's texts, or their statistics, which show a method what is usual in each language.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from dtgrams.api.parsing import Corpus, Parsing, column_of, known_texts
+from dtgrams.api.parsing import CorpusParser, read_background
+from dtgrams.corpus.entries import Corpus
+from dtgrams.corpus.languages import assign_languages
+from dtgrams.corpus.reader import read_corpus
 from dtgrams.corpus.repeats import without_repeats
-from dtgrams.corpus.text.language import language_code
 from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
-from dtgrams.evaluation.crossval import confusion_of, lengths_of, predict, scores_of, tests_of
-from dtgrams.evaluation.folds import Split, directions_in, splits_of
+from dtgrams.evaluation.crossval import (
+    WHOLE_TEXT,
+    comparisons_table,
+    confusion_table,
+    lengths_table,
+    predict_splits,
+    scores_table,
+)
+from dtgrams.evaluation.folds import Split, choose_directions, make_splits
+from dtgrams.evaluation.sampling import Samples, cut_into_samples, unused_texts
 from dtgrams.features.graphs.paths import feature_set_named
 from dtgrams.features.names import feature_named
-from dtgrams.features.segments import MAX_SAMPLES, text_hash, word_samples
-from dtgrams.methods.background.selection import Background, background_sample, without_candidates
-from dtgrams.methods.background.statistics import BackgroundStatistics
+from dtgrams.features.segments import MAX_SAMPLES, text_hash
+from dtgrams.language_codes import language_code
+from dtgrams.methods.background.selection import Background, choose_background, parse_background, without_candidates
 from dtgrams.methods.base import Attributor, check_known_texts
-from dtgrams.methods.catalog import Method, delta_options, method_named
-from dtgrams.methods.planning import models_with_statistics, with_languages
+from dtgrams.methods.catalog import METHODS, Method, delta_options, method_named
+from dtgrams.methods.options import refuse_options
 from dtgrams.progress import log
 from dtgrams.report.citations import abbreviated_list, describe_method, method_note, parser_sentence
 from dtgrams.report.explanation import statistics_sentence
@@ -29,15 +42,11 @@ from dtgrams.report.study.accuracy_figures import confusion_figure, lengths_figu
 from dtgrams.report.study.protocol import Protocol
 from dtgrams.report.study.result import Study
 
-WITHIN = ("blend", "delta", "burrows", "svm:char-3")
-ACROSS = ("adapted", "paper", "blend", "delta")
-SAMPLE_WORDS = 3_000
-
-
-class _Entrant(NamedTuple):
-    method: Method
-    feature: str | None
-    params: dict[str, Any]
+_DEFAULT_METHODS_WITHIN_LANGUAGE = ("blend", "delta", "burrows", "svm:char-3")
+_DEFAULT_METHODS_ACROSS_LANGUAGES = ("adapted", "paper", "blend", "delta")
+_DEFAULT_SAMPLE_WORDS = 3_000
+# A remark names up to this many texts, and counts the rest.
+_MAX_TEXTS_NAMED = 50
 
 
 def crossval(
@@ -49,7 +58,7 @@ def crossval(
     train: str | None = None,
     test: str | None = None,
     sample: int | None = None,
-    max_samples: int = MAX_SAMPLES,
+    max_samples: int | None = None,
     words: int | None = None,
     culling: float | None = None,
     background: Corpus | None = None,
@@ -58,103 +67,186 @@ def crossval(
     language: str | None = None,
     cache: str | None = None,
 ) -> Study:
-    """Attribute each text of a corpus from the others, with several methods. `dtgrams crossval` calls this.
+    """Compare attribution methods on a corpus by grouped k-fold cross-validation. `dtgrams crossval` calls this.
 
     Args:
-        corpus: Texts with authors: a path, a DataFrame or a list of `Document`s.
-        by: What stays in one fold: a `work`, a `text`, all that share a value in another column, or `none`.
-        methods: Names, each with a feature after a colon if you like, as in `burrows:char-4`.
-        train, test: The languages of the known and the tested texts. By default two that half of the authors share,
-            in both directions, or else the commonest.
-        sample: The words in a sample, 3,000 by default, or 0 for whole texts. If given, Delta keeps to it too.
-        max_samples: The most samples from one text, which are spread over it, or 0 for all.
-        words, culling: For Delta and its relatives; see `DeltaClassifier`.
-        background, models: As for `attribute`.
-        seed: For dealing out the folds, and for methods that draw at random.
-        language, cache: How to parse; see `Parsing`.
+        corpus: Texts with authors: a path, a DataFrame, or an iterable of `Document`s.
+        by: What stays together in one fold: a `work`, a `text`, or all texts that share a value in another column.
+            `none` deals samples out at random, which overestimates accuracy.
+        methods: The methods' names, in a list or separated by commas. A name may be followed by a colon and a feature,
+            as in `burrows:char-4`. The default is `blend,delta,burrows,svm:char-3` within one language, and
+            `adapted,paper,blend,delta` across two.
+        folds: The number of folds. There are fewer if there are fewer works.
+        train: The language of the known texts. If only one of `train` and `test` is given, it stands for both.
+        test: The language of the tested texts. By default, if at least half of the authors write in the same two
+            languages, each is tested from the other. Otherwise only the most common language is used.
+        sample: The number of words in the samples that long texts are cut into: 3,000 by default, or 0 for whole
+            texts. If it is given, Delta also reads samples of this size, in place of its usual 6,000 characters.
+        max_samples: The most samples from one text, which are spread evenly over it: 20 by default, or 0 for all.
+        words: For Delta and its relatives, how many of the most frequent words to use: 300 by default.
+        culling: For Delta and its relatives, the percentage of the samples that a word must occur in: 0 by default.
+        background: For `adapted`, other people's texts or a file of their statistics, which show what is usual in each
+            language. By default the statistics that are shipped with dtgrams are used.
+        seed: The seed for assigning the folds, and for methods that draw at random.
+        models: The parser's models, for methods that need trees: `auto`, `compact`, `official`, or a folder.
+        language: The language of all texts. By default each text's language is detected.
+        cache: A folder that keeps parses for later calls.
 
     Returns:
-        A `Study` with the tables `scores`, `predictions`, `lengths`, `confusion` and, for several methods, `tests`.
+        A `Study` with the tables `scores`, `predictions`, `lengths` and `confusion`, and with `tests` if there are
+        several methods. Its `remarks` name the texts that the choice of languages or the folds left out.
 
-    Example:
-        crossval("novels", methods=["blend", "delta"]).scores
+    Raises:
+        SettingsError: If an option is out of range, or applies to none of the chosen methods.
+        InputError: If the corpus cannot be read, or has no text that can be tested.
+
+    Examples:
+        >>> study = dtgrams.crossval("tutorial/known", methods=["delta", "burrows"])
+        >>> study.scores[["method", "f1_macro", "chance", "texts", "works"]]
+            method  f1_macro  chance  texts  works
+        0    delta       1.0     0.2     30     15
+        1  burrows       1.0     0.2     30     15
     """
-    if folds < 2 or max_samples < 0 or seed < 0:
-        raise SettingsError("--folds must be 2 or more, and --max-samples and --seed 0 or more")
-    delta, parsing, by = delta_options(words, culling, sample), Parsing(language=language, cache=cache), by.lower()
-    names = [each.strip() for each in (methods.split(",") if isinstance(methods, str) else methods or ())]
-    _entrants(names, delta, is_across=False)
-    read = with_languages(parsing.in_language(without_repeats(known_texts(corpus))))
-    directions = directions_in(read, *(each and language_code(each) for each in (train, test)))
-    languages = sorted({language for direction in directions for language in direction})
-    entrants = _entrants(names or (ACROSS if len(languages) > 1 else WITHIN), delta, len(languages) > 1)
+    _check_options(folds, sample, max_samples, seed)
+    delta_params = delta_options(words, culling, sample)
+    names = _method_names(methods)
+    # This refuses a misspelt name before the corpus is read. The choice is made below, once the languages are known.
+    _choose_methods(names, delta_params, across_languages=False)
 
-    # In an order of their own, so that no result depends on that of the rows.
-    wholes = sorted(
-        (text for text in read if text.language in languages),
-        key=lambda text: (text.author, len(text.id), text.id, text_hash(text)),
-    )
-    size = SAMPLE_WORDS if sample is None else sample
-    texts, works, groups = _sampled(wholes, by, size, max_samples)
-    check_known_texts(texts)
-    splits = splits_of(texts, groups, directions, folds, seed)
-    _check_testable(texts, splits, by)
-    left_out = [text for text in read if text.language not in languages]
-    done = Protocol(wholes, left_out, texts, works, splits, directions, by, size, max_samples)
-    protocol, remarks = done.summary(), done.remarks()
-    log.info(f"{len(wholes):,} texts by {abbreviated_list(sorted({str(text.author) for text in wholes}))}")
-    for remark in remarks:
+    texts = assign_languages(without_repeats(read_corpus(corpus, authors=True)), language)
+    plan = _plan_folds(texts, by.lower(), folds, train, test, sample, max_samples, seed)
+    chosen = _choose_methods(names, delta_params, across_languages=len(plan.languages) > 1)
+    _refuse_unused_options(chosen, words, culling, background)
+    for remark in plan.remarks:
         log.warning(remark)
 
-    others = without_candidates(parsing.read_background(background), {text.author for text in read}, read)
-    texts, others = _parsed(texts, others, entrants, languages, parsing, models)
+    parser = CorpusParser(cache)
+    candidates = {text.author for text in texts}
+    given_background = without_candidates(read_background(background, language), candidates, texts)
+    documents, used_background = _parse_if_needed(plan, given_background, chosen, parser, models)
     builders: dict[str, Callable[[], Attributor]] = {
-        name: partial(each.method.build, each.feature, seed, others, **each.params) for name, each in entrants.items()
+        name: partial(choice.method.build, choice.feature, seed, used_background, **choice.params)
+        for name, choice in chosen.items()
     }
-    predictions = predict(builders, texts, works, splits)
-
-    sentences = [
-        protocol,
-        *(
-            describe_method(each.method.name, each.method.settings_with(each.feature, each.params))
-            for each in entrants.values()
-        ),
-        statistics_sentence(others) * any(each.method.background for each in entrants.values()),
-        parser_sentence(parsing.label),
-        "Intervals are from a bootstrap over works, widened by Wilson's bound where those are few. A text without a "
-        "work counts as one. Tests swap two methods' results on each work at random, and are corrected as in "
-        f"[@holm1979:]. The seed was {seed}.",
-    ]
-    return _study(predictions, protocol, sentences, remarks)
+    predictions = predict_splits(builders, documents, plan.samples.works, plan.splits)
+    sentences = [plan.summary, *_method_sentences(chosen, used_background, parser.label, seed)]
+    return _make_study(predictions, plan, sentences)
 
 
-def _entrants(names: Sequence[str], delta: dict[str, Any], is_across: bool) -> dict[str, _Entrant]:
-    found = {}
-    for given in names:
-        name, _, feature = given.partition(":")
-        method = method_named(name, is_across)
+class _MethodChoice(NamedTuple):
+    """A method with the user's settings for it. A `feature` of None means the method's default."""
+
+    method: Method
+    feature: str | None
+    params: dict[str, Any]
+
+
+class _FoldPlan(NamedTuple):
+    """The samples and splits that all methods share. `summary` and `remarks` describe them to the reader."""
+
+    languages: list[str]
+    samples: Samples
+    splits: list[Split]
+    summary: str
+    remarks: list[str]
+
+
+def _check_options(folds: int, sample: int | None, max_samples: int | None, seed: int) -> None:
+    """Raise if an option is out of range, or if another option leaves it with no effect."""
+    if folds < 2:
+        raise SettingsError(f"--folds must be 2 or more, not {folds}")
+    if seed < 0:
+        raise SettingsError(f"--seed must be 0 or more, not {seed}")
+    if max_samples is not None and max_samples < 0:
+        raise SettingsError(f"--max-samples must be 0 or more, not {max_samples}")
+    if max_samples is not None and sample == 0:
+        raise SettingsError("--max-samples is for texts that are cut into samples, but --sample 0 keeps them whole")
+
+
+def _method_names(methods: str | Sequence[str] | None) -> list[str]:
+    if isinstance(methods, str):
+        methods = methods.split(",")
+    return [name.strip() for name in methods or ()]
+
+
+def _choose_methods(
+    names: Sequence[str], delta_params: dict[str, Any], across_languages: bool
+) -> dict[str, _MethodChoice]:
+    """Look up methods by names such as `delta` or `burrows:char-4`. The keys of the result label them in the tables."""
+    if not names:
+        names = _DEFAULT_METHODS_ACROSS_LANGUAGES if across_languages else _DEFAULT_METHODS_WITHIN_LANGUAGE
+    chosen = {}
+    for full_name in names:
+        name, _, feature = full_name.partition(":")
+        method = method_named(name, across_languages)
         method.check_installed()
         if feature and not method.feature:
-            raise SettingsError(f"{given}: '{name}' has features of its own")
-        if feature:
-            (feature_set_named if method.name == "isg" else feature_named)(feature)
-        found[method.name if name == "auto" else given] = _Entrant(
-            method, feature or None, delta if method.is_delta else {}
-        )
-    return found
+            raise SettingsError(f"{full_name}: '{name}' has features of its own, so leave out ':{feature}'")
+        # These look-ups raise for an unknown name. The graph method, `isg`, takes a named set of features.
+        if feature and method.name == "isg":
+            feature_set_named(feature)
+        elif feature:
+            feature_named(feature)
+        label = method.name if name == "auto" else full_name
+        chosen[label] = _MethodChoice(method, feature or None, delta_params if method.is_delta else {})
+    return chosen
 
 
-def _sampled(wholes: list[Document], by: str, size: int, most: int) -> tuple[list[Document], list[str], list[str]]:
-    """The samples, each with its work and with what must stay in its fold. A text without a work is one by itself."""
-    titles, ids = column_of(wholes, "work"), Counter(text.id for text in wholes)
-    values = [None for _ in wholes] if by in ("text", "none") else column_of(wholes, by)
-    texts, works, groups = [], [], []
-    for text, title, value in zip(wholes, titles, values, strict=True):
-        for part in word_samples(text, size, most):
-            texts.append(part)
-            works.append(title or (text.id if ids[text.id] == 1 else text_hash(text)))
-            groups.append(text_hash(part) if by == "none" else value or text_hash(text))
-    return texts, works, groups
+def _refuse_unused_options(
+    chosen: Mapping[str, _MethodChoice], words: int | None, culling: float | None, background: Corpus | None
+) -> None:
+    """Raise if the user gave an option that none of the chosen methods takes."""
+    chosen_names = ",".join(chosen)
+    if not any(choice.method.is_delta for choice in chosen.values()):
+        delta_names = ", ".join(method.name for method in METHODS if method.is_delta)
+        refuse_options(chosen_names, f"Delta and its relatives ({delta_names})", words=words, culling=culling)
+    if not any(choice.method.background for choice in chosen.values()):
+        refuse_options(chosen_names, "the adapted method", background=background)
+
+
+def _plan_folds(
+    texts: list[Document],
+    by: str,
+    folds: int,
+    train: str | None,
+    test: str | None,
+    sample_words: int | None,
+    max_samples: int | None,
+    seed: int,
+) -> _FoldPlan:
+    """Choose the languages, cut the texts into samples, and split those into folds. Raise if nothing can be tested."""
+    if sample_words is None:
+        sample_words = _DEFAULT_SAMPLE_WORDS
+    if max_samples is None:
+        max_samples = MAX_SAMPLES
+    if not texts:
+        raise InputError("the corpus has no texts")
+    train_language = language_code(train) if train else None
+    test_language = language_code(test) if test else None
+    directions = choose_directions(texts, train_language, test_language)
+    languages = sorted({language for direction in directions for language in direction})
+    in_other_languages = [text for text in texts if text.language not in languages]
+    # Sorting makes the results independent of the order in which the texts were given.
+    kept = sorted(
+        (text for text in texts if text.language in languages),
+        key=lambda text: (text.author, len(text.id), text.id, text_hash(text)),
+    )
+
+    samples = cut_into_samples(kept, by, sample_words, max_samples)
+    check_known_texts(samples.documents)
+    splits = make_splits(samples.documents, samples.groups, directions, folds, seed)
+    _check_testable(kept, splits, by)
+    log.info(f"{len(kept):,} texts by {abbreviated_list(sorted({str(text.author) for text in kept}))}")
+
+    protocol = Protocol(
+        kept, in_other_languages, samples.documents, samples.works, splits, directions, by, sample_words, max_samples
+    )
+    remarks = protocol.remarks()
+    if in_other_languages:
+        remarks.append(f"Left out because of their language: {_list_texts(in_other_languages)}.")
+    if unused := unused_texts(kept, samples, splits):
+        remarks.append(f"Left out because no fold could train on them or test them: {_list_texts(unused)}.")
+    return _FoldPlan(languages, samples, splits, protocol.summary(), remarks)
 
 
 def _check_testable(texts: list[Document], splits: list[Split], by: str) -> None:
@@ -162,44 +254,71 @@ def _check_testable(texts: list[Document], splits: list[Split], by: str) -> None
         raise InputError("cross-validation needs texts by two authors or more")
     if splits:
         return
-    remedy = "" if by == "none" else ". --by none would test a work's samples against one another, which flatters"
-    raise InputError(f"nothing can be tested: with --by {by}, all of each author's texts are in one fold{remedy}")
+    message = f"nothing can be tested: with --by {by}, all of each author's texts are in one fold"
+    if by != "none":
+        message += ". --by none would test a work's samples against one another, which overestimates accuracy"
+    raise InputError(message)
 
 
-def _parsed(
-    texts: list[Document],
-    others: Background,
-    entrants: dict[str, _Entrant],
-    languages: list[str],
-    parsing: Parsing,
+def _list_texts(texts: Sequence[Document]) -> str:
+    """Name texts for a remark, each by its id, or by its opening if it has no id."""
+    names = [f"{text.id or repr(text.text[:30])} ({text.language}, by {text.author})" for text in texts]
+    return abbreviated_list(names, _MAX_TEXTS_NAMED)
+
+
+def _parse_if_needed(
+    plan: _FoldPlan,
+    background: Background,
+    chosen: Mapping[str, _MethodChoice],
+    parser: CorpusParser,
     models: str | None,
 ) -> tuple[list[Document], Background]:
-    """All methods share one parse."""
-    if not any(each.method.needs_trees(each.feature) for each in entrants.values()):
-        return texts, ()
-    if not any(each.method.background for each in entrants.values()):
-        return parsing.using(texts, models or "auto"), ()
-    chosen = models_with_statistics(languages, others, models)
-    texts = parsing.using(texts, chosen)
-    return texts, others if isinstance(others, BackgroundStatistics) else parsing.using(
-        background_sample(others, languages), chosen
+    """Return the samples and the background that will be used, parsed once for all methods if any needs trees."""
+    documents = plan.samples.documents
+    if not any(choice.method.needs_trees(choice.feature) for choice in chosen.values()):
+        return documents, ()
+    if not any(choice.method.background for choice in chosen.values()):
+        return parser.parse(documents, models or "auto"), ()
+    chosen_models, background = choose_background(plan.languages, background, models)
+    return parser.parse(documents, chosen_models), parse_background(background, chosen_models, parser.parse)
+
+
+def _method_sentences(
+    chosen: Mapping[str, _MethodChoice], background: Background, models_label: str, seed: int
+) -> list[str]:
+    """Return sentences on the methods and the statistics, for the paragraph that a user can cite."""
+    sentences = []
+    for method, feature, params in chosen.values():
+        sentences.append(describe_method(method.name, method.settings_with(feature, params)))
+    if any(choice.method.background for choice in chosen.values()):
+        sentences.append(statistics_sentence(background))
+    sentences.append(parser_sentence(models_label))
+    sentences.append(
+        "Intervals are from a bootstrap over works, widened by Wilson's bound where those are few. A text without a "
+        "work counts as one. Tests swap two methods' results on each work at random, and are corrected as in "
+        f"[@holm1979:]. The seed was {seed}."
     )
+    return sentences
 
 
-def _study(predictions: pd.DataFrame, protocol: str, sentences: list[str], remarks: list[str]) -> Study:
-    whole = predictions[predictions.excerpt == 0]
+def _make_study(predictions: pd.DataFrame, plan: _FoldPlan, sentences: list[str]) -> Study:
+    """Sum up the predictions in tables and figures. Predictions on excerpts count only in the table of lengths."""
+    on_whole_texts = predictions[predictions.excerpt == WHOLE_TEXT]
     tables = {
-        "scores": scores_of(whole),
-        "predictions": whole.drop(columns=["unit", "excerpt"]).reset_index(drop=True),
-        "lengths": lengths_of(predictions),
-        "confusion": confusion_of(whole),
+        "scores": scores_table(on_whole_texts),
+        "predictions": on_whole_texts.drop(columns=["unit", "excerpt"]).reset_index(drop=True),
+        "lengths": lengths_table(predictions),
+        "confusion": confusion_table(on_whole_texts),
     }
-    tables |= {"tests": tests_of(whole)} if len(tables["scores"]) > 1 else {}
-    drawers = {"scores": scores_figure, "lengths": lengths_figure, "confusion": confusion_figure}
-    confusions = {
-        method: dict(zip(zip(own.author, own.predicted, strict=True), own.texts, strict=True))
-        for method, own in tables["confusion"].groupby("method", sort=False)
+    if len(tables["scores"]) > 1:
+        tables["tests"] = comparisons_table(on_whole_texts)
+    figures = {
+        "scores": partial(scores_figure, tables["scores"]),
+        "lengths": partial(lengths_figure, tables["lengths"]),
+        "confusion": partial(confusion_figure, tables["confusion"]),
     }
-    figures = {name: partial(draw, tables[name]) for name, draw in drawers.items()}
-    facts = {"protocol": protocol, "confusions": confusions}
-    return Study(tables, method_note(sentences), remarks, figures, "crossval", facts)
+    confusions = {}
+    for method, cells in tables["confusion"].groupby("method", sort=False):
+        confusions[method] = {(cell.author, cell.predicted): cell.texts for cell in cells.itertuples()}
+    page_values = {"protocol": plan.summary, "confusions": confusions}
+    return Study(tables, method_note(sentences), plan.remarks, figures, "crossval", page_values)

@@ -1,1 +1,1 @@
-"""Trials, measures and significance."""
+"""Measuring how well methods do: the splits into known and tested texts, the scores, and their significance."""

@@ -1,132 +1,213 @@
-"""Methods side by side on one corpus: their predictions, and the tables that sum them up."""
+"""Cross-validate several attribution methods on one corpus, and sum up their predictions in tables.
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+The samples of one work, such as a novel, tend to succeed or fail together. So intervals and tests treat the work as
+the independent unit, and not the sample.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from itertools import combinations, product
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dtgrams.document import Document
 from dtgrams.evaluation.folds import Split
-from dtgrams.evaluation.significance import holm, paired_test, unit_interval
-from dtgrams.features.segments import middle_words, word_count
+from dtgrams.evaluation.measures import count_by_author, macro_f1
+from dtgrams.evaluation.significance import holm_correction, paired_test, unit_interval
+from dtgrams.features.segments import middle_words, number_keys, word_count
 from dtgrams.methods.base import Attributor
 from dtgrams.progress import progress
 
-# In words.
-LENGTHS = (100, 250, 500, 1_000, 2_000, 5_000, 10_000)
+# To show how much text an answer needs, excerpts of these numbers of words are tested too.
+_EXCERPT_LENGTHS = (100, 250, 500, 1_000, 2_000, 5_000, 10_000)
+# A length is skipped unless the median text is this many times as long, since it would only repeat the whole texts.
+_MIN_LENGTH_RATIO = 1.2
+# The value of `excerpt` for a text that was tested whole.
+WHOLE_TEXT = 0
 
 
-def predict(
+class Prediction(NamedTuple):
+    """A row of the table of predictions: one method's answer for one text, or for an excerpt of it.
+
+    Attributes:
+        words: The number of words in the whole text.
+        unit: A number that the texts of one work by one author share.
+        excerpt: The number of words that were tested, from the middle of the text, or `WHOLE_TEXT`.
+    """
+
+    method: str
+    id: str
+    language: str | None
+    author: str | None
+    predicted: str
+    work: str
+    fold: int
+    words: int
+    unit: int
+    excerpt: int
+
+
+def predict_splits(
     methods: Mapping[str, Callable[[], Attributor]],
     texts: Sequence[Document],
     works: Sequence[str],
     splits: list[Split],
 ) -> pd.DataFrame:
-    """A row for each method and tested text, and for each `excerpt` of it. The whole text's `excerpt` is 0.
+    """Train and test each method on each split, and return a table of `Prediction`s, ordered by method.
 
-    `unit` numbers the works: their texts succeed and fail together, so intervals and tests go by them.
+    Args:
+        methods: For each method's name, a function that builds a new estimator.
+        texts: The texts that the splits' indices refer to.
+        works: Each text's work.
+        splits: The known and the tested texts of each fold.
     """
-    typical = np.median([word_count(texts[at]) for split in splits for at in split.tested])
-    lengths = [length for length in LENGTHS if 1.2 * length <= typical]
-    units = pd.factorize(pd.Series(list(zip((text.author for text in texts), works, strict=True))))[0]
-    rows: list[tuple] = []
+    median_words = np.median([word_count(texts[index]) for split in splits for index in split.tested])
+    excerpt_lengths = [length for length in _EXCERPT_LENGTHS if _MIN_LENGTH_RATIO * length <= median_words]
+    units = number_keys([(text.author, work) for text, work in zip(texts, works, strict=True)])
+
+    rows_by_method: dict[str, list[Prediction]] = {name: [] for name in methods}
     for split in progress(splits, "cross-validate", "fold"):
-        known = [texts[at] for at in split.known]
-        cases = [(at, 0) for at in split.tested]
-        cases += [(at, length) for at, length in product(split.tested, lengths) if word_count(texts[at]) >= length]
-        tested = [middle_words(texts[at], length) if length else texts[at] for at, length in cases]
+        known = [texts[index] for index in split.known]
+        cases = _test_cases(texts, split.tested, excerpt_lengths)
         for name, build in methods.items():
-            found = build().fit(known, [text.author for text in known]).predict(tested).tolist()
-            rows += [
-                (name, *_labels(texts[at]), predicted, works[at], split.fold, word_count(texts[at]), units[at], length)
-                for (at, length), predicted in zip(cases, found, strict=True)
-            ]
-    columns = ["method", "id", "language", "author", "predicted", "work", "fold", "words", "unit", "excerpt"]
-    order = {name: place for place, name in enumerate(methods)}
-    return pd.DataFrame(sorted(rows, key=lambda row: order[row[0]]), columns=columns)
+            estimator = build().fit(known, [text.author for text in known])
+            answers = estimator.predict([case.document for case in cases]).tolist()
+            for case, answer in zip(cases, answers, strict=True):
+                text = texts[case.text_index]
+                row = Prediction(
+                    method=name,
+                    id=text.id,
+                    language=text.language,
+                    author=text.author,
+                    predicted=answer,
+                    work=works[case.text_index],
+                    fold=split.fold,
+                    words=word_count(text),
+                    unit=units[case.text_index],
+                    excerpt=case.excerpt,
+                )
+                rows_by_method[name].append(row)
+    all_rows = [row for rows in rows_by_method.values() for row in rows]
+    return pd.DataFrame(all_rows, columns=list(Prediction._fields))
 
 
-def scores_of(predictions: pd.DataFrame) -> pd.DataFrame:
-    """Macro-F1 over the tested authors. `chance` is that of the same predictions against permuted labels."""
+def scores_table(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each method, with its macro-F1 over the tested authors, a 95% interval, and its accuracy.
 
-    def rows() -> Iterator[tuple]:
-        for method, own in predictions.groupby("method", sort=False):
-            truth, guess = np.split(pd.factorize(pd.concat([own.author, own.predicted]))[0], 2)
-            f1 = _MacroF1(truth, guess)
-            # Each author weighs the same, so those with few works set the precision.
-            works = own.groupby("author").unit.nunique()
-            interval = unit_interval(own.unit.to_numpy(), f1, len(works) ** 2 / (1 / works).sum())
-            yield (
-                method,
-                f1(np.ones(len(own))),
-                *interval,
-                np.mean(truth == guess),
-                f1.chance(),
-                len(own),
-                own.unit.nunique(),
-            )
-
-    return pd.DataFrame(
-        rows(), columns=["method", "f1_macro", "ci_low", "ci_high", "accuracy", "chance", "texts", "works"]
-    )
-
-
-def tests_of(predictions: pd.DataFrame) -> pd.DataFrame:
-    """For every two methods, the difference in accuracy and its p-value: paired by work, and Holm-corrected."""
-    hits = {
-        method: (own.author == own.predicted).groupby(own.unit).sum().to_numpy(dtype=float)
-        for method, own in predictions.groupby("method", sort=False)
-    }
-    pairs, texts = list(combinations(hits, 2)), len(predictions) / len(hits)
-    differences = [hits[first] - hits[second] for first, second in pairs]
-    rows = zip(pairs, differences, holm(list(map(paired_test, differences))), strict=True)
-    return pd.DataFrame(
-        [(*pair, each.sum() / texts, p) for pair, each, p in rows], columns=["method", "other", "difference", "p"]
-    )
+    `chance` is the macro-F1 that the same predictions would get, on average, if the true authors were permuted.
+    """
+    rows = []
+    for method, method_rows in predictions.groupby("method", sort=False):
+        codes, _ = pd.factorize(pd.concat([method_rows.author, method_rows.predicted]))
+        true_codes, predicted_codes = np.split(codes, 2)
+        weighted_f1 = partial(_macro_f1_of_tested_authors, true_codes, predicted_codes)
+        ci_low, ci_high = unit_interval(method_rows.unit.to_numpy(), weighted_f1, _effective_works(method_rows))
+        row = {
+            "method": method,
+            "f1_macro": weighted_f1(np.ones(len(method_rows))),
+            "ci_low": ci_low,
+            "ci_high": ci_high,
+            "accuracy": np.mean(true_codes == predicted_codes),
+            "chance": _expected_chance_f1(true_codes, predicted_codes),
+            "texts": len(method_rows),
+            "works": method_rows.unit.nunique(),
+        }
+        rows.append(row)
+    return pd.DataFrame(rows)
 
 
-def confusion_of(predictions: pd.DataFrame) -> pd.DataFrame:
+def comparisons_table(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for every two methods, with their difference in accuracy and its p-value.
+
+    The test is a randomisation test that is paired by work, and the p-values are Holm-corrected.
+    """
+    hits_per_work = {}
+    for method, method_rows in predictions.groupby("method", sort=False):
+        is_correct = method_rows.author == method_rows.predicted
+        hits_per_work[method] = is_correct.groupby(method_rows.unit).sum().to_numpy(dtype=float)
+    texts_per_method = len(predictions) / len(hits_per_work)
+
+    rows = []
+    p_values = []
+    for method, other in combinations(hits_per_work, 2):
+        differences = hits_per_work[method] - hits_per_work[other]
+        rows.append({"method": method, "other": other, "difference": differences.sum() / texts_per_method})
+        p_values.append(paired_test(differences))
+    return pd.DataFrame(rows).assign(p=holm_correction(p_values))
+
+
+def confusion_table(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each non-empty cell of each method's confusion matrix."""
     cells = predictions.groupby(["method", "author", "predicted"], sort=False).size()
     return cells.rename("texts").reset_index()
 
 
-def lengths_of(predictions: pd.DataFrame) -> pd.DataFrame:
-    """Accuracy on excerpts of each length, and on the `whole` texts, whose `words` is their median."""
+def lengths_table(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each method and length of excerpt, with the accuracy and its 95% interval.
 
-    def rows() -> Iterator[tuple]:
-        for (method, excerpt), own in predictions.groupby(["method", "excerpt"], sort=False):
-            right = (own.author == own.predicted).to_numpy()
-            interval = unit_interval(own.unit.to_numpy(), partial(_share, right))
-            yield method, excerpt or int(own.words.median()), not excerpt, right.mean(), *interval, len(own)
-
-    table = pd.DataFrame(rows(), columns=["method", "words", "whole", "accuracy", "ci_low", "ci_high", "texts"])
-    return pd.concat([own.sort_values("words") for _, own in table.groupby("method", sort=False)], ignore_index=True)
-
-
-class _MacroF1:
-    """As a function of how often each text counts."""
-
-    def __init__(self, truth: np.ndarray, guess: np.ndarray) -> None:
-        self.truth, self.guess, self.authors = truth, guess, max(truth.max(), guess.max()) + 1
-
-    def __call__(self, weights: np.ndarray) -> float:
-        true, named = self._sizes(weights)
-        hits = np.bincount(self.truth, weights * (self.truth == self.guess), self.authors)
-        return float(np.mean(2 * hits[true > 0] / (true + named)[true > 0]))
-
-    def chance(self) -> float:
-        true, named = self._sizes(np.ones(len(self.truth)))
-        return float(np.mean((2 * true * named / len(self.truth) / (true + named))[true > 0]))
-
-    def _sizes(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.bincount(self.truth, weights, self.authors), np.bincount(self.guess, weights, self.authors)
+    Each method also has a row for the uncut texts, in which `whole` is true and `words` is their median length.
+    """
+    rows = []
+    for (method, excerpt), length_rows in predictions.groupby(["method", "excerpt"], sort=False):
+        is_whole = bool(excerpt == WHOLE_TEXT)
+        is_correct = (length_rows.author == length_rows.predicted).to_numpy()
+        ci_low, ci_high = unit_interval(length_rows.unit.to_numpy(), partial(_weighted_accuracy, is_correct))
+        row = {
+            "method": method,
+            "words": int(length_rows.words.median()) if is_whole else excerpt,
+            "whole": is_whole,
+            "accuracy": is_correct.mean(),
+            "ci_low": ci_low,
+            "ci_high": ci_high,
+            "texts": len(length_rows),
+        }
+        rows.append(row)
+    by_method = pd.DataFrame(rows).groupby("method", sort=False)
+    return pd.concat([method_rows.sort_values("words") for _, method_rows in by_method], ignore_index=True)
 
 
-def _share(holds: np.ndarray, weights: np.ndarray) -> float:
-    return float(weights @ holds / weights.sum())
+class _TestCase(NamedTuple):
+    """A document to attribute: the text at `text_index`, or `excerpt` words from its middle."""
+
+    text_index: int
+    excerpt: int
+    document: Document
 
 
-def _labels(text: Document) -> tuple[object, ...]:
-    return text.id, text.language, text.author
+def _test_cases(texts: Sequence[Document], tested: Sequence[int], excerpt_lengths: Sequence[int]) -> list[_TestCase]:
+    """Return each tested text whole, and then its excerpts of each length that it is long enough for."""
+    cases = [_TestCase(index, WHOLE_TEXT, texts[index]) for index in tested]
+    for index in tested:
+        for length in excerpt_lengths:
+            if word_count(texts[index]) >= length:
+                cases.append(_TestCase(index, length, middle_words(texts[index], length)))
+    return cases
+
+
+def _macro_f1_of_tested_authors(true_codes: np.ndarray, predicted_codes: np.ndarray, weights: np.ndarray) -> float:
+    """Return the macro-F1 over the authors who wrote some text. `weights` says how often each text counts."""
+    counts = count_by_author(true_codes, predicted_codes, weights)
+    return macro_f1(counts, is_included=counts.written > 0)
+
+
+def _expected_chance_f1(true_codes: np.ndarray, predicted_codes: np.ndarray) -> float:
+    """Return the expected macro-F1 over the tested authors if the true authors were permuted at random."""
+    counts = count_by_author(true_codes, predicted_codes)
+    expected_correct = counts.written * counts.attributed / len(true_codes)
+    return macro_f1(counts._replace(correct=expected_correct), is_included=counts.written > 0)
+
+
+def _effective_works(method_rows: pd.DataFrame) -> float:
+    """Return the effective sample size, in works, of a mean in which every author weighs the same.
+
+    This is Kish's formula. The result is below the number of works if some authors have few, since each of those
+    works then weighs more.
+    """
+    works_per_author = method_rows.groupby("author").unit.nunique()
+    return len(works_per_author) ** 2 / (1 / works_per_author).sum()
+
+
+def _weighted_accuracy(is_correct: np.ndarray, weights: np.ndarray) -> float:
+    return float(weights @ is_correct / weights.sum())

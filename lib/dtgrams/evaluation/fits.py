@@ -1,4 +1,9 @@
-"""Fitting models on trials. A task is what one executor does with one load of data."""
+"""Train and score attribution methods for the pipeline's evaluate stage. This code runs on Spark's executors.
+
+A trial is a set of training documents in one domain, usually a language, and of test documents in another. A pair
+names the two domains. A fit is one method, with one feature and one set of parameters, on one trial. The SVM and
+XGBoost are given TF-IDF vectors, which many fits share, and the other methods are given the documents.
+"""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,10 +26,20 @@ from dtgrams.methods.classifiers.adapted import AdaptedClassifier
 from dtgrams.methods.classifiers.paper import xgboost
 from dtgrams.methods.classifiers.svm import svm_coefficients
 
+# The SVM's scores are rounded to this many decimals, so that rounding noise does not decide a tie.
+_SCORE_DECIMALS = 12
+
 
 @dataclass(frozen=True)
 class Fit:
-    """One configuration on one trial. `key` digests all that its result depends on; `params` is JSON."""
+    """One method, with one feature and one set of parameters, on one trial.
+
+    Attributes:
+        key: A digest of everything that the result depends on.
+        pair: The name of the trial's two domains, such as `en-de`.
+        model: The method's name.
+        params: The method's parameters, as JSON.
+    """
 
     key: str
     pair: str
@@ -35,74 +50,120 @@ class Fit:
 
     @property
     def uses_weights(self) -> bool:
-        """Whether it takes TF-IDF vectors. Other fits read the documents."""
+        """Whether the fit takes TF-IDF vectors. Other fits read the documents."""
         return method_named(self.model).needs_counts(self.feature)
 
     @property
     def entries(self) -> tuple[Entry, ...]:
+        """References to all the documents that the fit reads."""
         return entries_of(method_named(self.model), self.trial)
 
 
 def entries_of(method: Method, trial: Trial) -> tuple[Entry, ...]:
-    return trial.train + trial.test + (trial.background if method.background else ())
+    """Return the trial's training and test documents, and its background documents if the method takes those."""
+    return trial.train + trial.test + _background_of(method, trial)
 
 
 def fit_on_weights(fits: Sequence[Fit], weighting: Weighting, seed: int) -> Iterator[dict]:
-    """Fits of one model and feature on TF-IDF vectors. `weighting` has a corpus for each domain, or one for both."""
+    """Run fits of one method and one feature on TF-IDF vectors, and yield a row of results for each.
+
+    `weighting` has the documents' counts, and the document frequencies of one or two corpora. If each domain is a
+    corpus, a fit takes its idf from its training domain. If both are pooled in one, the idf has also seen the test
+    domain, and the results are marked as transductive.
+    """
     is_pooled = len(weighting.corpora) == 1
+    statistics = "transductive" if is_pooled else "training"
     for corpus in weighting.corpora:
-        if own := [fit for fit in fits if is_pooled or fit.trial.train_domain == corpus]:
-            for fit, predicted in zip(own, _predict(own, weighting, corpus, seed), strict=True):
-                yield result_of(fit, predicted, "transductive" if is_pooled else "training")
-
-
-def _predict(fits: Sequence[Fit], weighting: Weighting, corpus: str, seed: int) -> Iterator[list[str]]:
-    rows, weights = {name: row for row, name in enumerate(weighting.names)}, weighting.weigh(corpus)
-    if fits[0].model == "svm":
-        # A corpus's documents lie together, so one kernel over a run of them serves all draws and values of C.
-        trained = [rows[entry.id] for entry in {entry for fit in fits for entry in fit.trial.train}]
-        first = min(trained)
-        kernel = linear_kernel(weights.matrix, slice(first, max(trained) + 1))
-    else:
-        weights = weights.by_rows()
-    for trial, alike in groupby(fits, attrgetter("trial")):
-        train, test = (np.array([rows[entry.id] for entry in side]) for side in (trial.train, trial.test))
-        authors, labels = np.unique([entry.author for entry in trial.train], return_inverse=True)
-        if fits[0].model == "svm":
-            known, unknown = (kernel[np.ix_(side, train - first)] for side in (train, test))
+        corpus_fits = [fit for fit in fits if is_pooled or fit.trial.train_domain == corpus]
+        if not corpus_fits:
+            continue
+        if corpus_fits[0].model == "svm":
+            predictions = _svm_predictions(corpus_fits, weighting, corpus)
         else:
-            vectors = list(map(weights.vector, [*train, *test]))
-            matrix = as_matrix(vectors, document_frequencies(vectors[: len(train)]).ids)
-            known, unknown = matrix[: len(train)], matrix[len(train) :]
-        for fit in alike:
-            if fit.model == "svm":
-                coefficients = svm_coefficients(known, labels, json.loads(fit.params)["C"])
-                chosen = ((unknown + 1) @ coefficients).round(12).argmax(axis=1)
-            else:
-                chosen = xgboost(seed).fit(known, labels).predict(unknown)
-            yield authors[chosen].tolist()
+            predictions = _xgboost_predictions(corpus_fits, weighting, corpus, seed)
+        for fit, predicted in zip(corpus_fits, predictions, strict=True):
+            yield _result_row(fit, predicted, statistics)
 
 
 def fit_on_documents(fits: Sequence[Fit], documents: Mapping[str, Document], seed: int) -> Iterator[dict]:
+    """Run fits of methods that read documents, and yield a row of results for each. `documents` are keyed by id."""
     for fit in fits:
-        declared, trial = method_named(fit.model), fit.trial
-        sides = (trial.train, trial.test, trial.background if declared.background else ())
-        train, test, background = ([documents[entry.id] for entry in side] for side in sides)
-        method = declared.build(fit.feature, seed_of(seed, trial.draw), background, **json.loads(fit.params))
-        if isinstance(method, AdaptedClassifier):
-            # One pair without statistics must not stop a night's run. The report says which it had.
-            method.set_params(strict=False)
-        method.fit(train, [entry.author for entry in trial.train])
-        statistics = method.source(test[0]) if isinstance(method, AdaptedClassifier) else "training"
-        yield result_of(fit, method.predict(test).tolist(), statistics)
+        method = method_named(fit.model)
+        trial = fit.trial
+        train = [documents[entry.id] for entry in trial.train]
+        test = [documents[entry.id] for entry in trial.test]
+        background = [documents[entry.id] for entry in _background_of(method, trial)]
+
+        estimator = method.build(fit.feature, seed_of(seed, trial.draw), background, **json.loads(fit.params))
+        if isinstance(estimator, AdaptedClassifier):
+            # One pair without background statistics must not stop the whole run. The report says which were used.
+            estimator.set_params(strict=False)
+        estimator.fit(train, [entry.author for entry in trial.train])
+        statistics = estimator.source(test[0]) if isinstance(estimator, AdaptedClassifier) else "training"
+        yield _result_row(fit, estimator.predict(test).tolist(), statistics)
 
 
-def result_of(fit: Fit, predicted: list[str], statistics: str) -> dict[str, Any]:
-    """A row of `scores`, and its predictions. `statistics` says whose texts told the method what is usual."""
+def _background_of(method: Method, trial: Trial) -> tuple[Entry, ...]:
+    return trial.background if method.background else ()
+
+
+def _svm_predictions(fits: Sequence[Fit], weighting: Weighting, corpus: str) -> Iterator[list[str]]:
+    """Yield each fit's predicted authors, from a linear SVM on vectors that are weighted by the idf of `corpus`."""
+    row_by_id = _row_by_id(weighting)
+    # A corpus's documents are in neighbouring rows. So one kernel, of all documents against that range of rows,
+    # serves every trial and every value of C.
+    training_rows = {row_by_id[entry.id] for fit in fits for entry in fit.trial.train}
+    first_row = min(training_rows)
+    kernel = linear_kernel(weighting.weigh(corpus).matrix, slice(first_row, max(training_rows) + 1))
+
+    for trial, trial_fits in groupby(fits, attrgetter("trial")):
+        train_rows = np.array([row_by_id[entry.id] for entry in trial.train])
+        test_rows = np.array([row_by_id[entry.id] for entry in trial.test])
+        authors, labels = np.unique([entry.author for entry in trial.train], return_inverse=True)
+        train_columns = train_rows - first_row
+        train_kernel = kernel[np.ix_(train_rows, train_columns)]  # (train, train)
+        test_kernel = kernel[np.ix_(test_rows, train_columns)]  # (test, train)
+        for fit in trial_fits:
+            coefficients = svm_coefficients(train_kernel, labels, json.loads(fit.params)["C"])
+            # Adding 1 to the dot products supplies the intercept.
+            scores = (test_kernel + 1) @ coefficients  # (test, authors)
+            yield authors[scores.round(_SCORE_DECIMALS).argmax(axis=1)].tolist()
+
+
+def _xgboost_predictions(fits: Sequence[Fit], weighting: Weighting, corpus: str, seed: int) -> Iterator[list[str]]:
+    """Yield each fit's predicted authors, from XGBoost on vectors that are weighted by the idf of `corpus`."""
+    row_by_id = _row_by_id(weighting)
+    tfidf = weighting.weigh(corpus).by_rows()
+    for trial, trial_fits in groupby(fits, attrgetter("trial")):
+        train_vectors = [tfidf.vector(row_by_id[entry.id]) for entry in trial.train]
+        test_vectors = [tfidf.vector(row_by_id[entry.id]) for entry in trial.test]
+        authors, labels = np.unique([entry.author for entry in trial.train], return_inverse=True)
+        training_grams = document_frequencies(train_vectors).ids
+        matrix = as_matrix(train_vectors + test_vectors, training_grams)
+        train_matrix = matrix[: len(train_vectors)]
+        test_matrix = matrix[len(train_vectors) :]
+        for _ in trial_fits:
+            predicted_labels = xgboost(seed).fit(train_matrix, labels).predict(test_matrix)
+            yield authors[predicted_labels].tolist()
+
+
+def _row_by_id(weighting: Weighting) -> dict[str, int]:
+    return {document_id: row for row, document_id in enumerate(weighting.names)}
+
+
+def _result_row(fit: Fit, predicted: list[str], statistics: str) -> dict[str, Any]:
+    """Return the fit's row of the table `scores`, with its predictions in one more column.
+
+    `statistics` names the texts that the method's idf or background statistics came from, such as `training`.
+    """
     trial = fit.trial
-    measures = measure([entry.author for entry in trial.test], predicted, trial.draw)
+    measures = measure([entry.author for entry in trial.test], predicted, seed=trial.draw)
     return {
-        **{name: getattr(fit, name) for name in ("key", "pair", "feature", "model", "params")},
+        "key": fit.key,
+        "pair": fit.pair,
+        "feature": fit.feature,
+        "model": fit.model,
+        "params": fit.params,
         **measures._asdict(),
         "train": trial.train_domain,
         "test": trial.test_domain,

@@ -1,4 +1,7 @@
-"""Which texts of a corpus are tested, and which are known meanwhile."""
+"""Split a corpus for cross-validation: which texts are tested in each fold, and which are known to the methods.
+
+A group is a set of texts that must stay on one side of every split, such as the samples of one novel.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -7,76 +10,112 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dtgrams.corpus.languages import most_common_language
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.hashing import digest
-from dtgrams.methods.planning import commonest
 
-# The language of the known texts, and that of the tested ones.
+# The language of the known texts, and the language of the tested texts. The two may be the same.
 Direction = tuple[str, str]
 
 
 class Split(NamedTuple):
-    """Places in the corpus. The author of every tested text has a known one."""
+    """One round of cross-validation. The author of every tested text also has a known text.
+
+    Attributes:
+        fold: The round's number, from 1.
+        known: The indices of the texts that the methods are trained on.
+        tested: The indices of the texts that they attribute.
+    """
 
     fold: int
     known: list[int]
     tested: list[int]
 
 
-def directions_in(texts: Sequence[Document], train: str | None, test: str | None) -> list[Direction]:
-    """Unless a language is named: both ways between two that half of the authors share, or else within the commonest.
+def choose_directions(texts: Sequence[Document], train: str | None, test: str | None) -> list[Direction]:
+    """Return the languages to train and test in. If the user named only `train` or only `test`, it stands for both.
 
-    Languages are never mixed among the known texts, where they would give their authors away.
+    If they named neither, and at least half of the authors write in the same two languages, each of the two is tested
+    from the other. Otherwise the most common language is tested from itself. The known texts are never in a mix of
+    languages, since a text's language would then give its author away.
     """
-    writers = defaultdict(set)
+    authors_by_language = defaultdict(set)
     for text in texts:
-        writers[str(text.language)].add(text.author)
-    for language in filter(None, (train, test)):
-        if language not in writers:
-            raise InputError(f"the corpus has no text in '{language}', only in {', '.join(sorted(writers))}")
-    if train or test:
-        return [(train or str(test), test or str(train))]
-    shared = {pair: len(writers[pair[0]] & writers[pair[1]]) for pair in combinations(sorted(writers), 2)}
-    pair = max(shared, key=shared.__getitem__, default=None)
-    if pair and shared[pair] >= max(2, len({text.author for text in texts}) / 2):
-        return [pair, (pair[1], pair[0])]
-    usual = str(commonest(text.language for text in texts))
-    return [(usual, usual)]
+        authors_by_language[str(text.language)].add(text.author)
+    languages = sorted(authors_by_language)
+    for language in (train, test):
+        if language and language not in languages:
+            raise InputError(f"the corpus has no text in '{language}', only in {', '.join(languages)}")
+    if named := train or test:
+        return [(train or named, test or named)]
+
+    bilingual_authors = {
+        (first, second): len(authors_by_language[first] & authors_by_language[second])
+        for first, second in combinations(languages, 2)
+    }
+    if bilingual_authors:
+        first, second = max(bilingual_authors, key=lambda pair: bilingual_authors[pair])
+        author_count = len({text.author for text in texts})
+        if bilingual_authors[first, second] >= max(2, author_count / 2):
+            return [(first, second), (second, first)]
+    main_language = most_common_language(texts)
+    return [(main_language, main_language)]
 
 
-def splits_of(
+def make_splits(
     texts: Sequence[Document], groups: Sequence[str], directions: Sequence[Direction], folds: int, seed: int
 ) -> list[Split]:
-    """Texts of one group are never on both sides, even if one is another's translation."""
-    found: list[Split] = []
-    for train, test in directions:
-        known, tested = ([at for at, text in enumerate(texts) if text.language == each] for each in (train, test))
-        authors = [str(texts[at].author) for at in tested]
-        spans_both = not {groups[at] for at in known}.isdisjoint(groups[at] for at in tested)
-        fold_of = dealt_out([groups[at] for at in tested], authors, folds if spans_both else 1, seed)
-        for fold in sorted(set(fold_of.values())):
-            own = [at for at in known if fold_of.get(groups[at]) != fold]
-            candidates = {texts[at].author for at in own}
-            asked = [at for at in tested if fold_of[groups[at]] == fold and texts[at].author in candidates]
-            if asked and len(candidates) > 1:
-                found.append(Split(len(found) + 1, own, asked))
-    return found
+    """Return up to `folds` splits for each direction. `groups` has each text's group.
 
-
-def dealt_out(groups: Sequence[str], authors: Sequence[str], folds: int, seed: int) -> dict[str, int]:
-    """Each group's fold. A group goes where its authors have the fewest, and then where the fewest texts are.
-
-    scikit-learn's `StratifiedGroupKFold` may put both of an author's two works in one fold.
+    No group is on both sides of a split, even if its texts are an original and its translation. A fold is dropped if
+    it has fewer than two known authors, or no text by any of them to test.
     """
-    writers, sizes = defaultdict(set), Counter(groups)
+    splits: list[Split] = []
+    for train_language, test_language in directions:
+        train_pool = [index for index, text in enumerate(texts) if text.language == train_language]
+        test_pool = [index for index, text in enumerate(texts) if text.language == test_language]
+        train_groups = {groups[index] for index in train_pool}
+        test_groups = [groups[index] for index in test_pool]
+        test_authors = [str(texts[index].author) for index in test_pool]
+        # If no group is in both pools, as is usual across languages, everything can be tested in a single fold.
+        fold_count = 1 if train_groups.isdisjoint(test_groups) else folds
+        fold_of_group = _assign_folds(test_groups, test_authors, fold_count, seed)
+
+        for fold in sorted(set(fold_of_group.values())):
+            known = [index for index in train_pool if fold_of_group.get(groups[index]) != fold]
+            candidates = {texts[index].author for index in known}
+            in_fold = [index for index in test_pool if fold_of_group[groups[index]] == fold]
+            tested = [index for index in in_fold if texts[index].author in candidates]
+            if tested and len(candidates) > 1:
+                splits.append(Split(len(splits) + 1, known, tested))
+    return splits
+
+
+def _assign_folds(groups: Sequence[str], authors: Sequence[str], folds: int, seed: int) -> dict[str, int]:
+    """Return each group's fold, numbered from 0. `groups` and `authors` have an entry for each text.
+
+    A group goes to the fold that has the fewest groups by its authors so far, and among those to the one with the
+    fewest texts. scikit-learn's `StratifiedGroupKFold` will not do: it may put both of an author's two works in one
+    fold, and then that author cannot be tested.
+    """
+    group_sizes = Counter(groups)
+    authors_by_group = defaultdict(set)
     for group, author in zip(groups, authors, strict=True):
-        writers[group].add(author)
-    taken: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(min(folds, len(sizes)), dtype=int))
-    texts, found = np.zeros(min(folds, len(sizes)), dtype=int), {}
-    for group in sorted(sizes, key=lambda group: (min(writers[group]), digest(seed, group))):
-        found[group] = fold = int(np.lexsort((texts, np.sum([taken[author] for author in writers[group]], axis=0)))[0])
-        texts[fold] += sizes[group]
-        for author in writers[group]:
-            taken[author][fold] += 1
-    return found
+        authors_by_group[group].add(author)
+    fold_count = min(folds, len(group_sizes))
+    texts_per_fold = np.zeros(fold_count, dtype=int)
+    groups_per_fold = {author: np.zeros(fold_count, dtype=int) for author in set(authors)}
+
+    # Groups are taken author by author, and each author's in an order that the seed shuffles.
+    ordered_groups = sorted(group_sizes, key=lambda group: (min(authors_by_group[group]), digest(seed, group)))
+    fold_of_group = {}
+    for group in ordered_groups:
+        groups_by_same_authors = np.sum([groups_per_fold[author] for author in authors_by_group[group]], axis=0)
+        # `lexsort` sorts by its last key first.
+        fold = int(np.lexsort((texts_per_fold, groups_by_same_authors))[0])
+        fold_of_group[group] = fold
+        texts_per_fold[fold] += group_sizes[group]
+        for author in authors_by_group[group]:
+            groups_per_fold[author][fold] += 1
+    return fold_of_group

@@ -1,4 +1,9 @@
-"""PAN's measures of verification. A score above 0.5 says yes, and exactly 0.5 says "don't know"."""
+"""The measures of authorship verification that the PAN shared tasks use.
+
+A problem asks whether two sets of texts have the same author. Its answer is a score from 0 to 1: above 0.5 means
+yes, below means no, and exactly 0.5 means "don't know". Throughout, `scores` has the answers, and `same` has the
+truth: whether the author really is the same.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,61 +11,95 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import f1_score, roc_auc_score
 
-from dtgrams.evaluation.significance import paired_test, share_interval
+from dtgrams.evaluation.significance import paired_test, wilson_interval
 
-# What PAN ranks by: since 2021, and in 2020.
-_OVERALL = {"overall": ("auc", "c@1", "f1", "f0.5u", "brier"), "overall_2020": ("auc", "c@1", "f1", "f0.5u_2020")}
+_DONT_KNOW = 0.5
+# PAN ranks systems by the mean of several measures. `overall` has those since 2021.
+_OVERALL_PARTS = {
+    "overall": ("auc", "c@1", "f1", "f0.5u", "brier"),
+    "overall_2020": ("auc", "c@1", "f1", "f0.5u_2020"),
+}
+# An answers file has four decimals, so a score of 0 stands for anything up to this.
+_MIN_PROBABILITY = 5e-5
 
 
-def aligned(answers: Mapping[str, float], truth: Mapping[str, bool]) -> tuple[np.ndarray, np.ndarray]:
-    """Scores and true answers as two arrays in one order. A missing answer counts as "don't know".
+def align_answers(answers: Mapping[str, float], truth: Mapping[str, bool]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the scores and the true answers as two arrays in one order. A missing answer counts as "don't know".
 
     Args:
         answers: Scores by problem name.
         truth: Whether the texts have one author, by problem name.
 
-    Example:
-        >>> aligned({"B": 0.1}, {"A": True, "B": False})
+    Examples:
+        >>> align_answers({"B": 0.1}, {"A": True, "B": False})
         (array([0.5, 0.1]), array([ True, False]))
     """
-    return np.array([answers.get(name, 0.5) for name in truth]), np.array(list(truth.values()))
+    scores = np.array([answers.get(problem, _DONT_KNOW) for problem in truth])
+    same = np.array(list(truth.values()))
+    return scores, same
 
 
 def pan_measures(scores: np.ndarray, same: np.ndarray) -> dict[str, object]:
-    """Accuracy takes "don't know" for no, and F1 leaves it out. Brier is one minus the mean squared error."""
-    yes, answered, total = scores > 0.5, scores != 0.5, len(scores)
-    hits = np.sum((yes == same) & answered)
+    """Return PAN's measures by name. Those that need both true and false problems are None if one kind is missing.
+
+    They differ in how they treat "don't know". `accuracy` counts it as no, `f1` leaves it out, `c@1` gives it the
+    share of all problems that were answered correctly, and `f0.5u` counts it as a false negative. `brier` is one minus
+    the mean squared error, so that higher is better.
+    """
+    total = len(scores)
+    says_yes = scores > _DONT_KNOW
+    is_answered = scores != _DONT_KNOW
+    is_correct = says_yes == same
+    unanswered = np.sum(~is_answered)
+    correct_answers = np.sum(is_correct & is_answered)
+    has_both_kinds = 0 < same.sum() < total
+
+    f1 = 0.0
+    if is_answered.any():
+        f1 = float(f1_score(same[is_answered], says_yes[is_answered], zero_division=0))
     measures: dict[str, Any] = {
         "problems": total,
-        "unanswered": int(np.sum(~answered)),
-        "accuracy": float(np.mean(yes == same)),
-        "accuracy_interval": share_interval(int(np.sum(yes == same)), total),
-        "auc": float(roc_auc_score(same, scores)) if 0 < same.sum() < total else None,
-        "c@1": float((hits + np.sum(~answered) * hits / total) / total),
-        "f1": float(f1_score(same[answered], yes[answered], zero_division=0)) if answered.any() else 0.0,
-        "f0.5u": _f05u(yes, same, answered),
+        "unanswered": int(unanswered),
+        "accuracy": float(np.mean(is_correct)),
+        "accuracy_interval": wilson_interval(int(np.sum(is_correct)), total),
+        "auc": float(roc_auc_score(same, scores)) if has_both_kinds else None,
+        "c@1": float((correct_answers + unanswered * correct_answers / total) / total),
+        "f1": f1,
+        "f0.5u": _f05u(says_yes, same, is_answered),
         "brier": float(1 - np.mean((scores - same) ** 2)),
-        "cllr": cllr(scores, same) if 0 < same.sum() < total else None,
-        # PAN'20's own script, and so its published table, took "don't know" for yes in this one measure.
-        "f0.5u_2020": _f05u(scores >= 0.5, same, np.ones(total, dtype=bool)),
+        "cllr": cllr(scores, same) if has_both_kinds else None,
+        # PAN 2020's scoring script, and so its published table, took "don't know" for yes in this one measure.
+        "f0.5u_2020": _f05u(scores >= _DONT_KNOW, same, np.ones(total, dtype=bool)),
     }
-    for name, parts in _OVERALL.items():
-        measures[name] = None if measures["auc"] is None else float(np.mean([measures[each] for each in parts]))
+    for name, parts in _OVERALL_PARTS.items():
+        measures[name] = float(np.mean([measures[part] for part in parts])) if has_both_kinds else None
     return measures
 
 
-def _f05u(yes: np.ndarray, same: np.ndarray, answered: np.ndarray) -> float:
-    found, wrongly_found, missed = np.sum(yes & same), np.sum(yes & ~same), np.sum(~answered | (same & ~yes))
-    return float(1.25 * found / (1.25 * found + 0.25 * missed + wrongly_found)) if found else 0.0
-
-
 def cllr(scores: np.ndarray, same: np.ndarray) -> float:
-    """The cost of the likelihood ratios behind the scores, in bits: 0 is perfect, and always "don't know" costs 1."""
-    # An answers file has four decimals.
-    costs = -np.log2(np.where(same, scores, 1 - scores).clip(min=5e-5))
+    """Return the log-likelihood-ratio cost (Cllr) in bits: 0 is perfect, and always saying "don't know" costs 1."""
+    probability_of_truth = np.where(same, scores, 1 - scores).clip(min=_MIN_PROBABILITY)
+    costs = -np.log2(probability_of_truth)
     return float(costs[same].mean() + costs[~same].mean()) / 2
 
 
 def randomization_test(first: np.ndarray, second: np.ndarray, same: np.ndarray) -> float:
-    """The p-value of the difference in accuracy between two sets of answers."""
-    return paired_test(((first > 0.5) == same).astype(float) - ((second > 0.5) == same))
+    """Return the p-value of the difference in accuracy between two systems' scores on the same problems."""
+    first_is_correct = (first > _DONT_KNOW) == same
+    second_is_correct = (second > _DONT_KNOW) == same
+    return paired_test(first_is_correct.astype(float) - second_is_correct)
+
+
+def _f05u(says_yes: np.ndarray, same: np.ndarray, is_answered: np.ndarray) -> float:
+    """Return F0.5u: the F-measure with beta = 0.5, in which every unanswered problem is a false negative."""
+    true_positives = np.sum(says_yes & same)
+    false_positives = np.sum(says_yes & ~same)
+    false_negatives = np.sum(~is_answered | (same & ~says_yes))
+    if not true_positives:
+        return 0.0
+    beta_squared = 0.25
+    weighted_hits = (1 + beta_squared) * true_positives
+    return float(weighted_hits / (weighted_hits + beta_squared * false_negatives + false_positives))
+
+
+aligned = align_answers  # TEMPORARY

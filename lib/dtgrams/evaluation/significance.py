@@ -1,4 +1,8 @@
-"""Intervals and tests. Trials share authors, and samples share works, so those are the units that are resampled."""
+"""Confidence intervals and significance tests for results that are not independent of one another.
+
+The pipeline's trials share authors, and the samples of a cross-validation share the works that they were cut from.
+So whole authors or whole works are resampled or swapped, and not single texts. Such a cluster is called a unit here.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -6,79 +10,124 @@ from functools import lru_cache
 import numpy as np
 from scipy import stats
 
-RESAMPLES = 2_000
-FLIPS = 20_000
-# With more units than this, the sum of their signs is as good as normal.
-_MOST_FLIPPED = 500
+_AUTHOR_RESAMPLES = 2_000
+# Fewer, since `unit_interval` calls its measure once for each resample.
+_UNIT_RESAMPLES = 1_000
+# How many resamples are held in memory at a time.
+_RESAMPLE_BATCH = 100
+_SIGN_FLIPS = 20_000
+# With more units than this, the sum of their randomly signed differences is as good as normally distributed.
+_MAX_FLIPPED_UNITS = 500
+# The standard normal quantile for a two-sided 95% interval.
+_Z_95 = 1.96
 
 
 def author_interval(sums: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
-    """A 95% percentile bootstrap interval of mean F1, with authors resampled.
+    """Return a 95% percentile bootstrap interval of the mean F1, with authors resampled.
 
     Args:
-        sums: Each author's F1, summed over their trials. There must be at least two authors.
+        sums: Each author's F1, summed over the trials that they were in. There must be at least two authors.
         counts: Each author's number of trials.
 
-    Example:
+    Examples:
         >>> author_interval(np.array([1.0, 3.0]), np.array([4, 4]))
         (0.25, 0.75)
     """
+
+    def mean_f1(drawn_sums: np.ndarray, drawn_counts: np.ndarray, axis: int) -> np.ndarray:
+        return drawn_sums.sum(axis) / drawn_counts.sum(axis)
+
     low, high = stats.bootstrap(
         (sums, counts),
-        lambda sums, counts, axis: sums.sum(axis) / counts.sum(axis),
+        mean_f1,
         paired=True,
-        n_resamples=RESAMPLES,
+        n_resamples=_AUTHOR_RESAMPLES,
         method="percentile",
-        # The newer name, `rng`, needs SciPy 1.15.
+        # This parameter's newer name, `rng`, needs SciPy 1.15.
         random_state=np.random.default_rng(0),
     ).confidence_interval
     return float(low), float(high)
 
 
 def unit_interval(
-    units: np.ndarray, measure: Callable[[np.ndarray], float], worth: float | None = None
+    units: np.ndarray, measure: Callable[[np.ndarray], float], effective_units: float | None = None
 ) -> tuple[float, float]:
-    """A 95% percentile bootstrap interval of a measure from 0 to 1, with the texts of one unit drawn together.
+    """Return a 95% cluster bootstrap interval of a score from 0 to 1. The texts of one unit are drawn together.
 
-    Resampling cannot show a kind of unit that the sample lacks, and gives a perfect score no width. So the interval
-    also allows for the share of units that could all fail, or all succeed, and yet be unseen (Wilson's bound).
+    A bootstrap cannot show a kind of unit that the sample lacks, and it gives a perfect score an interval of no
+    width. So the interval is widened by Wilson's bound on the share of units that could all fail, or all succeed,
+    and yet be absent from a sample of this size.
 
     Args:
-        units: Each text's unit.
-        measure: A function of how often each text counts.
-        worth: How many units of equal weight these are worth, if they weigh unequally.
+        units: Each text's unit, such as the number of its work.
+        measure: A function that takes a weight for each text, which is how often it was drawn, and returns the score.
+        effective_units: The effective sample size, if units weigh unequally in the score. By default, their number.
     """
-    numbers = np.unique(units, return_inverse=True)[1]
-    count, random = int(numbers.max()) + 1, np.random.default_rng(0)
-    draws = (np.bincount(random.integers(count, size=count), minlength=count) for _ in range(RESAMPLES // 2))
-    low, high = np.quantile([measure(times[numbers]) for times in draws], (0.025, 0.975))
-    score, unseen = measure(np.ones(len(units))), 1.96**2 / ((worth or count) + 1.96**2)
-    return min(float(low), score * (1 - unseen)), max(float(high), score + (1 - score) * unseen)
+    distinct_units, unit_of_text = np.unique(units, return_inverse=True)
+    unit_count = len(distinct_units)
+    score = measure(np.ones(len(units)))
+
+    def score_of_resample(drawn_units: np.ndarray) -> float:
+        times_drawn = np.bincount(drawn_units.astype(int), minlength=unit_count)
+        return float(measure(times_drawn[unit_of_text]))
+
+    if unit_count == 1:
+        # SciPy refuses a sample of one, whose resamples would all be the same.
+        low = high = score
+    else:
+        low, high = stats.bootstrap(
+            (np.arange(unit_count),),
+            score_of_resample,
+            vectorized=False,
+            n_resamples=_UNIT_RESAMPLES,
+            batch=_RESAMPLE_BATCH,
+            method="percentile",
+            random_state=np.random.default_rng(0),
+        ).confidence_interval
+
+    unseen_share = _Z_95**2 / ((effective_units or unit_count) + _Z_95**2)
+    score_if_unseen_fail = score * (1 - unseen_share)
+    score_if_unseen_succeed = score + (1 - score) * unseen_share
+    return min(float(low), score_if_unseen_fail), max(float(high), score_if_unseen_succeed)
 
 
 def paired_test(differences: np.ndarray) -> float:
-    """The two-sided p-value of approximate randomization: each unit's two results swap sides at random."""
+    """Return the two-sided p-value of a paired approximate randomisation test.
+
+    `differences` has, for each unit, one method's result minus the other's. The test swaps each unit's two results
+    at random, which flips the sign of its difference, and counts how often the total is as large as the observed one.
+    """
+    # Sorting makes the p-value independent of the order of the units.
     differences = np.sort(differences[differences != 0])
-    if len(differences) > _MOST_FLIPPED:
-        return float(2 * stats.norm.sf(abs(differences.sum()) / np.linalg.norm(differences)))
-    as_large = np.abs(_signs(len(differences)) @ differences) >= abs(differences.sum()) - 1e-12
-    return float((as_large.sum() + 1) / (FLIPS + 1))
+    observed_total = abs(differences.sum())
+    if len(differences) > _MAX_FLIPPED_UNITS:
+        return float(2 * stats.norm.sf(observed_total / np.linalg.norm(differences)))
+    flipped_totals = np.abs(_random_signs(len(differences)) @ differences)
+    # The tolerance keeps rounding from breaking a tie.
+    is_as_large = flipped_totals >= observed_total - 1e-12
+    return float((is_as_large.sum() + 1) / (_SIGN_FLIPS + 1))
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """P-values corrected for the number of tests."""
-    order = np.argsort(p_values)
-    corrected = np.empty(len(order))
-    corrected[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+def holm_correction(p_values: Sequence[float]) -> list[float]:
+    """Return the p-values, in the same order, corrected for multiple testing by Holm's step-down method."""
+    ascending = np.argsort(p_values)
+    tests_remaining = np.arange(len(ascending), 0, -1)
+    corrected = np.empty(len(ascending))
+    corrected[ascending] = np.maximum.accumulate(np.asarray(p_values)[ascending] * tests_remaining)
     return corrected.clip(max=1).tolist()
 
 
-def share_interval(hits: int, total: int) -> tuple[float, float]:
-    """Wilson's 95% interval."""
+def wilson_interval(hits: int, total: int) -> tuple[float, float]:
+    """Return Wilson's 95% interval for the proportion `hits / total`."""
     interval = stats.binomtest(hits, total).proportion_ci(method="wilson")
     return float(interval.low), float(interval.high)
 
 
 @lru_cache(maxsize=8)
-def _signs(units: int) -> np.ndarray:
-    return np.random.default_rng(0).choice([-1.0, 1.0], size=(FLIPS, units))
+def _random_signs(unit_count: int) -> np.ndarray:
+    """Return a fixed random matrix of 1 and -1, with a row for each round of flips and a column for each unit."""
+    return np.random.default_rng(0).choice([-1.0, 1.0], size=(_SIGN_FLIPS, unit_count))
+
+
+holm = holm_correction  # TEMPORARY
+share_interval = wilson_interval  # TEMPORARY
