@@ -1,1 +1,1 @@
-"""The numbers behind the pictures of a corpus."""
+"""The numbers behind the figures of `dtgrams explore`: trees, principal components, Zeta and rolling attribution."""

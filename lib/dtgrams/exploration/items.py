@@ -1,7 +1,12 @@
-"""What a picture has a leaf or a point for: a text, a sample of one, or several short ones together."""
+"""The items that the figures of `explore` show as leaves or points, and how texts are joined or cut to make them.
+
+An item is a text, a sample of a long text, or several short texts joined. It holds the text's grams, which are the
+things that the chosen feature counts, such as words or runs of four characters. A group is the texts that share a value
+in the column that the user chose, by default an author's texts.
+"""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,13 +21,24 @@ from dtgrams.features.grams import Grams
 from dtgrams.features.segments import sample_starts, word_count
 from dtgrams.features.vectors.ids import Vector, count_ids
 
-# More leaves than the first cannot be read, so texts are joined. Beyond the second nothing is drawn.
-READABLE, MOST_ITEMS = 200, 1_000
+# A tree with more leaves than this cannot be read, so texts are joined to stay within it.
+MAX_READABLE_ITEMS = 200
+# Outside these limits nothing is drawn.
+_MIN_ITEMS = 3
+_MAX_ITEMS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """`grams` has the ids of one feature's grams, in text order. `group` is None for an unknown text."""
+    """A text, a sample of one, or several joined. Items are compared and hashed by identity.
+
+    Attributes:
+        name: The item's label in figures and tables.
+        group: Its group's name, or None for an unknown text.
+        work: The work that it belongs to, such as a novel, if the corpus says so.
+        words: Its number of words.
+        grams: The ids of its grams, in the order in which they occur.
+    """
 
     name: str
     group: str | None
@@ -33,93 +49,138 @@ class Item:
 
     @cached_property
     def counts(self) -> Vector:
+        """How often each gram occurs."""
         return count_ids(self.grams)
 
-    def part(self, first: int, end: int) -> "Item":
-        """The grams of the words from number `first` up to `end`, or of the same share of the text."""
-        grams = self.grams[first * len(self.grams) // self.words : end * len(self.grams) // self.words]
-        return replace(self, words=end - first, grams=grams)
+    def part(self, first_word: int, end_word: int) -> "Item":
+        """Return the part from one word up to, but not including, another.
+
+        Most features do not have one gram for each word, so the part gets the same share of the grams as of the words.
+        """
+        first_gram = first_word * len(self.grams) // self.words
+        end_gram = end_word * len(self.grams) // self.words
+        return replace(self, words=end_word - first_word, grams=self.grams[first_gram:end_gram])
 
 
-def items_of(texts: Sequence[Document], groups: Sequence[str | None], feature: str) -> list[Item]:
-    """One for each text, in their order, each with a name of its own."""
-    found = [
-        Item(_name(text, group), group, str(text.language), text.work, word_count(text), Grams(text).ids(feature))
-        for text, group in zip(texts, groups, strict=True)
-    ]
-    for item, text in zip(found, texts, strict=True):
+def make_items(texts: Sequence[Document], groups: Sequence[str | None], feature: str) -> list[Item]:
+    """Return an item for each text, in the same order and with unique names. Raise if a text has no grams."""
+    items = []
+    for text, group in zip(texts, groups, strict=True):
+        name = _display_name(text, group)
+        item = Item(name, group, str(text.language), text.work, word_count(text), Grams(text).ids(feature))
         if not item.words or not len(item.grams):
-            raise InputError(f"{text.source or item.name}: the text is too short to have any gram of '{feature}'")
-    return _named_apart(found)
+            raise InputError(f"{text.source or name}: the text is too short to have any gram of '{feature}'")
+        items.append(item)
+    return _with_unique_names(items)
 
 
-def joined(items: Sequence[Item], name: str) -> Item:
-    words, grams = sum(item.words for item in items), np.concatenate([item.grams for item in items])
-    return items[0] if len(items) == 1 else replace(items[0], name=name, words=words, grams=grams)
+def items_to_draw(items: list[Item], sample_words: int, max_samples: int) -> tuple[list[Item], str]:
+    """Join items if there are too many to read, and then cut long ones into samples unless `sample_words` is 0.
+
+    Return the new items, and sentences that say what was done to them, or an empty string if nothing was.
+    """
+    drawn = items
+    sentences = []
+    if len(drawn) > MAX_READABLE_ITEMS and any(item.work for item in items):
+        drawn = _join_works(items)
+        sentences = ["Texts of one work were joined."]
+    if len(drawn) > MAX_READABLE_ITEMS:
+        runs = _join_neighbours(items)
+        if len(runs) < len(drawn):
+            drawn = runs
+            sentences = ["Each group's neighbouring texts were joined, since there were too many to draw."]
+    if sample_words:
+        drawn = [sample for item in drawn for sample in cut_item(item, sample_words, max_samples)]
+        limit = f", up to {max_samples} each" if max_samples else ""
+        sentences.append(f"Long texts were cut into samples of {sample_words:,} words{limit}.")
+
+    problem = f"the pictures take from {_MIN_ITEMS} to {_MAX_ITEMS:,} texts, and there are {len(drawn):,}"
+    if len(drawn) < _MIN_ITEMS:
+        raise InputError(f"{problem}: cut long texts into samples with --sample")
+    if len(drawn) > _MAX_ITEMS:
+        raise InputError(f"{problem}: give fewer texts, or take fewer samples with --max-samples")
+    return _with_unique_names(drawn), " ".join(sentences)
 
 
-def drawn(items: list[Item], sample: int, most_samples: int) -> tuple[list[Item], str]:
-    """The items of the pictures, and a sentence on how they differ from the texts, if they do."""
-    found, note = items, ""
-    if len(found) > READABLE and any(item.work for item in items):
-        found, note = _by_work(items), "Texts of one work were joined. "
-    if len(found) > READABLE and len(runs := _in_runs(items)) < len(found):
-        found, note = runs, "Each group's neighbouring texts were joined, since there were too many to draw. "
-    if sample:
-        found = [each for item in found for each in samples_of(item, sample, most_samples)]
-        note += (
-            f"Long texts were cut into samples of {sample:,} words"
-            + f", up to {most_samples} each" * bool(most_samples)
-            + "."
-        )
-    if not 3 <= len(found) <= MOST_ITEMS:
-        remedy = "cut long ones with --sample" if len(found) < 3 else "take fewer, or fewer samples with --max-samples"
-        raise InputError(f"the pictures take from 3 to {MOST_ITEMS:,} texts, and these are {len(found):,}: {remedy}")
-    return _named_apart(found), note.strip()
+def cut_item(item: Item, sample_words: int, max_samples: int = 0) -> list[Item]:
+    """Cut an item into samples, named like `Emma#3`. An item that is too short for two samples is returned whole."""
+    samples = []
+    for start in sample_starts(item.words, sample_words, max_samples):
+        sample = item.part(start, start + sample_words)
+        samples.append(replace(sample, name=f"{item.name}#{start // sample_words + 1}"))
+    return samples or [item]
 
 
-def samples_of(item: Item, words: int, most: int) -> list[Item]:
-    starts = sample_starts(item.words, words, most)
-    return [replace(item.part(at, at + words), name=f"{item.name}#{at // words + 1}") for at in starts] or [item]
+def join_items(items: Sequence[Item], name: str = "") -> Item:
+    """Join items end to end, with the first one's group, language and work. A single item keeps its name."""
+    if len(items) == 1:
+        return items[0]
+    words = sum(item.words for item in items)
+    grams = np.concatenate([item.grams for item in items])
+    return replace(items[0], name=name, words=words, grams=grams)
 
 
-def _by_work(items: list[Item]) -> list[Item]:
-    works = grouped(items, lambda item: (item.group, item.language, item.work or item))
-    return [joined(own, ": ".join(filter(None, (own[0].group, own[0].work)))) for own in works]
-
-
-def _in_runs(items: list[Item]) -> list[Item]:
-    """Unknown texts stay apart, since they may be anyone's."""
-    groups = grouped(items, lambda item: (item.group or item, item.language))
-    length = math.ceil(len(items) / max(1, READABLE - len(groups)))
-    return [
-        joined([own[at] for at in run], f"{own[0].group} ({own[0].language}) {number}")
-        for own in groups
-        for number, run in enumerate(np.array_split(range(len(own)), math.ceil(len(own) / length)), start=1)
-    ]
-
-
-def grouped(items: Sequence[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
-    found = defaultdict(list)
+def partition(items: Sequence[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+    """Return a list of items for each value of `key`, in the order in which the values first occur."""
+    items_by_key = defaultdict(list)
     for item in items:
-        found[key(item)].append(item)
-    return list(found.values())
+        items_by_key[key(item)].append(item)
+    return list(items_by_key.values())
 
 
-def _name(text: Document, group: str | None) -> str:
-    suffix = PurePosixPath(text.id).suffix
-    name = (text.id.removesuffix(suffix) if suffix.lower() in TEXTS else text.id) or "text"
-    return name if not group or name.lower().startswith(group.lower()) else f"{group}: {name}"
+def _join_works(items: list[Item]) -> list[Item]:
+    """Join the items that share a group, a language and a work."""
+    joined = []
+    # An item without a work is its own key, and so stays alone.
+    for work_items in partition(items, lambda item: (item.group, item.language, item.work or item)):
+        first = work_items[0]
+        name = f"{first.group}: {first.work}" if first.group else str(first.work)
+        joined.append(join_items(work_items, name))
+    return joined
 
 
-def _named_apart(items: list[Item]) -> list[Item]:
-    taken, seen, found = {item.name for item in items}, Counter[str](), []
+def _join_neighbours(items: list[Item]) -> list[Item]:
+    """Join runs of consecutive items within each group and language, so that few enough remain to be read."""
+    # An unknown text may be anyone's, so it is its own key and stays alone.
+    groups = partition(items, lambda item: (item.group or item, item.language))
+    # Rounding up can give each group one more run, so room is kept for that.
+    run_length = math.ceil(len(items) / max(1, MAX_READABLE_ITEMS - len(groups)))
+    joined = []
+    for group_items in groups:
+        first = group_items[0]
+        run_count = math.ceil(len(group_items) / run_length)
+        for number, indices in enumerate(np.array_split(range(len(group_items)), run_count), start=1):
+            run = [group_items[index] for index in indices]
+            joined.append(join_items(run, f"{first.group} ({first.language}) {number}"))
+    return joined
+
+
+def _display_name(text: Document, group: str | None) -> str:
+    """Return the text's id without a file suffix, after its group's name unless the id already starts with that."""
+    name = text.id
+    suffix = PurePosixPath(name).suffix
+    if suffix.lower() in TEXTS:
+        name = name.removesuffix(suffix)
+    name = name or "text"
+    if group and not name.lower().startswith(group.lower()):
+        return f"{group}: {name}"
+    return name
+
+
+def _with_unique_names(items: list[Item]) -> list[Item]:
+    """Number the repeats of a name, as in `Emma`, `Emma (2)`, skipping any such name that another item has."""
+    taken_names = {item.name for item in items}
+    last_number: dict[str, int] = {}
+    renamed = []
     for item in items:
+        if item.name not in last_number:
+            last_number[item.name] = 1
+            renamed.append(item)
+            continue
         name = item.name
-        while seen[item.name] and name in taken:
-            seen[item.name] += 1
-            name = f"{item.name} ({seen[item.name]})"
-        seen[item.name] = max(1, seen[item.name])
-        taken.add(name)
-        found.append(item if name == item.name else replace(item, name=name))
-    return found
+        while name in taken_names:
+            last_number[item.name] += 1
+            name = f"{item.name} ({last_number[item.name]})"
+        taken_names.add(name)
+        renamed.append(replace(item, name=name))
+    return renamed

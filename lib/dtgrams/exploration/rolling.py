@@ -1,4 +1,8 @@
-"""Rolling attribution (Eder 2016): each candidate's distance from a window that moves along one text."""
+"""Rolling attribution (Eder 2016): each candidate's distance from a window that moves along one text.
+
+Texts come as `Item`s, which hold a text's words or other grams. The candidates are the items' groups, which by default
+are their authors. Lengths of windows are in words.
+"""
 
 from collections.abc import Sequence
 
@@ -6,64 +10,99 @@ import numpy as np
 import pandas as pd
 
 from dtgrams.errors import InputError
-from dtgrams.exploration.items import Item, grouped, joined, samples_of
-from dtgrams.exploration.space import Space, main_languages
+from dtgrams.exploration.items import Item, cut_item, join_items, partition
+from dtgrams.exploration.space import FrequencySpace, main_languages
 from dtgrams.methods.classifiers.distances import Distance
 
-SHORTEST_WINDOW, LONGEST_WINDOW = 500, 5_000
-STEPS_PER_WINDOW, MOST_WINDOWS, MOST_SAMPLES = 5, 400, 200
+_MIN_DEFAULT_WINDOW = 500
+_MAX_DEFAULT_WINDOW = 5_000
+# The window moves by a fifth of its length at a time, or by more if that would give too many windows.
+_STEPS_PER_WINDOW = 5
+_MAX_WINDOWS = 400
+# The limit for one candidate in one language.
+_MAX_KNOWN_SAMPLES = 200
 
 
-def window_for(text: Item) -> int:
-    """A tenth of the text, within bounds."""
-    return min(max(text.words // 1_000 * 100, SHORTEST_WINDOW), LONGEST_WINDOW)
+def default_window(text: Item) -> int:
+    """Return a tenth of the text's length, rounded down to a hundred words and kept within bounds."""
+    tenth = text.words // 1_000 * 100
+    return min(max(tenth, _MIN_DEFAULT_WINDOW), _MAX_DEFAULT_WINDOW)
 
 
-def known_beside(text: Item, items: Sequence[Item]) -> list[Item]:
-    """The candidates' texts, without this one and the rest of its work."""
-    return [
-        item
-        for item in items
-        if item.group
-        and item is not text
-        and not (text.work and (item.group, item.work) == (text.group, text.work))
-        and not np.array_equal(item.grams, text.grams)
-    ]
+def known_texts_for(text: Item, items: Sequence[Item]) -> list[Item]:
+    """Return the candidates' texts, except for `text` itself, any copy of it, and the rest of its work."""
+    known = []
+    for item in items:
+        is_same_work = bool(text.work) and (item.group, item.work) == (text.group, text.work)
+        if item.group and item is not text and not is_same_work and not np.array_equal(item.grams, text.grams):
+            known.append(item)
+    return known
 
 
-def rolling(
-    text: Item, known: Sequence[Item], window: int, words: int, culling: float, distance: Distance, across: bool
+def rolling_table(
+    text: Item,
+    known: Sequence[Item],
+    window: int,
+    words: int,
+    culling: float,
+    distance: Distance,
+    across_languages: bool,
 ) -> pd.DataFrame:
-    """A row for each window and candidate. A candidate's profile is the mean of samples as long as the window.
+    """Return a row for each window and candidate, with the distance between the window and the candidate's profile.
 
-    With `across`, each language is standardised by itself.
+    A profile is the mean of the candidate's samples, which are as long as the window.
+
+    Args:
+        text: The text to move along.
+        known: The candidates' texts.
+        window: The number of words in a window.
+        words: How many of the most frequent words, or other grams, to use.
+        culling: The percentage of the known samples that a gram must occur in.
+        distance: The variant of Delta to use.
+        across_languages: Whether to use known texts in other languages too, with z-scores computed for each language.
     """
     if text.words < 2 * window:
         raise InputError(f"{text.name} has {text.words:,} words, and rolling needs two windows of {window:,}")
-    samples = _samples([item for item in known if across or item.language == text.language], window)
-    languages = main_languages([each.language for each in samples]) if across else []
-    samples = [each for each in samples if not across or each.language in languages]
-    groups, labels = np.unique([str(each.group) for each in samples], return_inverse=True)
-    if len(groups) < 2 or (across and text.language not in languages):
+    if across_languages:
+        samples = _known_samples(known, window)
+        languages = main_languages([sample.language for sample in samples])
+        samples = [sample for sample in samples if sample.language in languages]
+    else:
+        samples = _known_samples([item for item in known if item.language == text.language], window)
+        languages = []
+    candidates, labels = np.unique([str(sample.group) for sample in samples], return_inverse=True)
+    if len(candidates) < 2 or (across_languages and text.language not in languages):
         raise InputError(f"rolling along {text.name} needs other texts in '{text.language}' by two candidates or more")
-    space = Space(samples, words, culling, languages, distance.weights(labels))
-    rows = distance.rows(*space.measures(samples))
-    profiles = np.array([rows[labels == label].mean(axis=0) for label in range(len(groups))])
-    count = min(MOST_WINDOWS, (text.words - window) * STEPS_PER_WINDOW // window + 1)
-    starts = np.linspace(0, text.words - window, count).astype(int)
+
+    space = FrequencySpace(samples, words, culling, languages, distance.weights(labels))
+    sample_rows = distance.rows(*space.frequencies_and_z_scores(samples))
+    profiles = np.array([sample_rows[labels == label].mean(axis=0) for label in range(len(candidates))])
+
+    starts = _window_starts(text.words, window)
     windows = [text.part(start, start + window) for start in starts.tolist()]
-    distances = distance.between(distance.rows(*space.measures(windows)), profiles)
+    window_rows = distance.rows(*space.frequencies_and_z_scores(windows))
+    distances = distance.between(window_rows, profiles)  # (windows, candidates)
     return pd.DataFrame(
         {
-            "first_word": np.repeat(starts + 1, len(groups)),
-            "last_word": np.repeat(starts + window, len(groups)),
-            "candidate": np.tile(groups, count),
+            "first_word": np.repeat(starts + 1, len(candidates)),
+            "last_word": np.repeat(starts + window, len(candidates)),
+            "candidate": np.tile(candidates, len(windows)),
             "distance": distances.ravel(),
-            "closest": np.repeat(groups[distances.argmin(axis=1)], len(groups)),
+            "closest": np.repeat(candidates[distances.argmin(axis=1)], len(candidates)),
         }
     )
 
 
-def _samples(known: Sequence[Item], words: int) -> list[Item]:
-    wholes = (joined(own, "") for own in grouped(known, lambda item: (item.group, item.language)))
-    return [sample for each in wholes for sample in samples_of(each, words, MOST_SAMPLES)]
+def _known_samples(known: Sequence[Item], sample_words: int) -> list[Item]:
+    """Join each candidate's texts in each language, and cut the result into samples."""
+    samples = []
+    for candidate_texts in partition(known, lambda item: (item.group, item.language)):
+        samples += cut_item(join_items(candidate_texts), sample_words, _MAX_KNOWN_SAMPLES)
+    return samples
+
+
+def _window_starts(text_words: int, window: int) -> np.ndarray:
+    """Return the index of each window's first word. The windows overlap, and the last one ends where the text does."""
+    last_start = text_words - window
+    count = min(_MAX_WINDOWS, last_start * _STEPS_PER_WINDOW // window + 1)
+    return np.linspace(0, last_start, count).astype(int)

@@ -1,30 +1,43 @@
-"""Texts as frequencies and z-scores of their most frequent grams, and the principal components of those."""
+"""Represent texts by the relative frequencies and z-scores of their most frequent grams, and run PCA on those.
+
+A gram is one thing that the chosen feature counts, such as a word. Texts come as `Item`s, which hold their grams.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from sklearn.decomposition import PCA
 
 from dtgrams.errors import InputError
 from dtgrams.exploration.items import Item
-from dtgrams.features.vectors.frequent import most_frequent, relative_frequencies
+from dtgrams.features.vectors.frequent import ZScores, most_frequent, relative_frequencies, weighted_moments
 
-# A language's mean and deviation need this many texts.
-FEWEST_IN_A_LANGUAGE = 3
-
-
-def main_languages(languages: Sequence[str | None], share: float = 0) -> list[str]:
-    """Those of enough texts to be standardised, and of at least that share of all."""
-    fewest = max(FEWEST_IN_A_LANGUAGE, share * len(languages))
-    return sorted(str(each) for each, count in Counter(languages).items() if count >= fewest)
+# The means and standard deviations of a language need at least this many texts.
+_MIN_TEXTS_IN_LANGUAGE = 3
+_MIN_DIVISOR = 1e-12
 
 
-class Space:
-    """The most frequent grams of some texts, by falling frequency.
+def main_languages(languages: Sequence[str | None], min_share: float = 0) -> list[str]:
+    """Given each text's language, return those that have enough texts for z-scores, and at least `min_share` of all."""
+    min_texts = max(_MIN_TEXTS_IN_LANGUAGE, min_share * len(languages))
+    return sorted(str(language) for language, count in Counter(languages).items() if count >= min_texts)
 
-    With `languages`, the grams must be frequent in each, and each is standardised by itself.
-    `weights` say how much each text counts, and by default all count the same.
+
+class FrequencySpace:
+    """The most frequent grams of some texts, with the means and standard deviations that give their z-scores.
+
+    Args:
+        items: The texts to learn from.
+        words: How many of the most frequent grams to keep.
+        culling: The percentage of the texts that a gram must occur in.
+        languages: If given, a gram must be frequent in each of these, and each has its own means and deviations. This
+            keeps the differences between languages out of the z-scores. By default all texts are treated as one set.
+        weights: How much each text counts. By default all count the same.
+
+    Attributes:
+        ids: The ids of the grams that were kept, the most frequent first.
     """
 
     def __init__(
@@ -35,50 +48,82 @@ class Space:
         languages: Sequence[str] = (),
         weights: np.ndarray | None = None,
     ) -> None:
-        self.languages, counts = languages, [item.counts for item in items]
-        weights = self._members(items) * (1.0 if weights is None else weights)
-        weights /= weights.sum(axis=1, keepdims=True)
-        self.ids = most_frequent(counts, words, culling, weights)
-        if len(self.ids) < 2:
-            raise InputError("the texts have under two grams in common; choose a shorter feature, or less culling")
-        frequencies = relative_frequencies(counts, self.ids)
-        self._scalings = [scaling(frequencies[own > 0], own[own > 0]) for own in weights]
+        self._languages = languages
+        if weights is None:
+            weights = np.ones(len(items))
+        weights_by_language = self._language_masks(items) * weights  # (languages, items)
+        weights_by_language /= weights_by_language.sum(axis=1, keepdims=True)
 
-    def measures(self, items: Sequence[Item]) -> tuple[np.ndarray, np.ndarray]:
-        """Their relative frequencies and z-scores."""
+        counts = [item.counts for item in items]
+        self.ids = most_frequent(counts, words, culling, weights_by_language)
+        if len(self.ids) < 2:
+            raise InputError(
+                "the texts have fewer than two grams in common; choose a feature with shorter grams, or less culling"
+            )
+        frequencies = relative_frequencies(counts, self.ids)
+        self._scalers = []
+        for language_weights in weights_by_language:
+            in_language = language_weights > 0
+            self._scalers.append(fit_z_scores(frequencies[in_language], language_weights[in_language]))
+
+    def frequencies_and_z_scores(self, items: Sequence[Item]) -> tuple[np.ndarray, np.ndarray]:
+        """Return two matrices with a row for each item and a column for each of `ids`."""
         frequencies = relative_frequencies([item.counts for item in items], self.ids)
         z_scores = np.zeros_like(frequencies)
-        for own, (mean, deviation) in zip(self._members(items), self._scalings, strict=True):
-            z_scores[own] = (frequencies[own] - mean) / deviation
+        for in_language, scaler in zip(self._language_masks(items), self._scalers, strict=True):
+            z_scores[in_language] = scaler.transform(frequencies[in_language])
         return frequencies, z_scores
 
-    def _members(self, items: Sequence[Item]) -> np.ndarray:
-        """For each language, which items are in it."""
-        return np.array([[not each or item.language == each for item in items] for each in self.languages or [""]])
+    def _language_masks(self, items: Sequence[Item]) -> np.ndarray:
+        """Return a row for each language that marks the items in it. With no languages, one row marks all items."""
+        if not self._languages:
+            return np.ones((1, len(items)), dtype=bool)
+        item_languages = np.array([item.language for item in items])
+        return np.array([item_languages == language for language in self._languages])
 
 
-def scaling(frequencies: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean and sample deviation. One that never varies gets z-scores of 0. `weights` sum to 1."""
-    weights = np.full(len(frequencies), 1 / len(frequencies)) if weights is None else weights
-    mean = weights @ frequencies
-    deviation = np.sqrt(weights @ (frequencies - mean) ** 2 / (1 - weights @ weights))
-    return mean, np.where(np.ptp(frequencies, axis=0), deviation, np.inf)
+def fit_z_scores(frequencies: np.ndarray, weights: np.ndarray | None = None) -> ZScores:
+    """Return each column's mean and sample standard deviation. `weights` has a value for each row, and sums to 1."""
+    if weights is None:
+        weights = np.full(len(frequencies), 1 / len(frequencies))
+    mean, variance = weighted_moments(frequencies, weights)
+    # This is Bessel's correction for weighted rows. With equal weights it multiplies by n / (n - 1).
+    deviation = np.sqrt(variance / (1 - weights @ weights))
+    # An infinite deviation gives a column that never varies z-scores of 0.
+    varies = np.ptp(frequencies, axis=0) > 0
+    return ZScores(mean, np.where(varies, deviation, np.inf))
 
 
 def principal_components(
     z_scores: np.ndarray, items: Sequence[Item], grams: Sequence[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The texts' scores on the first two, and the grams' loadings, which are their correlations with each."""
-    left, lengths, right = np.linalg.svd(z_scores, full_matrices=False)
-    # A component's sign is arbitrary, so its greatest loading is made positive.
-    signs = np.sign(right[[0, 1], np.abs(right[:2]).argmax(axis=1)])
-    scores, loadings = left[:, :2] * lengths[:2] * signs, right[:2].T * lengths[:2] * signs
-    loadings /= np.maximum(np.linalg.norm(z_scores, axis=0), 1e-12)[:, None]
-    shares = lengths[:2] ** 2 / max(np.sum(lengths**2), 1e-12)
-    texts = {"text": [item.name for item in items], "group": [item.group for item in items]}
-    return (
-        pd.DataFrame(
-            {**texts, "pc1": scores[:, 0], "pc2": scores[:, 1], "variance1": shares[0], "variance2": shares[1]}
-        ),
-        pd.DataFrame({"gram": grams, "pc1": loadings[:, 0], "pc2": loadings[:, 1]}),
+    """Return a table of the texts' scores on the first two principal components, and a table of the grams' loadings.
+
+    A loading is the correlation between a gram's z-scores and a component. The columns `variance1` and `variance2` of
+    the first table have the share of the variance that each component explains.
+    """
+    # On large inputs the default solver is randomised, and would give slightly different results on each run.
+    pca = PCA(n_components=2, svd_solver="full")
+    # If no gram varies at all, the shares of the variance are 0 / 0.
+    with np.errstate(invalid="ignore"):
+        scores = pca.fit_transform(z_scores)  # (texts, 2)
+    variance_shares = np.nan_to_num(pca.explained_variance_ratio_)
+
+    # A component's sign is arbitrary, so it is chosen to make the gram with the largest weight positive.
+    signs = np.array([np.sign(component[np.abs(component).argmax()]) for component in pca.components_])
+    scores = scores * signs
+    column_norms = np.maximum(np.linalg.norm(z_scores, axis=0), _MIN_DIVISOR)
+    loadings = pca.components_.T * pca.singular_values_ * signs / column_norms[:, None]  # (grams, 2)
+
+    scores_table = pd.DataFrame(
+        {
+            "text": [item.name for item in items],
+            "group": [item.group for item in items],
+            "pc1": scores[:, 0],
+            "pc2": scores[:, 1],
+            "variance1": variance_shares[0],
+            "variance2": variance_shares[1],
+        }
     )
+    loadings_table = pd.DataFrame({"gram": grams, "pc1": loadings[:, 0], "pc2": loadings[:, 1]})
+    return scores_table, loadings_table

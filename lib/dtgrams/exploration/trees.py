@@ -1,7 +1,13 @@
-"""A dendrogram, and the branches that most of many such trees share. A branch is the set of its leaves."""
+"""Hierarchical clustering of texts: a dendrogram, and a majority-rule consensus of many such trees, as in stylo.
+
+A tree's leaves are numbered like the items, which are the texts or samples that are drawn. A branch is the set of the
+leaves below it, and a tree is a list of branches. Each tree of a consensus is built from another vocabulary, which is
+a choice among the most frequent words or other grams.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,77 +18,136 @@ from dtgrams.exploration.items import Item
 from dtgrams.methods.classifiers.distances import Distance
 
 LINKAGES = ("ward", "average", "complete")
-SIZES, RESAMPLES = 10, 10
+DEFAULT_RESAMPLES = 10
+_VOCABULARY_SIZES = 10
 
 Branch = frozenset[int]
 
 
-def clustered(distances: np.ndarray, linkage: str) -> dict[Branch, float]:
-    """Each branch with the height at which it forms, lowest first."""
-    branches, heights = [frozenset([leaf]) for leaf in range(len(distances))], {}
-    for left, right, height, _ in hierarchy.linkage(squareform(distances, checks=False), linkage).tolist():
-        branches.append(branches[int(left)] | branches[int(right)])
-        heights[branches[-1]] = height
+def cluster(distances: np.ndarray, linkage: str) -> dict[Branch, float]:
+    """Cluster a square matrix of distances, and return each branch with the height at which it forms, lowest first."""
+    merges = hierarchy.linkage(squareform(distances, checks=False), linkage)
+    # SciPy numbers the leaves first, and then gives each merge the next number.
+    branches = [frozenset([leaf]) for leaf in range(len(distances))]
+    heights = {}
+    for left, right, height, _ in merges.tolist():
+        merged = branches[int(left)] | branches[int(right)]
+        branches.append(merged)
+        heights[merged] = height
     return heights
 
 
 def vocabulary_sizes(words: int, available: float = np.inf) -> list[int]:
-    """From a third of `words` to ten thirds: 100 to 1,000 for 300."""
-    most = min(words * SIZES // 3, available)
-    return [max(2, int(most * step // SIZES)) for step in range(1, SIZES + 1)]
+    """Return ten evenly spaced sizes, from a third of `words` to ten thirds: 100, 200, ... 1,000 for 300.
+
+    If the texts have fewer grams than the largest size, the sizes are spaced up to the `available` number.
+    """
+    largest = min(words * _VOCABULARY_SIZES // 3, available)
+    return [max(2, int(largest * step // _VOCABULARY_SIZES)) for step in range(1, _VOCABULARY_SIZES + 1)]
 
 
-def vocabularies(sizes: Sequence[int], resamples: int, seed: int) -> list[np.ndarray]:
-    """For each size, the ranks of the most frequent words: drawn with replacement so often, or else as they are."""
+def draw_vocabularies(sizes: Sequence[int], resamples: int, seed: int) -> list[np.ndarray]:
+    """Return vocabularies, each as an array of the grams' ranks by frequency, from 0.
+
+    For each size n, the n most frequent grams are resampled with replacement `resamples` times. If `resamples` is 0,
+    they are taken once as they are.
+    """
+    if not resamples:
+        return [np.arange(size) for size in sizes]
     random = np.random.default_rng(seed)
-    drawn = [np.sort(random.integers(size, size=size)) for size in sizes for _ in range(resamples)]
-    return drawn or list(map(np.arange, sizes))
+    vocabularies = []
+    for size in sizes:
+        for _ in range(resamples):
+            vocabularies.append(np.sort(random.integers(size, size=size)))
+    return vocabularies
 
 
-def tree_of(
+def tree_for_vocabulary(
     frequencies: np.ndarray, z_scores: np.ndarray, ranks: np.ndarray, distance: Distance, linkage: str
 ) -> list[Branch]:
+    """Cluster the texts, which are the rows of both matrices, on the columns that `ranks` lists."""
     rows = distance.rows(frequencies.take(ranks, axis=1), z_scores.take(ranks, axis=1))
-    return list(clustered(distance.between(rows, rows), linkage))
+    return list(cluster(distance.between(rows, rows), linkage))
 
 
 def consensus(trees: Sequence[Sequence[Branch]]) -> dict[Branch, float]:
-    """The branches that more than half of the trees have, with that share. No two of those can conflict."""
+    """Return the branches that more than half of the trees have, each with the share of trees that have it.
+
+    Any two such branches occur together in some tree, so they cannot conflict, and the result is a tree too.
+    """
     votes = Counter(branch for tree in trees for branch in tree)
     return {branch: count / len(trees) for branch, count in votes.items() if 2 * count > len(trees)}
 
 
-def tree_table(branches: Mapping[Branch, float], items: Sequence[Item], measure: str) -> pd.DataFrame:
-    """A row for each node, from the root down and depth first. A leaf has its text, and a branch its `measure`."""
-    below: dict[Branch, list[Branch]] = {}
-    top = {leaf: frozenset([leaf]) for leaf in range(len(items))}
+class _Node(NamedTuple):
+    """A row of `tree_table`. Only a leaf has a `text` and a `group`, and only an inner node has a `value`."""
+
+    node: int
+    parent: int
+    text: str | None
+    group: str | None
+    texts: int
+    value: float
+
+
+def tree_table(branches: Mapping[Branch, float], items: Sequence[Item], value_column: str) -> pd.DataFrame:
+    """Return a row for each node of a tree, depth first. Nodes are numbered from 1, and the root's parent is 0.
+
+    `branches` gives each branch a number, such as its height, which goes into the column named `value_column`.
+    """
+    # Going from small branches to large ones, a branch's children are the largest branches so far that hold its leaves.
+    children: dict[Branch, list[Branch]] = {}
+    largest_branch_of = {leaf: frozenset([leaf]) for leaf in range(len(items))}
     for branch in sorted(branches, key=len):
-        below[branch] = sorted({top[leaf] for leaf in branch}, key=min, reverse=True)
-        top |= dict.fromkeys(branch, branch)
-    rows: list[tuple] = []
-    waiting = [(top[0], 0)]
-    while waiting:
-        branch, parent = waiting.pop()
-        leaf = (None, None) if branch in below else (items[min(branch)].name, items[min(branch)].group)
-        rows.append((len(rows) + 1, parent, *leaf, len(branch), branches.get(branch, np.nan)))
-        waiting += [(each, len(rows)) for each in below.get(branch, ())]
-    return pd.DataFrame(rows, columns=["node", "parent", "text", "group", "texts", measure])
+        children[branch] = sorted({largest_branch_of[leaf] for leaf in branch}, key=min)
+        largest_branch_of.update(dict.fromkeys(branch, branch))
+    root = largest_branch_of[0]
+
+    nodes: list[_Node] = []
+    stack = [(root, 0)]
+    while stack:
+        branch, parent = stack.pop()
+        number = len(nodes) + 1
+        if branch in children:
+            nodes.append(_Node(number, parent, text=None, group=None, texts=len(branch), value=branches[branch]))
+            stack += [(child, number) for child in reversed(children[branch])]
+        else:
+            (leaf,) = branch
+            nodes.append(_Node(number, parent, text=items[leaf].name, group=items[leaf].group, texts=1, value=np.nan))
+    return pd.DataFrame(nodes).rename(columns={"value": value_column})
 
 
 def groups_table(trees: Sequence[Sequence[Branch]], items: Sequence[Item], distances: np.ndarray) -> pd.DataFrame:
-    """For each group of several texts: the share of trees that give it a branch of its own, unknown texts aside.
+    """Return a row for each group of several texts, such as an author's, that says how well the group holds together.
 
-    `strays` counts its texts whose nearest neighbour is in another group. `nearest` is the closest such outsider.
+    `support` is the share of the trees in which the group has a branch to itself. `strays` counts the group's texts
+    whose nearest neighbour is in another group, and `nearest` names the text of another group that is closest to any
+    of them. Unknown texts, which have no group, are ignored throughout.
     """
     groups = np.array([item.group or "" for item in items], dtype=object)
-    known = frozenset(np.flatnonzero(groups != "").tolist())
-    votes = Counter(branch for tree in trees for branch in {each & known for each in tree})
-    apart = np.where((groups == "") | np.eye(len(items), dtype=bool), np.inf, distances)
+    is_unknown = groups == ""
+    known_leaves = frozenset(np.flatnonzero(~is_unknown).tolist())
+    votes = Counter[Branch]()
+    for tree in trees:
+        # Two branches can become equal once unknown texts are removed, and the set lets them vote only once.
+        votes.update({branch & known_leaves for branch in tree})
+    # Neither the text itself nor an unknown text may be a text's nearest neighbour.
+    neighbour_distances = np.where(is_unknown | np.eye(len(items), dtype=bool), np.inf, distances)
+
     rows = []
     for group in sorted(set(groups) - {""}):
-        own = np.flatnonzero(groups == group)
-        if 1 < len(own) < len(known):
-            outsider = int(np.where(groups == group, np.inf, apart[own].min(axis=0)).argmin())
-            strays = int(np.sum(groups[apart[own].argmin(axis=1)] != group))
-            rows.append((group, len(own), votes[frozenset(own.tolist())] / len(trees), strays, items[outsider].name))
-    return pd.DataFrame(rows, columns=["group", "texts", "support", "strays", "nearest"])
+        members = np.flatnonzero(groups == group)
+        if not 1 < len(members) < len(known_leaves):
+            continue
+        from_members = neighbour_distances[members]  # (members, items)
+        neighbour_groups = groups[from_members.argmin(axis=1)]
+        outsider_distances = np.where(groups == group, np.inf, from_members.min(axis=0))
+        row = {
+            "group": group,
+            "texts": len(members),
+            "support": votes[frozenset(members.tolist())] / len(trees),
+            "strays": int(np.sum(neighbour_groups != group)),
+            "nearest": items[int(outsider_distances.argmin())].name,
+        }
+        rows.append(row)
+    return pd.DataFrame(rows)
