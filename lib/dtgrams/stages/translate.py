@@ -1,8 +1,9 @@
 """The translate stage: translate one language's documents into the other language of a pair, for the paper's baseline.
 
-A pair is two languages that are compared, such as `en-de`. The direction `de-en` gives a further pair, `en-de>en`,
-which sets English documents against German documents that were translated into English. The stage runs only if its
-settings ask for it, and never translates a document twice with the same translator.
+The lake is the pipeline's set of Delta tables and files. A pair is two languages that are compared, such as `en-de`.
+The direction `de-en` gives a further pair, `en-de>en`, which sets English documents against German documents that were
+translated into English. The stage runs only if its settings ask for it, and never translates a document twice with the
+same translator.
 """
 
 from collections.abc import Iterator
@@ -107,6 +108,8 @@ STAGE = Stage(
     settings=("translate", "parse.all"),
     reads=("documents",),
     writes=("translations",),
+    # The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts
+    # that work into tasks by the column `size`, and its progress messages count by the column `kind`.
     work=Keyed(wanted, compute, task_size=_documents_per_task, together="key", verb="translate", unit="documents"),
     tool=lambda run: "DeepL, which is sent the texts" if _uses_deepl(run) else "",
     stamp=lambda run: limits(run.settings),

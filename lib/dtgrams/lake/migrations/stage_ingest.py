@@ -1,7 +1,8 @@
 """What the ingest stage must know about lakes that older releases wrote.
 
-A source is one input as the lake records it: a file, a corpus folder or a part of a table. Lake format 1 recorded a
-file only by its path and signature, with no hash of its content, and had no `tallies` table.
+The lake is the pipeline's set of Delta tables and files. A source is one input as the lake records it: a file, a corpus
+folder or a part of a table. Lake format 1 recorded a file only by its path and signature, with no hash of its content,
+and had no `tallies` table.
 """
 
 from collections import defaultdict

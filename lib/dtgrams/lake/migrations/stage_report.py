@@ -1,4 +1,7 @@
-"""What the report stage must know about lakes that older releases wrote."""
+"""What the report stage must know about lakes that older releases wrote.
+
+A lake (the pipeline's set of Delta tables and files) has one current report, and archives it when the settings change.
+"""
 
 from dtgrams.lake.files.state import State
 

@@ -1,8 +1,9 @@
 """The count stage: encode each parsed document, and count its grams into the `gram_counts` table.
 
-A gram is a small pattern that can be counted in a text, such as a character trigram or a piece of a dependency tree. A
-feature is one kind of gram. The stage has two parts. The first fills `encodings`, from which the grams of any feature
-are counted quickly. The second stores the counts of the features that the setting `store.features` names.
+The lake is the pipeline's set of Delta tables and files. A gram is a small pattern that can be counted in a text, such
+as a character trigram or a piece of a dependency tree. A feature is one kind of gram. The stage has two parts. The
+first fills `encodings`, from which the grams of any feature are counted quickly. The second stores the counts of the
+features that the setting `store.features` names.
 """
 
 from dataclasses import replace

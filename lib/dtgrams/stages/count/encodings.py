@@ -1,8 +1,8 @@
 """Fill the `encodings` table, which has each document's labels as numbers, ready for counting grams.
 
-A gram is a small pattern that can be counted in a text, and a feature is one kind of gram. A layer is what a feature's
-grams are made of, such as characters, words or dependency trees. Many features share a layer, so a document has one
-encoding for each layer.
+The lake is the pipeline's set of Delta tables and files. A gram is a small pattern that can be counted in a text, and a
+feature is one kind of gram. A layer is what a feature's grams are made of, such as characters, words or dependency
+trees. Many features share a layer, so a document has one encoding for each layer.
 """
 
 from collections.abc import Iterable, Iterator
@@ -69,4 +69,6 @@ def _encode_documents(rows: Iterator[RowDict]) -> Iterator[RowDict]:
             yield names | encoding._asdict()
 
 
+# The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts that
+# work into tasks by the column `size`, and its progress messages count by the column `kind`.
 WORK = Keyed(wanted, compute, task_size=lambda run: CHARS_PER_TASK, together="author", verb="make", unit="encodings")

@@ -1,8 +1,9 @@
 """Fill the `gram_counts` table, which says how often each gram of the stored features occurs in each document.
 
-A gram is a small pattern that can be counted in a text, and a feature is one kind of gram. The unit of work is a count
-vector: all counts of one feature in one document. It is counted from the document's row in `encodings` for the
-feature's layer, which is what the grams are made of, such as characters or dependency trees.
+The lake is the pipeline's set of Delta tables and files. A gram is a small pattern that can be counted in a text, and a
+feature is one kind of gram. The unit of work is a count vector: all counts of one feature in one document. It is
+counted from the document's row in `encodings` for the feature's layer, which is what the grams are made of, such as
+characters or dependency trees.
 """
 
 from collections.abc import Iterator
@@ -59,6 +60,8 @@ def _count_grams(rows: Iterator[RowDict], schema: pa.Schema) -> Iterator[pa.Reco
                 yield pa.RecordBatch.from_pydict(document_columns | vector_columns, schema)
 
 
+# The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts that
+# work into tasks by the column `size`, and its progress messages count by the column `kind`.
 WORK = Keyed(
     wanted, compute, task_size=lambda run: CHARS_PER_TASK, together="author", verb="store", unit="count vectors"
 )

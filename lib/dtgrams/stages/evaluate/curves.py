@@ -1,9 +1,9 @@
 """Fill the `curves` table: the adapted method's accuracy by number of candidates and number of known documents.
 
-A pair is two domains (languages or subreddits) that are compared. Every author of a pair is attributed in both
-directions, known from one domain and tested in the other. The authors are split into blocks that are at least as large
-as the largest number of candidates, and are compared only within their block. So the work grows linearly with the
-number of authors, and not with its square.
+The lake is the pipeline's set of Delta tables and files. A pair is two domains (languages or subreddits) that are
+compared. Every author of a pair is attributed in both directions, known from one domain and tested in the other. The
+authors are split into blocks that are at least as large as the largest number of candidates, and are compared only
+within their block. So the work grows linearly with the number of authors, and not with its square.
 """
 
 import math
@@ -188,6 +188,8 @@ def _attribute_task(rows: Iterator[RowDict], plan: CurvePlan, space: ComparisonS
             yield labels | point._asdict()
 
 
+# The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts that
+# work into tasks by the column `size`, and its progress messages count by the column `kind`.
 WORK = Keyed(
     wanted, compute, task_size=lambda run: DOCUMENTS_PER_TASK, together="key", verb="rank", unit="blocks of authors"
 )

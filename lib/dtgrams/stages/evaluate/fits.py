@@ -1,8 +1,9 @@
 """List the fits that a lake should have: every configuration on every trial of every pair.
 
-A pair is two domains (languages or subreddits) that are compared. A draw is a random choice of some of its authors and
-documents, and a trial is a draw with one domain to train on and the other to test on. A configuration is a method with
-a feature and parameters. A fit's key is a hash of all that its result depends on, so no fit is ever made twice.
+The lake is the pipeline's set of Delta tables and files. A pair is two domains (languages or subreddits) that are
+compared. A draw is a random choice of some of its authors and documents, and a trial is a draw with one domain to train
+on and the other to test on. A configuration is a method with a feature and parameters. A fit's key is a hash of all
+that its result depends on, so no fit is ever made twice.
 """
 
 import json

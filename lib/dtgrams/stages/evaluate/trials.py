@@ -1,8 +1,9 @@
 """Make the fits on Spark, and fill the `predictions` and `scores` tables with their results.
 
-A fit is one method, with a feature and parameters, trained and tested on one trial: a random choice of authors and
-documents from a pair of domains, such as two languages. Some methods take TF-IDF vectors and others take the documents
-themselves. Finished fits are kept, so a grid of them can be stopped, resumed or widened.
+The lake is the pipeline's set of Delta tables and files. A fit is one method, with a feature and parameters, trained
+and tested on one trial: a random choice of authors and documents from a pair of domains, such as two languages. Some
+methods take TF-IDF vectors and others take the documents themselves. Finished fits are kept, so a grid of them can be
+stopped, resumed or widened.
 """
 
 from collections import defaultdict
@@ -37,7 +38,7 @@ FitsByTask = Mapping[str, Sequence[Fit]]
 
 
 def wanted(run: Run) -> DataFrame:
-    """Return a row for each fit that the lake should have, with the name of the `task` that is to make it."""
+    """Return a row for each fit that the lake should have, with its `task`. A `size` of 1 fills a task."""
     documents_by_pair = {pair.name: sum(pair.sizes.values()) for pair in run.once(evaluated_pairs)}
     rows = [
         {"key": fit.key, "task": task, "kind": fit.model, "size": size}
@@ -120,5 +121,6 @@ def _repartition_by_task(rows: DataFrame, task_names: Iterable[str], partitions:
     return balance_tasks(rows, "task", list(task_names), _PARTITION_FACTOR * partitions)
 
 
-# `schedule_fits` measures sizes in tasks.
+# The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts that
+# work into tasks by the column `size`, and its progress messages count by the column `kind`.
 WORK = Keyed(wanted, compute, task_size=lambda run: 1, together="task", verb="make", unit="fits")

@@ -142,7 +142,7 @@ def _commit(
     for result in results:
         unread = unread_by_name[result.source]
         if result.error:
-            inputs.refuse(unread, result.error, for_good=not result.is_transient)
+            inputs.refuse(unread, result.error, mark_broken=not result.is_transient)
         else:
             added.append(inputs.add(unread, result.written, result.dropped))
     if not added:

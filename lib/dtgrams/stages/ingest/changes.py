@@ -1,8 +1,8 @@
 """Decide which input files are new to a lake, which have only moved, and which are known to be broken.
 
-A source is one input as the lake records it. It is identified by a hash of its content, so a moved or copied file is
-not read again. Its places are the paths where that content was seen, each with the file's signature there: a cheap
-value, made of sizes and times, that changes when the file does.
+The lake is the pipeline's set of Delta tables and files. A source is one input as the lake records it. It is identified
+by a hash of its content, so a moved or copied file is not read again. Its places are the paths where that content was
+seen, each with the file's signature there: a cheap value, made of sizes and times, that changes when the file does.
 """
 
 from collections import defaultdict
@@ -86,15 +86,15 @@ class InputChanges:
         self.stored.append(source)
         return source
 
-    def refuse(self, unread: UnreadSource, message: str, for_good: bool) -> None:
+    def refuse(self, unread: UnreadSource, message: str, mark_broken: bool) -> None:
         """Record a failure for every copy of a file that could not be read.
 
-        With `for_good` the file is also marked as broken, and is not read again until it or the filters change.
+        With `mark_broken`, later runs repeat the message and do not read the file until it or the filters change.
         """
         for file in unread.files:
             file_message = message.replace(unread.file.path, file.path)
             self.failures.append(file_message)
-            if for_good:
+            if mark_broken:
                 self.broken[file.path] = {"signature": file.signature, "filters": self.filters, "message": file_message}
 
     def record_places(

@@ -1,8 +1,9 @@
 """Keep the texts of files that have gone from a corpus folder.
 
-The lake records a corpus folder as one source (one input), and replaces all of its rows when the folder changes. But
-the rows of a missing file must stay until the user removes them with `dtgrams remove`. So before the old rows are
-deleted, they are copied into new sources: one for each subfolder or file that is gone.
+The lake (the pipeline's set of Delta tables and files) records a corpus folder as one source (one input), and replaces
+all of its rows when the folder changes. But the rows of a missing file must stay until the user removes them with
+`dtgrams remove`. So before the old rows are deleted, they are copied into new sources: one for each subfolder or file
+that is gone.
 """
 
 from collections.abc import Container, Sequence

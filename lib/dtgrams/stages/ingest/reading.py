@@ -1,8 +1,8 @@
 """Read input files on Spark. Spark only hands out the paths, and each task streams its files through Python.
 
-A task writes a file's cleaned comments as Parquet parts into the lake's `incoming` folder. When the file has been read
-to its end, the task writes a receipt beside the parts. A retried task or a resumed run that finds a valid receipt does
-not read that file again.
+A task writes a file's cleaned comments as Parquet parts into the `incoming` folder of the lake, the pipeline's set of
+Delta tables and files. When the file has been read to its end, the task writes a receipt beside the parts. A retried
+task or a resumed run that finds a valid receipt does not read that file again.
 """
 
 import time

@@ -1,4 +1,7 @@
-"""Append cleaned comments to the lake's `comments` table, and their lengths to its `tallies` table."""
+"""Append cleaned comments to the lake's `comments` table, and their lengths to its `tallies` table.
+
+The lake is the pipeline's set of Delta tables and files. A source is one of its inputs, such as a dump.
+"""
 
 import math
 

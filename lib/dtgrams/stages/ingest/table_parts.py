@@ -1,7 +1,8 @@
 """How the lake records an input table: in parts, with a hash of every row.
 
-Each part is one of the lake's sources, like an input file. The lake's `input_rows` table has the hash of every row that
-a part was read from, whether the row was kept or dropped. Comparing hashes shows which rows are new and which are gone.
+To the lake (the pipeline's set of Delta tables and files), each part is a separate source, like an input file. The
+lake's `input_rows` table has the hash of every row that a part was read from, whether the row was kept or dropped.
+Comparing hashes shows which rows are new and which are gone.
 """
 
 import json

@@ -1,8 +1,8 @@
 """Keep the lake in step with input tables (Delta tables, catalog tables and DataFrames) as they gain and lose rows.
 
-A table is stored in parts, and each part is one of the lake's sources, like an input file. New rows become a new part.
-A part that has lost a row is deleted, and its other rows are read again as new. So the later stages see a changed table
-just as they see a changed file.
+The lake (the pipeline's set of Delta tables and files) stores an input table in parts, and each part is one of the
+lake's sources, like an input file. New rows become a new part. A part that has lost a row is deleted, and its other
+rows are read again as new. So the later stages see a changed table just as they see a changed file.
 """
 
 from collections import Counter

@@ -1,7 +1,8 @@
 """The parse stage: store each document's dependency trees in the `parses` table, with Stanza or Spark NLP.
 
 Parsing costs far more than any other stage. So only the documents that the evaluation needs are parsed, and a parse is
-kept for as long as the parser's fingerprint, a hash of its models and its version, stays the same.
+kept in the lake (the pipeline's set of Delta tables and files) for as long as the parser's fingerprint, a hash of its
+models and its version, stays the same.
 """
 
 from contextlib import suppress
@@ -119,6 +120,8 @@ STAGE = Stage(
     settings=("parser", "models", "parse.all"),
     reads=("documents", "translations"),
     writes=("parses",),
+    # The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts
+    # that work into tasks by the column `size`, and its progress messages count by the column `kind`.
     work=Keyed(
         wanted,
         compute,

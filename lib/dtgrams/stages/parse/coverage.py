@@ -1,7 +1,7 @@
 """Find the parser models for each language of the lake, and the pairs that must be left out for lack of a parser.
 
-A pair is two domains (languages or subreddits) that are compared. It can be evaluated only if all of its languages can
-be parsed.
+The lake is the pipeline's set of Delta tables and files. A pair is two domains (languages or subreddits) that are
+compared. It can be evaluated only if all of its languages can be parsed.
 """
 
 from collections import defaultdict

@@ -1,8 +1,9 @@
 """Pin downloaded Stanza models, so that a lake goes on using the weights that first parsed it.
 
 Stanford replaces weights even within one release of Stanza. A new machine would download other weights, and every
-document would be parsed again. So the lake's state has a pin for each language, with a hash of the weights, and the
-lake's `models` folder has a copy of them. Only `--update-models` moves a pin to newer weights.
+document would be parsed again. So the lake (the pipeline's set of Delta tables and files) records a pin for each
+language, with a hash of the weights, and keeps a copy of them in its `models` folder. Only `--update-models` moves a
+pin to newer weights.
 """
 
 from dtgrams.engine.models import copy_from_lake, share

@@ -1,4 +1,7 @@
-"""Parse documents with Spark NLP, which runs in the executors' JVMs."""
+"""Parse documents with Spark NLP, which runs in the executors' JVMs.
+
+On a cluster the saved models reach the executors through the lake, the pipeline's set of Delta tables and files.
+"""
 
 import atexit
 import shutil

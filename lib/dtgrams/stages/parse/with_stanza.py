@@ -1,7 +1,8 @@
 """Parse documents with Stanza, which runs in the executors' Python workers. The driver never loads a model.
 
 The tuned parser is our own faster way to drive Stanza's networks. With models that our tests do not cover, it is first
-compared with plain Stanza on a few passages, and plain Stanza parses if the two disagree.
+compared with plain Stanza on a few passages, and plain Stanza parses if the two disagree. The result of this check is
+kept in the lake, the pipeline's set of Delta tables and files.
 """
 
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,8 @@
-"""The report stage: write the evaluation's results to the lake's `report` folder, as a page, figures and CSV files."""
+"""The report stage: write the evaluation's results to the lake's `report` folder, as a page, figures and CSV files.
+
+The lake is the pipeline's set of Delta tables and files. A report that other settings made is first copied to its
+`reports` folder.
+"""
 
 import hashlib
 import io

@@ -1,7 +1,8 @@
 """Query the lake for all that its report shows. Spark aggregates the rows, so that the driver holds only a few.
 
-A pair is two domains (languages or subreddits) that are compared, and a draw is a random choice of its authors and
-documents. A result is the mean score of one configuration (a method, a feature and parameters) over a pair's draws.
+The lake is the pipeline's set of Delta tables and files. A pair is two domains (languages or subreddits) that are
+compared, and a draw is a random choice of its authors and documents. A result is the mean score of one configuration (a
+method, a feature and parameters) over a pair's draws.
 """
 
 from collections import defaultdict

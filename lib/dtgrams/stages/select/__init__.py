@@ -4,7 +4,8 @@ A domain is a language or, by a setting, a subreddit. A pair is two domains that
 candidate is an author whose comment lengths suggest enough documents for some pair. Only candidates, and a sample of
 other authors who serve as background, are curated: their texts are read, cleared of repeats and made into documents.
 
-The `authors` table remembers this work, so that a run revisits only the authors for whom something has changed:
+The lake is the pipeline's set of Delta tables. Its `authors` table remembers this work, so that a run revisits only the
+authors for whom something has changed:
 
     sources     the inputs that have comments by the author
     totals      for each domain, how much the author has written (see `totals.py`)

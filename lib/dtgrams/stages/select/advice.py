@@ -1,7 +1,8 @@
 """Tell the user how many authors other thresholds would select, from rows of the `authors` table.
 
-A pair is two domains (languages or subreddits) that are compared. An author is in a pair if they have
-`select.min_documents` documents in both domains, and a pair is used if it has `select.min_authors` authors.
+The lake is the pipeline's set of Delta tables and files. A pair is two domains (languages or subreddits) that are
+compared. An author is in a pair if they have `select.min_documents` documents in both domains, and a pair is used if it
+has `select.min_authors` authors.
 """
 
 from typing import Any

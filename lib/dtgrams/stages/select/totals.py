@@ -1,7 +1,8 @@
 """Add up how much each author has written in each domain, from the `tallies` table and without reading any text.
 
-A domain is a language or, with `select.domain = "subreddit"`, a subreddit. A source is one input of the lake, such as a
-dump. The sums are stored in the `totals` column of the `authors` table, as an array with one struct for each domain:
+The lake is the pipeline's set of Delta tables and files. A domain is a language or, with `select.domain = "subreddit"`,
+a subreddit. A source is one input of the lake, such as a dump. The sums are stored in the `totals` column of the
+`authors` table, as an array with one struct for each domain:
 
     domain       the domain, or `NO_DOMAIN`
     comments     the author's number of comments in that domain

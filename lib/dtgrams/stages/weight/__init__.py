@@ -1,7 +1,8 @@
 """The weight stage: list the documents that each pair is evaluated on, and store their TF-IDF weights.
 
-A pair is two domains (languages or subreddits) that are compared. The stage has three parts, which fill the tables
-`samples`, `idf` and `tfidf` in turn. Weights are stored only for the features in the setting `store.features`.
+The lake is the pipeline's set of Delta tables and files. A pair is two domains (languages or subreddits) that are
+compared. The stage has three parts, which fill the tables `samples`, `idf` and `tfidf` in turn. Weights are stored only
+for the features in the setting `store.features`.
 """
 
 from dataclasses import replace

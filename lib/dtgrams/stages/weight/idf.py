@@ -1,8 +1,9 @@
 """Fill the `idf` table with each gram's document frequency and inverse document frequency.
 
-A gram is a small pattern that can be counted in a text, and a feature is one kind of gram. A pair is two domains
-(languages or subreddits) that are compared. Its training side, `train`, is the domain whose documents give the
-frequencies, or `both`. The unit of work is an idf vector: all rows of one pair, training side and stored feature.
+The lake is the pipeline's set of Delta tables and files. A gram is a small pattern that can be counted in a text, and a
+feature is one kind of gram. A pair is two domains (languages or subreddits) that are compared. Its training side,
+`train`, is the domain whose documents give the frequencies, or `both`. The unit of work is an idf vector: all rows of
+one pair, training side and stored feature.
 """
 
 from collections import defaultdict
@@ -63,7 +64,7 @@ def idf_vectors(run: Run) -> DataFrame:
 
 
 def wanted(run: Run) -> DataFrame:
-    """Return the rows of `idf_vectors`, with the pair as the `kind` that progress messages count by."""
+    """Return the rows of `idf_vectors`, each with its pair as `kind`."""
     return run.once(idf_vectors).withColumn("kind", F.col("pair"))
 
 
@@ -98,6 +99,8 @@ def _count_document_frequencies(rows: Iterator[RowDict], schema: pa.Schema) -> I
                 yield pa.record_batch([pa.repeat(vector["basis"], len(batch)), *batch.columns], schema=schema)
 
 
+# The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts that
+# work into tasks by the column `size`, and its progress messages count by the column `kind`.
 WORK = Keyed(
     wanted, compute, task_size=lambda run: DOCUMENTS_PER_TASK, together="basis", verb="store", unit="idf vectors"
 )

@@ -33,4 +33,6 @@ def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
     return missing.coalesce(1)
 
 
+# The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts that
+# work into tasks by the column `size`, and its progress messages count by the column `kind`.
 WORK = Keyed(wanted, compute, task_size=lambda run: ROWS_PER_TASK, together="author", verb="list", unit="samples")

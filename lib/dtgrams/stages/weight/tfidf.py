@@ -1,8 +1,9 @@
 """Fill the `tfidf` table, in which each document of a pair has one TF-IDF vector for each idf vector of that pair.
 
-A pair is two domains (languages or subreddits) that are compared. It has an idf vector for each training side and
-stored feature, where a feature is one kind of gram, a small pattern that can be counted in a text. A task counts its
-documents' grams again from the `encodings` table, which is quicker than shuffling the rows of `gram_counts`.
+The lake is the pipeline's set of Delta tables and files. A pair is two domains (languages or subreddits) that are
+compared. It has an idf vector for each training side and stored feature, where a feature is one kind of gram, a small
+pattern that can be counted in a text. A task counts its documents' grams again from the `encodings` table, which is
+quicker than shuffling the rows of `gram_counts`.
 """
 
 from collections import defaultdict
@@ -99,6 +100,8 @@ def _weigh_documents(
                 yield pa.RecordBatch.from_pydict(columns, schema)
 
 
+# The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts that
+# work into tasks by the column `size`, and its progress messages count by the column `kind`.
 WORK = Keyed(
     wanted, compute, task_size=lambda run: VECTORS_PER_TASK, together="author", verb="store", unit="TF-IDF vectors"
 )
