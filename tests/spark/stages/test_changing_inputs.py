@@ -1,6 +1,5 @@
-"""What is recorded is what was read, though an input is replaced or partly gone."""
+"""The lake records exactly what it has read, even when an input is replaced or partly deleted."""
 
-import json
 import os
 import shutil
 
@@ -14,15 +13,16 @@ from lakes import CONFIG, UP_TO_SELECT, contents
 from support import AUTHORS, comments, texts, write_dump, write_folders
 
 
-def stored(spark, lake):
+def stored_ids(spark, lake):
     return sorted(row.id for row in Lake(spark, str(lake)).read("comments").collect())
 
 
-@pytest.mark.parametrize(("module", "step"), [(changes, "content_hash"), (reading, "read")])
+@pytest.mark.parametrize(("module", "step"), [(changes, "content_hash"), (reading, "read_round")])
 def test_a_dump_that_is_rotated_during_a_run_is_neither_lost_nor_stored_twice(
     spark, tmp_path, dtgrams, monkeypatch, module, step
 ):
-    dumps, original = tmp_path / "dumps", getattr(module, step)
+    dumps = tmp_path / "dumps"
+    original = getattr(module, step)
     current = write_dump(dumps / "current.jsonl", comments([0], ["ann"], ["en"]))
     command = ("ingest", dumps, "--lake", tmp_path / "lake", "--config", CONFIG)
 
@@ -38,11 +38,14 @@ def test_a_dump_that_is_rotated_during_a_run_is_neither_lost_nor_stored_twice(
         result = dtgrams(*command, spark=spark)
     assert result.status == 1 and "replaced during this run" in result.err
     assert dtgrams(*command, spark=spark).status == 0
-    assert stored(spark, tmp_path / "lake") == ["ann-en-0", "bob-en-0"]
+    assert stored_ids(spark, tmp_path / "lake") == ["ann-en-0", "bob-en-0"]
 
 
-def test_the_texts_of_files_that_are_gone_from_a_folder_stay_until_they_are_removed(spark, tmp_path, dtgrams):
-    corpus, lake = write_folders(tmp_path / "corpus", texts("en", [0, 1], AUTHORS[:3])), tmp_path / "lake"
+def test_the_texts_of_files_that_are_gone_from_a_folder_stay_until_they_are_removed(
+    spark, tmp_path, dtgrams, lake_status
+):
+    corpus = write_folders(tmp_path / "corpus", texts("en", [0, 1], AUTHORS[:3]))
+    lake = tmp_path / "lake"
 
     def ingest():
         result = dtgrams("ingest", corpus, "--lake", lake, "--config", CONFIG, spark=spark)
@@ -50,29 +53,31 @@ def test_the_texts_of_files_that_are_gone_from_a_folder_stay_until_they_are_remo
         return result.err
 
     ingest()
-    everything = stored(spark, lake)
+    everything = stored_ids(spark, lake)
     shutil.rmtree(corpus / "writer_00")
     away = (corpus / "writer_01/writer_01-en-0.txt").rename(tmp_path / "away.txt")
     assert "the files of 3 texts are gone" in ingest()
-    assert stored(spark, lake) == everything
+    assert stored_ids(spark, lake) == everything
 
     # One file comes back, and another is only renamed.
     away.rename(corpus / "writer_01/writer_01-en-0.txt")
     (corpus / "writer_02/writer_02-en-1.txt").rename(corpus / "writer_02/z.txt")
     ingest()
-    assert stored(spark, lake) == [*everything[:-1], "writer_02/z.txt"]
-    status = json.loads(dtgrams("status", "--lake", lake, "--json").out)
-    assert {path: counts["written"] for path, counts in status["sources"].items()} == {
+    assert stored_ids(spark, lake) == [*everything[:-1], "writer_02/z.txt"]
+    assert {path: counts["written"] for path, counts in lake_status(lake)["sources"].items()} == {
         str(corpus): 4,
         str(corpus / "writer_00"): 2,
     }
     assert "with 2 comments" in dtgrams("remove", corpus / "writer_00", "--lake", lake, spark=spark).out
-    assert stored(spark, lake) == [*everything[2:-1], "writer_02/z.txt"]
+    assert stored_ids(spark, lake) == [*everything[2:-1], "writer_02/z.txt"]
 
 
-def test_a_remove_that_is_interrupted_finishes_when_it_is_repeated(spark, built, copy, tmp_path, dtgrams, monkeypatch):
+def test_a_remove_that_is_interrupted_finishes_when_it_is_repeated(
+    spark, built, copy, tmp_path, dtgrams, lake_status, monkeypatch
+):
     night = write_dump(tmp_path / "night.zst", comments(range(4), ["newcomer"]))
-    assert "en-de has 7 authors" in dtgrams("run", night, "--lake", copy, "--until=select", spark=spark).err
+    dtgrams("run", night, "--lake", copy, "--until=select", spark=spark)
+    assert lake_status(copy)["pairs"]["en-de"]["authors"] == 7
     night.unlink()
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(sources, "settle", lambda *arguments: 1 / 0)
@@ -83,9 +88,10 @@ def test_a_remove_that_is_interrupted_finishes_when_it_is_repeated(spark, built,
 
 
 def test_a_parquet_dump_without_marks_of_deletion_is_named_and_no_export_replaces_it(spark, tmp_path, dtgrams):
-    dump, lake = tmp_path / "a.parquet", ("--lake", tmp_path / "lake")
+    dump = tmp_path / "a.parquet"
+    lake = tmp_path / "lake"
     pd.DataFrame(comments([0], ["ann"], length=1_100)).to_parquet(dump)
-    assert "no `_meta` column" in dtgrams("ingest", dump, *lake, spark=spark).err
-    for out in (dump, next((tmp_path / "lake/comments").glob("*.parquet"))):
-        result = dtgrams("export", "documents", *lake, "--out", out, spark=spark)
+    assert "no `_meta` column" in dtgrams("ingest", dump, "--lake", lake, spark=spark).err
+    for out in (dump, next((lake / "comments").glob("*.parquet"))):
+        result = dtgrams("export", "documents", "--lake", lake, "--out", out, spark=spark)
         assert result.status == 2 and "would be lost" in result.err

@@ -1,6 +1,5 @@
 """Which models a lake parses with: `auto`, and downloaded ones that Stanford may replace."""
 
-import json
 import shutil
 
 from dtgrams import Lake, lake_settings, load_settings, run_pipeline
@@ -11,18 +10,25 @@ from support import texts, write_dump
 OTHERS = [f"other_{number}" for number in range(5)]
 
 
-def test_a_lake_keeps_its_models_under_a_config_that_names_none(spark, copy, tmp_path, dtgrams):
+def rows_labelled(language, documents):
+    return [{"author": document.author, "language": language, "text": document.text} for document in documents]
+
+
+def test_a_lake_keeps_its_models_under_a_config_that_names_none(spark, copy, tmp_path, dtgrams, ledger):
     (tmp_path / "a.toml").write_text(CONFIG.read_text().replace('models = "compact"', ""))
     assert load_settings(str(tmp_path / "a.toml")).models == "auto"
     result = dtgrams("run", "--lake", copy, "--config", tmp_path / "a.toml", "--until=parse", spark=spark)
-    assert "parse: nothing new" in result.err
+    assert result.status == 0, result.err
+    assert ledger(copy)["parse"].status == "skipped"
     run_pipeline(spark, [], str(copy), load_settings(str(tmp_path / "a.toml")), until="parse")
     assert lake_settings(str(copy)).models == "compact"
 
 
-def test_auto_downloads_what_it_lacks_and_the_lake_keeps_those_weights(spark, copy, tmp_path, dtgrams, monkeypatch):
-    documents = [*texts("en", range(4), OTHERS), *texts("de", range(4), OTHERS)]
-    rows = [{"author": x.author, "language": {"de": "it"}.get(x.language, "en"), "text": x.text} for x in documents]
+def test_auto_downloads_what_it_lacks_and_the_lake_keeps_those_weights(
+    spark, copy, tmp_path, dtgrams, lake_status, ledger, monkeypatch
+):
+    # German texts stand in for Italian, which the compact models lack.
+    rows = rows_labelled("en", texts("en", range(4), OTHERS)) + rows_labelled("it", texts("de", range(4), OTHERS))
     dump = write_dump(tmp_path / "more.jsonl", rows)
 
     def run(*options):
@@ -32,27 +38,33 @@ def test_auto_downloads_what_it_lacks_and_the_lake_keeps_those_weights(spark, co
 
     with model_site(tmp_path, monkeypatch) as site:
         # The site has no listing yet.
-        said = run("--models=auto")
-        assert "could not be downloaded" in said and "en-it is left out" in said and "parse: read 0," in said
+        messages = run("--models=auto")
+        assert "could not be downloaded" in messages and "en-it is left out" in messages
+        assert ledger(copy)["parse"].read == 0
 
         add_language(site, "it", weights="de")
-        said = run()
-        assert "(en 20, it 20) with" in said and "compact and official default_fast models" in said
-        assert not json.loads(dtgrams("status", "--lake", copy, "--json").out)["left_out"]
+        messages = run()
+        assert "(en 20, it 20) with" in messages and "compact and official default_fast models" in messages
+        assert not lake_status(copy)["left_out"]
         parses = Lake(spark, str(copy)).read("parses").selectExpr("language", "split(models, ', ')[1]").distinct()
-        assert dict(parses.collect()) == {"it": "official default_fast models"} | dict.fromkeys(
-            ("en", "de"), "compact models"
-        )
+        assert dict(parses.collect()) == {
+            "en": "compact models",
+            "de": "compact models",
+            "it": "official default_fast models",
+        }
 
         # Stanford replaces the weights, and a new driver has a document to parse.
         add_language(site, "it", weights="nl")
         monkeypatch.setenv("DTGRAMS_MODEL_DIR", str(tmp_path / "new driver"))
         write_dump(dump, [*rows, rows[-1] | {"text": texts("de", [9])[0].text}])
-        assert "parse: read 1," in run()
+        run()
+        assert ledger(copy)["parse"].read == 1
         assert not (tmp_path / "new driver").exists()
 
         shutil.rmtree(copy / "models")
         refusal = dtgrams("run", "--lake", copy, "--set=parse.all=true", spark=spark)
         assert refusal.status == 1 and "--update-models" in refusal.err
-        assert "parse: read 21," in run("--update-models")
-        assert "parse: nothing new" in run()
+        run("--update-models")
+        assert ledger(copy)["parse"].read == 21
+        run()
+        assert ledger(copy)["parse"].status == "skipped"

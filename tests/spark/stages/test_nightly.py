@@ -1,4 +1,5 @@
-import json
+"""A lake that is run again and again redoes only what has changed, and ends up equal to a fresh build."""
+
 import re
 import shutil
 
@@ -9,13 +10,14 @@ from dtgrams.corpus.synthetic.dump import json_lines
 from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.files.state import ModelCheck
 from dtgrams.syntax.models import Models
-from lakes import CONFIG, contents, write_months
+from lakes import CONFIG, USUAL_STAGES, contents, write_months
 from support import AUTHORS, comments, deepl_server, other_weights, texts, write_dump
 
 
-def test_after_any_history_a_lake_equals_a_fresh_build(spark, built, tmp_path, dtgrams):
+def test_after_any_history_a_lake_equals_a_fresh_build(spark, built, tmp_path, dtgrams, ledger):
     """The fresh build also had other file names and order, and another number of partitions."""
-    lake, months = tmp_path / "lake", write_months(tmp_path / "final")
+    lake = tmp_path / "lake"
+    months = write_months(tmp_path / "final")
     (tmp_path / "in").mkdir()
     write_dump(tmp_path / "in/z.zst", [*comments([0, 7]), *comments([0, 1], ["gone_later"])])
     command = ("run", tmp_path / "in", "--lake", lake, "--config", CONFIG)
@@ -30,51 +32,51 @@ def test_after_any_history_a_lake_equals_a_fresh_build(spark, built, tmp_path, d
             "features=char-3,upos-1",
             "evaluate.methods=",
         )
-        assert dtgrams(*command, *(f"--set={each}" for each in earlier), spark=spark).status == 0
+        assert dtgrams(*command, *(f"--set={setting}" for setting in earlier), spark=spark).status == 0
         shutil.copy(months / "RC_2020-01.zst", tmp_path / "in/z.zst")
         shutil.copy(months / "RC_2020-02.zst", tmp_path / "in/a.zst")
         assert "ingest: would read 2 files" in dtgrams(*command, "--dry-run", spark=spark).out
-        result = dtgrams(
-            *command, "--set=maintenance.every_days=0", "--set=maintenance.keep_versions_days=0", spark=spark
-        )
+        dtgrams(*command, "--set=maintenance.every_days=0", "--set=maintenance.keep_versions_days=0", spark=spark)
     finally:
         spark.conf.set("spark.sql.shuffle.partitions", partitions)
         spark.conf.unset("spark.sql.leafNodeDefaultParallelism")
-    assert "parse: read 37," in result.err
+    assert ledger(lake)["parse"].read == 37
     assert contents(Lake(spark, str(lake))) == contents(Lake(spark, str(built / "lake")))
     assert (lake / "report/scores.csv").read_bytes() == (built / "lake/report/scores.csv").read_bytes()
     assert len(list((lake / "parses").glob("*.parquet"))) == 1
-    assert dtgrams(*command[:4], "--dry-run", spark=spark).out.count("nothing to do") == 7
+    dry_run = dtgrams("run", tmp_path / "in", "--lake", lake, "--dry-run", spark=spark)
+    assert dry_run.out.count("nothing to do") == len(USUAL_STAGES)
 
 
-def test_one_more_comment_is_parsed_counted_and_added_up_alone(spark, copy, tmp_path, dtgrams):
+def test_one_more_comment_is_parsed_counted_and_added_up_alone(spark, copy, tmp_path, dtgrams, ledger):
     result = dtgrams(
         "run", write_dump(tmp_path / "a.zst", comments([5], AUTHORS[:1], ["de"])), "--lake", copy, spark=spark
     )
     assert result.status == 0, result.err
-    stages = json.loads(dtgrams("status", "--lake", copy, "--json", spark=spark).out)["stages"]
-    # Select looks again at that author's ten comments; there are two layers.
-    assert [stages[name]["read"] for name in ("ingest", "select", "parse", "count", "weight")] == [1, 10, 1, 2, 1]
+    stages = ledger(copy)
+    # Select looks again at that author's ten comments. Count encodes the new document's trees and its characters.
+    assert [stages[name].read for name in ("ingest", "select", "parse", "count", "weight")] == [1, 10, 1, 2, 1]
 
 
-def test_a_grid_that_is_narrowed_and_widened_again_fits_nothing_twice(spark, copy, dtgrams):
+def test_a_grid_that_is_narrowed_and_widened_again_fits_nothing_twice(spark, copy, dtgrams, ledger):
     command = ("run", "--lake", copy, "--config", CONFIG, "--until", "evaluate")
-    assert "evaluate: read 0," in dtgrams(*command, "--set=evaluate.draws=1", spark=spark).err
+    dtgrams(*command, "--set=evaluate.draws=1", spark=spark)
+    assert ledger(copy)["evaluate"].read == 0
     assert Lake(spark, str(copy)).read("scores").count() == 6
     assert "would make 6 fits" in dtgrams(*command, "--set=evaluate.draws=3", "--dry-run", spark=spark).out
     result = dtgrams(*command, "--set=evaluate.draws=3", spark=spark)
     assert "evaluate: 6 fits (adapted 2, svm 4); 12 are done" in result.err
-    assert "weight: nothing new" in result.err
+    assert ledger(copy)["weight"].status == "skipped"
     assert Lake(spark, str(copy)).read("predictions").count() == 18 * 20
 
 
-def test_another_parser_redoes_only_what_depends_on_it(spark, copy, tmp_path, dtgrams):
+def test_another_parser_redoes_only_what_depends_on_it(spark, copy, tmp_path, dtgrams, ledger):
     other_weights(tmp_path / "mine")
     result = dtgrams(
         "run", "--lake", copy, "--config", CONFIG, "--models", tmp_path / "mine", "--until", "count", spark=spark
     )
-    assert "parse: read 24," in result.err
-    assert "count: read 24," in result.err
+    stages = ledger(copy)
+    assert stages["parse"].read == stages["count"].read == 24
     labels = Lake(spark, str(copy)).read("parses").selectExpr("language", "split(models, ', ')[1]").distinct().collect()
     assert dict(labels) == {"en": "compact models", "de": "folder mine models"}
     assert result.err.count("checking the tuned parser") == 1
@@ -93,23 +95,23 @@ def test_models_on_which_the_tuned_parser_failed_its_check_go_through_plain_stan
     assert Lake(spark, str(copy)).read("parses").where("models LIKE '%not tuned'").count() == 24
 
 
-def test_a_language_without_a_parser_leaves_out_its_pair_and_no_other(spark, built, copy, tmp_path, dtgrams):
+def test_a_language_without_a_parser_leaves_out_its_pair_and_no_other(spark, built, copy, tmp_path, dtgrams, ledger):
     others = [f"other_{number}" for number in range(5)]
     finnish = [row | {"language": "fi" if row["language"] == "de" else "en"} for row in corpus_rows(others)]
     (tmp_path / "more.jsonl").write_bytes(json_lines(finnish))
     result = dtgrams("run", tmp_path / "more.jsonl", "--lake", copy, spark=spark)
     assert result.status == 0, result.err
     assert "en-fi has 5 authors" in result.err
-    for said in (result.err, result.out, (copy / "report/index.html").read_text()):
-        assert "en-fi is left out: there is no parser for fi" in said
+    for output in (result.err, result.out, (copy / "report/index.html").read_text()):
+        assert "en-fi is left out: there is no parser for fi" in output
     assert "en-fi is left out" in dtgrams("status", "--lake", copy, spark=spark).out
     assert (copy / "report/scores.csv").read_bytes() == (built / "lake/report/scores.csv").read_bytes()
-    assert "parse: read 0," in result.err
+    assert ledger(copy)["parse"].read == 0
 
 
 def corpus_rows(authors):
     documents = [*texts("en", range(4), authors), *texts("de", range(4), authors)]
-    return [{"author": each.author, "language": each.language, "text": each.text} for each in documents]
+    return [{"author": document.author, "language": document.language, "text": document.text} for document in documents]
 
 
 def test_a_language_without_models_and_a_workers_error_each_get_one_message(spark, copy, tmp_path, dtgrams):
@@ -123,7 +125,9 @@ def test_a_language_without_models_and_a_workers_error_each_get_one_message(spar
     assert Lake(spark, str(copy)).read("parses").count() == 49
 
 
-def test_every_model_runs_on_spark_and_translations_are_paid_for_once(spark, copy, dtgrams, deepl_on_workers):
+def test_every_model_runs_on_spark_and_translations_are_paid_for_once(
+    spark, copy, dtgrams, lake_status, deepl_on_workers
+):
     grid = (
         "features=life,char-3",
         "evaluate.draws=1",
@@ -144,11 +148,12 @@ def test_every_model_runs_on_spark_and_translations_are_paid_for_once(spark, cop
         "--set=translate.directions=de-en",
         "--set=translate.translator=deepl",
     )
-    assert dtgrams(*command, *(f"--set={each}" for each in grid), spark=spark).status == 0
-    found = Lake(spark, str(copy)).read("scores").where("train = 'de>en'").select("pair", "model").distinct().collect()
-    pairs = json.loads(dtgrams("status", "--lake", copy, "--json", spark=spark).out)["pairs"]
-    assert pairs["en-de>en"] == {"authors": 6, "documents": 48}
-    assert sorted(found) == [("en-de>en", model) for model in ("blend", "cnn", "doc2vec", "isg", "svm", "xgboost")]
+    assert dtgrams(*command, *(f"--set={setting}" for setting in grid), spark=spark).status == 0
+    evaluated = (
+        Lake(spark, str(copy)).read("scores").where("train = 'de>en'").select("pair", "model").distinct().collect()
+    )
+    assert lake_status(copy)["pairs"]["en-de>en"] == {"authors": 6, "documents": 48}
+    assert sorted(evaluated) == [("en-de>en", model) for model in ("blend", "cnn", "doc2vec", "isg", "svm", "xgboost")]
     assert dtgrams("translate", "--lake", copy, "--set=translate.directions=", spark=spark).status == 0
     assert dtgrams(*command, "--until=translate", spark=spark).status == 0
     assert len(deepl_on_workers) == Lake(spark, str(copy)).read("translations").count() == 24
@@ -156,7 +161,9 @@ def test_every_model_runs_on_spark_and_translations_are_paid_for_once(spark, cop
 
 @pytest.fixture
 def deepl_on_workers(spark):
-    seen, environment = [], spark.sparkContext.environment
+    """Point Spark's workers at a local stand-in for DeepL, and give the list of what that server is sent."""
+    seen = []
+    environment = spark.sparkContext.environment
     with deepl_server(seen) as url:
         environment.update(DEEPL_SERVER_URL=url, DEEPL_AUTH_KEY="dummy")
         yield seen

@@ -1,3 +1,5 @@
+"""The whole pipeline on the small corpus: its results, its report, and what can be exported from its lake."""
+
 import csv
 import json
 import re
@@ -18,7 +20,7 @@ from dtgrams.methods.classifiers.graphs import similarities
 from dtgrams.spark import graph_similarity
 from dtgrams.syntax.conllu import read_conllu
 from dtgrams.syntax.parsing import parse_documents
-from lakes import CONFIG, files_with
+from lakes import CONFIG, USUAL_STAGES, files_with
 from support import AUTHORS, texts, write_problems, write_table
 
 
@@ -31,6 +33,23 @@ def lake(spark, built):
 def documents(lake):
     rows = with_parses(lake.store, lake.read("documents").where("author != 'monoglot'").select("id", "author"))
     return [document_of(row) for row in rows.orderBy("id").toArrow().to_pylist()]
+
+
+def csv_rows(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def written_by(author, documents):
+    return [document for document in documents if document.author == author]
+
+
+def in_language(language, documents):
+    return [document for document in documents if document.language == language]
+
+
+def four_word_runs(text):
+    words = re.findall(r"\w+", text)
+    return {tuple(words[start : start + 4]) for start in range(len(words))}
 
 
 def test_stages_run_one_by_one_and_both_languages_can_give_the_idf(spark, copy, dtgrams):
@@ -51,7 +70,7 @@ def test_stages_run_one_by_one_and_both_languages_can_give_the_idf(spark, copy, 
 
 
 def test_planted_authors_are_found_by_syntax_and_not_by_characters(built):
-    rows = list(csv.DictReader((built / "lake/report/scores.csv").read_text().splitlines()))
+    rows = csv_rows(built / "lake/report/scores.csv")
     assert (
         ", ".join(rows[0]) == "pair, train, test, feature, model, params, f1_macro, ci_low, ci_high, accuracy, trials"
     )
@@ -78,17 +97,18 @@ def test_scores_follow_from_predictions_of_documents_in_the_test_language(lake):
 
 
 def test_the_curves_test_every_document_of_every_author_as_the_adapted_method_would(built, lake, documents):
-    rows = list(csv.DictReader((built / "lake/report/curves.csv").read_text().splitlines()))
+    rows = csv_rows(built / "lake/report/curves.csv")
     assert [(row["candidates"], row["known"], row["authors"], row["texts"]) for row in rows] == [
         ("6", known, "6", "48") for known in "124"
     ]
-    sides = [[each for each in documents if each.language == code] for code in ("en", "de")]
+    english = in_language("en", documents)
+    german = in_language("de", documents)
     for amount, row in zip((1, 2, 4), rows, strict=True):
         hits = []
-        for train, test in (sides, sides[::-1]):
-            known = [each for author in AUTHORS for each in [x for x in train if x.author == author][:amount]]
-            named = AdaptedClassifier().fit(known, [each.author for each in known]).predict(test)
-            hits += [name == each.author for name, each in zip(named, test, strict=True)]
+        for train, test in ((english, german), (german, english)):
+            known = [document for author in AUTHORS for document in written_by(author, train)[:amount]]
+            predicted = AdaptedClassifier().fit(known, [document.author for document in known]).predict(test)
+            hits += [name == document.author for name, document in zip(predicted, test, strict=True)]
         assert float(row["accuracy"]) == pytest.approx(np.mean(hits), abs=1e-6)
 
 
@@ -110,14 +130,15 @@ def test_the_report_is_self_contained_names_its_basis_and_no_user(built):
 
 
 def test_the_report_counts_a_text_and_a_draw_once_however_often_they_were_drawn(built, lake):
-    [draws], cells = (
-        list(csv.DictReader((built / "lake/report" / name).read_text().splitlines()))
-        for name in ("draws.csv", "confusion.csv")
-    )
-    tested = {(row.draw, row.id) for row in lake.read("predictions").collect()}
-    texts, distinct = {text for _, text in tested}, {frozenset(x for d, x in tested if d == draw) for draw in (0, 1)}
-    assert (int(draws["made"]), int(draws["distinct"]), int(draws["texts"])) == (2, len(distinct), len(texts))
-    assert len(texts) != len(tested)
+    [draws] = csv_rows(built / "lake/report/draws.csv")
+    cells = csv_rows(built / "lake/report/confusion.csv")
+    ids_by_draw = {0: set(), 1: set()}
+    for row in lake.read("predictions").collect():
+        ids_by_draw[row.draw].add(row.id)
+    assert int(draws["made"]) == 2
+    assert int(draws["distinct"]) == len({frozenset(ids) for ids in ids_by_draw.values()})
+    assert int(draws["texts"]) == len(ids_by_draw[0] | ids_by_draw[1])
+    assert ids_by_draw[0] & ids_by_draw[1], "some text must be in both draws for this test to tell anything"
     # An author's number of texts would tell how many draws they were in.
     assert cells[0].keys() == {"pair", "author", "predicted", "percent"}
     for author in {row["author"] for row in cells}:
@@ -125,11 +146,10 @@ def test_the_report_counts_a_text_and_a_draw_once_however_often_they_were_drawn(
 
 
 def test_the_report_quotes_nobody(built, documents):
-    words = re.findall(r"\w+", re.sub("<[^>]*>", "", (built / "lake/report/index.html").read_text()))
-    quoted = {tuple(words[at : at + 4]) for at in range(len(words))}
+    page_text = re.sub("<[^>]*>", "", (built / "lake/report/index.html").read_text())
+    on_the_page = four_word_runs(page_text)
     for document in documents:
-        own = re.findall(r"\w+", document.text)
-        assert not quoted & {tuple(own[at : at + 4]) for at in range(len(own))}
+        assert not on_the_page & four_word_runs(document.text)
 
 
 def test_an_unknown_table_gets_an_error_that_lists_the_tables(lake):
@@ -139,31 +159,30 @@ def test_an_unknown_table_gets_an_error_that_lists_the_tables(lake):
 
 def test_deltas_logs_hold_no_names_or_text(built):
     for needle in (AUTHORS[0], texts("en", [0])[0].text[:25]):
-        found = files_with(built / "lake", needle)
-        assert found
-        assert not [name for name in found if "_delta_log" in name]
+        files = files_with(built / "lake", needle)
+        assert files
+        assert not [name for name in files if "_delta_log" in name]
 
 
-def test_a_second_run_does_no_work_and_status_says_so(spark, built, copy, dtgrams):
-    def versions():
+def test_a_second_run_does_no_work_and_status_says_so(spark, built, copy, dtgrams, lake_status):
+    def table_versions():
         return [Lake(spark, str(copy)).store.version(table) for table in BY_NAME if table != "runs"]
 
-    before, command = versions(), ("run", built / "dumps", "--lake", copy, "--config", CONFIG)
-    assert dtgrams(*command, "--dry-run", spark=spark).out.count("nothing to do") == 7
+    before = table_versions()
+    command = ("run", built / "dumps", "--lake", copy, "--config", CONFIG)
+    assert dtgrams(*command, "--dry-run", spark=spark).out.count("nothing to do") == len(USUAL_STAGES)
     result = dtgrams(*command, spark=spark)
-    assert (result.err.count("nothing new"), versions()) == (7, before)
+    assert table_versions() == before
     assert "adapted method" in result.out
-    status = json.loads(dtgrams("status", "--lake", copy, "--json", spark=spark).out)
+    status = lake_status(copy)
+    assert {name: stage["status"] for name, stage in status["stages"].items()} == dict.fromkeys(USUAL_STAGES, "skipped")
     assert {stage["written"] for stage in status["stages"].values()} == {0}
     assert status["totals"]["ingest"] == {"read": 52, "written": 50, "dropped": {"too_short": 2}}
     assert status["totals"]["select"] == {"read": 50, "written": 49, "dropped": {"repeated_id": 1}}
     assert status["pairs"] == {"en-de": {"authors": 6, "documents": 48}}
-    assert {"pair": "en-de", "min_chars": 500, "join_short": False, "min_documents": 4, "authors": 6} in status[
-        "thresholds"
-    ]
-    assert {"pair": "en-de", "min_chars": 500, "join_short": False, "min_documents": 5, "authors": 0} in status[
-        "thresholds"
-    ]
+    as_configured = {"pair": "en-de", "min_chars": 500, "join_short": False}
+    assert as_configured | {"min_documents": 4, "authors": 6} in status["thresholds"]
+    assert as_configured | {"min_documents": 5, "authors": 0} in status["thresholds"]
 
 
 def test_readable_counts_computes_a_feature_that_is_not_stored(lake, documents):
@@ -195,7 +214,7 @@ def test_a_pair_without_spare_authors_gets_the_shipped_statistics_and_its_own_ca
     assert not re.search("writer|teacher|Lehrerin", out.read_text())
     exported = read_reference(out).languages["de"]
     assert exported == statistics_of(
-        sorted(parse_documents(texts("de", range(4), length=600), "compact"), key=lambda x: x.id)
+        sorted(parse_documents(texts("de", range(4), length=600), "compact"), key=lambda document: document.id)
     )
 
     others = ["writer_07", "writer_08"]
@@ -213,7 +232,7 @@ def test_exported_ids_and_orders_are_keyed_to_the_lake(spark, built, copy, tmp_p
     def exported(lake, *command):
         dtgrams(*command, "--lake", lake, "--out", tmp_path / "out.jsonl", spark=spark)
         content = (tmp_path / "out.jsonl").read_text()
-        assert not [each.id for each in documents if each.id[:12] in content]
+        assert not [document.id for document in documents if document.id[:12] in content]
         return [json.loads(line) for line in content.splitlines()]
 
     assert documents[0].id == digest(documents[0].author, documents[0].language, documents[0].text)
@@ -222,9 +241,10 @@ def test_exported_ids_and_orders_are_keyed_to_the_lake(spark, built, copy, tmp_p
         for what in ("documents", "parses", "counts")
     }
     ids["compare"] = [row["text"] for row in exported(built / "lake", "compare", "en-de", "--feature-set=Wordless")]
-    assert all(each == sorted(each) for each in ids.values())
+    assert all(exported_ids == sorted(exported_ids) for exported_ids in ids.values())
     assert set() < set(ids["compare"]) < set(ids["counts"]) < set(ids["parses"]) == set(ids["documents"])
-    stored, scores = Lake(spark, str(copy)).read("scores").collect(), exported(copy, "export", "scores")
+    stored = Lake(spark, str(copy)).read("scores").collect()
+    scores = exported(copy, "export", "scores")
     assert all(row["authors"] == sorted(row["authors"]) for row in scores)
     assert sorted(sorted(row["author_f1"]) for row in scores) == sorted(sorted(row.author_f1) for row in stored)
     # The same rows, in a lake with another key.
@@ -238,37 +258,18 @@ def test_spark_compares_every_text_with_every_profile_as_one_machine_does(
     spark, built, tmp_path, dtgrams, documents, monkeypatch
 ):
     monkeypatch.setattr(graph_similarity, "BLOCK_WORDS", 1_000)
+    out = tmp_path / "a.parquet"
     dtgrams(
-        "compare",
-        "de-en",
-        "--lake",
-        built / "lake",
-        "--out",
-        tmp_path / "a.parquet",
-        "--feature-set",
-        "Wordless",
-        "--names",
-        spark=spark,
+        "compare", "de-en", "--lake", built / "lake", "--out", out, "--feature-set=Wordless", "--names", spark=spark
     )
-    found = (
-        pq.read_table(tmp_path / "a.parquet").to_pandas().pivot(index="text", columns="profile", values="similarity")
-    )
-    profiles = [[each for each in documents if (each.author, each.language) == (author, "de")] for author in AUTHORS]
-    np.testing.assert_allclose(
-        found, similarities([each for each in documents if each.language == "en"], profiles, "Wordless")
-    )
+    on_spark = pq.read_table(out).to_pandas().pivot(index="text", columns="profile", values="similarity")
+    profiles = [written_by(author, in_language("de", documents)) for author in AUTHORS]
+    np.testing.assert_allclose(on_spark, similarities(in_language("en", documents), profiles, "Wordless"))
 
 
 def test_verification_gives_the_same_answers_on_spark(spark, tmp_path, dtgrams):
-    command = (
-        "verify",
-        write_problems(tmp_path / "problems", AUTHORS[:3]),
-        "--method",
-        "isg",
-        "--models",
-        "compact",
-        "--out",
-    )
+    problems = write_problems(tmp_path / "problems", AUTHORS[:3])
+    command = ("verify", problems, "--method", "isg", "--models", "compact", "--out")
     dtgrams(*command, tmp_path / "here")
     dtgrams(*command, tmp_path / "there", "--spark", spark=spark)
     assert (tmp_path / "here").read_text() == (tmp_path / "there").read_text()
