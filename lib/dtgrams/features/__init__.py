@@ -1,1 +1,1 @@
-"""What is counted in a document."""
+"""Features: what is counted in a document. Most count grams, which are short patterns of characters, words or tags."""

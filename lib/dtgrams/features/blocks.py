@@ -1,4 +1,9 @@
-"""The kinds of gram that methods weigh. A block gives their ids in a text, and says what and where one of them is."""
+"""Blocks: the kinds of gram that a classifier weighs, behind one interface for explaining its answers.
+
+A gram is a short pattern of characters, words or tags, which classifiers know only by a 64-bit id. A block lists the
+ids of its grams in a document. For any of them it can also return the gram's text and its location in the document, so
+that a report can quote the passage.
+"""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
@@ -9,15 +14,24 @@ import numpy as np
 from dtgrams.corpus.text.words import WORD, code_points
 from dtgrams.document import Document
 from dtgrams.features import surface
-from dtgrams.features.grams import Grams
+from dtgrams.features.grams import DocumentGrams
 from dtgrams.features.names import feature_named
-from dtgrams.features.style.counts import mark_spans, style_blocks, style_words
-from dtgrams.features.vectors.ids import hashes
+from dtgrams.features.style.grams import style_grams
+from dtgrams.features.style.locations import punctuation_spans, style_gram_words
+from dtgrams.features.vectors.ids import hash_labels
 from dtgrams.syntax.alignment import Span
+
+_WHITE_SPACE = (ord("\t"), ord("\n"), ord(" "))
 
 
 class Occurrence(NamedTuple):
-    """One gram in one text: its words in the text's trees, where -1 is padding, or else its runs of characters."""
+    """One appearance of a gram in a document. It is located by `words` or by `chars`, or not at all.
+
+    Attributes:
+        gram: The gram's text, such as `VERB NOUN`.
+        words: The positions of its words in the document's parse, where -1 is padding.
+        chars: The start and end of each of its stretches of the document's text.
+    """
 
     gram: str
     words: Sequence[int] = ()
@@ -25,44 +39,59 @@ class Occurrence(NamedTuple):
 
 
 class Block(Hashable, Protocol):
+    """One kind of gram."""
+
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """What reports call the block."""
 
-    def ids(self, document: Document) -> np.ndarray: ...
+    def ids(self, document: Document) -> np.ndarray:
+        """Return the id of every gram in the document, with repeats."""
 
-    def occurrences(self, document: Document, places: np.ndarray) -> list[Occurrence]:
-        """The grams at some places in `ids`."""
+    def occurrences(self, document: Document, gram_indices: np.ndarray) -> list[Occurrence]:
+        """Return the text and location of the grams at some indices in `ids(document)`."""
 
 
 @dataclass(frozen=True)
 class FeatureBlock:
-    """The grams of a feature, such as `words` or `pq-2-3-upos`."""
+    """The grams of the feature with this name, such as `words` or `pq-2-3-upos`."""
 
     name: str
 
     def ids(self, document: Document) -> np.ndarray:
-        return Grams(document).ids(self.name)
+        return DocumentGrams(document).ids(self.name)
 
-    def occurrences(self, document: Document, places: np.ndarray) -> list[Occurrence]:
-        grams, feature, text = Grams(document), feature_named(self.name), document.text
-        names = grams.names(self.name, places)
+    def occurrences(self, document: Document, gram_indices: np.ndarray) -> list[Occurrence]:
+        grams = DocumentGrams(document)
+        feature = feature_named(self.name)
+        names = grams.names(self.name, gram_indices)
         if feature.kind == "path":
-            # A path through the graph may join words of several sentences.
-            return list(map(Occurrence, names))
-        positions = grams.positions(self.name)[places].tolist()
+            # A path through the text's graph may join words of several sentences, so it has no location.
+            return [Occurrence(name) for name in names]
+
+        positions = grams.positions(self.name)[gram_indices].tolist()
         if feature.needs_parse:
-            return list(map(Occurrence, names, positions))
-        lowered, runs = text.lower(), [(own[0], own[-1] + 1) for own in positions]
+            return [Occurrence(name, words) for name, words in zip(names, positions, strict=True)]
+
+        # The other features are n-grams over the characters or the words of the lower-cased text.
+        lowered = document.text.lower()
+        label_spans = [(gram_positions[0], gram_positions[-1] + 1) for gram_positions in positions]
         if feature.kind == "char":
-            spans = _respaced(" ".join(lowered.split()), lowered, runs)
+            spans = _spans_before_respacing(" ".join(lowered.split()), lowered, label_spans)
         else:
-            spans = _joined(document.once("word spans", lambda: [each.span() for each in WORD.finditer(lowered)]), runs)
-        return [Occurrence(name, chars=[span]) for name, span in zip(names, _before_lowering(text, spans), strict=True)]
+            word_spans = document.once("word spans", lambda: [match.span() for match in WORD.finditer(lowered)])
+            spans = _character_spans(word_spans, label_spans)
+        return _occurrences_at(names, _spans_before_lowering(document.text, spans))
 
 
 @dataclass(frozen=True)
 class SurfaceBlock:
-    """One of the blend's: `characters`, `words and marks`, or `masked text`, which shows only the `common` words."""
+    """N-grams of the text as it was typed, which the blend classifier uses.
+
+    Attributes:
+        name: `characters`, `words and marks`, or `masked text` for character n-grams with most words starred out.
+        common: The words that `masked text` leaves visible.
+    """
 
     name: str
     common: frozenset[str] = field(default=frozenset(), repr=False)
@@ -70,55 +99,87 @@ class SurfaceBlock:
     def ids(self, document: Document) -> np.ndarray:
         return self._ngrams(document.text).ids()
 
-    def occurrences(self, document: Document, places: np.ndarray) -> list[Occurrence]:
-        text, ngrams = document.text, self._ngrams(document.text)
-        runs = [ngrams.span(place) for place in places.tolist()]
+    def occurrences(self, document: Document, gram_indices: np.ndarray) -> list[Occurrence]:
+        text = document.text
+        ngrams = self._ngrams(text)
+        label_spans = [ngrams.span(index) for index in gram_indices.tolist()]
         if isinstance(ngrams.labels, str):
-            names, spans = [ngrams.labels[slice(*run)] for run in runs], _respaced(ngrams.labels, text, runs)
+            names = [ngrams.labels[start:end] for start, end in label_spans]
+            spans = _spans_before_respacing(ngrams.labels, text, label_spans)
         else:
-            names = [" ".join(ngrams.labels[slice(*run)]) for run in runs]
-            spans = _before_lowering(text, _joined(surface.word_spans(text), runs))
-        return [Occurrence(name, chars=[span]) for name, span in zip(names, spans, strict=True)]
+            names = [" ".join(ngrams.labels[start:end]) for start, end in label_spans]
+            spans = _spans_before_lowering(text, _character_spans(surface.word_spans(text), label_spans))
+        return _occurrences_at(names, spans)
 
-    def _ngrams(self, text: str) -> surface.Ngrams:
+    def _ngrams(self, text: str) -> surface.SurfaceNgrams:
         if self.name == "masked text":
             return surface.masked(text, self.common)
-        return surface.characters(text) if self.name == "characters" else surface.words(text)
+        if self.name == "characters":
+            return surface.characters(text)
+        return surface.words(text)
 
 
 @dataclass(frozen=True)
 class StyleBlock:
-    """One of the adapted method's."""
+    """Grams that are comparable across languages, which the adapted classifier uses. `style_grams` has the names."""
 
     name: str
 
     def ids(self, document: Document) -> np.ndarray:
-        every = document.once("style ids", lambda: {name: hashes(own) for name, own in style_blocks(document).items()})
-        return every[self.name]
+        # All style blocks are computed together, so all are cached for the next block's call.
+        def hash_all_blocks() -> dict[str, np.ndarray]:
+            return {block: hash_labels(grams) for block, grams in style_grams(document).items()}
 
-    def occurrences(self, document: Document, places: np.ndarray) -> list[Occurrence]:
-        names = style_blocks(document)[self.name]
+        return document.once("style ids", hash_all_blocks)[self.name]
+
+    def occurrences(self, document: Document, gram_indices: np.ndarray) -> list[Occurrence]:
+        names = style_grams(document)[self.name]
         if self.name == "punctuation":
-            spans = mark_spans(document.text)
-            return [Occurrence(names[place], chars=spans[place]) for place in places]
-        words = style_words(document, self.name)
-        return [Occurrence(names[place], words[place]) for place in places]
+            spans = punctuation_spans(document.text)
+            return [Occurrence(names[index], chars=spans[index]) for index in gram_indices]
+        words = style_gram_words(document, self.name)
+        return [Occurrence(names[index], words[index]) for index in gram_indices]
 
 
-def _joined(spans: Sequence[Span], runs: Sequence[Span]) -> list[Span]:
-    """From runs of words to runs of characters."""
-    return [(spans[first][0], spans[end - 1][1]) for first, end in runs]
+def _occurrences_at(names: Sequence[str], spans: Sequence[Span]) -> list[Occurrence]:
+    return [Occurrence(name, chars=[span]) for name, span in zip(names, spans, strict=True)]
 
 
-def _respaced(changed: str, text: str, spans: Sequence[Span]) -> list[Span]:
-    """Spans of a text whose white space was changed, as spans of the text itself, without white space at their ends."""
-    theirs, ours = (np.flatnonzero(~np.isin(code_points(each), (9, 10, 32))) for each in (changed, text))
-    found = np.searchsorted(theirs, np.reshape(spans, (-1, 2))).clip(max=len(ours)).tolist()
-    return [(int(ours[first]), int(ours[end - 1]) + 1) if first < end else (0, 0) for first, end in found]
+def _character_spans(word_spans: Sequence[Span], word_ranges: Sequence[Span]) -> list[Span]:
+    """Convert ranges of words to ranges of characters. `word_spans` has the start and end of every word."""
+    return [(word_spans[first][0], word_spans[end - 1][1]) for first, end in word_ranges]
 
 
-def _before_lowering(text: str, spans: list[Span]) -> list[Span]:
-    """Turkish İ becomes two characters in lower case."""
-    dotted = np.flatnonzero(code_points(text) == ord("İ"))
-    dots = dotted + np.arange(1, len(dotted) + 1)
-    return [(start - int(dots.searchsorted(start, "right")), end - int(dots.searchsorted(end))) for start, end in spans]
+def _spans_before_respacing(respaced: str, original: str, spans: Sequence[Span]) -> list[Span]:
+    """Map spans of a text whose white space was changed back to spans of the original text.
+
+    The results have no white space at their ends. A span of nothing but white space becomes (0, 0).
+    """
+    # The n-th visible character of one text corresponds to the n-th visible character of the other.
+    respaced_visible = _visible_positions(respaced)
+    original_visible = _visible_positions(original)
+    visible_ranges = np.searchsorted(respaced_visible, np.reshape(spans, (-1, 2))).clip(max=len(original_visible))
+    original_spans = []
+    for first, end in visible_ranges.tolist():
+        if first < end:
+            original_spans.append((int(original_visible[first]), int(original_visible[end - 1]) + 1))
+        else:
+            original_spans.append((0, 0))
+    return original_spans
+
+
+def _visible_positions(text: str) -> np.ndarray:
+    return np.flatnonzero(~np.isin(code_points(text), _WHITE_SPACE))
+
+
+def _spans_before_lowering(text: str, spans: list[Span]) -> list[Span]:
+    """Map spans of `text.lower()` back to spans of `text`.
+
+    They differ only after a Turkish İ, which becomes two characters in lower case: an i and a combining dot.
+    """
+    capitals = np.flatnonzero(code_points(text) == ord("İ"))
+    added_dots = capitals + np.arange(1, len(capitals) + 1)  # Their positions in the lower-cased text.
+    return [
+        (start - int(added_dots.searchsorted(start, "right")), end - int(added_dots.searchsorted(end)))
+        for start, end in spans
+    ]

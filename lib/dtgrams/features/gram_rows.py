@@ -1,4 +1,8 @@
-"""Counts and TF-IDF weights with each gram's text, as the lake's tables hold them."""
+"""Compute the rows of the pipeline's `gram_counts`, `idf` and `tfidf` tables.
+
+A gram is a short pattern of characters, words or tags. Most of dtgrams identifies a gram by a hash. These tables are
+for people to query, so here a gram is identified by its text, such as `VERB NOUN`.
+"""
 
 from collections.abc import Collection, Iterator, Mapping
 from itertools import repeat
@@ -9,61 +13,74 @@ import pyarrow as pa
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from dtgrams.features.encoded import Batch
-from dtgrams.features.vectors.tfidf import counted_with_examples
+from dtgrams.features.encoded import EncodingBatch
+from dtgrams.features.vectors.counting import count_matrix_with_examples
 
-_PARTS_AT_ONCE = 32
+# Merging the frequencies of this many batches at a time bounds memory, and is cheaper than merging after each.
+_MAX_UNMERGED_TABLES = 32
 
 
-class GramMatrix(NamedTuple):
-    """A row for each document, and a column for each text in `grams`."""
+class DocumentGramMatrix(NamedTuple):
+    """A document-term matrix of counts or weights. `grams` has the text of each column's gram."""
 
     matrix: sparse.csr_matrix
     grams: pa.StringArray
 
     def as_lists(self) -> tuple[pa.ListArray, pa.ListArray]:
-        """For each document, its grams and their values."""
+        """Return two Arrow arrays with a list for each document: the document's grams, and their values."""
         offsets = self.matrix.indptr.astype(np.int32)
         grams = self.grams.take(self.matrix.indices)
         return pa.ListArray.from_arrays(offsets, grams), pa.ListArray.from_arrays(offsets, self.matrix.data)
 
 
 class DocumentFrequencies:
-    """Adds up, over batches of documents, how many have each gram."""
+    """Adds up, batch after batch, how many documents have each gram."""
 
     def __init__(self) -> None:
-        self._parts: list[pa.Table] = []
+        self._tables: list[pa.Table] = []
 
-    def add(self, counts: GramMatrix) -> None:
-        documents = np.bincount(counts.matrix.indices, minlength=len(counts.grams))
-        self._parts.append(pa.table({"gram": counts.grams, "documents": documents}))
-        if len(self._parts) >= _PARTS_AT_ONCE:
-            self._parts = [self.totals()]
+    def add(self, counts: DocumentGramMatrix) -> None:
+        """Add a batch of documents to the totals."""
+        frequencies = np.bincount(counts.matrix.indices, minlength=len(counts.grams))
+        self._tables.append(pa.table({"gram": counts.grams, "documents": frequencies}))
+        if len(self._tables) >= _MAX_UNMERGED_TABLES:
+            self._tables = [self.totals()]
 
     def totals(self) -> pa.Table:
-        """The columns `gram` and `documents`."""
-        sums = pa.concat_tables(self._parts).group_by("gram", use_threads=False).aggregate([("documents", "sum")])
+        """Return a table with each `gram` and the number of `documents` that have it."""
+        sums = pa.concat_tables(self._tables).group_by("gram", use_threads=False).aggregate([("documents", "sum")])
         return pa.table({"gram": sums["gram"], "documents": sums["documents_sum"]})
 
 
-def count_by_text(batch: Batch, features: Collection[str]) -> Iterator[GramMatrix]:
-    """The counts of each feature. Only one occurrence of each distinct gram is turned into text."""
+def count_named_grams(batch: EncodingBatch, features: Collection[str]) -> Iterator[DocumentGramMatrix]:
+    """Yield the batch's gram counts for each feature in turn."""
     for feature, occurrences in zip(features, batch.occurrences(features), strict=True):
-        counts, examples = counted_with_examples(occurrences)
-        # A word may contain a space, so two n-grams can have one text. They share a column.
-        texts = batch.texts(feature, examples).dictionary_encode()
+        # Grams are counted by their hashes, so that only one occurrence of each has to be turned into text.
+        counts, example_indices = count_matrix_with_examples(occurrences)
+        names = batch.gram_names(feature, example_indices).dictionary_encode()
+        distinct_names = names.dictionary
+
+        # A word may contain a space, so two different n-grams can have the same text. They then share a column.
         by_row = counts.matrix.tocsr()
-        columns = texts.indices.to_numpy()[by_row.indices]
-        matrix = sparse.csr_matrix((by_row.data, columns, by_row.indptr), (len(batch), len(texts.dictionary)))
-        if len(texts.dictionary) < len(texts):
+        columns = names.indices.to_numpy()[by_row.indices]
+        matrix = sparse.csr_matrix((by_row.data, columns, by_row.indptr), shape=(len(batch), len(distinct_names)))
+        if len(distinct_names) < len(names):
             matrix.sum_duplicates()
-        yield GramMatrix(matrix, texts.dictionary)
+        yield DocumentGramMatrix(matrix, distinct_names)
 
 
-def weigh(counts: GramMatrix, idf: Mapping[str, float]) -> GramMatrix:
-    """Counts times idf, scaled to unit length. Grams that have no idf are dropped first."""
-    factors = np.fromiter(map(idf.get, counts.grams.to_numpy(zero_copy_only=False), repeat(0.0)), np.float64)
+def apply_idf(counts: DocumentGramMatrix, idf: Mapping[str, float]) -> DocumentGramMatrix:
+    """Return TF-IDF weights: multiply the counts by the idf, drop grams that have none, and L2-normalise each row."""
+    grams = counts.grams.to_numpy(zero_copy_only=False)
+    # This calls `idf.get(gram, 0.0)` for each gram, without the cost of a Python loop.
+    idf_by_column = np.fromiter(map(idf.get, grams, repeat(0.0)), np.float64)
     weights = counts.matrix.astype(np.float64)
-    weights.data *= factors[weights.indices]
+    weights.data *= idf_by_column[weights.indices]
     weights.eliminate_zeros()
-    return GramMatrix(normalize(weights, copy=False) if weights.nnz else weights, counts.grams)
+    if weights.nnz:
+        weights = normalize(weights, copy=False)
+    return DocumentGramMatrix(weights, counts.grams)
+
+
+count_by_text = count_named_grams  # TEMPORARY
+weigh = apply_idf  # TEMPORARY

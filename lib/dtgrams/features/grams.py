@@ -1,4 +1,8 @@
-"""Any feature's grams in one document: as ids for counting, and as text for people."""
+"""List the grams of one document: as 64-bit ids for counting, and as text for people to read.
+
+A gram is a short pattern of characters, words or tags, taken from the text or from its dependency trees. A feature,
+such as `char-3` or `pq-2-3-upos`, says which patterns are meant. A gram's *name* is its text, such as `VERB NOUN`.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,123 +14,157 @@ import numpy as np
 from dtgrams.corpus.text.words import word_list
 from dtgrams.document import Document
 from dtgrams.errors import SettingsError
-from dtgrams.features.forest import Forest, depth_first, node_labels
+from dtgrams.features.forest import Forest, depth_first_order, node_labels
 from dtgrams.features.graphs.graph import Graph
 from dtgrams.features.names import SHAPES, Feature, feature_named
 from dtgrams.features.vectors.ids import (
     PADDING,
     Vector,
     count_ids,
-    hash_of,
-    hashes,
+    dictionary_encode,
+    hash_label,
+    hash_labels,
     look_up,
     ngram_ids,
     ngram_starts,
-    numbered,
 )
 
 _ALL = slice(None)
 
 
-class Labels(NamedTuple):
-    """N-grams run over `labels`, taken in `order`, and stay within runs of these `lengths`."""
+class LabelSequence(NamedTuple):
+    """The characters, words or tags of a text, over which n-grams run.
+
+    Attributes:
+        labels: The labels in text order, or else only the distinct labels.
+        codes: Indexes `labels` to give the sequence. It is a slice of everything if they are in text order already.
+        run_lengths: The lengths of the consecutive runs, such as sentences, that an n-gram must stay within.
+    """
 
     labels: Sequence[str]
-    order: np.ndarray | slice
-    lengths: list[int]
+    codes: np.ndarray | slice
+    run_lengths: list[int]
 
 
-class Grams:
-    """Ask one instance for all features of a document: they share most of the work."""
+class DocumentGrams:
+    """The grams of one document, for any feature.
+
+    Use one instance for all features of a document, because the features of its trees share most of their work.
+    """
 
     def __init__(self, document: Document) -> None:
         self.document = document
 
-    def ids(self, name: str) -> np.ndarray:
-        """Every gram's id, in text order or, for trees, depth first. No two features share an id."""
-        feature = _of_grams(name)
+    def ids(self, feature_name: str) -> np.ndarray:
+        """Return the id of every gram, in text order or, for trees, depth first."""
+        feature = _gram_feature(feature_name)
         if feature.kind in SHAPES:
             ids = self._forest.ids(feature)
         elif feature.kind == "path":
-            ids = hashes(self.names(name))
+            ids = hash_labels(self.names(feature_name))
         else:
-            labels, order, lengths = self.sequence(feature.kind)
-            ids = ngram_ids(hashes(labels)[order], ngram_starts(lengths, feature.horizontal), feature.horizontal)
-        return ids + hash_of(name)
+            labels, codes, run_lengths = self.sequence(feature.kind)
+            starts = ngram_starts(run_lengths, feature.horizontal)
+            ids = ngram_ids(hash_labels(labels)[codes], starts, feature.horizontal)
+        # Adding the hash of the name keeps two features from sharing an id.
+        return ids + hash_label(feature_name)
 
-    def counts(self, name: str) -> Vector:
-        return count_ids(self.ids(name))
+    def counts(self, feature_name: str) -> Vector:
+        """Return how often each gram occurs, sorted by id."""
+        return count_ids(self.ids(feature_name))
 
-    def names(self, name: str, places: np.ndarray | slice = _ALL) -> list[str]:
-        """Every gram as text, in the order of `ids`, or those at some places in that order."""
-        feature = _of_grams(name)
+    def names(self, feature_name: str, gram_indices: np.ndarray | slice = _ALL) -> list[str]:
+        """Return the text of every gram in the order of `ids`, or only of the grams at some indices in that order."""
+        feature = _gram_feature(feature_name)
         if feature.kind == "path":
-            return np.array(Graph.of([self.document.trees]).path_names(feature.label), dtype=object)[places].tolist()
-        positions = self.positions(name)[places]
+            paths = Graph.of([self.document.trees]).path_names(feature.label)
+            return np.array(paths, dtype=object)[gram_indices].tolist()
+
+        label_indices = self.positions(feature_name)[gram_indices]
+        labels: Sequence[str]
         if feature.kind in SHAPES:
-            labels: Sequence[str] = [*node_labels(self.document.trees, feature.label), PADDING]
+            # Padding comes last, where position -1 reaches it.
+            labels = [*node_labels(self.document.trees, feature.label), PADDING]
         else:
-            labels, order, _ = self.sequence(feature.kind)
-            positions = positions if isinstance(order, slice) else order[positions]
-        join = "".join if feature.kind == "char" else " ".join
-        return list(map(join, np.array(list(labels), dtype=object)[positions].tolist()))
+            labels, codes, _ = self.sequence(feature.kind)
+            if not isinstance(codes, slice):
+                label_indices = codes[label_indices]
+        grams = np.array(list(labels), dtype=object)[label_indices].tolist()
+        separator = "" if feature.kind == "char" else " "
+        return [separator.join(gram) for gram in grams]
 
-    def named_counts(self, name: str) -> dict[str, int]:
-        return dict(sorted(Counter(self.names(name)).items()))
+    def named_counts(self, feature_name: str) -> dict[str, int]:
+        """Return how often each gram occurs, keyed and sorted by the gram's text."""
+        return dict(sorted(Counter(self.names(feature_name)).items()))
 
-    def positions(self, name: str) -> np.ndarray:
-        """A row for every gram, with the positions of its words or characters; -1 is padding."""
-        feature = _of_grams(name)
+    def positions(self, feature_name: str) -> np.ndarray:
+        """Return a row for every DT-gram or n-gram with the positions of its words or characters. Padding is -1."""
+        feature = _gram_feature(feature_name)
         if feature.kind in SHAPES:
             return self._forest.positions(feature)
-        starts = ngram_starts(self.sequence(feature.kind).lengths, feature.horizontal)
+        starts = ngram_starts(self.sequence(feature.kind).run_lengths, feature.horizontal)
         return starts[:, None] + np.arange(feature.horizontal)
 
-    @cached_property
-    def _forest(self) -> Forest:
-        parse = self.document.trees
-        return Forest(parents := parse.parents(), depth_first(parents), lambda label: hashes(node_labels(parse, label)))
-
-    def sequence(self, kind: str) -> Labels:
+    def sequence(self, kind: str) -> LabelSequence:
+        """Return the labels for n-grams of a kind: `char`, `words` (as typed), `word` (the parser's) or `upos`."""
         if kind == "char":
-            letters = " ".join(self.document.text.lower().split())
-            return Labels(letters, _ALL, [len(letters)])
+            characters = " ".join(self.document.text.lower().split())
+            return LabelSequence(characters, _ALL, [len(characters)])
         if kind == "words":
             return self.document.once("typed words", lambda: _typed_words(self.document.text))
         parse = self.document.trees
         labels = [word.lower() for word in parse.words] if kind == "word" else list(parse.upos)
-        return Labels(labels, _ALL, list(parse.sentence_lengths))
+        return LabelSequence(labels, _ALL, list(parse.sentence_lengths))
+
+    @cached_property
+    def _forest(self) -> Forest:
+        parse = self.document.trees
+        parents = parse.parents()
+        return Forest(parents, depth_first_order(parents), lambda label: hash_labels(node_labels(parse, label)))
 
 
-def counts_of(document: Document, name: str) -> Vector:
-    """A feature's counts, kept with the document for the next fit."""
-    return document.once(name, lambda: Grams(document).counts(name))
+def cached_gram_counts(document: Document, feature_name: str) -> Vector:
+    """Return a document's gram counts. They are cached on the document, since many fits may ask for them."""
+    return document.once(feature_name, lambda: DocumentGrams(document).counts(feature_name))
 
 
-def names_of(ids: np.ndarray, documents: Iterable[Document], name: str) -> list[str]:
-    """The names of a feature's grams, each of which is in one of the documents."""
-    found: dict[int, str] = {}
-    missing = np.sort(ids)
-    for grams in map(Grams, documents):
-        if not len(missing):
+def find_gram_names(ids: np.ndarray, documents: Iterable[Document], feature_name: str) -> list[str]:
+    """Return the text of the grams with these ids, each of which must occur in one of the documents.
+
+    An id is a hash and cannot be decoded, so the documents are searched until every id has been seen.
+    """
+    name_by_id: dict[int, str] = {}
+    missing_ids = np.sort(ids)
+    for document in documents:
+        if not len(missing_ids):
             break
-        own = grams.ids(name)
-        places = np.flatnonzero(look_up(Vector(missing, np.ones(len(missing), dtype=bool)), own))
-        named, first = np.unique(own[places], return_index=True)
-        if len(named):
-            found.update(zip(named.tolist(), grams.names(name, places[first]), strict=True))
-            missing = np.setdiff1d(missing, named, assume_unique=True)
-    return [found[gram] for gram in ids.tolist()]
+        grams = DocumentGrams(document)
+        document_ids = grams.ids(feature_name)
+        is_missing = look_up(Vector(missing_ids, np.ones(len(missing_ids), dtype=bool)), document_ids)
+        matches = np.flatnonzero(is_missing)
+        new_ids, first_matches = np.unique(document_ids[matches], return_index=True)
+        if len(new_ids):
+            names = grams.names(feature_name, matches[first_matches])
+            name_by_id.update(zip(new_ids.tolist(), names, strict=True))
+            missing_ids = np.setdiff1d(missing_ids, new_ids, assume_unique=True)
+    return [name_by_id[gram_id] for gram_id in ids.tolist()]
 
 
-def _typed_words(text: str) -> Labels:
-    """Each word is kept once, so that a novel takes little memory."""
+def _typed_words(text: str) -> LabelSequence:
+    """Return the words of a text with each distinct word stored once, so that a novel takes little memory."""
     words = word_list(text)
-    return Labels(*numbered(words), [len(words)])
+    distinct_words, codes = dictionary_encode(words)
+    return LabelSequence(distinct_words, codes, [len(words)])
 
 
-def _of_grams(name: str) -> Feature:
+def _gram_feature(name: str) -> Feature:
+    """Return the feature with this name, or raise `SettingsError` if it has no grams."""
     feature = feature_named(name)
     if feature.kind == "life":
         raise SettingsError("life is a vector of statistics and has no grams: it suits the SVM and XGBoost only")
     return feature
+
+
+Grams = DocumentGrams  # TEMPORARY
+counts_of = cached_gram_counts  # TEMPORARY
+names_of = find_gram_names  # TEMPORARY

@@ -1,26 +1,51 @@
-"""Language-independent features of vocabulary richness (Llorens and Delany 2016)."""
+"""LIFE: language-independent features of vocabulary richness (Llorens and Delany 2016).
+
+In windows of a fixed number of words, LIFE counts the types (the distinct words), and how many of them occur once,
+2 to 4 times and 5 to 10 times.
+"""
+
+from itertools import product
 
 import numpy as np
 
 from dtgrams.corpus.text.words import word_list
 
-WINDOWS = (50, 100, 200)
-SAMPLES = 100
-_COUNTS = {"types": (1, np.inf), "once": (1, 1), "2-4": (2, 4), "5-10": (5, 10)}
-LIFE_NAMES = [f"{size} {count} {measure}" for size in WINDOWS for measure in ("mean", "mean/sd") for count in _COUNTS]
+_WINDOW_WORDS = (50, 100, 200)
+_MAX_WINDOWS = 100
+# A band counts the types whose frequency in a window lies between its two bounds, inclusive.
+_BANDS = {"types": (1, np.inf), "once": (1, 1), "2-4": (2, 4), "5-10": (5, 10)}
+LIFE_NAMES = [f"{size} {band} {measure}" for size, measure, band in product(_WINDOW_WORDS, ("mean", "mean/sd"), _BANDS)]
 
 
-def life(text: str) -> np.ndarray:
-    """For each window size, the mean of each count over sampled windows, and that mean over its deviation.
+def life_vector(text: str) -> np.ndarray:
+    """Return the LIFE features of a text, in the order of `LIFE_NAMES`.
 
-    Windows are evenly spaced, which needs no seed. A text shorter than a window is its only window.
+    For each window size and band, they are the mean count over the windows, and that mean divided by the standard
+    deviation. The ratio is 0 if the count does not vary.
     """
-    words = np.unique(word_list(text), return_inverse=True)[1]
+    _, word_codes = np.unique(word_list(text), return_inverse=True)
     values = []
-    for size in WINDOWS:
-        starts = np.unique(np.linspace(0, max(0, len(words) - size), SAMPLES).astype(int))
-        seen = [np.unique(words[start : start + size], return_counts=True)[1] for start in starts]
-        counts = np.array([[np.sum((low <= each) & (each <= high)) for low, high in _COUNTS.values()] for each in seen])
-        mean, deviation = counts.mean(axis=0), counts.std(axis=0)
-        values += [mean, np.divide(mean, deviation, out=np.zeros_like(mean), where=deviation > 0)]
+    for window_size in _WINDOW_WORDS:
+        counts = _band_counts(word_codes, window_size)
+        mean = counts.mean(axis=0)
+        deviation = counts.std(axis=0)
+        ratio = np.divide(mean, deviation, out=np.zeros_like(mean), where=deviation > 0)
+        values += [mean, ratio]
     return np.concatenate(values)
+
+
+def _band_counts(word_codes: np.ndarray, window_size: int) -> np.ndarray:
+    """Return how many types each window has in each band, with shape (windows, bands).
+
+    The windows are evenly spaced, so that no random seed is needed. A text shorter than a window is its only window.
+    """
+    last_start = max(0, len(word_codes) - window_size)
+    starts = np.unique(np.linspace(0, last_start, _MAX_WINDOWS).astype(int))
+    counts = []
+    for start in starts:
+        _, frequencies = np.unique(word_codes[start : start + window_size], return_counts=True)
+        counts.append([np.sum((low <= frequencies) & (frequencies <= high)) for low, high in _BANDS.values()])
+    return np.array(counts)
+
+
+life = life_vector  # TEMPORARY

@@ -1,6 +1,16 @@
-"""What a feature's name means."""
+"""The catalogue of features, and what their names mean.
 
-from collections.abc import Iterable
+A feature is one way to describe a text. All but `life` count grams, which are short patterns of labels:
+
+- `anc-3-upos`, `sib-2-dep`, `pq-2-3-both` and `inv-2-3-upos` are DT-grams: patterns of ancestors and siblings in
+  dependency trees. Such a name has a shape, one or two sizes, and a kind of label.
+- `char-3`, `word-2` and `upos-2` are n-grams of characters, of the parser's words and of part-of-speech tags.
+- `words` and `words-2` are n-grams of the words as they were typed, which need no parser.
+- `path-dep` and its like are the shortest paths through a graph that merges all of a text's trees.
+- `life` is a vector of statistics on vocabulary richness.
+"""
+
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import product
@@ -8,18 +18,31 @@ from itertools import product
 from dtgrams.errors import SettingsError
 
 SHAPES = ("anc", "sib", "pq", "inv")
-LABELS = ("upos", "dep", "both")
-TREES = "trees"
-RECIPE = "pq-2-3-upos"
-# Words as they were typed. `word-1` has the parser's words, as in the DT-grams paper.
-WORDS = "words"
+# A word in a tree is labelled with its part-of-speech tag, its dependency relation, or both.
+NODE_LABELS = ("upos", "dep", "both")
+# The `Feature.layer` of all DT-grams.
+TREE_LAYER = "trees"
+# The feature of the method that the DT-grams paper recommends, which reports call the paper's recipe.
+RECIPE_FEATURE = "pq-2-3-upos"
+# Words as they were typed. In contrast, `word-1` has the parser's words, as in the DT-grams paper.
+TYPED_WORDS = "words"
+# What the graph methods count by default. See `FEATURE_SETS` in graphs/paths.py.
 DEFAULT_FEATURE_SET = "LemFreqLexMorVocSuf"
-_SIZES = (1, 2, 3, 4)
+_DTGRAM_SIZES = (1, 2, 3, 4)
+_NGRAM_SIZES = (1, 2, 3, 4, 5)
 
 
 @dataclass(frozen=True)
 class Feature:
-    """`kind` is the first part of the name. An n-gram's n is its `horizontal` size; an unused size is 0."""
+    """A feature's name, taken apart.
+
+    Attributes:
+        name: The whole name, such as `pq-2-3-upos`.
+        kind: The first part of the name: a DT-gram's shape, or `char`, `word`, `upos`, `words`, `path` or `life`.
+        vertical: How many levels of ancestors or descendants a DT-gram has, or 0 if that does not apply.
+        horizontal: How many siblings a DT-gram has, or an n-gram's n, or 0 if neither applies.
+        label: How a DT-gram or a path labels its words: one of `NODE_LABELS`, or `lemma`. Otherwise it is empty.
+    """
 
     name: str
     kind: str
@@ -29,12 +52,20 @@ class Feature:
 
     @property
     def family(self) -> str:
+        """The heading under which reports group this feature."""
         return "DT-grams" if self.kind in SHAPES else self.kind
 
     @property
     def layer(self) -> str:
-        """What its grams are made of. All features of a layer are counted from one encoding of a document."""
-        return TREES if self.kind in SHAPES else self.name if self.kind == "path" else self.kind
+        """What the grams are made of, such as trees or characters.
+
+        A document is encoded once for each layer, and all features of the layer are counted from that encoding.
+        """
+        if self.kind in SHAPES:
+            return TREE_LAYER
+        if self.kind == "path":
+            return self.name
+        return self.kind
 
     @property
     def needs_parse(self) -> bool:
@@ -42,44 +73,66 @@ class Feature:
 
     @property
     def is_shared_by_languages(self) -> bool:
-        """Whether its grams have only tags and relations."""
+        """Whether the grams have only universal tags and relations, and so mean the same in every language."""
         return self.needs_parse and self.kind != "word" and self.label != "lemma"
 
 
-def _dtgrams() -> Iterable[Feature]:
-    for label, size in product(LABELS, _SIZES):
-        yield Feature(f"anc-{size}-{label}", "anc", size, 0, label)
-        yield Feature(f"sib-{size}-{label}", "sib", 0, size, label)
-        for shape, width in product(("pq", "inv"), _SIZES):
-            yield Feature(f"{shape}-{size}-{width}-{label}", shape, size, width, label)
+def _dtgram_features() -> Iterator[Feature]:
+    for label, size in product(NODE_LABELS, _DTGRAM_SIZES):
+        yield Feature(f"anc-{size}-{label}", "anc", vertical=size, label=label)
+        yield Feature(f"sib-{size}-{label}", "sib", horizontal=size, label=label)
+        for shape, width in product(("pq", "inv"), _DTGRAM_SIZES):
+            yield Feature(f"{shape}-{size}-{width}-{label}", shape, vertical=size, horizontal=width, label=label)
 
 
-DTGRAMS = sorted(feature.name for feature in _dtgrams())
-_FEATURES = {
-    feature.name: feature
-    for feature in (
-        *_dtgrams(),
-        *(Feature(f"{kind}-{n}", kind, 0, n) for kind in ("char", "word", "upos") for n in range(1, 6)),
-        *(Feature(WORDS + f"-{n}" * (n > 1), "words", 0, n) for n in range(1, 4)),
-        *(Feature(f"path-{label}", "path", label=label) for label in (*LABELS, "lemma")),
-        Feature("life", "life"),
-    )
-}
+def _all_features() -> Iterator[Feature]:
+    yield from _dtgram_features()
+    for kind, n in product(("char", "word", "upos"), _NGRAM_SIZES):
+        yield Feature(f"{kind}-{n}", kind, horizontal=n)
+    yield Feature(TYPED_WORDS, "words", horizontal=1)
+    for n in (2, 3):
+        yield Feature(f"{TYPED_WORDS}-{n}", "words", horizontal=n)
+    for label in (*NODE_LABELS, "lemma"):
+        yield Feature(f"path-{label}", "path", label=label)
+    yield Feature("life", "life")
+
+
+DTGRAMS = sorted(feature.name for feature in _dtgram_features())
+_FEATURES = {feature.name: feature for feature in _all_features()}
 
 
 def feature_named(name: str) -> Feature:
+    """Return the feature with this name, or raise `SettingsError` if there is none."""
     if name not in _FEATURES:
-        raise SettingsError(
-            f"unknown feature '{name}'. Names look like anc-3-upos, sib-2-dep, pq-2-3-both and inv-2-3-upos "
-            "(sizes 1 to 4), char-3, word-1 and upos-2 (1 to 5), words, words-2, path-dep and life"
-        )
+        raise _unknown_feature_error(name)
     return _FEATURES[name]
 
 
 def expand_features(patterns: Iterable[str]) -> list[str]:
-    """The names that patterns such as `pq-*-upos` match, once each. `dtgrams` stands for all 120 DT-grams."""
+    """Return the names that match any of the glob patterns, such as `pq-*-upos`, without duplicates.
+
+    The pattern `dtgrams` stands for all 120 DT-grams. Raise `SettingsError` if a pattern matches nothing.
+    """
     names: list[str] = []
     for pattern in patterns:
-        matches = DTGRAMS if pattern == "dtgrams" else sorted(name for name in _FEATURES if fnmatchcase(name, pattern))
-        names += matches or [feature_named(pattern).name]
+        if pattern == "dtgrams":
+            names += DTGRAMS
+            continue
+        matches = sorted(name for name in _FEATURES if fnmatchcase(name, pattern))
+        if not matches:
+            raise _unknown_feature_error(pattern)
+        names += matches
     return list(dict.fromkeys(names))
+
+
+def _unknown_feature_error(name: str) -> SettingsError:
+    return SettingsError(
+        f"unknown feature '{name}'. Names look like anc-3-upos, sib-2-dep, pq-2-3-both and inv-2-3-upos "
+        "(sizes 1 to 4), char-3, word-1 and upos-2 (1 to 5), words, words-2, path-dep and life"
+    )
+
+
+LABELS = NODE_LABELS  # TEMPORARY
+TREES = TREE_LAYER  # TEMPORARY
+RECIPE = RECIPE_FEATURE  # TEMPORARY
+WORDS = TYPED_WORDS  # TEMPORARY

@@ -1,4 +1,4 @@
-"""N-grams of the text as it was typed. They need no parser, and so serve any language."""
+"""Character and word n-grams of a text as it was typed. They need no parser, and so serve any language."""
 
 import re
 from collections import Counter
@@ -9,58 +9,86 @@ import numpy as np
 import regex
 
 from dtgrams.corpus.text.words import WORD, WORD_OR_MARK, word_list
-from dtgrams.features.vectors.ids import Vector, count_ids, hashes, ngram_ids
+from dtgrams.features.vectors.ids import Vector, count_ids, hash_labels, ngram_ids
 
-_SPACES = re.compile(r"[^\S\n]+")
-# Not every wrapped line can be told from one that the writer ended, so only paragraphs count.
-_LINE_BREAK = re.compile(r"(?<!\n)\n(?!\n)")
-_COMMON_WORDS = 200
+_SPACES_WITHIN_LINE = re.compile(r"[^\S\n]+")
+# A wrapped line cannot always be told from one that the writer ended. So a single line break counts as a space, and
+# only breaks between paragraphs are kept.
+_SINGLE_LINE_BREAK = re.compile(r"(?<!\n)\n(?!\n)")
+_COMMON_WORD_COUNT = 200
 
 
-class Ngrams(NamedTuple):
-    """All runs of the given sizes over characters (a string) or words (a list)."""
+class SurfaceNgrams(NamedTuple):
+    """All n-grams of several sizes over one sequence.
+
+    Attributes:
+        labels: The sequence: a string for character n-grams, or a list of tokens for word n-grams.
+        sizes: The values of n.
+    """
 
     labels: Sequence[str]
     sizes: Sequence[int]
 
     def ids(self) -> np.ndarray:
-        labels = hashes(self.labels)
-        return np.concatenate([ngram_ids(labels, np.arange(len(labels) - size + 1), size) for size in self.sizes])
+        """Return the 64-bit id of every n-gram: all of the first size in text order, then all of the next size."""
+        label_hashes = hash_labels(self.labels)
+        ids_by_size = [ngram_ids(label_hashes, np.arange(len(label_hashes) - size + 1), size) for size in self.sizes]
+        return np.concatenate(ids_by_size)
 
     def counts(self) -> Vector:
+        """Return how often each n-gram occurs, sorted by id."""
         return count_ids(self.ids())
 
-    def span(self, place: int) -> tuple[int, int]:
-        """Where the n-gram at a place in `ids` starts and ends among the labels."""
+    def span(self, gram_index: int) -> tuple[int, int]:
+        """Return the start and end in `labels` of the n-gram whose id is `ids()[gram_index]`."""
+        start = gram_index
         for size in self.sizes:
-            if place <= len(self.labels) - size:
+            grams_of_size = max(0, len(self.labels) - size + 1)
+            if start < grams_of_size:
                 break
-            place -= max(0, len(self.labels) - size + 1)
-        return place, place + size
+            start -= grams_of_size
+        return start, start + size
 
 
-def characters(text: str, sizes: Sequence[int] = (2, 3, 4, 5)) -> Ngrams:
-    return Ngrams(_SPACES.sub(" ", _LINE_BREAK.sub(" ", text)), sizes)
+def characters(text: str, sizes: Sequence[int] = (2, 3, 4, 5)) -> SurfaceNgrams:
+    """Return the character n-grams of a text. Letter case is kept, and each run of spaces counts as one space."""
+    return SurfaceNgrams(_SPACES_WITHIN_LINE.sub(" ", _join_lines(text)), sizes)
 
 
-def words(text: str, sizes: Sequence[int] = (1, 2)) -> Ngrams:
-    return Ngrams(WORD_OR_MARK.findall(_LINE_BREAK.sub(" ", text.lower())), sizes)
+def words(text: str, sizes: Sequence[int] = (1, 2)) -> SurfaceNgrams:
+    """Return the n-grams over a text's tokens: its lower-cased words, punctuation marks and paragraph breaks."""
+    return SurfaceNgrams(WORD_OR_MARK.findall(_join_lines(text.lower())), sizes)
 
 
 def word_spans(text: str) -> list[tuple[int, int]]:
-    """Where each label of `words` lies in the lower-cased text."""
-    return [found.span() for found in WORD_OR_MARK.finditer(_LINE_BREAK.sub(" ", text.lower()))]
+    """Return the start and end in the lower-cased text of each token that `words` finds."""
+    return [match.span() for match in WORD_OR_MARK.finditer(_join_lines(text.lower()))]
 
 
-def masked(text: str, common: Set[str]) -> Ngrams:
-    """Characters with all but the common words starred out, which hides the topic (Stamatatos 2017)."""
+def masked(text: str, common: Set[str]) -> SurfaceNgrams:
+    """Return the character n-grams of a text after text distortion (Stamatatos 2017), which hides its topic.
 
-    def mask(word: regex.Match[str]) -> str:
-        return word[0] if word[0].lower() in common else ("0" if word[0].isdecimal() else "*") * len(word[0])
+    In each word that is not among the lower-cased `common` words, every character becomes `*`, or `0` in a number.
+    """
+
+    def mask(match: regex.Match[str]) -> str:
+        word = match[0]
+        if word.lower() in common:
+            return word
+        symbol = "0" if word.isdecimal() else "*"
+        return symbol * len(word)
 
     return characters(WORD.sub(mask, text))
 
 
 def common_words(texts: Iterable[str]) -> frozenset[str]:
-    spread = Counter(word for text in texts for word in set(word_list(text)))
-    return frozenset(sorted(spread, key=lambda word: (-spread[word], word))[:_COMMON_WORDS])
+    """Return the lower-cased words that occur in the most texts. Ties are broken alphabetically."""
+    document_frequencies: Counter[str] = Counter()
+    for text in texts:
+        document_frequencies.update(set(word_list(text)))
+    ranked = sorted(document_frequencies, key=lambda word: (-document_frequencies[word], word))
+    return frozenset(ranked[:_COMMON_WORD_COUNT])
+
+
+def _join_lines(text: str) -> str:
+    return _SINGLE_LINE_BREAK.sub(" ", text)

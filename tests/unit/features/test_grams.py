@@ -1,8 +1,9 @@
+"""The grams of every feature, from one document and from encodings of many."""
+
 import json
 from collections import Counter, defaultdict
-from itertools import pairwise
+from itertools import pairwise, product
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,50 +11,65 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
-from dtgrams.features.encoded import Batch, batches, encode
+from dtgrams.features.encoded import EncodingBatch, batch_encodings, encode
 from dtgrams.features.forest import node_labels
-from dtgrams.features.grams import Grams
-from dtgrams.features.life import LIFE_NAMES, life
+from dtgrams.features.grams import DocumentGrams
+from dtgrams.features.life import LIFE_NAMES, life_vector
 from dtgrams.features.names import DTGRAMS, expand_features, feature_named
+from dtgrams.features.style.function_words import general_words
 from dtgrams.syntax.conllu import read_conllu, write_conllu
 from dtgrams.syntax.trees import Parse
 from support import DATA, parses, tree
 
 
 def grams_of(*sentences):
-    return Grams(Document("", parse=Parse.of(sentences)))
+    return DocumentGrams(Document("", parse=Parse.of(sentences)))
 
 
-def plain_grams(sentence, feature):
-    """The definitions in docs/methods.md, word by word."""
-    label = dict(enumerate(node_labels(Parse.of([sentence]), feature.label), start=1))
-    children = {head: [at for at, word in enumerate(sentence, start=1) if word.head == head] for head in (0, *label)}
-    v, h = feature.vertical, feature.horizontal
+def grams_by_definition(sentence, feature):
+    """Return a sentence's DT-grams as lists of labels, following the definitions in docs/methods.md word by word.
+
+    As in CoNLL-U, words are numbered from 1, and the root's head is 0.
+    """
+    labels = dict(enumerate(node_labels(Parse.of([sentence]), feature.label), start=1))
+    children = {number: [] for number in (0, *labels)}
+    for number, word in enumerate(sentence, start=1):
+        children[word.head].append(number)
+    height = feature.vertical
+    width = feature.horizontal
 
     def chain(word, size):
-        return (
-            [] if not size else ["*"] * size if not word else [*chain(sentence[word - 1].head, size - 1), label[word]]
-        )
+        if size == 0 or word == 0:
+            return ["*"] * size
+        return [*chain(sentence[word - 1].head, size - 1), labels[word]]
 
     def windows(family):
-        row = ["*"] * (h - 1) + [label[word] for word in family] + ["*"] * (h - 1)
-        return [row[start : start + h] for start in range(len(row) - h + 1)]
+        padding = ["*"] * (width - 1)
+        line = padding + [labels[word] for word in family] + padding
+        return [line[start : start + width] for start in range(len(line) - width + 1)]
 
     def paths(word, size):
-        below = [path for child in children[word] for path in paths(child, size - 1)] if size > 1 else []
-        return [[label[word], *path] for path in below or [["*"] * (size - 1)]]
+        if size == 1 or not children[word]:
+            return [[labels[word]] + ["*"] * (size - 1)]
+        return [[labels[word], *path] for child in children[word] for path in paths(child, size - 1)]
 
-    families = {head: family for head, family in children.items() if family}
+    grams = []
     if feature.kind == "anc":
-        slides = ((word, slide) for word in label for slide in range(1 if children[word] else v))
-        return [chain(word, v - slide) + ["*"] * slide for word, slide in slides]
-    if feature.kind == "sib":
-        return [window for family in families.values() for window in windows(family)]
-    if feature.kind == "pq":
-        return [chain(head, v) + window for head, family in families.items() if head for window in windows(family)]
-    return [
-        w + path for family in families.values() for w in windows(family) for word in family for path in paths(word, v)
-    ]
+        for word in labels:
+            shifts = [0] if children[word] else range(height)
+            grams += [chain(word, height - shift) + ["*"] * shift for shift in shifts]
+        return grams
+    for head, family in children.items():
+        if not family:
+            continue
+        if feature.kind == "sib":
+            grams += windows(family)
+        elif feature.kind == "pq" and head != 0:
+            grams += [chain(head, height) + window for window in windows(family)]
+        elif feature.kind == "inv":
+            for window, word in product(windows(family), family):
+                grams += [window + path for path in paths(word, height)]
+    return grams
 
 
 def test_all_120_features_equal_the_reference_counts(dtgrams):
@@ -72,20 +88,25 @@ def test_the_papers_eleven_grams_come_in_its_order():
 
 
 @given(parses)
-def test_any_forest_has_the_grams_of_the_plain_definition_and_one_id_for_each(parse):
-    grams, ids = Grams(Document("", parse=parse)), {}
-    for name in DTGRAMS:
-        plain = Counter(" ".join(gram) for each in parse.sentences() for gram in plain_grams(each, feature_named(name)))
-        assert grams.named_counts(name) == plain
-        named = dict(zip(grams.ids(name).tolist(), grams.names(name), strict=True))
-        counts = grams.counts(name)
-        assert {named[gram]: count for gram, count in zip(*counts, strict=True)} == plain
-        assert not ids.keys() & named.keys()
-        ids |= named
+def test_any_forest_has_the_grams_of_the_definition_and_one_id_for_each(parse):
+    grams = DocumentGrams(Document("", parse=parse))
+    ids_of_other_features = set()
+    for feature in DTGRAMS:
+        expected = Counter()
+        for sentence in parse.sentences():
+            expected.update(" ".join(gram) for gram in grams_by_definition(sentence, feature_named(feature)))
+        assert grams.named_counts(feature) == expected
+
+        name_by_id = dict(zip(grams.ids(feature).tolist(), grams.names(feature), strict=True))
+        ids, counts = grams.counts(feature)
+        assert {name_by_id[gram_id]: count for gram_id, count in zip(ids, counts, strict=True)} == expected
+        assert ids_of_other_features.isdisjoint(name_by_id)
+        ids_of_other_features.update(name_by_id)
 
 
 def test_a_very_deep_tree_needs_no_recursion():
-    assert grams_of(tree(*(f"w/X/{head}/dep" for head in range(2_000)))).named_counts("anc-2-upos")["X X"] == 1_999
+    one_long_chain = tree(*(f"w/X/{head}/dep" for head in range(2_000)))
+    assert grams_of(one_long_chain).named_counts("anc-2-upos")["X X"] == 1_999
 
 
 def test_word_and_tag_ngrams_stay_within_a_sentence():
@@ -98,14 +119,21 @@ def test_word_and_tag_ngrams_stay_within_a_sentence():
 def test_character_ngrams_equal_scikit_learns():
     text = "Größe  matters,\n\nsagte sie. Größe!"
     expected = CountVectorizer(analyzer="char", ngram_range=(3, 3)).build_analyzer()(text)
-    assert Grams(Document(text)).names("char-3") == expected
+    assert DocumentGrams(Document(text)).names("char-3") == expected
 
 
 def test_life_counts_types_by_how_often_they_occur():
-    values = dict(zip(LIFE_NAMES, life("a b b c c c c c d"), strict=True))
-    assert [values[f"50 {count} mean"] for count in ("types", "once", "2-4", "5-10")] == [4, 2, 1, 1]
-    sliding = dict(zip(LIFE_NAMES, life("a " * 50 + "b"), strict=True))
-    assert (sliding["50 types mean"], sliding["50 types mean/sd"]) == (1.5, 3)
+    one_window = dict(zip(LIFE_NAMES, life_vector("a b b c c c c c d"), strict=True))
+    assert [one_window[f"50 {band} mean"] for band in ("types", "once", "2-4", "5-10")] == [4, 2, 1, 1]
+    # The first window of 50 words has one type, and the second has two.
+    two_windows = dict(zip(LIFE_NAMES, life_vector("a " * 50 + "b"), strict=True))
+    assert two_windows["50 types mean"] == 1.5
+    assert two_windows["50 types mean/sd"] == 3
+
+
+def test_a_general_phrase_at_the_end_of_a_text_covers_only_words_that_exist():
+    parse = Parse.of([tree("Cats/NOUN/0/root", "of/ADP/3/case", "course/NOUN/1/nmod")])
+    assert list(general_words(parse, "en")) == [("another word", range(1)), ("of course", range(1, 3))]
 
 
 def test_patterns_expand_and_a_wrong_name_is_explained():
@@ -119,32 +147,42 @@ def test_conllu_is_read_as_it_was_written(parse):
     assert read_conllu("".join(write_conllu(parse, "id")), "file") == parse
 
 
-@pytest.mark.parametrize("heads", [(2, 1), (0, 0), (0, 3)])
+@pytest.mark.parametrize("heads", [(2, 1), (0, 0), (0, 3)], ids=["cycle", "two roots", "head out of range"])
 def test_heads_that_are_no_tree_are_refused(heads):
-    lines = "".join(f"{at}\tw\tw\tX\t_\t_\t{head}\tdep\t_\t_\n" for at, head in enumerate(heads, start=1))
+    lines = "".join(f"{number}\tw\tw\tX\t_\t_\t{head}\tdep\t_\t_\n" for number, head in enumerate(heads, start=1))
     with pytest.raises(InputError, match=r"f, line 1: .* one tree"):
         read_conllu(lines, "f")
 
 
 @given(st.lists(st.tuples(parses, st.text("ab é\n𝒳")), min_size=1, max_size=4))
-def test_grams_counted_from_encodings_of_many_documents_are_each_documents_own(drawn):
-    documents, by_layer = [Document(text, parse=parse) for parse, text in drawn], defaultdict(list)
-    for name in expand_features(["dtgrams", "char-*", "word*", "upos-*", "path-*"]):
-        by_layer[feature_named(name).layer].append(name)
-    own = list(map(Grams, documents))
-    for layer, names in by_layer.items():
-        batch = Batch([encode(each, layer) for each in documents])
-        for name, grams in zip(names, batch.occurrences(names), strict=True):
-            tallies, starts = grams.tallies()
-            found = list(zip(*tallies, strict=True))
-            expected = [list(zip(*each.counts(name), strict=True)) for each in own]
-            assert [found[start:end] for start, end in pairwise(starts)] == expected, name
+def test_a_batch_of_encodings_has_the_same_counts_as_each_document_alone(parses_and_texts):
+    documents = [Document(text, parse=parse) for parse, text in parses_and_texts]
+    document_grams = [DocumentGrams(document) for document in documents]
+    features_by_layer = defaultdict(list)
+    for feature in expand_features(["dtgrams", "char-*", "word*", "upos-*", "path-*"]):
+        features_by_layer[feature_named(feature).layer].append(feature)
+
+    for layer, features in features_by_layer.items():
+        batch = EncodingBatch([encode(document, layer) for document in documents])
+        for feature, occurrences in zip(features, batch.occurrences(features), strict=True):
+            counts, starts = occurrences.tallies()
+            for grams, (start, end) in zip(document_grams, pairwise(starts), strict=True):
+                expected = grams.counts(feature)
+                assert counts.ids[start:end].tolist() == expected.ids.tolist(), feature
+                assert counts.values[start:end].tolist() == expected.values.tolist(), feature
 
 
-@pytest.mark.parametrize("distinct", [256, 257, 2**16 + 1])
-def test_an_encoding_has_room_for_any_number_of_labels(distinct):
-    documents = [Document(" ".join(f"w{number}" for number in range(size))) for size in (distinct, 3, distinct)]
-    found = [
-        grams.ids for batch in batches(encode(x, "words") for x in documents) for grams in batch.occurrences(["words"])
-    ]
-    assert np.concatenate(found).tolist() == [gram for each in documents for gram in Grams(each).ids("words")]
+@pytest.mark.parametrize("distinct_words", [256, 257, 2**16 + 1])
+def test_an_encoding_has_room_for_any_number_of_labels(distinct_words):
+    documents = []
+    expected_ids = []
+    for size in (distinct_words, 3, distinct_words):
+        document = Document(" ".join(f"w{number}" for number in range(size)))
+        documents.append(document)
+        expected_ids += DocumentGrams(document).ids("words").tolist()
+
+    ids = []
+    for batch in batch_encodings(encode(document, "words") for document in documents):
+        [occurrences] = batch.occurrences(["words"])
+        ids += occurrences.ids.tolist()
+    assert ids == expected_ids

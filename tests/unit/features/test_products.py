@@ -1,29 +1,36 @@
-from itertools import product
+"""Products of sparse vectors equal those of dense arrays."""
 
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dtgrams.features.vectors.ids import Vector, as_matrix
-from dtgrams.features.vectors.products import dot_products, linear_kernel, stack
+from dtgrams.features.vectors.products import dot_products, linear_kernel, stack_vectors
 
 
 def random_vectors(seed, count):
-    """Columns run from empty to common, and the first vector is empty."""
-    chance = np.random.default_rng(seed)
-    dense = chance.random((count, 300)) * (chance.random((count, 300)) < np.linspace(0, 0.8, 300) ** 3)
+    """Return a dense array and its rows as sparse vectors, whose ids are the column numbers minus 150.
+
+    The columns range from empty to common, and the first vector is empty.
+    """
+    generator = np.random.default_rng(seed)
+    density_by_column = np.linspace(0, 0.8, 300) ** 3
+    dense = generator.random((count, 300)) * (generator.random((count, 300)) < density_by_column)
     dense[0] = 0
-    return dense, [Vector(row.nonzero()[0] - 150, row[row > 0]) for row in dense]
+    return dense, [Vector(np.flatnonzero(row) - 150, row[row > 0]) for row in dense]
 
 
 @given(st.integers(0, 999), st.integers(1, 40), st.integers(1, 40))
-def test_products_equal_dense_ones(seed, first, others):
-    dense, vectors = random_vectors(seed, first + others)
-    np.testing.assert_allclose(dot_products(vectors[:first], vectors[first:]), dense[:first] @ dense[first:].T)
-    for matrix, rows in product(
-        (stack(vectors).matrix, stack(vectors).matrix.tocsc()), (slice(first), slice(first, None))
-    ):
-        np.testing.assert_allclose(linear_kernel(matrix, rows), dense @ dense[rows].T)
+def test_products_equal_dense_ones(seed, left_count, right_count):
+    dense, vectors = random_vectors(seed, left_count + right_count)
+    left = slice(left_count)
+    right = slice(left_count, None)
+    np.testing.assert_allclose(dot_products(vectors[left], vectors[right]), dense[left] @ dense[right].T)
+
+    by_rows = stack_vectors(vectors).matrix
+    for matrix in (by_rows, by_rows.tocsc()):
+        for training_rows in (left, right):
+            np.testing.assert_allclose(linear_kernel(matrix, training_rows), dense @ dense[training_rows].T)
 
 
 def test_products_over_more_common_grams_than_one_dense_block_holds():

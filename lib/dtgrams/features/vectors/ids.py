@@ -1,7 +1,9 @@
-"""Grams as 64-bit ids, so that counting needs no strings and no vocabulary shared between machines.
+"""Represent grams as 64-bit ids, and count them in sparse vectors.
 
-A gram's id is the sum of its labels' hashes, each multiplied by a constant for its place. Two of 100 million
-distinct grams of a feature share an id with a probability of about 1 in 1,000.
+A gram is a short sequence of labels, such as characters, words or tags. Its id is the sum of its labels' hashes, each
+multiplied by a constant for its position in the gram. Counting ids needs no strings, and no vocabulary that machines
+would have to share. Among 100 million distinct grams of one feature, the probability that any two have the same id is
+about 1 in 1,000.
 """
 
 import hashlib
@@ -14,88 +16,116 @@ from scipy import sparse
 
 from dtgrams.corpus.text.words import code_points
 
+# The label at a position where a gram reaches beyond its tree.
 PADDING = "*"
+_MAX_GRAM_LABELS = 16
 
 
 class Vector(NamedTuple):
-    """A sparse vector over gram ids, each id once."""
+    """A sparse vector over gram ids: `values[i]` belongs to `ids[i]`, and no id occurs twice."""
 
     ids: np.ndarray
     values: np.ndarray
 
 
 @lru_cache(maxsize=200_000)
-def hash_of(label: str) -> int:
-    return int.from_bytes(hashlib.blake2b(label.encode(errors="replace"), digest_size=8).digest(), signed=True)
+def hash_label(label: str) -> int:
+    """Return a signed 64-bit hash that is the same in every process, unlike Python's `hash`."""
+    digest = hashlib.blake2b(label.encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
 
 
-PLACES = np.array([hash_of(f"place {place}") | 1 for place in range(16)])
+# The multipliers are odd, so that multiplying modulo 2**64 loses no bits of a hash.
+POSITION_MULTIPLIERS = np.array([hash_label(f"place {position}") | 1 for position in range(_MAX_GRAM_LABELS)])
 
 
-def hashes(labels: Iterable[str]) -> np.ndarray:
-    if not isinstance(labels, str):
-        return np.fromiter(map(hash_of, labels), dtype=np.int64)
-    distinct, places = numbered(labels)
-    return hashes(distinct)[places]
-
-
-def numbered(labels: Sequence[str]) -> tuple[list[str], np.ndarray]:
-    """The distinct labels, and each label's place among them."""
+def hash_labels(labels: Iterable[str]) -> np.ndarray:
+    """Return the hash of each label. The labels of a string are its characters."""
     if isinstance(labels, str):
-        codes = code_points(labels)
-        present = np.bincount(codes) > 0
-        return list(map(chr, np.flatnonzero(present).tolist())), (present.cumsum() - 1)[codes]
-    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
-    return list(numbers), np.fromiter(map(numbers.__getitem__, labels), np.int32, len(labels))
+        # A text has few distinct characters, so each is hashed only once.
+        characters, codes = dictionary_encode(labels)
+        return hash_labels(characters)[codes]
+    return np.fromiter(map(hash_label, labels), dtype=np.int64)
 
 
-def ngram_starts(lengths: Sequence[int] | np.ndarray, n: int) -> np.ndarray:
-    """Where the n-grams start that stay within one of several consecutive runs."""
-    ends = np.repeat(np.cumsum(lengths, dtype=np.int64), lengths)
-    return np.flatnonzero(np.arange(len(ends)) + n <= ends)
+def dictionary_encode(labels: Sequence[str]) -> tuple[list[str], np.ndarray]:
+    """Return the distinct labels, and an array of codes such that `distinct[codes[i]] == labels[i]`.
+
+    The distinct labels are in order of first appearance. The labels of a string are its characters, and those are
+    in Unicode order.
+    """
+    if isinstance(labels, str):
+        points = code_points(labels)
+        is_present = np.bincount(points) > 0
+        characters = [chr(point) for point in np.flatnonzero(is_present).tolist()]
+        code_by_point = is_present.cumsum() - 1
+        return characters, code_by_point[points]
+    code_by_label = {label: code for code, label in enumerate(dict.fromkeys(labels))}
+    codes = np.fromiter(map(code_by_label.__getitem__, labels), np.int32, len(labels))
+    return list(code_by_label), codes
 
 
-def ngram_ids(labels: np.ndarray, starts: np.ndarray, n: int) -> np.ndarray:
-    """The ids of the n-grams over hashed labels that have these `ngram_starts`."""
-    return labels[starts[:, None] + np.arange(n)] @ PLACES[:n]
+def ngram_starts(run_lengths: Sequence[int] | np.ndarray, n: int) -> np.ndarray:
+    """Return the start of every n-gram that lies within one run of a sequence, such as one sentence of a text."""
+    # For each position in the sequence, this is where its run ends.
+    run_ends = np.repeat(np.cumsum(run_lengths, dtype=np.int64), run_lengths)
+    return np.flatnonzero(np.arange(len(run_ends)) + n <= run_ends)
 
 
-def borders(ordered: np.ndarray) -> np.ndarray:
-    """Whether a run of equal values starts at each place. A last entry, which is true, ends the last run."""
-    found = np.ones(len(ordered) + 1, dtype=bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=found[1:-1])
-    return found
+def ngram_ids(label_hashes: np.ndarray, starts: np.ndarray, n: int) -> np.ndarray:
+    """Return the ids of the n-grams that begin at the positions `starts` in a sequence of hashed labels."""
+    return label_hashes[starts[:, None] + np.arange(n)] @ POSITION_MULTIPLIERS[:n]
+
+
+def run_boundaries(values: np.ndarray) -> np.ndarray:
+    """Return a mask that is true where a run of equal values starts. An extra true entry ends the last run."""
+    is_boundary = np.ones(len(values) + 1, dtype=bool)
+    np.not_equal(values[1:], values[:-1], out=is_boundary[1:-1])
+    return is_boundary
 
 
 def count_ids(ids: np.ndarray) -> Vector:
-    """How often each id occurs, by rising id."""
-    ordered = np.sort(ids)
-    starts = borders(ordered).nonzero()[0]
-    return Vector(ordered[starts[:-1]], starts[1:] - starts[:-1])
+    """Return how often each id occurs, sorted by id."""
+    sorted_ids = np.sort(ids)
+    boundaries = run_boundaries(sorted_ids).nonzero()[0]
+    return Vector(sorted_ids[boundaries[:-1]], boundaries[1:] - boundaries[:-1])
 
 
 def document_frequencies(vectors: Sequence[Vector]) -> Vector:
+    """Return how many of the vectors have each id, sorted by id."""
     return count_ids(np.concatenate([vector.ids for vector in vectors]))
 
 
 def sum_vectors(vectors: Sequence[Vector]) -> Vector:
-    """Their sum, by rising id."""
-    ids, places = np.unique(np.concatenate([vector.ids for vector in vectors]), return_inverse=True)
-    return Vector(ids, np.bincount(places, np.concatenate([vector.values for vector in vectors]), len(ids)))
+    """Return the sum of the vectors, sorted by id."""
+    ids, columns = np.unique(np.concatenate([vector.ids for vector in vectors]), return_inverse=True)
+    values = np.concatenate([vector.values for vector in vectors])
+    return Vector(ids, np.bincount(columns, weights=values, minlength=len(ids)))
 
 
 def look_up(vector: Vector, ids: np.ndarray) -> np.ndarray:
-    """The values of a vector with rising ids at the given ids; 0 where it has none."""
+    """Return the vector's value for each of `ids`, or 0 for an id that it lacks. The vector must be sorted by id."""
     if not len(vector.ids):
         return np.zeros(len(ids), dtype=vector.values.dtype)
-    places = np.searchsorted(vector.ids, ids).clip(max=len(vector.ids) - 1)
-    return np.where(vector.ids[places] == ids, vector.values[places], 0)
+    indices = np.searchsorted(vector.ids, ids).clip(max=len(vector.ids) - 1)
+    return np.where(vector.ids[indices] == ids, vector.values[indices], 0)
 
 
 def as_matrix(vectors: Sequence[Vector], columns: np.ndarray) -> sparse.csr_matrix:
-    """A row for each vector and a column for each of the rising ids in `columns`. Other ids are left out."""
-    numbers = look_up(Vector(columns, np.arange(1, len(columns) + 1)), np.concatenate([each.ids for each in vectors]))
-    kept = np.flatnonzero(numbers)
-    starts = np.searchsorted(kept, np.cumsum([0, *(len(each.ids) for each in vectors)]))
-    values = np.concatenate([each.values for each in vectors])[kept].astype(np.float64)
-    return sparse.csr_matrix((values, numbers[kept] - 1, starts), shape=(len(vectors), len(columns)))
+    """Return a matrix with a row for each vector, and a column for each id in the sorted array `columns`.
+
+    Values with any other id are left out.
+    """
+    all_ids = np.concatenate([vector.ids for vector in vectors])
+    # Columns are numbered from 1 here, because `look_up` returns 0 for an id that has no column.
+    column_numbers = look_up(Vector(columns, np.arange(1, len(columns) + 1)), all_ids)
+    kept_entries = np.flatnonzero(column_numbers)
+    vector_starts = np.cumsum([0, *(len(vector.ids) for vector in vectors)])
+    row_starts = np.searchsorted(kept_entries, vector_starts)
+    values = np.concatenate([vector.values for vector in vectors])[kept_entries].astype(np.float64)
+    return sparse.csr_matrix((values, column_numbers[kept_entries] - 1, row_starts), shape=(len(vectors), len(columns)))
+
+
+hash_of = hash_label  # TEMPORARY
+hashes = hash_labels  # TEMPORARY
+PLACES = POSITION_MULTIPLIERS  # TEMPORARY

@@ -1,139 +1,138 @@
-"""TF-IDF by scikit-learn's default formula: raw counts, smoothed idf, unit length."""
+"""Weight gram counts by TF-IDF with scikit-learn's default formula: raw counts, smoothed idf and L2 normalisation.
+
+A gram is a short pattern of characters, words or tags. A corpus is a named set of documents whose document frequencies
+give an idf. The evaluation has a corpus for each of the two languages or subreddits that it compares, or one for both.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from dtgrams.features.encoded import Encoding, Occurrences, batches
-from dtgrams.features.vectors.ids import Vector, borders
-from dtgrams.features.vectors.products import Stack, entries_by_column
+from dtgrams.features.encoded import Encoding, EncodingBatch, GramOccurrences, batch_encodings
+from dtgrams.features.vectors.counting import batch_document_frequencies, count_matrix
+from dtgrams.features.vectors.ids import Vector
+from dtgrams.features.vectors.products import VectorStack, entries_by_column
 
 
-class Member(NamedTuple):
-    """A document, and the corpus whose document frequencies it counts towards."""
+class CorpusDocument(NamedTuple):
+    """A document's name, the corpus that it belongs to, and the encoding from which its grams are counted."""
 
     name: str
     corpus: str
     encoding: Encoding
 
 
-class Weighting:
-    """Weights some documents by the document frequencies of one or more corpora.
+class TfidfWeighting:
+    """Computes the TF-IDF vectors of a fixed set of documents, under the idf of any of several corpora.
 
-    Other documents' frequencies are added up only for these documents' grams, so that memory does not grow with them.
+    The corpora may have many more documents, which `add` accounts for. Document frequencies are kept only for the
+    grams of the fixed set, so that memory does not grow with the corpora.
 
     Args:
-        names: The documents.
-        corpora: The corpus that each is in.
-        grams: Their grams.
+        names: The names of the documents to weight.
+        corpora: The name of each document's corpus.
+        occurrences: The documents' grams.
 
-    Example:
-        >>> weighting = Weighting(["text"], ["de"], Occurrences(np.array([5, 7, 5]), np.array([0, 3])))
+    Examples:
+        >>> weighting = TfidfWeighting(["text"], ["de"], GramOccurrences(np.array([5, 7, 5]), np.array([0, 3])))
         >>> weighting.add("en", documents=2, frequencies=Vector(np.array([5, 6]), np.array([2, 1])))
         >>> weighting.weigh("en").by_rows().vector(0)
         Vector(ids=array([5]), values=array([1.]))
     """
 
-    def __init__(self, names: Sequence[str], corpora: Sequence[str], grams: Occurrences) -> None:
-        self.names, self._counts, self._documents = list(names), counted(grams), Counter(corpora)
+    def __init__(self, names: Sequence[str], corpora: Sequence[str], occurrences: GramOccurrences) -> None:
+        self.names = list(names)
+        self._counts = count_matrix(occurrences)
+        self._corpus_sizes = Counter(corpora)
+        # Each corpus has a document frequency for each column of the counts.
         self._frequencies = {
-            corpus: entries_by_column(self._counts.matrix, np.array(corpora) == corpus) for corpus in self._documents
+            corpus: entries_by_column(self._counts.matrix, np.array(corpora) == corpus) for corpus in self._corpus_sizes
         }
 
     @property
     def corpora(self) -> list[str]:
+        """The names of the corpora, sorted."""
         return sorted(self._frequencies)
 
     def add(self, corpus: str, documents: int, frequencies: Vector) -> None:
-        """Add further documents to a corpus: their number, and how many of them have each gram."""
-        self._documents[corpus] += documents
+        """Add documents to a corpus, given their number and how many of them have each gram. They get no vectors."""
+        self._corpus_sizes[corpus] += documents
         ids = self._counts.ids
-        sums = self._frequencies.setdefault(corpus, np.zeros(len(ids), dtype=np.int64))
+        totals = self._frequencies.setdefault(corpus, np.zeros(len(ids), dtype=np.int64))
         if len(ids):
             columns = np.searchsorted(ids, frequencies.ids).clip(max=len(ids) - 1)
-            found = ids.take(columns) == frequencies.ids
-            sums[columns[found]] += frequencies.values[found]
+            has_column = ids.take(columns) == frequencies.ids
+            totals[columns[has_column]] += frequencies.values[has_column]
 
-    def weigh(self, corpus: str) -> Stack:
-        """A row for each document. Grams that the corpus lacks are dropped before the length is taken."""
-        size, frequencies = self._documents[corpus], self._frequencies[corpus]
-        known = np.flatnonzero(frequencies)
-        matrix = self._counts.matrix[:, known]
-        idf = np.log((1 + size) / (1 + np.arange(size + 1))) + 1
-        weights = matrix.data * np.repeat(idf.take(frequencies.take(known)), np.diff(matrix.indptr))
-        weights /= np.sqrt(np.bincount(matrix.indices, weights * weights)).take(matrix.indices)
-        return Stack(sparse.csc_matrix((weights, matrix.indices, matrix.indptr), matrix.shape), self._counts.ids[known])
+    def weigh(self, corpus: str) -> VectorStack:
+        """Return the TF-IDF vectors under one corpus's idf, as a CSC matrix with a row for each of `names`.
+
+        Grams that the corpus lacks are dropped before the rows are normalised.
+        """
+        corpus_size = self._corpus_sizes[corpus]
+        frequencies = self._frequencies[corpus]
+        kept_columns = np.flatnonzero(frequencies)
+        counts = self._counts.matrix[:, kept_columns]
+
+        # There are far fewer possible frequencies than columns, so the idf is computed once for each frequency.
+        idf_by_frequency = np.log((1 + corpus_size) / (1 + np.arange(corpus_size + 1))) + 1
+        idf_by_column = idf_by_frequency.take(frequencies.take(kept_columns))
+        weights = counts.data * np.repeat(idf_by_column, np.diff(counts.indptr))
+        row_norms = np.sqrt(np.bincount(counts.indices, weights=weights * weights))
+        weights /= row_norms.take(counts.indices)
+
+        matrix = sparse.csc_matrix((weights, counts.indices, counts.indptr), shape=counts.shape)
+        return VectorStack(matrix, self._counts.ids[kept_columns])
 
 
-class Corpora:
-    """One layer of a pair's documents, which gives a `Weighting` of the chosen ones for any of its features."""
+class EncodedCorpora:
+    """Holds encoded documents in memory, to weight some of them for one feature after another.
 
-    def __init__(self, members: Iterable[Member], is_chosen: Callable[[str], bool]) -> None:
-        own: list[Member] = []
+    Args:
+        documents: All documents of the corpora. Their encodings must be of one kind, such as trees or characters.
+        is_chosen: Tells from a document's name whether it needs a vector. The others count only towards the idf.
+    """
 
-        def others(group: Iterable[Member]) -> Iterable[Encoding]:
-            for member in group:
-                if is_chosen(member.name):
-                    own.append(member)
+    def __init__(self, documents: Iterable[CorpusDocument], is_chosen: Callable[[str], bool]) -> None:
+        chosen: list[CorpusDocument] = []
+
+        # This is a generator so that the other documents, which may be many, are batched as they stream in.
+        def set_chosen_aside(corpus_documents: Iterable[CorpusDocument]) -> Iterator[Encoding]:
+            for document in corpus_documents:
+                if is_chosen(document.name):
+                    chosen.append(document)
                 else:
-                    yield member.encoding
+                    yield document.encoding
 
-        groups = groupby(members, lambda member: member.corpus)
-        self._others = [(corpus, batch) for corpus, group in groups for batch in batches(others(group))]
-        self._names, self._corpora = [each.name for each in own], [each.corpus for each in own]
-        self._own = list(batches(each.encoding for each in own))
+        self._other_batches: list[tuple[str, EncodingBatch]] = []
+        for corpus, corpus_documents in groupby(documents, key=lambda document: document.corpus):
+            for batch in batch_encodings(set_chosen_aside(corpus_documents)):
+                self._other_batches.append((corpus, batch))
 
-    def weighting(self, feature: str) -> Weighting:
-        parts = [grams for batch in self._own for grams in batch.occurrences([feature])]
-        sizes = np.concatenate([[0], *(np.diff(each.starts) for each in parts)])
-        grams = Occurrences(np.concatenate([each.ids for each in parts]), sizes.cumsum())
-        weighting = Weighting(self._names, self._corpora, grams)
-        for corpus, batch in self._others:
-            weighting.add(corpus, len(batch), frequencies_of(*batch.occurrences([feature])))
+        self._chosen_names = [document.name for document in chosen]
+        self._chosen_corpora = [document.corpus for document in chosen]
+        self._chosen_batches = list(batch_encodings(document.encoding for document in chosen))
+
+    def weighting(self, feature: str) -> TfidfWeighting:
+        """Return the weighting of the chosen documents for one feature, with the frequencies of all documents."""
+        weighting = TfidfWeighting(self._chosen_names, self._chosen_corpora, self._chosen_occurrences(feature))
+        for corpus, batch in self._other_batches:
+            [occurrences] = batch.occurrences([feature])
+            weighting.add(corpus, len(batch), batch_document_frequencies(occurrences))
         return weighting
 
-
-def frequencies_of(grams: Occurrences) -> Vector:
-    """How many of the documents have each gram."""
-    matrix, ids = counted(grams)
-    return Vector(ids, np.diff(matrix.indptr))
-
-
-def counted(grams: Occurrences) -> Stack:
-    """The documents' counts, with columns by rising id."""
-    return counted_with_examples(grams)[0]
+    def _chosen_occurrences(self, feature: str) -> GramOccurrences:
+        parts: list[GramOccurrences] = []
+        for batch in self._chosen_batches:
+            parts.extend(batch.occurrences([feature]))
+        starts = np.concatenate([[0], *(np.diff(part.starts) for part in parts)]).cumsum()
+        return GramOccurrences(np.concatenate([part.ids for part in parts]), starts)
 
 
-def counted_with_examples(grams: Occurrences) -> tuple[Stack, np.ndarray]:
-    """`counted`, and for each column the place of one of its occurrences. One sort counts and numbers the grams."""
-    ids, order = _sorted(grams.ids)
-    documents = len(grams.starts) - 1
-    rows = np.repeat(np.arange(documents, dtype=np.min_scalar_type(documents)), np.diff(grams.starts)).take(order)
-    starts_column = borders(ids)
-    entries = np.flatnonzero(starts_column | borders(rows))
-    columns = np.flatnonzero(starts_column.take(entries))
-    matrix = sparse.csc_matrix((np.diff(entries), rows.take(entries[:-1]), columns), (documents, len(columns) - 1))
-    firsts = entries.take(columns[:-1])
-    return Stack(matrix, ids.take(firsts)), order.take(firsts)
-
-
-def _sorted(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The ids in order, and their stable `argsort`.
-
-    It is several times quicker to sort them with their places as their last bits, and then mend the few ties.
-    """
-    places = (1 << len(ids).bit_length()) - 1
-    order = ids & ~places
-    order |= np.arange(len(ids))
-    order.sort()
-    order &= places
-    nearly = ids.take(order)
-    for start in np.unique(np.searchsorted(tops := nearly & ~places, tops[1:][nearly[1:] < nearly[:-1]])).tolist():
-        tied = slice(start, np.searchsorted(tops, tops[start], side="right"))
-        mended = np.argsort(nearly[tied], kind="stable")
-        nearly[tied], order[tied] = nearly[tied][mended], order[tied][mended]
-    return nearly, order
+Member = CorpusDocument  # TEMPORARY
+Weighting = TfidfWeighting  # TEMPORARY
+Corpora = EncodedCorpora  # TEMPORARY
