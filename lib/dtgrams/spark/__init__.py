@@ -1,11 +1,15 @@
-"""dtgrams as steps of your own Spark job, with no lake. docs/spark.md describes these names."""
+"""Use dtgrams in your own Spark job, as Spark ML stages and SQL functions. docs/spark.md is the guide.
+
+These work on plain DataFrames. They need no lake, the folder of Delta tables that dtgrams' own pipeline keeps.
+"""
 
 from importlib import import_module
 from typing import Any
 
 from dtgrams.lake.versions import require_pyspark
 
-# Imported on first use, so that a worker that only cleans texts does not load scikit-learn.
+# The module of each public name. Each is imported on first use, so that a worker that only cleans texts does not have
+# to load scikit-learn.
 _PUBLIC = {
     "AuthorAttributor": "attributor",
     "AuthorAttributorModel": "attributor",

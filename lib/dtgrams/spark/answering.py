@@ -1,131 +1,194 @@
-"""`attribute`'s answers for rows in Spark. The driver learns the candidates, and the workers judge the texts."""
+"""Attribute the texts in a Spark DataFrame, with the same answers as `dtgrams.attribute`.
+
+The *candidates* are the authors of the known texts. The driver fits a model of them for each language that the unknown
+texts have, and sends the models to the workers. The workers clean each unknown text and say who wrote it. Unknown
+texts with the same `group` are by one writer, and get one answer together.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from dtgrams.api.attribute import COLUMNS, answer_row
 from dtgrams.api.parsing import Parsing
+from dtgrams.corpus.languages import stated_or_sure_language
 from dtgrams.corpus.reader import UnusableText, unknown_text
-from dtgrams.corpus.repeats import already_known
+from dtgrams.corpus.repeats import copies_of_known
 from dtgrams.corpus.tables.rows import row_of
 from dtgrams.document import Document
 from dtgrams.lake.arrow import RowDict
 from dtgrams.methods.attribution import Answer, AttributionTask
-from dtgrams.methods.planning import stated_or_sure_language
-from dtgrams.spark.parsing import WorkerParsers
+from dtgrams.spark.parsing import PicklableParser
 from dtgrams.spark.udfs import batched_udf
 
+# The columns of `attribute`'s table, without the first, `id`.
 ANSWER_COLUMNS = COLUMNS[1:]
-# What is read of an unknown text. `is_clean` and `error` are for those that our own readers have seen.
-UNKNOWN = "id string, text string, body string, language string, group string, is_clean boolean, error string"
-_PREPARED = "struct<id string, text string, language string, group string, error string>"
-_ANSWER = (
-    "struct<author string, closest string, probability double, caution string, method string, transductive string, "
-    "ranking string>"
+# The fields of an unknown text as it comes in. `body` holds Reddit's Markdown in place of a `text`. Only dtgrams' file
+# readers set the last two: `is_clean` for a text that they have cleaned, and `error` for one that they could not read.
+UNKNOWN_SCHEMA = "id string, text string, body string, language string, group string, is_clean boolean, error string"
+# An unknown text after cleaning and language detection. If it cannot be answered, it has only `id` and `error`.
+_CLEANED_TYPE = "struct<id string, text string, language string, group string, error string>"
+_ANSWER_TYPE = (
+    "struct<author string, closest string, probability double, caution string, method string, ranking string>"
 )
-_TEXT, _RESULT, _GROUP = "_dtgrams_text", "_dtgrams_answer", "_dtgrams_group"
+# Working columns, which are dropped from the results.
+_CLEANED_COLUMN = "_dtgrams_text"
+_ANSWER_COLUMN = "_dtgrams_answer"
+_GROUP_COLUMN = "_dtgrams_group"
+
+# A UDF from an array of cleaned texts by one writer to their answer.
+_AnswerUdf = Callable[[Column], Column]
 
 
 @dataclass(frozen=True)
-class Answering:
-    """Candidates that are being learnt, a language at a time, and how to answer for them."""
+class SparkAttribution:
+    """The models of one set of candidates, which answer for DataFrames of unknown texts.
+
+    Attributes:
+        known: The known texts.
+        task: Fits and keeps a model for each language of unknown texts.
+        parsing: Parses texts on the driver, and holds the language that the user set for all texts, if any.
+        closed: Whether some candidate is assumed to have written each text.
+    """
 
     known: Sequence[Document]
-    inquiry: AttributionTask
+    task: AttributionTask
     parsing: Parsing
     closed: bool
 
     def learn(self, languages: Sequence[str]) -> None:
+        """Fit a model for unknown texts in each of these languages, unless it was fitted before."""
         for language in languages:
-            self.inquiry.learn(language, self.parsing.using)
+            self.task.learn(language, self.parsing.using)
 
-    def with_answers(self, rows: DataFrame, unknown: Column, has_groups: bool) -> DataFrame:
-        """Add `ANSWER_COLUMNS` to each row. `unknown` is a struct of `UNKNOWN`. A group's rows share one answer."""
-        rows, answer = self._prepared(rows, unknown)
-        text = F.col(_TEXT)
+    def add_answers(self, rows: DataFrame, unknown: Column, has_groups: bool) -> DataFrame:
+        """Return the rows with `ANSWER_COLUMNS` added. Every row of a group gets the group's answer.
+
+        Args:
+            rows: Any DataFrame.
+            unknown: Each row's text, as a struct of `UNKNOWN_SCHEMA`.
+            has_groups: Whether a text may have a group. Without groups, no shuffle is needed.
+        """
+        rows, answer_udf = self._clean_and_learn(rows, unknown)
+        cleaned = F.col(_CLEANED_COLUMN)
         if has_groups:
-            alone = rows.where(~_is_grouped()).withColumn(_RESULT, answer(F.array(text)))
-            grouped = rows.where(_is_grouped()).join(_group_answers(rows, answer), text["group"] == F.col(_GROUP))
-            rows = alone.unionByName(grouped.drop(_GROUP))
+            single_rows = rows.where(~_has_group()).withColumn(_ANSWER_COLUMN, answer_udf(F.array(cleaned)))
+            is_same_group = cleaned["group"] == F.col(_GROUP_COLUMN)
+            group_rows = rows.where(_has_group()).join(_answer_groups(rows, answer_udf), is_same_group)
+            rows = single_rows.unionByName(group_rows.drop(_GROUP_COLUMN))
         else:
-            rows = rows.withColumn(_RESULT, answer(F.array(text)))
-        return rows.withColumns({name: F.col(_RESULT)[name] for name in ANSWER_COLUMNS}).drop(_TEXT, _RESULT)
+            rows = rows.withColumn(_ANSWER_COLUMN, answer_udf(F.array(cleaned)))
+        answer_columns = {name: F.col(_ANSWER_COLUMN)[name] for name in ANSWER_COLUMNS}
+        return rows.withColumns(answer_columns).drop(_CLEANED_COLUMN, _ANSWER_COLUMN)
 
-    def answers(self, rows: DataFrame, unknown: Column, has_groups: bool) -> DataFrame:
-        """`attribute`'s table: a row for each text that stands alone, and one for each group."""
-        rows, answer = self._prepared(rows, unknown)
-        text = F.col(_TEXT)
-        answers = rows.where(~_is_grouped()).select(text["id"].alias("id"), answer(F.array(text)).alias(_RESULT))
+    def answer_table(self, rows: DataFrame, unknown: Column, has_groups: bool) -> DataFrame:
+        """Return `attribute`'s table, with a row for each text without a group and one for each group.
+
+        The arguments are those of `add_answers`. A group's `id` is its name.
+        """
+        rows, answer_udf = self._clean_and_learn(rows, unknown)
+        cleaned = F.col(_CLEANED_COLUMN)
+        single_answer = answer_udf(F.array(cleaned)).alias(_ANSWER_COLUMN)
+        answers = rows.where(~_has_group()).select(cleaned["id"].alias("id"), single_answer)
         if has_groups:
-            answers = answers.unionByName(_group_answers(rows, answer).withColumnRenamed(_GROUP, "id"))
-        return answers.select("id", f"{_RESULT}.*")
+            answers = answers.unionByName(_answer_groups(rows, answer_udf).withColumnRenamed(_GROUP_COLUMN, "id"))
+        return answers.select("id", f"{_ANSWER_COLUMN}.*")
 
-    def _prepared(self, rows: DataFrame, unknown: Column) -> tuple[DataFrame, Callable[[Column], Column]]:
-        """The rows with their cleaned texts, and a UDF that answers a list of such texts."""
-        prepare = batched_udf(partial(_prepare, known=self.known, language=self.parsing.language), _PREPARED)
-        # Spark would otherwise copy a UDF into each later filter on its result.
-        rows = rows.withColumn(_TEXT, prepare.asNondeterministic()(unknown))
+    def _clean_and_learn(self, rows: DataFrame, unknown: Column) -> tuple[DataFrame, _AnswerUdf]:
+        """Return the rows with a column of cleaned texts, and the UDF that answers for those.
+
+        Unless the user set a language or the rows are a stream, this runs a Spark job to find the languages to learn.
+        """
+        # Both UDFs are marked as nondeterministic, or Spark would copy them into each later filter on their results.
+        clean = partial(_clean_texts, known=self.known, language=self.parsing.language)
+        rows = rows.withColumn(_CLEANED_COLUMN, batched_udf(clean, _CLEANED_TYPE).asNondeterministic()(unknown))
         if not self.parsing.language and not rows.isStreaming:
-            languages = rows.select(F.col(_TEXT)["language"].alias("language")).distinct().dropna().collect()
-            self.learn(sorted(language for (language,) in languages))
-        parsers = {}
-        for name in {plan.models for plan in self.inquiry.plans.values() if plan.models}:
-            needed = [language for language, plan in self.inquiry.plans.items() if plan.models == name]
-            parsers[name] = WorkerParsers.for_workers(rows.sparkSession, name, needed)
-        # The copy has only what has been learnt so far, whatever later calls add.
-        work = partial(_answer, inquiry=self.inquiry.about([]), parsers=parsers, closed=self.closed)
-        return rows, batched_udf(work, _ANSWER).asNondeterministic()
+            languages = rows.select(F.col(_CLEANED_COLUMN)["language"].alias("language")).distinct().dropna()
+            self.learn(sorted(row["language"] for row in languages.collect()))
+
+        parsers = self._set_up_parsers(rows.sparkSession)
+        # The workers get a copy of the task, so that languages that are learnt later do not change these answers.
+        answer = partial(_answer_questions, task=self.task.about([]), parsers=parsers, closed=self.closed)
+        return rows, batched_udf(answer, _ANSWER_TYPE).asNondeterministic()
+
+    def _set_up_parsers(self, spark: SparkSession) -> dict[str, PicklableParser]:
+        """Return the parsers that the fitted methods need, by the name of the parser models."""
+        languages_by_models: dict[str, list[str]] = {}
+        for language, plan in self.task.plans.items():
+            if plan.models:
+                languages_by_models.setdefault(plan.models, []).append(language)
+        return {name: PicklableParser.set_up(spark, name, languages) for name, languages in languages_by_models.items()}
 
 
-def _is_grouped() -> Column:
-    return F.col(_TEXT)["group"].isNotNull()
+def _has_group() -> Column:
+    return F.col(_CLEANED_COLUMN)["group"].isNotNull()
 
 
-def _group_answers(rows: DataFrame, answer: Callable[[Column], Column]) -> DataFrame:
-    groups = rows.where(_is_grouped()).groupBy(F.col(_TEXT)["group"].alias(_GROUP))
-    return groups.agg(F.collect_list(_TEXT).alias(_TEXT)).select(_GROUP, answer(F.col(_TEXT)).alias(_RESULT))
+def _answer_groups(rows: DataFrame, answer_udf: _AnswerUdf) -> DataFrame:
+    """Return a row for each group, with its name and its answer."""
+    groups = rows.where(_has_group()).groupBy(F.col(_CLEANED_COLUMN)["group"].alias(_GROUP_COLUMN))
+    group_texts = groups.agg(F.collect_list(_CLEANED_COLUMN).alias(_CLEANED_COLUMN))
+    return group_texts.select(_GROUP_COLUMN, answer_udf(F.col(_CLEANED_COLUMN)).alias(_ANSWER_COLUMN))
 
 
-def _prepare(rows: Sequence[RowDict], known: Sequence[Document], language: str | None) -> list[RowDict]:
-    """Clean each text and find its language, or say why it cannot be answered."""
-    read = list(map(_read, rows))
-    repeats = already_known(known, [text for text in read if isinstance(text, Document)], refuse=True)
-    refusals = {repeat.text: repeat for repeat in repeats}
-    prepared = []
-    for row, text in zip(rows, read, strict=True):
-        result = dict.fromkeys(("id", "text", "language", "group", "error")) | {"id": row["id"]}
-        if isinstance(text := refusals.get(text, text), UnusableText):  # type: ignore[arg-type]
-            prepared.append(result | {"error": text.reason})
+def _clean_texts(rows: Sequence[RowDict], known: Sequence[Document], language: str | None) -> list[RowDict]:
+    """Clean each unknown text and find its language, on a worker. Return structs of `_CLEANED_TYPE`."""
+    texts = [_read_unknown(row) for row in rows]
+    # A copy of a known text gets no answer.
+    documents = [text for text in texts if isinstance(text, Document)]
+    refusals = {refusal.text: refusal for refusal in copies_of_known(known, documents)}
+
+    results = []
+    for row, text in zip(rows, texts, strict=True):
+        result = {"id": row["id"], "text": None, "language": None, "group": None, "error": None}
+        if isinstance(text, UnusableText):
+            result["error"] = text.reason
+        elif text in refusals:
+            result["error"] = refusals[text].reason
         else:
-            found = language or stated_or_sure_language(text)
-            prepared.append(result | {"text": text.text, "language": found, "group": text.group})
-    return prepared
+            result["text"] = text.text
+            result["language"] = language or stated_or_sure_language(text)
+            result["group"] = text.group
+        results.append(result)
+    return results
 
 
-def _read(row: RowDict) -> Document | UnusableText:
-    if row["error"]:
-        return UnusableText(Document(""), "", row["error"])
-    read = row_of(row, whole=False)
-    read.is_clean = bool(row["is_clean"])
-    return unknown_text(read)
+def _read_unknown(struct: RowDict) -> Document | UnusableText:
+    """Return the cleaned document for a struct of `UNKNOWN_SCHEMA`, or the reason why there is none."""
+    if struct["error"]:
+        return UnusableText(Document(""), "", struct["error"])
+    row = row_of(struct, whole=False)
+    row.is_clean = bool(struct["is_clean"])
+    return unknown_text(row)
 
 
-def _answer(
-    questions: Sequence[Sequence[RowDict]], inquiry: AttributionTask, parsers: Mapping[str, WorkerParsers], closed: bool
+def _answer_questions(
+    questions: Sequence[Sequence[RowDict]], task: AttributionTask, parsers: Mapping[str, PicklableParser], closed: bool
 ) -> list[RowDict]:
-    documents = [
-        Document(text["text"], text["language"], id=text["id"] or "", group=text["group"])
-        for question in questions
-        for text in question
-        if not text["error"]
-    ]
-    answered = iter(inquiry.about(documents).answers(lambda texts, name: parsers[name].parse_documents(texts), closed))
-    answers = (
-        Answer.refusing(Document(""), question[0]["error"]) if question[0]["error"] else next(answered)
-        for question in questions
-    )
-    return [dict(zip(ANSWER_COLUMNS, answer_row(answer)[1:], strict=True)) for answer in answers]
+    """Return a struct of `_ANSWER_TYPE` for each question, on a worker.
+
+    A question is a list of cleaned texts: one text, or all texts of a group. A text with an error has no group, and so
+    is always alone in its question.
+    """
+
+    def parse(documents: Sequence[Document], models_name: str) -> list[Document]:
+        return parsers[models_name].parse_documents(documents)
+
+    documents = []
+    for question in questions:
+        for text in question:
+            if not text["error"]:
+                documents.append(Document(text["text"], text["language"], id=text["id"] or "", group=text["group"]))
+    # The task joins the groups again, and so returns one answer for each question without an error, in order.
+    answers = iter(task.about(documents).answers(parse, closed))
+
+    results = []
+    for question in questions:
+        error = question[0]["error"]
+        answer = Answer.refusing(Document(""), error) if error else next(answers)
+        cells_without_id = answer_row(answer)[1:]
+        results.append(dict(zip(ANSWER_COLUMNS, cells_without_id, strict=True)))
+    return results

@@ -1,4 +1,7 @@
-"""`AuthorAttributor`: `dtgrams attribute` as a Spark ML `Estimator`."""
+"""`AuthorAttributor`: `dtgrams attribute` as a Spark ML `Estimator`, and the model that it fits.
+
+The *known* texts have authors, who are the *candidates*. The *unknown* texts are those to be attributed.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -21,54 +24,81 @@ from dtgrams.lake.input_tables import column_expressions, quoted
 from dtgrams.methods.attribution import AttributionTask
 from dtgrams.methods.base import check_known_size
 from dtgrams.progress import log
-from dtgrams.spark.answering import ANSWER_COLUMNS, Answering
-from dtgrams.spark.params import StageParams, param, require_new
+from dtgrams.spark.answering import ANSWER_COLUMNS, SparkAttribution
+from dtgrams.spark.params import StageParams, param, require_new_columns
 
-_KNOWN = "id string, author string, language string, work string, source string, text string"
+# The fields of each known `Document` that a saved model stores.
+_SAVED_KNOWN_SCHEMA = "id string, author string, language string, work string, source string, text string"
+_UNKNOWN_COLUMN = "_dtgrams_input"
+# This matches any character but white space. `(?U)` makes Java count Unicode's other spaces as white space too.
+_NOT_BLANK = r"(?U)\S"
 
 
 class _AttributorParams(StageParams):
+    """The parameters that the estimator and its model share."""
+
     inputCol = param("inputCol", "the column of texts; by default text, or Reddit's body")
     labelCol = param("labelCol", "the column with each known text's author; by default author")
     languageCol = param("languageCol", "a column with each text's language; by default language, if there is one")
-    language = param("language", "the language of all texts; by default each one's is detected")
+    language = param("language", "the language of all texts; by default each text's language is detected")
     method = param("method", "auto, or a method's name")
     closed = param(
         "closed", "whether some candidate wrote each text, so that one is always named", TypeConverters.toBoolean
     )
     background = param("background", "the path of other people's texts, or of a file from `export reference`")
     models = param("models", "auto (the default), compact, official, or a folder in Stanza's layout")
-    cache = param("cache", "a folder on the driver that keeps the known texts' parses")
-    feature = param("feature", "for Delta and its relatives, svm, xgboost, doc2vec and cnn")
+    cache = param("cache", "a folder on the driver that keeps the parses of the known texts")
+    feature = param("feature", "for Delta and its relatives, svm, xgboost, doc2vec and cnn: the kind of gram to count")
     words = param("words", "for Delta and its relatives: how many of the most frequent words", TypeConverters.toInt)
     culling = param(
-        "culling", "for Delta and its relatives: the percent of texts that have a word", TypeConverters.toFloat
+        "culling",
+        "for Delta and its relatives: the percentage of texts that a word must occur in",
+        TypeConverters.toFloat,
     )
     sample = param("sample", "for Delta and its relatives: words in a sample of a long text", TypeConverters.toInt)
-    featureSet = param("featureSet", "for isg: what its graphs hold")
-    by = param("by", "for isg: profile or instance")
+    featureSet = param("featureSet", "for isg: how its graphs are built and what their paths count")
+    by = param("by", "for isg: one graph for each author (profile) or for each known text (instance)")
     wordnet = param("wordnet", "for isg: a WordNet folder, which the workers need too")
 
     def __init__(self) -> None:
         super().__init__()
         self._setDefault(method="auto", closed=False, featureSet=DEFAULT_FEATURE_SET, by="profile")
 
-    def _columns(self, dataset: DataFrame, **parameters: str) -> dict[str, Column]:
-        """Our standard columns. Each keyword is one of them, with the parameter that may give it another name."""
-        names = {ours: self._value(name) for ours, name in parameters.items() if self._value(name)}
-        if names.get("text") == "body":
-            names["body"] = names.pop("text")
-        return column_expressions(dataset, names, "the DataFrame", remedy="Name the column of texts with inputCol")
+    def _standard_columns(self, dataset: DataFrame, **parameter_by_column: str) -> dict[str, Column]:
+        """Return an expression for each of dtgrams' standard columns, such as `text`, `author` and `id`.
+
+        A keyword such as `text="inputCol"` names the parameter that may give that column's name in the DataFrame.
+        """
+        user_names = {}
+        for standard_name, parameter in parameter_by_column.items():
+            if self._value(parameter):
+                user_names[standard_name] = self._value(parameter)
+        # A column that is called `body` holds Reddit's Markdown, which is cleaned differently from plain text.
+        if user_names.get("text") == "body":
+            user_names["body"] = user_names.pop("text")
+        return column_expressions(dataset, user_names, "the DataFrame", remedy="Name the column of texts with inputCol")
 
 
 class AuthorAttributor(Estimator, _AttributorParams):
-    """Learns candidates from their known texts, which come to the driver and have `attribute`'s limits.
+    """A Spark ML `Estimator` for authorship attribution, with the same methods and answers as `dtgrams.attribute`.
 
-    It takes `attribute`'s options as keywords, and reads `id`, `language` and `work` where the DataFrame has them.
+    `fit` takes texts whose authors are known, and returns an `AuthorAttributorModel`. The known texts are collected on
+    the driver, and `attribute`'s limits on their size apply. The columns `id`, `language` and `work` are read if the
+    DataFrame has them.
 
-    Example:
-        model = AuthorAttributor(inputCol="text", labelCol="author").fit(known)
-        model.transform(unknown).select("id", "author", "probability", "caution").show()
+    Args:
+        **parameters: `inputCol` names the column of texts, `labelCol` the column of authors, and `languageCol` the
+            column of languages. By default they are `text`, `author` and `language`. The other parameters are options
+            of `dtgrams.attribute`: `method`, `closed`, `background` (a path), `language`, `models`, `cache`, `feature`,
+            `words`, `culling`, `sample`, `featureSet`, `by` and `wordnet`.
+
+    Examples:
+        >>> from dtgrams.spark import AuthorAttributor, read_dumps
+        >>> comments = read_dumps(spark, "dumps", min_chars=500).where("language = 'en'")
+        >>> known = comments.where("author IN ('writer_01', 'writer_02')")
+        >>> model = AuthorAttributor(inputCol="text", labelCol="author", language="en").fit(known)
+        >>> model.candidates
+        ['writer_01', 'writer_02']
     """
 
     def __init__(self, **parameters: Any) -> None:
@@ -76,98 +106,147 @@ class AuthorAttributor(Estimator, _AttributorParams):
         self.setParams(**parameters)
 
     def _fit(self, dataset: DataFrame) -> "AuthorAttributorModel":
-        columns = self._columns(dataset, text="inputCol", author="labelCol", language="languageCol")
+        columns = self._standard_columns(dataset, text="inputCol", author="labelCol", language="languageCol")
         model = self._copyValues(AuthorAttributorModel(collect_known(dataset, columns)))
-        # Faults of the known texts and of the options then show at once.
-        model.answering()
+        # Learn at once, so that `fit` raises for faults in the known texts or the options, and not a later `transform`.
+        model.learn_candidates()
         return model
 
 
 class AuthorAttributorModel(Model, _AttributorParams):
-    """Adds `attribute`'s columns to a DataFrame of any size. A column that has one of their names gets `input_` first.
+    """A fitted `AuthorAttributor`: a Spark ML `Model` that says who wrote each text in a DataFrame of any size.
 
-    A saved model holds the known texts and their authors' names, and learns them again when it is first used.
+    `transform` adds the columns `author`, `closest`, `probability`, `caution`, `method` and `ranking`. An input column
+    with one of these names is kept, with `input_` before its name. Rows with the same `group` get one answer together.
+
+    A saved model holds the known texts and their authors' names. It learns them again when it is first used.
+
+    Args:
+        known: The cleaned known texts, each with its author. `AuthorAttributor.fit` supplies them.
+
+    Attributes:
+        known: The known texts, as a list of `Document`s.
+
+    Examples:
+        >>> from dtgrams.spark import AuthorAttributor, read_dumps
+        >>> comments = read_dumps(spark, "dumps", min_chars=500).where("language = 'en'")
+        >>> known = comments.where("author IN ('writer_01', 'writer_02') AND id != 'writer_01-en-3'")
+        >>> unknown = comments.where("id = 'writer_01-en-3'")
+        >>> model = AuthorAttributor(method="delta", words=20, language="en").fit(known)
+        >>> model.transform(unknown).select("input_author", "author").collect()
+        [Row(input_author='writer_01', author='writer_01')]
     """
 
     def __init__(self, known: Sequence[Document] = ()) -> None:
         super().__init__()
         self.known = list(known)
-        # Shared with the copies that Spark ML makes, so that each set of options is learnt once.
-        self._learnt: dict[str, Answering] = {}
+        # The copies that Spark ML makes of a model share this dict, so that each set of options is learnt only once.
+        self._attribution_by_options: dict[str, SparkAttribution] = {}
 
     @property
     def candidates(self) -> list[str]:
-        return sorted({str(text.author) for text in self.known})
+        """The authors of the known texts, sorted."""
+        return sorted({str(document.author) for document in self.known})
 
-    def answering(self) -> Answering:
-        """The candidates as learnt under the present options."""
-        options = str([self._value(each.name) for each in self.params if not each.name.endswith("Col")])
-        if options not in self._learnt:
-            self._learnt[options] = self._learn()
-        return self._learnt[options]
+    def learn_candidates(self) -> SparkAttribution:
+        """Learn the candidates with the current options unless that was done before, and return what was learnt."""
+        # The names of columns have no effect on what is learnt.
+        option_names = [parameter.name for parameter in self.params if not parameter.name.endswith("Col")]
+        options = str([self._value(name) for name in option_names])
+        if options not in self._attribution_by_options:
+            self._attribution_by_options[options] = self._build_attribution()
+        return self._attribution_by_options[options]
 
     def write(self) -> MLWriter:
+        """Return a writer that saves the parameters and the known texts."""
         return _ModelWriter(self)
 
     @classmethod
     def read(cls) -> MLReader:  # type: ignore[override]
+        """Return a reader that loads a saved model."""
         return _ModelReader(cls)
 
-    def _learn(self) -> Answering:
-        value = self._value
-        delta, graphs = (
-            (value("words"), value("culling"), value("sample")),
-            (value("featureSet"), value("by"), value("wordnet")),
+    def _build_attribution(self) -> SparkAttribution:
+        delta_options = (self._value("words"), self._value("culling"), self._value("sample"))
+        options = choices_of(
+            self._value("method"),
+            self._value("feature"),
+            delta_options,
+            self._value("featureSet"),
+            self._value("by"),
+            self._value("wordnet"),
+            self._value("models"),
         )
-        choices = choices_of(value("method"), value("feature"), delta, *graphs, value("models"))
-        parsing = Parsing(language=value("language"), cache=value("cache"))
+        parsing = Parsing(language=self._value("language"), cache=self._value("cache"))
         known = without_repeats(self.known)
-        inquiry = AttributionTask(parsing.in_language(known), [], parsing.read_background(value("background")), choices)
-        answering = Answering(known, inquiry, parsing, value("closed"))
-        answering.learn([inquiry.usual_language])
-        return answering
+        background = parsing.read_background(self._value("background"))
+        # The task starts without unknown texts. Other languages than the known texts' commonest are learnt on demand.
+        task = AttributionTask(parsing.in_language(known), [], background, options)
+        attribution = SparkAttribution(known, task, parsing, self._value("closed"))
+        attribution.learn([task.usual_language])
+        return attribution
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        columns = self._columns(dataset, text="inputCol", language="languageCol")
-        clashing = [name for name in dataset.columns if name.lower() in ANSWER_COLUMNS]
-        require_new(dataset, *(f"input_{name}" for name in clashing))
-        rows = dataset.withColumn("_dtgrams_input", unknown_struct(columns))
-        rows = rows.select(
-            *(F.col(quoted(name)).alias(f"input_{name}") if name in clashing else quoted(name) for name in rows.columns)
-        )
-        has_groups = "group" in map(str.lower, dataset.columns)
-        return self.answering().with_answers(rows, F.col("_dtgrams_input"), has_groups).drop("_dtgrams_input")
+        columns = self._standard_columns(dataset, text="inputCol", language="languageCol")
+        new_names = {name: f"input_{name}" for name in dataset.columns if name.lower() in ANSWER_COLUMNS}
+        require_new_columns(dataset, *new_names.values())
+        # The struct comes first, because it refers to the columns by their original names.
+        rows = _rename_columns(dataset.withColumn(_UNKNOWN_COLUMN, unknown_struct(columns)), new_names)
+        has_groups = any(name.lower() == "group" for name in dataset.columns)
+        return self.learn_candidates().add_answers(rows, F.col(_UNKNOWN_COLUMN), has_groups).drop(_UNKNOWN_COLUMN)
 
 
 def unknown_struct(columns: Mapping[str, Column]) -> Column:
-    """From our standard columns to a struct of `UNKNOWN`."""
-    read = (columns[name].alias(name) for name in ("id", "text", "body", "language", "group"))
-    return F.struct(*read, F.lit(False).alias("is_clean"), F.lit(None).cast("string").alias("error"))
+    """Return a struct of `UNKNOWN_SCHEMA` for texts that still need cleaning. `columns` has the standard columns."""
+    fields = [columns[name].alias(name) for name in ("id", "text", "body", "language", "group")]
+    return F.struct(*fields, F.lit(False).alias("is_clean"), F.lit(None).cast("string").alias("error"))
 
 
 def collect_known(dataset: DataFrame, columns: Mapping[str, Column]) -> list[Document]:
-    """The known texts on the driver. Rows without a text or an author are left out, with a warning."""
+    """Bring the known texts to the driver, and clean them. `columns` has the standard columns, such as `author`.
+
+    Rows without a text or an author are left out, with a warning. Raise `InputError` if none is left, or too many.
+    """
     rows = dataset.select(*(columns[name].alias(name) for name in ("id", "author", "language", "work", "text", "body")))
     text = F.concat_ws("", "text", "body")
-    is_usable = F.coalesce(text.rlike(r"(?U)\S") & F.col("author").rlike(r"(?U)\S"), F.lit(False))
-    [(total, usable, chars)] = rows.select(F.count("*"), F.count_if(is_usable), F.sum(F.length(text))).collect()
-    if not usable:
-        raise InputError("no row has both a text and an author; are those columns named rightly?")
-    check_known_size(usable, chars)
-    if usable < total:
-        log.warning(f"{total - usable:,} of {total:,} known rows have no text or no author, and are left out")
+    is_usable = F.coalesce(text.rlike(_NOT_BLANK) & F.col("author").rlike(_NOT_BLANK), F.lit(False))
+    # Measure first, so that a table that is too large is refused before it fills the driver's memory.
+    sizes = rows.select(F.count("*"), F.count_if(is_usable), F.sum(F.length(text)))
+    [(row_count, usable_count, chars)] = sizes.collect()
+    if not usable_count:
+        raise InputError("no row has both a text and an author; check the names of those two columns")
+    check_known_size(usable_count, chars)
+    if usable_count < row_count:
+        unusable_count = row_count - usable_count
+        log.warning(f"{unusable_count:,} of {row_count:,} known rows have no text or no author, and are left out")
     return known_texts(pd.DataFrame(collect_rows(rows.where(is_usable)), dtype=object))
 
 
+def _rename_columns(rows: DataFrame, new_names: Mapping[str, str]) -> DataFrame:
+    columns: list[Column | str] = []
+    for name in rows.columns:
+        if name in new_names:
+            columns.append(F.col(quoted(name)).alias(new_names[name]))
+        else:
+            columns.append(quoted(name))
+    return rows.select(*columns)
+
+
 class _ModelWriter(DefaultParamsWriter):
+    """Saves the parameters as Spark ML does, and the known texts as Parquet in the subfolder `known`."""
+
     def saveImpl(self, path: str) -> None:
         super().saveImpl(path)
-        known = local_frame(SparkSession.active(), map(vars, self.instance.known), _KNOWN)  # type: ignore[attr-defined]
+        rows = [vars(document) for document in self.instance.known]  # type: ignore[attr-defined]
+        known = local_frame(SparkSession.active(), rows, _SAVED_KNOWN_SCHEMA)
         known.coalesce(1).write.parquet(f"{path}/known")
 
 
 class _ModelReader(DefaultParamsReader):
+    """Loads what `_ModelWriter` saved."""
+
     def load(self, path: str) -> AuthorAttributorModel:
         model = super().load(path)
-        model.known = [Document(**row) for row in collect_rows(SparkSession.active().read.parquet(f"{path}/known"))]
+        rows = collect_rows(SparkSession.active().read.parquet(f"{path}/known"))
+        model.known = [Document(**row) for row in rows]
         return model

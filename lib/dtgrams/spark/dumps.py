@@ -1,4 +1,4 @@
-"""`read_dumps`: the ingest stage's comments as a DataFrame, with no lake."""
+"""`read_dumps`: read Reddit dumps and tables of texts into a DataFrame, cleaned and filtered as in the pipeline."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial, reduce
@@ -17,33 +17,45 @@ from dtgrams.lake.input_tables import COMMENT, judged, open_table
 def read_dumps(
     spark: SparkSession, paths: Any, *, columns: Mapping[str, str] | None = None, **filters: Any
 ) -> DataFrame:
-    """Cleaned comments with their language: (id, kind, author, subreddit, created, language, length, text).
+    """Read comments from Reddit dumps or from tables, clean and filter them, and detect their language.
 
-    Each file is one task, and is read again by every action, so write the result to a table before you go on.
+    The result has the comments that the pipeline's ingest stage would keep. Each file is one Spark task, and every
+    action reads the files again, so write the result to a table before you go on.
 
     Args:
         spark: The session.
-        paths: Any input that `run_pipeline` takes.
-        columns: What input tables call our columns, such as `{"text": "content"}`.
-        filters: The `ingest` settings, with the same defaults: `min_chars`, `min_words`, `min_distinct_words` and
+        paths: Any input that `run_pipeline` takes: a file, folder, glob, table or DataFrame, or a list of them.
+        columns: The names that input tables have for dtgrams' columns, such as `{"text": "content"}`.
+        **filters: The `ingest` settings, with the same defaults: `min_chars`, `min_words`, `min_distinct_words` and
             `min_language_probability`.
 
-    Example:
-        read_dumps(spark, "/data/reddit/RC_2023-*.zst", min_chars=500).groupBy("language").count().show()
+    Returns:
+        A DataFrame with the columns `id`, `kind`, `author`, `subreddit`, `created`, `language`, `length` and `text`.
+
+    Examples:
+        >>> from dtgrams.spark import read_dumps
+        >>> comments = read_dumps(spark, "dumps", min_chars=500)
+        >>> comments.where("id = 'writer_01-de-0'").select("author", "language").collect()
+        [Row(author='writer_01', language='de')]
     """
     reader = CommentReader(Filters(**filters))
     files, tables = find_inputs(paths, columns)
     parts = []
     if files:
-        numbers = spark.range(len(files), numPartitions=len(files))
-        parts.append(map_rows(numbers, partial(_read, files=files, reader=reader), COMMENT))
-    for table in (open_table(spark, given) for given in tables):
-        parts.append(judged(table.rows, reader, table.label).where("reason IS NULL").select(*Comment._fields))
+        file_numbers = spark.range(len(files), numPartitions=len(files))
+        parts.append(map_rows(file_numbers, partial(_read_files, files=files, reader=reader), COMMENT))
+    for table_input in tables:
+        table = open_table(spark, table_input)
+        # A row that the filters drop has a `reason`.
+        kept = judged(table.rows, reader, table.label).where("reason IS NULL")
+        parts.append(kept.select(*Comment._fields))
     if not parts:
         raise InputError("read_dumps needs some input: a file, a folder, a glob or a table")
     return reduce(DataFrame.unionByName, parts)
 
 
-def _read(numbers: Iterator[RowDict], files: Sequence[SourceFile], reader: CommentReader) -> Iterator[RowDict]:
-    for number in numbers:
-        yield from (comment._asdict() for comment in reader.read(files[number["id"]], RowCounts()))
+def _read_files(rows: Iterator[RowDict], files: Sequence[SourceFile], reader: CommentReader) -> Iterator[RowDict]:
+    """Yield the comments of some files, on a worker. Each row's `id` is an index into `files`."""
+    for row in rows:
+        for comment in reader.read(files[row["id"]], RowCounts()):
+            yield comment._asdict()

@@ -1,4 +1,4 @@
-"""Cleaning, language detection, parsing and grams as SQL functions."""
+"""`register_functions`: text cleaning, language detection, parsing and gram extraction as Spark SQL functions."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -10,63 +10,84 @@ from dtgrams.corpus.files.limits import MAX_TEXT_CHARS
 from dtgrams.corpus.text.cleaning import clean_comment, clean_text
 from dtgrams.corpus.text.language import language_code, sure_language
 from dtgrams.errors import InputError, SettingsError
-from dtgrams.spark.grams import grams_of
-from dtgrams.spark.parsing import PARSED, WorkerParsers
+from dtgrams.spark.grams import extract_grams
+from dtgrams.spark.parsing import PARSE_RESULT_TYPE, PicklableParser
 from dtgrams.spark.udfs import batched_udf
 from dtgrams.syntax.models import Models
 
 
 def register_functions(spark: SparkSession, models: str = "auto", languages: Sequence[str] | None = None) -> list[str]:
-    """Add our SQL functions to a session, and give their names. Each gives null for a row that it cannot use.
+    """Add dtgrams' SQL functions to a Spark session.
+
+    - `dtgrams_clean(text)` returns the cleaned text, and `dtgrams_clean_comment(body)` reads Reddit's Markdown too.
+    - `dtgrams_language(text)` returns the ISO 639 code of the text's language.
+    - `dtgrams_parse(text[, language])` returns a struct of dependency trees, with the fields `language` and `error`.
+    - `dtgrams_grams(trees or text, feature)` returns an array with every occurrence of a feature's grams.
+
+    For a row that it cannot use, `dtgrams_parse` fills in `error` and leaves the trees null. The others return null.
 
     Args:
         spark: The session.
-        models: For `dtgrams_parse`: `auto`, `compact`, `official`, or a folder in Stanza's layout.
-        languages: The languages to parse. By default all that the models have; official ones are downloaded only
-            for languages that are named here.
+        models: The models for `dtgrams_parse`: `auto`, `compact`, `official`, or a folder in Stanza's layout.
+        languages: The languages to parse. By default these are all whose models are on this machine. Official models
+            are downloaded only for languages that are named here.
 
-    Example:
-        register_functions(spark, models="compact")
-        spark.sql("SELECT dtgrams_grams(dtgrams_parse('The cat sleeps.', 'en'), 'anc-2-upos')").show()
+    Returns:
+        The names of the functions.
+
+    Examples:
+        >>> from dtgrams.spark import register_functions
+        >>> register_functions(spark, models="compact")
+        ['dtgrams_clean', 'dtgrams_clean_comment', 'dtgrams_language', 'dtgrams_parse', 'dtgrams_grams']
+        >>> spark.sql("SELECT dtgrams_grams(dtgrams_parse('The cat sleeps.', 'en'), 'upos-1') AS grams").collect()
+        [Row(grams=['DET', 'NOUN', 'VERB', 'PUNCT'])]
     """
-    codes = (
-        None
-        if languages is None
-        else list(map(language_code, [languages] if isinstance(languages, str) else languages))
-    )
+    if isinstance(languages, str):
+        languages = [languages]
+    codes = None if languages is None else [language_code(language) for language in languages]
+    # This raises for a language without a parser, where `PicklableParser.set_up` would only warn.
     Models.named(models).stage(codes or [])
-    parsers = WorkerParsers.for_workers(spark, models, codes)
+    parser = PicklableParser.set_up(spark, models, codes)
     functions = {
-        "dtgrams_clean": batched_udf(partial(_each_text, clean_text), "string"),
-        "dtgrams_clean_comment": batched_udf(partial(_each_text, clean_comment), "string"),
-        "dtgrams_language": batched_udf(partial(_each_text, sure_language), "string"),
-        "dtgrams_parse": batched_udf(partial(_parse, parsers), PARSED),
-        "dtgrams_grams": batched_udf(_grams, "array<string>"),
+        "dtgrams_clean": batched_udf(partial(_apply_to_texts, clean_text), "string"),
+        "dtgrams_clean_comment": batched_udf(partial(_apply_to_texts, clean_comment), "string"),
+        "dtgrams_language": batched_udf(partial(_apply_to_texts, sure_language), "string"),
+        "dtgrams_parse": batched_udf(partial(_parse_texts, parser), PARSE_RESULT_TYPE),
+        "dtgrams_grams": batched_udf(_list_grams, "array<string>"),
     }
     for name, function in functions.items():
         spark.udf.register(name, function)
     return list(functions)
 
 
-def _each_text(function: Callable[[str], str | None], texts: Sequence[str | None]) -> list[str | None]:
+def _apply_to_texts(function: Callable[[str], str | None], texts: Sequence[str | None]) -> list[str | None]:
+    """Return the function's result for each text, or None for a text that is null, too long or unusable."""
     _require_strings(texts)
-    return [None if text is None or len(text) > MAX_TEXT_CHARS else _or_null(function, text) for text in texts]
+    results: list[str | None] = []
+    for text in texts:
+        if text is None or len(text) > MAX_TEXT_CHARS:
+            results.append(None)
+        else:
+            results.append(_call_or_none(function, text))
+    return results
 
 
-def _parse(
-    parsers: WorkerParsers, texts: Sequence[str | None], languages: Sequence[str | None] | None = None
+def _parse_texts(
+    parser: PicklableParser, texts: Sequence[str | None], languages: Sequence[str | None] | None = None
 ) -> list[Any]:
-    if not parsers.shared:
+    if not parser.models_by_language:
         raise SettingsError("no models are downloaded yet: call register_functions with languages, or other models")
     _require_strings(texts)
-    return parsers.parse_rows(texts, languages)
+    return parser.parse_rows(texts, languages)
 
 
-def _grams(values: Sequence[Any], features: Sequence[str]) -> list[list[str] | None]:
-    return [_or_null(grams_of, value, feature) for value, feature in zip(values, features, strict=True)]
+def _list_grams(values: Sequence[Any], feature_names: Sequence[str]) -> list[list[str] | None]:
+    """Return the grams of each row's trees or text, or None where those are unusable."""
+    return [_call_or_none(extract_grams, value, name) for value, name in zip(values, feature_names, strict=True)]
 
 
-def _or_null(function: Callable[..., Any], *arguments: Any) -> Any:
+def _call_or_none(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Return the function's result, or None if it raises `InputError`, so that one bad row does not fail a query."""
     try:
         return function(*arguments)
     except InputError:

@@ -1,4 +1,8 @@
-"""`GramExtractor`: a Spark ML `Transformer` from trees to the texts of their grams."""
+"""`GramExtractor`: a Spark ML `Transformer` that lists the grams of each row as strings.
+
+A gram is a short pattern of characters, words or tags, such as `VERB NOUN`. A feature, such as `pq-2-3-upos` or
+`char-3`, says which patterns are meant.
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -10,28 +14,43 @@ from pyspark.sql import functions as F
 
 from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
-from dtgrams.features.grams import Grams
-from dtgrams.features.names import RECIPE, Feature, feature_named
+from dtgrams.features.grams import DocumentGrams
+from dtgrams.features.names import RECIPE_FEATURE, Feature, feature_named
 from dtgrams.lake.arrow import RowDict
 from dtgrams.lake.input_tables import quoted
-from dtgrams.spark.params import StageParams, param, require_new, type_of
-from dtgrams.spark.parsing import cleaned_text
-from dtgrams.spark.trees import annotation_columns, parse_of, tree_columns
+from dtgrams.spark.params import StageParams, column_type, param, require_new_columns
+from dtgrams.spark.parsing import clean_row_text, row_error_message
+from dtgrams.spark.trees import STRUCTURE_FIELDS, parse_from_struct, struct_from_annotations, struct_from_arrays
 from dtgrams.spark.udfs import batched_udf
 
-_RESULT = "_dtgrams_grams"
-_FLAT_TYPES = ("array<string>", "array<int>")
-_HANDLING = ("empty", "null", "skip")
+_RESULT_COLUMN = "_dtgrams_grams"
+_RESULT_TYPE = "struct<grams array<string>, error string>"
+_HANDLE_INVALID_CHOICES = ("empty", "null", "skip")
 
 
 class GramExtractor(Transformer, StageParams):
-    """Lists each row's grams as `array<string>`, which MLlib's `CountVectorizer` and `HashingTF` take.
+    """A Spark ML `Transformer` that lists each row's DT-grams (patterns in dependency trees) or n-grams.
 
-    `inputCol` holds `StanzaParser`'s trees, Spark NLP's dependency annotations, or for `char-*` and `words` the text.
-    The lake's `parses` need no `inputCol`. For a row without usable input, `errorCol` says why.
+    `transform` adds two columns. `outputCol` is an `array<string>` with every occurrence of a gram, which MLlib's
+    `CountVectorizer` and `HashingTF` take as input. For a row without usable input, `errorCol` says what is wrong.
 
-    Example:
-        GramExtractor(outputCol="grams", feature="anc-2-upos").transform(lake.read("parses")).select("grams").show()
+    Args:
+        inputCol: The column to read, by default `trees`. It holds `StanzaParser`'s trees or Spark NLP's dependency
+            annotations. For the features `char-*` and `words`, it holds the text. The pipeline's `parses` table has
+            its trees in separate columns, and needs no `inputCol`.
+        outputCol: The new column of grams, by default `grams`.
+        feature: The kind of gram, by default `pq-2-3-upos`.
+        errorCol: The new column that says why a row has no grams, by default `outputCol` with `_error` appended.
+        handleInvalid: What to do with a row without usable input. `empty`, the default, gives it no grams. `null`
+            gives it null, on which MLlib's vectorizers fail. `skip` drops the row.
+
+    Examples:
+        >>> from dtgrams.spark import GramExtractor, StanzaParser
+        >>> texts = spark.createDataFrame([("The cat sleeps.",)], "text string").coalesce(1)
+        >>> trees = StanzaParser(language="en", models="compact").transform(texts)
+        >>> [row] = GramExtractor(feature="anc-2-upos").transform(trees).collect()
+        >>> row.grams
+        ['* VERB', 'VERB NOUN', 'NOUN DET', 'DET *', 'VERB PUNCT', 'PUNCT *']
     """
 
     inputCol = param("inputCol", "the column of trees, annotations or texts")
@@ -40,8 +59,8 @@ class GramExtractor(Transformer, StageParams):
     feature = param("feature", "the kind of gram, such as pq-2-3-upos")
     handleInvalid = param(
         "handleInvalid",
-        "what a row without usable input gets: 'empty', no grams; 'null', on which MLlib's vectorizers fail; "
-        "or 'skip', which drops the row",
+        "what to do with a row without usable input: 'empty' gives it no grams; 'null' gives it null, on which "
+        "MLlib's vectorizers fail; 'skip' drops it",
     )
 
     def __init__(
@@ -54,67 +73,94 @@ class GramExtractor(Transformer, StageParams):
         handleInvalid: str | None = None,
     ) -> None:
         super().__init__()
-        self._setDefault(inputCol="trees", outputCol="grams", feature=RECIPE, handleInvalid="empty")
+        self._setDefault(inputCol="trees", outputCol="grams", feature=RECIPE_FEATURE, handleInvalid="empty")
         self.setParams(inputCol=inputCol, outputCol=outputCol, feature=feature)
         self.setParams(errorCol=errorCol, handleInvalid=handleInvalid)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        output, handling, feature = (
-            self._value("outputCol"),
-            self._value("handleInvalid"),
-            _of_grams(self._value("feature")),
-        )
-        error = self._value("errorCol") or f"{output}_error"
-        if handling not in _HANDLING:
-            raise SettingsError(f"handleInvalid is one of {', '.join(_HANDLING)}, and not '{handling}'")
-        require_new(dataset, output, error)
-        extract = batched_udf(partial(_extract, feature=feature.name), "struct<grams array<string>, error string>")
-        # Spark would otherwise copy the UDF into a later filter on its result.
-        rows = dataset.withColumn(_RESULT, extract.asNondeterministic()(self._input(dataset, feature)))
-        grams, reason = F.col(_RESULT)["grams"], F.col(_RESULT)["error"]
-        if handling == "skip":
-            rows = rows.where(reason.isNull())
-        if handling == "empty":
+        output_name = self._value("outputCol")
+        error_name = self._value("errorCol") or f"{output_name}_error"
+        feature = _gram_feature(self._value("feature"))
+        handle_invalid = self._value("handleInvalid")
+        if handle_invalid not in _HANDLE_INVALID_CHOICES:
+            choices = ", ".join(_HANDLE_INVALID_CHOICES)
+            raise SettingsError(f"handleInvalid must be one of {choices}, not '{handle_invalid}'")
+        require_new_columns(dataset, output_name, error_name)
+
+        # Spark copies a deterministic UDF into a later filter on its result, and would run it twice.
+        extract = batched_udf(partial(_extract_rows, feature_name=feature.name), _RESULT_TYPE).asNondeterministic()
+        rows = dataset.withColumn(_RESULT_COLUMN, extract(self._input_column(dataset, feature)))
+        grams = F.col(_RESULT_COLUMN)["grams"]
+        error = F.col(_RESULT_COLUMN)["error"]
+        if handle_invalid == "skip":
+            rows = rows.where(error.isNull())
+        elif handle_invalid == "empty":
             grams = F.coalesce(grams, F.array().cast("array<string>"))
-        return rows.withColumns({output: grams, error: reason}).drop(_RESULT)
+        return rows.withColumns({output_name: grams, error_name: error}).drop(_RESULT_COLUMN)
 
-    def _input(self, dataset: DataFrame, feature: Feature) -> Column:
+    def _input_column(self, dataset: DataFrame, feature: Feature) -> Column:
+        """Return what the grams are made from: a struct of trees, or the text for a feature that needs no trees."""
         name = self._value("inputCol")
-        is_flat = {"upos", "heads", "deprels", "sentence_lengths"} <= set(dataset.columns)
-        if is_flat and feature.needs_parse and dict(dataset.dtypes).get(name, "array<string>") in _FLAT_TYPES:
-            return tree_columns(dataset.schema.names, F.col, feature)
-        kind, column = type_of(dataset, name), F.col(quoted(name))
+        if feature.needs_parse and _has_flat_trees(dataset, name):
+            return struct_from_arrays(dataset.schema.names, F.col, feature)
+
+        sql_type = column_type(dataset, name)
+        column = F.col(quoted(name))
         if not feature.needs_parse:
-            if kind != "string":
-                raise InputError(f"{feature.name} is made from the text: give its column as inputCol, and not '{name}'")
+            if sql_type != "string":
+                raise InputError(f"{feature.name} is made from the text: set inputCol to the texts, not to '{name}'")
             return column
-        if kind.startswith("struct"):
-            return tree_columns(dataset.select(column).schema[0].dataType.names, column.getField, feature)  # type: ignore[attr-defined]
-        if kind.startswith("array<struct<annotatorType"):
-            return annotation_columns(dataset, name, feature)
-        raise InputError(f"{feature.name} needs trees, and '{name}' has the type {kind}: put StanzaParser first")
+        if sql_type.startswith("struct"):
+            field_names = dataset.select(column).schema[0].dataType.names  # type: ignore[attr-defined]
+            return struct_from_arrays(field_names, column.getField, feature)
+        if sql_type.startswith("array<struct<annotatorType"):
+            return struct_from_annotations(dataset, name, feature)
+        raise InputError(f"{feature.name} needs trees, but '{name}' has the type {sql_type}: put StanzaParser first")
 
 
-def grams_of(value: Any, feature: str) -> list[str]:
-    """From one row's trees, or for a feature that needs none from its text. Raises `InputError` with the reason."""
-    needs_parse = _of_grams(feature).needs_parse
-    if value is not None and needs_parse == isinstance(value, str):
-        raise SettingsError(f"{feature} is made from {'trees' if needs_parse else 'the text itself'}")
-    document = Document("", parse=parse_of(value)) if needs_parse else Document(cleaned_text(value))
-    return Grams(document).names(feature)
+def extract_grams(value: Any, feature_name: str) -> list[str]:
+    """Return the grams of one row. `value` is its struct of trees, or its text for a feature that needs no trees.
+
+    Raise `InputError` if this row's value cannot be used. Raise `SettingsError` if the column is of the wrong kind.
+    """
+    needs_parse = _gram_feature(feature_name).needs_parse
+    is_text = isinstance(value, str)
+    if needs_parse:
+        if is_text:
+            raise SettingsError(f"{feature_name} is made from trees: parse the text first")
+        document = Document("", parse=parse_from_struct(value))
+    else:
+        if value is not None and not is_text:
+            raise SettingsError(f"{feature_name} is made from the text itself: give it a column of strings")
+        document = Document(clean_row_text(value))
+    return DocumentGrams(document).names(feature_name)
 
 
-def _extract(values: Sequence[Any], feature: str) -> list[RowDict]:
+def _extract_rows(values: Sequence[Any], feature_name: str) -> list[RowDict]:
+    """Return a struct of `_RESULT_TYPE` for each row, on a worker."""
     rows: list[RowDict] = []
     for value in values:
         try:
-            rows.append({"grams": grams_of(value, feature), "error": None})
+            rows.append({"grams": extract_grams(value, feature_name), "error": None})
         except InputError as error:
-            rows.append({"grams": None, "error": str(error).removeprefix("the row: ")})
+            rows.append({"grams": None, "error": row_error_message(error)})
     return rows
 
 
-def _of_grams(name: str) -> Feature:
-    if (feature := feature_named(name)).kind == "life":
+def _has_flat_trees(dataset: DataFrame, input_name: str) -> bool:
+    """Return whether the trees are to be read from separate columns, such as `upos` and `heads`.
+
+    They are if those columns exist, and `inputCol` names no column at all or names a plain array such as theirs.
+    """
+    if not set(STRUCTURE_FIELDS) <= set(dataset.columns):
+        return False
+    input_type = dict(dataset.dtypes).get(input_name)
+    return input_type in (None, "array<string>", "array<int>")
+
+
+def _gram_feature(name: str) -> Feature:
+    """Return the feature with this name, or raise `SettingsError` if it has no grams."""
+    feature = feature_named(name)
+    if feature.kind == "life":
         raise SettingsError("life is a vector of statistics and has no grams")
     return feature

@@ -1,4 +1,7 @@
-"""Python functions of many rows as Spark UDFs. Unlike `mapInArrow`, a UDF leaves a DataFrame's other columns alone."""
+"""Turn a Python function that handles many rows at once into a Spark UDF.
+
+Unlike `mapInArrow`, a UDF leaves the other columns of a DataFrame alone, so it suits DataFrames that users supply.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -9,26 +12,37 @@ from pyspark.sql import functions as F
 from dtgrams.lake.arrow import forget_jar_listings
 
 # Spark's batches have up to 10,000 rows, whose trees would be too many to hold as Python objects.
-ROWS_AT_ONCE = 400
+MAX_ROWS_PER_CALL = 400
 
 
-def batched_udf(function: Callable[..., Sequence[Any]], returns: str) -> Any:
-    """A UDF of the type `returns`. `function` takes a list for each argument, and gives a list of results.
+def batched_udf(function: Callable[..., Sequence[Any]], return_type: str) -> Any:
+    """Return a pandas UDF that calls `function` on a few hundred rows at a time.
 
-    A struct is a dict on both sides. A null struct arrives as a dict of nulls.
+    Args:
+        function: Takes one list of values for each argument of the UDF, and returns a list with one result for each
+            row. A struct is a dict, both in and out. A null struct arrives as a dict whose values are all null.
+        return_type: The SQL type of the results, such as `array<string>`.
     """
 
+    # Spark tells which kind of pandas UDF this is from the type annotations.
     def evaluate(batches: Iterator[tuple[pd.Series, ...]]) -> Iterator[pd.Series]:
         for batch in batches:
+            # A UDF with one argument receives a bare column.
             columns = batch if isinstance(batch, tuple) else (batch,)
-            for start in range(0, len(columns[0]), ROWS_AT_ONCE):
-                results = function(*(_values(column.iloc[start : start + ROWS_AT_ONCE]) for column in columns))
-                as_pandas = pd.DataFrame if returns.startswith("struct") else pd.Series
-                yield as_pandas(results, dtype=object)
+            for start in range(0, len(columns[0]), MAX_ROWS_PER_CALL):
+                rows = slice(start, start + MAX_ROWS_PER_CALL)
+                results = function(*(_python_values(column.iloc[rows]) for column in columns))
+                if return_type.startswith("struct"):
+                    yield pd.DataFrame(results, dtype=object)
+                else:
+                    yield pd.Series(results, dtype=object)
         forget_jar_listings()
 
-    return F.pandas_udf(evaluate, returns)  # type: ignore[call-overload]
+    return F.pandas_udf(evaluate, return_type)  # type: ignore[call-overload]
 
 
-def _values(column: Any) -> list[Any]:
-    return column.to_dict("records") if isinstance(column, pd.DataFrame) else column.tolist()
+def _python_values(column: Any) -> list[Any]:
+    """Return a column's values as a list. Spark passes a column of structs as a pandas DataFrame."""
+    if isinstance(column, pd.DataFrame):
+        return column.to_dict("records")
+    return column.tolist()

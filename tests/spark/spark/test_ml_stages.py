@@ -1,4 +1,4 @@
-"""`dtgrams.spark`. These run on Spark 3.5 as well."""
+"""The Spark ML stages and SQL functions of `dtgrams.spark`, and `attribute --spark`. These also run on Spark 3.5."""
 
 import csv
 from collections import Counter
@@ -17,7 +17,7 @@ import dtgrams
 from dtgrams.corpus.files.opening import find_sources
 from dtgrams.corpus.reddit.comments import CommentReader, Filters, RowCounts
 from dtgrams.errors import InputError, LanguageError, SettingsError
-from dtgrams.features.grams import Grams
+from dtgrams.features.grams import DocumentGrams
 from dtgrams.lake.arrow import local_frame
 from dtgrams.lake.tables import TREES
 from dtgrams.spark import AuthorAttributor, GramExtractor, StanzaParser, read_dumps, register_functions
@@ -27,11 +27,12 @@ from support import AUTHORS, comments, parsed, recipe, texts, write_dump, write_
 SCHEMA = "id string, author string, text string, group string"
 KNOWN = texts("en", range(4), AUTHORS[:4], 1_200)
 FINNISH = "Tämä on suomenkielinen teksti, jota mikään mukana tulevista malleista ei osaa jäsentää lainkaan."
-# Candidates and strangers in two languages, two groups, and texts that get no answer.
+LETTERS = [*texts("en", [8, 9], AUTHORS[:1]), *texts("de", [8], AUTHORS[:1])]
+# Texts by candidates and by strangers, in two languages; a group of letters; and texts that get no answer.
 UNKNOWN = [
     *texts("en", [7], length=1_200),
     *texts("de", [7], AUTHORS[:2], 1_200),
-    *(replace(each, group="letters") for each in (*texts("en", [8, 9], AUTHORS[:1]), *texts("de", [8], AUTHORS[:1]))),
+    *(replace(letter, group="letters") for letter in LETTERS),
     dtgrams.Document("Oh!", id="short"),
     dtgrams.Document("  ", id="blank", group="letters"),
     dtgrams.Document(None, id="null"),
@@ -42,46 +43,52 @@ UNKNOWN = [
 
 @pytest.fixture(scope="module")
 def frame(spark):
-    return lambda documents: local_frame(spark, map(vars, documents), SCHEMA)
+    """Return a function that turns documents into a DataFrame."""
+    return lambda documents: local_frame(spark, [vars(document) for document in documents], SCHEMA)
 
 
-def cells(table):
-    """Rows by id, with one kind of null."""
+def rows_by_id(table):
+    """Return the rows of a pandas DataFrame as dicts by their id, with None for every kind of null."""
     return table.astype(object).where(table.notna(), None).set_index("id").to_dict("index")
 
 
 def test_read_dumps_gives_what_ingest_reads_from_files_and_from_tables(spark, tmp_path):
     rows = [*comments([0]), *comments([1], ["AutoModerator"]), *comments([2], ["brief"], length=50)]
     dump = write_dump(tmp_path / "RC_2020-01.zst", rows)
-    expected = sorted(CommentReader(Filters(min_chars=500)).read(*find_sources([str(dump)]), RowCounts()))
+    [source] = find_sources([str(dump)])
+    expected = sorted(CommentReader(Filters(min_chars=500)).read(source, RowCounts()))
     table = local_frame(spark, rows, "id string, author string, subreddit string, created_utc long, body string")
     for given in (tmp_path, table):
-        assert sorted(map(tuple, read_dumps(spark, given, min_chars=500).collect())) == expected
+        assert sorted(tuple(row) for row in read_dumps(spark, given, min_chars=500).collect()) == expected
     assert Counter(comment.language for comment in expected) == {"en": 6, "de": 6}
 
 
 def test_the_parser_gives_the_stages_trees_and_a_reason_where_it_has_none(spark, frame):
     documents = [*parsed("en")[:3], *parsed("de")[:3]]
-    odd = {"null": None, "empty": " \n", "markup": "<p></p>", "short": "Oh!", "finnish": FINNISH}
-    rows = frame([*documents, *(dtgrams.Document(text, id=name) for name, text in odd.items())])
+    unparsable = {"null": None, "empty": " \n", "markup": "<p></p>", "short": "Oh!", "finnish": FINNISH}
+    rows = frame([*documents, *(dtgrams.Document(text, id=name) for name, text in unparsable.items())])
     result = {row.id: row for row in StanzaParser(models="compact").transform(rows).collect()}
     for document in documents:
         row = result[document.id]
-        assert (Parse.from_row(row.trees), row.trees.language, row.trees_error) == (
-            document.trees,
-            document.language,
-            None,
-        )
-    assert {name: (result[name].trees, result[name].trees_error.split(";")[0][:31]) for name in odd} == {
-        "null": (None, "the text is null"),
-        "empty": (None, "the text is empty"),
-        "markup": (None, "the text is empty"),
-        "short": (None, "the text is too short or too od"),
-        "finnish": (None, "no parser for the language 'fi'"),
+        assert Parse.from_row(row.trees) == document.trees
+        assert row.trees.language == document.language
+        assert row.trees_error is None
+    reasons = {
+        "null": "the text is null",
+        "empty": "the text is empty",
+        "markup": "the text is empty",
+        "short": "the text is too short",
+        "finnish": "no parser for the language 'fi'",
     }
+    for name, reason in reasons.items():
+        assert result[name].trees is None
+        assert result[name].trees_error.startswith(reason)
+
     stated = spark.createDataFrame([("Oh!", "English"), ("Oh!", "elvish")], "t string, lang string")
-    first, second = StanzaParser("t", "tree", languageCol="lang", models="compact").transform(stated).collect()
-    assert (first.tree.words, second.tree, "not a language" in second.tree_error) == (["Oh", "!"], None, True)
+    english, elvish = StanzaParser("t", "tree", languageCol="lang", models="compact").transform(stated).collect()
+    assert english.tree.words == ["Oh", "!"]
+    assert elvish.tree is None
+    assert "not a language" in elvish.tree_error
 
 
 def test_a_filter_on_the_trees_does_not_parse_twice(frame):
@@ -108,11 +115,13 @@ def test_a_wrong_call_is_refused_before_any_job(frame):
 @pytest.mark.parametrize("feature", ["inv-2-3-both", "word-2", "path-dep", "char-3"])
 def test_grams_come_from_a_struct_from_the_lakes_flat_columns_or_from_the_text(spark, feature):
     documents = parsed("en")[:2]
-    flat = local_frame(spark, (vars(each.trees) | {"text": each.text} for each in documents), f"text string, {TREES}")
+    flat_rows = [{"text": document.text, **vars(document.trees)} for document in documents]
+    flat = local_frame(spark, flat_rows, f"text string, {TREES}")
     nested = flat.select(F.struct(*flat.columns[1:]).alias("trees"), "text")
+    extractor = GramExtractor(inputCol="text" if feature == "char-3" else None, feature=feature)
+    expected = [DocumentGrams(document).names(feature) for document in documents]
     for rows in (flat, nested):
-        grams = GramExtractor("text" if feature == "char-3" else None, feature=feature).transform(rows).collect()
-        assert [row.grams for row in grams] == [Grams(each).names(feature) for each in documents]
+        assert [row.grams for row in extractor.transform(rows).collect()] == expected
 
 
 def test_broken_trees_get_a_reason_and_no_grams(spark):
@@ -120,14 +129,19 @@ def test_broken_trees_get_a_reason_and_no_grams(spark):
     faults = [{"heads": [2, 1]}, {"heads": [0, 9]}, {"heads": [0, None]}, {"upos": ["X"]}, {"heads": None}]
     rows = local_frame(spark, [whole, *(whole | fault for fault in faults)], TREES)
     extractor = GramExtractor(feature="anc-1-upos")
-    result = extractor.transform(rows).collect()
-    assert [(row.grams, bool(row.grams_error)) for row in result] == [(["X", "X"], False), *[([], True)] * 5]
-    assert [row.grams for row in extractor.setHandleInvalid("null").transform(rows).collect()][1:] == [None] * 5
+    valid, *broken = extractor.transform(rows).collect()
+    assert valid.grams == ["X", "X"]
+    assert valid.grams_error is None
+    assert [row.grams for row in broken] == [[]] * len(faults)
+    assert all(row.grams_error for row in broken)
+
+    _, *broken = extractor.setHandleInvalid("null").transform(rows).collect()
+    assert [row.grams for row in broken] == [None] * len(faults)
     assert extractor.setHandleInvalid("skip").transform(rows).count() == 1
 
 
 def test_a_saved_pipeline_with_mllib_attributes_unseen_texts(frame, tmp_path):
-    nothing = dtgrams.Document(None, author=AUTHORS[0])
+    null_text = dtgrams.Document(None, author=AUTHORS[0])
     stages = [
         StanzaParser(inputCol="text", outputCol="trees", language="en", models="compact"),
         GramExtractor(inputCol="trees", outputCol="grams", feature="pq-2-2-upos"),
@@ -139,12 +153,13 @@ def test_a_saved_pipeline_with_mllib_attributes_unseen_texts(frame, tmp_path):
         IndexToString(inputCol="prediction", outputCol="named", labels=AUTHORS[:4]),
     ]
     Pipeline(stages=stages).save(str(tmp_path / "unfitted"))
-    Pipeline.load(str(tmp_path / "unfitted")).fit(frame([*KNOWN, nothing])).save(str(tmp_path / "fitted"))
+    Pipeline.load(str(tmp_path / "unfitted")).fit(frame([*KNOWN, null_text])).save(str(tmp_path / "fitted"))
     model = PipelineModel.load(str(tmp_path / "fitted"))
-    assert (model.stages[0].getModels(), model.stages[1].getFeature()) == ("compact", "pq-2-2-upos")
-    unseen = frame([*texts("en", [7, 8], AUTHORS[:4], 1_200), dtgrams.Document("")]).withColumnRenamed(
-        "author", "truth"
-    )
+    assert model.stages[0].getModels() == "compact"
+    assert model.stages[1].getFeature() == "pq-2-2-upos"
+
+    unseen = frame([*texts("en", [7, 8], AUTHORS[:4], 1_200), dtgrams.Document("")])
+    unseen = unseen.withColumnRenamed("author", "truth")
     *answers, empty = model.transform(unseen).select("truth", "named", "trees_error").collect()
     assert sum(row.truth == row.named for row in answers) >= 7
     assert empty.trees_error == "the text is empty"
@@ -156,7 +171,7 @@ def test_a_cross_validator_chooses_the_feature(frame):
     rows = rows.withColumn("fold", F.substring("id", -1, 1).cast("int") % 2)
     grams = GramExtractor(inputCol="trees")
     stages = [grams, HashingTF(inputCol="grams", outputCol="features", numFeatures=512), LogisticRegression(maxIter=5)]
-    # Hardly any five words occur twice.
+    # `word-5` must lose, because hardly any run of five words occurs twice.
     grid = ParamGridBuilder().addGrid(grams.feature, ["word-5", "pq-2-2-upos"]).build()
     search = CrossValidator(
         estimator=Pipeline(stages=stages),
@@ -178,21 +193,37 @@ def test_the_sql_functions(spark):
         dtgrams_clean(concat('<b>“', text, '”</b>')) AS clean, dtgrams_clean_comment('> theirs\n\n**mine**') AS comment
         FROM texts"""
     ).collect()
-    grams = Grams(document)
-    assert tuple(row) == ("de", grams.names("pq-2-3-upos"), grams.names("char-2"), None, f'"{document.text}"', "mine")
-    assert tuple(nulls) == (None, None, None, "the text is null", None, "mine")
+    grams = DocumentGrams(document)
+    assert row.asDict() == {
+        "language": "de",
+        "grams": grams.names("pq-2-3-upos"),
+        "characters": grams.names("char-2"),
+        "error": None,
+        "clean": f'"{document.text}"',
+        "comment": "mine",
+    }
+    assert nulls.asDict() == {
+        "language": None,
+        "grams": None,
+        "characters": None,
+        "error": "the text is null",
+        "clean": None,
+        "comment": "mine",
+    }
 
 
 @pytest.mark.parametrize("options", [{}, {"method": "burrows", "words": 30, "closed": True, "language": "en"}])
 def test_the_attributor_equals_attribute_row_for_row_also_after_loading(frame, tmp_path, options):
-    known, unknown = frame(KNOWN), frame([*UNKNOWN, replace(KNOWN[0], id="repeat")])
-    expected = cells(dtgrams.attribute(known=known.toPandas(), unknown=unknown.toPandas(), **options).table)
+    known = frame(KNOWN)
+    unknown = frame([*UNKNOWN, replace(KNOWN[0], id="repeat")])
+    expected = rows_by_id(dtgrams.attribute(known=known.toPandas(), unknown=unknown.toPandas(), **options).table)
     Pipeline(stages=[AuthorAttributor(**options)]).fit(known).save(str(tmp_path / "model"))
     rows = PipelineModel.load(str(tmp_path / "model")).transform(unknown.repartition(2)).toPandas()
     assert list(rows.columns[:4]) == ["id", "input_author", "text", "group"]
-    answers = cells(rows.drop(columns=["input_author", "text", "group"]))
-    groups = {each.id: "letters" for each in UNKNOWN if each.group and each.id != "blank"}
-    assert answers == {name: expected[groups.get(name, name)] for name in answers}
+    answers = rows_by_id(rows.drop(columns=["input_author", "text", "group"]))
+    # `attribute` has one row for the group, and Spark repeats its answer for each usable text of the group.
+    group_by_id = {letter.id: "letters" for letter in LETTERS}
+    assert answers == {text_id: expected[group_by_id.get(text_id, text_id)] for text_id in answers}
     assert len(answers) == len(UNKNOWN) + 1
     assert answers[f"{AUTHORS[1]}-en-7"]["author"] == AUTHORS[1]
     assert all(answers[name]["caution"].startswith("not answered") for name in ("blank", "null", "repeat"))
@@ -216,26 +247,28 @@ def test_the_attributor_works_in_a_cross_validator_with_other_column_names(frame
 def test_the_job_writes_attributes_answers_to_a_file_or_a_table_and_replaces_nothing_else(
     spark, frame, tmp_path, dtgrams
 ):
-    def answers(name):
+    def sorted_csv_rows(name):
         with open(tmp_path / name, encoding="utf-8", newline="") as file:
             return sorted(csv.reader(file))
 
-    english = [each for each in UNKNOWN if each.language != "de" and each.id != "finnish"]
-    known, unknown = write_folders(tmp_path / "known", KNOWN), write_table(tmp_path / "unknown.jsonl", english)
+    english = [document for document in UNKNOWN if document.language != "de" and document.id != "finnish"]
+    known = write_folders(tmp_path / "known", KNOWN)
+    unknown = write_table(tmp_path / "unknown.jsonl", english)
     dtgrams("attribute", "--known", known, "--unknown", unknown, "--out", tmp_path / "plain.csv")
-    job = ("attribute", "--spark", "--known", known, "--unknown")
-    assert dtgrams(*job, unknown, "--out", tmp_path / "spark.csv", spark=spark).status == 0
-    assert answers("spark.csv") == answers("plain.csv")
+    job = ("attribute", "--spark", "--known", known)
+    assert dtgrams(*job, "--unknown", unknown, "--out", tmp_path / "spark.csv", spark=spark).status == 0
+    assert sorted_csv_rows("spark.csv") == sorted_csv_rows("plain.csv")
 
     frame(english).withColumnRenamed("id", "number").write.save(str(tmp_path / "table"), "delta")
-    job = (*job, tmp_path / "table", "--out")
-    assert "has no ids" in dtgrams(*job, tmp_path / "answers", spark=spark).err
+    table_job = (*job, "--unknown", tmp_path / "table")
+    assert "has no ids" in dtgrams(*table_job, "--out", tmp_path / "answers", spark=spark).err
+    # The second run replaces the answers of the first.
     for _ in range(2):
-        assert dtgrams(*job, tmp_path / "answers", "--columns=id=number", spark=spark).status == 0
-    stored = cells(spark.read.load(str(tmp_path / "answers"), "delta").toPandas())
-    plain = cells(pd.read_csv(tmp_path / "plain.csv", keep_default_na=False, na_values={"probability": [""]}))
+        assert dtgrams(*table_job, "--out", tmp_path / "answers", "--columns=id=number", spark=spark).status == 0
+    stored = rows_by_id(spark.read.load(str(tmp_path / "answers"), "delta").toPandas())
+    plain = rows_by_id(pd.read_csv(tmp_path / "plain.csv", keep_default_na=False, na_values={"probability": [""]}))
     assert {name: (row["author"] or "", row["probability"]) for name, row in stored.items()} == {
         name: (row["author"], row["probability"]) for name, row in plain.items()
     }
-    for taken in (tmp_path / "table", known):
-        assert "would be lost" in dtgrams(*job, taken, "--columns=id=number", spark=spark).err
+    for occupied in (tmp_path / "table", known):
+        assert "would be lost" in dtgrams(*table_job, "--out", occupied, "--columns=id=number", spark=spark).err
