@@ -1,1 +1,1 @@
-"""Dependency trees, and the parsers and models that make them."""
+"""Dependency trees, the Stanza parser that makes them from texts, and the models that the parser loads."""

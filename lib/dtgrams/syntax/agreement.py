@@ -1,28 +1,48 @@
-"""How far two parses of the same texts agree."""
+"""Measure how far two parsers agree on the same texts."""
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from dtgrams.syntax.trees import Parse
 
-REQUIRED = 0.999
+# The tuned parser, our faster way of running Stanza's models, is used only if it agrees this well with plain Stanza.
+MIN_AGREEMENT = 0.999
 
 
 def agreement(ours: Sequence[Parse], reference: Sequence[Parse]) -> float:
-    """The share of the reference's words with the same tag, head and relation.
+    """Return the share of the reference's words to which our parses give the same tag, head and relation.
 
-    Words are aligned first, as the UD scorer does. One that was tokenized differently counts as a difference.
+    The two sequences hold parses of the same texts, in the same order. Words are aligned first, as the Universal
+    Dependencies scorer does, and a word that was tokenised differently counts as a disagreement.
     """
-    same = sum(_same_words(left, right) for left, right in zip(ours, reference, strict=True))
-    return same / max(1, sum(len(parse.words) for parse in reference))
+    agreeing_words = 0
+    for our_parse, reference_parse in zip(ours, reference, strict=True):
+        agreeing_words += _count_agreeing_words(our_parse, reference_parse)
+    reference_words = sum(len(parse.words) for parse in reference)
+    return agreeing_words / max(1, reference_words)
 
 
-def _same_words(left: Parse, right: Parse) -> int:
-    blocks = SequenceMatcher(None, left.words, right.words, autojunk=False).get_matching_blocks()
-    aligned = {a + step: b + step for a, b, size in blocks for step in range(size)}
-    heads = [aligned.get(parent) if parent >= 0 else -1 for parent in left.parents().tolist()]
-    expected = right.parents().tolist()
+def _count_agreeing_words(ours: Parse, reference: Parse) -> int:
+    to_reference = _align_words(ours.words, reference.words)
+    # Our heads as indices of the reference's words: -1 for a root, and None for a head that the reference lacks.
+    our_heads = [to_reference.get(parent) if parent >= 0 else -1 for parent in ours.parents().tolist()]
+    reference_heads = reference.parents().tolist()
     return sum(
-        (left.upos[a], heads[a], left.deprels[a]) == (right.upos[b], expected[b], right.deprels[b])
-        for a, b in aligned.items()
+        ours.upos[our_index] == reference.upos[reference_index]
+        and our_heads[our_index] == reference_heads[reference_index]
+        and ours.deprels[our_index] == reference.deprels[reference_index]
+        for our_index, reference_index in to_reference.items()
     )
+
+
+def _align_words(ours: Sequence[str], reference: Sequence[str]) -> dict[int, int]:
+    """Map the index of each of our words to the index of the same word in the reference, where there is one."""
+    matcher = SequenceMatcher(None, ours, reference, autojunk=False)
+    to_reference = {}
+    for our_start, reference_start, length in matcher.get_matching_blocks():
+        for offset in range(length):
+            to_reference[our_start + offset] = reference_start + offset
+    return to_reference
+
+
+REQUIRED = MIN_AGREEMENT  # TEMPORARY

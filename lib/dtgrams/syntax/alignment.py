@@ -1,53 +1,100 @@
-"""Where a parse's words stand in the text. A parser splits French `du` into `de le`, and a quotation must not."""
+"""Find the characters of a text that each word of its parse stands for.
 
-from collections.abc import Iterator, Sequence
+A parse stores no offsets, and its words are not always spelt as in the text: the parser splits French `du` into
+`de le`. A report that quotes the text must show `du`.
+"""
+
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, islice
 
 from dtgrams.corpus.text.words import WORD_OR_MARK
 from dtgrams.syntax.trees import Parse
 
+# The start and end of a run of characters, as in `text[start:end]`.
 Span = tuple[int, int]
-# Tokens beyond a sentence's own number that are looked at, so that a slip is made up for.
-_SLACK = 3
+# A sentence may take up more tokens in the text than in the parse, so this many further tokens are compared.
+_EXTRA_TOKENS = 3
 
 
 def word_spans(text: str, parse: Parse) -> list[Span]:
-    """Each word's characters. The words of one written token may share theirs."""
+    """Return the span in `text` of each word of its parse. Words that come from one written token may share a span."""
     spans: list[Span] = []
+    cursor = 0
     for start, end in parse.spans():
-        words, cursor = parse.words[start:end], spans[-1][1] if spans else 0
-        found = list(_verbatim(text, cursor, words))
-        spans += found if len(found) == len(words) else _matched(text, cursor, words)
+        words = parse.words[start:end]
+        sentence_spans = _exact_spans(text, cursor, words)
+        if sentence_spans is None:
+            sentence_spans = _approximate_spans(text, cursor, words)
+        spans += sentence_spans
+        if spans:
+            _, cursor = spans[-1]
     return spans
 
 
-def _verbatim(text: str, cursor: int, words: Sequence[str]) -> Iterator[Span]:
+def _exact_spans(text: str, cursor: int, words: Sequence[str]) -> list[Span] | None:
+    """Return the words' spans if the text from `cursor` on spells exactly these words, and otherwise None."""
+    spans = []
     for word in words:
         while text[cursor : cursor + 1].isspace():
             cursor += 1
         if not text.startswith(word, cursor):
-            return
-        yield cursor, (cursor := cursor + len(word))
+            return None
+        spans.append((cursor, cursor + len(word)))
+        cursor += len(word)
+    return spans
 
 
-def _matched(text: str, cursor: int, words: Sequence[str]) -> list[Span]:
-    """Words that the text spells otherwise get what lies between their neighbours."""
-    ours = [(token, place) for place, word in enumerate(words) for token in WORD_OR_MARK.findall(word)]
-    tokens = (token for token in WORD_OR_MARK.finditer(text, cursor) if token[0] != "\n")
-    written = list(islice(tokens, len(ours) + _SLACK))
-    matcher = SequenceMatcher(None, [token for token, _ in ours], [token[0] for token in written], autojunk=False)
-    found: dict[int, Span] = {}
-    for _, first, end, low, high in matcher.get_opcodes():
-        if end == len(ours):
-            # The tokens beyond these words' length belong to the next sentence.
-            lengths = accumulate((len(token[0]) for token in written[low:high]), initial=0)
-            wanted = sum(len(token) for token, _ in ours[first:end])
-            high = low + min((abs(length - wanted), count) for count, length in enumerate(lengths))[1]
-        for step, (_, place) in enumerate(ours[first:end] if high > low else ()):
-            own = written[low + step : low + step + 1] if high - low == end - first else written[low:high]
-            found[place] = found.get(place, own[0].span())[0], own[-1].end()
-    spans = [(cursor, cursor)]
-    for place in range(len(words)):
-        spans.append(found.get(place, spans[-1]))
-    return spans[1:]
+def _approximate_spans(text: str, cursor: int, words: Sequence[str]) -> list[Span]:
+    """Return the spans of one sentence's words, from a diff of the words with the text from `cursor` on.
+
+    Both sides are first split into tokens by the same pattern. Words that the text spells differently get the part
+    of the text that lies between their matching neighbours.
+    """
+    parsed_tokens = []
+    word_of_token = []
+    for word_index, word in enumerate(words):
+        for token in WORD_OR_MARK.findall(word):
+            parsed_tokens.append(token)
+            word_of_token.append(word_index)
+    text_matches = (match for match in WORD_OR_MARK.finditer(text, cursor) if match[0] != "\n")
+    written = list(islice(text_matches, len(parsed_tokens) + _EXTRA_TOKENS))
+    written_tokens = [match[0] for match in written]
+
+    span_of_word: dict[int, Span] = {}
+    diff = SequenceMatcher(None, parsed_tokens, written_tokens, autojunk=False).get_opcodes()
+    for _, parsed_start, parsed_end, written_start, written_end in diff:
+        if parsed_end == len(parsed_tokens):
+            # At the end of the sentence, the written tokens may run on into the next sentence. Keep only as many
+            # characters of them as the parsed tokens have.
+            parsed_chars = sum(len(token) for token in parsed_tokens[parsed_start:parsed_end])
+            written_end = written_start + _count_tokens_nearest(written_tokens[written_start:written_end], parsed_chars)
+        counterparts = written[written_start:written_end]
+        if not counterparts:
+            continue
+        is_one_to_one = len(counterparts) == parsed_end - parsed_start
+        for offset, word_index in enumerate(word_of_token[parsed_start:parsed_end]):
+            if is_one_to_one:
+                start, end = counterparts[offset].span()
+            else:
+                start = counterparts[0].start()
+                end = counterparts[-1].end()
+            if word_index in span_of_word:
+                # A word of several tokens starts where its first token does.
+                start, _ = span_of_word[word_index]
+            span_of_word[word_index] = (start, end)
+
+    # A word with no counterpart in the text shares the span of the word before it.
+    spans = []
+    span = (cursor, cursor)
+    for word_index in range(len(words)):
+        span = span_of_word.get(word_index, span)
+        spans.append(span)
+    return spans
+
+
+def _count_tokens_nearest(tokens: Sequence[str], chars: int) -> int:
+    """Return how many tokens to take from the start for their total length to be nearest to `chars`."""
+    total_lengths = accumulate((len(token) for token in tokens), initial=0)
+    differences = [abs(total - chars) for total in total_lengths]
+    return differences.index(min(differences))

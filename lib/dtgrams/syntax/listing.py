@@ -1,4 +1,8 @@
-"""Stanza's `resources.json`, which lists each language's models, and the hashes of model files."""
+"""Read the listing of a folder of Stanza models, and hash model files.
+
+The listing is Stanza's `resources.json`. It has an entry for each language code, which names that language's models
+with their checksums, and groups them into packages. The entry of an alias, such as `zh`, only names another code.
+"""
 
 import hashlib
 import json
@@ -8,26 +12,53 @@ from typing import Any
 
 from dtgrams.errors import DtgramsError
 
-LISTING = "resources.json"
+LISTING_FILE = "resources.json"
+# The listing names this as the lemmatiser of a language whose lemmas are its words. It has no model file.
+IDENTITY_LEMMATIZER = "identity"
 
 
 def read_listing(folder: Path) -> dict[str, dict[str, Any]]:
-    """The entry of each language and alias. A folder without a listing has none."""
-    path = folder / LISTING
+    """Return the listing's entries by language code or alias. A folder without a listing has no entries."""
+    path = folder / LISTING_FILE
+    if not path.is_file():
+        return {}
     try:
-        listing = json.loads(path.read_bytes()) if path.is_file() else {}
+        listing = json.loads(path.read_bytes())
     except ValueError as error:
         raise DtgramsError(f"{path} is damaged ({error}); remove its folder and fetch the models again") from error
+    # Stanza also keeps plain strings at the top level, such as the address to download from.
     return {code: entry for code, entry in listing.items() if isinstance(entry, dict)}
 
 
+def listed_files(folder: Path, code: str, processors: dict[str, str]) -> list[Path]:
+    """Return the sorted paths of the files that some of a language's models need, whether they exist or not.
+
+    `processors` maps each processor, such as `pos`, to the name of its model. The result includes the files that these
+    models depend on, such as word embeddings.
+    """
+    entry = read_listing(folder).get(code, {})
+    kinds_and_names = set()
+    for processor, model in processors.items():
+        if model == IDENTITY_LEMMATIZER:
+            continue
+        kinds_and_names.add((processor, model))
+        for dependency in entry[processor][model].get("dependencies", []):
+            kinds_and_names.add((dependency["model"], dependency["package"]))
+    return [folder / code / kind / f"{name}.pt" for kind, name in sorted(kinds_and_names)]
+
+
 def file_hash(path: Path, algorithm: str = "sha256") -> str:
-    """Official models have hundreds of megabytes, so a file is read again only if it has changed."""
+    """Return the hexadecimal hash of a file's contents.
+
+    Stanza's official models have hundreds of megabytes, so a file is read again only if it has changed.
+    """
     status = path.stat()
-    return _hash(path, algorithm, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    file_version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return _cached_hash(path, algorithm, file_version)
 
 
 @lru_cache(maxsize=1024)
-def _hash(path: Path, algorithm: str, version: tuple[int, ...]) -> str:
+def _cached_hash(path: Path, algorithm: str, file_version: tuple[int, ...]) -> str:
+    """Hash a file. `file_version` serves only as part of the cache's key."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, algorithm).hexdigest()

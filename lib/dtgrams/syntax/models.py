@@ -1,4 +1,16 @@
-"""Which Stanza models parse: the bundled compact ones, Stanza's official ones, or a folder in Stanza's layout."""
+"""Find, identify and copy the Stanza models that the user chose with `--models`.
+
+The choices are:
+
+- `compact`: small models for six languages, which are bundled with dtgrams.
+- `official` and `default_fast`: two packages of Stanza's own models, which are downloaded into the user's cache.
+- `auto`: the compact models for their languages, and `default_fast` for all others.
+- The path of a folder of models.
+
+Every folder has Stanza's layout. Its listing (`resources.json`) names each language's models, and the files lie at
+`<language code>/<processor>/<model>.pt`. A processor is one step of Stanza's pipeline, such as `pos`, and a package
+names one model for each processor.
+"""
 
 import atexit
 import json
@@ -18,178 +30,234 @@ import platformdirs
 from dtgrams.errors import LanguageError, SettingsError
 from dtgrams.hashing import digest
 from dtgrams.output import replacing
-from dtgrams.syntax.listing import LISTING, file_hash, read_listing
-from dtgrams.syntax.scripts import TRADITIONAL
+from dtgrams.syntax.listing import LISTING_FILE, file_hash, listed_files, read_listing
+from dtgrams.syntax.scripts import TRADITIONAL_CHINESE
 
-# Stanza adds `mwt` by itself, and refuses it for a language that has none.
-PROCESSORS = "tokenize,pos,lemma,depparse"
-# Raise this when a change to our own parsing code changes parses, so that lakes and caches parse again.
+# A parser needs all of these. It also uses `mwt`, the expander of multiword tokens, in languages that have one.
+REQUIRED_PROCESSORS = ("tokenize", "pos", "lemma", "depparse")
+# Increase this when a change to our parsing code changes parses, so that stored parses are made again.
 PARSER_REVISION = 1
-# Stanza's official package for CPUs, which has no character models.
-FAST = "default_fast"
+# Stanza's official package for CPUs, which has no character language models.
+FAST_PACKAGE = "default_fast"
 # Any other value of `--models` is a folder.
-MODEL_NAMES = ("auto", "compact", "official", FAST)
+MODEL_NAMES = ("auto", "compact", "official", FAST_PACKAGE)
 _LABELS = {
-    "auto": f"compact and official {FAST}",
+    "auto": f"compact and official {FAST_PACKAGE}",
     "compact": "compact",
     "official": "official",
-    FAST: f"official {FAST}",
+    FAST_PACKAGE: f"official {FAST_PACKAGE}",
 }
-# Characters that one core parses in a second: the parse stage with the compact models, and the others in the
-# ratios of docs/cluster.md.
-COMPACT_SPEED, _SPEED_WITH_EMBEDDINGS, _SPEED_WITH_CHARACTER_MODELS = 50_000, 6_000, 1_400
+# Parsing speeds on one core. The first is that of the pipeline's parse stage, and the others follow from it by the
+# ratios in docs/cluster.md.
+COMPACT_CHARS_PER_SECOND = 50_000
+_CHARS_PER_SECOND_WITH_EMBEDDINGS = 6_000
+_CHARS_PER_SECOND_WITH_CHARACTER_MODELS = 1_400
 
 
 @dataclass(frozen=True)
 class Models:
-    """`name` is what the user asked for: one of `MODEL_NAMES`, or a folder."""
+    """A choice of Stanza models, for any number of languages. Create one with `Models.named`.
+
+    Attributes:
+        name: What the user asked for: one of `MODEL_NAMES`, or the path of a folder.
+        folder: Where the models are, or will be once they are downloaded. For `auto`, where the official ones are.
+    """
 
     name: str
     folder: Path
 
     @classmethod
     def named(cls, name: str) -> "Models":
+        """Return the models that a value of `--models` stands for, without checking or downloading them."""
         if name == "compact":
             return cls(name, _compact_folder())
         if name in MODEL_NAMES:
-            root = Path(os.environ.get("DTGRAMS_MODEL_DIR") or platformdirs.user_cache_path("dtgrams"))
-            # Each release of Stanza has its own listing. A folder that has one at its top was filled by its owner.
-            return cls(name, root if (root / LISTING).is_file() else root / f"stanza-{version('stanza')}")
+            return cls(name, _official_folder())
         return cls(name, Path(name).expanduser().absolute())
 
     def of(self, language: str) -> "Models":
-        """The models that parse one language. Only `auto` differs from language to language."""
+        """Return the models that parse one language: `auto` resolves to compact or official ones, and others stay."""
         if self.name != "auto":
             return self
         compact = Models.named("compact")
-        return compact if compact.has(language) else Models(FAST, self.folder)
+        return compact if compact.has(language) else Models(FAST_PACKAGE, self.folder)
 
     @property
     def are_downloaded(self) -> bool:
-        return self.name in ("official", FAST)
+        """Whether these are Stanza's official models, which come by download. They need not be present yet."""
+        return self.name in ("official", FAST_PACKAGE)
 
     @property
     def label(self) -> str:
-        """What parses and reports say of the models that made them."""
-        return f"Stanza {version('stanza')}, {_LABELS.get(self.name, f'folder {self.folder.name}')} models"
+        """The description of these models in tables and reports, such as `Stanza 1.15.1, compact models`."""
+        kind = _LABELS.get(self.name, f"folder {self.folder.name}")
+        return f"Stanza {version('stanza')}, {kind} models"
 
     def label_for(self, languages: Iterable[str]) -> str:
-        """`label`, without a kind of model that these languages do not use."""
+        """Return `label`, but for `auto` name only one kind of models if the given languages all use that kind."""
         used = {self.of(language) for language in languages}
         return used.pop().label if len(used) == 1 else self.label
 
     def codes(self, language: str) -> list[str]:
-        """Stanza's codes for a language. Chinese has one for each script."""
-        own = self.of(language)
-        code = read_listing(own.folder).get(language, {}).get("alias", language)
-        return [code, TRADITIONAL] if language == "zh" and own.processors(TRADITIONAL) else [code]
+        """Return Stanza's codes for a language. There is one, except that Chinese may have one for each script."""
+        models = self.of(language)
+        code = read_listing(models.folder).get(language, {}).get("alias", language)
+        if language == "zh" and models.processors(TRADITIONAL_CHINESE):
+            return [code, TRADITIONAL_CHINESE]
+        return [code]
 
     def processors(self, code: str) -> dict[str, str]:
-        """The name of each processor's model, for one of Stanza's codes; none if it has no parser."""
-        own = self.of(code)
-        packages = read_listing(own.folder).get(code, {}).get("packages", {})
-        package = packages.get(FAST if own.name == FAST and FAST in packages else "default", {})
-        if not package.keys() >= set(PROCESSORS.split(",")):
+        """Return the name of each processor's model for one of Stanza's codes, or nothing if there is no parser."""
+        models = self.of(code)
+        packages = read_listing(models.folder).get(code, {}).get("packages", {})
+        if models.name == FAST_PACKAGE and FAST_PACKAGE in packages:
+            package = packages[FAST_PACKAGE]
+        else:
+            package = packages.get("default", {})
+        if not all(processor in package for processor in REQUIRED_PROCESSORS):
             return {}
-        return {name: model for name, model in package.items() if name in (*PROCESSORS.split(","), "mwt")}
+        used = (*REQUIRED_PROCESSORS, "mwt")
+        return {processor: model for processor, model in package.items() if processor in used}
 
     def files(self, language: str) -> list[Path]:
-        """The model files that parsing a language loads, present or not; none if the language has no parser."""
-        return [file for code in self.codes(language) for file in self.of(language)._files(code)]
+        """Return the model files that a language needs, present or not. There are none if it has no listed parser."""
+        models = self.of(language)
+        files = []
+        for code in self.codes(language):
+            files += listed_files(models.folder, code, models.processors(code))
+        return files
 
     def reads_latin_only(self, language: str) -> bool:
-        """Stanza's Serbian models come from the SET treebank, which has no Cyrillic."""
+        """Return whether these are Stanza's Serbian models from the SET treebank, which has no Cyrillic."""
         return language == "sr" and any(file.stem == "set" for file in self.files(language))
 
     def has(self, language: str) -> bool:
+        """Return whether a language can be parsed now, with no download."""
         files = self.files(language)
         return bool(files) and all(file.is_file() for file in files)
 
+    def languages(self) -> list[str]:
+        """Return the sorted codes of the languages that can be parsed now, with no download."""
+        folders = [self.folder, _compact_folder()] if self.name == "auto" else [self.folder]
+        codes = {entry.name for folder in folders for entry in folder.glob("*") if entry.is_dir()}
+        return sorted(code for code in codes if self.has(code))
+
     def usual_speed(self, language: str) -> int:
-        """Roughly how many characters one core parses in a second, going by the kinds of network."""
+        """Estimate how many characters one core parses in a second, from the kinds of network that the models use."""
         kinds = {file.parent.name for file in self.files(language)}
-        if "forward_charlm" in kinds or (not kinds and self.name == "official"):
-            return _SPEED_WITH_CHARACTER_MODELS
-        return _SPEED_WITH_EMBEDDINGS if "pretrain" in kinds or not kinds else COMPACT_SPEED
+        if not kinds:
+            # Before the listing is downloaded, assume what Stanza's packages usually have.
+            kinds = {"forward_charlm"} if self.name == "official" else {"pretrain"}
+        if "forward_charlm" in kinds:
+            return _CHARS_PER_SECOND_WITH_CHARACTER_MODELS
+        if "pretrain" in kinds:
+            return _CHARS_PER_SECOND_WITH_EMBEDDINGS
+        return COMPACT_CHARS_PER_SECOND
 
     def fingerprint(self, language: str) -> str:
-        """Changes with the weights, and not with where they lie."""
-        return digest(PARSER_REVISION, version("stanza"), self._contents(language))
+        """Return a hash of all that decides a language's parses: the weights, Stanza's version and our revision.
+
+        A copy of the same models in another folder has the same fingerprint.
+        """
+        return digest(PARSER_REVISION, version("stanza"), self._content_hashes(language))
 
     def weights(self, language: str) -> str:
-        """Like `fingerprint`, but the same in every release of Stanza."""
-        return digest(PARSER_REVISION, self._contents(language))
+        """Return a hash like `fingerprint`, but one that stays the same in every release of Stanza."""
+        return digest(PARSER_REVISION, self._content_hashes(language))
 
     def stamp(self) -> str:
-        """Changes whenever a folder's fingerprints may have, and costs no reading."""
+        """Return a cheap hash that changes whenever the fingerprints of a user's folder of models may have changed.
+
+        It covers the files' sizes and modification times, so no file is read. For the models of `MODEL_NAMES`, it
+        covers only the name and the versions.
+        """
         files = [] if self.name in MODEL_NAMES else sorted(self.folder.glob("*/*/*.pt"))
-        seen = [(str(file), file.stat().st_size, file.stat().st_mtime) for file in files]
-        return digest(self.name, PARSER_REVISION, version("stanza"), seen)
+        file_versions = [(str(file), file.stat().st_size, file.stat().st_mtime) for file in files]
+        return digest(self.name, PARSER_REVISION, version("stanza"), file_versions)
 
     def stage(self, languages: Iterable[str], update: bool = False) -> "Models":
-        """Make sure that every language can be parsed. Official models are downloaded if missing, or with `update`."""
+        """Make sure that all the languages can be parsed, and return `self`.
+
+        Official models are downloaded if they are missing, and with `update` even if they are not.
+
+        Raises:
+            SettingsError: The name is neither one of `MODEL_NAMES` nor a folder of models. This is checked even if
+                no languages are given.
+            LanguageError: A language has no parser, or its download failed.
+        """
+        # Imported here, because that module imports this one.
         from dtgrams.syntax.download import download
 
         if self.name not in MODEL_NAMES and not read_listing(self.folder):
             raise SettingsError(
-                f"--models {self.name}: expected auto, official, compact, or a folder with Stanza's {LISTING}"
+                f"--models {self.name}: expected auto, official, compact, or a folder with Stanza's {LISTING_FILE}"
             )
         for language in sorted(set(languages)):
-            own = self.of(language)
-            is_missing = not read_listing(own.folder) or not all(file.is_file() for file in own.files(language))
-            if own.are_downloaded and (update or is_missing):
-                download(own, language)
-            if not own.has(language):
-                others = "" if own.are_downloaded else f"; they cover {', '.join(own.languages())}"
+            models = self.of(language)
+            is_missing = not read_listing(models.folder) or not all(file.is_file() for file in models.files(language))
+            if models.are_downloaded and (update or is_missing):
+                download(models, language)
+            if not models.has(language):
+                kind = _LABELS.get(models.name, models.name)
+                coverage = "" if models.are_downloaded else f"; they cover {', '.join(models.languages())}"
                 raise LanguageError(
-                    f"no parser for the language '{language}' among the {_LABELS.get(own.name, own.name)} models"
-                    f"{others}. Choose other --models, or leave that language out (in a lake, with --pairs)"
+                    f"no parser for the language '{language}' among the {kind} models{coverage}. "
+                    "Choose other --models, or leave that language out (in a lake, with --pairs)"
                 )
         return self
 
-    def languages(self) -> list[str]:
-        """Those whose models are at hand."""
-        folders = [self.folder, _compact_folder()] if self.name == "auto" else [self.folder]
-        codes = {entry.name for folder in folders for entry in folder.glob("*") if entry.is_dir()}
-        return sorted(filter(self.has, codes))
-
     def copy(self, languages: Iterable[str], target: Path) -> None:
-        """Add languages to a folder that can be shipped to a cluster and named with `--models`."""
-        listing = read_listing(target)
+        """Add the languages' models to the folder `target`, which can be shipped to a cluster for `--models`."""
+        target_listing = read_listing(target)
         for language in languages:
-            own = self.of(language)
-            entries = read_listing(own.folder)
-            for file in own.files(language):
-                copy = target / file.relative_to(own.folder)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, copy)
-            listing[language] = entries[language]
-            for code in own.codes(language):
-                # A folder parses with its default package.
-                packages = dict.fromkeys(("default", FAST), own.processors(code))
-                listing[code] = entries[code] | {"packages": packages, "default_processors": own.processors(code)}
-        with replacing(target / LISTING) as draft:
-            draft.write_text(json.dumps(listing, indent=1), encoding="utf-8")
+            models = self.of(language)
+            source_listing = read_listing(models.folder)
+            for file in models.files(language):
+                target_file = target / file.relative_to(models.folder)
+                target_file.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, target_file)
+            # The language's entry may be only an alias for one of the codes.
+            target_listing[language] = source_listing[language]
+            for code in models.codes(language):
+                # A folder is parsed with its default package, so every package must name the models that were copied.
+                copied = models.processors(code)
+                packages = {"default": copied, FAST_PACKAGE: copied}
+                target_listing[code] = source_listing[code] | {"packages": packages, "default_processors": copied}
+        with replacing(target / LISTING_FILE) as draft:
+            draft.write_text(json.dumps(target_listing, indent=1), encoding="utf-8")
 
-    def _contents(self, language: str) -> list[str]:
-        return [file_hash(file) for file in self.files(language)] + ["latin"] * self.reads_latin_only(language)
+    def _content_hashes(self, language: str) -> list[str]:
+        """Return the hash of each model file, and a marker if texts are transliterated, which changes parses too."""
+        hashes = [file_hash(file) for file in self.files(language)]
+        if self.reads_latin_only(language):
+            hashes.append("latin")
+        return hashes
 
-    def _files(self, code: str) -> list[Path]:
-        entry, names = read_listing(self.folder).get(code, {}), set()
-        for processor, model in self.processors(code).items():
-            if model != "identity":
-                needs = entry[processor][model].get("dependencies", [])
-                names |= {(processor, model), *((need["model"], need["package"]) for need in needs)}
-        return [self.folder / code / kind / f"{name}.pt" for kind, name in sorted(names)]
+
+def _official_folder() -> Path:
+    """Return the folder in which Stanza's official models are cached."""
+    root = Path(os.environ.get("DTGRAMS_MODEL_DIR") or platformdirs.user_cache_path("dtgrams"))
+    if (root / LISTING_FILE).is_file():
+        # We never put a listing at the top, so the user has filled this folder with models.
+        return root
+    # Each release of Stanza has a different listing.
+    return root / f"stanza-{version('stanza')}"
 
 
 @cache
 def _compact_folder() -> Path:
+    """Return the folder of the bundled models, after unpacking them if dtgrams was imported from a zip file."""
     packaged = resources.files("dtgrams.syntax") / "compact"
     if not isinstance(packaged, zipfile.Path):
         return Path(str(packaged))
     # `spark-submit --py-files` leaves the package zipped, and PyTorch reads only real files.
     unpacked = tempfile.mkdtemp(prefix="dtgrams-models-")
     atexit.register(shutil.rmtree, unpacked, ignore_errors=True)
-    packaged.root.extractall(unpacked, [name for name in packaged.root.namelist() if name.startswith(packaged.at)])
-    return Path(unpacked, packaged.at)
+    archive = packaged.root
+    path_in_archive = packaged.at
+    archive.extractall(unpacked, [name for name in archive.namelist() if name.startswith(path_in_archive)])
+    return Path(unpacked, path_in_archive)
+
+
+FAST = FAST_PACKAGE  # TEMPORARY
+COMPACT_SPEED = COMPACT_CHARS_PER_SECOND  # TEMPORARY

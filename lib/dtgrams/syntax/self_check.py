@@ -1,60 +1,102 @@
-"""The tuned parser drives Stanza's networks itself. With models that it was not tested on, it first checks itself."""
+"""Check the tuned parser against plain Stanza before it is trusted with new models.
+
+The tuned parser runs Stanza's networks without Stanza's pipeline, for speed. Our tests show that the two give the same
+trees with the compact models, which are bundled with dtgrams. Other models may have an architecture that the tuned
+parser handles wrongly, so both parsers are first run on a few passages of the user's texts. If they disagree, plain
+Stanza does the parsing.
+"""
 
 import time
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from dtgrams.progress import log
-from dtgrams.syntax.agreement import REQUIRED, agreement
+from dtgrams.syntax.agreement import MIN_AGREEMENT, agreement
 from dtgrams.syntax.models import Models
+from dtgrams.syntax.trees import Parse
 
 if TYPE_CHECKING:
     from dtgrams.syntax.stanza_parser import LanguageParser
 
-PASSAGES, PASSAGE_CHARS = 40, 600
-# The result of a check on less text than this is not kept.
-ENOUGH_CHARS = 5_000
-
-
-def needs_check(language: str, fingerprint: str) -> bool:
-    """The tests check the compact models, wherever a copy of them lies."""
-    return fingerprint != Models.named("compact").fingerprint(language)
-
-
-def passages_of(texts: Iterable[str]) -> list[str]:
-    """The starts of paragraphs. Plain Stanza may read a long one's end differently from batch to batch."""
-    paragraphs = (paragraph for text in texts for paragraph in text.split("\n\n", 5)[:5] if paragraph.strip())
-    return [paragraph[:PASSAGE_CHARS] for paragraph in islice(paragraphs, PASSAGES)]
+MAX_PASSAGES = 40
+MAX_PASSAGES_PER_TEXT = 5
+MAX_PASSAGE_CHARS = 600
+# A check on less text than this proves little, so its result is not stored for later runs.
+MIN_CHARS_TO_STORE_CHECK = 5_000
 
 
 class Comparison(NamedTuple):
-    """`chars_per_second` is the speed of the path that will be used."""
+    """The result of running the tuned parser and plain Stanza on the same passages.
+
+    Attributes:
+        agreement: The share of words with the same tag, head and relation. It is 0 if the tuned parser failed.
+        chars_per_second: The speed of the parser that will be used, given that agreement.
+    """
 
     agreement: float
     chars_per_second: float
 
 
-def compare_paths(parser: "LanguageParser", passages: Sequence[str]) -> Comparison:
-    """The share of words on which the tuned path agrees with plain Stanza; 0 if it cannot drive these models."""
+def needs_check(language: str, fingerprint: str) -> bool:
+    """Return whether the models with this fingerprint (a hash of their weights) differ from the compact models.
+
+    Comparing fingerprints also recognises a copy of the compact models in another folder.
+    """
+    return fingerprint != Models.named("compact").fingerprint(language)
+
+
+def sample_passages(texts: Iterable[str]) -> list[str]:
+    """Return the beginnings of the texts' first paragraphs, for the check to parse.
+
+    Long paragraphs are cut short, because plain Stanza may tokenise their ends differently from batch to batch.
+    """
+    passages = []
+    for text in texts:
+        first_paragraphs = text.split("\n\n", MAX_PASSAGES_PER_TEXT)[:MAX_PASSAGES_PER_TEXT]
+        passages += [paragraph[:MAX_PASSAGE_CHARS] for paragraph in first_paragraphs if paragraph.strip()]
+        if len(passages) >= MAX_PASSAGES:
+            break
+    return passages[:MAX_PASSAGES]
+
+
+def compare_parsers(parser: "LanguageParser", passages: Sequence[str]) -> Comparison:
+    """Parse the passages with plain Stanza and with the tuned parser, and measure their agreement and speed."""
+    # Loading the models must not count as time spent parsing.
     parser.load()
-    chars, began = max(1, sum(map(len, passages))), time.perf_counter()
-    plain = [parse for passage in passages for parse in parser.parse([passage], tuned=False)]
-    plain_seconds = time.perf_counter() - began
-    try:
-        share = agreement(list(parser.parse(passages)), plain) if any(parse.words for parse in plain) else 1.0
-    except Exception:
-        log.debug("the tuned parser failed", exc_info=True)
-        share = 0.0
-    tuned_seconds = time.perf_counter() - began - plain_seconds
-    return Comparison(share, chars / (tuned_seconds if share >= REQUIRED else plain_seconds))
+    chars = max(1, sum(len(passage) for passage in passages))
+
+    started = time.perf_counter()
+    plain_parses: list[Parse] = []
+    for passage in passages:
+        plain_parses.extend(parser.parse([passage], tuned=False))
+    plain_seconds = time.perf_counter() - started
+
+    share = 1.0
+    if any(parse.words for parse in plain_parses):
+        try:
+            share = agreement(list(parser.parse(passages)), plain_parses)
+        except Exception:
+            # An unfamiliar architecture can fail in any way, and plain Stanza can still run it.
+            log.debug("the tuned parser failed", exc_info=True)
+            share = 0.0
+    tuned_seconds = time.perf_counter() - started - plain_seconds
+
+    seconds = tuned_seconds if share >= MIN_AGREEMENT else plain_seconds
+    return Comparison(share, chars / seconds)
 
 
-def may_be_tuned(share: float, models: Models, language: str) -> bool:
-    """Says so if not."""
-    if share < REQUIRED:
+def passes_check(share: float, models: Models, language: str) -> bool:
+    """Return whether the tuned parser agreed on a large enough `share` of words to be used, and warn if it did not."""
+    if share < MIN_AGREEMENT:
         log.warning(
             f"with {models.of(language).label} for '{language}', the tuned parser agrees with plain Stanza on only "
             f"{share:.1%} of words, so plain Stanza parses, which is about six times slower"
         )
-    return share >= REQUIRED
+    return share >= MIN_AGREEMENT
+
+
+PASSAGES = MAX_PASSAGES  # TEMPORARY
+ENOUGH_CHARS = MIN_CHARS_TO_STORE_CHECK  # TEMPORARY
+passages_of = sample_passages  # TEMPORARY
+compare_paths = compare_parsers  # TEMPORARY
+may_be_tuned = passes_check  # TEMPORARY

@@ -1,14 +1,16 @@
-"""Texts to trees with Stanza's models."""
+"""Load Stanza's models, and parse texts into dependency trees with them.
+
+There are two ways to run the same models. Plain Stanza is Stanza's own pipeline. The tuned parser (`syntax.tuned`)
+calls the pipeline's networks directly, gives the same trees, and is about six times as fast.
+"""
 
 import gc
-import math
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, partial
-from itertools import groupby, islice, pairwise
-from typing import TypeVar
+from itertools import groupby, pairwise
+from typing import Any, NamedTuple
 
 import stanza
 import torch
@@ -16,124 +18,129 @@ import torch
 from dtgrams import machine
 from dtgrams.errors import DtgramsError
 from dtgrams.syntax.models import Models
-from dtgrams.syntax.scripts import TRADITIONAL, in_latin, is_traditional
-from dtgrams.syntax.trees import LONGEST_SENTENCE, Parse, Word
-from dtgrams.syntax.tuned import arcs, characters, lemmas, tags, tokens
-from dtgrams.syntax.tuned.batches import Hardware, longest_first
-from dtgrams.syntax.tuned.kernels import fused
+from dtgrams.syntax.scripts import TRADITIONAL_CHINESE, is_traditional_chinese, serbian_to_latin
+from dtgrams.syntax.trees import Parse, Word, cut_long_sentence
+from dtgrams.syntax.tuned.parser import TunedParser
 
-T = TypeVar("T")
-
-CHARACTERS_AT_ONCE = 400_000
-# A character model's states take 4 kB a word, and are kept from the tagger to the parser.
-WORDS_WITH_STATES = 12_000
-# The share of a core's memory that loaded models may take, and their size in memory as a multiple of that on disk.
-_SHARE_FOR_MODELS, _LOADED_SIZE = 0.25, 2
-# This process's parsers with their sizes, the least recently used first.
-_loaded: dict[tuple[Models, str, str], tuple["LanguageParser", int]] = {}
+# A batch of texts ends once it has this many characters, which bounds the memory that parsing takes.
+_BATCH_CHARS = 400_000
+# A lemmatiser keeps the batch size that it was trained with, which is far too small for parsing.
+_LEMMA_BATCH_SIZE = 500
+# Spark runs a Python worker on each core. A worker's loaded models may take this share of the memory per core.
+_MEMORY_SHARE_FOR_MODELS = 0.25
+# Loaded models take about this many times their size on disk.
+_MEMORY_PER_FILE_BYTE = 2
 
 
 class StanzaParser:
-    """One language's models. Nothing is downloaded here."""
+    """A parser with one set of models: those of one language in one script. The models must already be on disk."""
 
     def __init__(self, models: Models, language: str, device: str = "cpu") -> None:
-        # A model keeps the batch size it was trained with, which is far too small for the lemmatizer.
-        self.pipeline = load_pipeline(models, language, device=device, lemma_batch_size=500)
-        self.hardware = Hardware.of(device)
-        self._lemmas: dict[tuple[str, str], str] = {}
+        self.pipeline = load_pipeline(models, language, device=device, lemma_batch_size=_LEMMA_BATCH_SIZE)
+        self._tuned_parser = TunedParser(self.pipeline, device)
 
     def parse(self, texts: Sequence[str], tuned: bool = True) -> Iterator[Parse]:
-        """By the tuned path or by Stanza's own, in batches of bounded size."""
-        start, size = 0, 0
-        for end, text in enumerate(texts, start=1):
-            size += len(text)
-            if size >= CHARACTERS_AT_ONCE or end == len(texts):
-                with torch.inference_mode(), warnings.catch_warnings(), _without_collection():
-                    warnings.filterwarnings("ignore", "resolve_head_constraint_violations")
-                    parses = (self._parse_batch if tuned else self._parse_plainly)(texts[start:end])
-                yield from parses
-                start, size = end, 0
-
-    def _parse_plainly(self, texts: Sequence[str]) -> list[Parse]:
-        """Overlong sentences are cut here too, by a paragraph break."""
-        broken, cut = [], []
-        for document in self.pipeline.bulk_process(list(texts), processors=["tokenize"]):
-            pieces = [_cut(sentence.tokens) for sentence in document.sentences]
-            places = [0, *(piece[0].start_char for own in pieces for piece in own[1:]), None]
-            broken.append("\n\n".join(document.text[start:end] for start, end in pairwise(places)))
-            cut.append(sum(len(own) > 1 for own in pieces))
-        parses = parse_plainly(self.pipeline, broken)
-        return [replace(parse, cut_sentences=count) for parse, count in zip(parses, cut, strict=True)]
+        """Yield each text's parse, made by the tuned parser or else by plain Stanza. Texts are parsed in batches."""
+        for batch in _split_into_batches(texts):
+            with torch.inference_mode(), warnings.catch_warnings(), _garbage_collection_paused():
+                # Stanza warns if it cannot repair a tree in which a word has two subjects or two objects.
+                warnings.filterwarnings("ignore", "resolve_head_constraint_violations")
+                parses = self._parse_batch(batch) if tuned else self._parse_batch_plainly(batch)
+            yield from parses
 
     def _parse_batch(self, texts: Sequence[str]) -> list[Parse]:
-        processors = self.pipeline.processors
-        with fused(processors["tokenize"].trainer.model):
-            tokenized = tokens.tokenize(processors["tokenize"], texts, self.hardware)
-        multiword = {token.text for text in tokenized for sentence in text for token in sentence if token.multiword}
-        expansions = tokens.expand(processors.get("mwt"), multiword)
-        pieces = [[_cut(_words(sentence, expansions)) for sentence in text] for text in tokenized]
-        sentences = [tags.Sentence(forms) for text in pieces for sentence in text for forms in sentence]
-        if sentences:
-            self._annotate(sentences)
-        done = (list(map(Word, s.forms, s.lemmas, s.upos, s.feats, s.heads, s.deprels)) for s in sentences)
-        return [
-            Parse.of(islice(done, sum(map(len, text))), cut_sentences=sum(len(parts) > 1 for parts in text))
-            for text in pieces
-        ]
+        return self._tuned_parser.parse(texts)
 
-    def _annotate(self, sentences: list[tags.Sentence]) -> None:
-        processors = self.pipeline.processors
-        networks = processors["pos"].trainer.model, processors["depparse"].trainer.model
-        backward_model = characters.shared_backward_model(*networks)
-        groups = [sentences]
-        if backward_model is not None:
-            groups = [[sentences[index] for index in group] for group in longest_first(sentences, WORDS_WITH_STATES)]
-        with fused(*networks):
-            for group in groups:
-                with characters.reading_once(backward_model):
-                    tags.tag(processors["pos"], group, self.hardware)
-                    lemmas.lemmatize(processors["lemma"], group, self._lemmas, self.hardware.device)
-                    arcs.attach(processors["depparse"], group, self.hardware)
+    def _parse_batch_plainly(self, texts: Sequence[str]) -> list[Parse]:
+        """Parse with plain Stanza, but cut overlong sentences as the tuned parser does.
+
+        The texts are tokenised once to find such sentences, and a paragraph break is inserted at each cut.
+        """
+        texts_with_breaks = []
+        cut_counts = []
+        for document in self.pipeline.bulk_process(list(texts), processors=["tokenize"]):
+            cut_offsets = []
+            cut_count = 0
+            for sentence in document.sentences:
+                parts = cut_long_sentence(sentence.tokens)
+                if len(parts) > 1:
+                    cut_offsets += [part[0].start_char for part in parts[1:]]
+                    cut_count += 1
+            bounds = [0, *cut_offsets, len(document.text)]
+            texts_with_breaks.append("\n\n".join(document.text[start:end] for start, end in pairwise(bounds)))
+            cut_counts.append(cut_count)
+        parses = parse_plainly(self.pipeline, texts_with_breaks)
+        return [replace(parse, cut_sentences=count) for parse, count in zip(parses, cut_counts, strict=True)]
 
 
 class LanguageParser:
-    """Gives each of a language's texts to the models for its script, which are loaded on first use."""
+    """A parser for one language in any of its scripts. Models are loaded when they are first needed.
+
+    Chinese texts go to the models for simplified or for traditional characters. Serbian texts are transliterated if
+    the models know only Latin letters. Every other language has a single `StanzaParser`.
+    """
 
     def __init__(self, models: Models, language: str, device: str = "cpu") -> None:
-        self._codes, self._latin_only = models.codes(language), models.reads_latin_only(language)
-        self._parser = cache(partial(StanzaParser, models, device=device))
+        self._models = models
+        self._device = device
+        self._codes = models.codes(language)
+        self._reads_latin_only = models.reads_latin_only(language)
+        self._parser_by_code: dict[str, StanzaParser] = {}
 
     def load(self) -> None:
-        """Load the models of the language's first script now."""
-        self._parser(self._codes[0])
+        """Load the models for the language's main script now, instead of on first use."""
+        self._parser_for(self._codes[0])
 
     def parse(self, texts: Sequence[str], tuned: bool = True) -> Iterator[Parse]:
-        for code, own in groupby(map(in_latin, texts) if self._latin_only else texts, self._code):
-            yield from self._parser(code).parse(list(own), tuned)
+        """Yield each text's parse, made by the tuned parser or else by plain Stanza."""
+        readable_texts = (serbian_to_latin(text) for text in texts) if self._reads_latin_only else texts
+        for code, texts_in_script in groupby(readable_texts, key=self._code_for):
+            yield from self._parser_for(code).parse(list(texts_in_script), tuned)
 
-    def _code(self, text: str) -> str:
-        return TRADITIONAL if TRADITIONAL in self._codes and is_traditional(text) else self._codes[0]
+    def _code_for(self, text: str) -> str:
+        """Return Stanza's language code for the script that a text is written in."""
+        if TRADITIONAL_CHINESE in self._codes and is_traditional_chinese(text):
+            return TRADITIONAL_CHINESE
+        return self._codes[0]
+
+    def _parser_for(self, code: str) -> StanzaParser:
+        if code not in self._parser_by_code:
+            self._parser_by_code[code] = StanzaParser(self._models, code, self._device)
+        return self._parser_by_code[code]
+
+
+class _CachedParser(NamedTuple):
+    parser: LanguageParser
+    memory_bytes: int
+
+
+# This process's parsers by models, language and device, with the least recently used first.
+_loaded: dict[tuple[Models, str, str], _CachedParser] = {}
 
 
 def load_parser(models: Models, language: str, device: str = "cpu") -> LanguageParser:
-    """Spark keeps its Python workers between tasks, and with them as many languages as there is memory for."""
-    key = (models.of(language), language, device)
-    if key not in _loaded:
-        size = _LOADED_SIZE * sum(file.stat().st_size for file in models.files(language) if file.is_file())
-        room = _SHARE_FOR_MODELS * machine.total_memory() / machine.usable_cores() - size
-        while _loaded and sum(taken for _, taken in _loaded.values()) > room:
-            del _loaded[next(iter(_loaded))]
-            # Stanza's pipelines refer to themselves.
-            gc.collect()
-        _loaded[key] = LanguageParser(*key), size
-    _loaded[key] = _loaded.pop(key)
-    return _loaded[key][0]
+    """Return a language's parser from this process's cache, which holds as many parsers as there is memory for.
+
+    Spark keeps its Python workers between tasks, so a worker seldom has to load the same models twice.
+    """
+    language_models = models.of(language)
+    key = (language_models, language, device)
+    if key in _loaded:
+        # Move the parser to the end, as the most recently used.
+        _loaded[key] = _loaded.pop(key)
+    else:
+        file_bytes = sum(file.stat().st_size for file in models.files(language) if file.is_file())
+        memory_bytes = _MEMORY_PER_FILE_BYTE * file_bytes
+        _make_room_for(memory_bytes)
+        _loaded[key] = _CachedParser(LanguageParser(language_models, language, device), memory_bytes)
+    return _loaded[key].parser
 
 
 def load_pipeline(models: Models, language: str, **options: object) -> stanza.Pipeline:
+    """Load Stanza's pipeline for a language's main script, without downloading. `options` go to `stanza.Pipeline`."""
     if not models.has(language):
         raise DtgramsError(
-            f"this machine has no '{language}' models in {models.folder}. On a cluster, stage them with "
+            f"this machine has no '{language}' models in {models.folder}. On a cluster, fetch them with "
             "`dtgrams models fetch --to FOLDER`, give every worker that folder, and pass it with --models"
         )
     code = models.codes(language)[0]
@@ -149,32 +156,52 @@ def load_pipeline(models: Models, language: str, **options: object) -> stanza.Pi
 
 
 def parse_plainly(pipeline: stanza.Pipeline, texts: Sequence[str]) -> list[Parse]:
-    """Stanza's `bulk_process`, which the tuned path is checked and timed against."""
-    return [
-        Parse.of(
-            [Word(w.text, w.lemma or "_", w.upos, w.feats or "_", w.head, w.deprel) for w in sentence.words]
-            for sentence in document.sentences
-        )
-        for document in pipeline.bulk_process(list(texts))
-    ]
+    """Parse texts with Stanza's `bulk_process` alone. The tuned parser is checked and timed against this."""
+    parses = []
+    for document in pipeline.bulk_process(list(texts)):
+        sentences = []
+        for sentence in document.sentences:
+            sentences.append([_convert_word(word) for word in sentence.words])
+        parses.append(Parse.of(sentences))
+    return parses
+
+
+def _convert_word(word: Any) -> Word:
+    return Word(word.text, word.lemma or "_", word.upos, word.feats or "_", word.head, word.deprel)
+
+
+def _split_into_batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    start = 0
+    chars = 0
+    for end, text in enumerate(texts, start=1):
+        chars += len(text)
+        if chars >= _BATCH_CHARS or end == len(texts):
+            yield texts[start:end]
+            start = end
+            chars = 0
+
+
+def _make_room_for(memory_bytes: int) -> None:
+    """Unload the least recently used parsers until one more of the given size fits, or none is left."""
+    budget = _MEMORY_SHARE_FOR_MODELS * machine.total_memory() / machine.usable_cores()
+    while _loaded and sum(cached.memory_bytes for cached in _loaded.values()) > budget - memory_bytes:
+        least_recently_used = next(iter(_loaded))
+        del _loaded[least_recently_used]
+        # Stanza's pipelines have reference cycles, so only a collection frees their memory.
+        gc.collect()
 
 
 @contextmanager
-def _without_collection() -> Iterator[None]:
-    """A batch's many small objects would have Python search all of PyTorch's for garbage, again and again."""
-    was_on = gc.isenabled()
+def _garbage_collection_paused() -> Iterator[None]:
+    """Turn Python's garbage collector off within the block.
+
+    A batch makes many small objects. They would trigger one collection after another, each of which searches all of
+    PyTorch's objects too.
+    """
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        if was_on:
+        if was_enabled:
             gc.enable()
-
-
-def _words(sentence: list[tokens.Token], expansions: dict[str, list[str]]) -> list[str]:
-    return [word for token in sentence for word in (expansions[token.text] if token.multiword else (token.text,))]
-
-
-def _cut(forms: list[T]) -> list[list[T]]:
-    size = math.ceil(len(forms) / math.ceil(len(forms) / LONGEST_SENTENCE))
-    return [forms[start : start + size] for start in range(0, len(forms), size)]

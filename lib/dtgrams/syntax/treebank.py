@@ -1,106 +1,189 @@
-"""A treebank as the files that Stanza's trainers read."""
+"""Read a Universal Dependencies treebank, and write it as the files that Stanza's trainers read.
+
+A token is a unit of the written text. Most tokens are one syntactic word, but a multiword token has several: German
+`im` is `in dem`. In a CoNLL-U file, a multiword token has a line with an id such as `3-4`, before its words' lines.
+"""
 
 import json
 import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from dtgrams.corpus.files.opening import read_text
 from dtgrams.errors import InputError
 from dtgrams.syntax.conllu import MAX_FILE_CHARS, read_conllu
 
-Sentence = list[list[str]]
-_LONGEST_PARAGRAPH = 7
+_MAX_PARAGRAPH_SENTENCES = 7
+_NO_SPACE_AFTER = "SpaceAfter=No"
+
+
+class ConlluLine(NamedTuple):
+    """The ten columns of a word's or a multiword token's line. `_` is CoNLL-U's empty value."""
+
+    id: str
+    form: str
+    lemma: str = "_"
+    upos: str = "_"
+    xpos: str = "_"
+    feats: str = "_"
+    head: str = "_"
+    deprel: str = "_"
+    deps: str = "_"
+    misc: str = "_"
+
+    @property
+    def is_word(self) -> bool:
+        return self.id.isdecimal()
+
+    @property
+    def has_space_after(self) -> bool:
+        return _NO_SPACE_AFTER not in self.misc
+
+
+class WrittenToken(NamedTuple):
+    """A token's line, with the forms of its words if it is a multiword token. Otherwise `expansion` is empty."""
+
+    line: ConlluLine
+    expansion: tuple[str, ...]
+
+
+ConlluSentence = list[ConlluLine]
 
 
 @dataclass(frozen=True)
 class Treebank:
-    """Rows of CoNLL-U cells, without the columns that compact models don't learn and without empty nodes."""
+    """The sentences of a CoNLL-U file, reduced to what our small models learn.
 
-    sentences: list[Sentence]
+    Empty nodes are dropped, the XPOS, FEATS and DEPS columns are emptied, and MISC keeps only `SpaceAfter=No`.
+    """
+
+    sentences: list[ConlluSentence]
 
     @classmethod
     def read(cls, path: str) -> "Treebank":
+        """Read a CoNLL-U file, which may be compressed. Raise `InputError` if it is malformed or has no sentences."""
         text = read_text(path, MAX_FILE_CHARS)
+        # `read_conllu` checks the columns and the trees, but skips multiword tokens.
         if not read_conllu(text, path).words:
             raise InputError(f"{path}: the file has no sentences")
-        sentences: list[Sentence] = [[]]
-        for line in text.split("\n"):
-            cells = line.rstrip().split("\t")
-            if not line.strip():
-                sentences.append([])
-            elif not line.startswith("#") and "." not in cells[0]:
-                spacing = "SpaceAfter=No" if "SpaceAfter=No" in cells[9] else "_"
-                sentences[-1].append([*cells[:4], "_", "_", *cells[6:8], "_", spacing])
-        sentences = [sentence for sentence in sentences if sentence]
+        sentences = _read_sentences(text)
         for number, sentence in enumerate(sentences, start=1):
-            for place, row in enumerate(sentence):
-                if "-" in row[0] and not _spans_next_words(row[0], sentence[place + 1 :]):
-                    raise InputError(f"{path}, sentence {number}: the token {row[0]} does not span the words after it")
+            for index, line in enumerate(sentence):
+                if "-" in line.id and not _spans_next_words(line.id, sentence[index + 1 :]):
+                    raise InputError(f"{path}, sentence {number}: the token {line.id} does not span the words after it")
         return cls(sentences)
 
     @property
-    def words(self) -> int:
-        return sum(row[0].isdecimal() for sentence in self.sentences for row in sentence)
+    def word_count(self) -> int:
+        return sum(line.is_word for sentence in self.sentences for line in sentence)
 
     def expansions(self) -> Counter[tuple[str, tuple[str, ...]]]:
-        """Each multiword token with its words."""
-        return Counter((row[1], words) for sentence in self.sentences for row, words in tokens_of(sentence) if words)
+        """Count each multiword token with its words, under keys such as `("im", ("in", "dem"))`."""
+        tokens = (token for sentence in self.sentences for token in written_tokens(sentence))
+        return Counter((token.line.form, token.expansion) for token in tokens if token.expansion)
 
     def write(self, stem: Path) -> None:
-        """`.mwt.conllu` has multiword tokens unexpanded; `.txt`, `.labels` and `.json` are for the tokenizer."""
-        unexpanded = (
-            [
-                [str(place), row[1], *"____", str(place - 1), "_", "_", "MWT=Yes" if words else "_"]
-                for place, (row, words) in enumerate(tokens_of(sentence), start=1)
-            ]
-            for sentence in self.sentences
-        )
-        texts, labels = zip(*self._paragraphs(), strict=True)
-        files = {
-            ".conllu": _conllu(iter(self.sentences)),
-            ".mwt.conllu": _conllu(unexpanded),
-            ".txt": "\n\n".join(texts) + "\n\n",
-            ".labels": "\n\n".join(labels) + "\n\n",
+        """Write the five files that Stanza's trainers read, each named `stem` with one of these suffixes.
+
+        - `.conllu` has the trees.
+        - `.mwt.conllu` has the tokens with multiword tokens not yet expanded, as input for the expander.
+        - `.txt` has the raw text, for the tokenizer.
+        - `.labels` has a digit for each character of the raw text, which the tokenizer learns to predict.
+        - `.json` has the multiword tokens with their words and counts, for the tokenizer.
+        """
+        paragraphs = [_label_paragraph(sentences) for sentences in self._random_paragraphs()]
+        contents = {
+            ".conllu": _format_conllu(self.sentences),
+            ".mwt.conllu": _format_conllu(_unexpanded(sentence) for sentence in self.sentences),
+            ".txt": "".join(f"{text}\n\n" for text, _ in paragraphs),
+            ".labels": "".join(f"{labels}\n\n" for _, labels in paragraphs),
             ".json": json.dumps(list(self.expansions().items())),
         }
-        for suffix, content in files.items():
+        for suffix, content in contents.items():
             Path(f"{stem}{suffix}").write_text(content, encoding="utf-8")
 
-    def _paragraphs(self) -> Iterator[tuple[str, str]]:
-        """Runs of sentences, with a digit for each character: 1 ends a token, 2 a sentence, 3 and 4 a multiword one."""
-        chance, start = random.Random(0), 0
+    def _random_paragraphs(self) -> Iterator[list[ConlluSentence]]:
+        """Group consecutive sentences into paragraphs of random length, the same ones on every call."""
+        generator = random.Random(0)
+        start = 0
         while start < len(self.sentences):
-            end, text, labels = start + chance.randint(1, _LONGEST_PARAGRAPH), "", ""
-            for sentence in self.sentences[start:end]:
-                tokens = list(tokens_of(sentence))
-                for place, (row, words) in enumerate(tokens, start=1):
-                    space = " " * (row[9] == "_" or place == len(tokens))
-                    text += row[1] + space
-                    labels += (
-                        "0" * (len(row[1]) - 1) + str(1 + (place == len(tokens)) + 2 * bool(words)) + "0" * len(space)
-                    )
-            yield text[:-1], labels[:-1]
+            end = start + generator.randint(1, _MAX_PARAGRAPH_SENTENCES)
+            yield self.sentences[start:end]
             start = end
 
 
-def tokens_of(sentence: Sentence) -> Iterator[tuple[list[str], tuple[str, ...]]]:
-    """Each token's row, and its words if it has several."""
-    place = 0
-    while place < len(sentence):
-        first, _, last = sentence[place][0].partition("-")
-        size = int(last) - int(first) + 1 if last else 0
-        yield sentence[place], tuple(row[1] for row in sentence[place + 1 : place + 1 + size])
-        place += 1 + size
+def written_tokens(sentence: ConlluSentence) -> Iterator[WrittenToken]:
+    """Yield the tokens of a sentence in text order."""
+    index = 0
+    while index < len(sentence):
+        line = sentence[index]
+        first_id, _, last_id = line.id.partition("-")
+        word_count = int(last_id) - int(first_id) + 1 if last_id else 0
+        word_lines = sentence[index + 1 : index + 1 + word_count]
+        yield WrittenToken(line, tuple(word.form for word in word_lines))
+        index += 1 + word_count
 
 
-def _spans_next_words(span: str, following: Sentence) -> bool:
-    numbers = list(takewhile(str.isdecimal, (row[0] for row in following)))
-    return any(span == f"{numbers[0]}-{last}" for last in numbers)
+def _read_sentences(text: str) -> list[ConlluSentence]:
+    """Read a CoNLL-U text that is known to have ten columns, and keep only what `Treebank` holds."""
+    sentences: list[ConlluSentence] = [[]]
+    for text_line in text.split("\n"):
+        if not text_line.strip():
+            sentences.append([])
+        elif not text_line.startswith("#"):
+            line = ConlluLine(*text_line.rstrip().split("\t"))
+            is_empty_node = "." in line.id
+            if not is_empty_node:
+                spacing = "_" if line.has_space_after else _NO_SPACE_AFTER
+                sentences[-1].append(line._replace(xpos="_", feats="_", deps="_", misc=spacing))
+    return [sentence for sentence in sentences if sentence]
 
 
-def _conllu(sentences: Iterator[Sentence]) -> str:
-    return "".join("".join("\t".join(row) + "\n" for row in sentence) + "\n" for sentence in sentences)
+def _spans_next_words(token_id: str, following: ConlluSentence) -> bool:
+    """Return whether a multiword token's id, such as `3-4`, is a range of the words that directly follow its line."""
+    next_words = list(takewhile(lambda line: line.is_word, following))
+    return any(token_id == f"{next_words[0].id}-{last_word.id}" for last_word in next_words)
+
+
+def _unexpanded(sentence: ConlluSentence) -> ConlluSentence:
+    """Return a line for each token, with multiword tokens marked. As a dummy tree, each token heads the next."""
+    return [
+        ConlluLine(str(number), token.line.form, head=str(number - 1), misc="MWT=Yes" if token.expansion else "_")
+        for number, token in enumerate(written_tokens(sentence), start=1)
+    ]
+
+
+def _label_paragraph(sentences: list[ConlluSentence]) -> tuple[str, str]:
+    """Return a paragraph's raw text, and the tokenizer's label for each character: 0, unless it ends a token."""
+    text = ""
+    labels = ""
+    for sentence in sentences:
+        tokens = list(written_tokens(sentence))
+        for number, token in enumerate(tokens, start=1):
+            ends_sentence = number == len(tokens)
+            text += token.line.form
+            labels += "0" * (len(token.line.form) - 1) + _end_label(bool(token.expansion), ends_sentence)
+            if token.line.has_space_after or ends_sentence:
+                text += " "
+                labels += "0"
+    # Drop the space after the last sentence.
+    return text[:-1], labels[:-1]
+
+
+def _end_label(is_multiword: bool, ends_sentence: bool) -> str:
+    """Return Stanza's label for the last character of a token."""
+    if is_multiword:
+        return "4" if ends_sentence else "3"
+    return "2" if ends_sentence else "1"
+
+
+def _format_conllu(sentences: Iterable[ConlluSentence]) -> str:
+    text_lines = []
+    for sentence in sentences:
+        text_lines += ["\t".join(line) + "\n" for line in sentence]
+        text_lines.append("\n")
+    return "".join(text_lines)

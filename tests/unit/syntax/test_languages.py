@@ -1,7 +1,9 @@
-"""Languages beyond the six of the compact models, whose weights stand in for others here."""
+"""Languages and models other than the compact ones. Compact models under other names stand in for them."""
 
 import json
+import logging
 import shutil
+from unittest.mock import Mock
 
 import pytest
 
@@ -11,9 +13,10 @@ from dtgrams.corpus.text.language import language_code
 from dtgrams.syntax import stanza_parser
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents
-from dtgrams.syntax.scripts import in_latin
+from dtgrams.syntax.scripts import serbian_to_latin
 from dtgrams.syntax.stanza_parser import LanguageParser, StanzaParser
-from dtgrams.syntax.trees import LONGEST_SENTENCE
+from dtgrams.syntax.trees import MAX_PARSED_SENTENCE_WORDS
+from dtgrams.syntax.tuned import tags
 from support import other_weights, texts
 
 COMPACT = Models.named("compact")
@@ -30,6 +33,7 @@ TRADITIONAL = (
     "昨天下班以後我去了河邊，那裡的天氣總是很好。孩子們在岸上玩，還有一個人在賣栗子。兩年以前這裡什麼都沒有，"
     "現在整個地方看起來完全不一樣了。我覺得我們下個星期還會再來，因為大家都很開心，誰也不想回家。"
 )
+# Texts in languages that a language detector could take for a close relative.
 WITH_RELATIVES = [
     (
         "hr",
@@ -38,7 +42,7 @@ WITH_RELATIVES = [
         "Mislim da ćemo sljedećeg tjedna ponovno doći, jer nam je svima bilo ugodno i nitko nije htio ići kući.",
     ),
     ("sr", SERBIAN),
-    ("sr", in_latin(SERBIAN)),
+    ("sr", serbian_to_latin(SERBIAN)),
     (
         "id",
         "Kemarin sepulang kerja saya pergi ke sungai, karena cuaca di sana selalu bagus. Anak-anak bermain di tepi "
@@ -51,13 +55,26 @@ WITH_RELATIVES = [
 
 
 def models_as(folder, **sources):
-    """A folder in which compact models go by other languages' codes."""
-    listing, compact = {}, json.loads((COMPACT.folder / "resources.json").read_text())
+    """Copy compact models to `folder` under other codes, as in `vi="en"`. Return the models and their listing."""
+    compact = json.loads((COMPACT.folder / "resources.json").read_text())
+    listing = {}
     for code, source in sources.items():
         shutil.copytree(COMPACT.folder / source, folder / code)
         listing[code] = compact[source]
     (folder / "resources.json").write_text(json.dumps(listing))
     return Models.named(str(folder)), listing
+
+
+def choose_model(entry, processor, model):
+    """Make `model` the default for a processor, in a language's entry of a listing."""
+    entry["packages"]["default"][processor] = model
+    entry["default_processors"][processor] = model
+
+
+def dtgrams_warnings(caplog):
+    return [
+        message for logger, level, message in caplog.record_tuples if (logger, level) == ("dtgrams", logging.WARNING)
+    ]
 
 
 @pytest.mark.parametrize(("language", "text"), WITH_RELATIVES, ids=range(len(WITH_RELATIVES)))
@@ -67,7 +84,7 @@ def test_a_language_with_close_relatives_is_kept_under_its_own_name(language, te
     assert kept.language == language
 
 
-def test_bokmal_has_the_detectors_name():
+def test_every_name_for_bokmal_becomes_the_code_that_the_detector_uses():
     assert {language_code(name) for name in ("nb", "no", "nb-NO", "Norwegian")} == {"no"}
 
 
@@ -77,7 +94,7 @@ def test_a_language_that_lemmatises_by_identity_needs_no_file_for_it(tmp_path, e
     shutil.rmtree(tmp_path / "vi/lemma")
     del listing["vi"]["lemma"]
     listing["vi"] |= entry
-    listing["vi"]["packages"]["default"]["lemma"] = listing["vi"]["default_processors"]["lemma"] = "identity"
+    choose_model(listing["vi"], "lemma", "identity")
     (tmp_path / "resources.json").write_text(json.dumps(listing))
     [parse] = StanzaParser(models.stage(["vi"]), "vi").parse(["Cats were sleeping."])
     assert parse.lemmas == parse.words == ["Cats", "were", "sleeping", "."]
@@ -86,9 +103,9 @@ def test_a_language_that_lemmatises_by_identity_needs_no_file_for_it(tmp_path, e
 def test_chinese_texts_go_to_the_models_of_their_script(tmp_path):
     models, listing = models_as(tmp_path, **{"zh-hans": "en", "zh-hant": "de"})
     (tmp_path / "resources.json").write_text(json.dumps(listing | {"zh": {"alias": "zh-hans"}}))
-    given = [f"{text}\n\nEr wohnt im Haus." for text in (TRADITIONAL, SIMPLIFIED, TRADITIONAL)]
+    sample = [f"{text}\n\nEr wohnt im Haus." for text in (TRADITIONAL, SIMPLIFIED, TRADITIONAL)]
     # Only the German weights know that `im` is two words.
-    assert ["dem" in each.words for each in LanguageParser(models, "zh").parse(given)] == [True, False, True]
+    assert ["dem" in parse.words for parse in LanguageParser(models, "zh").parse(sample)] == [True, False, True]
     before = models.fingerprint("zh")
     shutil.copy(COMPACT.folder / "nl/lemma/compact.pt", tmp_path / "zh-hant/lemma")
     assert models.fingerprint("zh") != before
@@ -99,42 +116,58 @@ def test_cyrillic_serbian_is_read_in_latin_letters_by_models_that_know_no_others
     assert next(LanguageParser(models, "sr").parse(["Љубав и ђаци"])).words == ["Љубав", "и", "ђаци"]
     (tmp_path / "sr/tokenize/compact.pt").rename(tmp_path / "sr/tokenize/set.pt")
     listing["sr"]["tokenize"] = {"set": listing["sr"]["tokenize"]["compact"]}
-    listing["sr"]["packages"]["default"]["tokenize"] = listing["sr"]["default_processors"]["tokenize"] = "set"
+    choose_model(listing["sr"], "tokenize", "set")
     (tmp_path / "resources.json").write_text(json.dumps(listing))
     assert next(LanguageParser(models, "sr").parse(["Љубав и ђаци"])).words == ["Ljubav", "i", "đaci"]
 
 
-def all_nouns(processor, sentences, hardware):
+def tag_everything_as_a_noun(processor, sentences, hardware):
     for sentence in sentences:
-        sentence.upos, sentence.xpos, sentence.feats = ([label] * len(sentence) for label in ("NOUN", "_", "_"))
+        sentence.upos = ["NOUN"] * len(sentence)
+        sentence.xpos = ["_"] * len(sentence)
+        sentence.feats = ["_"] * len(sentence)
 
 
-def failing(processor, sentences, hardware):
+def fail_to_tag(processor, sentences, hardware):
     raise KeyError("an architecture that we have not seen")
 
 
-@pytest.mark.parametrize("fault", [all_nouns, failing])
-def test_a_tuned_parser_that_disagrees_with_stanza_gives_way_to_it_and_says_so(tmp_path, monkeypatch, caplog, fault):
+@pytest.mark.parametrize("faulty_tagger", [tag_everything_as_a_noun, fail_to_tag])
+def test_a_tuned_parser_that_disagrees_with_stanza_gives_way_to_it_with_a_warning(
+    tmp_path, monkeypatch, caplog, faulty_tagger
+):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    given, models = texts("de", range(2)), other_weights(tmp_path / "models")
-    right = list(StanzaParser(Models.named(models), "de").parse([each.text for each in given], tuned=False))
-    monkeypatch.setattr(stanza_parser.tags, "tag", fault)
-    assert [each.trees for each in parse_documents(given, models)] == right
-    assert "so plain Stanza parses" in caplog.text
-
-
-def test_new_models_are_checked_once(tmp_path, monkeypatch, caplog):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    caplog.set_level("INFO", "dtgrams")
+    documents = texts("de", range(2))
     models = other_weights(tmp_path / "models")
-    for numbers in (range(2), range(2, 4)):
-        parse_documents(texts("de", numbers) + texts("en", numbers), models)
-    assert caplog.text.count("checking the tuned parser") == 1
-    assert "so plain Stanza parses" not in caplog.text
+    parser = StanzaParser(Models.named(models), "de")
+    expected = list(parser.parse([document.text for document in documents], tuned=False))
+    monkeypatch.setattr(tags, "tag", faulty_tagger)
+    assert [document.trees for document in parse_documents(documents, models)] == expected
+    [warning] = dtgrams_warnings(caplog)
+    assert "'de'" in warning
 
 
-def test_plain_stanza_gets_no_overlong_sentence_either():
+def test_only_new_models_are_checked_against_plain_stanza_and_only_once(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    plain_stanza = Mock(wraps=stanza_parser.parse_plainly)
+    monkeypatch.setattr(stanza_parser, "parse_plainly", plain_stanza)
+    # Only the German weights differ from the compact ones.
+    models = other_weights(tmp_path / "models")
+
+    parse_documents(texts("en", range(2)), models)
+    plain_stanza.assert_not_called()
+
+    parse_documents(texts("de", range(2)), models)
+    plain_stanza.assert_called()
+
+    plain_stanza.reset_mock()
+    parse_documents(texts("de", range(2, 4)), models)
+    plain_stanza.assert_not_called()
+    assert dtgrams_warnings(caplog) == []
+
+
+def test_overlong_sentences_are_cut_for_plain_stanza_too():
     [parse] = StanzaParser(COMPACT, "en").parse(["It is here. " + "spam " * 700], tuned=False)
     assert "".join(parse.words).count("spam") == 700
-    assert max(parse.sentence_lengths) <= LONGEST_SENTENCE
+    assert max(parse.sentence_lengths) <= MAX_PARSED_SENTENCE_WORDS
     assert parse.cut_sentences >= 1

@@ -1,4 +1,4 @@
-"""The official models' path, against a loopback server with the compact models in Stanza's layout."""
+"""Downloading and sharing models. A loopback server offers compact models as if they were Stanza's official ones."""
 
 import json
 import shutil
@@ -17,20 +17,21 @@ from sites import COMPACT, add_language, model_site
 
 @pytest.fixture
 def site(tmp_path, monkeypatch):
-    with model_site(tmp_path, monkeypatch) as empty:
-        add_language(empty, "nl")
-        yield empty
+    """A download site that has Dutch."""
+    with model_site(tmp_path, monkeypatch) as new_site:
+        add_language(new_site, "nl")
+        yield new_site
 
 
 @pytest.fixture
-def served(site):
+def site_folder(site):
     return site.folder
 
 
-def test_official_models_are_fetched_once_and_then_parse(served, tmp_path, dtgrams):
+def test_official_models_are_fetched_once_and_then_parse(site_folder, tmp_path, dtgrams):
     assert dtgrams("models", "fetch", "nl", "--models=official", "--to", tmp_path / "copy").status == 0
     assert Models.named(str(tmp_path / "copy")).fingerprint("nl") == COMPACT.fingerprint("nl")
-    shutil.rmtree(served)
+    shutil.rmtree(site_folder)
     (tmp_path / "a.txt").write_text("De kat slaapt op de bank in de kamer.")
     result = dtgrams("grams", tmp_path / "a.txt", "--feature", "upos-1", "--language", "nl", "--models=official")
     assert json.loads(result.out)["upos-1"]["NOUN"] == 3
@@ -38,9 +39,12 @@ def test_official_models_are_fetched_once_and_then_parse(served, tmp_path, dtgra
 
 
 @pytest.mark.parametrize("damage", ["missing", "corrupt"])
-def test_a_failed_download_names_the_compact_models_and_keeps_nothing(served, tmp_path, dtgrams, damage):
-    file = served / "nl/pos/compact.pt"
-    file.unlink() if damage == "missing" else file.write_bytes(b"half")
+def test_a_failed_download_names_the_compact_models_and_keeps_nothing(site_folder, tmp_path, dtgrams, damage):
+    file = site_folder / "nl/pos/compact.pt"
+    if damage == "missing":
+        file.unlink()
+    else:
+        file.write_bytes(b"half")
     result = dtgrams("models", "fetch", "nl", "--models=official")
     assert result.status == 1
     assert "--models compact" in result.err
@@ -54,35 +58,38 @@ def test_the_file_format_of_stanzas_own_trainers_loads(tmp_path):
     assert next(StanzaParser(Models.named(str(tmp_path)), "nl").parse(["De kat slaapt."])).upos[1] == "NOUN"
 
 
-def test_a_language_without_models_is_named(served, dtgrams):
+def test_a_language_without_models_is_named(site_folder, dtgrams):
     assert "no parser for the language 'fi' among the official" in dtgrams("models", "fetch", "fi").err
     assert "they cover de, en, es, fr, nl, pt" in dtgrams("models", "fetch", "fi", "--models", "compact").err
 
 
-def test_each_release_of_stanza_has_its_own_listing(served, monkeypatch):
-    first = Models.named("official").stage(["nl"])
+def test_each_release_of_stanza_has_its_own_listing(site_folder, monkeypatch):
+    downloaded = Models.named("official").stage(["nl"])
     monkeypatch.setattr("dtgrams.syntax.models.version", lambda name: "1.15.99")
-    assert first.has("nl")
+    assert downloaded.has("nl")
     assert not Models.named("official").has("nl")
-    monkeypatch.setenv("DTGRAMS_MODEL_DIR", str(first.folder))
+    monkeypatch.setenv("DTGRAMS_MODEL_DIR", str(downloaded.folder))
     assert Models.named("official").has("nl")
 
 
-@pytest.mark.parametrize("first", [[], ["nl"]])
-def test_a_language_that_stanza_can_only_tokenize_is_one_without_a_parser(served, dtgrams, first):
-    file = served / f"resources_{DEFAULT_RESOURCES_VERSION}.json"
-    only = {"tokenize": "absent"}
-    entry = {"tokenize": {"absent": {"md5": ""}}, "default_processors": only, "packages": {"default": only}}
+@pytest.mark.parametrize("cached_languages", [[], ["nl"]])
+def test_a_language_that_stanza_can_only_tokenize_is_one_without_a_parser(site_folder, dtgrams, cached_languages):
+    file = site_folder / f"resources_{DEFAULT_RESOURCES_VERSION}.json"
+    package = {"tokenize": "absent"}
+    entry = {"tokenize": {"absent": {"md5": ""}}, "default_processors": package, "packages": {"default": package}}
     file.write_text(json.dumps(json.loads(file.read_text()) | {"my": entry}))
-    Models.named("official").stage(first)
+    Models.named("official").stage(cached_languages)
     assert "no parser for the language 'my'" in dtgrams("models", "fetch", "my").err
 
 
 def test_a_worker_without_the_drivers_folder_takes_the_models_from_the_lake(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     COMPACT.copy(["nl", "de"], tmp_path / "driver")
-    models, lake = Models.named(str(tmp_path / "driver")), Folder(str(tmp_path / "lake"))
-    shipped, left_behind = share(models, "nl", lake, True), share(models, "de", lake, False)
+    models = Models.named(str(tmp_path / "driver"))
+    lake = Folder(str(tmp_path / "lake"))
+    # The last argument says whether to copy the models into the lake.
+    shipped = share(models, "nl", lake, True)
+    left_behind = share(models, "de", lake, False)
     shutil.rmtree(tmp_path / "driver")
     assert fetch(shipped).fingerprint("nl") == COMPACT.fingerprint("nl")
     with pytest.raises(DtgramsError, match="a worker has other 'de' models"):
@@ -98,9 +105,11 @@ def test_by_default_a_compact_language_needs_no_download_and_another_gets_the_fa
     (tmp_path / "a.txt").write_text("De kat slaapt op de bank in de kamer.")
     command = ("grams", tmp_path / "a.txt", "--feature=upos-1", "--language")
     dutch = dtgrams(*command, "nl")
-    assert "compact models: about" in dutch.err and not (tmp_path / "cache").exists()
+    assert "compact models" in dutch.err
+    assert not (tmp_path / "cache").exists()
     italian = dtgrams(*command, "it")
-    assert "official default_fast models" in italian.err and italian.out == dutch.out
+    assert "official default_fast models" in italian.err
+    assert italian.out == dutch.out
     # A folder for a machine that is offline has both kinds.
     assert dtgrams("models", "fetch", "en", "it", "--to", tmp_path / "copy").status == 0
     for language in ("en", "it"):
@@ -127,7 +136,7 @@ def test_weights_that_were_replaced_since_the_listing_was_fetched_are_downloaded
     assert official.stage(["nl"]).fingerprint("nl") == COMPACT.fingerprint("nl")
 
 
-def test_a_worker_whose_home_cannot_be_written_unpacks_models_in_its_own_folder(tmp_path, monkeypatch):
+def test_a_worker_whose_home_cannot_be_written_unpacks_models_in_its_working_folder(tmp_path, monkeypatch):
     (tmp_path / "home").write_text("no folder can be made below a file, not even by root")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home/.cache"))
     COMPACT.copy(["nl"], tmp_path / "driver")

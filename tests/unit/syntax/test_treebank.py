@@ -1,14 +1,14 @@
 import pytest
 
 from dtgrams.errors import InputError
-from dtgrams.spark_nlp.tokens import sentences_of
+from dtgrams.spark_nlp.tokens import retokenized_sentences
 from dtgrams.syntax.treebank import Treebank
 from treebanks import MULTIWORD
 
 
 def test_a_token_that_no_rule_can_split_is_one_word_for_spark_nlp(tmp_path):
     (tmp_path / "a.conllu").write_text(MULTIWORD)
-    [words] = sentences_of(Treebank.read(str(tmp_path / "a.conllu")))
+    [words] = retokenized_sentences(Treebank.read(str(tmp_path / "a.conllu")))
     assert [(word.form, word.head) for word in words] == [("Er", 2), ("wohnt", 0), ("im", 4), ("Haus", 2), (".", 2)]
     assert words[2].upos == "ADP"
 

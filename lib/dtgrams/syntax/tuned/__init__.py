@@ -1,4 +1,21 @@
-"""Stanza's networks, driven without its per-word objects and its slow tree decoding.
+"""The tuned parser: Stanza's networks, run without Stanza's pipeline around them, for speed.
 
-Each module stands in for one of Stanza's processors and gives the same output. Stanza itself is never changed.
+Stanza's pipeline builds Python objects for every word, computes scores that it then discards, and decodes trees
+slowly. The modules here call the same networks with the same weights, and avoid that work.
+
+| module       | replaces                                                                    |
+|--------------|-----------------------------------------------------------------------------|
+| `parser`     | `Pipeline.bulk_process`, which runs the steps below in order                |
+| `tokens`     | the `tokenize` processor, and repeated work in `mwt`                        |
+| `tags`       | the `pos` processor                                                         |
+| `lemmas`     | the `lemma` processor                                                       |
+| `arcs`       | the `depparse` processor                                                    |
+| `decoding`   | the search for the best tree within `depparse`                              |
+| `inputs`     | the data loaders of `pos` and `depparse`                                    |
+| `characters` | the second run of the backward character language model                     |
+| `kernels`    | PyTorch's implementations of LSTMs and linear layers on the CPU             |
+
+Each module says why its result equals Stanza's. "Equal" is up to floating-point rounding, which can tip a near tie.
+Stanza's code is never patched: a few methods of the loaded networks are replaced within `with` blocks, and then put
+back. `syntax.self_check` compares the two parsers on models that our tests do not cover.
 """

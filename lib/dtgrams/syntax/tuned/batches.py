@@ -1,95 +1,71 @@
-"""Padded tensors for batches of similar length."""
+"""Group sequences of similar length into batches, and pad them into tensors.
 
-import re
+This replaces the batching in Stanza's data loaders. The networks ignore padding, so the way in which sequences are
+grouped changes only the speed and the use of memory.
+"""
+
 from collections.abc import Iterator, Sequence, Sized
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import torch
-from stanza.models.common.char_model import CharacterModel
-from stanza.models.common.utils import simplify_punct
-from torch.nn.utils.rnn import pack_padded_sequence
-
-_RUN_OF_MARKS = re.compile(r"\W\W+")
+from stanza.models.common.vocab import PAD_ID
 
 
 @dataclass(frozen=True)
 class Hardware:
-    """Where the networks run, and how many characters, words and pairs of words a batch may have there."""
+    """The device that the networks run on, with the limits on the size of a padded batch there.
+
+    Attributes:
+        device: PyTorch's name for it, such as `cpu` or `cuda:0`.
+        max_chars: The limit on characters, for the tokenizer.
+        max_words: The limit on words, for the tagger and the dependency parser.
+        max_word_pairs: The limit on pairs of words within sentences, all of which the dependency parser scores.
+    """
 
     device: str
-    characters: int
-    words: int
-    word_pairs: int
+    max_chars: int
+    max_words: int
+    max_word_pairs: int
 
     @classmethod
-    def of(cls, device: str) -> "Hardware":
-        return cls(device, 12_000, 3_000, 300_000) if device == "cpu" else cls(device, 200_000, 10_000, 1_500_000)
+    def for_device(cls, device: str) -> "Hardware":
+        if device == "cpu":
+            return cls(device, max_chars=12_000, max_words=3_000, max_word_pairs=300_000)
+        return cls(device, max_chars=200_000, max_words=10_000, max_word_pairs=1_500_000)
 
 
-def longest_first(items: Sequence[Sized], cells: int, pairs: int | None = None) -> Iterator[list[int]]:
-    """Positions of items, in batches that have at most `cells` elements and `pairs` pairs of them once padded."""
-    order = sorted(range(len(items)), key=lambda place: -len(items[place]))
+def batches_by_length(
+    sequences: Sequence[Sized], max_elements: int, max_pairs: int | None = None
+) -> Iterator[list[int]]:
+    """Yield the indices of the sequences in batches, longest sequence first, which is the order that the LSTMs need.
+
+    Once padded to `width`, a batch of `size` sequences has `size * width` elements and `size * width**2` pairs of
+    elements. Both stay within their limits, except that a batch has at least one sequence.
+    """
+    order = sorted(range(len(sequences)), key=lambda index: -len(sequences[index]))
     start = 0
     while start < len(order):
-        width = len(items[order[start]]) + 1
-        size = max(1, min(cells // width, pairs // width**2 if pairs else cells))
+        # Leave room for the root, which the dependency parser puts before each sentence.
+        width = len(sequences[order[start]]) + 1
+        size = max_elements // width
+        if max_pairs is not None:
+            size = min(size, max_pairs // width**2)
+        size = max(1, size)
         yield order[start : start + size]
         start += size
 
 
-def padded(rows: Sequence[Sequence[Any]], device: str) -> torch.Tensor:
-    """Rows of ids, or of lists of ids, filled up with Stanza's padding id 0."""
+def pad_ids(rows: Sequence[Sequence[Any]], device: str) -> torch.Tensor:
+    """Return rows of ids as a tensor of shape [rows, longest row], filled up with Stanza's padding id, which is 0.
+
+    If each element is itself a list of ids, as for a tag of several parts, the shape is [rows, longest row, parts].
+    """
     lengths = np.array([len(row) for row in rows])
-    flat = np.array(list(chain.from_iterable(rows)), dtype=np.int64)
-    table = np.zeros((len(rows), lengths.max(), *flat.shape[1:]), dtype=np.int64)
-    table[np.arange(lengths.max()) < lengths[:, None]] = flat
-    return torch.from_numpy(table).to(device)
-
-
-def as_the_networks_read(forms: Sequence[str]) -> list[str]:
-    """Stanza shows `?!?` to its tagger and parser as `?`."""
-    return [simplify_punct([[[form]]])[0][0][0] if _RUN_OF_MARKS.fullmatch(form) else form for form in forms]
-
-
-def word_inputs(processor: Any, sentences: list[list[str]], root: list[int], device: str) -> dict[str, Any]:
-    """The arguments that tagger and parser share, within `spelling_once`. The parser's sentences start with `root`."""
-    vocab, args = processor.vocab, processor.trainer.model.args
-    distinct = sorted(dict.fromkeys(chain.from_iterable(sentences)), key=len, reverse=True)
-    known = dict(zip(distinct, vocab["word"].map(distinct), strict=True))
-    word = padded([[*root, *map(known.get, forms)] for forms in sentences], device)
-    inputs = dict.fromkeys(("wordchars", "wordchars_mask", "word_orig_idx", "wordlens", "pretrained"))
-    if args["pretrain"]:
-        lowered = ([form.lower() for form in forms] for forms in sentences)
-        inputs["pretrained"] = padded([root + processor.pretrain.vocab.map(forms) for forms in lowered], device)
-    if args["char"] and not args.get("charlm"):
-        letters = [*map(vocab["char"].map, distinct), *[root] * len(root)]
-        numbers = {form: number for number, form in enumerate(distinct)}
-        spellings = [[*[len(distinct)] * len(root), *map(numbers.get, forms)] for forms in sentences]
-        inputs["wordchars"], inputs["wordlens"] = padded(letters, device), list(map(len, letters))
-        inputs["word_orig_idx"] = padded(spellings, device)
-    lengths = [len(root) + len(forms) for forms in sentences]
-    return {**inputs, "word": word, "word_mask": word == 0, "sentlens": lengths, "text": sentences}
-
-
-@contextmanager
-def spelling_once(model: Any) -> Iterator[None]:
-    """For the length of a block, the network over characters reads each distinct word of a batch once."""
-    speller = getattr(model, "charmodel", None)
-    if not isinstance(speller, CharacterModel):
-        yield
-        return
-
-    def forward(letters: torch.Tensor, _: None, spellings: torch.Tensor, lengths: list[int], widths: list[int]) -> Any:
-        words = CharacterModel.forward(speller, letters, None, range(len(letters)), [len(letters)], widths).data
-        numbers = pack_padded_sequence(spellings, lengths, batch_first=True)
-        return numbers._replace(data=words[numbers.data])
-
-    speller.forward = forward
-    try:
-        yield
-    finally:
-        del speller.forward
+    all_ids = np.array(list(chain.from_iterable(rows)), dtype=np.int64)  # [elements] or [elements, parts]
+    padded = np.full((len(rows), lengths.max(), *all_ids.shape[1:]), PAD_ID, dtype=np.int64)
+    is_element = np.arange(lengths.max()) < lengths[:, None]  # [rows, longest row]
+    padded[is_element] = all_ids
+    return torch.from_numpy(padded).to(device)

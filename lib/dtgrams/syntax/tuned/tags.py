@@ -1,53 +1,47 @@
-"""Tags."""
+"""Predict parts of speech and morphological features. This replaces Stanza's `pos` processor.
 
-from dataclasses import dataclass, field
+The tagger's network runs unchanged on the same inputs, so the tags are the same. The time is saved around it: no object
+is built for each word, and each distinct id in a batch is turned into its tag only once.
+"""
+
 from functools import cache
 from typing import Any
 
-import stanza
+import torch
 
-from dtgrams.syntax.tuned.batches import Hardware, as_the_networks_read, longest_first, spelling_once, word_inputs
-
-
-@dataclass
-class Sentence:
-    """A sentence on its way through the processors, each of which fills in its columns."""
-
-    forms: list[str]
-    upos: list[str] = field(default_factory=list)
-    xpos: list[str] = field(default_factory=list)
-    feats: list[str] = field(default_factory=list)
-    lemmas: list[str] = field(default_factory=list)
-    heads: list[int] = field(default_factory=list)
-    deprels: list[str] = field(default_factory=list)
-
-    def __len__(self) -> int:
-        return len(self.forms)
+from dtgrams.syntax.tuned.batches import Hardware, batches_by_length
+from dtgrams.syntax.tuned.inputs import encoding_each_spelling_once, word_inputs
+from dtgrams.syntax.tuned.sentences import Sentence
 
 
 def tag(processor: Any, sentences: list[Sentence], hardware: Hardware) -> None:
-    model = processor.trainer.model.eval()
-    for places in longest_first(sentences, hardware.words):
-        batch = [sentences[place] for place in places]
-        inputs = word_inputs(processor, [as_the_networks_read(each.forms) for each in batch], [], hardware.device)
-        with spelling_once(model):
-            found = dict(zip(model.tag_names, model(tags=None, **inputs)[1], strict=True))
+    """Fill in the sentences' `upos`, `xpos` and `feats`, with the network of Stanza's `pos` processor."""
+    network = processor.trainer.model.eval()
+    for indices in batches_by_length(sentences, hardware.max_words):
+        batch = [sentences[index] for index in indices]
+        inputs = word_inputs(processor, batch, hardware.device, with_root=False)
+        with encoding_each_spelling_once(network):
+            # The network returns its loss and its predictions.
+            predictions = network(tags=None, **inputs)[1]
+        ids_by_column = dict(zip(network.tag_names, predictions, strict=True))
         for column in ("upos", "xpos", "feats"):
-            # A tag of several parts has a list of ids.
-            name, rows = cache(processor.vocab[column].id2unit), found[column].tolist()
-            for sentence, ids in zip(batch, rows, strict=True):
-                own = ids[: len(sentence)]
-                setattr(sentence, column, list(map(name, own if found[column].dim() == 2 else map(tuple, own))))
+            tags_by_sentence = _ids_to_tags(ids_by_column[column], processor.vocab[column], batch)
+            for sentence, tags in zip(batch, tags_by_sentence, strict=True):
+                setattr(sentence, column, tags)
 
 
-def to_stanza(sentences: list[Sentence]) -> stanza.Document:
-    """The columns filled so far, for a step that is left to Stanza."""
+def _ids_to_tags(ids: torch.Tensor, vocab: Any, batch: list[Sentence]) -> list[list[str]]:
+    """Return each sentence's tags, without padding.
 
-    def words(each: Sentence) -> list[dict[str, Any]]:
-        columns = {"text": each.forms, "upos": each.upos, "xpos": each.xpos, "feats": each.feats, "lemma": each.lemmas}
-        return [
-            {"id": place + 1, **{name: values[place] for name, values in columns.items() if values}}
-            for place in range(len(each))
-        ]
-
-    return stanza.Document([words(sentence) for sentence in sentences])
+    `ids` has the shape [sentences, words], or [sentences, words, parts] for tags of several parts, such as features.
+    """
+    tag_of = cache(vocab.id2unit)
+    has_parts = ids.dim() != 2
+    tags_by_sentence = []
+    for sentence, padded_ids in zip(batch, ids.tolist(), strict=True):
+        word_ids = padded_ids[: len(sentence)]
+        if has_parts:
+            tags_by_sentence.append([tag_of(tuple(part_ids)) for part_ids in word_ids])
+        else:
+            tags_by_sentence.append([tag_of(tag_id) for tag_id in word_ids])
+    return tags_by_sentence
