@@ -1,1 +1,1 @@
-"""Spark NLP as a parser: its jars, its saved models, training them, and parsing with them."""
+"""Spark NLP as an alternative to Stanza: the jars it needs, its saved models, and training and parsing with it."""

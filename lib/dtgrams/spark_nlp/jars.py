@@ -1,4 +1,4 @@
-"""Spark NLP's Maven coordinates."""
+"""The Maven coordinates with which a Spark session downloads Spark NLP."""
 
 from importlib.metadata import version
 
@@ -6,16 +6,21 @@ from dtgrams.errors import import_extra
 from dtgrams.lake.versions import scala_version
 
 
-def package() -> str:
+def maven_package() -> str:
+    """Return the coordinates of the jar that matches the installed `spark-nlp`, for `spark.jars.packages`."""
+    # This raises an error that says what to install, if the Python package is missing.
     import_extra("sparknlp", "spark-nlp")
     return f"com.johnsnowlabs.nlp:spark-nlp_{scala_version()}:{version('spark-nlp')}"
 
 
-def unneeded() -> list[str]:
-    """Its neural runtimes, stores and file readers, which are most of its download and which no parser uses."""
-    runtimes = ("tensorflow-cpu", "jsl-llamacpp-cpu", "jsl-openvino-cpu")
+def unneeded_dependencies() -> list[str]:
+    """Return the dependencies that no parser uses, for `spark.jars.excludes`.
+
+    These neural runtimes, storage clients and file readers make up most of Spark NLP's download.
+    """
+    neural_runtimes = ("tensorflow-cpu", "jsl-llamacpp-cpu", "jsl-openvino-cpu")
     return [
-        *(f"com.johnsnowlabs.nlp:{name}_{scala_version()}" for name in runtimes),
+        *(f"com.johnsnowlabs.nlp:{name}_{scala_version()}" for name in neural_runtimes),
         "com.microsoft.onnxruntime:onnxruntime",
         "org.rocksdb:rocksdbjni",
         "com.google.cloud:google-cloud-storage",
@@ -25,3 +30,7 @@ def unneeded() -> list[str]:
         "org.apache.poi:poi-scratchpad",
         "org.eclipse.angus:angus-mail",
     ]
+
+
+package = maven_package  # TEMPORARY
+unneeded = unneeded_dependencies  # TEMPORARY

@@ -1,7 +1,8 @@
-"""What Spark NLP's Python classes don't reach.
+"""Reach the parts of Spark NLP that its Python classes do not expose, through Py4J and Java reflection.
 
-Its two dependency parsers need this, as of 5.5.3: the trainer of one leaves the tagger inside it untrained, and the
-other throws its weights away, so that every relation comes out as `<no-type>` or at random.
+We need this to work around two faults in Spark NLP 5.5.3. The trainer of its parser for heads leaves the tagger inside
+that parser untrained. Its parser for relations throws its weights away, so that every relation comes out as
+`<no-type>` or at random.
 """
 
 from typing import Any
@@ -13,60 +14,65 @@ from dtgrams.errors import DtgramsError
 from dtgrams.lake.session import is_remote
 from dtgrams.spark_nlp import jars
 
-PARSERS = "com.johnsnowlabs.nlp.annotators.parser"
+# The Java package of both parsers: `dep` within it predicts heads, and `typdep` predicts relations.
+PARSER_PACKAGE = "com.johnsnowlabs.nlp.annotators.parser"
 
 
 def require_spark_nlp(spark: SparkSession) -> None:
+    """Raise `DtgramsError` unless the session gives access to its JVM and has Spark NLP's jar."""
     if is_remote(spark):
         raise DtgramsError(
             "Spark NLP needs a classic Spark session, which Spark Connect and Databricks' shared and serverless "
             "compute are not. Use dedicated compute, or parser = 'stanza'"
         )
     try:
-        _class(spark, f"{PARSERS}.dep.Tagger")
+        _load_class(spark, f"{PARSER_PACKAGE}.dep.Tagger")
     except Py4JJavaError as error:
         raise DtgramsError(
-            f"this Spark session has no Spark NLP. Add {jars.package()} to its packages, or its jars to spark.jars"
+            f"this Spark session has no Spark NLP. Add {jars.maven_package()} to its packages, "
+            "or its jars to spark.jars"
         ) from error
 
 
-def java(spark: SparkSession, name: str) -> Any:
-    """A class, for its public constructors and static members."""
+def java_class(spark: SparkSession, name: str) -> Any:
+    """Return Py4J's proxy for a class, through which its public constructors and static members can be called."""
     return getattr(spark._jvm, name)
 
 
-def singleton(spark: SparkSession, name: str) -> Any:
-    """A Scala `object`."""
-    return _class(spark, f"{name}$").getField("MODULE$").get(None)
+def scala_object(spark: SparkSession, name: str) -> Any:
+    """Return the single instance of a Scala `object`."""
+    return _load_class(spark, f"{name}$").getField("MODULE$").get(None)
 
 
-def construct(spark: SparkSession, name: str, *arguments: Any) -> Any:
-    """An object of a class with one constructor, which need not be public."""
-    constructor = _class(spark, name).getDeclaredConstructors()[0]
+def call_private_constructor(spark: SparkSession, class_name: str, *arguments: Any) -> Any:
+    """Create an instance of a class that has exactly one constructor, which need not be public."""
+    constructor = _load_class(spark, class_name).getDeclaredConstructors()[0]
     constructor.setAccessible(True)
-    return constructor.newInstance(_array(spark, "Object", arguments))
+    return constructor.newInstance(_java_array(spark, "Object", arguments))
 
 
-def field(owner: Any, name: str) -> Any:
-    """A private field, to `get` or `set`."""
-    found = owner.getClass().getDeclaredField(name)
-    found.setAccessible(True)
-    return found
+def private_field(instance: Any, name: str) -> Any:
+    """Return an accessible `java.lang.reflect.Field`, on which to call `get(instance)` or `set(instance, value)`."""
+    field = instance.getClass().getDeclaredField(name)
+    field.setAccessible(True)
+    return field
 
 
-def call(spark: SparkSession, owner: Any, name: str) -> Any:
-    """A private method without parameters."""
-    method = owner.getClass().getDeclaredMethod(name, _array(spark, "Class", ()))
+def call_private_method(spark: SparkSession, instance: Any, name: str) -> Any:
+    """Call a private method that has no parameters, and return its result."""
+    method = instance.getClass().getDeclaredMethod(name, _java_array(spark, "Class", ()))
     method.setAccessible(True)
-    return method.invoke(owner, _array(spark, "Object", ()))
+    return method.invoke(instance, _java_array(spark, "Object", ()))
 
 
-def _class(spark: SparkSession, name: str) -> Any:
-    return java(spark, "java.lang.Thread").currentThread().getContextClassLoader().loadClass(name)
+def _load_class(spark: SparkSession, name: str) -> Any:
+    """Return a `java.lang.Class` from the thread's class loader, which knows the jars that Spark has added."""
+    return java_class(spark, "java.lang.Thread").currentThread().getContextClassLoader().loadClass(name)
 
 
-def _array(spark: SparkSession, kind: str, values: tuple[Any, ...]) -> Any:
+def _java_array(spark: SparkSession, element_type: str, values: tuple[Any, ...]) -> Any:
+    """Return the values as a Java array. `element_type` is the name of a class in `java.lang`."""
     gateway: Any = spark.sparkContext._gateway
-    array = gateway.new_array(java(spark, f"java.lang.{kind}"), len(values))
+    array = gateway.new_array(java_class(spark, f"java.lang.{element_type}"), len(values))
     array[:] = values
     return array

@@ -1,12 +1,19 @@
-"""Spark NLP's models from a treebank. All of its trainers run on the driver, on one core."""
+"""Train Spark NLP's annotators on a Universal Dependencies treebank.
+
+An annotator is one step of Spark NLP, such as a tagger. All the trainers run on the Spark driver, on one core. Spark
+NLP 5.5.3 cannot train its two dependency parsers properly through its Python classes, so their Java classes are called
+directly.
+"""
 
 import shutil
 import tempfile
 from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 from sparknlp import annotator
 from sparknlp.annotation import Annotation
@@ -14,134 +21,195 @@ from sparknlp.annotation import Annotation
 from dtgrams.errors import DtgramsError
 from dtgrams.lake.session import on_one_machine
 from dtgrams.progress import log, progress
-from dtgrams.spark_nlp.jvm import PARSERS, construct, field, java, require_spark_nlp, singleton
-from dtgrams.spark_nlp.parser import no_tokens, tokenizer
-from dtgrams.spark_nlp.tokens import pattern_for, sentences_of
+from dtgrams.spark_nlp.jvm import (
+    PARSER_PACKAGE,
+    call_private_constructor,
+    java_class,
+    private_field,
+    require_spark_nlp,
+    scala_object,
+)
+from dtgrams.spark_nlp.parser import as_annotations, build_tokenizer, with_empty_annotations
+from dtgrams.spark_nlp.tokens import retokenized_sentences, split_pattern_for
 from dtgrams.syntax.treebank import Treebank
 from dtgrams.syntax.trees import Word
 
-PASSES = 5
-# Spark NLP's own table of 2**28 weights takes 2 GiB of heap, and is nearly empty.
-_LABEL_WEIGHTS = 2**22
+# The number of passes over the treebank, at an effort of 1.
+_EPOCHS = 5
+# The size of the hash table of weights for relations. Spark NLP's own size, 2**28, takes 2 GiB and is nearly empty.
+_RELATION_WEIGHT_COUNT = 2**22
+# Spark NLP's name for the CoNLL-U format.
+_CONLLU_FORMAT = "U"
 
 Sentences = list[list[Word]]
 
 
 def train_models(spark: SparkSession, language: str, treebank: Treebank, folder: Path, effort: float = 1.0) -> None:
-    """Add one language to `folder`, which changes only once all trainers have succeeded."""
+    """Train one language's annotators and add them to `folder`, which changes only once all trainers have succeeded.
+
+    `effort` is a factor on the number of passes over the treebank.
+    """
     require_spark_nlp(spark)
     if not on_one_machine(spark):
-        raise DtgramsError("Spark NLP's trainers use the driver alone, and its disk: train with a local master")
-    sentences, passes = sentences_of(treebank), max(1, round(effort * PASSES))
+        raise DtgramsError("Spark NLP's trainers run only on the driver, and use its disk: train with a local master")
+    sentences = retokenized_sentences(treebank)
+    epochs = max(1, round(effort * _EPOCHS))
     with tempfile.TemporaryDirectory() as scratch:
-        trees, saved = Path(scratch, "train.conllu"), Path(scratch, "models")
-        trees.write_text(_conllu(sentences), encoding="utf-8")
+        conllu_file = Path(scratch, "train.conllu")
+        conllu_file.write_text(_format_conllu(sentences), encoding="utf-8")
         trainers = {
-            "tokenizer": lambda: tokenizer(spark, pattern_for(treebank)),
-            "lemmatizer": lambda: _lemmatizer(spark, sentences, Path(scratch, "lemmas.txt")),
-            "tagger": lambda: _tagger(spark, sentences, passes),
-            "heads": lambda: _heads(spark, trees, passes),
-            "relations": lambda: _relations(spark, trees, passes, len(sentences)),
+            "tokenizer": lambda: build_tokenizer(spark, split_pattern_for(treebank)),
+            "lemmatizer": lambda: _train_lemmatizer(spark, sentences, Path(scratch, "lemmas.txt")),
+            "tagger": lambda: _train_tagger(spark, sentences, epochs),
+            "heads": lambda: _train_head_parser(spark, conllu_file, epochs),
+            "relations": lambda: _train_relation_parser(spark, conllu_file, epochs, len(sentences)),
         }
+        trained_folder = Path(scratch, "models")
         for name, train in trainers.items():
             log.info(f"train {language}: {name}")
-            train().write().save((saved / name).as_uri())
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=folder) as beside:
-            draft = Path(shutil.move(saved, beside))
-            for name in trainers:
-                if (old := folder / language / name).exists():
-                    old.rename(Path(beside, name))
-                old.parent.mkdir(exist_ok=True)
-                (draft / name).rename(old)
+            train().write().save((trained_folder / name).as_uri())
+        _install(trained_folder, trainers.keys(), folder, language)
 
 
-def _conllu(sentences: Sentences) -> str:
-    """With just what the parsers will be given later. They read tags from the XPOS column."""
-    return "".join(
-        "".join(
-            f"{place}\t{word.form}\t{word.form.lower()}\t{word.upos}\t{word.upos}\t_\t{word.head}\t{word.deprel}\t_\t_\n"
-            for place, word in enumerate(sentence, start=1)
-        )
-        + "\n"
-        for sentence in sentences
-    )
+def _install(trained_folder: Path, annotator_names: Iterable[str], folder: Path, language: str) -> None:
+    """Move the trained annotators into `folder / language`, in place of any earlier ones with the same names."""
+    folder.mkdir(parents=True, exist_ok=True)
+    # Move them to a hidden folder on the same file system first, so that replacing each one takes only renames.
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as hidden_folder:
+        moved_folder = Path(shutil.move(trained_folder, hidden_folder))
+        for name in annotator_names:
+            target = folder / language / name
+            if target.exists():
+                # The old annotator is deleted with the hidden folder.
+                target.rename(Path(hidden_folder, name))
+            target.parent.mkdir(exist_ok=True)
+            (moved_folder / name).rename(target)
 
 
-def _lemmatizer(spark: SparkSession, sentences: Sentences, dictionary: Path) -> Any:
-    seen: dict[str, Counter[str]] = defaultdict(Counter)
-    for word in (word for sentence in sentences for word in sentence):
-        seen[word.form][word.form if word.lemma == "_" else word.lemma] += 1
-    forms = defaultdict(list)
-    for form, lemmas in seen.items():
-        forms[lemmas.most_common(1)[0][0]].append(form)
-    dictionary.write_text("".join(f"{lemma}\t{' '.join(own)}\n" for lemma, own in forms.items()), encoding="utf-8")
-    approach = annotator.Lemmatizer().setInputCols("token").setOutputCol("lemma")
-    return approach.setDictionary(dictionary.as_uri(), "\t", " ").fit(no_tokens(spark))
+def _format_conllu(sentences: Sentences) -> str:
+    """Return the training file for the two parsers, which tells them no more about a word than they will get in use.
+
+    So the lemma is only the word in lower case. The universal tag is repeated in the XPOS column, where they read tags.
+    """
+    lines = []
+    for sentence in sentences:
+        for number, word in enumerate(sentence, start=1):
+            cells = (number, word.form, word.form.lower(), word.upos, word.upos, "_", word.head, word.deprel, "_", "_")
+            lines.append("\t".join(str(cell) for cell in cells) + "\n")
+        lines.append("\n")
+    return "".join(lines)
 
 
-def _tagger(spark: SparkSession, sentences: Sentences, passes: int) -> Any:
-    rows = [
-        ([("pos", 0, 0, word.upos, {"word": word.form}, []) for word in sentence],)  # type: ignore[var-annotated]
-        for sentence in sentences
-    ]
-    tags: DataFrame = spark.createDataFrame(rows, f"tags {Annotation.arrayType().simpleString()}")
-    tagged = no_tokens(spark, tags).withColumn("tags", F.col("tags").alias("tags", metadata={"annotatorType": "pos"}))
-    singleton(spark, "scala.util.Random").setSeed(0)
-    approach = annotator.PerceptronApproach().setInputCols("sentence", "token").setOutputCol("pos")
-    return approach.setPosColumn("tags").setIterations(passes).fit(tagged)
+def _train_lemmatizer(spark: SparkSession, sentences: Sentences, dictionary_file: Path) -> Any:
+    """Return a lemmatiser that gives each form its most frequent lemma. It is read from `dictionary_file`."""
+    lemma_counts_by_form: dict[str, Counter[str]] = defaultdict(Counter)
+    for sentence in sentences:
+        for word in sentence:
+            lemma = word.form if word.lemma == "_" else word.lemma
+            lemma_counts_by_form[word.form][lemma] += 1
+    forms_by_lemma = defaultdict(list)
+    for form, lemma_counts in lemma_counts_by_form.items():
+        [(lemma, _)] = lemma_counts.most_common(1)
+        forms_by_lemma[lemma].append(form)
+    lines = [f"{lemma}\t{' '.join(forms)}\n" for lemma, forms in forms_by_lemma.items()]
+    dictionary_file.write_text("".join(lines), encoding="utf-8")
+
+    trainer = annotator.Lemmatizer().setInputCols("token").setOutputCol("lemma")
+    return trainer.setDictionary(dictionary_file.as_uri(), "\t", " ").fit(with_empty_annotations(spark.range(0)))
 
 
-def _heads(spark: SparkSession, trees: Path, passes: int) -> Any:
-    """As `DependencyParserApproach` does, but with the parser's own tagger trained first."""
-    reader = annotator.DependencyParserApproach().setConllU(trees.as_uri())
+def _train_tagger(spark: SparkSession, sentences: Sentences, epochs: int) -> Any:
+    """Return an averaged perceptron that predicts universal part-of-speech tags."""
+    rows = []
+    for sentence in sentences:
+        # An annotation's fields are its type, begin, end, result, metadata and embedding.
+        annotations: list[tuple] = [("pos", 0, 0, word.upos, {"word": word.form}, []) for word in sentence]
+        rows.append((annotations,))
+    tags = spark.createDataFrame(rows, f"tags {Annotation.arrayType().simpleString()}")
+    examples = with_empty_annotations(tags).withColumn("tags", as_annotations(F.col("tags"), "tags", "pos"))
+    # Seed Scala's global generator, so that training is repeatable.
+    scala_object(spark, "scala.util.Random").setSeed(0)
+    trainer = annotator.PerceptronApproach().setInputCols("sentence", "token").setOutputCol("pos")
+    return trainer.setPosColumn("tags").setIterations(epochs).fit(examples)
+
+
+def _train_head_parser(spark: SparkSession, conllu_file: Path, epochs: int) -> Any:
+    """Return a transition-based parser that predicts heads.
+
+    This follows Spark NLP's `DependencyParserApproach`, but first trains the tagger inside the parser, which that
+    class leaves untrained.
+    """
+    reader = annotator.DependencyParserApproach().setConllU(conllu_file.as_uri())
     reader._transfer_params_to_java()
     sentences = reader._java_obj.getTrainingSentences()
-    known = java(spark, f"{PARSERS}.dep.TagDictionary").classesAndTagDictionary(sentences)
-    tagger = java(spark, f"{PARSERS}.dep.Tagger")(known._1(), known._2())
-    parser = java(spark, f"{PARSERS}.dep.GreedyTransition.DependencyMaker")(tagger)
-    for learner, seed in progress([(each, n) for each in (tagger, parser) for n in range(passes)], "heads", "round"):
-        learner.train(sentences, seed)
+    classes_and_dictionary = java_class(spark, f"{PARSER_PACKAGE}.dep.TagDictionary").classesAndTagDictionary(sentences)
+    tagger = java_class(spark, f"{PARSER_PACKAGE}.dep.Tagger")(classes_and_dictionary._1(), classes_and_dictionary._2())
+    parser = java_class(spark, f"{PARSER_PACKAGE}.dep.GreedyTransition.DependencyMaker")(tagger)
+    # All of the tagger's epochs come before the parser's. An epoch's number is its random seed.
+    rounds = list(product((tagger, parser), range(epochs)))
+    for learner, epoch in progress(rounds, "heads", "round"):
+        learner.train(sentences, epoch)
     model = annotator.DependencyParserModel().setInputCols("sentence", "pos", "token").setOutputCol("head")
     model._java_obj.setPerceptron(parser)
     return model
 
 
-def _relations(spark: SparkSession, trees: Path, passes: int, sentences: int) -> Any:
-    """As `TypedDependencyParserApproach` does, but with a linear model in place of tensors, and keeping its weights."""
-    options = java(spark, f"{PARSERS}.typdep.Options")()
-    options.setNumberOfTrainingIterations(passes)
-    field(options, "gammaLabel").setFloat(options, 1.0)
-    for rank in ("rankFirstOrderTensor", "rankSecondOrderTensor"):
-        field(options, rank).setInt(options, 0)
-    pipe = construct(spark, f"{PARSERS}.typdep.DependencyPipe", options)
-    features = field(pipe, "synFactory").get(pipe)
-    field(features, "numberLabeledArcFeatures").setInt(features, _LABEL_WEIGHTS - 1)
-    pipe.createAlphabets(str(trees), "U")
-    parser = java(spark, f"{PARSERS}.typdep.TypedDependencyParser")()
+def _train_relation_parser(spark: SparkSession, conllu_file: Path, epochs: int, sentence_count: int) -> Any:
+    """Return a parser that labels given arcs with their relations.
+
+    This follows Spark NLP's `TypedDependencyParserApproach`, with two changes. The model is linear, without that
+    class's low-rank tensors. And the weights are stored in the model, where that class throws them away.
+    """
+    options = _linear_model_options(spark, epochs)
+    # The pipe reads the treebank, holds the vocabularies, and turns sentences into features.
+    pipe = call_private_constructor(spark, f"{PARSER_PACKAGE}.typdep.DependencyPipe", options)
+    feature_factory = private_field(pipe, "synFactory").get(pipe)
+    private_field(feature_factory, "numberLabeledArcFeatures").setInt(feature_factory, _RELATION_WEIGHT_COUNT - 1)
+    pipe.createAlphabets(str(conllu_file), _CONLLU_FORMAT)
+
+    parser = java_class(spark, f"{PARSER_PACKAGE}.typdep.TypedDependencyParser")()
     parser.setOptions(options)
-    field(parser, "dependencyPipe").set(parser, pipe)
-    file = java(spark, f"{PARSERS}.typdep.TrainFile")(str(trees), "U")
-    training = java(spark, f"{PARSERS}.typdep.TrainDependencies")(file, pipe, parser, options)
+    private_field(parser, "dependencyPipe").set(parser, pipe)
+    train_file = java_class(spark, f"{PARSER_PACKAGE}.typdep.TrainFile")(str(conllu_file), _CONLLU_FORMAT)
+    training = java_class(spark, f"{PARSER_PACKAGE}.typdep.TrainDependencies")(train_file, pipe, parser, options)
     training.startTraining()
+
     weights = training.getParameters()
-    weights.averageParameters(passes * sentences, 1.0)
-    # These have an empty row for each feature, which every task would spend seconds on reading.
+    weights.averageParameters(epochs * sentence_count, 1.0)
+    # The unused tensors still have an empty row for each feature, which every Spark task would take seconds to read.
     for tensor in ("U", "V", "U2", "V2", "W2"):
-        field(weights, tensor).set(weights, None)
+        private_field(weights, tensor).set(weights, None)
     _allow_unseen_tag_pairs(spark, pipe)
+
     model = annotator.TypedDependencyParserModel().setInputCols("token", "pos", "head").setOutputCol("relation")
-    model._set(conllFormat="U")
+    model._set(conllFormat=_CONLLU_FORMAT)
     model._java_obj.setOptions(options).setDependencyPipe(pipe)
-    model._java_obj.trainParameters().setValue(java(spark, "scala.Some")(weights))
+    model._java_obj.trainParameters().setValue(java_class(spark, "scala.Some")(weights))
     return model
 
 
+def _linear_model_options(spark: SparkSession, epochs: int) -> Any:
+    """Return options under which the parser for relations scores arcs by its linear model alone."""
+    options = java_class(spark, f"{PARSER_PACKAGE}.typdep.Options")()
+    options.setNumberOfTrainingIterations(epochs)
+    # Gamma is the linear model's share of a score, and the tensors have the rest.
+    private_field(options, "gammaLabel").setFloat(options, 1.0)
+    for rank in ("rankFirstOrderTensor", "rankSecondOrderTensor"):
+        private_field(options, rank).setInt(options, 0)
+    return options
+
+
 def _allow_unseen_tag_pairs(spark: SparkSession, pipe: Any) -> None:
-    """An arc may have only the relations that its two tags had in training. With none, it spoils all arcs above it."""
-    arrays = java(spark, "java.util.Arrays")
-    for by_head in field(pipe, "pruneLabel").get(pipe):
-        for allowed in by_head:
-            if "true" not in arrays.toString(allowed):
-                # The first is `<no-type>`.
-                arrays.fill(allowed, 1, len(allowed), True)
+    """Allow every relation between two tags that had no arc between them in training.
+
+    The parser allows an arc only the relations that its head's and dependent's tags had in training. An arc that is
+    allowed none would spoil the relations of all arcs above it.
+    """
+    arrays = java_class(spark, "java.util.Arrays")
+    # `pruneLabel[head's tag][dependent's tag][relation]` says whether that relation is allowed.
+    for allowed_by_dependent_tag in private_field(pipe, "pruneLabel").get(pipe):
+        for is_allowed in allowed_by_dependent_tag:
+            # One call for the whole array, where reading its elements would take a call to the JVM for each.
+            if "true" not in arrays.toString(is_allowed):
+                # Relation 0 is `<no-type>`, which stays forbidden.
+                arrays.fill(is_allowed, 1, len(is_allowed), True)
