@@ -1,7 +1,7 @@
-"""Puts py3langid's language model, with its licence, into our wheel.
+"""A build hook that copies py3langid's language-detection model, with its licence, into our wheel.
 
-That package requires NumPy 2, which would break the pandas and pyarrow of Databricks 15.4 and 16.4. Its model is plain
-arrays, so it is needed only to build.
+We cannot depend on py3langid at run time: it requires NumPy 2, which would break the pandas and pyarrow of Databricks
+15.4 and 16.4. Its model is only plain arrays, which dtgrams reads itself, so the package is needed only to build.
 """
 
 from importlib.metadata import files
@@ -10,8 +10,10 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class BundleDetector(BuildHookInterface):
+class BundleLanguageModel(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        by_name = {file.name: file for file in files("py3langid") or ()}
+        """Add the two files to the wheel's `dtgrams_py3langid` folder. Hatch calls this before each build."""
+        installed_files = {file.name: file for file in files("py3langid") or ()}
         for name in ("model.npz.xz", "LICENSE"):
-            build_data["force_include"][str(by_name[name].locate())] = f"dtgrams_py3langid/{name}"
+            source = str(installed_files[name].locate())
+            build_data["force_include"][source] = f"dtgrams_py3langid/{name}"

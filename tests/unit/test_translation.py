@@ -7,47 +7,67 @@ from hypothesis import strategies as st
 
 from dtgrams import translation
 from dtgrams.errors import DtgramsError
-from dtgrams.translation import OPUS, model_for, pieces_of, translate_with_deepl
+from dtgrams.translation import OPUS_TEMPLATE, model_for, split_to_fit, translate_with_deepl
 from support import deepl_server
+
+DEEPL_REQUEST_BYTES = 128 * 1024
 
 
 @given(st.text("ab .,。\n", max_size=200), st.integers(1, 30))
 def test_pieces_fit_and_make_up_the_text(text, limit):
-    pieces = pieces_of(text, lambda piece: len(piece) <= limit)
+    pieces = split_to_fit(text, lambda piece: len(piece) <= limit)
     assert "".join(pieces) == text
-    assert max(map(len, pieces)) <= limit
+    assert max(len(piece) for piece in pieces) <= limit
 
 
-def test_text_without_spaces_is_cut_at_its_own_full_stops():
-    assert pieces_of("今日は晴れです。明日は「雨です。」本当？", lambda piece: len(piece) <= 12) == [
-        "今日は晴れです。",
-        "明日は「雨です。」本当？",
-    ]
+def test_japanese_is_cut_at_its_full_stops_although_no_space_follows_them():
+    pieces = split_to_fit("今日は晴れです。明日は「雨です。」本当？", lambda piece: len(piece) <= 12)
+    assert pieces == ["今日は晴れです。", "明日は「雨です。」本当？"]
 
 
-def test_deepl_gets_all_of_a_long_text_in_requests_that_it_takes_and_norwegian_by_its_name(monkeypatch):
-    seen, text = [], "\n\n".join(f"{number} " + "blåbærsyltetøy på brød. " * 100 for number in range(80)).strip()
-    assert len(json.dumps(text)) > 2 * 128 * 1024
-    with deepl_server(seen) as url:
+@pytest.fixture
+def deepl_requests(monkeypatch):
+    """The requests that a stand-in for DeepL's server has received."""
+    requests = []
+    with deepl_server(requests) as url:
         monkeypatch.setenv("DEEPL_SERVER_URL", url)
         monkeypatch.setenv("DEEPL_AUTH_KEY", "dummy")
-        translate_with_deepl([text], "no", "en")
-        assert " ".join(each["text"][0] for each in seen).split() == text.split()
-        translate_with_deepl(["Hello."], "en", "no")
-    assert (seen[0]["source_lang"], seen[-1]["target_lang"]) == ("NB", "NB")
+        yield requests
 
 
-def test_portuguese_goes_through_a_model_with_several_targets():
-    assert model_for(OPUS, "de", "en") == "Helsinki-NLP/opus-mt-de-en"
-    assert model_for(OPUS, "en", "pt") == "Helsinki-NLP/opus-mt-tc-big-en-pt"
+def test_deepl_gets_all_of_a_text_that_is_too_long_for_one_request(deepl_requests):
+    paragraphs = [f"{number} " + "blåbærsyltetøy på brød. " * 100 for number in range(80)]
+    text = "\n\n".join(paragraphs).strip()
+    assert len(json.dumps(text)) > 2 * DEEPL_REQUEST_BYTES
+    translate_with_deepl([text], "no", "en")
+    pieces = [request["text"][0] for request in deepl_requests]
+    assert " ".join(pieces).split() == text.split()
+    assert max(len(json.dumps(piece)) for piece in pieces) < DEEPL_REQUEST_BYTES
+
+
+def test_norwegian_is_named_by_deepls_code_in_both_directions(deepl_requests):
+    translate_with_deepl(["Hei."], "no", "en")
+    translate_with_deepl(["Hello."], "en", "no")
+    from_norwegian, into_norwegian = deepl_requests
+    assert from_norwegian["source_lang"] == "NB"
+    assert into_norwegian["target_lang"] == "NB"
+
+
+def test_the_default_template_has_an_exception_for_portuguese_and_other_templates_have_none():
+    assert model_for(OPUS_TEMPLATE, "de", "en") == "Helsinki-NLP/opus-mt-de-en"
+    assert model_for(OPUS_TEMPLATE, "en", "pt") == "Helsinki-NLP/opus-mt-tc-big-en-pt"
     assert model_for("mine/{source}{target}", "en", "pt") == "mine/enpt"
 
-    def prefix(target, *vocabulary):
-        tokenizer = SimpleNamespace(get_vocab=lambda: ["the", *vocabulary])
-        return translation._prefix(
-            tokenizer, SimpleNamespace(config=SimpleNamespace(model_type="marian")), "m", "en", target
-        )
 
-    assert (prefix("pt", ">>pob<<", ">>por<<"), prefix("pt", ">>pt<<"), prefix("de")) == (">>por<< ", ">>pt<< ", "")
+def test_a_model_with_several_targets_is_told_which_one_by_a_token():
+    marian = SimpleNamespace(config=SimpleNamespace(model_type="marian"))
+
+    def prefix(target, target_tokens):
+        tokenizer = SimpleNamespace(get_vocab=lambda: ["the", *target_tokens])
+        return translation._input_prefix(tokenizer, marian, "a-model", "en", target)
+
+    assert prefix("pt", [">>pob<<", ">>por<<"]) == ">>por<< "
+    assert prefix("pt", [">>pt<<"]) == ">>pt<< "
+    assert prefix("de", []) == ""
     with pytest.raises(DtgramsError, match="does not translate en into de"):
-        prefix("de", ">>por<<")
+        prefix("de", [">>por<<"])
