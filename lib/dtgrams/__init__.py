@@ -1,10 +1,10 @@
-"""Authorship analysis across languages. docs/python.md describes these names; all others may change."""
+"""Authorship analysis across languages. The names in `__all__` are the public API, and all others may change."""
 
 from importlib import import_module
 from typing import Any
 
-# Imported on first use: Spark, Stanza and PyTorch each take seconds to load, and few callers need them all.
-_PUBLIC = {
+# A name's module is imported on first use: Spark, Stanza and PyTorch each take seconds to load.
+_MODULE_BY_NAME = {
     "AdaptedClassifier": "methods.classifiers.adapted",
     "BlendClassifier": "methods.classifiers.blend",
     "Calibrated": "methods.calibration.calibrated",
@@ -33,26 +33,34 @@ _PUBLIC = {
     "read_corpus": "corpus.reader",
     "read_problems": "corpus.pan.verification_problems",
     "read_reference": "methods.background.statistics",
-    "read_table": "api.parsing",
+    "read_table": "corpus.reader",
     "readable_counts": "api.lake",
     "rolling": "api.explore",
     "run_pipeline": "api.pipeline",
+    "score": "api.score",
+    "verify": "api.verify",
     "zeta": "api.explore",
 }
+_MODULES_THAT_NEED_SPARK = ("api.demo", "api.lake", "api.pipeline")
 
-
-__all__ = sorted(_PUBLIC)
+__all__ = sorted(_MODULE_BY_NAME)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version("dtgrams")
     if name == "spark":
         return import_module("dtgrams.spark")
-    if name not in _PUBLIC:
+    if name not in _MODULE_BY_NAME:
         raise AttributeError(f"module 'dtgrams' has no attribute '{name}'")
-    if _PUBLIC[name] in ("api.demo", "api.lake", "api.pipeline"):
-        import_module("dtgrams.lake.versions").require_pyspark()
-    return getattr(import_module(f"dtgrams.{_PUBLIC[name]}"), name)
+    if _MODULE_BY_NAME[name] in _MODULES_THAT_NEED_SPARK:
+        from dtgrams.lake.versions import require_pyspark
+
+        require_pyspark()
+    return getattr(import_module(f"dtgrams.{_MODULE_BY_NAME[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return sorted(_PUBLIC)
+    return __all__

@@ -1,4 +1,4 @@
-"""A text, with what is known about it."""
+"""A text, with its labels and, once it is parsed, its dependency trees."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from dtgrams.errors import InputError
+from dtgrams.language_codes import stated_language
 
 if TYPE_CHECKING:
     from dtgrams.syntax.trees import Parse
@@ -17,14 +18,24 @@ LABELS = ("id", "author", "language", "work", "group")
 
 @dataclass(frozen=True, eq=False)
 class Document:
-    """What every estimator takes. `Parser` fills in `language`, `parse` and `parser`.
+    """A text with its labels. Every function and estimator accepts a list of these in place of strings.
 
     Attributes:
-        work: Known texts of one work, such as a novel's chapters, are never tested against one another.
-        group: Unknown texts of one group are by one writer, and are attributed together.
+        text: The text itself.
+        language: Its language, which is detected if it is missing. `EN`, `en-GB` and `English` all become `en`.
+        author: Its author's name, if that is known.
+        id: A name for the text in answers and figures.
+        parse: Its dependency trees, which `Parser` fills in.
+        work: The work that it is part of, such as a novel. Parts of one work are never tested against one another.
+        group: A label for unknown texts that share a writer. A group is attributed as a whole.
         parser: The fingerprint of the models that made `parse`.
         source: The file or row that it was read from.
         columns: The other cells of its row in a table, by their columns' lower-cased names.
+
+    Examples:
+        >>> letter = dtgrams.Document("Dear Ann, it rains.", language="English", author="bob", id="letter 1")
+        >>> letter.language
+        'en'
     """
 
     text: str
@@ -39,24 +50,32 @@ class Document:
     columns: Mapping[str, Any] = field(default_factory=dict, repr=False)
     derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str):
+            raise InputError(f"a Document's text must be a string, not {self.text!r:.40}")
+        if self.language is not None:
+            object.__setattr__(self, "language", stated_language(self.language))
+
     @property
     def trees(self) -> Parse:
+        """The dependency trees. Raises `InputError` if the text has not been parsed."""
         if self.parse is None:
             raise InputError("syntactic features need parsed documents: put dtgrams.Parser() first in the pipeline")
         return self.parse
 
     def label(self, name: str) -> str | None:
-        """Its `id`, `author`, `language`, `work` or `group`, or one of its `columns`, as text."""
+        """Return the `id`, `author`, `language`, `work` or `group`, or one of the other `columns`, as a string."""
         value = getattr(self, name) if name in LABELS else self.columns.get(name)
         return None if value is None else str(value)
 
-    def once(self, name: Hashable, compute: Callable[[], T]) -> T:
-        """Keep something derived from this document, since many trials and folds ask for the same."""
-        if name not in self.derived:
-            self.derived[name] = compute()
-        return self.derived[name]
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Return `compute()`, cached on this document under `key`, since many trials and folds need the same counts."""
+        if key not in self.derived:
+            self.derived[key] = compute()
+        return self.derived[key]
 
     def __getstate__(self) -> dict[str, Any]:
+        # The cache can be far larger than the document, so it is not pickled.
         return {**self.__dict__, "derived": {}}
 
     def __deepcopy__(self, memo: object) -> Document:

@@ -1,39 +1,26 @@
 """Attribution: which of several candidates wrote each unknown text, if any did."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from os import PathLike
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from dtgrams.api.parsing import Corpus, Parsing, known_texts, unknown_texts
+from dtgrams.api.parsing import CorpusParser, read_background, warn_of_refusals
+from dtgrams.corpus.attribution_input import AttributionProblem, read_attribution_input
+from dtgrams.corpus.entries import Corpus
 from dtgrams.corpus.pan.answers import NOBODY
-from dtgrams.corpus.pan.attribution_problems import (
-    attribution_problems,
-    is_open_set,
-    problem_name,
-    read_attribution_problem,
-)
-from dtgrams.corpus.pan.verification_problems import report_unused
-from dtgrams.corpus.reader import UnusableText, with_one_spelling
-from dtgrams.corpus.repeats import already_known, without_repeats
-from dtgrams.corpus.text.language import detect
-from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.evaluation.measures import attribution_measures
-from dtgrams.features.graphs.paths import feature_set_named
-from dtgrams.features.graphs.synonyms import wordnet_synonyms
-from dtgrams.features.names import DEFAULT_FEATURE_SET
-from dtgrams.methods.attribution import Answer, AttributionTask
-from dtgrams.methods.catalog import delta_options, method_named
-from dtgrams.methods.planning import AttributionOptions
+from dtgrams.methods.answers import Answer
+from dtgrams.methods.attribution import AttributionTask
+from dtgrams.methods.background.selection import Background
+from dtgrams.methods.options import AttributionOptions, attribution_options
 from dtgrams.progress import log
 from dtgrams.report.citations import MethodNote
 from dtgrams.report.explanation import RANKED, Explanation, attribution_note, patterns_of
 
-TOGETHER = "together"
-COLUMNS = ("id", "author", "closest", "probability", "caution", "method", "transductive", "ranking")
+COLUMNS = ("id", "author", "closest", "probability", "caution", "method", "ranking")
+# The name of the one group that `together` makes.
+_GROUP_OF_ALL = "together"
 
 
 @dataclass(frozen=True)
@@ -41,17 +28,17 @@ class Attribution:
     """The result of `attribute`.
 
     Attributes:
-        answers: One for each unknown text or group. Those for texts that could not be read end their problem's.
-        by_problem: The same answers by their problem's name, which their ids then lack.
+        answers: An `Answer` for each unknown text or group. Texts that could not be read come after the others.
+        by_problem: The same answers by the name of their problem, for a folder with several problems.
         measures: Accuracy, F1 and the like, for each problem whose unknown texts come with their true authors.
-        note: A paragraph on the method, with references.
+        note: A paragraph that describes the method, with references.
     """
 
     answers: list[Answer]
     by_problem: dict[str, list[Answer]]
     measures: dict[str, dict[str, object]]
     note: MethodNote
-    _explained: Explanation | None = field(repr=False)
+    _explanation: Explanation | None = field(repr=False)
 
     @property
     def table(self) -> Any:
@@ -62,39 +49,24 @@ class Attribution:
 
     @property
     def explanation(self) -> str | None:
-        """An HTML page with the reasons for each answer, if they were asked for."""
-        return self._explained.page() if self._explained else None
+        """An HTML page with the reasons for each answer. It is None without `explain=True`."""
+        return self._explanation.page() if self._explanation else None
 
     @property
     def patterns(self) -> Any:
-        """Those reasons as a DataFrame, with a row for each answer, pattern and writer."""
-        if not self._explained:
+        """The reasons as a DataFrame, with a row for each answer, pattern and writer. It needs `explain=True`."""
+        if not self._explanation:
             raise SettingsError("the patterns are found only with explain=True")
-        return self._explained.table()
+        return self._explanation.table()
 
     def rows(self) -> list[list[object]]:
-        return list(map(answer_row, self.answers))
+        """Return the rows of `table` as lists."""
+        return [answer_row(answer) for answer in self.answers]
 
     def _repr_html_(self) -> str:
-        return self._explained.page(notebook=True) if self._explained else self.table.to_html(index=False, na_rep="")
-
-
-def answer_row(answer: Answer) -> list[object]:
-    """A cell for each of `COLUMNS`."""
-    ranking = {author: round(probability, 4) for author, probability in answer.ranking[:RANKED]}
-    found = [answer.text.id, answer.author, answer.closest, ranking.get(answer.closest or "")]
-    # No answer depends on the other unknown texts.
-    return [*found, answer.caution, answer.method, "false", json.dumps(ranking, ensure_ascii=False)]
-
-
-class _Problem(NamedTuple):
-    name: str
-    known: list[Document]
-    unknown: list[Document]
-    unusable: list[UnusableText]
-    is_closed: bool
-    is_benchmark: bool = True
-    prefix: str = ""
+        if self._explanation:
+            return self._explanation.page(notebook=True)
+        return self.table.to_html(index=False, na_rep="")
 
 
 def attribute(
@@ -112,149 +84,135 @@ def attribute(
     words: int | None = None,
     culling: float | None = None,
     sample: int | None = None,
-    feature_set: str = DEFAULT_FEATURE_SET,
-    by: str = "profile",
+    feature_set: str | None = None,
+    by: str | None = None,
     wordnet: str | None = None,
     models: str | None = None,
     language: str | None = None,
     cache: str | None = None,
 ) -> Attribution:
-    """Say for each unknown text which candidate wrote it, if any did. `dtgrams attribute` calls this.
+    """Say for each unknown text which candidate wrote it, if any did. This is the command `dtgrams attribute`.
+
+    An option that does not apply to the chosen method raises an error.
 
     Args:
         problems: A folder in PAN'18's, PAN'19's or C10's layout, in place of `known` and `unknown`.
-        known: The candidates' texts, with authors. Like the next two, a path, a DataFrame or a list of `Document`s.
-        unknown: The texts to attribute. Their authors, if given, serve only for the measures.
-        background: Other people's texts, or a file from `export reference`: what is usual in each language.
-        method: `auto`, or a method's name.
-        closed: Whether some candidate wrote each text. By default only in folders of a closed-set benchmark.
-        together: Whether all unknown texts are by one writer.
+        known: The candidates' texts, with authors, in any form that `read_corpus` takes.
+        unknown: The texts to attribute. If they have authors, those serve only to compute the measures.
+        background: For the adapted method, other people's texts or a file from `dtgrams export reference`. It shows
+            what is usual in each language.
+        method: A method's name. `auto` is `blend` within one language and `adapted` across languages.
+        closed: Whether some candidate wrote each text, so that one is always named. By default this holds only for
+            the folder of a closed-set benchmark.
+        together: Whether all unknown texts are by one writer, and so get one answer.
         explain: Whether to find the reasons for each answer.
-        against: The candidate whom those set against the closest. By default the second.
-        feature: For Delta and its relatives, `svm`, `xgboost`, `doc2vec` and `cnn`.
-        words, culling, sample: For Delta and its relatives; see `DeltaClassifier`.
-        feature_set, by, wordnet: For `isg`; see `GraphClassifier`.
-        models: `auto` (the default), `compact`, `official`, or a folder in Stanza's layout.
-        language, cache: How to parse; see `Parsing`.
+        against: The candidate whom the reasons compare with the closest one. By default the second.
+        feature: What Delta and its relatives, `svm`, `xgboost`, `doc2vec` and `cnn` count, such as `char-4`.
+        words: For Delta, how many of the most frequent words to use.
+        culling: For Delta, the percentage of samples that a word must occur in.
+        sample: For Delta, the number of words in a sample of a long text, or 0 for whole texts.
+        feature_set: For `isg`, what its graphs hold, such as `MorSyn`.
+        by: For `isg`, whether to build a graph for each author (`profile`) or each text (`instance`).
+        wordnet: For `isg`, a WordNet folder to add synonyms from.
+        models: The parser models: `auto` (the default), `compact`, `official`, or a folder in Stanza's layout.
+        language: The language of all texts. By default each text's is detected.
+        cache: A folder that keeps parses for later calls.
 
-    Example:
-        for answer in attribute(known="candidates", unknown="letters").answers:
-            print(answer.text.id, answer.author or "nobody", answer.closest, answer.probability)
+    Returns:
+        The answers, as objects in `answers` and as a DataFrame in `table`.
+
+    Examples:
+        >>> result = dtgrams.attribute(known="tutorial/known", unknown="tutorial/unknown/letter.txt")
+        >>> [answer] = result.answers
+        >>> answer.text.id, answer.closest
+        ('letter.txt', 'B')
     """
-    choices = choices_of(method, feature, (words, culling, sample), feature_set, by, wordnet, models)
-    parsing = Parsing(language=language, cache=cache)
-    others = parsing.read_background(background)
-    inquiries = []
-    for problem in map(_each_text_once, _read_problems(problems, known, unknown)):
-        texts = [replace(text, group=TOGETHER) for text in problem.unknown] if together else problem.unknown
-        try:
-            inquiry = AttributionTask(parsing.in_language(problem.known), parsing.in_language(texts), others, choices)
-        except InputError as error:
-            raise InputError(f"{problem.name}: {error}") from error
-        inquiries.append((problem, inquiry))
-    _report_refusals(inquiries)
-
-    answers: list[Answer] = []
-    by_problem, measures = {}, {}
-    closures = [problem.is_closed if closed is None else closed for problem, _ in inquiries]
-    for (problem, inquiry), is_closed in zip(inquiries, closures, strict=True):
-        found = inquiry.answers(parsing.using, is_closed, explain, against)
-        found += [Answer.refusing(each.text, each.reason) for each in problem.unusable]
-        answers += [replace(each, text=replace(each.text, id=problem.prefix + each.text.id)) for each in found]
-        by_problem[problem.name] = found
-        true = [answer.text.author for answer in found]
-        if all(true) and set(true) & {*inquiry.candidates, NOBODY}:
-            measures[problem.name] = attribution_measures(
-                [author if author in inquiry.candidates else None for author in true],
-                [answer.author for answer in found],
-                [answer.closest for answer in found],
-            )
-    note = attribution_note(list(zip((inquiry for _, inquiry in inquiries), closures, strict=True)), parsing.label)
-    is_across = any(plan.is_across for _, inquiry in inquiries for plan in inquiry.plans.values())
-    explained = Explanation(answers, patterns_of(answers, models, cache), note, is_across) if explain else None
-    return Attribution(answers, by_problem, measures, note, explained)
-
-
-def choices_of(
-    method: str,
-    feature: str | None,
-    delta: tuple[int | None, float | None, int | None],
-    feature_set: str,
-    by: str,
-    wordnet: str | None,
-    models: str | None,
-) -> AttributionOptions:
-    """`attribute`'s options, checked. `delta` has its words, culling and sample."""
-    declared = method_named(method)
-    if feature and declared.trees != "by feature":
-        raise SettingsError(f"'{method}' has features of its own: --feature is for Delta, svm and their like")
-    if declared.is_delta:
-        return AttributionOptions(method, feature, {declared.name: delta_options(*delta)}, models)
-    if any(each is not None for each in delta):
-        raise SettingsError(f"--words, --culling and --sample are for Delta and its relatives, and not for '{method}'")
-    if declared.name != "isg":
-        return AttributionOptions(method, feature, models=models)
-    feature_set_named(feature_set)
-    if wordnet:
-        wordnet_synonyms(wordnet)
-    return AttributionOptions(method, feature_set, {"isg": {"by": by, "wordnet": wordnet}}, models)
-
-
-def _each_text_once(problem: _Problem) -> _Problem:
-    """A benchmark's own repeats are answered, since its published figures count them."""
-    unknown = with_one_spelling(problem.unknown, problem.known)
-    repeated = already_known(problem.known, unknown, refuse=not problem.is_benchmark)
-    refused = {each.text for each in repeated}
-    return problem._replace(
-        known=without_repeats(problem.known),
-        unknown=[text for text in unknown if text not in refused],
-        unusable=[*problem.unusable, *repeated],
+    if against and not explain:
+        raise SettingsError("--against chooses the candidate for --explain, and does nothing without it")
+    other_texts = read_background(background, language)
+    options = attribution_options(
+        method,
+        has_background=bool(other_texts),
+        feature=feature,
+        words=words,
+        culling=culling,
+        sample=sample,
+        feature_set=feature_set,
+        by=by,
+        wordnet=wordnet,
+        models=models,
+        language=language,
     )
+    inputs = read_attribution_input(problems, known, unknown)
+    if closed is not None:
+        inputs = [replace(problem, is_closed=closed) for problem in inputs]
+    tasks = [_make_task(problem, together, other_texts, options) for problem in inputs]
+    _check_answerable(inputs, tasks)
+    is_across = any(plan.is_across for task in tasks for plan in task.plans.values())
+    if other_texts and method == "auto" and not is_across:
+        log.warning("--background is not used: it is for texts in another language than the known ones")
+
+    parser = CorpusParser(cache)
+    all_answers: list[Answer] = []
+    by_problem = {}
+    measures = {}
+    for problem, task in zip(inputs, tasks, strict=True):
+        answers = task.answers(parser.parse, problem.is_closed, explain, against)
+        answers += [Answer.not_answered(unusable.text, unusable.reason) for unusable in problem.unusable]
+        by_problem[problem.name] = answers
+        all_answers += [_with_id_prefix(answer, problem.id_prefix) for answer in answers]
+        if problem_measures := _measure(answers, task.candidates):
+            measures[problem.name] = problem_measures
+
+    note = attribution_note(
+        [(task, problem.is_closed) for problem, task in zip(inputs, tasks, strict=True)], parser.label
+    )
+    explanation = None
+    if explain:
+        explanation = Explanation(all_answers, patterns_of(all_answers, models, cache), note, is_across)
+    return Attribution(all_answers, by_problem, measures, note, explanation)
 
 
-def _report_refusals(inquiries: list[tuple[_Problem, AttributionTask]]) -> None:
-    """Before the work starts. If it would answer nothing, it does not."""
-    reasons = [
-        *(str(error) for _, inquiry in inquiries for error in inquiry.refusals.values()),
-        *(f"{each.where}: {each.reason}" for problem, _ in inquiries for each in problem.unusable),
-    ]
-    if not any(inquiry.plans for _, inquiry in inquiries):
+def answer_row(answer: Answer) -> list[object]:
+    """Return an answer's cell for each of `COLUMNS`."""
+    ranking = {author: round(probability, 4) for author, probability in answer.ranking[:RANKED]}
+    probability = ranking[answer.closest] if answer.closest else None
+    ranking_json = json.dumps(ranking, ensure_ascii=False)
+    return [answer.text.id, answer.author, answer.closest, probability, answer.caution, answer.method, ranking_json]
+
+
+def _make_task(
+    problem: AttributionProblem, together: bool, background: Background, options: AttributionOptions
+) -> AttributionTask:
+    unknown = problem.unknown
+    if together:
+        unknown = [replace(text, group=_GROUP_OF_ALL) for text in unknown]
+    try:
+        return AttributionTask(problem.known, unknown, background, options)
+    except InputError as error:
+        raise InputError(f"{problem.name}: {error}") from error
+
+
+def _check_answerable(problems: list[AttributionProblem], tasks: list[AttributionTask]) -> None:
+    """Warn about texts that cannot be answered, and raise if none can."""
+    reasons = [str(error) for task in tasks for error in task.refusals.values()]
+    reasons += [f"{text.where}: {text.reason}" for problem in problems for text in problem.unusable]
+    if not any(task.plans for task in tasks):
         raise InputError(reasons[0] if reasons else "there are no unknown texts")
-    for reason in list(dict.fromkeys(reasons))[:10]:
-        log.warning(f"will not be answered: {reason}")
+    warn_of_refusals(reasons)
 
 
-def _read_problems(problems: str | None, known: Corpus | None, unknown: Corpus | None) -> Iterator[_Problem]:
-    is_path, has_known, has_unknown = isinstance(known, str | PathLike), _is_given(known), _is_given(unknown)
-    root = str(problems or (known if is_path and attribution_problems(str(known)) else ""))
-    if not root and has_known and has_unknown:
-        name = str(known) if is_path else "known"
-        yield _Problem(name, known_texts(known), *unknown_texts(unknown), is_closed=False, is_benchmark=False)
-    elif not root or (problems and (has_known or has_unknown)):
-        raise SettingsError("give either --known and --unknown, or one folder of problems")
-    elif folders := attribution_problems(root):
-        is_closed = not any(map(is_open_set, folders))
-        if folders != [root]:
-            report_unused(Path(root), {*(Path(each).name for each in folders), "collection-info.json"}, "no problem")
-        for folder in folders:
-            own, texts, unusable = read_attribution_problem(folder)
-            if has_unknown and folders == [root]:
-                texts, unusable = unknown_texts(unknown)
-                is_closed &= (
-                    isinstance(unknown, str | PathLike) and Path(unknown).resolve().parent == Path(root).resolve()
-                )
-            # A problem is in one language.
-            language = detect(" ".join(text.text[:1_000] for text in own))[0]
-            own, texts = ([replace(text, language=language) for text in each] for each in (own, texts))
-            prefix = "" if folders == [root] else f"{Path(folder).name}/"
-            yield _Problem(problem_name(folder), own, texts, unusable, is_closed, not has_unknown, prefix)
-    else:
-        train, test = (sorted(Path(root).glob(f"*{side}")) for side in ("train", "test"))
-        if (len(train), len(test)) != (1, 1):
-            raise InputError(f"{root}: expected PAN'18 or PAN'19 problems, or a train and a test folder as in C10")
-        report_unused(Path(root), {train[0].name, test[0].name}, "in neither the train nor the test folder")
-        yield _Problem(root, known_texts(train[0]), *unknown_texts(test[0]), is_closed=True)
+def _with_id_prefix(answer: Answer, prefix: str) -> Answer:
+    return replace(answer, text=replace(answer.text, id=prefix + answer.text.id))
 
 
-def _is_given(corpus: Corpus | None) -> bool:
-    return corpus is not None and (isinstance(corpus, PathLike) or len(corpus) > 0)
+def _measure(answers: list[Answer], candidates: list[str]) -> dict[str, object] | None:
+    """Return accuracy and the like, or None unless every text has a true author and some are the candidates'."""
+    true_authors = [answer.text.author for answer in answers]
+    if not all(true_authors) or set(true_authors).isdisjoint([*candidates, NOBODY]):
+        return None
+    return attribution_measures(
+        [author if author in candidates else None for author in true_authors],
+        [answer.author for answer in answers],
+        [answer.closest for answer in answers],
+    )

@@ -1,93 +1,85 @@
-"""One text's grams and graph, and synthetic texts to try things on."""
+"""Looking at one text: counting its grams, such as n-grams of words or patterns in its trees, and drawing its graph."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
-from dtgrams.api.parsing import read_document
-from dtgrams.corpus.synthetic.dump import write_dump
-from dtgrams.corpus.synthetic.tutorial import write_corpus
+from dtgrams.api.parsing import CorpusParser
+from dtgrams.corpus.files.formats import suffix_of
+from dtgrams.corpus.files.limits import check_text
+from dtgrams.corpus.files.opening import read_text
+from dtgrams.corpus.files.prose import read_prose
+from dtgrams.document import Document
+from dtgrams.errors import InputError
 from dtgrams.features.grams import Grams
 from dtgrams.features.graphs.paths import graph_of
 from dtgrams.features.graphs.synonyms import wordnet_synonyms
 from dtgrams.features.life import LIFE_NAMES, life
 from dtgrams.features.names import DEFAULT_FEATURE_SET, expand_features, feature_named
 from dtgrams.report.pages import graph_picture
+from dtgrams.syntax.conllu import MAX_FILE_CHARS, read_conllu, sentence_texts
 
 
 def count_grams(
-    path: str,
-    features: Iterable[str],
-    *,
-    models: str = "auto",
-    language: str | None = None,
-    cache: str | None = None,
+    path: str, features: Iterable[str], *, models: str = "auto", language: str | None = None, cache: str | None = None
 ) -> dict[str, Mapping[str, float]]:
-    """For each feature, how often each of its grams occurs in a text. For `life`, its measures by name.
+    """Return, for each feature, how often each of its grams occurs in a text.
+
+    The feature `life` has no grams, and gives its measures of vocabulary richness instead.
 
     Args:
         path: A text file or a CoNLL-U file.
         features: Names such as `pq-2-3-upos`, or patterns such as `pq-*-upos`.
-        models, language, cache: How to parse, if a feature needs trees; see `Parsing`.
-
-    Example:
-        count_grams("letter.txt", ["upos-1"], models="compact")["upos-1"]["NOUN"]
+        models: The parser models, for features that need trees.
+        language: The text's language. By default it is detected.
+        cache: A folder that keeps parses for later calls.
     """
     names = expand_features(features)
-    trees = any(feature_named(name).needs_parse for name in names)
-    document = read_document(path, trees=trees, models=models, language=language, cache=cache)
+    document = _read_document(path, language)
+    if document.parse is None and any(feature_named(name).needs_parse for name in names):
+        [document] = CorpusParser(cache).parse([document], models)
     grams = Grams(document)
-    return {
-        name: dict(zip(LIFE_NAMES, life(document.text).tolist(), strict=True))
-        if name == "life"
-        else grams.named_counts(name)
-        for name in names
-    }
+    counts: dict[str, Mapping[str, float]] = {}
+    for name in names:
+        if name == "life":
+            counts[name] = dict(zip(LIFE_NAMES, life(document.text).tolist(), strict=True))
+        else:
+            counts[name] = grams.named_counts(name)
+    return counts
 
 
 def draw_graph(
     path: str,
     *,
-    feature_set: str = DEFAULT_FEATURE_SET,
+    feature_set: str | None = None,
     wordnet: str | None = None,
     models: str = "auto",
     language: str | None = None,
     cache: str | None = None,
 ) -> str:
-    """A text's integrated syntactic graph with its shortest paths, as SVG.
+    """Return a text's integrated syntactic graph, with its shortest paths, as SVG.
 
     Args:
         path: A text file or a CoNLL-U file.
         feature_set: What the graph's nodes and paths hold, such as `MorSyn`.
         wordnet: A WordNet folder to add synonyms from.
-        models, language, cache: How to parse; see `Parsing`.
-
-    Example:
-        Path("letter.svg").write_text(draw_graph("letter.txt", models="compact"), encoding="utf-8")
+        models: The parser models.
+        language: The text's language. By default it is detected.
+        cache: A folder that keeps parses for later calls.
     """
     synonyms = wordnet_synonyms(wordnet) if wordnet else None
-    document = read_document(path, models=models, language=language, cache=cache)
-    return graph_picture(graph_of([document.trees], feature_set, synonyms))
+    document = _read_document(path, language)
+    if document.parse is None:
+        [document] = CorpusParser(cache).parse([document], models)
+    return graph_picture(graph_of([document.trees], feature_set or DEFAULT_FEATURE_SET, synonyms))
 
 
-def generate_dump(folder: str) -> int:
-    """Write a small synthetic Reddit dump with planted styles, and return the number of its comments.
-
-    Args:
-        folder: Where to write it.
-
-    Example:
-        generate_dump("dumps")
-    """
-    return write_dump(Path(folder))
-
-
-def generate_corpus(folder: str) -> int:
-    """Write the tutorial's synthetic texts, and return their number.
-
-    Args:
-        folder: Where to write them.
-
-    Example:
-        generate_corpus("tutorial")
-    """
-    return write_corpus(Path(folder))
+def _read_document(path: str, language: str | None) -> Document:
+    """Read a file with one text. A CoNLL-U file brings its own trees."""
+    if suffix_of(path) in (".conllu", ".conll"):
+        content = read_text(path, MAX_FILE_CHARS)
+        parse = read_conllu(content, path)
+        if not parse.words:
+            raise InputError(f"{path}: the file has no sentences")
+        return Document(" ".join(sentence_texts(content) or parse.words), parse=parse)
+    text = read_prose(path)
+    check_text(text, path)
+    return Document(text, language, id=path)

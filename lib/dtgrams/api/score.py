@@ -1,7 +1,8 @@
-"""Marking answer files, ours or anyone's, as PAN's organisers do."""
+"""Scoring a file of answers, ours or anyone's, with the measures of the PAN shared tasks."""
 
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from dtgrams.corpus.pan.answers import NOBODY, describe_problems, read_answers, read_authors, read_truth
 from dtgrams.corpus.pan.attribution_problems import TRUTH, answers_name, attribution_problems, problem_name
@@ -12,40 +13,56 @@ from dtgrams.evaluation.pan import aligned, pan_measures, randomization_test
 from dtgrams.progress import log
 
 
-def score(answers: str, truth: str, other: str | None = None) -> dict[str, object]:
-    """PAN's measures of an answers file.
+def score(answers: str | Path, truth: str | Path, other: str | Path | None = None) -> dict[str, Any]:
+    """Compute PAN's measures of a file of attribution or verification answers. This is `dtgrams score`.
 
     Args:
         answers: A file in one of PAN's formats, or the folder that holds it.
         truth: A truth file, or the folder of problems that holds it.
-        other: For verification, a second answers file. The result then has each file's measures as `first` and
-            `second`, and as `p` the p-value of their difference in accuracy.
+        other: For verification, a second file of answers to test against the first.
 
-    Example:
-        score("answers.txt", "pan15/test/truth.txt")["c@1"]
+    Returns:
+        The measures by name. With `other`, each file's measures are under `first` and `second`, and `p` is the
+            p-value of their difference in accuracy. For several attribution problems, each one's measures are under
+            `problems`, and `f1_macro` is their mean.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> _ = Path("truth.txt").write_text("EN01 Y\\nEN02 N\\n")
+        >>> _ = Path("answers.txt").write_text("EN01 0.9\\nEN02 0.5\\n")
+        >>> dtgrams.score("answers.txt", "truth.txt")["c@1"]
+        0.75
     """
-    problems = [str(Path(truth).parent)] if Path(truth).name == TRUTH else attribution_problems(truth)
-    if not problems:
-        return _verification_scores(answers, (Path(truth).is_dir() and find_truth(truth)) or truth, other)
-    if other:
-        raise SettingsError("two answers files can be compared only for verification")
-    return _attribution_scores(answers, problems)
+    truth = Path(truth)
+    attribution_folders = [str(truth.parent)] if truth.name == TRUTH else attribution_problems(str(truth))
+    if attribution_folders:
+        if other:
+            raise SettingsError("two answers files can be compared only for verification")
+        return _score_attribution(Path(answers), attribution_folders)
+    truth_file = find_truth(str(truth)) if truth.is_dir() else None
+    answer_paths = [str(path) for path in (answers, other) if path]
+    return _score_verification(answer_paths, truth_file or str(truth))
 
 
-def _verification_scores(answers: str, truth: str, other: str | None) -> dict[str, object]:
-    files = {path: read_answers(_answers_file(path)) for path in (answers, other) if path}
-    answered = {name for scores in files.values() for name in scores}
-    # PAN'13's truth names problems of other languages too. From PAN'20 on, all that it names count.
-    if truth.endswith(".jsonl") and answered & (listed := read_answers(truth).keys()):
-        answered |= listed
-    true_answers = read_truth(truth, sorted(answered))
-    for path, scores in files.items():
-        if missing := sorted(true_answers.keys() - scores.keys()):
+def _score_verification(answer_paths: list[str], truth_file: str) -> dict[str, Any]:
+    """Measure one file of answers, or two and their difference."""
+    answer_sets = [read_answers(_answers_file(path)) for path in answer_paths]
+    counted = {name for answers in answer_sets for name in answers}
+    # PAN'13's truth also lists the problems of other languages, so only those that were answered count.
+    # From PAN'20 on, every problem in the truth counts.
+    if truth_file.endswith(".jsonl"):
+        listed = set(read_answers(truth_file))
+        if counted & listed:
+            counted |= listed
+    true_answers = read_truth(truth_file, sorted(counted))
+    for path, answers in zip(answer_paths, answer_sets, strict=True):
+        if missing := sorted(true_answers.keys() - answers.keys()):
             log.warning(f'{path} has no answer for {describe_problems(missing)}; these count as "don\'t know"')
-    first, same = aligned(files[answers], true_answers)
-    if not other:
+
+    first, same = aligned(answer_sets[0], true_answers)
+    if len(answer_sets) == 1:
         return pan_measures(first, same)
-    second, _ = aligned(files[other], true_answers)
+    second, _ = aligned(answer_sets[1], true_answers)
     return {
         "first": pan_measures(first, same),
         "second": pan_measures(second, same),
@@ -54,23 +71,39 @@ def _verification_scores(answers: str, truth: str, other: str | None) -> dict[st
 
 
 def _answers_file(path: str) -> str:
-    return next((str(each) for name in ("jsonl", "txt") if (each := Path(path, f"answers.{name}")).is_file()), path)
+    """Return the file of verification answers in a folder, or else the path itself."""
+    for name in ("answers.jsonl", "answers.txt"):
+        if Path(path, name).is_file():
+            return str(Path(path, name))
+    return path
 
 
-def _attribution_scores(answers: str, problems: list[str]) -> dict[str, object]:
-    """One problem's measures; or each one's under `problems`, and the mean of their F1."""
-    if len(problems) > 1 and not Path(answers).is_dir():
+def _score_attribution(answers: Path, folders: list[str]) -> dict[str, Any]:
+    if len(folders) > 1 and not answers.is_dir():
         raise InputError(f"{answers}: for several problems, give the folder with each one's answers-PROBLEM.json")
-    found = {}
-    for folder in problems:
-        path = str(Path(answers, answers_name(problem_name(folder)))) if Path(answers).is_dir() else answers
-        true, named = read_authors(str(Path(folder, TRUTH)), "true-author"), read_authors(path, "predicted-author")
-        if not true.keys() & named.keys():
-            raise InputError(f"{path} answers none of the texts of {folder}")
-        if missing := true.keys() - named.keys():
-            log.warning(f"{path} has no answer for {len(missing):,} texts; these count as {NOBODY}")
-        truth, guesses = ([None if (x := each.get(text)) == NOBODY else x for text in true] for each in (true, named))
-        found[problem_name(folder)] = attribution_measures(truth, guesses)
-    if len(found) == 1:
-        return next(iter(found.values()))
-    return {"f1_macro": round(fmean(each.get("f1_macro", 0) for each in found.values()), 4), "problems": found}
+    by_problem = {}
+    for folder in folders:
+        name = problem_name(folder)
+        answers_file = answers / answers_name(name) if answers.is_dir() else answers
+        by_problem[name] = _score_attribution_problem(str(answers_file), folder)
+    if len(by_problem) == 1:
+        return next(iter(by_problem.values()))
+    mean_f1 = fmean(measures.get("f1_macro", 0) for measures in by_problem.values())
+    return {"f1_macro": round(mean_f1, 4), "problems": by_problem}
+
+
+def _score_attribution_problem(answers_file: str, folder: str) -> dict[str, Any]:
+    true_authors = read_authors(str(Path(folder, TRUTH)), "true-author")
+    named_authors = read_authors(answers_file, "predicted-author")
+    if true_authors.keys().isdisjoint(named_authors):
+        raise InputError(f"{answers_file} answers none of the texts of {folder}")
+    if missing := true_authors.keys() - named_authors.keys():
+        log.warning(f"{answers_file} has no answer for {len(missing):,} texts; these count as {NOBODY}")
+    return attribution_measures(
+        [_candidate_or_none(author) for author in true_authors.values()],
+        [_candidate_or_none(named_authors.get(text)) for text in true_authors],
+    )
+
+
+def _candidate_or_none(author: str | None) -> str | None:
+    return None if author == NOBODY else author

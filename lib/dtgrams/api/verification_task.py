@@ -1,19 +1,24 @@
-"""Reading, checking and parsing for `verify`. It is a step of its own, so that all this is done before Spark starts."""
+"""Reading, checking and parsing the input of `verify`.
+
+This is a step of its own so that the command line can refuse bad input before it starts Spark. The reference texts are
+other people's texts, from the background and the training problems, against which a problem's evidence is measured.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dtgrams.api.parsing import Parsing
+from dtgrams.api.parsing import CorpusParser, read_background, warn_of_refusals
+from dtgrams.corpus.entries import Corpus, corpus_name, is_path
+from dtgrams.corpus.languages import assign_languages
 from dtgrams.corpus.pan.answers import read_truth
-from dtgrams.corpus.pan.verification_problems import Problem, find_truth, read_training_problems, sift_problems
+from dtgrams.corpus.pan.verification_problems import Problem, find_truth, read_training_problems, read_usable_problems
 from dtgrams.corpus.reader import read_corpus, read_unknown
-from dtgrams.corpus.repeats import already_known, without_repeats
+from dtgrams.corpus.repeats import split_off_copies, warn_of_copies, without_repeats
 from dtgrams.document import Document
 from dtgrams.errors import InputError, LanguageError, SettingsError
-from dtgrams.methods.background.selection import Background, background_sample, without_candidates
+from dtgrams.methods.background.selection import Background, background_sample, choose_background, without_candidates
 from dtgrams.methods.background.statistics import BackgroundStatistics
-from dtgrams.methods.planning import models_with_statistics
 from dtgrams.methods.verification.references import References
 from dtgrams.methods.verification.verifier import check_training, comparable
 from dtgrams.progress import log
@@ -22,12 +27,18 @@ from dtgrams.syntax.models import Models
 
 @dataclass(frozen=True)
 class VerificationTask:
-    """The result of `prepare`: problems and reference texts, parsed if `method` needs trees.
+    """Problems and reference texts, parsed if the method needs trees.
 
     Attributes:
-        refusals: For each problem that cannot be answered, why.
-        truth: The true answers, as far as they are known. They serve only for the measures.
-        models: The label of the parser's models, if any parsed.
+        method: The verification method's name.
+        problems: The problems that can be answered.
+        refusals: By name, why each other problem cannot.
+        truth: The true answers, as far as they are known. They serve only to compute the measures.
+        training: Solved problems.
+        training_answers: For each solved problem, whether its texts have one author.
+        background: Other people's texts.
+        statistics: What is usual in each language, if the user gave a file of statistics as the background.
+        models: The parser models in words, or an empty string if nothing was parsed.
     """
 
     method: str
@@ -41,168 +52,191 @@ class VerificationTask:
     models: str = ""
 
 
-def prepare(
+def prepare_verification(
     problems: str | None = None,
     *,
-    known: str | None = None,
-    unknown: str | None = None,
+    known: Corpus | None = None,
+    unknown: Corpus | None = None,
     train: str | None = None,
-    background: str | None = None,
+    background: Corpus | None = None,
     truth: str | None = None,
     method: str = "combined",
     models: str | None = None,
     language: str | None = None,
     cache: str | None = None,
 ) -> VerificationTask:
-    """Read, check and parse the texts for `verify`.
-
-    Args:
-        problems: A folder of PAN-style problems or a `pairs.jsonl`, in place of `known` and `unknown`.
-        known: A corpus of one author's texts.
-        unknown: The questioned text, or a corpus in which each text makes a problem.
-        train: A folder of solved problems, with a `truth.txt`.
-        background: A corpus of other authors' texts, or a file from `export reference`.
-        truth: A truth file. By default the one in `problems`, if there is one.
-        method: `combined`, `impostors`, `lambdag` or `isg`.
-        models: `auto` (the default), `compact`, `official`, or a folder in Stanza's layout.
-        language, cache: How to parse; see `Parsing`.
-
-    Example:
-        task = prepare(known="ann", unknown="letter.txt", background="others", models="compact")
-    """
-    parsing = Parsing(language=language, cache=cache)
+    """Read, check and parse all texts. The arguments are those of `dtgrams.verify`."""
     questions, refusals = _read_problems(problems, known, unknown)
-    truth_file = truth or (find_truth(problems) if problems else None)
-    true_answers = read_truth(truth_file, [*(each.name for each in questions), *refusals]) if truth_file else {}
-    training, answers = read_training_problems(train) if train else ([], [])
-    questions, training = (
-        [_with_texts(each, parsing.in_language(each.texts)) for each in side] for side in (questions, training)
-    )
-    given = parsing.read_background(background)
-    statistics, others = (given, []) if isinstance(given, BackgroundStatistics) else (None, list(given))
+    truth_file = truth or (find_truth(str(problems)) if problems else None)
+    names = [problem.name for problem in questions] + list(refusals)
+    true_answers = read_truth(str(truth_file), names) if truth_file else {}
+    training, training_answers = read_training_problems(str(train)) if train else ([], [])
+    if language:
+        questions = [_with_texts(problem, assign_languages(problem.texts, language)) for problem in questions]
+        training = [_with_texts(problem, assign_languages(problem.texts, language)) for problem in training]
     if method != "isg":
-        check_training(method, answers)
-    if method == "isg" and len(questions) == 1:
-        # One problem has no others whose authors could be its rivals.
-        others += _known_texts(training)
-    elif method != "isg" and not training and not others and len(questions) > 1:
-        log.warning(
-            "without --train or --background, the other problems' known texts are the references (transductive)"
-        )
-        others = _known_texts(questions)
+        check_training(method, training_answers)
 
-    checker = _Checker(method, others, statistics, References(others, training, answers), models)
-    training = [checker.checked(each) for each in training]
-    usable = []
-    for problem in questions:
-        try:
-            usable.append(checker.checked(problem))
-        except LanguageError as error:
-            refusals[problem.name] = str(error)
-    if not usable:
-        raise InputError(next(iter(refusals.values())))
-    for reason in list(refusals.values())[:10]:
-        log.warning(f"will not be answered: {reason}")
+    given = read_background(background, language)
+    task = VerificationTask(method, questions, refusals, true_answers, training, training_answers, [], None)
+    if not isinstance(given, BackgroundStatistics):
+        task = replace(task, background=list(given))
+    elif method == "combined":
+        task = replace(task, statistics=given)
+    else:
+        raise SettingsError(f"a file of statistics is for --method combined; '{method}' needs a background of texts")
+    task = _with_stand_in_background(task)
 
-    languages = {text.language for problem in (*usable, *training) for text in problem.texts}
-    others = [text for text in others if text.language in languages]
-    if method != "impostors":
-        parsing.models = checker.one_choice()
-        usable, training, others = _parsed(parsing, usable, training, others)
-    return VerificationTask(
-        method, usable, refusals, true_answers, training, answers, others, statistics, parsing.label
-    )
+    checker = _ProblemChecker(task, models)
+    task = checker.keep_answerable()
+    if method == "impostors":
+        return task
+    return _parse_task(task, checker.models_for_all(), CorpusParser(cache))
 
 
-class _Checker:
-    """Finds what would keep a problem from being answered, and which models it needs."""
+class _ProblemChecker:
+    """Finds out, without parsing, which problems can be answered and which parser models they need."""
 
-    def __init__(
-        self,
-        method: str,
-        others: list[Document],
-        statistics: BackgroundStatistics | None,
-        references: References,
-        models: str | None,
-    ) -> None:
-        self.method, self.others, self.statistics, self.references = method, others, statistics, references
-        self.chosen = models
-        self.models: dict[object, str] = {}
+    def __init__(self, task: VerificationTask, requested_models: str | None) -> None:
+        self.task = task
+        self.requested_models = requested_models
+        self.references = References(task.background, task.training, task.training_answers)
+        # By a problem's languages, and whether the background has enough texts in them.
+        self.needed_models: dict[tuple[tuple[str, ...], bool], str] = {}
 
-    def checked(self, given: Problem) -> Problem:
-        try:
-            problem = comparable(given, self.method)
-            if self.method != "isg":
-                self.references.usable(problem)
-            if self.method != "impostors":
-                self._choose_models(problem)
-        except LanguageError as error:
-            raise LanguageError(f"{given.name}: {error}") from error
-        if len(problem.known) < len(given.known):
-            log.warning(f"{given.name}: only its known texts in '{problem.known[0].language}' are used")
-        return problem
+    def keep_answerable(self) -> VerificationTask:
+        """Return the task with only the problems that can be answered. Raise if there are none."""
+        training = [self._check(problem) for problem in self.task.training]
+        problems = []
+        refusals = dict(self.task.refusals)
+        for problem in self.task.problems:
+            try:
+                problems.append(self._check(problem))
+            except LanguageError as error:
+                refusals[problem.name] = str(error)
+        if not problems:
+            raise InputError(next(iter(refusals.values()), "there are no questioned texts"))
+        warn_of_refusals(refusals.values())
+        languages = {text.language for problem in problems + training for text in problem.texts}
+        background = [text for text in self.task.background if text.language in languages]
+        return replace(self.task, problems=problems, refusals=refusals, training=training, background=background)
 
-    def one_choice(self) -> str:
-        """All texts get one parser, which must not change with the other problems that came along."""
-        if len(needed := set(self.models.values())) > 1:
+    def models_for_all(self) -> str:
+        """Return the models that parse all texts. No problem's parser may depend on the problems that come with it."""
+        needed = set(self.needed_models.values())
+        if len(needed) > 1:
             raise SettingsError("only some of these problems need the compact models' statistics; choose --models")
         return needed.pop()
 
-    def _choose_models(self, problem: Problem) -> None:
-        languages, enough = problem.languages, []
-        others: Background = self.others
+    def _check(self, original: Problem) -> Problem:
+        """Return the problem with its known texts in one language, or raise `LanguageError` with its name."""
+        try:
+            problem = comparable(original, self.task.method)
+            if self.task.method != "isg":
+                # This raises if there are too few reference texts.
+                self.references.usable(problem)
+            if self.task.method != "impostors":
+                self._note_needed_models(problem)
+        except LanguageError as error:
+            raise LanguageError(f"{original.name}: {error}") from error
+        return problem
+
+    def _note_needed_models(self, problem: Problem) -> None:
+        languages = problem.languages
+        others: Background = self.task.background
+        sample = []
         if len(languages) > 1:
-            others = without_candidates(others, {text.author for text in problem.known} - {None}, problem.texts)
-            enough = background_sample(others, languages)
-        if (key := (*languages, bool(enough))) not in self.models:
-            models = models_with_statistics(languages, enough or self.statistics or others, self.chosen)
-            self.models[key] = Models.named(models).stage(languages).name
+            known_authors = {text.author for text in problem.known if text.author}
+            others = without_candidates(others, known_authors, problem.texts)
+            sample = background_sample(others, languages)
+        key = (tuple(languages), bool(sample))
+        if key not in self.needed_models:
+            choice = choose_background(languages, sample or self.task.statistics or others, self.requested_models)
+            self.needed_models[key] = Models.named(choice.models).stage(languages).name
+
+
+def _with_stand_in_background(task: VerificationTask) -> VerificationTask:
+    """Add other problems' known texts to the background, where a method would otherwise have nobody to compare with."""
+    if task.method == "isg":
+        # The graphs' extrinsic rule compares with the other problems' authors, and a single problem has none.
+        if len(task.problems) == 1:
+            return replace(task, background=task.background + _known_texts(task.training))
+    elif not task.training and not task.background and len(task.problems) > 1:
+        log.warning(
+            "without --train or --background, the other problems' known texts are the references (transductive)"
+        )
+        return replace(task, background=_known_texts(task.problems))
+    return task
 
 
 def _read_problems(
-    problems: str | None, known: str | None, unknown: str | None
+    folder: str | None, known: Corpus | None, unknown: Corpus | None
 ) -> tuple[list[Problem], dict[str, str]]:
-    """The problems, and by name why the others' questioned texts could not be read."""
-    if problems and not known and not unknown:
-        found, unusable = sift_problems(problems)
-        for problem in found:
-            already_known(problem.known, [problem.unknown], refuse=False)
-        return found, {name: f"{each.where}: {each.reason}" for name, each in unusable.items()}
-    if problems or not known or not unknown:
+    """Return the problems, and by problem name why each other questioned text cannot be answered."""
+    if not folder and known is not None and unknown is not None:
+        return _problems_of_one_author(known, unknown)
+    if not folder or known is not None or unknown is not None:
         raise SettingsError("give either a folder of problems, or --known and --unknown")
-    known_texts, (texts, unread) = read_corpus(known), read_unknown(unknown)
-    if len(authors := sorted({text.author or "nobody" for text in known_texts})) > 1:
+    problems, unusable = read_usable_problems(str(folder))
+    for problem in problems:
+        warn_of_copies(problem.known, [problem.unknown])
+    return problems, {name: f"{text.where}: {text.reason}" for name, text in unusable.items()}
+
+
+def _problems_of_one_author(known: Corpus, unknown: Corpus) -> tuple[list[Problem], dict[str, str]]:
+    """Make a problem of each unknown text, all with the same known texts."""
+    known_texts = read_corpus(known)
+    questioned, unusable = read_unknown(unknown)
+    authors = sorted({text.author or "nobody" for text in known_texts})
+    if not authors:
+        raise InputError("there are no known texts")
+    if len(authors) > 1:
         raise InputError(
-            f"{known}: these texts have several authors; verify takes one, and attribute several. "
+            f"{corpus_name(known)}: these texts have several authors; verify takes one, and attribute several. "
             f"They are {', '.join(authors[:5])}; if that is wrong, put them in one subfolder"
         )
-    repeated = already_known(known_texts, texts, refuse=True)
-    refused, known_texts = {each.text for each in repeated}, without_repeats(known_texts)
-    texts, unread = [text for text in texts if text not in refused], unread + repeated
-    names = ["_".join(text.id.split()) or Path(unknown).name for text in (*texts, *(each.text for each in unread))]
+    default_name = Path(unknown).name if is_path(unknown) else "unknown"
+
+    def name_of(text: Document) -> str:
+        # PAN's answer files separate the name from the score by white space.
+        return "_".join(text.id.split()) or default_name
+
+    questioned, copies = split_off_copies(known_texts, questioned)
+    unusable += copies
+    known_texts = without_repeats(known_texts)
+    names = [name_of(text) for text in questioned] + [name_of(text.text) for text in unusable]
     if len(set(names)) < len(names):
-        raise InputError(f"{unknown}: two texts have the same id, so their answers could not be told apart")
-    refusals = {name: f"{each.where}: {each.reason}" for name, each in zip(names[len(texts) :], unread, strict=True)}
-    return [Problem.of(name, known_texts, text) for name, text in zip(names, texts, strict=False)], refusals
+        raise InputError(
+            f"{corpus_name(unknown)}: two texts have the same id, so their answers could not be told apart"
+        )
+    problems = [Problem.of(name_of(text), known_texts, text) for text in questioned]
+    return problems, {name_of(text.text): f"{text.where}: {text.reason}" for text in unusable}
 
 
-def _parsed(
-    parsing: Parsing, problems: list[Problem], training: list[Problem], background: list[Document]
-) -> tuple[list[Problem], list[Problem], list[Document]]:
-    """A text that several problems share becomes one document, so that all that is derived from it is made once."""
-    texts = {(text.text, text.author): text for problem in (*problems, *training) for text in problem.texts}
-    parsed = parsing([*texts.values(), *background])
-    ready = dict(zip(texts, parsed, strict=False))
-    problems, training = (
-        [_with_texts(each, [ready[text.text, text.author] for text in each.texts]) for each in side]
-        for side in (problems, training)
+def _parse_task(task: VerificationTask, models: str, parser: CorpusParser) -> VerificationTask:
+    """Parse all texts. One that several problems share becomes one document, so that it is counted only once."""
+    unique = {(text.text, text.author): text for problem in task.problems + task.training for text in problem.texts}
+    parsed = parser.parse([*unique.values(), *task.background], models)
+    parsed_by_key = dict(zip(unique, parsed[: len(unique)], strict=True))
+
+    def with_trees(problem: Problem) -> Problem:
+        return _with_texts(problem, [parsed_by_key[text.text, text.author] for text in problem.texts])
+
+    return replace(
+        task,
+        problems=[with_trees(problem) for problem in task.problems],
+        training=[with_trees(problem) for problem in task.training],
+        background=parsed[len(unique) :],
+        models=parser.label,
     )
-    return problems, training, parsed[len(texts) :]
 
 
 def _with_texts(problem: Problem, texts: Sequence[Document]) -> Problem:
-    return Problem(problem.name, tuple(texts[1:]), texts[0])
+    """Return the problem with other documents, given in the order of `Problem.texts`."""
+    unknown, *known = texts
+    return Problem(problem.name, tuple(known), unknown)
 
 
 def _known_texts(problems: Sequence[Problem]) -> list[Document]:
+    """Return the problems' known texts, each with its problem's name as the author."""
     return [replace(text, author=problem.name) for problem in problems for text in problem.known]

@@ -1,117 +1,238 @@
-"""Verification: whether a questioned text is by the author of the known ones."""
+"""Verification: whether a questioned text is by the author of the known texts."""
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from dtgrams.api.verification_task import VerificationTask
+from dtgrams.api.verification_task import VerificationTask, prepare_verification
+from dtgrams.corpus.entries import Corpus
+from dtgrams.errors import SettingsError
 from dtgrams.evaluation.pan import aligned, pan_measures
 from dtgrams.features.names import DEFAULT_FEATURE_SET
 from dtgrams.methods.calibration.ratios import Calibration, Evidence, answer_scores
 from dtgrams.methods.classifiers.graphs import Compare, similarities
+from dtgrams.methods.options import check_graph_options, refuse_options
 from dtgrams.methods.reasons import TextReasons
 from dtgrams.methods.verification.graphs import GraphVerifier
 from dtgrams.methods.verification.verifier import Verifier
-from dtgrams.report.citations import describe_method, method_note, parser_sentence
+from dtgrams.report.citations import MethodNote, describe_method, method_note, parser_sentence
 from dtgrams.report.grams.patterns import PatternFinder
 from dtgrams.report.pages import render
 
-_KNOWN = "the known texts"
-_WEIGHING = (
+# PAN's score for "don't know".
+_UNDECIDED = 0.5
+# What the explanation calls the known author, who may have no name.
+_KNOWN_AUTHOR = "the known texts"
+_CALIBRATION_SENTENCE = (
     "Logistic regression turned it into a likelihood ratio, which was held within its empirical bounds "
     "([@vergeer2016]), and drawn towards 1 where the references were few or unlike the texts."
 )
-
-
-@dataclass(frozen=True)
-class Verification:
-    """The result of `verify`.
-
-    Attributes:
-        scores: By problem name, to four decimals. Above 0.5 says "same author", and exactly 0.5 "don't know".
-        ratios: Likelihood ratios, same author against another, by problem name. Empty for `isg`, which gives none.
-        measures: PAN's measures of the scores and Cllr, if the truth is known.
-        weighed: For each ratio, its evidence and the calibration that weighed it.
-        refusals: Why a problem was not answered. Its score is 0.5.
-        task, settings: What was asked.
-    """
-
-    scores: dict[str, float]
-    ratios: dict[str, float]
-    measures: dict[str, object] | None
-    weighed: dict[str, tuple[Evidence, Calibration]]
-    refusals: dict[str, str]
-    task: VerificationTask = field(repr=False)
-    settings: dict[str, object]
-
-    def verdict(self, name: str) -> str:
-        """The answer to the problem of that name, in words."""
-        score = self.scores[name]
-        return "don't know" if score == 0.5 else "same author" if score > 0.5 else "different authors"
-
-    def cautions(self, name: str) -> list[str]:
-        """Why a problem's ratio was drawn towards 1, if it was by a tenth or more."""
-        trust = self.weighed[name][0].trust if name in self.weighed else {}
-        return [_CAUTIONS[condition] for condition, share in trust.items() if share <= 0.9]
-
-    def explanation(self) -> str:
-        """An HTML page with the reasons for each answer."""
-        finder, task, patterns = PatternFinder(), self.task, {}
-        for problem in (problem for problem in task.problems if problem.name in self.weighed):
-            known = [replace(each, author=_KNOWN) for each in problem.known]
-            grounds = TextReasons(problem.unknown, known, list(self.weighed[problem.name][0].reasons()))
-            patterns[problem.name] = finder.patterns([grounds], [_KNOWN])
-        sentences = [
-            describe_method(task.method, self.settings),
-            f"There were {len(task.background):,} background texts and {len(task.training):,} training problems.",
-            _WEIGHING * (task.method != "isg"),
-            parser_sentence(task.models),
-        ]
-        return render("verification.html", result=self, patterns=patterns, note=method_note(sentences))
-
-
-_CAUTIONS = {
+# A ratio's logarithm is multiplied by a trust from 0 to 1 for each of these conditions.
+_CAUTION_BY_CONDITION = {
     "likeness": "the references are unlike these texts",
     "references": "there are few references",
     "reference authors": "the references are by few authors",
     "length": "there is little text",
 }
+_MAX_TRUST_WITH_CAUTION = 0.9
+
+
+class GraphOptions(NamedTuple):
+    """The options of the `isg` method, which compares integrated syntactic graphs. See `GraphVerifier`."""
+
+    rule: str
+    by: str
+    feature_set: str
+    wordnet: str | None
+
+
+@dataclass(frozen=True)
+class Verification:
+    """The result of `verify`. Its dicts are keyed by the problem's name.
+
+    Attributes:
+        scores: PAN's scores, to four decimals. Above 0.5 means "same author", and exactly 0.5 "don't know".
+        ratios: The likelihood ratios, same author against another. Empty for `isg`, which gives none.
+        measures: PAN's measures of the scores, if the true answers are known.
+        evidence: What was measured for each ratio, and the calibration that weighed it.
+        task: The texts that were compared.
+        settings: The method's options, for the paragraph that describes it.
+    """
+
+    scores: dict[str, float]
+    ratios: dict[str, float]
+    measures: dict[str, object] | None
+    evidence: dict[str, tuple[Evidence, Calibration]] = field(repr=False)
+    task: VerificationTask = field(repr=False)
+    settings: dict[str, object] = field(repr=False)
+
+    @property
+    def refusals(self) -> dict[str, str]:
+        """Why a problem was not answered. Its score is 0.5."""
+        return self.task.refusals
+
+    def verdict(self, name: str) -> str:
+        """Return the answer to a problem in words."""
+        if self.scores[name] == _UNDECIDED:
+            return "don't know"
+        return "same author" if self.scores[name] > _UNDECIDED else "different authors"
+
+    def cautions(self, name: str) -> list[str]:
+        """Return the reasons for which a problem's likelihood ratio was drawn towards 1."""
+        if name not in self.evidence:
+            return []
+        evidence, _ = self.evidence[name]
+        conditions = [condition for condition, trust in evidence.trust.items() if trust <= _MAX_TRUST_WITH_CAUTION]
+        return [_CAUTION_BY_CONDITION[condition] for condition in conditions]
+
+    @property
+    def table(self) -> Any:
+        """The answers as a DataFrame, with the columns `id`, `verdict`, `score`, `likelihood_ratio` and `caution`."""
+        import pandas as pd
+
+        rows = []
+        for name, score in self.scores.items():
+            caution = (
+                f"not answered: {self.refusals[name]}" if name in self.refusals else "; ".join(self.cautions(name))
+            )
+            rows.append((name, self.verdict(name), score, self.ratios.get(name), caution))
+        return pd.DataFrame(rows, columns=["id", "verdict", "score", "likelihood_ratio", "caution"])
+
+    @property
+    def note(self) -> MethodNote:
+        """A paragraph that describes the method, with references."""
+        task = self.task
+        sentences = [
+            describe_method(task.method, self.settings),
+            f"There were {len(task.background):,} background texts and {len(task.training):,} training problems.",
+        ]
+        if task.method != "isg":
+            sentences.append(_CALIBRATION_SENTENCE)
+        return method_note([*sentences, parser_sentence(task.models)])
+
+    @property
+    def explanation(self) -> str:
+        """An HTML page with the reasons for each answer. It is made each time it is read."""
+        finder = PatternFinder()
+        patterns = {}
+        for problem in self.task.problems:
+            if problem.name not in self.evidence:
+                continue
+            evidence, _ = self.evidence[problem.name]
+            known = [replace(text, author=_KNOWN_AUTHOR) for text in problem.known]
+            reasons = TextReasons(problem.unknown, known, list(evidence.reasons()))
+            patterns[problem.name] = finder.patterns([reasons], [_KNOWN_AUTHOR])
+        return render("verification.html", result=self, patterns=patterns, note=self.note)
+
+    def _repr_html_(self) -> str:
+        return self.table.to_html(index=False, na_rep="")
 
 
 def verify(
-    task: VerificationTask,
+    problems: str | None = None,
     *,
-    rule: str = "extrinsic",
-    by: str = "profile",
-    feature_set: str = DEFAULT_FEATURE_SET,
+    known: Corpus | None = None,
+    unknown: Corpus | None = None,
+    train: str | None = None,
+    background: Corpus | None = None,
+    truth: str | None = None,
+    method: str = "combined",
+    rule: str | None = None,
+    by: str | None = None,
+    feature_set: str | None = None,
     wordnet: str | None = None,
-    compare: Compare = similarities,
+    models: str | None = None,
+    language: str | None = None,
+    cache: str | None = None,
 ) -> Verification:
-    """Say for each problem whether its texts have one author.
+    """Say for each questioned text whether the author of the known texts wrote it. This is `dtgrams verify`.
+
+    An option that does not apply to the chosen method raises an error.
 
     Args:
-        task: What `prepare` returned.
-        rule, by, feature_set, wordnet: For `isg`; see `GraphVerifier`.
-        compare: For `isg`, what compares the graphs. `comparing_on(spark)` does so on Spark.
+        problems: A folder of problems in PAN's layout, or a `pairs.jsonl`, in place of `known` and `unknown`.
+        known: One author's texts, in any form that `read_corpus` takes.
+        unknown: The questioned texts. Each makes a problem, which is named by the text's id.
+        train: A folder of solved problems, with a truth file. They calibrate the ratios and serve as references.
+        background: Other authors' texts of the same kind, or a file from `dtgrams export reference`.
+        truth: A file of true answers, to compute the measures. By default the one in `problems`, if there is one.
+        method: `combined`, `impostors`, `lambdag` or `isg`.
+        rule: For `isg`, `extrinsic` (the default) or `intrinsic`.
+        by: For `isg`, whether to build a graph for each author (`profile`) or each text (`instance`).
+        feature_set: For `isg`, what its graphs hold, such as `MorSyn`.
+        wordnet: For `isg`, a WordNet folder to add synonyms from.
+        models: The parser models: `auto` (the default), `compact`, `official`, or a folder in Stanza's layout.
+        language: The language of all texts. By default each text's is detected.
+        cache: A folder that keeps parses for later calls.
 
-    Example:
-        result = verify(prepare("pan15/test", train="pan15/train", models="compact"))
-        print(result.verdict("EN001"), result.ratios["EN001"], result.measures["auc"])
+    Returns:
+        The answers, by problem name in `scores` and `ratios`, and as a DataFrame in `table`.
+
+    Examples:
+        >>> texts = dtgrams.read_table("tutorial/known")
+        >>> result = dtgrams.verify(
+        ...     known=texts[texts.author == "B"],
+        ...     unknown="tutorial/unknown/letter.txt",
+        ...     background=texts[texts.author != "B"],
+        ...     method="impostors",
+        ... )
+        >>> result.verdict("letter.txt"), result.cautions("letter.txt")
+        ('same author', ['there are few references', 'the references are by few authors'])
     """
-    names, weighed = [problem.name for problem in task.problems], {}
+    options = graph_options(method, rule=rule, by=by, feature_set=feature_set, wordnet=wordnet)
+    task = prepare_verification(
+        problems,
+        known=known,
+        unknown=unknown,
+        train=train,
+        background=background,
+        truth=truth,
+        method=method,
+        models=models,
+        language=language,
+        cache=cache,
+    )
+    return answer_problems(task, options)
+
+
+def graph_options(
+    method: str,
+    *,
+    rule: str | None = None,
+    by: str | None = None,
+    feature_set: str | None = None,
+    wordnet: str | None = None,
+) -> GraphOptions:
+    """Check the options of `isg`, refuse them for any other method, and fill in their defaults."""
+    if method != "isg":
+        refuse_options(method, "--method isg", rule=rule, by=by, feature_set=feature_set, wordnet=wordnet)
+    if rule not in (None, "extrinsic", "intrinsic"):
+        raise SettingsError(f"--rule must be 'extrinsic' or 'intrinsic', not '{rule}'")
+    check_graph_options(feature_set, by, wordnet)
+    return GraphOptions(rule or "extrinsic", by or "profile", feature_set or DEFAULT_FEATURE_SET, wordnet)
+
+
+def answer_problems(task: VerificationTask, options: GraphOptions, compare: Compare = similarities) -> Verification:
+    """Answer prepared problems. For `isg`, `compare` computes the graphs' similarities, here or on Spark."""
+    names = [problem.name for problem in task.problems]
+    evidence_by_name = {}
+    ratios = {}
+    settings: dict[str, object] = {}
     if task.method == "isg":
-        graphs = GraphVerifier(rule, by, feature_set, task.background, wordnet, compare)
-        found, ratios = graphs.fit(task.training).predict_proba(task.problems)[:, 1], {}
+        graphs = GraphVerifier(options.rule, options.by, options.feature_set, task.background, options.wordnet, compare)
+        values = graphs.fit(task.training).predict_proba(task.problems)[:, 1]
+        settings = {"rule": options.rule, "by": options.by, "feature set": options.feature_set}
     else:
         verifier = Verifier(task.method, task.background, task.statistics).fit(task.training, task.training_answers)
         for name, evidence in zip(names, verifier.evidence(task.problems), strict=True):
-            weighed[name] = evidence, verifier.calibrations_[evidence.calibration]
-        ratios = {name: math.exp(evidence.log_ratio(calibration)) for name, (evidence, calibration) in weighed.items()}
-        found = answer_scores(np.array(list(ratios.values())))
-    # Rounded before they are measured, so that scoring the answers file gives the same figures.
-    scores = {name: round(float(value), 4) for name, value in zip(names, found, strict=True)}
-    scores |= dict.fromkeys(task.refusals, 0.5)
+            calibration = verifier.calibrations_[evidence.calibration]
+            evidence_by_name[name] = (evidence, calibration)
+            ratios[name] = math.exp(evidence.log_ratio(calibration))
+        values = answer_scores(np.array(list(ratios.values())))
+    # The scores are rounded before they are measured, so that `dtgrams score` gives the same figures for their file.
+    scores = {name: round(float(value), 4) for name, value in zip(names, values, strict=True)}
+    scores |= dict.fromkeys(task.refusals, _UNDECIDED)
     measures = pan_measures(*aligned(scores, task.truth)) if task.truth else None
-    settings: dict[str, object] = {"rule": rule, "by": by, "feature set": feature_set} if task.method == "isg" else {}
-    return Verification(scores, ratios, measures, weighed, task.refusals, task, settings)
+    return Verification(scores, ratios, measures, evidence_by_name, task, settings)

@@ -1,69 +1,74 @@
-"""`dtgrams attribute`."""
+"""The command `dtgrams attribute`."""
 
 import json
-import logging
 from argparse import Namespace
 from pathlib import Path
 
-from dtgrams.api import attribute as attribution
+import dtgrams
+from dtgrams.api.attribute import COLUMNS
 from dtgrams.corpus.files.inputs import parse_columns
 from dtgrams.corpus.pan.answers import NOBODY
 from dtgrams.corpus.pan.attribution_problems import answers_name, attribution_problems, places_read, problem_name
 from dtgrams.errors import SettingsError
+from dtgrams.methods.answers import Answer
 from dtgrams.output import check_targets, is_folder, text_output, write_csv
+from dtgrams.progress import log
 
-log = logging.getLogger("dtgrams")
+# These options have the same names in `dtgrams.attribute` and in Spark's `AuthorAttributor`.
+_SHARED_OPTIONS = (
+    "background",
+    "method",
+    "closed",
+    "feature",
+    "words",
+    "culling",
+    "sample",
+    "by",
+    "wordnet",
+    "models",
+    "language",
+    "cache",
+)
 
 
 def attribute(arguments: Namespace) -> None:
+    """Attribute texts, write the answers, and print the measures if the true authors are known."""
     if arguments.spark:
         _attribute_on_spark(arguments)
         return
     if arguments.columns:
         raise SettingsError("--columns is for the tables that `attribute --spark` reads")
-    table, pan_files = _targets(arguments)
+    csv_path, pan_paths = _output_paths(arguments)
     inputs = [arguments.known, arguments.unknown, arguments.background, arguments.wordnet]
-    inputs += places_read(arguments.problems) if arguments.problems else []
-    check_targets(table, *pan_files.values(), arguments.explain, inputs=inputs)
-    result = attribution.attribute(
+    if arguments.problems:
+        inputs += places_read(arguments.problems)
+    check_targets(csv_path, *pan_paths.values(), arguments.explain, inputs=inputs)
+
+    result = dtgrams.attribute(
         arguments.problems,
         known=arguments.known,
         unknown=arguments.unknown,
-        background=arguments.background,
-        method=arguments.method,
-        closed=arguments.closed,
         together=arguments.together,
-        feature=arguments.feature,
-        words=arguments.words,
-        culling=arguments.culling,
-        sample=arguments.sample,
         explain=bool(arguments.explain),
         against=arguments.against,
         feature_set=arguments.feature_set,
-        by=arguments.by,
-        wordnet=arguments.wordnet,
-        models=arguments.models,
-        language=arguments.language,
-        cache=arguments.cache,
+        **{name: getattr(arguments, name) for name in _SHARED_OPTIONS},
     )
-    if table:
-        with text_output(table) as file:
-            write_csv(file, attribution.COLUMNS, result.rows())
-    for problem, path in pan_files.items():
-        answers = result.by_problem[problem]
-        with text_output(path) as file:
-            rows = [{"unknown-text": each.text.id, "predicted-author": each.author or NOBODY} for each in answers]
-            json.dump(rows, file, indent=1)
+
+    if csv_path:
+        with text_output(csv_path) as file:
+            write_csv(file, COLUMNS, result.rows())
+    for problem, path in pan_paths.items():
+        _write_pan_answers(result.by_problem[problem], path)
     if page := result.explanation:
         with text_output(arguments.explain) as file:
             file.write(page)
-    named, answered = (sum(bool(getattr(each, name)) for each in result.answers) for name in ("author", "closest"))
-    log.info(
-        f"wrote {len(result.answers):,} rows to {arguments.out}: {named:,} name an author, "
-        f"{answered - named:,} fit no candidate well enough, {len(result.answers) - answered:,} could not be answered"
-    )
-    if measures := result.measures:
-        print(json.dumps(measures if len(measures) > 1 else next(iter(measures.values())), indent=1))
+    _log_summary(result.answers, arguments.out)
+    if len(result.measures) == 1:
+        [measures] = result.measures.values()
+        print(json.dumps(measures, indent=1))
+    elif result.measures:
+        print(json.dumps(result.measures, indent=1))
 
 
 def _attribute_on_spark(arguments: Namespace) -> None:
@@ -75,21 +80,22 @@ def _attribute_on_spark(arguments: Namespace) -> None:
     for name in ("together", "explain", "against"):
         if getattr(arguments, name):
             raise SettingsError(f"--{name} needs all texts on one machine, and so cannot go with --spark")
-    names = ("method", "closed", "background", "feature", "words", "culling", "sample", "by", "wordnet")
-    options = {name: getattr(arguments, name) for name in (*names, "models", "language", "cache")}
-    places, columns = (arguments.known, arguments.unknown, arguments.out), parse_columns(arguments.columns)
-    with spark_session(arguments.session, Spark(), places) as spark:
-        # Only now, so that without pyspark the session's message names the extra to install.
+    options = {name: getattr(arguments, name) for name in _SHARED_OPTIONS}
+    paths = (arguments.known, arguments.unknown, arguments.out)
+    columns = parse_columns(arguments.columns)
+    with spark_session(arguments.session, Spark(), paths) as spark:
+        # This is imported after the session starts, so that a missing pyspark gives the session's clear message.
         from dtgrams.spark.job import attribute_on_spark
 
-        attribute_on_spark(spark, *places, columns, featureSet=arguments.feature_set, **options)
+        attribute_on_spark(spark, *paths, columns, featureSet=arguments.feature_set, **options)
     log.info(f"wrote the answers to {arguments.out}")
 
 
-def _targets(arguments: Namespace) -> tuple[str | None, dict[str, str]]:
-    """The CSV file, and for PAN's problems each one's JSON file, as far as `--out` asks for them."""
-    out, given = arguments.out, arguments.problems or arguments.known
-    problems = list(map(problem_name, attribution_problems(given))) if given else []
+def _output_paths(arguments: Namespace) -> tuple[str | None, dict[str, str]]:
+    """Return the CSV file to write, if any, and the JSON file to write for each of PAN's problems, if any."""
+    out = arguments.out
+    source = arguments.problems or arguments.known
+    problems = [problem_name(folder) for folder in attribution_problems(source)] if source else []
     if problems and is_folder(out):
         return str(Path(out, "answers.csv")), {name: str(Path(out, answers_name(name))) for name in problems}
     if not problems or not out.endswith(".json"):
@@ -97,3 +103,18 @@ def _targets(arguments: Namespace) -> tuple[str | None, dict[str, str]]:
     if len(problems) > 1:
         raise SettingsError("each of these problems has its own JSON file, so --out must be a folder")
     return None, {problems[0]: out}
+
+
+def _write_pan_answers(answers: list[Answer], path: str) -> None:
+    rows = [{"unknown-text": answer.text.id, "predicted-author": answer.author or NOBODY} for answer in answers]
+    with text_output(path) as file:
+        json.dump(rows, file, indent=1)
+
+
+def _log_summary(answers: list[Answer], out: str) -> None:
+    named = sum(1 for answer in answers if answer.author)
+    answered = sum(1 for answer in answers if answer.closest)
+    log.info(
+        f"wrote {len(answers):,} rows to {out}: {named:,} name an author, "
+        f"{answered - named:,} fit no candidate well enough, {len(answers) - answered:,} could not be answered"
+    )

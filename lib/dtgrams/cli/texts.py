@@ -1,16 +1,18 @@
-"""`dtgrams grams`, `dtgrams graph` and `dtgrams generate`."""
+"""The commands `dtgrams grams`, `dtgrams graph` and `dtgrams generate`."""
 
 import json
-import logging
 from argparse import Namespace
+from pathlib import Path
 
-from dtgrams.api.grams import count_grams, draw_graph, generate_corpus, generate_dump
+from dtgrams.api.grams import count_grams, draw_graph
+from dtgrams.corpus.synthetic.dump import write_dump
+from dtgrams.corpus.synthetic.tutorial import write_corpus
 from dtgrams.output import check_targets, text_output
-
-log = logging.getLogger("dtgrams")
+from dtgrams.progress import log
 
 
 def grams(arguments: Namespace) -> None:
+    """Print the counts of a text's grams as JSON."""
     features = [name for names in arguments.feature for name in names.split(",")]
     counts = count_grams(
         arguments.file, features, models=arguments.models, language=arguments.language, cache=arguments.cache
@@ -19,6 +21,7 @@ def grams(arguments: Namespace) -> None:
 
 
 def graph(arguments: Namespace) -> None:
+    """Write a text's integrated syntactic graph as an SVG file."""
     check_targets(arguments.out, inputs=[arguments.file, arguments.wordnet])
     picture = draw_graph(
         arguments.file,
@@ -33,5 +36,9 @@ def graph(arguments: Namespace) -> None:
 
 
 def generate(arguments: Namespace) -> None:
-    write, unit = (generate_corpus, "texts") if arguments.corpus else (generate_dump, "comments")
-    log.info(f"wrote {write(arguments.out):,} synthetic {unit} to {arguments.out}")
+    """Write the demo's synthetic Reddit dump, or with `--corpus` the tutorial's texts."""
+    folder = Path(arguments.out)
+    if arguments.corpus:
+        log.info(f"wrote {write_corpus(folder):,} synthetic texts to {arguments.out}")
+    else:
+        log.info(f"wrote {write_dump(folder):,} synthetic comments to {arguments.out}")

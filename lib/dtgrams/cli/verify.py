@@ -1,30 +1,37 @@
-"""`dtgrams verify` and `dtgrams score`."""
+"""The commands `dtgrams verify` and `dtgrams score`."""
 
 import json
-import logging
 from argparse import Namespace
 from collections import Counter
-from functools import partial
 from pathlib import Path
 
-from dtgrams.api import score as scoring
-from dtgrams.api import verify as verification
-from dtgrams.api.verification_task import VerificationTask, prepare
+import dtgrams
+from dtgrams.api.verification_task import VerificationTask, prepare_verification
+from dtgrams.api.verify import GraphOptions, Verification, answer_problems, graph_options
 from dtgrams.corpus.pan.answers import require_plain_names
-from dtgrams.corpus.pan.verification_problems import pairs_file, places_read
+from dtgrams.corpus.pan.verification_problems import pairs_file, verification_input_paths
+from dtgrams.methods.options import refuse_options
 from dtgrams.output import check_targets, is_folder, text_output
-
-log = logging.getLogger("dtgrams")
+from dtgrams.progress import log
 
 
 def verify(arguments: Namespace) -> None:
+    """Answer verification problems, and write PAN's answers file."""
+    options = graph_options(
+        arguments.method,
+        rule=arguments.rule,
+        by=arguments.by,
+        feature_set=arguments.feature_set,
+        wordnet=arguments.wordnet,
+    )
+    if arguments.spark and arguments.method != "isg":
+        refuse_options(arguments.method, "--method isg", spark=True)
     out = arguments.out
     if arguments.problems and pairs_file(arguments.problems) and is_folder(out):
         out = str(Path(out, "answers.jsonl"))
-    problems = [place for path in (arguments.problems, arguments.train) if path for place in places_read(path)]
-    others = (arguments.known, arguments.unknown, arguments.background, arguments.truth, arguments.wordnet)
-    check_targets(out, arguments.explain, inputs=[*problems, *others])
-    task = prepare(
+    check_targets(out, arguments.explain, inputs=_input_paths(arguments))
+
+    task = prepare_verification(
         arguments.problems,
         known=arguments.known,
         unknown=arguments.unknown,
@@ -38,43 +45,54 @@ def verify(arguments: Namespace) -> None:
     )
     if not out.endswith(".jsonl"):
         require_plain_names([*(problem.name for problem in task.problems), *task.refusals])
-    result = _verified(task, arguments)
-    if len(result.ratios) == 1:
-        [(name, ratio)] = result.ratios.items()
-        log.info(f"{result.verdict(name)}: the likelihood ratio, same author against another, is {ratio:.3g}")
-    for caution, count in Counter(each for name in result.scores for each in result.cautions(name)).items():
-        log.warning(f"{count:,} of {len(result.scores):,} ratios are drawn towards 1, since {caution}")
+    result = _answer_on_spark(task, options, arguments) if arguments.spark else answer_problems(task, options)
+
+    _log_summary(result)
     if arguments.explain:
         with text_output(arguments.explain) as file:
-            file.write(result.explanation())
-    with text_output(out) as file:
-        for name, value in result.scores.items():
-            print(json.dumps({"id": name, "value": value}) if out.endswith(".jsonl") else f"{name} {value}", file=file)
-    log.info(f"wrote {len(result.scores):,} answers to {out}")
+            file.write(result.explanation)
+    _write_answers(result.scores, out)
     if result.measures:
         print(json.dumps(result.measures, indent=1))
 
 
 def score(arguments: Namespace) -> None:
-    print(json.dumps(scoring.score(arguments.answers, arguments.truth, arguments.other), indent=1))
+    """Print the measures of an answers file as JSON."""
+    print(json.dumps(dtgrams.score(arguments.answers, arguments.truth, arguments.other), indent=1))
 
 
-def _verified(task: VerificationTask, arguments: Namespace) -> verification.Verification:
-    run = partial(
-        verification.verify,
-        task,
-        rule=arguments.rule,
-        by=arguments.by,
-        feature_set=arguments.feature_set,
-        wordnet=arguments.wordnet,
-    )
-    if arguments.spark and arguments.method == "isg":
-        from dtgrams.cli.session import spark_session
-        from dtgrams.config import Spark
+def _input_paths(arguments: Namespace) -> list[str | None]:
+    paths = [arguments.known, arguments.unknown, arguments.background, arguments.truth, arguments.wordnet]
+    for folder in (arguments.problems, arguments.train):
+        if folder:
+            paths += verification_input_paths(folder)
+    return paths
 
-        with spark_session(arguments.session, Spark()) as spark:
-            # Only now, so that without pyspark the session's message names the extra to install.
-            from dtgrams.spark.graph_similarity import comparing_on
 
-            return run(compare=comparing_on(spark))
-    return run()
+def _answer_on_spark(task: VerificationTask, options: GraphOptions, arguments: Namespace) -> Verification:
+    from dtgrams.cli.session import spark_session
+    from dtgrams.config import Spark
+
+    with spark_session(arguments.session, Spark()) as spark:
+        # This is imported after the session starts, so that a missing pyspark gives the session's clear message.
+        from dtgrams.spark.graph_similarity import comparing_on
+
+        return answer_problems(task, options, comparing_on(spark))
+
+
+def _log_summary(result: Verification) -> None:
+    if len(result.ratios) == 1:
+        [(name, ratio)] = result.ratios.items()
+        log.info(f"{result.verdict(name)}: the likelihood ratio, same author against another, is {ratio:.3g}")
+    cautions = Counter(caution for name in result.scores for caution in result.cautions(name))
+    for caution, count in cautions.items():
+        log.warning(f"{count:,} of {len(result.scores):,} ratios are drawn towards 1, since {caution}")
+
+
+def _write_answers(scores: dict[str, float], path: str) -> None:
+    """Write PAN'20's JSON lines if the name ends in `.jsonl`, and otherwise the earlier years' plain lines."""
+    with text_output(path) as file:
+        for name, value in scores.items():
+            line = json.dumps({"id": name, "value": value}) if path.endswith(".jsonl") else f"{name} {value}"
+            print(line, file=file)
+    log.info(f"wrote {len(scores):,} answers to {path}")

@@ -1,4 +1,8 @@
-"""One text that was given twice. Under two names it speaks for neither, and a known text is no test."""
+"""Finding texts that were given twice.
+
+A text that two candidates share is evidence for neither, and an unknown text that is also a known one tests nothing.
+Two texts are copies if they have the same words, whatever their punctuation and capitals.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -11,56 +15,87 @@ from dtgrams.errors import InputError
 from dtgrams.hashing import digest
 from dtgrams.progress import log
 
-_MOST_NAMED = 50
+_MAX_NAMED_IN_LOG = 50
+_OPENING_WORDS = 10
 
 
 def without_repeats(known: Sequence[Document]) -> list[Document]:
-    """The known texts: each once, and none that two authors have."""
-    copies = defaultdict(list)
-    for text, key in zip(known, _keys(known), strict=True):
-        copies[key].append(text)
-    kept = [own[0] for own in copies.values() if len({text.author for text in own}) == 1]
-    left, notes = {text.author for text in kept}, []
-    for own in (own for own in copies.values() if len(own) > 1):
-        same, authors = " and ".join(map(_place, own[:_MOST_NAMED])), {text.author for text in own}
-        if bare := authors - left:
-            raise InputError(f"{same} are the same text under different names, and {min(map(str, bare))} has no other")
-        notes.append(f"{same} are the same text, so it " + ("is left out" if len(authors) > 1 else "counts once"))
-    for note in notes[:_MOST_NAMED]:
+    """Return one copy of each known text, but none of a text that two authors share. Every repeat is logged."""
+    copies_by_key = defaultdict(list)
+    for text, key in zip(known, _copy_keys(known), strict=True):
+        copies_by_key[key].append(text)
+    kept = [copies[0] for copies in copies_by_key.values() if len({text.author for text in copies}) == 1]
+    kept_authors = {text.author for text in kept}
+
+    notes = []
+    for copies in copies_by_key.values():
+        if len(copies) == 1:
+            continue
+        names = " and ".join(describe_text(text) for text in copies[:_MAX_NAMED_IN_LOG])
+        authors = {text.author for text in copies}
+        if lost_authors := authors - kept_authors:
+            lost = min(str(author) for author in lost_authors)
+            raise InputError(f"{names} are the same text under different names, and {lost} has no other")
+        outcome = "is left out" if len(authors) > 1 else "counts once"
+        notes.append(f"{names} are the same text, so it {outcome}")
+    for note in notes[:_MAX_NAMED_IN_LOG]:
         log.warning(note)
-    if len(notes) > _MOST_NAMED:
-        log.warning(f"{len(notes) - _MOST_NAMED:,} more known texts are repeated")
+    if len(notes) > _MAX_NAMED_IN_LOG:
+        log.warning(f"{len(notes) - _MAX_NAMED_IN_LOG:,} more known texts are repeated")
     return kept
 
 
-def already_known(known: Sequence[Document], unknown: Sequence[Document], refuse: bool) -> list[UnusableText]:
-    """The unknown texts that are among the known ones. Unless they are to be refused, they are only named."""
-    keys = _keys([*known, *unknown])
-    places = dict(zip(keys, map(_place, known), strict=False))
-    found = [
-        UnusableText(text, _place(text), f"it is the same text as the known {place}")
-        for text, key in zip(unknown, keys[len(known) :], strict=True)
-        if (place := places.get(key))
+def copies_of_known(known: Sequence[Document], unknown: Sequence[Document]) -> list[UnusableText]:
+    """Return the unknown texts that are copies of known ones."""
+    keys = _copy_keys([*known, *unknown])
+    known_by_key = dict(zip(keys[: len(known)], known, strict=True))
+    copies = []
+    for text, key in zip(unknown, keys[len(known) :], strict=True):
+        if key in known_by_key:
+            reason = f"it is the same text as the known {describe_text(known_by_key[key])}"
+            copies.append(UnusableText(text, describe_text(text), reason))
+    return copies
+
+
+def split_off_copies(
+    known: Sequence[Document], unknown: Sequence[Document]
+) -> tuple[list[Document], list[UnusableText]]:
+    """Return the unknown texts that are new, and those that are copies of known ones."""
+    copies = copies_of_known(known, unknown)
+    copied = {copy.text for copy in copies}
+    return [text for text in unknown if text not in copied], copies
+
+
+def warn_of_copies(known: Sequence[Document], unknown: Sequence[Document]) -> None:
+    """Log the unknown texts that are copies of known ones. A benchmark's figures count them, so they are answered."""
+    for copy in copies_of_known(known, unknown)[:_MAX_NAMED_IN_LOG]:
+        log.warning(f"{copy.where}: {copy.reason}")
+
+
+def describe_text(text: Document) -> str:
+    """Return how a message names a text: by its file or row, or else by its id or its first words."""
+    if text.source:
+        return text.source
+    name = f"text {text.id or repr(text.text[:30])}"
+    return f"{name} by {text.author}" if text.author else name
+
+
+def _copy_keys(texts: Sequence[Document]) -> list[str]:
+    """Return a key for each text that is equal for copies. To save time, only texts that open alike are read whole."""
+    openings = [_opening(text) for text in texts]
+    counts = Counter(openings)
+    return [
+        _hash_of_words(text) if counts[opening] > 1 else opening for text, opening in zip(texts, openings, strict=True)
     ]
-    for each in [] if refuse else found[:_MOST_NAMED]:
-        log.warning(f"{each.where}: {each.reason}")
-    return found if refuse else []
-
-
-def _keys(texts: Sequence[Document]) -> list[str]:
-    """Equal for two copies, which may differ in punctuation and capitals. Only texts that open alike are read whole."""
-    openings = list(map(_opening, texts))
-    shared = Counter(openings)
-    return [_words_key(text) if shared[each] > 1 else each for text, each in zip(texts, openings, strict=True)]
 
 
 def _opening(text: Document) -> str:
-    return text.once("opening", lambda: " ".join(word[0].lower() for word in islice(WORD.finditer(text.text), 10)))
+    def first_words() -> str:
+        matches = islice(WORD.finditer(text.text), _OPENING_WORDS)
+        return " ".join(match[0].lower() for match in matches)
+
+    return text.once("opening", first_words)
 
 
-def _words_key(text: Document) -> str:
+def _hash_of_words(text: Document) -> str:
     return text.once("words key", lambda: digest(" ".join(word_list(text.text)) or text.text))
-
-
-def _place(text: Document) -> str:
-    return text.source or f"text {text.id or repr(text.text[:30])}" + f" by {text.author}" * bool(text.author)

@@ -52,7 +52,7 @@ def patterns_of(answers: Sequence[Answer], models: str | None, cache: str | None
     finder, parser = PatternFinder(), Models.named(models or "auto")
     found = [
         finder.patterns(
-            answer.grounds, [name for at, (name, _) in enumerate(answer.ranking) if at < RANKED or name == answer.rival]
+            answer.reasons, [name for at, (name, _) in enumerate(answer.ranking) if at < RANKED or name == answer.rival]
         )
         for answer in progress(answers, "explain", "answer")
     ]
@@ -95,7 +95,7 @@ def statistics_sentence(background: Background) -> str:
 
 
 def _sentences(inquiry: AttributionTask, plan: AttributionPlan, closed: bool, with_corpus: bool) -> list[str]:
-    method, choices = plan.method, inquiry.choices
+    method, choices = plan.method, inquiry.options
     languages, words = (
         join_with_and(sorted({language_name(text.language) for text in plan.known})),
         sum(map(word_count, plan.known)),
@@ -104,7 +104,7 @@ def _sentences(inquiry: AttributionTask, plan: AttributionPlan, closed: bool, wi
     calibration = "on other corpora" if plan.is_across else "on held-out works, from priors fitted on other corpora"
     return [
         f"{corpus} of {words:,} words in all, in {languages}." * with_corpus,
-        describe_method(method.name, method.settings_with(choices.feature, choices.params.get(method.name, {}))),
+        describe_method(method.name, method.settings_with(choices.feature, choices.params)),
         statistics_sentence(plan.background) * method.background,
         f"Probabilities were calibrated {calibration}, with all candidates equally likely beforehand.",
         "One of the candidates was taken to have written each text."

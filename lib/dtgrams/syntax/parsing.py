@@ -1,9 +1,9 @@
-"""Parsing for callers without Spark."""
+"""Parsing documents with Stanza in this process, for the functions that run without Spark."""
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, MutableMapping
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterable, Iterator, MutableMapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -11,7 +11,7 @@ import diskcache
 import platformdirs
 
 from dtgrams.corpus.files.limits import check_text
-from dtgrams.corpus.text.language import detect
+from dtgrams.corpus.languages import assign_languages
 from dtgrams.document import Document
 from dtgrams.hashing import digest
 from dtgrams.output import replacing
@@ -20,74 +20,122 @@ from dtgrams.syntax import self_check
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.trees import Parse
 
-
-def with_languages(documents: Iterable[Document]) -> list[Document]:
-    """Detect each missing language."""
-    return [each if each.language else replace(each, language=detect(each.text)[0]) for each in documents]
+# Parses as dicts, by a hash of the models' fingerprint and the text.
+ParseCache = MutableMapping[str, dict]
+# With less text than this, a language that the detector is unsure of is no more than a guess.
+_MIN_CHARS_TO_GUESS_LANGUAGE = 200
 
 
 def parse_documents(documents: Iterable[Document], models: str, cache: str | None = None) -> list[Document]:
-    """Give each document its language and trees. Equal texts are parsed once, and never again with a `cache`."""
-    documents = with_languages(documents)
-    wanted: dict[str, set[str]] = defaultdict(set)
+    """Return the documents, each with its language and dependency trees. Those that have trees pass unchanged.
+
+    Args:
+        documents: Cleaned texts. Equal texts are parsed once.
+        models: The name of a set of parser models, or their folder.
+        cache: A folder that keeps parses for later calls.
+    """
+    parser_models = Models.named(models)
+    documents = _with_parsable_languages(list(documents), parser_models)
+    texts_by_language: dict[str, set[str]] = defaultdict(set)
     for document in documents:
         if document.parse is None:
             check_text(document.text, document.id or "a text")
-            wanted[str(document.language)].add(document.text)
-    staged = Models.named(models).stage(wanted)
-    store: AbstractContextManager[MutableMapping[str, dict]] = (
-        diskcache.Cache(cache, disk=diskcache.JSONDisk, eviction_policy="none") if cache else nullcontext({})
-    )
-    with store as kept:
-        parses = {language: _parse(sorted(texts), language, staged, kept) for language, texts in wanted.items()}
-    return [each if each.parse else replace(each, **parses[str(each.language)][each.text]) for each in documents]
+            texts_by_language[str(document.language)].add(document.text)
+    parser_models = parser_models.stage(texts_by_language)
 
+    parses = {}
+    fingerprints = {}
+    with _open_cache(cache) as parse_cache:
+        for language, texts in texts_by_language.items():
+            fingerprints[language] = parser_models.fingerprint(language)
+            parses[language] = _parse_with_cache(sorted(texts), language, parser_models, parse_cache)
 
-def _parse(texts: list[str], language: str, models: Models, kept: MutableMapping[str, dict]) -> dict[str, dict]:
-    """Each text's `parse` and `parser`."""
-    fingerprint = models.fingerprint(language)
-    keys = {text: digest(fingerprint, text) for text in texts}
-    new = [text for text in texts if keys[text] not in kept]
-    if new:
-        import torch
+    def with_trees(document: Document) -> Document:
+        language = str(document.language)
+        return replace(document, parse=parses[language][document.text], parser=fingerprints[language])
 
-        from dtgrams.syntax.stanza_parser import load_parser
-
-        parser = load_parser(models, language, "cuda" if torch.cuda.is_available() else "cpu")
-        chars = sum(map(len, new))
-        log.info(
-            f"parsing {len(new):,} texts in '{language}', {chars:,} characters, with {models.of(language).label}: "
-            f"about {duration(1 + chars / models.usual_speed(language))} on one core"
-        )
-        threads = torch.get_num_threads()
-        torch.set_num_threads(_threads(threads))
-        try:
-            tuned = may_use_tuned_parser(parser, models, language, fingerprint, new)
-            parses = progress(parser.parse(new, tuned), f"parse {language}", "text", len(new))
-            for text, parse in zip(new, parses, strict=True):
-                kept[keys[text]] = asdict(parse)
-        finally:
-            torch.set_num_threads(threads)
-    return {text: {"parse": Parse.from_row(kept[keys[text]]), "parser": fingerprint} for text in texts}
+    return [document if document.parse else with_trees(document) for document in documents]
 
 
 def may_use_tuned_parser(parser: Any, models: Models, language: str, fingerprint: str, texts: list[str]) -> bool:
-    """New models are checked against plain Stanza on some of the texts, once for each machine."""
+    """Return whether our faster way of running Stanza gives plain Stanza's trees with these models.
+
+    Models that we have not tested are compared on passages from `texts`, once for each machine.
+    """
     if not self_check.needs_check(language, fingerprint):
         return True
-    result = platformdirs.user_cache_path("dtgrams") / "checked" / fingerprint
-    if result.is_file():
-        return self_check.may_be_tuned(float(result.read_text()), models, language)
+    result_file = platformdirs.user_cache_path("dtgrams") / "checked" / fingerprint
+    if result_file.is_file():
+        return self_check.may_be_tuned(float(result_file.read_text()), models, language)
     log.info(f"checking the tuned parser against plain Stanza on these '{language}' models")
     passages = self_check.passages_of(texts)
-    share = self_check.compare_paths(parser, passages).agreement
-    if sum(map(len, passages)) >= self_check.ENOUGH_CHARS:
-        # Without a home to write in, it checks each time.
-        with suppress(OSError), replacing(result) as draft:
-            draft.write_text(str(share))
-    return self_check.may_be_tuned(share, models, language)
+    agreement = self_check.compare_paths(parser, passages).agreement
+    if sum(len(passage) for passage in passages) >= self_check.ENOUGH_CHARS:
+        # If the cache folder cannot be written, the check is simply repeated next time.
+        with suppress(OSError), replacing(result_file) as draft:
+            draft.write_text(str(agreement))
+    return self_check.may_be_tuned(agreement, models, language)
 
 
-def _threads(usual: int) -> int:
-    """PyTorch's threads wait for one another at every step, so one that has to share its core holds up all."""
-    return usual if "OMP_NUM_THREADS" in os.environ else 1
+def _with_parsable_languages(documents: list[Document], models: Models) -> list[Document]:
+    """Assign languages. If all the text is as short as "Oh!", guess only among the languages that have a parser."""
+    is_short = sum(len(document.text) for document in documents) < _MIN_CHARS_TO_GUESS_LANGUAGE
+    if is_short and not all(document.language for document in documents):
+        return assign_languages(documents, expected=models.stage([]).languages())
+    return assign_languages(documents)
+
+
+def _open_cache(folder: str | None) -> AbstractContextManager[ParseCache]:
+    if not folder:
+        return nullcontext({})
+    return diskcache.Cache(folder, disk=diskcache.JSONDisk, eviction_policy="none")
+
+
+def _parse_with_cache(texts: list[str], language: str, models: Models, cache: ParseCache) -> dict[str, Parse]:
+    """Return each text's parse. Each new one is cached at once, so that an interrupted call loses little."""
+    fingerprint = models.fingerprint(language)
+    keys = {text: digest(fingerprint, text) for text in texts}
+    new_texts = [text for text in texts if keys[text] not in cache]
+    if new_texts:
+        parser = _load_parser(models, language)
+        chars = sum(len(text) for text in new_texts)
+        seconds = 1 + chars / models.usual_speed(language)
+        log.info(
+            f"parsing {len(new_texts):,} texts in '{language}', {chars:,} characters, "
+            f"with {models.of(language).label}: about {duration(seconds)} on one core"
+        )
+        with _one_torch_thread():
+            tuned = may_use_tuned_parser(parser, models, language, fingerprint, new_texts)
+            parses = progress(parser.parse(new_texts, tuned), f"parse {language}", "text", len(new_texts))
+            for text, parse in zip(new_texts, parses, strict=True):
+                cache[keys[text]] = asdict(parse)
+    return {text: Parse.from_row(cache[keys[text]]) for text in texts}
+
+
+def _load_parser(models: Models, language: str) -> Any:
+    # PyTorch and Stanza take seconds to import, and are not needed when every parse is cached.
+    import torch
+
+    from dtgrams.syntax.stanza_parser import load_parser
+
+    return load_parser(models, language, "cuda" if torch.cuda.is_available() else "cpu")
+
+
+@contextmanager
+def _one_torch_thread() -> Iterator[None]:
+    """Run PyTorch on one thread, unless `OMP_NUM_THREADS` says otherwise.
+
+    Its threads wait for one another at every step, so on a busy machine one delayed thread holds up all.
+    """
+    import torch
+
+    threads = torch.get_num_threads()
+    if "OMP_NUM_THREADS" not in os.environ:
+        torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+from dtgrams.corpus.languages import assign_languages as with_languages  # noqa  # TEMPORARY

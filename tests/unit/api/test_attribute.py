@@ -58,7 +58,7 @@ def share_right(rows, column="author"):
 def test_in_one_language_no_parser_is_needed_and_order_is_nothing(attribute):
     unknown = texts("en", [7, 8], length=3_000)
     result, rows = attribute(KNOWN, unknown)
-    assert ", ".join(rows[0]) == "id, author, closest, probability, caution, method, transductive, ranking"
+    assert ", ".join(rows[0]) == "id, author, closest, probability, caution, method, ranking"
     assert ({row["method"] for row in rows}, share_right(rows, "closest")) == ({"blend"}, 1)
     assert share_right(rows) > 0.8
     assert float(rows[0]["probability"]) < sum(json.loads(rows[0]["ranking"]).values()) < 1
@@ -110,7 +110,7 @@ def test_a_group_may_have_texts_in_two_languages(attribute):
 def test_across_languages_one_text_needs_no_background_and_no_choice_of_models(attribute, tmp_path, compact):
     options = ("--explain", tmp_path / "why.html")
     result, rows = attribute(texts("en", range(5)), texts("de", range(3)), *options, models=compact[2:])
-    assert {(row["method"], row["transductive"]) for row in rows} == {("adapted", "false")}
+    assert {row["method"] for row in rows} == {"adapted"}
     assert share_right(rows, "closest") > 0.7
     assert "shipped statistics of de and en" in result.err
     assert "speaks for writer_00" in (tmp_path / "why.html").read_text()
@@ -192,6 +192,10 @@ def test_an_unusable_text_gets_a_row_that_says_why_and_the_rest_are_answered(dtg
         (("--method", "svm", "--feature", "char-9"), "unknown feature"),
         (("--method", "isg", "--wordnet", "absent"), "absent"),
         (("--background", "absent"), "no such file"),
+        (("--feature-set", "MorSyn"), "--feature-set is for --method isg"),
+        (("--method", "delta", "--by", "instance"), "--by is for --method isg"),
+        (("--method", "svm", "--words", "50"), "--words is for Delta"),
+        (("--against", "writer_00"), "--explain"),
     ],
 )
 def test_a_wrong_call_is_refused_before_any_work(attribute, options, message):
@@ -208,6 +212,28 @@ def test_one_known_text_an_author_is_enough(attribute, options):
     assert share_right(attribute(known, unknown, *options)[1], "closest") >= 12 / 18
 
 
+def test_a_background_that_the_method_cannot_use_is_never_ignored_in_silence(attribute, tmp_path):
+    background = ("--background", write_table(tmp_path / "others.jsonl", texts("en", [0], OTHERS)))
+    known, unknown = texts("en", range(3), AUTHORS[:2]), texts("en", [4], AUTHORS[:1])
+    assert attribute(known, unknown, "--method", "blend", *background)[0].status == 2
+    result, rows = attribute(known, unknown, *background)
+    assert rows and "--background" in result.err
+
+
+def test_the_spelling_of_a_language_changes_no_answer():
+    known, unknown = texts("en", range(3), AUTHORS[:3]), texts("en", [4], AUTHORS[:1])
+    expected = api.attribute(known=known, unknown=unknown).rows()
+    shouted = (replace(text, language="EN") if text.id.endswith("0") else text for text in known)
+    assert api.attribute(known=shouted, unknown=replace(unknown[0], language="English")).rows() == expected
+
+
+def test_known_texts_in_another_language_are_named_when_they_are_left_out(attribute):
+    known = texts("en", range(3), AUTHORS[:2])
+    result, rows = attribute(known + texts("de", [0], AUTHORS[:1]), texts("en", [4], AUTHORS[:1]))
+    assert "known.jsonl, row 7" in result.err
+    assert rows == attribute(known, texts("en", [4], AUTHORS[:1]))[1]
+
+
 @pytest.mark.parametrize("name", sorted(set(METHOD_NAMES) - {"cnn"}))
 def test_the_command_line_python_and_the_evaluate_stage_give_the_same_answers(attribute, name):
     documents = {each.id: each for each in parsed("en")[:15] + parsed("de")[:15]}
@@ -216,6 +242,8 @@ def test_the_command_line_python_and_the_evaluate_stage_give_the_same_answers(at
     known, unknown = ([documents[entry.id] for entry in sorted(side)] for side in (trial.train, trial.test))
     method = method_named(name, across_languages=True)
     printed = [row["closest"] for row in attribute(known, unknown, "--method", name)[1]]
+    # Answers that were all alike would agree however they had been reached.
+    assert len(set(printed)) > 1
     assert [
         each.closest for each in api.attribute(known=known, unknown=unknown, method=name, models="compact").answers
     ] == printed

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import dtgrams as api
 from dtgrams import Verifier
-from dtgrams.api import verify as verification
-from dtgrams.api.score import score
-from dtgrams.api.verification_task import prepare
+from dtgrams.api.verification_task import prepare_verification
+from dtgrams.api.verify import answer_problems, graph_options
 from dtgrams.corpus.pan.answers import read_answers
 from dtgrams.corpus.pan.verification_problems import Problem
 from dtgrams.errors import InputError
@@ -50,20 +50,18 @@ def test_every_method_ranks_planted_problems_above_chance(verify, tmp_path, opti
 @pytest.mark.parametrize("method", ["combined", "isg"])
 def test_the_api_gives_the_command_lines_answers_for_unseen_authors(verify, tmp_path, compact, method):
     printed = json.loads(verify("--train", tmp_path / "train", "--method", method).out)
-    task = prepare(
-        str(tmp_path / "test"), train=str(tmp_path / "train"), method=method, models="compact", cache=str(compact[-1])
-    )
-    result = verification.verify(task)
+    result = api.verify(tmp_path / "test", train=tmp_path / "train", method=method, cache=str(compact[-1]))
     assert result.scores == read_answers(str(tmp_path / "answers.txt"))
     assert json.loads(json.dumps(result.measures)) == printed
-    assert result.measures == score(str(tmp_path / "answers.txt"), str(tmp_path / "test/truth.txt"))
+    assert result.measures == api.score(tmp_path / "answers.txt", tmp_path / "test/truth.txt")
+    assert dict(zip(result.table.id, result.table.score, strict=True)) == result.scores
 
 
 def test_the_api_compares_graphs_with_the_function_it_is_given(tmp_path, compact):
     problems = str(write_problems(tmp_path, AUTHORS[:4]))
-    task = prepare(problems, method="isg", models="compact", cache=str(compact[-1]))
-    usual = verification.verify(task)
-    tied = verification.verify(task, compare=lambda *given: np.ones_like(similarities(*given)))
+    task = prepare_verification(problems, method="isg", models="compact", cache=str(compact[-1]))
+    usual = answer_problems(task, graph_options("isg"))
+    tied = answer_problems(task, graph_options("isg"), compare=lambda *given: np.ones_like(similarities(*given)))
     assert set(map(usual.verdict, usual.scores)) == {"same author", "different authors"}
     assert set(map(tied.verdict, tied.scores)) == {"same author"}
 
@@ -84,10 +82,27 @@ def test_without_training_problems_it_says_where_its_references_come_from(verify
     assert "--train" in verify("--method", "isg", "--rule", "intrinsic").err
 
 
-def test_a_tie_between_problems_with_the_same_known_texts_is_a_yes(verify, tmp_path):
-    shutil.copy(tmp_path / "test/EN0Y/known01.txt", tmp_path / "test/EN0Y/unknown.txt")
-    verify("--method", "isg")
-    assert read_answers(str(tmp_path / "answers.txt"))["EN0Y"] > 0.5
+def test_a_tie_between_two_authors_with_the_same_graph_is_a_yes():
+    first, second = parsed("en")[:2]
+    twin = replace(first, text=f"{first.text} Copied.", author="twin")
+    verifier = api.GraphVerifier(background=[twin]).fit([])
+    assert verifier.predict([Problem("tie", (first,), second)]).tolist() == [True]
+    nearer = api.GraphVerifier(background=[replace(second, text="Copied.", author="twin")]).fit([])
+    assert nearer.predict([Problem("lost", (first,), second)]).tolist() == [False]
+
+
+@pytest.mark.parametrize("option", [("--rule", "intrinsic"), ("--by", "instance"), ("--spark",)])
+def test_an_option_of_the_graphs_is_refused_for_another_method(verify, tmp_path, option):
+    result = verify(*option)
+    assert result.status == 2 and option[0] in result.err
+    assert not (tmp_path / "answers.txt").exists()
+
+
+def test_python_verifies_texts_in_memory_as_the_command_does_their_files(pairs):
+    known = texts("en", range(3), AUTHORS[1:2], 1_200)
+    unknown = [text.text for text in texts("en", [7], length=1_200)]
+    result = api.verify(known=iter(known), unknown=unknown, background=like("en"), method="impostors")
+    assert list(result.scores.values()) == pairs(like("en"), "--method", "impostors")[1]
 
 
 def test_a_problem_without_an_unknown_text_is_named(verify, tmp_path):

@@ -1,151 +1,214 @@
-"""PAN's verification problems: a folder for each (2013 to 2015), or `pairs.jsonl` (from 2020)."""
+"""PAN's verification problems: a folder for each problem (2013 to 2015), or a line of `pairs.jsonl` (from 2020)."""
 
 import re
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from dtgrams.corpus.files.formats import OTHER_TEXTS, TEXTS, suffix_of
 from dtgrams.corpus.files.layout import report_left_out
 from dtgrams.corpus.files.limits import check_corpus
 from dtgrams.corpus.files.opening import is_hidden
+from dtgrams.corpus.languages import assign_languages
 from dtgrams.corpus.pan.answers import lines_of, parsed_json, read_truth
-from dtgrams.corpus.reader import UnusableText, read_corpus, read_unknown, sift
+from dtgrams.corpus.reader import UnusableText, as_documents, read_corpus, read_unknown
 from dtgrams.corpus.text.language import detect, sure_language
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 
-_PAIRS = "pairs.jsonl"
-_TRUTHS = ("truth.txt", "truth.jsonl")
+_PAIRS_FILE = "pairs.jsonl"
+_TRUTH_FILES = ("truth.txt", "truth.jsonl")
+_CHARS_TO_DETECT_LANGUAGE = 5_000
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """A verification problem: did the author of the known texts also write the unknown one?
+
+    Attributes:
+        name: The problem's name in the answers.
+        known: Texts by one author.
+        unknown: The questioned text.
+
+    Examples:
+        >>> known = ["It rained all day, and so we stayed at home.", "The next morning there was a letter."]
+        >>> problem = dtgrams.Problem.of("case 1", known, "Oh!")
+        >>> problem.languages
+        ['en']
+    """
+
     name: str
     known: tuple[Document, ...]
     unknown: Document
 
     @classmethod
-    def of(cls, name: str, known: Sequence[Document], unknown: Document) -> "Problem":
-        """A text too short to tell its language has that of the known texts together."""
-        texts = [unknown, *known]
-        starts = [" ".join(sorted(each.text[:5_000] for each in side)) for side in (known, texts)]
-        usual = sure_language(starts[0]) or detect(starts[1])[0]
-        texts = [each if each.language else replace(each, language=sure_language(each.text) or usual) for each in texts]
-        return cls(name, tuple(sorted(texts[1:], key=lambda each: each.text)), texts[0])
+    def of(cls, name: str, known: Sequence[Document | str], unknown: Document | str) -> "Problem":
+        """Make a problem from documents or strings, and give each text a language.
+
+        A text that is too short to show its language gets that of the known texts.
+        """
+        known_texts = as_documents(known)
+        questioned = as_documents([unknown])
+        language = sure_language(_beginnings(known_texts)) or detect(_beginnings(known_texts + questioned))[0]
+        known_texts = assign_languages(known_texts, expected=[language])
+        questioned = assign_languages(questioned, expected=[language])
+        # Sorting makes the answer independent of the order of the known texts.
+        return cls(name, tuple(sorted(known_texts, key=lambda text: text.text)), questioned[0])
 
     @property
     def texts(self) -> tuple[Document, ...]:
+        """The unknown text, and then the known ones."""
         return (self.unknown, *self.known)
 
     @property
     def languages(self) -> list[str]:
+        """The codes of the texts' languages, sorted."""
         return sorted({str(text.language) for text in self.texts})
 
 
 def read_problems(folder: str) -> list[Problem]:
-    """A subfolder for each problem, with `unknown.txt` and `known*.txt`; one such folder; or `pairs.jsonl`."""
-    problems, unusable = sift_problems(folder)
-    for each in unusable.values():
-        raise InputError(f"{each.where}: {each.reason}")
+    """Read verification problems in one of PAN's layouts.
+
+    Args:
+        folder: A folder with a subfolder for each problem, which holds `unknown.txt` and `known*.txt`; one such
+            subfolder; or PAN'20's `pairs.jsonl`.
+
+    Returns:
+        The problems, with cleaned texts that have not been parsed.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> Path("problems/EN01").mkdir(parents=True)
+        >>> _ = Path("problems/EN01/known01.txt").write_text("It rained all day, and so we stayed at home.")
+        >>> _ = Path("problems/EN01/unknown.txt").write_text("The next morning there was a letter.")
+        >>> [problem.name for problem in dtgrams.read_problems("problems")]
+        ['EN01']
+    """
+    problems, unusable = read_usable_problems(str(folder))
+    if unusable:
+        first = next(iter(unusable.values()))
+        raise InputError(f"{first.where}: {first.reason}")
     return problems
 
 
-def sift_problems(folder: str) -> tuple[list[Problem], dict[str, UnusableText]]:
-    """Like `read_problems`, but a questioned text that cannot be read is returned by its problem's name."""
-    found = _pairs(path) if (path := pairs_file(folder)) else _folders(folder)
-    if not found:
+def read_usable_problems(folder: str) -> tuple[list[Problem], dict[str, UnusableText]]:
+    """Return the problems that can be answered, and by problem name each questioned text that cannot be read."""
+    pairs = pairs_file(folder)
+    by_name = _read_pairs(pairs) if pairs else _read_folders(folder)
+    if not by_name:
         raise InputError(
-            f"{folder}: found no problems; each is a subfolder with unknown.txt and known01.txt, or a line of {_PAIRS}"
+            f"{folder}: found no problems; each is a subfolder with unknown.txt and known01.txt, "
+            f"or a line of {_PAIRS_FILE}"
         )
-    problems = [each for each in found.values() if isinstance(each, Problem)]
-    return problems, {name: each for name, each in found.items() if isinstance(each, UnusableText)}
-
-
-def pairs_file(path: str) -> str | None:
-    """The problems' file, if they are in PAN'20's layout."""
-    return next((str(each) for each in (Path(path), Path(path, _PAIRS)) if each.is_file()), None)
-
-
-def find_truth(problems: str) -> str | None:
-    path = Path(problems)
-    # PAN'20's training sets are NAME.jsonl and NAME-truth.jsonl.
-    folder, names = (path.parent, (f"{path.stem.lower()}-truth.jsonl", *_TRUTHS)) if path.is_file() else (path, _TRUTHS)
-    files = {each.name.lower(): str(each) for each in entries_of(folder, Path.is_file)}
-    return next((files[name] for name in names if name in files), None)
-
-
-def places_read(problems: str) -> list[str]:
-    """The files and folders that hold the problems and their truth. Answers may lie beside them."""
-    root = Path(problems)
-    if not root.exists():
-        return []
-    places = [pairs_file(problems), find_truth(problems)]
-    for entry in entries_of(root, Path.exists) if root.is_dir() else []:
-        if entry.is_dir() or entry.name.lower().startswith(("known", "unknown")):
-            places.append(str(entry))
-    return [place for place in places if place]
+    problems = [problem for problem in by_name.values() if isinstance(problem, Problem)]
+    return problems, {name: text for name, text in by_name.items() if isinstance(text, UnusableText)}
 
 
 def read_training_problems(folder: str) -> tuple[list[Problem], list[bool]]:
-    """The problems that a folder's truth file answers, and for each whether its texts have one author.
-
-    Args:
-        folder: Verification problems with a `truth.txt` or `truth.jsonl`.
-
-    Example:
-        problems, same = read_training_problems("pan15/train")
-    """
-    problems, path = read_problems(folder), find_truth(folder)
-    if path is None:
+    """Return the problems that the folder's truth file answers, and for each whether its texts have one author."""
+    problems = read_problems(folder)
+    truth_file = find_truth(folder)
+    if truth_file is None:
         raise InputError(f"{folder}: training problems need a truth.txt with lines such as 'EN001 Y', or truth.jsonl")
-    truth = read_truth(path, [problem.name for problem in problems])
+    truth = read_truth(truth_file, [problem.name for problem in problems])
     solved = [problem for problem in problems if problem.name in truth]
     return solved, [truth[problem.name] for problem in solved]
 
 
-def entries_of(folder: Path, kind: Callable[[Path], bool]) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if kind(path) and not is_hidden(path.name))
+def pairs_file(path: str) -> str | None:
+    """Return the file of problems if `path` is in PAN'20's layout, and otherwise None."""
+    for candidate in (Path(path), Path(path, _PAIRS_FILE)):
+        if candidate.is_file():
+            return str(candidate)
+    return None
 
 
-def report_unused(folder: Path, used: Container[str], reason: str) -> None:
-    unused = (path.name for path in entries_of(folder, Path.exists) if path.name not in used)
+def find_truth(problems: str) -> str | None:
+    """Return the path of the truth file that belongs to a folder or file of problems, if there is one."""
+    path = Path(problems)
+    folder = path
+    names = list(_TRUTH_FILES)
+    if path.is_file():
+        # PAN'20's training sets are NAME.jsonl and NAME-truth.jsonl.
+        folder = path.parent
+        names.insert(0, f"{path.stem.lower()}-truth.jsonl")
+    files = {file.name.lower(): str(file) for file in visible_entries(folder, Path.is_file)}
+    return next((files[name] for name in names if name in files), None)
+
+
+def verification_input_paths(problems: str) -> list[str]:
+    """Return the files and folders that hold the problems and their truth, which no output may overwrite."""
+    root = Path(problems)
+    if not root.exists():
+        return []
+    paths = [path for path in (pairs_file(problems), find_truth(problems)) if path]
+    if root.is_dir():
+        paths += [str(entry) for entry in visible_entries(root, Path.exists) if entry.is_dir() or _is_text_name(entry)]
+    return paths
+
+
+def visible_entries(folder: Path, is_wanted: Callable[[Path], bool]) -> list[Path]:
+    """Return a folder's entries that pass a test such as `Path.is_file`, sorted and without hidden ones."""
+    return sorted(path for path in folder.iterdir() if is_wanted(path) and not is_hidden(path.name))
+
+
+def report_unused(folder: Path, used_names: Container[str], reason: str) -> None:
+    """Log the entries of a folder that were not read."""
+    unused = [path.name for path in visible_entries(folder, Path.exists) if path.name not in used_names]
     report_left_out(str(folder), dict.fromkeys(unused, reason))
 
 
-def _folders(path: str) -> dict[str, Problem | UnusableText]:
-    if not (root := Path(path)).is_dir():
+def _beginnings(texts: Sequence[Document]) -> str:
+    return " ".join(sorted(text.text[:_CHARS_TO_DETECT_LANGUAGE] for text in texts))
+
+
+def _is_text_name(path: Path) -> bool:
+    return path.name.lower().startswith(("known", "unknown"))
+
+
+def _read_folders(path: str) -> dict[str, Problem | UnusableText]:
+    root = Path(path)
+    if not root.is_dir():
         raise InputError(f"{path}: no such folder")
-    if any(each.name.lower().startswith(("unknown", "known")) for each in entries_of(root, Path.is_file)):
-        return {root.resolve().name: _problem(root)}
-    folders = entries_of(root, Path.is_dir)
-    report_unused(root, {*(each.name for each in folders), *_TRUTHS, "truth.json", "contents.json"}, "in no problem")
-    return {each.name: _problem(each) for each in folders}
+    if any(_is_text_name(file) for file in visible_entries(root, Path.is_file)):
+        return {root.resolve().name: _read_folder(root)}
+    folders = visible_entries(root, Path.is_dir)
+    used_names = {*(folder.name for folder in folders), *_TRUTH_FILES, "truth.json", "contents.json"}
+    report_unused(root, used_names, "in no problem")
+    return {folder.name: _read_folder(folder) for folder in folders}
 
 
-def _problem(folder: Path) -> Problem | UnusableText:
-    files = [path for path in entries_of(folder, Path.is_file) if suffix_of(path.name) in TEXTS | OTHER_TEXTS]
-    known, unknown = ([path for path in files if re.match(f"(?i){kind}", path.name)] for kind in ("known", "unknown"))
-    if len(unknown) != 1 or not known:
+def _read_folder(folder: Path) -> Problem | UnusableText:
+    """Read one problem. If its questioned text cannot be read, return why."""
+    files = [path for path in visible_entries(folder, Path.is_file) if suffix_of(path.name) in TEXTS | OTHER_TEXTS]
+    known_files = [path for path in files if re.match("(?i)known", path.name)]
+    unknown_files = [path for path in files if re.match("(?i)unknown", path.name)]
+    if len(unknown_files) != 1 or not known_files:
         raise InputError(
             f"{folder}: a problem needs one unknown.txt and at least one known*.txt; "
-            f"this has {len(unknown)} unknown and {len(known)} known texts"
+            f"this has {len(unknown_files)} unknown and {len(known_files)} known texts"
         )
-    report_unused(folder, {*(each.name for each in (*known, *unknown)), *_TRUTHS}, "no text named known* or unknown*")
-    known_texts, (questioned, unusable) = [read_corpus(str(path))[0] for path in known], read_unknown(str(unknown[0]))
-    return unusable[0] if unusable else Problem.of(folder.resolve().name, known_texts, questioned[0])
+    used_names = {*(path.name for path in known_files + unknown_files), *_TRUTH_FILES}
+    report_unused(folder, used_names, "no text named known* or unknown*")
+    known = [read_corpus(path)[0] for path in known_files]
+    questioned, unusable = read_unknown(unknown_files[0])
+    return unusable[0] if unusable else Problem.of(folder.resolve().name, known, questioned[0])
 
 
-def _pairs(path: str) -> dict[str, Problem | UnusableText]:
-    """The first text of a pair is taken for the known one."""
-    found: dict[str, Problem | UnusableText] = {}
-    chars = 0
+def _read_pairs(path: str) -> dict[str, Problem | UnusableText]:
+    """Read PAN'20's pairs. The first text of a pair is taken as the known one."""
+    by_name: dict[str, Problem | UnusableText] = {}
+    total_chars = 0
     for where, line in lines_of(path):
         match parsed_json(line, where):
-            case {"id": str() | int() as name, "pair": [str() as first, str() as second]} if str(name) not in found:
-                texts, unusable = sift(Document(text, id=where, source=where) for text in (first, second))
-                found[str(name)] = unusable[0] if unusable else Problem.of(str(name), texts[:1], texts[1])
+            case {"id": str() | int() as name, "pair": [str() as first, str() as second]} if str(name) not in by_name:
+                texts, unusable = read_unknown([Document(text, id=where, source=where) for text in (first, second)])
+                by_name[str(name)] = unusable[0] if unusable else Problem.of(str(name), texts[:1], texts[1])
             case _:
                 raise InputError(f"{where}: expected an 'id' that no other line has, and a 'pair' of two texts")
-        check_corpus(2 * len(found), chars := chars + len(line), path)
-    return found
+        total_chars += len(line)
+        check_corpus(2 * len(by_name), total_chars, path)
+    return by_name
+
+
+entries_of = visible_entries  # TEMPORARY

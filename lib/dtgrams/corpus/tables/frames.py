@@ -1,4 +1,4 @@
-"""pandas DataFrames as tables of texts. pandas is imported only to make one."""
+"""pandas DataFrames as tables of texts. pandas is slow to import, so it is imported only to make a DataFrame."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -8,27 +8,43 @@ from dtgrams.document import LABELS, Document
 from dtgrams.errors import InputError
 
 
-def is_frame(source: object) -> bool:
-    return hasattr(source, "columns") and hasattr(source, "iloc")
+def is_frame(value: object) -> bool:
+    return hasattr(value, "columns") and hasattr(value, "iloc")
+
+
+def is_missing(value: object) -> bool:
+    """Return whether a value is None or one of pandas' missing values."""
+    return value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>", "NaT"))
+
+
+def series_ids(texts: Any) -> list[str]:
+    """Return the index of a pandas Series if it holds names, and otherwise an empty list."""
+    if hasattr(texts, "iloc") and texts.index.inferred_type == "string":
+        return list(texts.index)
+    return []
 
 
 def frame_rows(frame: Any) -> Iterator[Row]:
-    """The rows that the same table would give as a file. An index of names stands in for a missing `id`."""
+    """Return the rows that the same table would give as a file. An index of names stands in for a missing `id`."""
     names = [str(name).strip().lower() for name in frame.columns]
     if not {"text", "body"} & set(names):
         raise InputError(f"the DataFrame has no 'text' column, only {', '.join(names) or 'an index'}")
     if len(set(names)) < len(names):
         raise InputError(f"two of the DataFrame's columns are named '{max(names, key=names.count)}'")
-    # pandas turns whole numbers into floats beside a blank, and has several kinds of blank.
+    # pandas turns a column of whole numbers into floats if it has a blank. `convert_dtypes` undoes that.
     cells = frame.set_axis(names, axis=1).convert_dtypes().astype(object)
     if "id" not in names and frame.index.inferred_type == "string":
         cells["id"] = frame.index
-    return map(row_of, cells.where(cells.notna(), None).to_dict("records"))
+    records = cells.where(cells.notna(), None).to_dict("records")
+    return (row_of(record) for record in records)
 
 
 def as_frame(documents: Sequence[Document]) -> Any:
-    """A row for each text, with its labels, its other columns and `text`. Labels that no text has are left out."""
+    """Return a row for each document, with its labels, its other columns and `text`. Empty columns are left out."""
     import pandas as pd
 
-    rows = [{**{name: getattr(each, name) for name in LABELS}, **each.columns} for each in documents]
-    return pd.DataFrame(rows).dropna(axis=1, how="all").assign(text=[each.text for each in documents])
+    rows = []
+    for document in documents:
+        labels = {name: getattr(document, name) for name in LABELS}
+        rows.append({**labels, **document.columns})
+    return pd.DataFrame(rows).dropna(axis=1, how="all").assign(text=[document.text for document in documents])

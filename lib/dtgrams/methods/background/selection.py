@@ -1,7 +1,14 @@
-"""Whose texts show what is usual in each language: the user's background, or else the shipped statistics."""
+"""Choosing the background: the texts or statistics that show what is usual in each language.
+
+A method that compares texts across languages standardises each language by its background. The user may give other
+people's texts, or a file of their statistics. Otherwise the statistics that are shipped with dtgrams are used.
+Statistics only hold for the parser models that made them, so choosing a background also chooses the models.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 from dtgrams.corpus.text.names import name_key
 from dtgrams.document import Document
@@ -16,84 +23,160 @@ from dtgrams.methods.background.statistics import (
     shipped_statistics,
     statistics_of,
 )
+from dtgrams.progress import log
+from dtgrams.syntax.models import Models
 
 # Other people's texts, or their statistics.
 Background = Sequence[Document] | BackgroundStatistics
-# For each language that is needed, the fingerprint of its parser.
+# For each language that is needed, the fingerprint of the models that parse it.
 ParserFingerprints = Mapping[str, str | None]
-
+# Takes documents and the name of parser models, and returns the documents with their trees.
+ParseFunction = Callable[[Sequence[Document], str], list[Document]]
 MAX_BACKGROUND_TEXTS = 1_000
 
 
+class BackgroundChoice(NamedTuple):
+    """The name of the parser models to use, and the part of the user's background that will be used with them."""
+
+    models: str
+    background: Background
+
+
+def choose_background(languages: Sequence[str], background: Background, models: str | None) -> BackgroundChoice:
+    """Choose the background and the parser models for comparing texts in these languages. Nothing is parsed yet.
+
+    Args:
+        languages: The languages of the texts to compare.
+        background: What the user gave, which may be empty.
+        models: The models that the user asked for. None means `auto`, unless their statistics need `official`.
+
+    Raises:
+        LanguageError: If neither the background nor the shipped statistics cover the languages.
+    """
+    sample = background_sample(background, languages)
+    used = background if isinstance(background, BackgroundStatistics) else sample
+    if len(languages) == 1 or sample:
+        return BackgroundChoice(models or "auto", used)
+
+    options = [models or "auto"]
+    if isinstance(background, BackgroundStatistics) and background.languages.keys() >= set(languages):
+        if not models:
+            options.append("official")
+        for option in options:
+            if background.covers(_fingerprints(option, languages, download=True)):
+                return BackgroundChoice(option, used)
+    for option in options:
+        if shipped_statistics().covers(_fingerprints(option, languages, download=False)):
+            _log_use_of_shipped_statistics(background, languages)
+            return BackgroundChoice(option, used)
+    raise LanguageError(missing_statistics_message(background, languages))
+
+
+def parse_background(background: Background, models: str, parse: ParseFunction) -> Background:
+    """Parse a background of texts. Statistics are returned as they are."""
+    return background if isinstance(background, BackgroundStatistics) else parse(background, models)
+
+
 def group_by_language(texts: Iterable[Document]) -> dict[str, list[Document]]:
-    found = defaultdict(list)
+    """Return the texts of each language, with the languages in alphabetical order."""
+    groups = defaultdict(list)
     for text in texts:
-        found[str(text.language)].append(text)
-    return dict(sorted(found.items()))
+        groups[str(text.language)].append(text)
+    return dict(sorted(groups.items()))
 
 
 def without_candidates(background: Background, candidates: Collection[object], known: Iterable[Document]) -> Background:
-    """A candidate's texts would make their own style seem usual."""
+    """Remove the candidates' texts from a background, where they would make a candidate's style seem usual."""
     if isinstance(background, BackgroundStatistics):
         return background
-    taken = {text.text for text in known}
-    names = {name_key(str(each)) for each in candidates}
-    return [text for text in background if name_key(text.author or "") not in names and text.text not in taken]
+    known_texts = {text.text for text in known}
+    names = {name_key(str(candidate)) for candidate in candidates}
+    return [text for text in background if name_key(text.author or "") not in names and text.text not in known_texts]
 
 
 def background_sample(background: Background, languages: Collection[str]) -> list[Document]:
-    """A bounded sample in each language, or none at all if one language has too few.
+    """Return up to `MAX_BACKGROUND_TEXTS` background texts in each language, or none if any language has too few.
 
-    One language's statistics are never mixed with another's from elsewhere: the difference in genre would stay in.
+    It is all or nothing because statistics from two sources differ in genre, which would be taken for style.
     """
-    texts = {} if isinstance(background, BackgroundStatistics) else group_by_language(background)
-    samples = [sorted(texts.get(language, []), key=text_hash)[:MAX_BACKGROUND_TEXTS] for language in sorted(languages)]
-    return [text for sample in samples for text in sample] if all(map(has_enough_texts, samples)) else []
+    if isinstance(background, BackgroundStatistics):
+        return []
+    texts_by_language = group_by_language(background)
+    sample = []
+    for language in sorted(languages):
+        texts = sorted(texts_by_language.get(language, []), key=text_hash)[:MAX_BACKGROUND_TEXTS]
+        if not has_enough_texts(texts):
+            return []
+        sample += texts
+    return sample
 
 
 def statistics_source(background: Background, parsers: ParserFingerprints) -> str | None:
-    """`background`, `shipped`, or None if neither has these languages. The texts need not be parsed yet."""
-    if (
-        background.covers(parsers)
-        if isinstance(background, BackgroundStatistics)
-        else background_sample(background, parsers)
-    ):
+    """Return the source of these languages' statistics: `background`, `shipped`, or None if neither has them."""
+    if isinstance(background, BackgroundStatistics) and background.covers(parsers):
+        return "background"
+    if background_sample(background, parsers):
         return "background"
     return "shipped" if shipped_statistics().covers(parsers) else None
 
 
 def statistics_for(background: Background, parsers: ParserFingerprints) -> dict[str, LanguageStatistics]:
-    """By language, from what `statistics_source` names."""
-    if texts := background_sample(background, parsers):
-        return {language: statistics_of(own) for language, own in group_by_language(texts).items()}
-    has_all = isinstance(background, BackgroundStatistics) and background.covers(parsers)
-    reference = background if isinstance(background, BackgroundStatistics) and has_all else shipped_statistics()
-    if not reference.covers(parsers):
+    """Return each language's statistics from the source that `statistics_source` names. Texts must be parsed."""
+    if sample := background_sample(background, parsers):
+        return {language: statistics_of(texts) for language, texts in group_by_language(sample).items()}
+    if isinstance(background, BackgroundStatistics) and background.covers(parsers):
+        statistics = background
+    elif shipped_statistics().covers(parsers):
+        statistics = shipped_statistics()
+    else:
         raise LanguageError(missing_statistics_message(background, parsers))
-    return {language: reference.languages[language] for language in sorted(parsers)}
+    return {language: statistics.languages[language] for language in sorted(parsers)}
 
 
 def missing_statistics_message(background: Background, languages: Collection[str]) -> str:
-    """For languages that have no source: what the user can pass."""
-    names, shipped = " and ".join(f"'{language}'" for language in sorted(languages)), shipped_statistics().languages
-    compact = (
-        "Use --models compact, for which statistics are shipped, or give" if shipped.keys() >= {*languages} else "Give"
-    )
+    """Return the error message for languages without statistics, which says what the user can pass."""
+    names = " and ".join(f"'{language}'" for language in sorted(languages))
+    problem = f"comparing texts in {names} needs statistics of what is usual in each"
+    if reason := _why_background_is_unusable(background, languages):
+        problem += f", and {reason}"
+    remedy = "Give --background"
+    if shipped_statistics().languages.keys() >= set(languages):
+        remedy = "Use --models compact, for which statistics are shipped, or give --background"
     return (
-        f"comparing texts in {names} needs statistics of what is usual in each{why_background_is_unusable(background, languages)}. "
-        f"{compact} --background: {MIN_TEXTS} or more texts in each language by {MIN_AUTHORS} or more other "
+        f"{problem}. {remedy}: {MIN_TEXTS} or more texts in each language by {MIN_AUTHORS} or more other "
         "people, or a file from `dtgrams export reference` that was made with the same models"
     )
 
 
-def why_background_is_unusable(background: Background, languages: Collection[str]) -> str:
-    """Why a background that was given does not serve, as the end of a sentence."""
+def _why_background_is_unusable(background: Background, languages: Collection[str]) -> str | None:
+    """Say why the user's background does not cover these languages. Return None if they gave none."""
     if isinstance(background, BackgroundStatistics):
-        absent = sorted(set(languages) - background.languages.keys())
-        return f", and the reference file {f'lacks {absent[0]!r}' if absent else 'was made with other models'}"
-    texts = group_by_language(background)
-    for language in sorted(languages) if background else ():
-        if not has_enough_texts(own := texts.get(language, [])):
-            authors = len({text.author or text.text for text in own})
-            return f", and the background has only {len(own)} texts in '{language}', by {authors} other people"
-    return ""
+        if absent := sorted(set(languages) - background.languages.keys()):
+            return f"the reference file lacks {absent[0]!r}"
+        return "the reference file was made with other models"
+    if not background:
+        return None
+    texts_by_language = group_by_language(background)
+    for language in sorted(languages):
+        texts = texts_by_language.get(language, [])
+        if not has_enough_texts(texts):
+            authors = len({text.author or text.text for text in texts})
+            return f"the background has only {len(texts)} texts in '{language}', by {authors} other people"
+    return None
+
+
+def _log_use_of_shipped_statistics(background: Background, languages: Sequence[str]) -> None:
+    message = f"using the compact models' shipped statistics of {' and '.join(languages)}"
+    if reason := _why_background_is_unusable(background, languages):
+        log.warning(f"{message}, as {reason}")
+    else:
+        log.info(message)
+
+
+def _fingerprints(models_name: str, languages: Sequence[str], download: bool) -> ParserFingerprints:
+    """Return each language's parser fingerprint, or None if it has no models. `download` fetches them first."""
+    models = Models.named(models_name).stage([])
+    if download:
+        with suppress(LanguageError):
+            models.stage(languages)
+    return {language: models.fingerprint(language) if models.has(language) else None for language in languages}

@@ -1,0 +1,29 @@
+"""Help texts and helpers that the definitions of several commands share."""
+
+from argparse import Action, ArgumentParser
+from typing import Any
+
+from dtgrams.features.names import DEFAULT_FEATURE_SET
+
+MODELS_HELP = "the parser models: auto (the default), compact, official, or a folder in Stanza's layout"
+COLUMNS_HELP = "the table's own names for the columns, such as text=content,author=user_name"
+CORPUS_HELP = "a folder of texts, one text, or a JSONL, CSV, TSV or Parquet file"
+FEATURE_SET_HELP = f"what the graphs hold; by default {DEFAULT_FEATURE_SET}"
+FEATURE_SETS = ("MorSyn", "LemFreq", "LemFreqLexMor", "LemFreqLexMorVocSuf", "Wordless")
+
+
+class StoreOnce(Action):
+    """Refuses an option that is given twice. argparse would keep the last of two corpora and drop the first."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+        if getattr(namespace, self.dest) is not None:
+            parser.error(f"{option_string} can be given only once; put its texts in one folder or table")
+        setattr(namespace, self.dest, values)
+
+
+def add_command(commands: Any, name: str, handler: str, summary: str) -> ArgumentParser:
+    """Add a command to argparse's subparsers. `handler` is the `module:function` in `dtgrams.cli` that runs it."""
+    description = f"{summary[0].upper()}{summary[1:]}."
+    command = commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
+    command.set_defaults(handler=handler)
+    return command

@@ -1,0 +1,120 @@
+"""Reading the input of `attribute`: a user's known and unknown texts, or a benchmark in PAN's or C10's layout."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dtgrams.corpus.entries import Corpus, is_path
+from dtgrams.corpus.pan.attribution_problems import (
+    attribution_problems,
+    is_open_set,
+    problem_name,
+    read_attribution_problem,
+)
+from dtgrams.corpus.pan.verification_problems import report_unused
+from dtgrams.corpus.reader import UnusableText, read_corpus, read_unknown, with_one_spelling
+from dtgrams.corpus.repeats import split_off_copies, warn_of_copies, without_repeats
+from dtgrams.corpus.text.language import detect
+from dtgrams.document import Document
+from dtgrams.errors import InputError, SettingsError
+
+_CHARS_TO_DETECT_LANGUAGE = 1_000
+
+
+@dataclass(frozen=True)
+class AttributionProblem:
+    """One set of candidates and the texts to attribute to them.
+
+    Attributes:
+        name: What messages and measures call the problem.
+        known: The candidates' texts.
+        unknown: The texts to attribute.
+        unusable: The unknown texts that cannot be answered.
+        is_closed: Whether some candidate is known to have written each unknown text.
+        is_benchmark: Whether the unknown texts are a published test set.
+        id_prefix: What is put before the texts' ids, to keep those of several problems apart.
+    """
+
+    name: str
+    known: list[Document]
+    unknown: list[Document]
+    unusable: list[UnusableText]
+    is_closed: bool = False
+    is_benchmark: bool = False
+    id_prefix: str = ""
+
+
+def read_attribution_input(
+    folder: str | None, known: Corpus | None, unknown: Corpus | None
+) -> list[AttributionProblem]:
+    """Return the problems in a benchmark's `folder`, or the one problem that `known` and `unknown` make."""
+    has_only_folder = folder and known is None and unknown is None
+    if has_only_folder and attribution_problems(str(folder)):
+        problems = _read_pan(str(folder), None)
+    elif has_only_folder:
+        problems = [_read_c10(str(folder))]
+    elif not folder and is_path(known) and attribution_problems(str(known)):
+        problems = _read_pan(str(known), unknown)
+    elif not folder and known is not None and unknown is not None:
+        name = str(known) if is_path(known) else "known"
+        problems = [AttributionProblem(name, read_corpus(known, authors=True), *read_unknown(unknown))]
+    else:
+        raise SettingsError("give either --known and --unknown, or one folder of problems")
+    return [_without_copies(problem) for problem in problems]
+
+
+def _read_pan(root: str, other_unknown: Corpus | None) -> list[AttributionProblem]:
+    """Read PAN'18's or PAN'19's problems. `other_unknown` replaces the unknown texts of a single problem."""
+    folders = attribution_problems(root)
+    is_single = folders == [root]
+    if not is_single:
+        if other_unknown is not None:
+            raise SettingsError(f"{root} holds several problems, and --unknown can go with only one of them")
+        used_names = {Path(folder).name for folder in folders} | {"collection-info.json"}
+        report_unused(Path(root), used_names, "no problem")
+    is_closed = not any(is_open_set(folder) for folder in folders)
+
+    problems = []
+    for folder in folders:
+        known, unknown, unusable = read_attribution_problem(folder)
+        if other_unknown is not None:
+            unknown, unusable = read_unknown(other_unknown)
+            # Only the problem's own unknown texts are sure to be by its candidates.
+            is_own_folder = is_path(other_unknown) and Path(other_unknown).resolve().parent == Path(root).resolve()
+            is_closed = is_closed and is_own_folder
+        # All texts of a PAN problem are in one language.
+        language, _ = detect(" ".join(text.text[:_CHARS_TO_DETECT_LANGUAGE] for text in known))
+        problem = AttributionProblem(
+            name=problem_name(folder),
+            known=[replace(text, language=language) for text in known],
+            unknown=[replace(text, language=language) for text in unknown],
+            unusable=unusable,
+            is_closed=is_closed,
+            is_benchmark=other_unknown is None,
+            id_prefix="" if is_single else f"{Path(folder).name}/",
+        )
+        problems.append(problem)
+    return problems
+
+
+def _read_c10(root: str) -> AttributionProblem:
+    """Read a folder with one subfolder whose name ends in `train` and one whose name ends in `test`."""
+    train_folders = sorted(Path(root).glob("*train"))
+    test_folders = sorted(Path(root).glob("*test"))
+    if len(train_folders) != 1 or len(test_folders) != 1:
+        raise InputError(f"{root}: expected PAN'18 or PAN'19 problems, or a train and a test folder as in C10")
+    [train], [test] = train_folders, test_folders
+    report_unused(Path(root), {train.name, test.name}, "in neither the train nor the test folder")
+    known = read_corpus(train, authors=True)
+    unknown, unusable = read_unknown(test)
+    return AttributionProblem(root, known, unknown, unusable, is_closed=True, is_benchmark=True)
+
+
+def _without_copies(problem: AttributionProblem) -> AttributionProblem:
+    """Remove repeated known texts, and set aside unknown texts that are copies of known ones."""
+    unknown = with_one_spelling(problem.unknown, problem.known)
+    copies: list[UnusableText] = []
+    if problem.is_benchmark:
+        warn_of_copies(problem.known, unknown)
+    else:
+        unknown, copies = split_off_copies(problem.known, unknown)
+    return replace(problem, known=without_repeats(problem.known), unknown=unknown, unusable=problem.unusable + copies)

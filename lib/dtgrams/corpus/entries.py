@@ -1,0 +1,197 @@
+"""Listing the texts of a corpus, whatever form it has, before any is read.
+
+Each text becomes an `Entry`, which can read it. The reader can so report a faulty text and go on to the next.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from os import PathLike
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+from dtgrams.corpus.files.formats import TEXTS, check_format, is_table, suffix_of
+from dtgrams.corpus.files.layout import NO_AUTHOR, TextFile, layout_of, report_left_out
+from dtgrams.corpus.files.locations import locate
+from dtgrams.corpus.files.opening import folder_contents, is_hidden, open_bytes
+from dtgrams.corpus.files.prose import read_prose
+from dtgrams.corpus.files.table_folders import refusal, refuse_files_of_tables
+from dtgrams.corpus.tables.frames import frame_rows, is_frame, series_ids
+from dtgrams.corpus.tables.rows import Row, cell_text, file_row, prose_of, table_rows
+from dtgrams.corpus.text.cleaning import clean_document, clean_text, without_surrogates
+from dtgrams.corpus.text.names import name_key
+from dtgrams.document import Document
+from dtgrams.errors import InputError
+
+# A path, a pandas DataFrame with a table's columns, a Series, an iterable of strings or Documents, or a Document.
+Corpus = Any
+_MESSAGE_BY_FAULT = {
+    "not_json": "this is not JSON, or it nests too deeply; a JSONL file has one object on each line",
+    "not_utf8": "this is not UTF-8; save the file as UTF-8",
+    "not_an_object": "this is not a JSON object",
+    "wrong_type": "text, author, id and language must be strings",
+    "no_text": "there is no 'text'",
+    "submission": "this is a Reddit submission, and has no 'text'",
+}
+# R writes this for a missing value. As a `group` or `work`, it would join texts that have nothing in common.
+_R_MISSING_VALUE = "NA"
+
+
+class Entry(NamedTuple):
+    """One text of a corpus, not yet read.
+
+    Attributes:
+        where: Its file, row or position, for messages.
+        id: Its name in the answers.
+        author: Its author, if that is known without reading it.
+        read: Returns the cleaned document, or raises `InputError`.
+    """
+
+    where: str
+    id: str
+    author: str | None
+    read: Callable[[], Document]
+
+
+def is_path(corpus: Corpus) -> bool:
+    return isinstance(corpus, str | PathLike)
+
+
+def corpus_name(corpus: Corpus) -> str:
+    """Return what messages call a corpus."""
+    if is_path(corpus):
+        return str(corpus)
+    return "the DataFrame" if is_frame(corpus) else "the texts"
+
+
+def list_entries(corpus: Corpus, needs_authors: bool = False) -> Iterator[Entry]:
+    """Yield an entry for each text. With `needs_authors`, refuse a folder where an author has no readable text."""
+    if is_path(corpus):
+        return _path_entries(str(corpus), needs_authors)
+    if is_frame(corpus):
+        return _table_entries(frame_rows(corpus), corpus_name(corpus))
+    return _memory_entries([corpus] if isinstance(corpus, Document) else corpus)
+
+
+def row_entry(row: Row, where: str, text_id: str) -> Entry:
+    return Entry(where, text_id, row.author, partial(_document_of_row, row, where, text_id))
+
+
+def iterate_texts(texts: Any) -> Iterator[Any]:
+    """Iterate over texts in memory, and refuse an object whose items would not be its texts, such as a dict."""
+    if isinstance(texts, Mapping | bytes) or not isinstance(texts, Iterable):
+        raise InputError(f"expected a list of texts or a DataFrame, not {type(texts).__name__}")
+    return iter(texts)
+
+
+def document_of_string(text: object, where: str, text_id: str = "") -> Document:
+    """Return a string as a cleaned document. Anything else, such as None or NaN, is refused."""
+    if not isinstance(text, str):
+        raise InputError(f"{where}: expected a string or a Document, not {text!r:.40}")
+    return Document(clean_text(str(text)), id=text_id)
+
+
+def _memory_entries(texts: Any) -> Iterator[Entry]:
+    ids = series_ids(texts)
+    for index, text in enumerate(iterate_texts(texts)):
+        if isinstance(text, Document):
+            yield Entry(text.id or f"text {index + 1}", text.id, text.author, partial(clean_document, text))
+        else:
+            text_id = ids[index] if ids else str(index + 1)
+            where = f"text {text_id}"
+            yield Entry(where, text_id, None, partial(document_of_string, text, where, text_id))
+
+
+def _table_entries(rows: Iterable[Row], table_name: str) -> Iterator[Entry]:
+    for number, row in enumerate(rows, start=1):
+        yield row_entry(row, f"{table_name}, row {number}", str(number if row.id is None else row.id))
+
+
+def _path_entries(path: str, needs_authors: bool) -> Iterator[Entry]:
+    filesystem, inner_path = locate(path)
+    if not filesystem.exists(inner_path):
+        # A very long "path" is a text that was passed by mistake.
+        shown = path if len(path) < 300 else path[:60] + "..."
+        raise InputError(f"{shown}: no such file or folder")
+    refuse_files_of_tables([path])
+    if filesystem.isdir(inner_path):
+        folder = path.rstrip("/")
+        for file in _text_files(folder, needs_authors):
+            name = without_surrogates(file.name)
+            yield Entry(f"{folder}/{name}", name, file.author, partial(_read_file_of_folder, folder, file, name))
+    elif _holds_one_text(path):
+        name = PurePosixPath(path).name
+        yield Entry(path, name, None, lambda: Document(read_prose(path), id=name, source=path))
+    else:
+        yield from _table_entries(table_rows(path, whole=True), path)
+
+
+def _holds_one_text(path: str) -> bool:
+    """Return whether a file is a single text rather than a table. Without a known suffix, its first bytes decide."""
+    check_format(path)
+    if suffix_of(path) in TEXTS:
+        return True
+    if is_table(path):
+        return False
+    with open_bytes(path) as file:
+        starts_like_json = file.read(4096).lstrip(b"\xef\xbb\xbf \t\r\n[").startswith(b"{")
+    return not starts_like_json
+
+
+def _text_files(folder: str, needs_authors: bool) -> list[TextFile]:
+    """Return the text files below a folder, and log every file that is left out."""
+    files, table_folders = folder_contents(folder)
+    if table_folders:
+        raise refusal(table_folders[0])
+    texts, tables, left_out = layout_of(files, authors=needs_authors)
+    left_out |= dict.fromkeys(tables, "a table: to read it, give its own path")
+    if needs_authors:
+        _refuse_lost_authors(folder, texts, left_out)
+        left_out |= dict.fromkeys(_subfolders_without_texts(folder, texts), "an empty folder")
+    report_left_out(folder, left_out)
+    return texts
+
+
+def _refuse_lost_authors(folder: str, texts: list[TextFile], left_out: Mapping[str, str]) -> None:
+    """Raise if a candidate would drop out, since their unknown texts would then be given to someone else."""
+    authors = {name_key(text.author or "") for text in texts}
+    has_subfolders = any("/" in text.name for text in texts)
+    for name, reason in left_out.items():
+        subfolder, _, rest = name.partition("/")
+        if rest and name_key(subfolder) not in authors:
+            raise InputError(f"{folder}/{name}: {reason}; {subfolder} has no text that can be read")
+        if reason == NO_AUTHOR and not has_subfolders:
+            raise InputError(f"{folder}/{name}: {reason}")
+
+
+def _subfolders_without_texts(folder: str, texts: list[TextFile]) -> list[str]:
+    authors = {name_key(text.author or "") for text in texts}
+    filesystem, root = locate(folder)
+    names = [PurePosixPath(path).name for path in filesystem.ls(root, detail=False) if filesystem.isdir(path)]
+    return [f"{name}/" for name in names if name_key(name) not in authors and not is_hidden(name)]
+
+
+def _read_file_of_folder(folder: str, file: TextFile, name: str) -> Document:
+    return _document_of_row(file_row(folder, file), f"{folder}/{name}", name)
+
+
+def _document_of_row(row: Row, where: str, text_id: str) -> Document:
+    if row.fault:
+        raise InputError(f"{where}: {_MESSAGE_BY_FAULT[row.fault]}")
+    try:
+        return Document(
+            prose_of(row),
+            row.language,
+            row.author,
+            text_id,
+            work=_optional_label(row.work),
+            group=_optional_label(row.group),
+            source=where,
+            columns=row.columns or {},
+        )
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error
+
+
+def _optional_label(cell: object) -> str | None:
+    label = cell_text(cell)
+    return None if label == _R_MISSING_VALUE else label

@@ -1,0 +1,127 @@
+"""The answer for an unknown text: who is named, how the candidates rank, and what a reader should be wary of."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from dtgrams.corpus.text.words import text_length
+from dtgrams.document import Document
+from dtgrams.methods.calibration.calibrated import MAX_DOMAIN_SHIFT
+from dtgrams.methods.reasons import Reason, TextReasons
+
+SHORT_TEXT_CHARS = 1_000
+# A candidate is named if they are likelier than all other candidates and a stranger together.
+NAMING_THRESHOLD = 0.5
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Who wrote an unknown text, or a group of texts by one writer.
+
+    Attributes:
+        text: The text. For a group the texts are joined, and `id` is the group's name.
+        author: The closest candidate if they are likely enough to be named, and otherwise None.
+        ranking: Every candidate with the probability that they wrote it, best first. Empty if it was not answered.
+        caution: Why the evidence is thin, or why there is no answer.
+        method: The method's name.
+        rival: The candidate whom explanations compare with the closest: the second, unless the user chose another.
+        reasons: If explanations were asked for, what speaks for the closest against the rival, in each language.
+    """
+
+    text: Document
+    author: str | None = None
+    ranking: list[tuple[str, float]] = field(default_factory=list)
+    caution: str = ""
+    method: str = ""
+    rival: str | None = None
+    reasons: list[TextReasons] = field(default_factory=list, repr=False)
+
+    @classmethod
+    def not_answered(cls, text: Document, reason: object) -> "Answer":
+        return cls(text, caution=f"not answered: {reason}")
+
+    @property
+    def closest(self) -> str | None:
+        """The likeliest candidate, whether or not they are named."""
+        return self.ranking[0][0] if self.ranking else None
+
+    @property
+    def probability(self) -> float | None:
+        """The probability that the closest candidate wrote the text."""
+        return self.ranking[0][1] if self.ranking else None
+
+
+class LanguageResult(NamedTuple):
+    """What a method found for the part of an unknown text or group that is in one language.
+
+    Attributes:
+        text: That part, as the method saw it.
+        known: The known texts, as the method saw them.
+        probabilities: For each candidate, the probability that they wrote it.
+        domain_shift: How unlike the known texts it is, in standard deviations.
+        method: The method's name.
+        find_reasons: Takes two candidates' numbers, and returns what speaks for the first against the second.
+    """
+
+    text: Document
+    known: Sequence[Document]
+    probabilities: np.ndarray
+    domain_shift: float
+    method: str
+    find_reasons: Callable[[int, int], list[Reason]]
+
+
+def combine_results(
+    text: Document,
+    results: Sequence[LanguageResult],
+    candidates: Sequence[str],
+    *,
+    refusals: Sequence[Exception],
+    closed: bool,
+    explain: bool,
+    rival: int | None,
+) -> Answer:
+    """Make one answer from the results for each language of a text, weighted by their lengths.
+
+    Args:
+        text: The whole text or group.
+        results: One for each of its languages that could be attributed.
+        candidates: The candidates' names, in the order of the probabilities.
+        refusals: Why each of its other languages could not be attributed.
+        closed: Whether some candidate is known to have written it, so that one is always named.
+        explain: Whether to find the reasons.
+        rival: The number of the candidate whom the reasons compare with the closest. By default the second.
+    """
+    if not results:
+        return Answer.not_answered(text, refusals[0])
+    lengths = [text_length(result.text.text) for result in results]
+    probabilities = np.average([result.probabilities for result in results], axis=0, weights=lengths)
+    order = np.argsort(-probabilities, kind="stable").tolist()
+    best, second = order[:2]
+
+    cautions = []
+    if sum(lengths) < SHORT_TEXT_CHARS:
+        cautions.append("short text")
+    if min(result.domain_shift for result in results) >= MAX_DOMAIN_SHIFT:
+        cautions.append("unlike the known texts")
+    if probabilities[best] <= 2 * probabilities[second]:
+        cautions.append("no candidate stands out")
+    cautions += dict.fromkeys(f"some texts were left out: {refusal}" for refusal in refusals)
+
+    if rival is None or rival == best:
+        rival = second
+    reasons = []
+    if explain:
+        reasons = [TextReasons(result.text, result.known, result.find_reasons(best, rival)) for result in results]
+    is_named = closed or probabilities[best] >= NAMING_THRESHOLD
+    return Answer(
+        text,
+        author=candidates[best] if is_named else None,
+        ranking=[(candidates[index], float(probabilities[index])) for index in order],
+        caution="; ".join(cautions),
+        method=", ".join(sorted({result.method for result in results})),
+        rival=candidates[rival],
+        reasons=reasons,
+    )

@@ -1,0 +1,84 @@
+"""Checking a user's options against the chosen method. An option that would have no effect is refused."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from dtgrams.errors import SettingsError
+from dtgrams.features.graphs.paths import feature_set_named
+from dtgrams.features.graphs.synonyms import wordnet_synonyms
+from dtgrams.language_codes import language_code
+from dtgrams.methods.catalog import delta_options, method_named
+
+
+@dataclass(frozen=True)
+class AttributionOptions:
+    """What the user asked for.
+
+    Attributes:
+        method: A method's name, or `auto`.
+        feature: What the method counts. None means the method's default.
+        params: The method's other parameters.
+        models: The parser models. None lets the background decide.
+        language: The language of all texts. None means that each text's is detected.
+    """
+
+    method: str = "auto"
+    feature: str | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    models: str | None = None
+    language: str | None = None
+
+
+def attribution_options(
+    method: str = "auto",
+    *,
+    has_background: bool = False,
+    feature: str | None = None,
+    words: int | None = None,
+    culling: float | None = None,
+    sample: int | None = None,
+    feature_set: str | None = None,
+    by: str | None = None,
+    wordnet: str | None = None,
+    models: str | None = None,
+    language: str | None = None,
+) -> AttributionOptions:
+    """Check the options of `attribute`, and return them. None stands for an option that was not given."""
+    declaration = method_named(method)
+    if feature and declaration.needs_parser != "by feature":
+        raise SettingsError(f"'{method}' has features of its own: --feature is for Delta, svm and similar methods")
+    # `auto` becomes the adapted method if the texts turn out to be in different languages.
+    if has_background and method != "auto" and not declaration.background:
+        raise SettingsError(f"--background is for the adapted method, and not for '{method}'")
+
+    params: dict[str, Any] = {}
+    if declaration.is_delta:
+        params = delta_options(words, culling, sample)
+    else:
+        refuse_options(method, "Delta and its relatives", words=words, culling=culling, sample=sample)
+    if declaration.name == "isg":
+        check_graph_options(feature_set, by, wordnet)
+        feature = feature_set
+        params = {"by": by or "profile", "wordnet": wordnet}
+    else:
+        refuse_options(method, "--method isg", feature_set=feature_set, by=by, wordnet=wordnet)
+    return AttributionOptions(method, feature, params, models, language_code(language) if language else None)
+
+
+def check_graph_options(feature_set: str | None, by: str | None, wordnet: str | None) -> None:
+    """Raise if an option of the integrated syntactic graphs is wrong, so that this shows before anything is parsed."""
+    if feature_set:
+        feature_set_named(feature_set)
+    if by not in (None, "profile", "instance"):
+        raise SettingsError(f"--by must be 'profile' or 'instance', not '{by}'")
+    if wordnet:
+        wordnet_synonyms(wordnet)
+
+
+def refuse_options(method: str, meant_for: str, **options: object) -> None:
+    """Raise if any of these options was given, since they are meant for other methods than the chosen `method`."""
+    given = [f"--{name.replace('_', '-')}" for name, value in options.items() if value is not None]
+    if given:
+        verb = "is" if len(given) == 1 else "are"
+        raise SettingsError(f"{' and '.join(given)} {verb} for {meant_for}, and not for '{method}'")
