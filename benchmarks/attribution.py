@@ -15,7 +15,7 @@ from dtgrams.corpus.text.words import word_list
 from dtgrams.evaluation.measures import measure
 from dtgrams.evaluation.significance import author_interval
 from dtgrams.features.segments import join_texts
-from dtgrams.features.style.counts import style_blocks
+from dtgrams.features.style.grams import style_grams
 from dtgrams.methods.base import means_by_label
 from dtgrams.methods.catalog import method_named
 
@@ -77,7 +77,7 @@ def parliaments(arguments: Namespace) -> None:
 
 def ingredients(arguments: Namespace) -> None:
     trials = bilingual(arguments, f"parliaments/{DEVELOPMENT[0]}", 5)
-    blocks = [name for name, grams in style_blocks(trials[0].known[0]).items() if grams]
+    blocks = [name for name, grams in style_grams(trials[0].known[0]).items() if grams]
     syntax = ["trees", "ancestors", "tags", "relations", "distances"]
 
     def adapted(**params: object) -> str:

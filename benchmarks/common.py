@@ -9,7 +9,7 @@ import numpy as np
 
 from dtgrams.corpus.reader import read_corpus
 from dtgrams.document import Document
-from dtgrams.evaluation.significance import share_interval
+from dtgrams.evaluation.significance import wilson_interval
 from dtgrams.syntax.parsing import parse_documents
 
 
@@ -36,7 +36,7 @@ def parsed_corpus(path: Path, arguments: argparse.Namespace, language: str | Non
 
 def share(holds: np.ndarray) -> str:
     """In percent, with Wilson's interval."""
-    low, high = share_interval(int(np.sum(holds)), len(holds))
+    low, high = wilson_interval(int(np.sum(holds)), len(holds))
     return f"{100 * np.mean(holds):.1f} ({100 * low:.0f}–{100 * high:.0f})"
 
 

@@ -10,7 +10,7 @@ from udtools import udeval
 
 from benchmarks.common import print_table
 from dtgrams.cli.session import spark_session
-from dtgrams.config import Spark
+from dtgrams.config import SparkSettings
 from dtgrams.spark_nlp.models import SavedModels
 from dtgrams.spark_nlp.parser import SparkNlpParser
 from dtgrams.syntax.conllu import write_conllu
@@ -23,7 +23,7 @@ MEASURES = ("Words", "Sentences", "UPOS", "Lemmas", "UAS", "LAS")
 
 
 def rows(treebanks: Path, saved: SavedModels) -> Iterator[list[str]]:
-    with spark_session(None, Spark(), parser="spark-nlp") as spark, tempfile.TemporaryDirectory() as scratch:
+    with spark_session(None, SparkSettings(), parser="spark-nlp") as spark, tempfile.TemporaryDirectory() as scratch:
         for language in saved.languages():
             Treebank.read(str(treebanks / language / "test.conllu.gz")).write(Path(scratch, "test"))
             text, gold = (Path(scratch, f"test.{suffix}").read_text(encoding="utf-8") for suffix in ("txt", "conllu"))

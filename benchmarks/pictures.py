@@ -31,7 +31,7 @@ def main() -> None:
         for form, tag, head, kind in (x.split("/") for x in SENTENCE.split())
     ]
     example = example_of(
-        dtgrams.Document("The old cat sees a bird.", parse=Parse.of([words])), [Occurrence("", range(4))]
+        dtgrams.Document("The old cat sees a bird.", parse=Parse.from_sentences([words])), [Occurrence("", range(4))]
     )
     picture = environment().from_string(DT_GRAM).render(example=example)
     (PICTURES / "dtgram.svg").write_text(picture, encoding="utf-8")

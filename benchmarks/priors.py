@@ -14,9 +14,9 @@ from benchmarks.development import open_problems, outsiders
 from dtgrams import AdaptedClassifier, BlendClassifier, Calibrated, Document
 from dtgrams.features.segments import excerpt, join_texts
 from dtgrams.methods.base import balanced_weights
-from dtgrams.methods.calibration.calibrated import fit_sharpness
+from dtgrams.methods.calibration.by_length import fit_log_inverse_temperature
 from dtgrams.methods.calibration.logistic import fit_logistic
-from dtgrams.methods.calibration.priors import ACROSS, ONE_WORK, STRANGERS, WITHIN, Prior, presence_evidence
+from dtgrams.methods.calibration.priors import ACROSS, ONE_WORK, P_STRANGER, WITHIN, Prior, in_set_features
 from dtgrams.methods.catalog import METHODS, method_named
 
 LENGTHS = (300, 1_000, 10**6)
@@ -43,23 +43,27 @@ class Tested(NamedTuple):
         lengths = np.array([len(text.text) for text in texts])
         truth = np.array([columns.get(text.author, STRANGER) for text in texts])
         return cls(
-            model.standard_scores(texts), model.level(texts).typical, lengths, model.judge(texts).unlikeness, truth
+            model.standard_scores(texts),
+            model.calibration_for(texts).typical_scores,
+            lengths,
+            model.predict_open_set(texts).domain_shift,
+            truth,
         )
 
     @property
     def counts(self) -> np.ndarray:
         counts = np.zeros(len(self.truth))
-        counts[self.truth >= 0] = (1 - STRANGERS) * balanced_weights(self.truth[self.truth >= 0])
-        for label, share in ((STRANGER, STRANGERS), (OTHER_KIND, OTHER_KINDS)):
+        counts[self.truth >= 0] = (1 - P_STRANGER) * balanced_weights(self.truth[self.truth >= 0])
+        for label, share in ((STRANGER, P_STRANGER), (OTHER_KIND, OTHER_KINDS)):
             counts[self.truth == label] = share / max(1, np.sum(self.truth == label))
         return counts
 
     def sharpened(self, prior: Prior) -> np.ndarray:
-        return self.scores * prior.factor(self.scores, self.lengths)
+        return self.scores * prior.inverse_temperature(self.scores, self.lengths)
 
     def evidence(self, prior: Prior) -> np.ndarray:
-        typical = self.typical * prior.factor(self.scores, self.lengths)
-        return presence_evidence(self.sharpened(prior), typical, self.unlikeness, self.lengths)
+        typical = self.typical * prior.inverse_temperature(self.scores, self.lengths)
+        return in_set_features(self.sharpened(prior), typical, self.unlikeness, self.lengths)
 
 
 def fitted(tests: list[Tested]) -> Prior:
@@ -77,7 +81,7 @@ def fitted(tests: list[Tested]) -> Prior:
         np.concatenate([each.counts for each in tests]),
     )
     presence = fit_logistic(evidence, is_present, counts, np.zeros(5), np.full(5, 3.0))
-    return prior._replace(presence=tuple(presence.round(2).tolist()))
+    return prior._replace(in_set_weights=tuple(presence.round(2).tolist()))
 
 
 def within_models(arguments: Namespace) -> Iterator[tuple[str, Calibrated, list[Document]]]:
@@ -133,8 +137,8 @@ def sharpness(arguments: Namespace) -> None:
             found = (method.build(background=c).fit(a, authors(a)).scores(b) for a, b, c in trials)
             labels = np.concatenate([np.unique(authors(each.unknown), return_inverse=True)[1] for each in trials])
             scores = np.vstack(list(found))
-            scores *= ACROSS.factor(scores, [len(text.text) for each in trials for text in each.unknown])
-            yield method.name, np.exp(fit_sharpness(scores, labels, np.ones(len(labels)), spread=3))
+            scores *= ACROSS.inverse_temperature(scores, [len(text.text) for each in trials for text in each.unknown])
+            yield method.name, np.exp(fit_log_inverse_temperature(scores, labels, np.ones(len(labels)), spread=3))
 
     print_table(["method", "sharpness"], rows())
 

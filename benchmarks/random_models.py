@@ -17,7 +17,7 @@ from stanza.models.common.vocab import CharVocab
 from stanza.resources.common import DEFAULT_RESOURCES_VERSION
 
 from dtgrams.syntax.listing import file_hash
-from dtgrams.syntax.models import FAST, Models
+from dtgrams.syntax.models import FAST_PACKAGE, Models
 from dtgrams.syntax.training import run_trainer
 
 EMBEDDED_WORDS, EMBEDDING_SIZE = 250_000, 100
@@ -25,7 +25,7 @@ _CHARACTER_MODELS = ("forward_charlm", "backward_charlm")
 _TRAINING = "--train_file all.conllu --eval_file all.conllu --output_file out.conllu --max_steps 2 --eval_interval 2"
 
 
-def write_site(site: Path, language: str, conllu: str, packages: tuple[str, ...] = ("default", FAST)) -> None:
+def write_site(site: Path, language: str, conllu: str, packages: tuple[str, ...] = ("default", FAST_PACKAGE)) -> None:
     """A folder in the layout of Stanza's download site, for a compact language. `conllu` gives the vocabularies."""
     own, work = site / language, site.with_name(f"{site.name}-work")
     work.mkdir(parents=True)

@@ -14,8 +14,15 @@ from dtgrams import Document, Verifier
 from dtgrams.evaluation.pan import cllr
 from dtgrams.features.segments import evenly_spaced
 from dtgrams.methods.background.selection import group_by_language
-from dtgrams.methods.calibration.ratios import BUILT_IN, SPREAD, Calibration, Evidence, answer_scores, calibrate
-from dtgrams.methods.verification.verifier import METHODS
+from dtgrams.methods.calibration.ratios import (
+    BUILT_IN_CALIBRATIONS,
+    WEIGHT_DEVIATIONS,
+    Calibration,
+    Evidence,
+    answer_scores,
+    calibrate,
+)
+from dtgrams.methods.verification.verifier import VERIFICATION_METHODS
 
 DEVELOPMENT = {
     "news": "benchmarks/c10/C10train",
@@ -33,14 +40,16 @@ Solved = tuple[list[Evidence], Sequence[bool]]
 
 
 def weights(arguments: Namespace) -> None:
-    """`BUILT_IN`, from PAN's three training sets and pairs from the development corpora. No test text is read."""
+    """`BUILT_IN_CALIBRATIONS`, from PAN's three training sets and pairs from the development corpora. No test text is read."""
     # The evidence of `combined` has that of the other two methods in it.
-    for methods, source in ((["across"], _across), (METHODS, _within)):
+    for methods, source in ((["across"], _across), (VERIFICATION_METHODS, _within)):
         found = list(source(arguments))
         evidence, same = [each for own, _ in found for each in own], np.concatenate([same for _, same in found])
         for method in methods:
-            nothing = Calibration(dict.fromkeys(BUILT_IN[method].weights, 0.0), (1, 1))
-            fitted = calibrate(evidence, same, nothing, {kind: 10 * spread for kind, spread in SPREAD.items()})
+            nothing = Calibration(dict.fromkeys(BUILT_IN_CALIBRATIONS[method].weights, 0.0), (1, 1))
+            fitted = calibrate(
+                evidence, same, nothing, {kind: 10 * spread for kind, spread in WEIGHT_DEVIATIONS.items()}
+            )
             rounded = {kind: round(weight, 2) for kind, weight in fitted.weights.items()}
             print(method, len(same), rounded, [float(f"{bound:.2g}") for bound in fitted.bounds], flush=True)
 
@@ -86,7 +95,7 @@ def _evidence(pairs: Pairs, background: list[Document]) -> Solved:
 def _scores(pairs: Pairs, background: list[Document]) -> np.ndarray:
     """A row of scores, and one of what they would be without the bounds, which alone keep most below 0.9."""
     evidence = _evidence(pairs, background)[0]
-    bounded = BUILT_IN[evidence[0].calibration]
+    bounded = BUILT_IN_CALIBRATIONS[evidence[0].calibration]
     calibrations = (bounded, bounded._replace(bounds=(1e-9, 1e9)))
     return answer_scores(np.exp([[each.log_ratio(calibration) for each in evidence] for calibration in calibrations]))
 

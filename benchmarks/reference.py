@@ -40,7 +40,7 @@ def as_books(news: LanguageStatistics, like: LanguageStatistics, books: Language
     blocks = {}
     for name, block in news.blocks.items():
         grams = np.array(block.grams, dtype=np.int64)
-        means = block.means + books.blocks[name].at("means", grams) - like.blocks[name].at("means", grams)
+        means = block.means + books.blocks[name].values_of("means", grams) - like.blocks[name].values_of("means", grams)
         blocks[name] = msgspec.structs.replace(block, means=means.clip(0).round(5).tolist())
     return msgspec.structs.replace(news, blocks=blocks)
 

@@ -48,7 +48,7 @@ def _apart_from_the_user(tmp_path_factory):
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     from dtgrams.cli.session import start_spark
-    from dtgrams.config import Spark
+    from dtgrams.config import SparkSettings
 
     parser = "spark-nlp" if find_spec("sparknlp") else "stanza"
     conf = {
@@ -65,7 +65,7 @@ def spark(tmp_path_factory):
         # Delta would keep 3 MB for each table that any test has opened, and fill the heap.
         "spark.databricks.delta.delta.log.cacheSize": 100,
     }
-    session = start_spark(Spark(conf=conf), parser=parser)
+    session = start_spark(SparkSettings(conf=conf), parser=parser)
     yield session
     session.stop()
 

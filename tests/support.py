@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 from dtgrams.corpus.files.opening import zstd
 from dtgrams.corpus.synthetic.dump import json_lines, synthetic_comment, synthetic_text
 from dtgrams.document import Document
-from dtgrams.features.encoded import Occurrences
+from dtgrams.features.encoded import GramOccurrences
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents
 from dtgrams.syntax.trees import Parse, Word
@@ -39,13 +39,13 @@ def sentences(draw, longest=9):
     return [Word(form := draw(forms), form, draw(tags), "_", heads[word], draw(relations)) for word in sorted(order)]
 
 
-parses = st.lists(sentences(), max_size=4).map(Parse.of)
+parses = st.lists(sentences(), max_size=4).map(Parse.from_sentences)
 
 
 def occurrences(texts):
     """From each text's gram ids."""
     ids = np.array([gram for text in texts for gram in text], dtype=np.int64)
-    return Occurrences(ids, np.cumsum([0, *map(len, texts)]))
+    return GramOccurrences(ids, np.cumsum([0, *map(len, texts)]))
 
 
 def tree(*words):

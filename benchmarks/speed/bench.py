@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from dtgrams.cli.session import spark_session
-from dtgrams.config import Spark, load_settings
+from dtgrams.config import SparkSettings, load_settings
 from dtgrams.corpus.reader import read_corpus
 from dtgrams.corpus.synthetic.dump import json_lines, synthetic_text
 from dtgrams.document import Document
@@ -38,7 +38,7 @@ class Bench:
 
     @cached_property
     def spark(self) -> Any:
-        with spark_session(None, Spark(conf=dict(self.conf))) as session:
+        with spark_session(None, SparkSettings(conf=dict(self.conf))) as session:
             return session
 
     @cached_property

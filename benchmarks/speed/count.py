@@ -11,10 +11,10 @@ from treegrams.treegram import Node
 
 from benchmarks.speed.bench import Bench, Row, rates, timed
 from dtgrams.document import Document
-from dtgrams.features.encoded import batches, encode
+from dtgrams.features.encoded import batch_encodings, encode
 from dtgrams.features.forest import node_labels
-from dtgrams.features.grams import Grams
-from dtgrams.features.names import DTGRAMS, LABELS, TREES, feature_named
+from dtgrams.features.grams import DocumentGrams
+from dtgrams.features.names import DTGRAMS, NODE_LABELS, TREE_LAYER, feature_named
 from dtgrams.syntax.trees import Parse
 
 TEXTS = 16
@@ -24,7 +24,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     sample = bench.documents[:TEXTS]
     words, all_words = (sum(len(each.trees.words) for each in own) for own in (sample, bench.documents))
     theirs, reference = timed(lambda: [_treegrams(each.trees) for each in sample])
-    assert [Grams(sample[0]).named_counts(name) for name in DTGRAMS] == reference[0]
+    assert [DocumentGrams(sample[0]).named_counts(name) for name in DTGRAMS] == reference[0]
     assert _sizes(sample) == sum(len(counts) for each in reference for counts in each)
     ours, _ = timed(lambda: _sizes(bench.documents))
     yield rates("count 120 features, one core", "treegrams", "words", words, ours * words / all_words, theirs)
@@ -32,12 +32,12 @@ def measure(bench: Bench) -> Iterator[Row]:
 
 def _sizes(documents: list[Document]) -> int:
     """Counts every document's grams, and gives the number of counts."""
-    encoded = batches(encode(each, TREES) for each in documents)
-    return sum(len(grams.tallies()[0].ids) for batch in encoded for grams in batch.occurrences(DTGRAMS))
+    encoded = batch_encodings(encode(each, TREE_LAYER) for each in documents)
+    return sum(len(grams.counts_by_document()[0].ids) for batch in encoded for grams in batch.occurrences(DTGRAMS))
 
 
 def _treegrams(parse: Parse) -> list[Counter[str]]:
-    roots = {label: _roots(parse, label) for label in LABELS}
+    roots = {label: _roots(parse, label) for label in NODE_LABELS}
     found = []
     for feature in map(feature_named, DTGRAMS):
         v, h = feature.vertical, feature.horizontal

@@ -16,8 +16,8 @@ from sklearn.svm import LinearSVC
 from benchmarks.speed.bench import CORES, Bench, Row, on_cores, timed
 from dtgrams import Lake
 from dtgrams.evaluation.trials import Entry, Trial, draw_trials
-from dtgrams.features.encoded import Batch, Encoding, encode
-from dtgrams.features.names import DTGRAMS, TREES
+from dtgrams.features.encoded import Encoding, EncodingBatch, encode
+from dtgrams.features.names import DTGRAMS, TREE_LAYER
 
 C_VALUES = (0.1, 1, 10)
 
@@ -30,7 +30,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     lake = Lake(bench.spark, str(bench.work / name))
     entries = [Entry(each.id, str(each.author), str(each.language)) for each in bench.documents]
     trials = draw_trials(entries, draws=10, authors=10, documents=10)
-    encodings = [encode(each, TREES) for each in bench.documents]
+    encodings = [encode(each, TREE_LAYER) for each in bench.documents]
     results = on_cores(_loop, [(feature, encodings, entries, trials) for feature in DTGRAMS])
     theirs, their_f1 = sum(seconds for seconds, _ in results) / CORES, fmean(f1 for _, each in results for f1 in each)
     our_f1 = fmean(row.f1_macro for row in lake.read("scores").select("f1_macro").collect())
@@ -41,8 +41,8 @@ def measure(bench: Bench) -> Iterator[Row]:
 def _loop(share: tuple[str, list[Encoding], list[Entry], list[Trial]]) -> tuple[float, list[float]]:
     """It vectorises once for all values of C, and fits the idf once for each direction."""
     feature, encodings, entries, trials = share
-    [grams] = Batch(encodings).occurrences([feature])
-    (ids, values), starts = grams.tallies()
+    [grams] = EncodingBatch(encodings).occurrences([feature])
+    (ids, values), starts = grams.counts_by_document()
     counts = {
         entry.id: dict(zip(ids[start:end].tolist(), values[start:end].tolist(), strict=True))
         for entry, (start, end) in zip(entries, pairwise(starts), strict=True)

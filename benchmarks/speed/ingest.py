@@ -23,9 +23,9 @@ from benchmarks.speed import dumps
 from benchmarks.speed.bench import CORES, ROUNDS, Bench, Row, on_cores, rates, timed
 from dtgrams.corpus.files.opening import open_bytes
 from dtgrams.corpus.reddit.comments import Comment, CommentReader
-from dtgrams.corpus.tables.rows import Row as DumpRow
-from dtgrams.corpus.tables.rows import prose_of
-from dtgrams.corpus.tables.short_comments import without_short
+from dtgrams.corpus.tables.row_type import Row as DumpRow
+from dtgrams.corpus.tables.row_type import clean_row_text
+from dtgrams.corpus.tables.short_comments import drop_short_comments
 from dtgrams.corpus.text.cleaning import clean_comment
 from dtgrams.corpus.text.language import detect, detect_quickly
 
@@ -93,7 +93,7 @@ def _steps(path: Path) -> dict[str, float]:
     filters, bodies = CommentReader().filters, []
     with open_bytes(str(path)) as file:
         while block := step("unpacking", lambda: file.read(2**20) + file.readline()):
-            lines, _ = step("sifting", without_short, block, filters.min_chars)
+            lines, _ = step("sifting", drop_short_comments, block, filters.min_chars)
             bodies += (body for line in lines if len(body := orjson.loads(line)["body"]) >= filters.min_chars)
     for start in range(0, len(bodies), _BATCH_ROWS):
         texts = step("cleaning", list, map(clean_comment, bodies[start : start + _BATCH_ROWS]))
@@ -135,7 +135,7 @@ def _on_one_core(share: tuple[Bench, list[Dump]]) -> list[tuple[dict, float, int
 
 def _kept(rows: Iterator[DumpRow]) -> Iterator[Comment]:
     while batch := list(islice(rows, _BATCH_ROWS)):
-        yield from (each for each in CommentReader().judge(batch) if isinstance(each, Comment))
+        yield from (each for each in CommentReader().filter_rows(batch) if isinstance(each, Comment))
 
 
 def _datatrove(path: Path) -> tuple[float, int]:
@@ -168,7 +168,7 @@ def _spark_reader(bench: Bench, path: Path) -> int:
 
 def _detection(folder: Path) -> Row:
     """A comment counts as the same if both keep it with one language, or both drop it."""
-    cleaned = (prose_of(DumpRow(body=row["body"])) for row in dumps.real_comments(folder))
+    cleaned = (clean_row_text(DumpRow(body=row["body"])) for row in dumps.real_comments(folder))
     texts = [text for text in cleaned if len(text) >= dumps.LONG_CHARS]
     least = CommentReader().filters.min_language_probability
     detect(texts[0])

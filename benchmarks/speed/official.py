@@ -7,7 +7,7 @@ from benchmarks.speed.bench import Bench, Row, on_cores, timed
 from benchmarks.speed.parse import peak_kib, sample_of
 from dtgrams.document import Document
 from dtgrams.syntax.conllu import write_conllu
-from dtgrams.syntax.models import FAST, Models
+from dtgrams.syntax.models import FAST_PACKAGE, Models
 from dtgrams.syntax.parsing import parse_documents
 
 TEXTS = 12
@@ -21,7 +21,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     if not site.exists():
         write_site(site, "de", "".join(line for text in parsed[:2] for line in write_conllu(text.trees, "text")))
     words, chars = sum(len(text.trees.words) for text in parsed), sum(map(len, texts))
-    for name, folder in (("compact", Models.named("compact").folder), (FAST, site), ("official", site)):
+    for name, folder in (("compact", Models.named("compact").folder), (FAST_PACKAGE, site), ("official", site)):
         [(ours, peak)], [(plain, _)] = (on_cores(_parse, [(name, folder, texts, tuned)], 1) for tuned in (True, False))
         speed = f"{words / ours:,.0f} words/s ({chars / ours:,.0f} characters), {peak / 2**20:.2f} GiB"
         yield (

@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 
 from benchmarks.speed.bench import CORES, ROUNDS, Bench, Row, rates, timed
 from dtgrams import Lake, attribute
-from dtgrams.lake.tables import TREES
+from dtgrams.lake.tables import PARSE_SCHEMA
 from dtgrams.spark import AuthorAttributor, GramExtractor, StanzaParser
 from dtgrams.syntax.models import Models
 
@@ -35,7 +35,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     rounds = [(written(parser.transform(texts)), stage()) for _ in range(ROUNDS)]
     ours, staged = map(median, zip(*rounds, strict=True))
     yield "`StanzaParser`", "the parse stage", f"{ours:.0f} s", f"{staged:.0f} s", f"{ours / staged:.2f}× as long"
-    plain = F.pandas_udf(_plain_stanza, f"struct<{TREES}>")("text", "language")
+    plain = F.pandas_udf(_plain_stanza, f"struct<{PARSE_SCHEMA}>")("text", "language")
     # The plain one has its models loaded beforehand too.
     written(texts.limit(50).repartition(CORES).withColumn("trees", plain))
     yield rates(

@@ -151,6 +151,3 @@ def _escape_formula(cell: object) -> object:
     if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS):
         return f"'{cell}"
     return cell
-
-
-replacing = writing_atomically  # TEMPORARY

@@ -103,6 +103,3 @@ def format_duration(seconds: float) -> str:
     if seconds < 2 * _HOUR:
         return f"{seconds / _MINUTE:.0f} min"
     return f"{seconds / _HOUR:.1f} h"
-
-
-duration = format_duration  # TEMPORARY

@@ -230,7 +230,3 @@ def _load_tokenizer_and_model(name: str, device: str) -> tuple[Any, Any]:
         raise DtgramsError(
             f"could not load the translation model {name} ({cause}); check the setting translate.model"
         ) from error
-
-
-OPUS = OPUS_TEMPLATE  # TEMPORARY
-_LONGEST_OUTPUT_TOKENS = _MAX_OUTPUT_TOKENS  # TEMPORARY

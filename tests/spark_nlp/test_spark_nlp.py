@@ -12,7 +12,7 @@ from sparknlp.base import DocumentAssembler
 from dtgrams import Document, Lake
 from dtgrams.cli import main
 from dtgrams.errors import InputError
-from dtgrams.features.grams import Grams
+from dtgrams.features.grams import DocumentGrams
 from dtgrams.spark import GramExtractor
 from dtgrams.spark_nlp.models import SavedModels
 from dtgrams.spark_nlp.parser import SparkNlpParser, build_tokenizer
@@ -82,7 +82,7 @@ def test_grams_come_from_the_annotations_of_a_users_spark_nlp_pipeline(spark, mo
     for column, feature in (("arcs", "pq-2-3-upos"), ("relations", "anc-2-both"), ("arcs", "word-1")):
         extracted = GramExtractor(column, "grams", feature).transform(rows)
         *results, empty = extracted.select("grams", "grams_error").collect()
-        assert [row.grams for row in results] == [Grams(document).names(feature) for document in documents]
+        assert [row.grams for row in results] == [DocumentGrams(document).names(feature) for document in documents]
         assert tuple(empty) == ([], "the row has no trees")
     with pytest.raises(InputError, match="needs relations"):
         GramExtractor("arcs", feature="anc-2-dep").transform(rows.drop("relations"))

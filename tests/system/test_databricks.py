@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from dtgrams import load_settings
 from dtgrams.api.demo import DEMO_SETTINGS
 from dtgrams.cli.arguments import argument_parser
-from dtgrams.stages.ingest.planning import TASK_BYTES
+from dtgrams.stages.ingest.planning import TASK_MEMORY_BYTES
 from lakes import CONFIG
 from support import ROOT
 
@@ -99,4 +99,4 @@ def test_the_bundle_reports_a_failure_and_leaves_python_its_memory():
     assert Job.from_dict(job).as_dict()["email_notifications"]["on_failure"] == ["${var.notify}"]
     heap = int(job["tasks"][0]["new_cluster"]["spark_conf"]["spark.executor.memory"].removesuffix("g"))
     # What Databricks leaves of the smallest node that the bundle allows, for each of its four cores.
-    assert (0.97 * 24 - 4.8 - heap) / 4 * 2**30 >= TASK_BYTES
+    assert (0.97 * 24 - 4.8 - heap) / 4 * 2**30 >= TASK_MEMORY_BYTES

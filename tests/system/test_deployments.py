@@ -6,7 +6,7 @@ from contextlib import suppress
 import psutil
 
 from dtgrams import Lake
-from dtgrams.cli.session import DELTA
+from dtgrams.cli.spark_conf import DELTA_CONF
 from dtgrams.lake.versions import delta_package
 from dtgrams.syntax.models import Models
 from lakes import CONFIG, contents
@@ -164,7 +164,7 @@ def test_the_attribution_job_under_spark_submit_gives_attributes_file(tmp_path, 
 def test_spark_connect_with_the_lake_in_a_catalog(built, scores, tmp_path, start):
     port, log = free_ports(1)[0], tmp_path / "log"
     settings = (
-        *(f"{key}={value}" for key, value in DELTA.items()),
+        *(f"{key}={value}" for key, value in DELTA_CONF.items()),
         f"spark.connect.grpc.binding.port={port}",
         "spark.connect.grpc.binding.address=127.0.0.1",
     )

@@ -14,7 +14,7 @@ def test_official_models_are_downloaded_and_parse_as_in_stanza_with_one_backward
     with model_site(tmp_path, monkeypatch) as site:
         write_site(site.folder, "de", treebank(parsed("de")[3:6]))
         publish(*site)
-        fast, official = (Models.named(name).stage(["de"]) for name in ("default_fast", "official"))
+        fast, official = (Models.named(name).ensure_available(["de"]) for name in ("default_fast", "official"))
     assert fast.has("de") and fast.usual_speed("de") > official.usual_speed("de")
     for models in (fast, official):
         parser = StanzaParser(models, "de")

@@ -12,7 +12,7 @@ import pytest
 import s3fs
 
 from dtgrams import Lake
-from dtgrams.corpus.files.opening import find_sources
+from dtgrams.corpus.files.sources import find_sources
 from dtgrams.errors import DtgramsError
 from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.files.lock import Lock

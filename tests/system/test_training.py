@@ -36,6 +36,6 @@ def test_a_local_model_translates_and_keeps_paragraphs():
 def test_a_local_model_is_given_all_of_a_long_sentence_and_never_stops_half_way(monkeypatch):
     sentence = ", ".join(f"the man has {number} houses" for number in range(100, 128)) + "."
     # Far too little for a piece, so each must be tried again in halves.
-    monkeypatch.setattr("dtgrams.translation._LONGEST_OUTPUT_TOKENS", 50)
+    monkeypatch.setattr("dtgrams.translation._MAX_OUTPUT_TOKENS", 50)
     [german] = translate_locally([sentence], "en", "de", "google-t5/t5-small")
     assert sum(str(number) in german for number in range(100, 128)) >= 26

@@ -7,7 +7,7 @@ import pytest
 from dtgrams import machine
 from dtgrams.cli.spark_conf import DRIVER_BYTES, WORKER_BYTES, laptop_sizes
 from dtgrams.machine import GIB
-from dtgrams.stages.ingest.planning import Round, helpers_here
+from dtgrams.stages.ingest.planning import Round, helper_count
 from dtgrams.syntax import stanza_parser
 from dtgrams.syntax.models import Models
 from support import write_files
@@ -73,11 +73,11 @@ def test_the_heap_and_the_workers_fit_together(confine, gib):
 
 def test_helpers_keep_to_the_cores_and_memory_of_the_container(confine):
     large = SimpleNamespace(file=SimpleNamespace(size=GIB))
-    assert helpers_here(Round([], cores=64), large) == 5
+    assert helper_count(Round([], cores=64), large) == 5
     confine("0::/", {"cpu.max": "300000 100000"})
-    assert helpers_here(Round([], cores=64), large) == 2
+    assert helper_count(Round([], cores=64), large) == 2
     confine("0::/", {"memory.max": str(3 * GIB)})
-    assert helpers_here(Round([], cores=64), large) == 1
+    assert helper_count(Round([], cores=64), large) == 1
 
 
 def test_a_worker_unloads_the_language_that_it_used_least_recently(confine, monkeypatch):

@@ -33,7 +33,7 @@ def lake(tmp_path):
     """The folder of a lake that has stored `STORED_CHANGES`, and has no tables."""
     folder = Folder(str(tmp_path / "lake"))
     with Lock(folder):
-        folder.update(settings=load_settings(assignments=STORED_CHANGES).public())
+        folder.update(settings=load_settings(assignments=STORED_CHANGES).recordable_values())
     return folder
 
 
@@ -61,7 +61,7 @@ def test_a_file_then_assignments_change_the_defaults(tmp_path):
     assert settings.svm.c == (0.1, 10)
     assert settings.features == ("char-3", "life")
     assert settings.ingest.min_chars == 300
-    assert load_settings(base=settings.public()) == settings
+    assert load_settings(base=settings.recordable_values()) == settings
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_any_method_can_be_named_and_runs_once_with_the_counts_that_it_needs():
         ("isg", "LemFreqLexMorVocSuf"),
         ("svm", "char-3"),
     ]
-    assert settings.counted == ["char-3", "pq-2-3-upos"]
+    assert settings.counted_features == ["char-3", "pq-2-3-upos"]
     with pytest.raises(ValueError, match="unknown method 'nearest'; choose from auto, blend, delta"):
         load_settings(assignments=["evaluate.methods=nearest"])
 
@@ -150,7 +150,7 @@ def test_for_every_command_a_file_replaces_the_stored_settings_except_the_models
 
 def test_an_empty_file_gives_the_defaults_and_keeps_the_parser(lake, write_config):
     parser_choice = ["parser=spark-nlp", "models=/my/models"]
-    lake.update(settings=load_settings(assignments=[*parser_choice, "seed=7"]).public())
+    lake.update(settings=load_settings(assignments=[*parser_choice, "seed=7"]).recordable_values())
     assert lake_settings(lake.url, write_config("")) == load_settings(assignments=parser_choice)
 
 
@@ -175,7 +175,7 @@ def test_settings_from_python_keep_the_lakes_models_unless_they_name_other_model
 
 
 def test_names_and_quotations_in_the_report_are_never_inherited(lake):
-    lake.update(settings=load_settings(assignments=["report.names=true", "report.examples=true"]).public())
+    lake.update(settings=load_settings(assignments=["report.names=true", "report.examples=true"]).recordable_values())
     assert lake_settings(lake.url) == load_settings()
     assert settings_for("report", lake, "--names").report.names
 

@@ -7,7 +7,7 @@ from typing import Any
 from dtgrams.api.parsing import CorpusParser, read_background, warn_of_refusals
 from dtgrams.corpus.attribution_input import AttributionProblem, read_attribution_input
 from dtgrams.corpus.entries import Corpus
-from dtgrams.corpus.pan.answers import NOBODY
+from dtgrams.corpus.pan.answers import PAN_UNKNOWN_AUTHOR
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.evaluation.measures import attribution_measures
 from dtgrams.methods.answers import Answer
@@ -209,7 +209,7 @@ def _with_id_prefix(answer: Answer, prefix: str) -> Answer:
 def _measure(answers: list[Answer], candidates: list[str]) -> dict[str, object] | None:
     """Return accuracy and the like, or None unless every text has a true author and some are the candidates'."""
     true_authors = [answer.text.author for answer in answers]
-    if not all(true_authors) or set(true_authors).isdisjoint([*candidates, NOBODY]):
+    if not all(true_authors) or set(true_authors).isdisjoint([*candidates, PAN_UNKNOWN_AUTHOR]):
         return None
     return attribution_measures(
         [author if author in candidates else None for author in true_authors],

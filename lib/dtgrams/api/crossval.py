@@ -200,7 +200,7 @@ def _refuse_unused_options(
     if not any(choice.method.is_delta for choice in chosen.values()):
         delta_names = ", ".join(method.name for method in METHODS if method.is_delta)
         refuse_options(chosen_names, f"Delta and its relatives ({delta_names})", words=words, culling=culling)
-    if not any(choice.method.background for choice in chosen.values()):
+    if not any(choice.method.takes_background for choice in chosen.values()):
         refuse_options(chosen_names, "the adapted method", background=background)
 
 
@@ -277,7 +277,7 @@ def _parse_if_needed(
     documents = plan.samples.documents
     if not any(choice.method.needs_trees(choice.feature) for choice in chosen.values()):
         return documents, ()
-    if not any(choice.method.background for choice in chosen.values()):
+    if not any(choice.method.takes_background for choice in chosen.values()):
         return parser.parse(documents, models or "auto"), ()
     chosen_models, background = choose_background(plan.languages, background, models)
     return parser.parse(documents, chosen_models), parse_background(background, chosen_models, parser.parse)
@@ -290,7 +290,7 @@ def _method_sentences(
     sentences = []
     for method, feature, params in chosen.values():
         sentences.append(describe_method(method.name, method.settings_with(feature, params)))
-    if any(choice.method.background for choice in chosen.values()):
+    if any(choice.method.takes_background for choice in chosen.values()):
         sentences.append(statistics_sentence(background))
     sentences.append(parser_sentence(models_label))
     sentences.append(

@@ -9,10 +9,10 @@ from dtgrams.corpus.files.opening import read_text
 from dtgrams.corpus.files.prose import read_prose
 from dtgrams.document import Document
 from dtgrams.errors import InputError
-from dtgrams.features.grams import Grams
-from dtgrams.features.graphs.paths import graph_of
+from dtgrams.features.grams import DocumentGrams
+from dtgrams.features.graphs.paths import build_graph
 from dtgrams.features.graphs.synonyms import wordnet_synonyms
-from dtgrams.features.life import LIFE_NAMES, life
+from dtgrams.features.life import LIFE_NAMES, life_vector
 from dtgrams.features.names import DEFAULT_FEATURE_SET, expand_features, feature_named
 from dtgrams.report.pages import graph_picture
 from dtgrams.syntax.conllu import MAX_FILE_CHARS, read_conllu, sentence_texts
@@ -36,11 +36,11 @@ def count_grams(
     document = _read_document(path, language)
     if document.parse is None and any(feature_named(name).needs_parse for name in names):
         [document] = CorpusParser(cache).parse([document], models)
-    grams = Grams(document)
+    grams = DocumentGrams(document)
     counts: dict[str, Mapping[str, float]] = {}
     for name in names:
         if name == "life":
-            counts[name] = dict(zip(LIFE_NAMES, life(document.text).tolist(), strict=True))
+            counts[name] = dict(zip(LIFE_NAMES, life_vector(document.text).tolist(), strict=True))
         else:
             counts[name] = grams.named_counts(name)
     return counts
@@ -69,7 +69,7 @@ def draw_graph(
     document = _read_document(path, language)
     if document.parse is None:
         [document] = CorpusParser(cache).parse([document], models)
-    return graph_picture(graph_of([document.trees], feature_set or DEFAULT_FEATURE_SET, synonyms))
+    return graph_picture(build_graph([document.trees], feature_set or DEFAULT_FEATURE_SET, synonyms))
 
 
 def _read_document(path: str, language: str | None) -> Document:

@@ -11,12 +11,12 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from dtgrams.corpus.languages import assign_languages
 from dtgrams.corpus.reader import read_corpus
-from dtgrams.corpus.text.language import language_code
 from dtgrams.errors import DtgramsError, SettingsError, import_extra
-from dtgrams.syntax.agreement import REQUIRED, agreement
+from dtgrams.language_codes import language_code
+from dtgrams.syntax.agreement import MIN_AGREEMENT, agreement
 from dtgrams.syntax.models import Models
-from dtgrams.syntax.parsing import with_languages
 from dtgrams.syntax.treebank import Treebank
 
 _MAX_SAMPLE_TEXTS_PER_LANGUAGE = 50
@@ -52,7 +52,7 @@ def fetch_models(languages: Iterable[str], models: str = "auto", to: str | None 
     codes = _sorted_codes(languages)
     if not codes:
         raise SettingsError("name the languages to fetch, as in `dtgrams models fetch en de`")
-    fetched_models = Models.named(models).stage(codes)
+    fetched_models = Models.named(models).ensure_available(codes)
     if to:
         fetched_models.copy(codes, Path(to))
     return fetched_models, codes
@@ -80,17 +80,17 @@ def check_models(languages: Iterable[str] = (), models: str = "auto", sample: st
         if code not in texts_by_language:
             raise SettingsError(f"there is no sample in '{code}'; give texts in that language with --sample")
     # This downloads any models that are missing.
-    chosen_models.stage(codes)
+    chosen_models.ensure_available(codes)
 
     failed_codes = []
     for code in codes:
         result = _measure_agreement(chosen_models, code, texts_by_language[code])
         yield result
-        if result.share < REQUIRED:
+        if result.share < MIN_AGREEMENT:
             failed_codes.append(code)
     if failed_codes:
         label = chosen_models.label_for(failed_codes)
-        raise DtgramsError(f"with {label}, agreement is below {REQUIRED:.1%} for {', '.join(failed_codes)}")
+        raise DtgramsError(f"with {label}, agreement is below {MIN_AGREEMENT:.1%} for {', '.join(failed_codes)}")
 
 
 def train_models(language: str, train: str, dev: str, to: str, effort: float = 1.0) -> str:
@@ -159,7 +159,7 @@ def _read_bundled_samples() -> dict[str, list[str]]:
 def _read_sample(path: str) -> dict[str, list[str]]:
     """Return the beginnings of a corpus's first texts, by language."""
     texts_by_language: dict[str, list[str]] = {}
-    for document in with_languages(read_corpus(path)):
+    for document in assign_languages(read_corpus(path)):
         paragraphs = document.text.split("\n\n")[:_MAX_SAMPLE_PARAGRAPHS_PER_TEXT]
         shortened_text = "\n\n".join(paragraph[:_MAX_SAMPLE_PARAGRAPH_CHARS] for paragraph in paragraphs)
         texts_by_language.setdefault(str(document.language), []).append(shortened_text)

@@ -55,7 +55,3 @@ def warn_of_refusals(reasons: Iterable[str]) -> None:
     """Log why some texts will not be answered, before the long work starts."""
     for reason in list(dict.fromkeys(reasons))[:_MAX_REFUSALS_IN_LOG]:
         log.warning(f"will not be answered: {reason}")
-
-
-Parsing = CorpusParser  # TEMPORARY
-from dtgrams.corpus.entries import Corpus  # noqa  # TEMPORARY

@@ -19,7 +19,7 @@ from dtgrams.api.summary import store_summary
 from dtgrams.config import Settings
 from dtgrams.corpus.files.inputs import CATALOG_PREFIX, find_inputs
 from dtgrams.corpus.files.locations import full_path
-from dtgrams.corpus.files.opening import content_hash, find_sources
+from dtgrams.corpus.files.sources import content_hash, find_sources
 from dtgrams.corpus.text.names import author_name
 from dtgrams.engine import runner
 from dtgrams.engine.ledger import RowCounts
@@ -32,7 +32,7 @@ from dtgrams.lake.files.journal import Journal
 from dtgrams.lake.files.lock import Lock
 from dtgrams.lake.gram_tables import delete_orphans
 from dtgrams.lake.session import application_id
-from dtgrams.lake.sources import StoredSource, by_path, load_sources, save_sources
+from dtgrams.lake.sources import StoredSource, group_by_path, load_sources, save_sources
 from dtgrams.progress import log
 from dtgrams.stages import STAGE_NAMES, ingest, pipeline
 
@@ -139,7 +139,7 @@ def forget(run: Run, author: str, in_advance: bool = False) -> int | None:
     has_rows_to_erase = erasure.begin(store, author)
     if has_rows_to_erase:
         erasure.delete_rows(store, author)
-        erased_count = ingest.count_erased(store, author)
+        erased_count = ingest.recount_after_erasure(store, author)
         _record_ingest_totals(run)
         store_summary(run)
         erasure.finish(store, author)
@@ -224,14 +224,14 @@ def _path_matches(path: str, pattern: str) -> bool:
 def _match_file_name(sources: list[StoredSource], file_name: str) -> list[StoredSource]:
     """Return the sources that were read from a file of this name. Raise if several files have the name."""
     matches = [source for source in sources if any(basename(path) == file_name for path in source.places)]
-    paths = list(by_path(matches))
+    paths = list(group_by_path(matches))
     if len(paths) > 1:
         raise SettingsError(f"{file_name} could be {' or '.join(paths)}: give its path") from None
     return matches
 
 
 def _list_paths(sources: list[StoredSource]) -> str:
-    paths = list(by_path(sources))
+    paths = list(group_by_path(sources))
     if len(paths) > _MAX_SOURCES_IN_MESSAGE:
         paths = [*paths[:_MAX_SOURCES_IN_MESSAGE], "..."]
     return ", ".join(paths) or "none"
@@ -241,6 +241,6 @@ def _record_ingest_totals(run: Run) -> None:
     """Record how many comments the lake holds, so that `dtgrams status` is right before the next run."""
     last_record = run.ledger.latest.get("ingest")
     if last_record:
-        totals = ingest.total(load_sources(run.store))
+        totals = ingest.total_counts(load_sources(run.store))
         run.ledger.add(replace(last_record, counts=RowCounts(), totals=totals, started=datetime.now(UTC), seconds=0.0))
         run.save_ledger()

@@ -4,12 +4,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from dtgrams.corpus.pan.answers import NOBODY, describe_problems, read_answers, read_authors, read_truth
-from dtgrams.corpus.pan.attribution_problems import TRUTH, answers_name, attribution_problems, problem_name
+from dtgrams.corpus.pan.answers import PAN_UNKNOWN_AUTHOR, describe_problems, read_answers, read_authors, read_truth
+from dtgrams.corpus.pan.attribution_problems import GROUND_TRUTH_FILE, answers_name, attribution_problems, problem_name
 from dtgrams.corpus.pan.verification_problems import find_truth
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.evaluation.measures import attribution_measures
-from dtgrams.evaluation.pan import aligned, pan_measures, randomization_test
+from dtgrams.evaluation.pan import align_answers, pan_measures, randomization_test
 from dtgrams.progress import log
 
 
@@ -34,7 +34,7 @@ def score(answers: str | Path, truth: str | Path, other: str | Path | None = Non
         0.75
     """
     truth = Path(truth)
-    attribution_folders = [str(truth.parent)] if truth.name == TRUTH else attribution_problems(str(truth))
+    attribution_folders = [str(truth.parent)] if truth.name == GROUND_TRUTH_FILE else attribution_problems(str(truth))
     if attribution_folders:
         if other:
             raise SettingsError("two answers files can be compared only for verification")
@@ -59,10 +59,10 @@ def _score_verification(answer_paths: list[str], truth_file: str) -> dict[str, A
         if missing := sorted(true_answers.keys() - answers.keys()):
             log.warning(f'{path} has no answer for {describe_problems(missing)}; these count as "don\'t know"')
 
-    first, same = aligned(answer_sets[0], true_answers)
+    first, same = align_answers(answer_sets[0], true_answers)
     if len(answer_sets) == 1:
         return pan_measures(first, same)
-    second, _ = aligned(answer_sets[1], true_answers)
+    second, _ = align_answers(answer_sets[1], true_answers)
     return {
         "first": pan_measures(first, same),
         "second": pan_measures(second, same),
@@ -93,12 +93,12 @@ def _score_attribution(answers: Path, folders: list[str]) -> dict[str, Any]:
 
 
 def _score_attribution_problem(answers_file: str, folder: str) -> dict[str, Any]:
-    true_authors = read_authors(str(Path(folder, TRUTH)), "true-author")
+    true_authors = read_authors(str(Path(folder, GROUND_TRUTH_FILE)), "true-author")
     named_authors = read_authors(answers_file, "predicted-author")
     if true_authors.keys().isdisjoint(named_authors):
         raise InputError(f"{answers_file} answers none of the texts of {folder}")
     if missing := true_authors.keys() - named_authors.keys():
-        log.warning(f"{answers_file} has no answer for {len(missing):,} texts; these count as {NOBODY}")
+        log.warning(f"{answers_file} has no answer for {len(missing):,} texts; these count as {PAN_UNKNOWN_AUTHOR}")
     return attribution_measures(
         [_candidate_or_none(author) for author in true_authors.values()],
         [_candidate_or_none(named_authors.get(text)) for text in true_authors],
@@ -106,4 +106,4 @@ def _score_attribution_problem(answers_file: str, folder: str) -> dict[str, Any]
 
 
 def _candidate_or_none(author: str | None) -> str | None:
-    return None if author == NOBODY else author
+    return None if author == PAN_UNKNOWN_AUTHOR else author

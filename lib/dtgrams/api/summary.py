@@ -13,7 +13,7 @@ from dtgrams.engine.run import Run
 from dtgrams.engine.settings import stored_settings
 from dtgrams.hashing import digest
 from dtgrams.lake.queries.pairs import translated_pair
-from dtgrams.lake.sources import by_path, load_sources
+from dtgrams.lake.sources import group_by_path, load_sources
 from dtgrams.stages import ingest, select
 from dtgrams.stages.select.totals import find_changes
 
@@ -33,7 +33,7 @@ def summarise(run: Run) -> dict[str, Any]:
     return run.ledger.summary() | {
         "pairs": dict(sorted(pair_sizes.items())),
         "thresholds": select.thresholds(run, changes),
-        "sources": {path: ingest.total(parts).as_json() for path, parts in by_path(sources).items()},
+        "sources": {path: ingest.total_counts(parts).as_json() for path, parts in group_by_path(sources).items()},
     }
 
 
@@ -44,7 +44,7 @@ def store_summary(run: Run) -> None:
     """
     store = run.store
     settings = stored_settings(store.folder)
-    relevant_settings = settings.named(["ingest", "translate", *select.STAGE.settings])
+    relevant_settings = settings.values_of(["ingest", "translate", *select.STAGE.settings])
     table_versions = [store.version(table) for table in _SUMMARISED_TABLES]
     basis = digest(relevant_settings, table_versions, store.folder.state().selected)
     summary = store.folder.state().summary

@@ -20,7 +20,7 @@ from dtgrams.errors import InputError, LanguageError, SettingsError
 from dtgrams.methods.background.selection import Background, background_sample, choose_background, without_candidates
 from dtgrams.methods.background.statistics import BackgroundStatistics
 from dtgrams.methods.verification.references import References
-from dtgrams.methods.verification.verifier import check_training, comparable
+from dtgrams.methods.verification.verifier import check_training, keep_one_known_language
 from dtgrams.progress import log
 from dtgrams.syntax.models import Models
 
@@ -131,10 +131,10 @@ class _ProblemChecker:
     def _check(self, original: Problem) -> Problem:
         """Return the problem with its known texts in one language, or raise `LanguageError` with its name."""
         try:
-            problem = comparable(original, self.task.method)
+            problem = keep_one_known_language(original, self.task.method)
             if self.task.method != "isg":
                 # This raises if there are too few reference texts.
-                self.references.usable(problem)
+                self.references.allowed_for(problem)
             if self.task.method != "impostors":
                 self._note_needed_models(problem)
         except LanguageError as error:
@@ -152,7 +152,7 @@ class _ProblemChecker:
         key = (tuple(languages), bool(sample))
         if key not in self.needed_models:
             choice = choose_background(languages, sample or self.task.statistics or others, self.requested_models)
-            self.needed_models[key] = Models.named(choice.models).stage(languages).name
+            self.needed_models[key] = Models.named(choice.models).ensure_available(languages).name
 
 
 def _with_stand_in_background(task: VerificationTask) -> VerificationTask:

@@ -9,7 +9,7 @@ import numpy as np
 from dtgrams.api.verification_task import VerificationTask, prepare_verification
 from dtgrams.corpus.entries import Corpus
 from dtgrams.errors import SettingsError
-from dtgrams.evaluation.pan import aligned, pan_measures
+from dtgrams.evaluation.pan import align_answers, pan_measures
 from dtgrams.features.names import DEFAULT_FEATURE_SET
 from dtgrams.methods.calibration.ratios import Calibration, Evidence, answer_scores
 from dtgrams.methods.classifiers.graphs import Compare, similarities
@@ -234,5 +234,5 @@ def answer_problems(task: VerificationTask, options: GraphOptions, compare: Comp
     # The scores are rounded before they are measured, so that `dtgrams score` gives the same figures for their file.
     scores = {name: round(float(value), 4) for name, value in zip(names, values, strict=True)}
     scores |= dict.fromkeys(task.refusals, _UNDECIDED)
-    measures = pan_measures(*aligned(scores, task.truth)) if task.truth else None
+    measures = pan_measures(*align_answers(scores, task.truth)) if task.truth else None
     return Verification(scores, ratios, measures, evidence_by_name, task, settings)

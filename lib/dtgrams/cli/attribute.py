@@ -7,8 +7,13 @@ from pathlib import Path
 import dtgrams
 from dtgrams.api.attribute import COLUMNS
 from dtgrams.corpus.files.inputs import parse_columns
-from dtgrams.corpus.pan.answers import NOBODY
-from dtgrams.corpus.pan.attribution_problems import answers_name, attribution_problems, places_read, problem_name
+from dtgrams.corpus.pan.answers import PAN_UNKNOWN_AUTHOR
+from dtgrams.corpus.pan.attribution_problems import (
+    answers_name,
+    attribution_input_paths,
+    attribution_problems,
+    problem_name,
+)
 from dtgrams.errors import SettingsError
 from dtgrams.methods.answers import Answer
 from dtgrams.output import check_targets, is_folder, text_output, write_csv
@@ -41,7 +46,7 @@ def attribute(arguments: Namespace) -> None:
     csv_path, pan_paths = _output_paths(arguments)
     inputs = [arguments.known, arguments.unknown, arguments.background, arguments.wordnet]
     if arguments.problems:
-        inputs += places_read(arguments.problems)
+        inputs += attribution_input_paths(arguments.problems)
     check_targets(csv_path, *pan_paths.values(), arguments.explain, inputs=inputs)
 
     result = dtgrams.attribute(
@@ -73,7 +78,7 @@ def attribute(arguments: Namespace) -> None:
 
 def _attribute_on_spark(arguments: Namespace) -> None:
     from dtgrams.cli.session import spark_session
-    from dtgrams.config import Spark
+    from dtgrams.config import SparkSettings
 
     if arguments.problems or not arguments.known or not arguments.unknown:
         raise SettingsError("with --spark, give --known and --unknown")
@@ -83,7 +88,7 @@ def _attribute_on_spark(arguments: Namespace) -> None:
     options = {name: getattr(arguments, name) for name in _SHARED_OPTIONS}
     paths = (arguments.known, arguments.unknown, arguments.out)
     columns = parse_columns(arguments.columns)
-    with spark_session(arguments.session, Spark(), paths) as spark:
+    with spark_session(arguments.session, SparkSettings(), paths) as spark:
         # This is imported after the session starts, so that a missing pyspark gives the session's clear message.
         from dtgrams.spark.job import attribute_on_spark
 
@@ -106,7 +111,9 @@ def _output_paths(arguments: Namespace) -> tuple[str | None, dict[str, str]]:
 
 
 def _write_pan_answers(answers: list[Answer], path: str) -> None:
-    rows = [{"unknown-text": answer.text.id, "predicted-author": answer.author or NOBODY} for answer in answers]
+    rows = [
+        {"unknown-text": answer.text.id, "predicted-author": answer.author or PAN_UNKNOWN_AUTHOR} for answer in answers
+    ]
     with text_output(path) as file:
         json.dump(rows, file, indent=1)
 

@@ -16,12 +16,12 @@ from dtgrams.lake import export as exporting
 from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.files.lock import Lock
 from dtgrams.lake.queries.reference import export_reference
-from dtgrams.lake.sources import by_path, load_sources
+from dtgrams.lake.sources import group_by_path, load_sources
 from dtgrams.output import check_targets
 from dtgrams.progress import log
 from dtgrams.spark.graph_similarity import export_similarities
 from dtgrams.stages import report
-from dtgrams.stages.parse.coverage import models_of
+from dtgrams.stages.parse.coverage import configured_models
 
 
 def stages(arguments: Namespace) -> None:
@@ -96,7 +96,7 @@ def remove(arguments: Namespace) -> None:
         settings = command_settings(arguments, folder)
         with open_on_spark(arguments, settings, lock=journal.lock, journal=journal) as run:
             removed_sources = pipeline.remove(run, arguments.source)
-    for path, parts in by_path(removed_sources).items():
+    for path, parts in group_by_path(removed_sources).items():
         print(f"Removed {path}, with {sum(part.written for part in parts):,} comments.")
     print("`dtgrams run` brings the scores and the report up to date. A run that is given this input reads it again.")
 
@@ -107,7 +107,7 @@ def _check_call(arguments: Namespace, folder: Folder, stage_names: Sequence[str]
     inputs = find_inputs(arguments.inputs, parse_columns(arguments.columns))
     if "parse" in stage_names:
         # Preparing the models for no language only checks that `models` names some.
-        models_of(settings).stage([])
+        configured_models(settings).ensure_available([])
     return settings, inputs
 
 
@@ -136,7 +136,7 @@ def _export_table(arguments: Namespace) -> None:
     with open_for_reading(arguments) as run:
         _check_output_file(arguments, run)
         if arguments.what == "counts" and not features:
-            features = run.settings.counted
+            features = run.settings.counted_features
         rows = exporting.table_for(run.store, arguments.what, arguments.names, features)
         row_count = exporting.export(run.store, rows, arguments.out, arguments.names)
     log.info(f"wrote {row_count:,} rows to {arguments.out}")
@@ -145,4 +145,4 @@ def _export_table(arguments: Namespace) -> None:
 def _check_output_file(arguments: Namespace, run: Run) -> None:
     """Raise if `--out` would overwrite one of the lake's files, one of its inputs, or the settings file."""
     input_paths = [path for source in load_sources(run.store) for path in source.places]
-    check_targets(arguments.out, inputs=[*run.store.folder.own_paths(), arguments.config, *input_paths])
+    check_targets(arguments.out, inputs=[*run.store.folder.managed_paths(), arguments.config, *input_paths])

@@ -55,7 +55,11 @@ def _add_lake_command(commands: Any, name: str, handler: str, summary: str) -> A
     command = add_command(commands, name, handler, summary)
     command.add_argument("--lake", required=True, help="a folder, an object-store URI, or with --folder catalog.schema")
     command.add_argument("--folder", help="where a lake in a catalog keeps its reports, models and logs")
-    command.add_argument("--config", metavar="FILE", help="a TOML file of settings; by default the lake's stored ones")
+    command.add_argument(
+        "--config",
+        metavar="FILE",
+        help="a TOML file to replace the lake's settings; its parser and models stay unless named",
+    )
     command.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change one setting")
     command.add_argument("--models", help=MODELS_HELP)
     command.add_argument("--pairs", help="language pairs such as en-de,en-fr; by default all that have enough authors")

@@ -13,7 +13,7 @@ def fetch(arguments: Namespace) -> None:
     """Download the missing models, and print where each language's models are."""
     models, languages = fetch_models(_requested_languages(arguments), arguments.models, arguments.to)
     for language in languages:
-        language_models = models.of(language)
+        language_models = models.for_language(language)
         print(f"{language_models.label} for {language} are in {arguments.to or language_models.folder}")
 
 

@@ -43,7 +43,7 @@ def open_for_reading(arguments: Namespace) -> Iterator[Run]:
     """Start Spark and open an existing lake, without locking it."""
     folder = lake_folder(arguments)
     folder.require_lake()
-    folder.require_own_key()
+    folder.require_matching_key()
     with open_on_spark(arguments, command_settings(arguments, folder)) as run:
         yield run
 

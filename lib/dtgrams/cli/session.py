@@ -142,6 +142,3 @@ def _explain_failure(error: Exception, log_file: Path) -> str:
         return exception_lines[-1][:_MAX_CAUSE_CHARS]
     first_line = message.strip().partition("\n")[0]
     return first_line[:_MAX_CAUSE_CHARS]
-
-
-from dtgrams.cli.spark_conf import DELTA_CONF as DELTA  # noqa  # TEMPORARY

@@ -135,8 +135,8 @@ def _jar_conf(settings: SparkSettings, connector: str | None, parser: str) -> di
     if connector:
         packages.append(f"org.apache.hadoop:{connector}:{jar_version('hadoop-client-api')}")
     if parser == "spark-nlp":
-        packages.append(spark_nlp_jars.package())
-        conf["spark.jars.excludes"] = ",".join(spark_nlp_jars.unneeded())
+        packages.append(spark_nlp_jars.maven_package())
+        conf["spark.jars.excludes"] = ",".join(spark_nlp_jars.unneeded_dependencies())
     conf["spark.jars.packages"] = ",".join(packages)
     mirror = settings.repository or os.environ.get("DTGRAMS_MAVEN_REPOSITORY")
     if mirror:

@@ -10,7 +10,7 @@ from typing import Any
 from dtgrams.api.status import find_problem, lake_status
 from dtgrams.cli.arguments import lake_folder
 from dtgrams.errors import DtgramsError, SettingsError
-from dtgrams.lake.files.folder import KEY, STATE_FILES, Folder
+from dtgrams.lake.files.folder import KEY_FILE, STATE_FILES, Folder
 from dtgrams.lake.migrations.engine_state import has_stored_summary
 from dtgrams.lake.versions import require_pyspark
 from dtgrams.output import check_targets, text_output
@@ -24,8 +24,8 @@ def status(arguments: Namespace) -> None:
         raise SettingsError("--max-age goes with --check, and takes a number of hours")
     folder = lake_folder(arguments)
     folder.require_lake()
-    folder.require_own_key()
-    check_targets(arguments.metrics, inputs=[folder.path(name) for name in (*STATE_FILES, KEY)])
+    folder.require_matching_key()
+    check_targets(arguments.metrics, inputs=[folder.path(name) for name in (*STATE_FILES, KEY_FILE)])
     current_status = lake_status(folder, _get_summary(arguments, folder))
     if arguments.metrics:
         with text_output(arguments.metrics) as file:
@@ -63,8 +63,8 @@ def _asks_for_other_settings(arguments: Namespace, folder: Folder) -> bool:
         return False
     from dtgrams.engine.settings import resolve_settings, stored_settings
 
-    requested = resolve_settings(folder, arguments.config, assignments).public()
-    stored = stored_settings(folder).public()
+    requested = resolve_settings(folder, arguments.config, assignments).recordable_values()
+    stored = stored_settings(folder).recordable_values()
     # No figure depends on the report's settings. A file that sets `report.names` would always differ in them, because
     # that setting is not inherited from the lake.
     return any(requested[section] != stored[section] for section in stored if section != "report")

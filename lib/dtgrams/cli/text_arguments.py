@@ -13,7 +13,7 @@ from dtgrams.cli.shared_arguments import (
     StoreOnce,
     add_command,
 )
-from dtgrams.features.names import RECIPE
+from dtgrams.features.names import RECIPE_FEATURE
 from dtgrams.methods.catalog import METHOD_NAMES
 
 _BACKGROUND_HELP = "other authors' texts, or a file from `export reference`"
@@ -112,7 +112,7 @@ def _add_attribute(commands: Any) -> None:
     command.add_argument(
         "--feature",
         metavar="NAME",
-        help=f"what is counted; by default words for Delta, and {RECIPE} for svm and others",
+        help=f"what is counted; by default words for Delta, and {RECIPE_FEATURE} for svm and others",
     )
     command.add_argument(
         "--closed",

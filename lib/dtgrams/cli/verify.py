@@ -71,13 +71,13 @@ def _input_paths(arguments: Namespace) -> list[str | None]:
 
 def _answer_on_spark(task: VerificationTask, options: GraphOptions, arguments: Namespace) -> Verification:
     from dtgrams.cli.session import spark_session
-    from dtgrams.config import Spark
+    from dtgrams.config import SparkSettings
 
-    with spark_session(arguments.session, Spark()) as spark:
+    with spark_session(arguments.session, SparkSettings()) as spark:
         # This is imported after the session starts, so that a missing pyspark gives the session's clear message.
-        from dtgrams.spark.graph_similarity import comparing_on
+        from dtgrams.spark.graph_similarity import spark_similarity_function
 
-        return answer_problems(task, options, comparing_on(spark))
+        return answer_problems(task, options, spark_similarity_function(spark))
 
 
 def _log_summary(result: Verification) -> None:

@@ -12,6 +12,3 @@ __all__ = [
     "pair_name",
     "read_settings_file",
 ]
-
-Spark = SparkSettings  # TEMPORARY
-Translate = TranslateSettings  # TEMPORARY

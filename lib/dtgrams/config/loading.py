@@ -19,11 +19,11 @@ import msgspec
 
 from dtgrams.config.schema import Settings, flatten_sections
 from dtgrams.corpus.files.opening import read_text
-from dtgrams.corpus.text.language import language_code
 from dtgrams.corpus.text.names import name_key
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.features.graphs.paths import feature_set_named
 from dtgrams.features.names import expand_features, feature_named
+from dtgrams.language_codes import language_code
 from dtgrams.methods.catalog import method_named
 from dtgrams.syntax.models import MODEL_NAMES
 

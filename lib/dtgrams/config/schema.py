@@ -13,9 +13,9 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from dtgrams.corpus.reddit.comments import Filters
-from dtgrams.features.names import RECIPE
+from dtgrams.features.names import RECIPE_FEATURE
 from dtgrams.methods.catalog import METHODS, Method, method_named
-from dtgrams.translation import OPUS
+from dtgrams.translation import OPUS_TEMPLATE
 
 PositiveInt = Annotated[int, Meta(ge=1)]
 NonNegativeInt = Annotated[int, Meta(ge=0)]
@@ -50,7 +50,7 @@ class TranslateSettings(Struct, frozen=True):
 
     directions: Strings = ()
     translator: Literal["local", "deepl"] = "local"
-    model: str = OPUS
+    model: str = OPUS_TEMPLATE
 
 
 class ParseSettings(Struct, frozen=True):
@@ -79,7 +79,7 @@ class EvaluateSettings(Struct, frozen=True):
     documents: PositiveInt = 10
     draws: PositiveInt = 10
     methods: Strings = ("auto",)
-    recipe: str = RECIPE
+    recipe: str = RECIPE_FEATURE
     candidates: tuple[Annotated[int, Meta(ge=2, le=5_000)], ...] = (10, 100, 1_000)
     known: Annotated[tuple[PositiveInt, ...], Meta(min_length=1, max_length=10)] = (1, 2, 5, 10, 20)
 
@@ -176,7 +176,7 @@ class Settings(Struct, frozen=True):
     spark: SparkSettings = SparkSettings()
 
     @property
-    def counted(self) -> list[str]:
+    def counted_features(self) -> list[str]:
         """The sorted names of the features whose grams the evaluation counts and weights."""
         # LIFE is a vector of statistics of a text, and has no grams to count.
         features = set(self.features) - {"life"}
@@ -205,21 +205,21 @@ class Settings(Struct, frozen=True):
             distinct[key] = configuration
         return list(distinct.values())
 
-    def public(self) -> dict[str, Any]:
+    def recordable_values(self) -> dict[str, Any]:
         """Return the settings that a lake and its reports may record, as a dict of sections.
 
         The section `spark` is left out, because it may hold credentials.
         """
         return {key: value for key, value in msgspec.to_builtins(self).items() if key != "spark"}
 
-    def named(self, names: Iterable[str]) -> dict[str, Any]:
+    def values_of(self, names: Iterable[str]) -> dict[str, Any]:
         """Return the values of the named settings, keyed by full names such as `select.min_chars`.
 
         The name of a section, such as `select`, stands for all settings in that section.
         """
         wanted = set(names)
         values = {}
-        for key, value in flatten_sections(self.public()):
+        for key, value in flatten_sections(self.recordable_values()):
             section = key.partition(".")[0]
             if key in wanted or section in wanted:
                 values[key] = value

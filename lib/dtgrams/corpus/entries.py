@@ -9,14 +9,16 @@ from os import PathLike
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from dtgrams.corpus.files.formats import TEXTS, check_format, is_table, suffix_of
-from dtgrams.corpus.files.layout import NO_AUTHOR, TextFile, layout_of, report_left_out
+from dtgrams.corpus.files.formats import TEXT_SUFFIXES, check_format, is_table, suffix_of
+from dtgrams.corpus.files.layout import NO_AUTHOR_REASON, TextFile, layout_of, report_left_out
+from dtgrams.corpus.files.listing import folder_contents, is_hidden
 from dtgrams.corpus.files.locations import locate
-from dtgrams.corpus.files.opening import folder_contents, is_hidden, open_bytes
+from dtgrams.corpus.files.opening import open_bytes
 from dtgrams.corpus.files.prose import read_prose
-from dtgrams.corpus.files.table_folders import refusal, refuse_files_of_tables
+from dtgrams.corpus.files.table_folders import refuse_files_of_tables, unreadable_table_error
 from dtgrams.corpus.tables.frames import frame_rows, is_frame, series_ids
-from dtgrams.corpus.tables.rows import Row, cell_text, file_row, prose_of, table_rows
+from dtgrams.corpus.tables.row_type import Row, cell_text, clean_row_text
+from dtgrams.corpus.tables.rows import file_row, table_rows
 from dtgrams.corpus.text.cleaning import clean_document, clean_text, without_surrogates
 from dtgrams.corpus.text.names import name_key
 from dtgrams.document import Document
@@ -128,7 +130,7 @@ def _path_entries(path: str, needs_authors: bool) -> Iterator[Entry]:
 def _holds_one_text(path: str) -> bool:
     """Return whether a file is a single text rather than a table. Without a known suffix, its first bytes decide."""
     check_format(path)
-    if suffix_of(path) in TEXTS:
+    if suffix_of(path) in TEXT_SUFFIXES:
         return True
     if is_table(path):
         return False
@@ -141,7 +143,7 @@ def _text_files(folder: str, needs_authors: bool) -> list[TextFile]:
     """Return the text files below a folder, and log every file that is left out."""
     files, table_folders = folder_contents(folder)
     if table_folders:
-        raise refusal(table_folders[0])
+        raise unreadable_table_error(table_folders[0])
     texts, tables, left_out = layout_of(files, authors=needs_authors)
     left_out |= dict.fromkeys(tables, "a table: to read it, give its own path")
     if needs_authors:
@@ -159,7 +161,7 @@ def _refuse_lost_authors(folder: str, texts: list[TextFile], left_out: Mapping[s
         subfolder, _, rest = name.partition("/")
         if rest and name_key(subfolder) not in authors:
             raise InputError(f"{folder}/{name}: {reason}; {subfolder} has no text that can be read")
-        if reason == NO_AUTHOR and not has_subfolders:
+        if reason == NO_AUTHOR_REASON and not has_subfolders:
             raise InputError(f"{folder}/{name}: {reason}")
 
 
@@ -179,7 +181,7 @@ def _document_of_row(row: Row, where: str, text_id: str) -> Document:
         raise InputError(f"{where}: {_MESSAGE_BY_FAULT[row.fault]}")
     try:
         return Document(
-            prose_of(row),
+            clean_row_text(row),
             row.language,
             row.author,
             text_id,

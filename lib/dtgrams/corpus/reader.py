@@ -19,8 +19,8 @@ from dtgrams.corpus.entries import (
 )
 from dtgrams.corpus.files.limits import check_corpus, check_text
 from dtgrams.corpus.tables.frames import as_frame, is_frame, is_missing
-from dtgrams.corpus.tables.rows import Row
-from dtgrams.corpus.text.names import DELETED, author_name, name_key, spellings
+from dtgrams.corpus.tables.row_type import Row
+from dtgrams.corpus.text.names import DELETED_AUTHOR, author_name, canonical_spellings, name_key
 from dtgrams.corpus.text.reddit_markdown import is_takedown
 from dtgrams.document import LABELS, Document
 from dtgrams.errors import InputError, SettingsError
@@ -123,7 +123,9 @@ def clean_documents(texts: Corpus) -> list[Document]:
 
 def with_one_spelling(texts: Sequence[Document], preferred: Sequence[Document] = ()) -> list[Document]:
     """Return the texts with each author's name spelt one way. The spellings in `preferred` win."""
-    spelling_by_key = spellings(text.author for text in texts) | spellings(text.author for text in preferred)
+    spelling_by_key = canonical_spellings(text.author for text in texts) | canonical_spellings(
+        text.author for text in preferred
+    )
     spelling_by_name = {name: spelling_by_key.get(name_key(name)) for name in {text.author for text in texts} if name}
     respelt = []
     for text in texts:
@@ -141,7 +143,7 @@ def column_values(texts: Sequence[Document], column: str) -> list[str | None]:
     if not any(values) and column != "work":
         present = {name for text in texts for name in (*LABELS, *text.columns) if text.label(name)}
         raise SettingsError(f"no text has a value for '{column}'; this corpus has {', '.join(sorted(present))}")
-    spelling_by_key = spellings(values)
+    spelling_by_key = canonical_spellings(values)
     return [spelling_by_key.get(name_key(value or "")) for value in values]
 
 
@@ -179,14 +181,14 @@ def _read_or_explain(entry: Entry, needs_authors: bool, tolerated: type[InputErr
 def _read_and_check(entry: Entry, needs_authors: bool) -> Document:
     document = entry.read()
     author = _author_of(document.author)
-    if needs_authors and author == DELETED:
+    if needs_authors and author == DELETED_AUTHOR:
         raise _DeletedTextError(f"{entry.where}: its author's account is deleted")
     if needs_authors and not author:
         raise InputError(f"{entry.where}: a known text needs an author: a subfolder's name, or an 'author' field")
     check_text(document.text, entry.where)
     if is_takedown(document.text):
         raise _DeletedTextError(f"{entry.where}: this is a notice that the text was deleted or taken down")
-    if author == DELETED:
+    if author == DELETED_AUTHOR:
         author = None
     return document if author == document.author else replace(document, author=author)
 
@@ -194,6 +196,3 @@ def _read_and_check(entry: Entry, needs_authors: bool) -> Document:
 def _author_of(value: object) -> str | None:
     """Return an author's name in its normal form. A `Document` made from a DataFrame may hold a number or NaN here."""
     return None if is_missing(value) else author_name(str(value))
-
-
-unknown_text = read_unknown_row  # TEMPORARY

@@ -38,4 +38,4 @@ def _table_versions(run: Run, stage: Stage) -> dict[str, int | None]:
 
 
 def _basis(run: Run, stage: Stage, table_versions: dict[str, int | None]) -> str:
-    return digest(run.settings.named(stage.settings), stage.stamp(run), table_versions, package_versions())
+    return digest(run.settings.values_of(stage.settings), stage.stamp(run), table_versions, package_versions())

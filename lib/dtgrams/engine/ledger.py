@@ -203,6 +203,3 @@ def _row_from_failed_run(run: RunRecord) -> dict[str, Any]:
         "versions": {},
         "packages": {},
     }
-
-
-Counts = RowCounts  # TEMPORARY

@@ -50,7 +50,7 @@ class SharedModels:
 
 def share_through_lake(models: Models, language: str, lake: Folder, to_other_machines: bool) -> SharedModels:
     """On the driver, copy one language's models into the lake if other machines need them and it has no copy yet."""
-    models = models.of(language)
+    models = models.for_language(language)
     shared = SharedModels(models.name, models.folder, language, models.fingerprint(language), lake.url)
     lake_subfolder = f"models/{shared.fingerprint}"
     if to_other_machines and models.name != "compact" and not lake.exists(f"{lake_subfolder}/{_LISTING}"):
@@ -61,7 +61,7 @@ def share_through_lake(models: Models, language: str, lake: Folder, to_other_mac
 
 def share_with_session(spark: SparkSession, models: Models, language: str) -> SharedModels:
     """On the driver, have Spark send one language's models to its executors if they may be on other machines."""
-    models = models.of(language)
+    models = models.for_language(language)
     shared = SharedModels(models.name, models.folder, language, models.fingerprint(language))
     if models.name == "compact" or on_one_machine(spark):
         return shared
@@ -160,7 +160,3 @@ def _match_the_drivers(models: Models, shared: SharedModels) -> bool:
     except PermissionError:
         # The driver's path may lie in a home folder that a worker may not enter.
         return False
-
-
-share = share_through_lake  # TEMPORARY
-fetch = find_on_worker  # TEMPORARY

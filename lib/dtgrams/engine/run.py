@@ -9,7 +9,7 @@ from pyspark.sql import SparkSession
 
 from dtgrams.config import Settings
 from dtgrams.corpus.files.inputs import TableInput
-from dtgrams.corpus.files.opening import SourceFile
+from dtgrams.corpus.files.sources import SourceFile
 from dtgrams.engine.ledger import Ledger
 from dtgrams.lake.files.journal import Journal
 from dtgrams.lake.session import cores_now, on_one_machine
@@ -32,7 +32,7 @@ class Run:
         update_models: If true, Stanza's newest models replace the copies that the lake keeps.
         failures: Messages about faults that need not stop the run, such as a broken input file. A stage appends to
             this list, and the run raises the messages as one error at its end.
-        dead_end: A message that says why the run can have no results, such as that too few authors are left. The later
+        no_results_reason: Why the run can have no results, such as that too few authors are left. The later
             stages still run, to clear away the old results, and the run then raises the message as an error.
         finished: The names of the stages that have ended.
     """
@@ -45,7 +45,7 @@ class Run:
     dry_run: bool = False
     update_models: bool = False
     failures: list[str] = field(default_factory=list)
-    dead_end: str | None = None
+    no_results_reason: str | None = None
     finished: list[str] = field(default_factory=list)
     _cached_results: dict[Callable, Any] = field(default_factory=dict)
 
@@ -78,7 +78,7 @@ class Run:
 
     def recorded_settings(self) -> dict[str, Any]:
         """Return the settings as the ledger and the report show them, with pseudonyms for the user names of bots."""
-        settings = self.settings.public()
+        settings = self.settings.recordable_values()
         names = self.store.folder.names()
         bots = {}
         for key, user_names in settings["bots"].items():

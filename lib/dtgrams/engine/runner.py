@@ -44,8 +44,8 @@ def run_stages(run: Run, pipeline: Sequence[Stage], names: Sequence[str]) -> Non
             for stage in stages:
                 _run_and_record(run, stage)
                 run.finished.append(stage.name)
-            if run.dead_end:
-                raise DtgramsError(run.dead_end)
+            if run.no_results_reason:
+                raise DtgramsError(run.no_results_reason)
         if stages == enabled_stages:
             maintain(run, stages)
     except BaseException as error:
@@ -100,7 +100,7 @@ def _enabled_stages(run: Run, stages: Sequence[Stage]) -> list[Stage]:
     enabled = []
     for stage in stages:
         if stage.optional:
-            has_default_settings = run.settings.named(stage.settings) == Settings().named(stage.settings)
+            has_default_settings = run.settings.values_of(stage.settings) == Settings().values_of(stage.settings)
             if has_default_settings and not any(run.store.exists(table) for table in stage.writes):
                 continue
         enabled.append(stage)
@@ -146,15 +146,15 @@ def _run_and_record(run: Run, stage: Stage) -> None:
 def _do_work(run: Run, stage: Stage, record: StageRecord) -> None:
     """Bring the stage's tables up to date, and fill in the record. It says `failed` if the stage reported a fault."""
     failures_before = len(run.failures)
-    dead_end_before = run.dead_end
+    dead_end_before = run.no_results_reason
     with errors_from_workers():
         record.counts, record.totals = sync(stage, run)
     record.models = stage.tool(run)
-    if len(run.failures) == failures_before and run.dead_end == dead_end_before:
+    if len(run.failures) == failures_before and run.no_results_reason == dead_end_before:
         record.status = "done"
     else:
         record.status = "failed"
-        messages = run.failures[failures_before:] or [str(run.dead_end)]
+        messages = run.failures[failures_before:] or [str(run.no_results_reason)]
         record.error = "\n".join(messages)[:MAX_ERROR_CHARS]
 
 
@@ -176,6 +176,3 @@ def _describe_record(record: StageRecord) -> str:
         reasons = (f"{reason} {rows:,}" for reason, rows in sorted(record.counts.dropped.items()))
         text += f", dropped {', '.join(reasons)}"
     return f"{text} ({format_duration(record.seconds)})"
-
-
-require_earlier = require_earlier_stages_done  # TEMPORARY

@@ -44,7 +44,7 @@ def storing_settings_on_success(run: Run, stages: Sequence[Stage]) -> Iterator[N
     A new lake has no settings to lose, so it stores them at once, and a run that crashes can be resumed. If a stage of
     a new lake then refuses to work, the settings that may have caused the refusal are reset.
     """
-    settings = run.settings.public()
+    settings = run.settings.recordable_values()
     is_new_lake = not run.store.folder.settings()
     if is_new_lake:
         run.store.update_state(settings=settings)
@@ -62,23 +62,25 @@ def _reset_settings_of_failed_stage(run: Run, stages: Sequence[Stage]) -> None:
     used_names: list[str] = []
     for stage in stages:
         if stage.name not in run.finished:
-            defaults = Settings().named(stage.settings)
-            usable = load_settings(base=run.settings.public() | defaults | run.settings.named(used_names))
-            run.store.update_state(settings=usable.public())
+            defaults = Settings().values_of(stage.settings)
+            usable = load_settings(
+                base=run.settings.recordable_values() | defaults | run.settings.values_of(used_names)
+            )
+            run.store.update_state(settings=usable.recordable_values())
             return
         used_names.extend(stage.settings)
 
 
 def _values_by_full_name(settings: Settings) -> dict[str, object]:
-    all_sections = settings.public().keys()
-    return settings.named(all_sections)
+    all_sections = settings.recordable_values().keys()
+    return settings.values_of(all_sections)
 
 
 def _affected_stages(key: str, run: Run, stages: Sequence[Stage]) -> Iterator[str]:
     """Yield the names of the stages that depend on a setting, directly or through an earlier stage's tables."""
     changed_tables: set[str] = set()
     for stage in stages:
-        if key in run.settings.named(stage.settings) or changed_tables.intersection(stage.reads):
+        if key in run.settings.values_of(stage.settings) or changed_tables.intersection(stage.reads):
             changed_tables.update(stage.writes)
             yield stage.name
 

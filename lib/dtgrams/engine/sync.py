@@ -19,7 +19,8 @@ from pyspark.sql import functions as F
 from dtgrams.engine.ledger import RowCounts
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Keyed, Outcome, Stage
-from dtgrams.lake.store import Keep, Store, is_one_of
+from dtgrams.lake.delta.sql import is_one_of
+from dtgrams.lake.store import Materialiser, Store
 from dtgrams.lake.tables import BY_NAME, Table
 from dtgrams.progress import Progress, format_duration, log, logging_every_minute
 
@@ -198,7 +199,7 @@ def _is_in_partitions(table: Table, partitions: list[Any], prefix: str = "") -> 
 
 
 def _compute_missing(
-    stage: Stage, work: Keyed, run: Run, missing_keys: DataFrame, backlog: _Backlog, materialise: Keep
+    stage: Stage, work: Keyed, run: Run, missing_keys: DataFrame, backlog: _Backlog, materialise: Materialiser
 ) -> None:
     """Compute and store the missing keys' rows, in batches that each end in a commit.
 
@@ -226,7 +227,9 @@ def _compute_missing(
         progress.add(sum(shard.key_count for shard in batch))
 
 
-def _commit(store: Store, table_names: tuple[str, ...], keys: DataFrame, rows: DataFrame, materialise: Keep) -> None:
+def _commit(
+    store: Store, table_names: tuple[str, ...], keys: DataFrame, rows: DataFrame, materialise: Materialiser
+) -> None:
     """Append the rows that were computed for `keys` to the stage's tables."""
     if len(table_names) == 1:
         store.append(table_names[0], rows)
@@ -240,8 +243,3 @@ def _commit(store: Store, table_names: tuple[str, ...], keys: DataFrame, rows: D
             # The rows of a second table come as an array, in a column named after that table.
             new_rows = new_rows.select("*", F.inline(name))
         store.append(name, new_rows.coalesce(1))
-
-
-from dtgrams.engine.tasks import balance_tasks as balance_tasks  # noqa  # TEMPORARY
-from dtgrams.engine.tasks import assign_equal_tasks as in_equal_tasks  # noqa  # TEMPORARY
-from dtgrams.engine.tasks import repartition_by_task as one_partition_each  # noqa  # TEMPORARY

@@ -30,12 +30,12 @@ class ComparisonSpace(NamedTuple):
     Attributes:
         space: The space.
         source: Where its statistics came from: "background", "shipped" or "transductive".
-        others: The vectors of the background texts, by language. It is empty unless the source is "background".
+        background_rows: The background texts' vectors, by language. Empty unless the source is "background".
     """
 
     space: StyleSpace
     source: str
-    others: dict[str, np.ndarray]
+    background_rows: dict[str, np.ndarray]
 
     def vectors(self, texts: Sequence[Document]) -> np.ndarray:
         """Return a row for each parsed text, which is the sum of its segments' unit vectors.

@@ -19,11 +19,11 @@ from dtgrams.evaluation.measures import measure
 from dtgrams.evaluation.trials import Entry, Trial
 from dtgrams.features.vectors.ids import as_matrix, document_frequencies
 from dtgrams.features.vectors.products import linear_kernel
-from dtgrams.features.vectors.tfidf import Weighting
+from dtgrams.features.vectors.tfidf import TfidfWeighting
 from dtgrams.hashing import seed_of
 from dtgrams.methods.catalog import Method, method_named
 from dtgrams.methods.classifiers.adapted import AdaptedClassifier
-from dtgrams.methods.classifiers.paper import xgboost
+from dtgrams.methods.classifiers.paper import make_xgboost
 from dtgrams.methods.classifiers.svm import svm_coefficients
 
 # The SVM's scores are rounded to this many decimals, so that rounding noise does not decide a tie.
@@ -64,7 +64,7 @@ def entries_of(method: Method, trial: Trial) -> tuple[Entry, ...]:
     return trial.train + trial.test + _background_of(method, trial)
 
 
-def fit_on_weights(fits: Sequence[Fit], weighting: Weighting, seed: int) -> Iterator[dict]:
+def fit_on_weights(fits: Sequence[Fit], weighting: TfidfWeighting, seed: int) -> Iterator[dict]:
     """Run fits of one method and one feature on TF-IDF vectors, and yield a row of results for each.
 
     `weighting` has the documents' counts, and the document frequencies of one or two corpora. If each domain is a
@@ -104,10 +104,10 @@ def fit_on_documents(fits: Sequence[Fit], documents: Mapping[str, Document], see
 
 
 def _background_of(method: Method, trial: Trial) -> tuple[Entry, ...]:
-    return trial.background if method.background else ()
+    return trial.background if method.takes_background else ()
 
 
-def _svm_predictions(fits: Sequence[Fit], weighting: Weighting, corpus: str) -> Iterator[list[str]]:
+def _svm_predictions(fits: Sequence[Fit], weighting: TfidfWeighting, corpus: str) -> Iterator[list[str]]:
     """Yield each fit's predicted authors, from a linear SVM on vectors that are weighted by the idf of `corpus`."""
     row_by_id = _row_by_id(weighting)
     # A corpus's documents are in neighbouring rows. So one kernel, of all documents against that range of rows,
@@ -130,7 +130,7 @@ def _svm_predictions(fits: Sequence[Fit], weighting: Weighting, corpus: str) -> 
             yield authors[scores.round(_SCORE_DECIMALS).argmax(axis=1)].tolist()
 
 
-def _xgboost_predictions(fits: Sequence[Fit], weighting: Weighting, corpus: str, seed: int) -> Iterator[list[str]]:
+def _xgboost_predictions(fits: Sequence[Fit], weighting: TfidfWeighting, corpus: str, seed: int) -> Iterator[list[str]]:
     """Yield each fit's predicted authors, from XGBoost on vectors that are weighted by the idf of `corpus`."""
     row_by_id = _row_by_id(weighting)
     tfidf = weighting.weigh(corpus).by_rows()
@@ -143,11 +143,11 @@ def _xgboost_predictions(fits: Sequence[Fit], weighting: Weighting, corpus: str,
         train_matrix = matrix[: len(train_vectors)]
         test_matrix = matrix[len(train_vectors) :]
         for _ in trial_fits:
-            predicted_labels = xgboost(seed).fit(train_matrix, labels).predict(test_matrix)
+            predicted_labels = make_xgboost(seed).fit(train_matrix, labels).predict(test_matrix)
             yield authors[predicted_labels].tolist()
 
 
-def _row_by_id(weighting: Weighting) -> dict[str, int]:
+def _row_by_id(weighting: TfidfWeighting) -> dict[str, int]:
     return {document_id: row for row, document_id in enumerate(weighting.names)}
 
 

@@ -100,6 +100,3 @@ def _f05u(says_yes: np.ndarray, same: np.ndarray, is_answered: np.ndarray) -> fl
     beta_squared = 0.25
     weighted_hits = (1 + beta_squared) * true_positives
     return float(weighted_hits / (weighted_hits + beta_squared * false_negatives + false_positives))
-
-
-aligned = align_answers  # TEMPORARY

@@ -127,7 +127,3 @@ def wilson_interval(hits: int, total: int) -> tuple[float, float]:
 def _random_signs(unit_count: int) -> np.ndarray:
     """Return a fixed random matrix of 1 and -1, with a row for each round of flips and a column for each unit."""
     return np.random.default_rng(0).choice([-1.0, 1.0], size=(_SIGN_FLIPS, unit_count))
-
-
-holm = holm_correction  # TEMPORARY
-share_interval = wilson_interval  # TEMPORARY

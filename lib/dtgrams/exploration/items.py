@@ -14,10 +14,10 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from dtgrams.corpus.files.formats import TEXTS
+from dtgrams.corpus.files.formats import TEXT_SUFFIXES
 from dtgrams.document import Document
 from dtgrams.errors import InputError
-from dtgrams.features.grams import Grams
+from dtgrams.features.grams import DocumentGrams
 from dtgrams.features.segments import sample_starts, word_count
 from dtgrams.features.vectors.ids import Vector, count_ids
 
@@ -67,7 +67,7 @@ def make_items(texts: Sequence[Document], groups: Sequence[str | None], feature:
     items = []
     for text, group in zip(texts, groups, strict=True):
         name = _display_name(text, group)
-        item = Item(name, group, str(text.language), text.work, word_count(text), Grams(text).ids(feature))
+        item = Item(name, group, str(text.language), text.work, word_count(text), DocumentGrams(text).ids(feature))
         if not item.words or not len(item.grams):
             raise InputError(f"{text.source or name}: the text is too short to have any gram of '{feature}'")
         items.append(item)
@@ -159,7 +159,7 @@ def _display_name(text: Document, group: str | None) -> str:
     """Return the text's id without a file suffix, after its group's name unless the id already starts with that."""
     name = text.id
     suffix = PurePosixPath(name).suffix
-    if suffix.lower() in TEXTS:
+    if suffix.lower() in TEXT_SUFFIXES:
         name = name.removesuffix(suffix)
     name = name or "text"
     if group and not name.lower().startswith(group.lower()):

@@ -12,13 +12,11 @@ import pandas as pd
 from dtgrams.errors import InputError
 from dtgrams.exploration.items import Item, cut_item, join_items, partition
 from dtgrams.exploration.space import FrequencySpace, main_languages
+from dtgrams.features.segments import rolling_window_starts
 from dtgrams.methods.classifiers.distances import Distance
 
 _MIN_DEFAULT_WINDOW = 500
 _MAX_DEFAULT_WINDOW = 5_000
-# The window moves by a fifth of its length at a time, or by more if that would give too many windows.
-_STEPS_PER_WINDOW = 5
-_MAX_WINDOWS = 400
 # The limit for one candidate in one language.
 _MAX_KNOWN_SAMPLES = 200
 
@@ -78,7 +76,7 @@ def rolling_table(
     sample_rows = distance.rows(*space.frequencies_and_z_scores(samples))
     profiles = np.array([sample_rows[labels == label].mean(axis=0) for label in range(len(candidates))])
 
-    starts = _window_starts(text.words, window)
+    starts = rolling_window_starts(text.words, window)
     windows = [text.part(start, start + window) for start in starts.tolist()]
     window_rows = distance.rows(*space.frequencies_and_z_scores(windows))
     distances = distance.between(window_rows, profiles)  # (windows, candidates)
@@ -99,10 +97,3 @@ def _known_samples(known: Sequence[Item], sample_words: int) -> list[Item]:
     for candidate_texts in partition(known, lambda item: (item.group, item.language)):
         samples += cut_item(join_items(candidate_texts), sample_words, _MAX_KNOWN_SAMPLES)
     return samples
-
-
-def _window_starts(text_words: int, window: int) -> np.ndarray:
-    """Return the index of each window's first word. The windows overlap, and the last one ends where the text does."""
-    last_start = text_words - window
-    count = min(_MAX_WINDOWS, last_start * _STEPS_PER_WINDOW // window + 1)
-    return np.linspace(0, last_start, count).astype(int)

@@ -61,7 +61,7 @@ class GramOccurrences(NamedTuple):
     ids: np.ndarray
     starts: np.ndarray
 
-    def tallies(self) -> tuple[Vector, np.ndarray]:
+    def counts_by_document(self) -> tuple[Vector, np.ndarray]:
         """Return the gram counts of all documents in one vector, and the index at which each document's counts start.
 
         Each document's part of the vector is sorted by id. A last index marks the end of the last part.
@@ -211,8 +211,3 @@ def _code_type(labels: Sequence[str]) -> np.dtype:
     if len(labels) <= 2**16:
         return np.dtype("<u2")
     return np.dtype("<u4")
-
-
-Occurrences = GramOccurrences  # TEMPORARY
-Batch = EncodingBatch  # TEMPORARY
-batches = batch_encodings  # TEMPORARY

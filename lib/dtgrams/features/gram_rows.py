@@ -80,7 +80,3 @@ def apply_idf(counts: DocumentGramMatrix, idf: Mapping[str, float]) -> DocumentG
     if weights.nnz:
         weights = normalize(weights, copy=False)
     return DocumentGramMatrix(weights, counts.grams)
-
-
-count_by_text = count_named_grams  # TEMPORARY
-weigh = apply_idf  # TEMPORARY

@@ -163,8 +163,3 @@ def _gram_feature(name: str) -> Feature:
     if feature.kind == "life":
         raise SettingsError("life is a vector of statistics and has no grams: it suits the SVM and XGBoost only")
     return feature
-
-
-Grams = DocumentGrams  # TEMPORARY
-counts_of = cached_gram_counts  # TEMPORARY
-names_of = find_gram_names  # TEMPORARY

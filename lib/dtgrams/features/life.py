@@ -46,6 +46,3 @@ def _band_counts(word_codes: np.ndarray, window_size: int) -> np.ndarray:
         _, frequencies = np.unique(word_codes[start : start + window_size], return_counts=True)
         counts.append([np.sum((low <= frequencies) & (frequencies <= high)) for low, high in _BANDS.values()])
     return np.array(counts)
-
-
-life = life_vector  # TEMPORARY

@@ -130,9 +130,3 @@ def _unknown_feature_error(name: str) -> SettingsError:
         f"unknown feature '{name}'. Names look like anc-3-upos, sib-2-dep, pq-2-3-both and inv-2-3-upos "
         "(sizes 1 to 4), char-3, word-1 and upos-2 (1 to 5), words, words-2, path-dep and life"
     )
-
-
-LABELS = NODE_LABELS  # TEMPORARY
-TREES = TREE_LAYER  # TEMPORARY
-RECIPE = RECIPE_FEATURE  # TEMPORARY
-WORDS = TYPED_WORDS  # TEMPORARY

@@ -33,6 +33,9 @@ MIN_SAMPLE_WORDS = 20
 # A work's samples are much alike, so more of them add time and little else, and let one long novel outweigh the rest.
 MAX_SAMPLES = 20
 _SHORT_TEXT_WORDS = 100
+# A rolling window moves by a fifth of its length at a time, or by more if that would give too many windows.
+_STEPS_PER_WINDOW = 5
+_MAX_ROLLING_WINDOWS = 400
 
 
 def segment_texts(texts: Sequence[Document], length: int | None) -> tuple[list[Document], np.ndarray]:
@@ -88,7 +91,7 @@ def _segment(document: Document, index: int, count: int) -> Document:
     parse = None
     if document.parse:
         first_sentence, end_sentence = bounds(len(document.parse.sentence_lengths))
-        parse = document.parse.part(first_sentence, end_sentence)
+        parse = document.parse.slice_sentences(first_sentence, end_sentence)
     return replace(document, text=document.text[first_char:end_char], parse=parse, work=work_of(document))
 
 
@@ -135,6 +138,13 @@ def sample_starts(text_words: int, sample_words: int, max_samples: int = 0) -> l
     return (evenly_spaced(count, max_samples or count) * sample_words).tolist()
 
 
+def rolling_window_starts(text_words: int, window: int) -> np.ndarray:
+    """Return the index of each window's first word. The windows overlap, and the last one ends where the text does."""
+    last_start = text_words - window
+    count = min(_MAX_ROLLING_WINDOWS, last_start * _STEPS_PER_WINDOW // window + 1)
+    return np.linspace(0, last_start, count).astype(int)
+
+
 def word_samples(document: Document, words: int, max_samples: int = 0) -> list[Document]:
     """Cut a text into samples of `words` words, with ids such as `novel#3`. A text too short for two stays whole."""
 
@@ -172,7 +182,7 @@ def _sentences_in_range(parse: Parse, first_word: int, end_word: int, text_words
     middles = (lengths.cumsum() - lengths / 2) / lengths.sum() * text_words
     first_sentence, end_sentence = np.searchsorted(middles, (first_word, end_word)).tolist()
     first_sentence = min(first_sentence, len(lengths) - 1)
-    return parse.part(first_sentence, max(end_sentence, first_sentence + 1))
+    return parse.slice_sentences(first_sentence, max(end_sentence, first_sentence + 1))
 
 
 def _word_offsets(document: Document) -> np.ndarray:

@@ -19,8 +19,8 @@ from sklearn.utils.validation import check_is_fitted
 from dtgrams.corpus.reader import as_documents, clean_documents
 from dtgrams.document import Document
 from dtgrams.errors import SettingsError, import_extra
-from dtgrams.features.grams import Grams, counts_of, names_of
-from dtgrams.features.life import LIFE_NAMES, life
+from dtgrams.features.grams import DocumentGrams, cached_gram_counts, find_gram_names
+from dtgrams.features.life import LIFE_NAMES, life_vector
 from dtgrams.features.vectors.ids import as_matrix, document_frequencies
 from dtgrams.syntax.parsing import parse_documents
 
@@ -115,20 +115,20 @@ class GramVectorizer(_FittedVectorizer):
         """Choose the grams from the texts `X`, and return the fitted vectorizer. `y` is ignored."""
         _check_max_features(self.max_features)
         documents = as_documents(X)
-        counts = [counts_of(document, self.feature) for document in documents]
+        counts = [cached_gram_counts(document, self.feature) for document in documents]
         texts_per_gram = document_frequencies(counts)
         self.ids_ = texts_per_gram.ids[texts_per_gram.values >= self.min_df]
         if self.max_features:
             totals = np.ravel(as_matrix(counts, self.ids_).sum(axis=0))
             most_frequent = np.argsort(-totals, kind="stable")[: self.max_features]
             self.ids_ = np.sort(self.ids_[most_frequent])
-        self.names_ = np.array(names_of(self.ids_, documents, self.feature), dtype=object)
+        self.names_ = np.array(find_gram_names(self.ids_, documents, self.feature), dtype=object)
         return self
 
     def transform(self, X: Any) -> sparse.csr_matrix:
         """Return the counts, with a row for each text and a column for each chosen gram."""
         check_is_fitted(self)
-        return as_matrix([counts_of(document, self.feature) for document in as_documents(X)], self.ids_)
+        return as_matrix([cached_gram_counts(document, self.feature) for document in as_documents(X)], self.ids_)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return each column's gram as text, such as `VERB NOUN`."""
@@ -154,7 +154,7 @@ class LifeVectorizer(_StatelessTransformer):
 
     def transform(self, X: Any) -> np.ndarray:
         """Return a row of measures for each text."""
-        return np.array([document.once("life", partial(life, document.text)) for document in as_documents(X)])
+        return np.array([document.once("life", partial(life_vector, document.text)) for document in as_documents(X)])
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the name of each measure, which starts with its window size."""
@@ -225,7 +225,7 @@ class Doc2VecVectorizer(_FittedVectorizer):
         return np.array([f"doc2vec{index}" for index in range(self.dimensions)], dtype=object)
 
     def _grams(self, document: Document) -> list[str]:
-        return Grams(document).names(self.feature)
+        return DocumentGrams(document).names(self.feature)
 
     def _infer_vector(self, grams: list[str]) -> np.ndarray:
         """Do what gensim's `infer_vector` does, but reproducibly.

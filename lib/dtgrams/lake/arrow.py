@@ -104,6 +104,3 @@ def _take_batch(rows: Iterator[RowDict], max_rows: int) -> list[RowDict]:
 def _parse_schema(spark: SparkSession, schema: str) -> Any:
     """Return a DDL schema as a `StructType`, by having Spark analyse a cast to it."""
     return spark.range(0).select(F.lit(None).cast(f"struct<{schema}>")).schema[0].dataType
-
-
-forget_jar_listings = drop_jar_importers  # TEMPORARY

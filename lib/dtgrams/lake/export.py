@@ -19,7 +19,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 
 from dtgrams import scratch
 from dtgrams.errors import DtgramsError, SettingsError
-from dtgrams.features.grams import Grams
+from dtgrams.features.grams import DocumentGrams
 from dtgrams.features.names import feature_named
 from dtgrams.lake.arrow import RowDict, batches_of, map_rows
 from dtgrams.lake.gram_tables import read_features
@@ -27,7 +27,7 @@ from dtgrams.lake.queries.pairs import document_of, studied_documents, with_pars
 from dtgrams.lake.queries.samples import warn_if_unparsed
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
-from dtgrams.output import draft_of, replacing, text_output, write_csv
+from dtgrams.output import draft_of, text_output, write_csv, writing_atomically
 from dtgrams.syntax.conllu import write_conllu
 from dtgrams.syntax.trees import Parse
 
@@ -165,7 +165,7 @@ def _count_grams(documents: DataFrame, features: Sequence[str]) -> DataFrame:
 
 def _count_grams_in_partition(rows: Iterator[RowDict], features: Sequence[str]) -> Iterator[RowDict]:
     for row in rows:
-        grams = Grams(document_of(row))
+        grams = DocumentGrams(document_of(row))
         for feature in features:
             text_by_id = dict(zip(grams.ids(feature).tolist(), grams.names(feature), strict=True))
             counts = grams.counts(feature)
@@ -203,10 +203,6 @@ def _write_parses(file: IO[str], rows: Iterable[RowDict]) -> None:
 
 
 def _write_parquet(rows: Iterable[RowDict], schema: pa.Schema, out: str) -> None:
-    with replacing(Path(out)) as draft, pq.ParquetWriter(draft, schema) as writer:
+    with writing_atomically(Path(out)) as draft, pq.ParquetWriter(draft, schema) as writer:
         for batch in batches_of(rows, schema, max_rows=_PARQUET_ROWS_PER_BATCH):
             writer.write_batch(batch)
-
-
-in_order = sort_for_export  # TEMPORARY
-keyed = keyed_hash  # TEMPORARY

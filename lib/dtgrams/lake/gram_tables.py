@@ -62,7 +62,7 @@ def with_encodings(store: Store, documents: DataFrame) -> DataFrame:
 
     The rows must have a document's `id` and `author`, and the `layer` of labels that is wanted, such as `char`.
     """
-    encodings = store.read("encodings").where(store.buckets_of(documents))
+    encodings = store.read("encodings").where(store.bucket_condition(documents))
     return documents.join(encodings.select("id", "layer", *Encoding._fields), ["id", "layer"], "inner")
 
 
@@ -94,6 +94,3 @@ def _remaining_ids(store: Store) -> DataFrame:
     documents = store.read("documents").select("id")
     translations = store.read("translations").select(F.col("id").alias("translation"), F.col("original").alias("id"))
     return documents.union(translations.join(documents, "id", "left_semi").select("translation"))
-
-
-exploded = explode_grams  # TEMPORARY

@@ -1,8 +1,8 @@
 """Mapping the columns of a user's input table to the standard columns that dtgrams reads.
 
-The standard columns are `COLUMNS` (`author`, `text` or `body`, `id`, `language` and so on), all as strings, and
-`deleted_later`, which is true where an Arctic Shift dump of Reddit says that the author deleted the comment after it
-was collected.
+The standard columns are `STANDARD_COLUMNS` (`author`, `text` or `body`, `id`, `language` and so on), all as strings,
+and `deleted_later`, which is true where an Arctic Shift dump of Reddit says that the author deleted the comment after
+it was collected.
 """
 
 from collections.abc import Mapping
@@ -11,8 +11,8 @@ from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.corpus.files.inputs import COLUMNS
-from dtgrams.corpus.tables.rows import DELETED_LATER
+from dtgrams.corpus.files.inputs import STANDARD_COLUMNS
+from dtgrams.corpus.tables.row_type import DELETED_LATER_PATTERN
 from dtgrams.errors import InputError
 from dtgrams.lake.delta.sql import quote_identifier
 
@@ -45,7 +45,7 @@ def column_expressions(rows: DataFrame, names: Mapping[str, str], label: str, re
     paths = _column_paths(rows, quoted_columns, names, label)
     if _TEXT_COLUMNS.isdisjoint(paths):
         raise InputError(f"{label} has no 'text' or 'body' column, only {', '.join(rows.columns)}. {remedy}")
-    expressions = {name: F.lit(None).cast("string") for name in COLUMNS}
+    expressions = {name: F.lit(None).cast("string") for name in STANDARD_COLUMNS}
     for name, path in paths.items():
         expressions[name] = _as_string(rows, path, name, label)
     expressions["deleted_later"] = _deleted_later(rows, quoted_columns.get("_meta"))
@@ -59,7 +59,7 @@ def _column_paths(
 
     `quoted_columns` maps the lower-case name of each of the table's columns to its quoted name.
     """
-    automatic = [name for name in COLUMNS if name in quoted_columns]
+    automatic = [name for name in STANDARD_COLUMNS if name in quoted_columns]
     if not _TEXT_COLUMNS.isdisjoint(names):
         # The user has named the column of texts, so another column called `text` or `body` means something else.
         automatic = [name for name in automatic if name not in _TEXT_COLUMNS]
@@ -99,4 +99,4 @@ def _deleted_later(rows: DataFrame, meta_path: str | None) -> Column:
         return F.lit(False)
     is_nested = str(_type_of(rows, meta_path)).startswith(("struct", "map"))
     meta_json = F.to_json(meta_path) if is_nested else F.col(meta_path).cast("string")
-    return meta_json.rlike(DELETED_LATER).eqNullSafe(True)
+    return meta_json.rlike(DELETED_LATER_PATTERN).eqNullSafe(True)

@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from dtgrams.corpus.reddit.comments import Comment, CommentReader
 from dtgrams.corpus.reddit.curation import comment_key
-from dtgrams.corpus.tables.rows import row_of
+from dtgrams.corpus.tables.row_type import row_from_mapping
 from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.tables import COMMENT_SCHEMA
 
@@ -47,9 +47,11 @@ def _clean_rows(
     """Yield the result rows of `clean_and_filter` for one partition."""
     while batch := list(islice(rows, _ROWS_PER_BATCH)):
         # The reader expects the deletion flag where a dump has it.
-        dump_rows = [row_of(row | {"_meta": {"was_deleted_later": row["deleted_later"]}}, whole=False) for row in batch]
+        dump_rows = [
+            row_from_mapping(row | {"_meta": {"was_deleted_later": row["deleted_later"]}}, whole=False) for row in batch
+        ]
         # A table's rows have no line numbers, so an error names only the table.
-        results = reader.judge(dump_rows, lambda row_number: label)
+        results = reader.filter_rows(dump_rows, lambda row_number: label)
         for row, result in zip(batch, results, strict=True):
             copied = {name: row[name] for name in copied_columns}
             if isinstance(result, Comment):

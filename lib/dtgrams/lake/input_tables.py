@@ -24,14 +24,14 @@ class OpenTable:
     """An input table that Spark can read.
 
     Attributes:
-        given: The table as the user specified it.
+        table_input: The table as the user specified it.
         rows: The table's rows, with the standard columns of `dtgrams.lake.input_columns`.
         identifier: The table's name in SQL, or None for a DataFrame.
         delta_id: A Delta table's unique id, which stays the same if the table is moved or renamed.
         version: A Delta table's version when it was opened.
     """
 
-    given: TableInput
+    table_input: TableInput
     rows: DataFrame
     identifier: str | None = None
     delta_id: str | None = None
@@ -40,7 +40,7 @@ class OpenTable:
     @property
     def label(self) -> str:
         """What messages call the table."""
-        return _label(self.given)
+        return _label(self.table_input)
 
     def appended_since(self, version: int) -> DataFrame | None:
         """Return a streaming DataFrame of the rows that were added to a Delta table after `version`.
@@ -57,12 +57,12 @@ class OpenTable:
         if not has_all_commits or not all(_only_adds_rows(commit) for commit in commits):
             return None
         reader = spark.readStream.option("startingVersion", version + 1)
-        if self.given.kind == "delta":
-            url = sql_identifiers(self.given)[str(self.identifier)]
+        if self.table_input.kind == "delta":
+            url = sql_identifiers(self.table_input)[str(self.identifier)]
             stream = reader.load(url, "delta")
         else:
             stream = reader.table(str(self.identifier))
-        return standard_columns(stream, self.given.columns, self.label)
+        return standard_columns(stream, self.table_input.columns, self.label)
 
 
 def open_table(spark: SparkSession, table: TableInput) -> OpenTable:
@@ -122,11 +122,3 @@ def _only_adds_rows(commit: Any) -> bool:
         return metrics.get("numTargetRowsUpdated") == "0" and metrics.get("numTargetRowsDeleted") == "0"
     is_append = commit.operation == "WRITE" and commit.operationParameters.get("mode") == "Append"
     return is_append or commit.isBlindAppend or commit.operation in _MAINTENANCE_OPERATIONS
-
-
-identifiers = sql_identifiers  # TEMPORARY
-from dtgrams.lake.delta.sql import quote_identifier as quoted  # noqa  # TEMPORARY
-from dtgrams.lake.input_columns import column_expressions as column_expressions  # noqa  # TEMPORARY
-from dtgrams.lake.input_comments import COMMENT_COLUMNS as COMMENT_COLUMNS  # noqa  # TEMPORARY
-from dtgrams.lake.input_comments import clean_and_filter as judged  # noqa  # TEMPORARY
-from dtgrams.lake.tables import COMMENT_SCHEMA as COMMENT  # noqa  # TEMPORARY

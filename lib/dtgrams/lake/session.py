@@ -102,6 +102,3 @@ def _modifiable_settings(spark: SparkSession, keys: Iterable[str]) -> dict[str, 
             if spark.conf.isModifiable(key):
                 values[key] = spark.conf.get(key, None)
     return values
-
-
-configured = temporary_settings  # TEMPORARY

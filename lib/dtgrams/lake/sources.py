@@ -130,7 +130,3 @@ def _source_to_row(source: StoredSource) -> RowDict:
         "content": source.content,
         "copies": {path: signature for path, signature in source.places.items() if path != source.path},
     }
-
-
-by_path = group_by_path  # TEMPORARY
-mark_in_doubt = mark_unsettled  # TEMPORARY

@@ -29,7 +29,7 @@ from dtgrams.lake.tables import BY_NAME, Table, column_names
 
 BUCKETS = 2**16
 # With more buckets than this to look up, reading the whole table is about as quick.
-MOST_BUCKETS_SOUGHT = 5_000
+MAX_BUCKETS_SOUGHT = 5_000
 # Each commit is a file in the table's log that is named after its version.
 _COMMIT_FILE = re.compile(r"(\d{20})\.json")
 
@@ -116,16 +116,16 @@ class Store:
         salt = F.lit(self.folder.names().salt("bucket"))
         return F.pmod(F.xxhash64(salt, F.expr(person_sql("author"))), F.lit(BUCKETS)).cast("int")
 
-    def buckets_of(self, rows: DataFrame) -> str:
+    def bucket_condition(self, rows: DataFrame) -> str:
         """Return a SQL condition that narrows a clustered table to the buckets of the authors in `rows`.
 
         Other authors share those buckets, so a join must follow. The result is `NO_ROWS` if `rows` is empty, and
         `ALL_ROWS` if there are too many buckets to look up.
         """
-        bucket_rows = rows.select(self.bucket).distinct().limit(MOST_BUCKETS_SOUGHT + 1).collect()
+        bucket_rows = rows.select(self.bucket).distinct().limit(MAX_BUCKETS_SOUGHT + 1).collect()
         if not bucket_rows:
             return NO_ROWS
-        if len(bucket_rows) > MOST_BUCKETS_SOUGHT:
+        if len(bucket_rows) > MAX_BUCKETS_SOUGHT:
             return ALL_ROWS
         buckets = [str(bucket) for (bucket,) in sorted(bucket_rows)]
         conditions = []
@@ -136,7 +136,7 @@ class Store:
 
     def of_authors(self, table: DataFrame, authors: DataFrame) -> DataFrame:
         """Return the rows of a clustered table whose `author` occurs in `authors`, without scanning the others."""
-        return join_by_person(table.where(self.buckets_of(authors)), authors, "left_semi")
+        return join_by_person(table.where(self.bucket_condition(authors)), authors, "left_semi")
 
     def update_state(self, **changes: Any) -> None:
         """Change some fields of the lake's `State`, the record of what it remembers outside its tables."""
@@ -288,12 +288,3 @@ class Store:
             writer = writer.partitionedBy(*[F.col(name) for name in table.partitions])
         # A killed first write leaves an empty log, which Delta takes for an existing table, so `create` would refuse.
         writer.createOrReplace()
-
-
-Keep = Materialiser  # TEMPORARY
-from dtgrams.lake.delta.sql import ALL_ROWS as EVERYWHERE  # noqa  # TEMPORARY
-from dtgrams.lake.delta.sql import NO_ROWS as NOWHERE  # noqa  # TEMPORARY
-from dtgrams.lake.delta.sql import is_one_of as is_one_of  # noqa  # TEMPORARY
-from dtgrams.lake.delta.sql import join_by_person as by_same_people  # noqa  # TEMPORARY
-from dtgrams.lake.delta.sql import person_sql as person  # noqa  # TEMPORARY
-from dtgrams.lake.delta.sql import with_person as with_person  # noqa  # TEMPORARY

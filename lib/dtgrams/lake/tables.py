@@ -262,5 +262,3 @@ TABLES = (
     ),
 )
 BY_NAME = {table.name: table for table in TABLES}
-
-TREES = PARSE_SCHEMA  # TEMPORARY

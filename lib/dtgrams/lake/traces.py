@@ -157,6 +157,3 @@ def _reports_have_name(folder: Folder, author: str) -> bool:
             if any(name_key(row.get("author") or "") == name_key(author) for row in rows):
                 return True
     return False
-
-
-without_name = redact_name  # TEMPORARY

@@ -185,7 +185,7 @@ def _predict(fitted: _FittedModel, texts: list[Document], closed: bool) -> Itera
     """Yield the result for each text. They are scored in batches, which bounds the memory."""
     for start in range(0, len(texts), _TEXTS_PER_BATCH):
         batch = texts[start : start + _TEXTS_PER_BATCH]
-        closed_set_probabilities, p_in_set, domain_shift = fitted.model.judge(batch)
+        closed_set_probabilities, p_in_set, domain_shift = fitted.model.predict_open_set(batch)
         probabilities = closed_set_probabilities if closed else closed_set_probabilities * p_in_set[:, None]
         for index, text in enumerate(batch):
             find_reasons = partial(fitted.model.method_.reasons, text)
@@ -214,6 +214,3 @@ def _group_by_writer(texts: Iterable[Document]) -> Iterator[list[Document]]:
 def _reading_order(text: Document) -> tuple:
     """Sort by author and then by id, with 9 before 10, so that no result depends on the order of the input."""
     return text.author or "", len(text.id), text.id, text.text
-
-
-from dtgrams.methods.answers import NAMING_THRESHOLD  # noqa  # TEMPORARY

@@ -15,7 +15,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, Literal
 
 from dtgrams.errors import SettingsError, import_extra
-from dtgrams.features.names import DEFAULT_FEATURE_SET, RECIPE, WORDS, feature_named
+from dtgrams.features.names import DEFAULT_FEATURE_SET, RECIPE_FEATURE, TYPED_WORDS, feature_named
 
 if TYPE_CHECKING:
     from dtgrams.methods.base import Attributor
@@ -41,9 +41,9 @@ class Method:
         feature_parameter: The name of the estimator's parameter that takes the feature.
         settings: The section of the settings that `grid` reads.
         grid: A function from all the settings to the configurations that the evaluate stage tries.
-        trees: Whether the texts must be parsed, or "by feature" if that depends on the feature.
+        needs_parser: Whether the texts must be parsed, or "by feature" if that depends on the feature.
         takes_tfidf: Whether the evaluate stage gives the method the lake's TF-IDF vectors in place of documents.
-        background: Whether the estimator takes a background, which is texts by people other than the candidates.
+        takes_background: Whether the estimator takes a background, which is texts by people other than the candidates.
         takes_seed: Whether the estimator takes a random seed.
         library: The optional module that the method needs. The extra that installs it is named after the method.
         fits_per_task: How many fits one Spark task does. Fits in one task share their data, but slow fits go in small
@@ -60,9 +60,9 @@ class Method:
     feature_parameter: str = "feature"
     settings: str = ""
     grid: Callable[[Any], Iterable[Configuration]] = lambda settings: ()
-    trees: bool | Literal["by feature"] = "by feature"
+    needs_parser: bool | Literal["by feature"] = "by feature"
     takes_tfidf: bool = False
-    background: bool = False
+    takes_background: bool = False
     takes_seed: bool = False
     library: str = ""
     fits_per_task: int = 10
@@ -74,7 +74,7 @@ class Method:
         arguments = {**self.params, **params}
         if self.takes_seed:
             arguments["seed"] = seed
-        if self.background:
+        if self.takes_background:
             arguments["background"] = background
         if self.feature:
             arguments[self.feature_parameter] = feature or self.feature
@@ -96,9 +96,9 @@ class Method:
 
     def needs_trees(self, feature: str | None = None) -> bool:
         """Return whether the texts must be parsed for this feature, or for the default feature if none is given."""
-        if self.trees == "by feature":
+        if self.needs_parser == "by feature":
             return feature_named(feature or self.feature).needs_parse
-        return bool(self.trees)
+        return bool(self.needs_parser)
 
     def needs_counts(self, feature: str) -> bool:
         """Return whether a lake must store this feature's counts and TF-IDF vectors to evaluate the method."""
@@ -119,11 +119,13 @@ def _grid(features: Iterable[str], **choices: Iterable[Any]) -> Iterable[Configu
 
 
 def _delta_method(name: str, distance: str, sharpness: float, label: str) -> Method:
-    return Method(name, _DELTA_ESTIMATOR, sharpness, label, feature=WORDS, params={"distance": distance})
+    return Method(name, _DELTA_ESTIMATOR, sharpness, label, feature=TYPED_WORDS, params={"distance": distance})
 
 
 METHODS = (
-    Method("blend", "blend:BlendClassifier", sharpness=0.27, label="same-language blend", trees=False, revision=1),
+    Method(
+        "blend", "blend:BlendClassifier", sharpness=0.27, label="same-language blend", needs_parser=False, revision=1
+    ),
     _delta_method("delta", distance="cosine", sharpness=0.9, label="Cosine Delta"),
     _delta_method("burrows", distance="burrows", sharpness=0.42, label="Burrows's Delta"),
     _delta_method("eder", distance="eder", sharpness=0.41, label="Eder's Delta"),
@@ -135,15 +137,15 @@ METHODS = (
         "adapted:AdaptedClassifier",
         sharpness=17,
         label="adapted method",
-        trees=True,
-        background=True,
+        needs_parser=True,
+        takes_background=True,
         revision=1,
     ),
     Method(
         "svm",
         "paper:svm",
         sharpness=1.7,
-        feature=RECIPE,
+        feature=RECIPE_FEATURE,
         params={"C": 1.0},
         settings="svm",
         grid=lambda settings: _grid(settings.features, C=settings.svm.c),
@@ -160,13 +162,13 @@ METHODS = (
         feature_parameter="feature_set",
         settings="isg",
         grid=lambda settings: _grid(sorted(set(settings.isg.feature_sets)), by=settings.isg.by),
-        trees=True,
+        needs_parser=True,
     ),
     Method(
         "xgboost",
         "paper:boosted_trees",
         sharpness=0.12,
-        feature=RECIPE,
+        feature=RECIPE_FEATURE,
         settings="xgboost",
         grid=lambda settings: _grid(settings.xgboost.features),
         takes_tfidf=True,
@@ -178,7 +180,7 @@ METHODS = (
         "doc2vec",
         "paper:doc2vec",
         sharpness=0.08,
-        feature=RECIPE,
+        feature=RECIPE_FEATURE,
         params={"dimensions": 100},
         settings="doc2vec",
         grid=lambda settings: _grid(settings.doc2vec.features, dimensions=settings.doc2vec.dimensions),
@@ -190,7 +192,7 @@ METHODS = (
         "cnn",
         "cnn:CnnClassifier",
         sharpness=0.24,
-        feature=RECIPE,
+        feature=RECIPE_FEATURE,
         params={"batch_size": 10, "epochs": 10},
         settings="cnn",
         grid=lambda settings: _grid(

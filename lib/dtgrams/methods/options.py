@@ -49,7 +49,7 @@ def attribution_options(
     if feature and declaration.needs_parser != "by feature":
         raise SettingsError(f"'{method}' has features of its own: --feature is for Delta, svm and similar methods")
     # `auto` becomes the adapted method if the texts turn out to be in different languages.
-    if has_background and method != "auto" and not declaration.background:
+    if has_background and method != "auto" and not declaration.takes_background:
         raise SettingsError(f"--background is for the adapted method, and not for '{method}'")
 
     params: dict[str, Any] = {}

@@ -48,13 +48,13 @@ def plan_for(
         return AttributionPlan(method, known, is_across, models=None, background=())
 
     languages = sorted({language, *(str(text.language) for text in known)})
-    if method.background:
+    if method.takes_background:
         models, background = choose_background(languages, background, options.models)
     else:
         models = options.models or "auto"
         background = ()
     # This downloads the models if need be, and raises if a language has none.
-    Models.named(models).stage(languages)
+    Models.named(models).ensure_available(languages)
     return AttributionPlan(method, known, is_across, models, background)
 
 

@@ -14,7 +14,7 @@ from dtgrams.features.blocks import Block
 from dtgrams.features.vectors.ids import Vector
 
 # How many grams of a block are kept on each side. A report shows fewer, after it drops those that repeat others.
-_KEPT = 25
+MAX_REASONS_PER_SIDE = 25
 
 
 class Reason(NamedTuple):
@@ -46,7 +46,7 @@ class TextReasons(NamedTuple):
 
 def strongest_reasons(block: Block, contributions: Vector) -> Iterator[Reason]:
     """Yield the grams with the largest positive contributions, and then those with the largest negative ones."""
-    count = min(_KEPT, len(contributions.ids))
+    count = min(MAX_REASONS_PER_SIDE, len(contributions.ids))
     if count == 0:
         return
     for sign in (1, -1):

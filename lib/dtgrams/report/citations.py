@@ -8,7 +8,7 @@ from importlib.metadata import version
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from dtgrams.features.names import WORDS
+from dtgrams.features.names import TYPED_WORDS
 
 _CITATION = re.compile(r"\[@([a-z]+)(\d{4})([a-z]?)(:?)\]")
 
@@ -53,7 +53,7 @@ def describe_method(method: str, settings: Mapping[str, Any] | None = None) -> s
 
 
 def vocabulary(feature: str, words: int, culling: float) -> str:
-    kind = "words" if feature == WORDS else f"grams of {feature}"
+    kind = "words" if feature == TYPED_WORDS else f"grams of {feature}"
     return f"the {words:,} most frequent {kind}" + f" (culled at {culling:g}%)" * bool(culling)
 
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dtgrams.corpus.text.language import language_name
 from dtgrams.document import Document
 from dtgrams.features.segments import word_count
-from dtgrams.methods.attribution import NAMING_THRESHOLD, Answer, AttributionTask
+from dtgrams.language_codes import language_name
+from dtgrams.methods.answers import NAMING_THRESHOLD
+from dtgrams.methods.attribution import Answer, AttributionTask
 from dtgrams.methods.background.selection import Background
 from dtgrams.methods.background.statistics import BackgroundStatistics
 from dtgrams.methods.planning import AttributionPlan
@@ -105,7 +106,7 @@ def _sentences(inquiry: AttributionTask, plan: AttributionPlan, closed: bool, wi
     return [
         f"{corpus} of {words:,} words in all, in {languages}." * with_corpus,
         describe_method(method.name, method.settings_with(choices.feature, choices.params)),
-        statistics_sentence(plan.background) * method.background,
+        statistics_sentence(plan.background) * method.takes_background,
         f"Probabilities were calibrated {calibration}, with all candidates equally likely beforehand.",
         "One of the candidates was taken to have written each text."
         if closed

@@ -13,14 +13,15 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from dtgrams.api.attribute import COLUMNS, answer_row
-from dtgrams.api.parsing import Parsing
+from dtgrams.api.parsing import CorpusParser
 from dtgrams.corpus.languages import stated_or_sure_language
-from dtgrams.corpus.reader import UnusableText, unknown_text
+from dtgrams.corpus.reader import UnusableText, read_unknown_row
 from dtgrams.corpus.repeats import copies_of_known
-from dtgrams.corpus.tables.rows import row_of
+from dtgrams.corpus.tables.row_type import row_from_mapping
 from dtgrams.document import Document
 from dtgrams.lake.arrow import RowDict
-from dtgrams.methods.attribution import Answer, AttributionTask
+from dtgrams.methods.answers import Answer
+from dtgrams.methods.attribution import AttributionTask
 from dtgrams.spark.parsing import PicklableParser
 from dtgrams.spark.udfs import batched_udf
 
@@ -50,19 +51,19 @@ class SparkAttribution:
     Attributes:
         known: The known texts.
         task: Fits and keeps a model for each language of unknown texts.
-        parsing: Parses texts on the driver, and holds the language that the user set for all texts, if any.
+        parser: Parses the known texts on the driver.
         closed: Whether some candidate is assumed to have written each text.
     """
 
     known: Sequence[Document]
     task: AttributionTask
-    parsing: Parsing
+    parser: CorpusParser
     closed: bool
 
     def learn(self, languages: Sequence[str]) -> None:
         """Fit a model for unknown texts in each of these languages, unless it was fitted before."""
         for language in languages:
-            self.task.learn(language, self.parsing.using)
+            self.task.learn(language, self.parser.parse)
 
     def add_answers(self, rows: DataFrame, unknown: Column, has_groups: bool) -> DataFrame:
         """Return the rows with `ANSWER_COLUMNS` added. Every row of a group gets the group's answer.
@@ -103,15 +104,15 @@ class SparkAttribution:
         Unless the user set a language or the rows are a stream, this runs a Spark job to find the languages to learn.
         """
         # Both UDFs are marked as nondeterministic, or Spark would copy them into each later filter on their results.
-        clean = partial(_clean_texts, known=self.known, language=self.parsing.language)
+        clean = partial(_clean_texts, known=self.known, language=self.task.options.language)
         rows = rows.withColumn(_CLEANED_COLUMN, batched_udf(clean, _CLEANED_TYPE).asNondeterministic()(unknown))
-        if not self.parsing.language and not rows.isStreaming:
+        if not self.task.options.language and not rows.isStreaming:
             languages = rows.select(F.col(_CLEANED_COLUMN)["language"].alias("language")).distinct().dropna()
             self.learn(sorted(row["language"] for row in languages.collect()))
 
         parsers = self._set_up_parsers(rows.sparkSession)
         # The workers get a copy of the task, so that languages that are learnt later do not change these answers.
-        answer = partial(_answer_questions, task=self.task.about([]), parsers=parsers, closed=self.closed)
+        answer = partial(_answer_questions, task=self.task.with_unknown([]), parsers=parsers, closed=self.closed)
         return rows, batched_udf(answer, _ANSWER_TYPE).asNondeterministic()
 
     def _set_up_parsers(self, spark: SparkSession) -> dict[str, PicklableParser]:
@@ -160,9 +161,9 @@ def _read_unknown(struct: RowDict) -> Document | UnusableText:
     """Return the cleaned document for a struct of `UNKNOWN_SCHEMA`, or the reason why there is none."""
     if struct["error"]:
         return UnusableText(Document(""), "", struct["error"])
-    row = row_of(struct, whole=False)
+    row = row_from_mapping(struct, whole=False)
     row.is_clean = bool(struct["is_clean"])
-    return unknown_text(row)
+    return read_unknown_row(row)
 
 
 def _answer_questions(
@@ -183,12 +184,12 @@ def _answer_questions(
             if not text["error"]:
                 documents.append(Document(text["text"], text["language"], id=text["id"] or "", group=text["group"]))
     # The task joins the groups again, and so returns one answer for each question without an error, in order.
-    answers = iter(task.about(documents).answers(parse, closed))
+    answers = iter(task.with_unknown(documents).answers(parse, closed))
 
     results = []
     for question in questions:
         error = question[0]["error"]
-        answer = Answer.refusing(Document(""), error) if error else next(answers)
+        answer = Answer.not_answered(Document(""), error) if error else next(answers)
         cells_without_id = answer_row(answer)[1:]
         results.append(dict(zip(ANSWER_COLUMNS, cells_without_id, strict=True)))
     return results

@@ -13,16 +13,17 @@ from pyspark.ml.util import DefaultParamsReader, DefaultParamsWriter, MLReader, 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from dtgrams.api.attribute import choices_of
-from dtgrams.api.parsing import Parsing, known_texts
+from dtgrams.api.parsing import CorpusParser, read_background
+from dtgrams.corpus.reader import read_corpus
 from dtgrams.corpus.repeats import without_repeats
 from dtgrams.document import Document
 from dtgrams.errors import InputError
-from dtgrams.features.names import DEFAULT_FEATURE_SET
 from dtgrams.lake.arrow import collect_rows, local_frame
-from dtgrams.lake.input_tables import column_expressions, quoted
+from dtgrams.lake.delta.sql import quote_identifier
+from dtgrams.lake.input_columns import column_expressions
 from dtgrams.methods.attribution import AttributionTask
 from dtgrams.methods.base import check_known_size
+from dtgrams.methods.options import attribution_options
 from dtgrams.progress import log
 from dtgrams.spark.answering import ANSWER_COLUMNS, SparkAttribution
 from dtgrams.spark.params import StageParams, param, require_new_columns
@@ -62,7 +63,7 @@ class _AttributorParams(StageParams):
 
     def __init__(self) -> None:
         super().__init__()
-        self._setDefault(method="auto", closed=False, featureSet=DEFAULT_FEATURE_SET, by="profile")
+        self._setDefault(method="auto", closed=False)
 
     def _standard_columns(self, dataset: DataFrame, **parameter_by_column: str) -> dict[str, Column]:
         """Return an expression for each of dtgrams' standard columns, such as `text`, `author` and `id`.
@@ -167,23 +168,25 @@ class AuthorAttributorModel(Model, _AttributorParams):
         return _ModelReader(cls)
 
     def _build_attribution(self) -> SparkAttribution:
-        delta_options = (self._value("words"), self._value("culling"), self._value("sample"))
-        options = choices_of(
+        background = read_background(self._value("background"), self._value("language"))
+        options = attribution_options(
             self._value("method"),
-            self._value("feature"),
-            delta_options,
-            self._value("featureSet"),
-            self._value("by"),
-            self._value("wordnet"),
-            self._value("models"),
+            has_background=bool(background),
+            feature=self._value("feature"),
+            words=self._value("words"),
+            culling=self._value("culling"),
+            sample=self._value("sample"),
+            feature_set=self._value("featureSet"),
+            by=self._value("by"),
+            wordnet=self._value("wordnet"),
+            models=self._value("models"),
+            language=self._value("language"),
         )
-        parsing = Parsing(language=self._value("language"), cache=self._value("cache"))
         known = without_repeats(self.known)
-        background = parsing.read_background(self._value("background"))
-        # The task starts without unknown texts. Other languages than the known texts' commonest are learnt on demand.
-        task = AttributionTask(parsing.in_language(known), [], background, options)
-        attribution = SparkAttribution(known, task, parsing, self._value("closed"))
-        attribution.learn([task.usual_language])
+        # The task starts without unknown texts. Languages other than the known texts' main one are learnt on demand.
+        task = AttributionTask(known, [], background, options)
+        attribution = SparkAttribution(known, task, CorpusParser(self._value("cache")), self._value("closed"))
+        attribution.learn([task.main_language])
         return attribution
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
@@ -219,16 +222,16 @@ def collect_known(dataset: DataFrame, columns: Mapping[str, Column]) -> list[Doc
     if usable_count < row_count:
         unusable_count = row_count - usable_count
         log.warning(f"{unusable_count:,} of {row_count:,} known rows have no text or no author, and are left out")
-    return known_texts(pd.DataFrame(collect_rows(rows.where(is_usable)), dtype=object))
+    return read_corpus(pd.DataFrame(collect_rows(rows.where(is_usable)), dtype=object), authors=True)
 
 
 def _rename_columns(rows: DataFrame, new_names: Mapping[str, str]) -> DataFrame:
     columns: list[Column | str] = []
     for name in rows.columns:
         if name in new_names:
-            columns.append(F.col(quoted(name)).alias(new_names[name]))
+            columns.append(F.col(quote_identifier(name)).alias(new_names[name]))
         else:
-            columns.append(quoted(name))
+            columns.append(quote_identifier(name))
     return rows.select(*columns)
 
 

@@ -7,11 +7,14 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 
 from dtgrams.corpus.files.inputs import find_inputs
-from dtgrams.corpus.files.opening import SourceFile
-from dtgrams.corpus.reddit.comments import Comment, CommentReader, Filters, RowCounts
+from dtgrams.corpus.files.sources import SourceFile
+from dtgrams.corpus.reddit.comments import Comment, CommentReader, Filters
+from dtgrams.corpus.reddit.row_counts import RowCounts
 from dtgrams.errors import InputError
 from dtgrams.lake.arrow import RowDict, map_rows
-from dtgrams.lake.input_tables import COMMENT, judged, open_table
+from dtgrams.lake.input_comments import clean_and_filter
+from dtgrams.lake.input_tables import open_table
+from dtgrams.lake.tables import COMMENT_SCHEMA
 
 
 def read_dumps(
@@ -43,11 +46,11 @@ def read_dumps(
     parts = []
     if files:
         file_numbers = spark.range(len(files), numPartitions=len(files))
-        parts.append(map_rows(file_numbers, partial(_read_files, files=files, reader=reader), COMMENT))
+        parts.append(map_rows(file_numbers, partial(_read_files, files=files, reader=reader), COMMENT_SCHEMA))
     for table_input in tables:
         table = open_table(spark, table_input)
         # A row that the filters drop has a `reason`.
-        kept = judged(table.rows, reader, table.label).where("reason IS NULL")
+        kept = clean_and_filter(table.rows, reader, table.label).where("reason IS NULL")
         parts.append(kept.select(*Comment._fields))
     if not parts:
         raise InputError("read_dumps needs some input: a file, a folder, a glob or a table")

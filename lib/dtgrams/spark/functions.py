@@ -8,8 +8,9 @@ from pyspark.sql import SparkSession
 
 from dtgrams.corpus.files.limits import MAX_TEXT_CHARS
 from dtgrams.corpus.text.cleaning import clean_comment, clean_text
-from dtgrams.corpus.text.language import language_code, sure_language
+from dtgrams.corpus.text.language import sure_language
 from dtgrams.errors import InputError, SettingsError
+from dtgrams.language_codes import language_code
 from dtgrams.spark.grams import extract_grams
 from dtgrams.spark.parsing import PARSE_RESULT_TYPE, PicklableParser
 from dtgrams.spark.udfs import batched_udf
@@ -46,7 +47,7 @@ def register_functions(spark: SparkSession, models: str = "auto", languages: Seq
         languages = [languages]
     codes = None if languages is None else [language_code(language) for language in languages]
     # This raises for a language without a parser, where `PicklableParser.set_up` would only warn.
-    Models.named(models).stage(codes or [])
+    Models.named(models).ensure_available(codes or [])
     parser = PicklableParser.set_up(spark, models, codes)
     functions = {
         "dtgrams_clean": batched_udf(partial(_apply_to_texts, clean_text), "string"),

@@ -17,7 +17,7 @@ from dtgrams.errors import InputError, SettingsError
 from dtgrams.features.grams import DocumentGrams
 from dtgrams.features.names import RECIPE_FEATURE, Feature, feature_named
 from dtgrams.lake.arrow import RowDict
-from dtgrams.lake.input_tables import quoted
+from dtgrams.lake.delta.sql import quote_identifier
 from dtgrams.spark.params import StageParams, column_type, param, require_new_columns
 from dtgrams.spark.parsing import clean_row_text, row_error_message
 from dtgrams.spark.trees import STRUCTURE_FIELDS, parse_from_struct, struct_from_annotations, struct_from_arrays
@@ -105,7 +105,7 @@ class GramExtractor(Transformer, StageParams):
             return struct_from_arrays(dataset.schema.names, F.col, feature)
 
         sql_type = column_type(dataset, name)
-        column = F.col(quoted(name))
+        column = F.col(quote_identifier(name))
         if not feature.needs_parse:
             if sql_type != "string":
                 raise InputError(f"{feature.name} is made from the text: set inputCol to the texts, not to '{name}'")

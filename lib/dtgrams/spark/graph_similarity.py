@@ -16,17 +16,17 @@ from pyspark.sql import functions as F
 
 from dtgrams.document import Document
 from dtgrams.engine.run import Run
-from dtgrams.engine.runner import require_earlier
+from dtgrams.engine.runner import require_earlier_stages_done
 from dtgrams.errors import DtgramsError
 from dtgrams.features.graphs.paths import path_vector
 from dtgrams.features.graphs.synonyms import wordnet_synonyms
 from dtgrams.features.vectors.ids import Vector
 from dtgrams.features.vectors.products import dot_products
 from dtgrams.lake.arrow import RowDict, local_frame, map_rows
-from dtgrams.lake.export import export, in_order, keyed
-from dtgrams.lake.queries.pairs import Pair, pairs_in, studied
-from dtgrams.lake.queries.samples import note_unparsed, sampled
-from dtgrams.lake.tables import TREES
+from dtgrams.lake.export import export, keyed_hash, sort_for_export
+from dtgrams.lake.queries.pairs import Pair, studied_documents, summarise_pairs
+from dtgrams.lake.queries.samples import sampled, warn_if_unparsed
+from dtgrams.lake.tables import PARSE_SCHEMA
 from dtgrams.methods.classifiers.graphs import Compare, Profile
 from dtgrams.stages import pipeline
 from dtgrams.syntax.trees import Parse
@@ -73,21 +73,21 @@ def export_similarities(run: Run, pair: str, feature_set: str, out: str, names: 
     """
     store = run.store
     domains = pair.lower().split("-")
-    sample = sampled(studied(store), run.settings)
-    lake_pair = _find_pair(pairs_in(sample), domains, pair)
-    require_earlier(run, pipeline(), "count")
-    note_unparsed(store)
+    sample = sampled(studied_documents(store), run.settings)
+    lake_pair = _find_pair(summarise_pairs(sample), domains, pair)
+    require_earlier_stages_done(run, pipeline(), "count")
+    warn_if_unparsed(store)
 
     pair_documents = sample.where(F.col("pair") == lake_pair.name).select("id", "domain")
     parses = store.read("parses").join(pair_documents, "id", "inner")
     is_in_profile = F.col("domain") == domains[0]
-    exported_id = F.col("id") if names else keyed(store, "id")
+    exported_id = F.col("id") if names else keyed_hash(store, "id")
     texts = parses.where(~is_in_profile).withColumn("name", exported_id)
     profiles = parses.where(is_in_profile).withColumn("name", F.col("author"))
     rows = compare_graphs(texts, profiles, feature_set)
     # Profiles are sorted by a keyed hash, because the order of the real names would give the pseudonyms away.
-    order = [F.col("text"), keyed(store, "profile")]
-    return export(store, in_order(rows, order, lake_pair.sizes[domains[1]]), out, names)
+    order = [F.col("text"), keyed_hash(store, "profile")]
+    return export(store, sort_for_export(rows, order, lake_pair.sizes[domains[1]]), out, names)
 
 
 def spark_similarity_function(spark: SparkSession) -> Compare:
@@ -124,7 +124,7 @@ def _numbered_parses(spark: SparkSession, profiles: Sequence[Profile]) -> DataFr
     for number, profile in enumerate(profiles):
         for document in profile:
             rows.append({"name": str(number), **vars(document.trees)})
-    return local_frame(spark, rows, f"name string, {TREES}")
+    return local_frame(spark, rows, f"name string, {PARSE_SCHEMA}")
 
 
 def _count_blocks(parses: DataFrame) -> int:
@@ -168,6 +168,3 @@ def _multiply_blocks(rows: Iterator[RowDict]) -> Iterator[RowDict]:
         profile_names = list(profiles)
         for text_name, similarities in zip(texts, products, strict=True):
             yield {"text": text_name, "profile": profile_names, "similarity": similarities}
-
-
-comparing_on = spark_similarity_function  # TEMPORARY

@@ -12,17 +12,16 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from dtgrams.api.attribute import COLUMNS
-from dtgrams.api.parsing import known_texts
 from dtgrams.corpus.files.inputs import TableInput, catalog_name
+from dtgrams.corpus.files.listing import folder_contents
 from dtgrams.corpus.files.locations import full_path, locate, spark_urls
-from dtgrams.corpus.files.opening import folder_contents
 from dtgrams.corpus.files.table_folders import DELTA, refuse_files_of_tables, table_format
-from dtgrams.corpus.reader import UnusableText, stream_unknown
+from dtgrams.corpus.reader import UnusableText, read_corpus, stream_unknown
 from dtgrams.engine.workers import errors_from_workers
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.lake.arrow import RowDict, map_rows
-from dtgrams.lake.input_tables import OpenTable, identifiers, open_table
-from dtgrams.lake.session import configured, cores_now
+from dtgrams.lake.input_tables import OpenTable, open_table, sql_identifiers
+from dtgrams.lake.session import cores_now, temporary_settings
 from dtgrams.output import check_targets, text_output, write_csv
 from dtgrams.spark.answering import UNKNOWN_SCHEMA
 from dtgrams.spark.attributor import AuthorAttributorModel, collect_known, unknown_struct
@@ -52,13 +51,13 @@ def attribute_on_spark(
     if columns and known_table is None and unknown_table is None:
         raise SettingsError("--columns names the columns of Delta tables and catalog tables, but neither input is one")
 
-    with configured(spark, _SMALL_BATCHES), errors_from_workers():
+    with temporary_settings(spark, _SMALL_BATCHES), errors_from_workers():
         if unknown_table is None:
             rows, texts = _unknown_from_files(spark, unknown)
         else:
             rows, texts = _unknown_from_table(unknown_table)
         if known_table is None:
-            known_documents = known_texts(known)
+            known_documents = read_corpus(known, authors=True)
         else:
             known_documents = collect_known(known_table.rows, _columns_by_name(known_table))
         attribution = AuthorAttributorModel(known_documents).setParams(**options).learn_candidates()
@@ -155,8 +154,8 @@ def _check_output(spark: SparkSession, out: str, inputs: tuple[str | None, ...])
         is_table = table_format(out) == DELTA
 
     if is_occupied:
-        holds_answers = is_table and tuple(spark.table(_sql_identifier(table)).columns) == COLUMNS
-        if not holds_answers:
+        columns = spark.table(_sql_identifier(table)).columns if is_table else []
+        if tuple(columns) != COLUMNS:
             raise SettingsError(
                 f"{out} holds something other than earlier answers, which would be lost; choose another --out"
             )
@@ -165,7 +164,7 @@ def _check_output(spark: SparkSession, out: str, inputs: tuple[str | None, ...])
 
 def _sql_identifier(table: TableInput) -> str:
     """Return the table's name in Spark SQL. For an `s3://` path, that is the name with `s3a://`, Hadoop's scheme."""
-    return list(identifiers(table))[-1]
+    return list(sql_identifiers(table))[-1]
 
 
 def _write_sorted_csv(answers: DataFrame, out: str) -> None:

@@ -7,9 +7,9 @@ from pyspark.ml.param import TypeConverters
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.corpus.text.language import language_code
 from dtgrams.errors import InputError, SettingsError
-from dtgrams.lake.input_tables import quoted
+from dtgrams.lake.delta.sql import quote_identifier
+from dtgrams.language_codes import language_code
 from dtgrams.spark.params import StageParams, param, require_new_columns, require_string_column
 from dtgrams.spark.parsing import PARSE_RESULT_TYPE, PicklableParser, clean_row_text, stated_or_detected_language
 from dtgrams.spark.udfs import batched_udf
@@ -77,7 +77,7 @@ class StanzaParser(Transformer, StageParams):
         require_string_column(dataset, input_name)
         require_new_columns(dataset, output_name, error_name)
 
-        texts = F.col(quoted(input_name))
+        texts = F.col(quote_identifier(input_name))
         stated_languages = self._stated_languages(dataset)
         languages = self._languages_to_set_up(dataset, texts, stated_languages)
         parser = PicklableParser.set_up(dataset.sparkSession, self._value("models"), languages)
@@ -97,7 +97,7 @@ class StanzaParser(Transformer, StageParams):
             raise SettingsError("give StanzaParser either language or languageCol, but not both")
         if column_name:
             require_string_column(dataset, column_name)
-            return F.col(quoted(column_name)).cast("string")
+            return F.col(quote_identifier(column_name)).cast("string")
         return F.lit(language).cast("string")
 
     def _languages_to_set_up(self, dataset: DataFrame, texts: Column, stated_languages: Column) -> list[str] | None:
@@ -111,12 +111,12 @@ class StanzaParser(Transformer, StageParams):
         if requested:
             codes = [language_code(name) for name in requested]
             # This raises for a language without a parser, where `PicklableParser.set_up` would only warn.
-            models.stage(codes)
+            models.ensure_available(codes)
             return codes
 
         # Official models always come by download, and `auto` downloads them for languages that dtgrams does not ship.
         # A stream cannot be searched for its languages, so there `auto` makes do with the models that are present.
-        may_download = models.are_downloaded or (models.name == "auto" and not dataset.isStreaming)
+        may_download = models.are_official or (models.name == "auto" and not dataset.isStreaming)
         if not may_download:
             return None
         if dataset.isStreaming:

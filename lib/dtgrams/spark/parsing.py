@@ -9,20 +9,21 @@ from pyspark.sql import SparkSession
 
 from dtgrams.corpus.files.limits import check_text
 from dtgrams.corpus.text.cleaning import clean_text
-from dtgrams.corpus.text.language import language_code, sure_language
+from dtgrams.corpus.text.language import sure_language
 from dtgrams.document import Document
-from dtgrams.engine.models import SharedModels, fetch, share_with_session
+from dtgrams.engine.models import SharedModels, find_on_worker, share_with_session
 from dtgrams.engine.workers import torch_device
 from dtgrams.errors import InputError, LanguageError
 from dtgrams.lake.arrow import RowDict
-from dtgrams.lake.tables import TREES
+from dtgrams.lake.tables import PARSE_SCHEMA
+from dtgrams.language_codes import stated_language
 from dtgrams.progress import log
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import may_use_tuned_parser
 from dtgrams.syntax.trees import Parse
 
 # The SQL type of the results of `PicklableParser.parse_rows`.
-PARSE_RESULT_TYPE = f"struct<{TREES}, language string, error string>"
+PARSE_RESULT_TYPE = f"struct<{PARSE_SCHEMA}, language string, error string>"
 _NULL_TREE_FIELDS = dict.fromkeys(field.name for field in fields(Parse))
 # `check_text` starts its messages with the place of the text, and a row has no better name than this.
 _ROW_PLACE = "the row"
@@ -56,13 +57,13 @@ class PicklableParser:
                 a warning. By default, every language whose models are on this machine is set up.
         """
         # With no languages, `stage` only checks that the name is valid.
-        models = Models.named(models_name).stage([])
+        models = Models.named(models_name).ensure_available([])
         if languages is None:
             languages = _installed_languages(models)
         models_by_language = {}
         for language in languages:
             try:
-                models_by_language[language] = share_with_session(spark, models.stage([language]), language)
+                models_by_language[language] = share_with_session(spark, models.ensure_available([language]), language)
             except LanguageError as error:
                 log.warning(str(error))
         return cls(models.label_for(models_by_language), models_by_language)
@@ -128,7 +129,9 @@ class PicklableParser:
         parser = _load_parser(models)
         fingerprint = models.fingerprint
         if fingerprint not in _may_use_tuned:
-            _may_use_tuned[fingerprint] = may_use_tuned_parser(parser, fetch(models), language, fingerprint, texts)
+            _may_use_tuned[fingerprint] = may_use_tuned_parser(
+                parser, find_on_worker(models), language, fingerprint, texts
+            )
         return list(parser.parse(texts, _may_use_tuned[fingerprint]))
 
 
@@ -147,10 +150,10 @@ def row_error_message(error: InputError) -> str:
     return str(error).removeprefix(f"{_ROW_PLACE}: ")
 
 
-def stated_or_detected_language(text: str, stated_language: str | None) -> str:
+def stated_or_detected_language(text: str, stated: str | None) -> str:
     """Return the code of the stated language, or else of the detected one. Raise `LanguageError` if that is unclear."""
-    if stated_language and stated_language.strip():
-        return language_code(stated_language)
+    if language := stated_language(stated):
+        return language
     if detected := sure_language(text):
         return detected
     raise LanguageError("the text is too short or too odd to tell its language; state the language")
@@ -161,7 +164,7 @@ def _load_parser(models: SharedModels) -> Any:
     # Stanza and PyTorch take seconds to import, and only a worker that parses needs them.
     from dtgrams.syntax.stanza_parser import load_parser
 
-    parser = load_parser(fetch(models), models.language, torch_device())
+    parser = load_parser(find_on_worker(models), models.language, torch_device())
     parser.load()
     return parser
 

@@ -15,9 +15,9 @@ from pyspark.sql import functions as F
 from dtgrams.errors import InputError
 from dtgrams.features.names import Feature
 from dtgrams.lake.arrow import RowDict
-from dtgrams.lake.input_tables import quoted
+from dtgrams.lake.delta.sql import quote_identifier
 from dtgrams.syntax.conllu import MAX_SENTENCE_WORDS
-from dtgrams.syntax.trees import Parse, is_tree, one_tree
+from dtgrams.syntax.trees import Parse, force_single_root, is_tree
 
 # Every feature of trees needs these arrays. Only word n-grams and graph paths need the lexical ones as well.
 STRUCTURE_FIELDS = ("upos", "heads", "deprels", "sentence_lengths")
@@ -87,7 +87,7 @@ def parse_from_struct(struct: RowDict | None) -> Parse:
             raise InputError(f"sentence {number} has more than {MAX_SENTENCE_WORDS:,} words, which is the limit")
         # Only Spark NLP's trees have sentence numbers. Its parser may leave several roots, which are joined here.
         if sentence_numbers and 0 in heads[start:end]:
-            heads[start:end], relations[start:end] = one_tree(heads[start:end], relations[start:end])
+            heads[start:end], relations[start:end] = force_single_root(heads[start:end], relations[start:end])
         if not is_tree(heads[start:end]):
             raise InputError(f"the heads of sentence {number} don't form one tree")
 
@@ -102,10 +102,10 @@ def _find_annotations(dataset: DataFrame, annotator_type: str, preferred_column:
     """Return `preferred_column` if it has this annotator type, or else the only column that has it, or None."""
     names = [field.name for field in dataset.schema if field.metadata.get("annotatorType") == annotator_type]
     if preferred_column in names:
-        return F.col(quoted(preferred_column))
+        return F.col(quote_identifier(preferred_column))
     if len(names) > 1:
         raise InputError(f"Spark NLP's '{annotator_type}' annotations are in {' and '.join(names)}; drop all but one")
-    return F.col(quoted(names[0])) if names else None
+    return F.col(quote_identifier(names[0])) if names else None
 
 
 def _metadata_values(annotations: Column, key: str) -> Column:

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from pyspark.sql import functions as F
 
-from dtgrams.lake.arrow import forget_jar_listings
+from dtgrams.lake.arrow import drop_jar_importers
 
 # Spark's batches have up to 10,000 rows, whose trees would be too many to hold as Python objects.
 MAX_ROWS_PER_CALL = 400
@@ -36,7 +36,7 @@ def batched_udf(function: Callable[..., Sequence[Any]], return_type: str) -> Any
                     yield pd.DataFrame(results, dtype=object)
                 else:
                     yield pd.Series(results, dtype=object)
-        forget_jar_listings()
+        drop_jar_importers()
 
     return F.pandas_udf(evaluate, return_type)  # type: ignore[call-overload]
 

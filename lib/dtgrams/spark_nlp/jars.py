@@ -30,7 +30,3 @@ def unneeded_dependencies() -> list[str]:
         "org.apache.poi:poi-scratchpad",
         "org.eclipse.angus:angus-mail",
     ]
-
-
-package = maven_package  # TEMPORARY
-unneeded = unneeded_dependencies  # TEMPORARY

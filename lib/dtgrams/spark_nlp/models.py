@@ -96,7 +96,7 @@ class SavedModels:
         file_versions = [(str(file), file.stat().st_size, file.stat().st_mtime) for file in files]
         return digest(PARSER_REVISION, version("spark-nlp"), file_versions)
 
-    def stage(self, languages: Iterable[str]) -> "SavedModels":
+    def ensure_available(self, languages: Iterable[str]) -> "SavedModels":
         """Make sure that all the languages can be parsed, and return `self`. Nothing is downloaded.
 
         Raises:

@@ -20,7 +20,7 @@ from sparknlp.base import DocumentAssembler
 
 from dtgrams.errors import DtgramsError
 from dtgrams.lake.arrow import RowDict, map_rows
-from dtgrams.lake.tables import TREES
+from dtgrams.lake.tables import PARSE_SCHEMA
 from dtgrams.progress import log
 from dtgrams.spark_nlp.jvm import call_private_method, private_field
 from dtgrams.spark_nlp.tokens import split_pattern
@@ -109,7 +109,7 @@ class SparkNlpParser:
             F.transform("head", lambda arc: arc["metadata"]["head"].cast("int")).alias("heads"),
             relations.alias("deprels"),
         )
-        return map_rows(sentences, _join_into_documents, f"key string, {TREES}")
+        return map_rows(sentences, _join_into_documents, f"key string, {PARSE_SCHEMA}")
 
     def _split_into_sentences(self, documents: DataFrame) -> DataFrame:
         """Return a row of `key` and `sentence` for each sentence.
@@ -168,7 +168,7 @@ def _join_into_documents(sentence_rows: Iterator[RowDict]) -> Iterator[RowDict]:
         rows = [row for row in document_rows if row["words"]]
         # Each sentence that was cut has exactly one piece with the number 1.
         cut_sentences = sum(row["piece"] == 1 for row in rows)
-        parse = Parse.of((_to_words(row) for row in rows), cut_sentences)
+        parse = Parse.from_sentences((_to_words(row) for row in rows), cut_sentences)
         yield {"key": key, **vars(parse)}
 
 

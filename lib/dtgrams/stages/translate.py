@@ -14,7 +14,7 @@ from operator import itemgetter
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.config import Translate, pair_name
+from dtgrams.config import TranslateSettings, pair_name
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed, Stage
 from dtgrams.engine.sync import TASKS_PER_CORE_AND_COMMIT
@@ -22,7 +22,7 @@ from dtgrams.engine.workers import torch_device
 from dtgrams.hashing import digest
 from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.queries.pairs import translated_pair
-from dtgrams.lake.queries.samples import first_documents, limits
+from dtgrams.lake.queries.samples import first_documents, sampling_settings
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.translation import model_for, translate_locally, translate_with_deepl
 
@@ -72,7 +72,7 @@ def _directions(run: Run) -> DataFrame:
     return run.store.frame(rows, schema)
 
 
-def _translate_task(rows: Iterator[RowDict], settings: Translate) -> Iterator[RowDict]:
+def _translate_task(rows: Iterator[RowDict], settings: TranslateSettings) -> Iterator[RowDict]:
     """Translate rows that are sorted by direction. A translation gets a new `id`, and its `original` is the old one."""
     for (source, target), group in groupby(rows, itemgetter("language", "target")):
         documents = list(group)
@@ -112,6 +112,6 @@ STAGE = Stage(
     # that work into tasks by the column `size`, and its progress messages count by the column `kind`.
     work=Keyed(wanted, compute, task_size=_documents_per_task, together="key", verb="translate", unit="documents"),
     tool=lambda run: "DeepL, which is sent the texts" if _uses_deepl(run) else "",
-    stamp=lambda run: limits(run.settings),
+    stamp=lambda run: sampling_settings(run.settings),
     optional=True,
 )

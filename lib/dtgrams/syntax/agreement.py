@@ -43,6 +43,3 @@ def _align_words(ours: Sequence[str], reference: Sequence[str]) -> dict[int, int
         for offset in range(length):
             to_reference[our_start + offset] = reference_start + offset
     return to_reference
-
-
-REQUIRED = MIN_AGREEMENT  # TEMPORARY

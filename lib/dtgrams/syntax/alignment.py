@@ -21,7 +21,7 @@ def word_spans(text: str, parse: Parse) -> list[Span]:
     """Return the span in `text` of each word of its parse. Words that come from one written token may share a span."""
     spans: list[Span] = []
     cursor = 0
-    for start, end in parse.spans():
+    for start, end in parse.sentence_spans():
         words = parse.words[start:end]
         sentence_spans = _exact_spans(text, cursor, words)
         if sentence_spans is None:

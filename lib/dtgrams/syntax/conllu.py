@@ -27,7 +27,7 @@ def read_conllu(text: str, name: str) -> Parse:
     Only syntactic words are kept: the lines of multiword tokens (`3-4`) and of empty nodes (`5.1`) are skipped.
     `name` stands for the file in error messages.
     """
-    return Parse.of(_read_sentence(lines, name) for lines in _lines_by_sentence(text))
+    return Parse.from_sentences(_read_sentence(lines, name) for lines in _lines_by_sentence(text))
 
 
 def sentence_texts(text: str) -> list[str]:

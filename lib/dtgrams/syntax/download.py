@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from dtgrams.errors import LanguageError
-from dtgrams.output import replacing
+from dtgrams.output import writing_atomically
 from dtgrams.progress import log
 from dtgrams.syntax.listing import IDENTITY_LEMMATIZER, LISTING_FILE, file_hash, read_listing
 from dtgrams.syntax.models import Models
@@ -84,7 +84,7 @@ def _move_into_cache(download_folder: Path, cache_folder: Path, codes: list[str]
         target = cache_folder / file.relative_to(download_folder)
         target.parent.mkdir(parents=True, exist_ok=True)
         file.replace(target)
-    with replacing(cache_folder / LISTING_FILE) as draft:
+    with writing_atomically(cache_folder / LISTING_FILE) as draft:
         draft.write_text(json.dumps(new_listing | kept_entries), encoding="utf-8")
 
 

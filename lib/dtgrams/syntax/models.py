@@ -29,7 +29,7 @@ import platformdirs
 
 from dtgrams.errors import LanguageError, SettingsError
 from dtgrams.hashing import digest
-from dtgrams.output import replacing
+from dtgrams.output import writing_atomically
 from dtgrams.syntax.listing import LISTING_FILE, file_hash, listed_files, read_listing
 from dtgrams.syntax.scripts import TRADITIONAL_CHINESE
 
@@ -75,7 +75,7 @@ class Models:
             return cls(name, _official_folder())
         return cls(name, Path(name).expanduser().absolute())
 
-    def of(self, language: str) -> "Models":
+    def for_language(self, language: str) -> "Models":
         """Return the models that parse one language: `auto` resolves to compact or official ones, and others stay."""
         if self.name != "auto":
             return self
@@ -83,7 +83,7 @@ class Models:
         return compact if compact.has(language) else Models(FAST_PACKAGE, self.folder)
 
     @property
-    def are_downloaded(self) -> bool:
+    def are_official(self) -> bool:
         """Whether these are Stanza's official models, which come by download. They need not be present yet."""
         return self.name in ("official", FAST_PACKAGE)
 
@@ -95,12 +95,12 @@ class Models:
 
     def label_for(self, languages: Iterable[str]) -> str:
         """Return `label`, but for `auto` name only one kind of models if the given languages all use that kind."""
-        used = {self.of(language) for language in languages}
+        used = {self.for_language(language) for language in languages}
         return used.pop().label if len(used) == 1 else self.label
 
     def codes(self, language: str) -> list[str]:
         """Return Stanza's codes for a language. There is one, except that Chinese may have one for each script."""
-        models = self.of(language)
+        models = self.for_language(language)
         code = read_listing(models.folder).get(language, {}).get("alias", language)
         if language == "zh" and models.processors(TRADITIONAL_CHINESE):
             return [code, TRADITIONAL_CHINESE]
@@ -108,7 +108,7 @@ class Models:
 
     def processors(self, code: str) -> dict[str, str]:
         """Return the name of each processor's model for one of Stanza's codes, or nothing if there is no parser."""
-        models = self.of(code)
+        models = self.for_language(code)
         packages = read_listing(models.folder).get(code, {}).get("packages", {})
         if models.name == FAST_PACKAGE and FAST_PACKAGE in packages:
             package = packages[FAST_PACKAGE]
@@ -121,7 +121,7 @@ class Models:
 
     def files(self, language: str) -> list[Path]:
         """Return the model files that a language needs, present or not. There are none if it has no listed parser."""
-        models = self.of(language)
+        models = self.for_language(language)
         files = []
         for code in self.codes(language):
             files += listed_files(models.folder, code, models.processors(code))
@@ -175,7 +175,7 @@ class Models:
         file_versions = [(str(file), file.stat().st_size, file.stat().st_mtime) for file in files]
         return digest(self.name, PARSER_REVISION, version("stanza"), file_versions)
 
-    def stage(self, languages: Iterable[str], update: bool = False) -> "Models":
+    def ensure_available(self, languages: Iterable[str], update: bool = False) -> "Models":
         """Make sure that all the languages can be parsed, and return `self`.
 
         Official models are downloaded if they are missing, and with `update` even if they are not.
@@ -193,13 +193,13 @@ class Models:
                 f"--models {self.name}: expected auto, official, compact, or a folder with Stanza's {LISTING_FILE}"
             )
         for language in sorted(set(languages)):
-            models = self.of(language)
+            models = self.for_language(language)
             is_missing = not read_listing(models.folder) or not all(file.is_file() for file in models.files(language))
-            if models.are_downloaded and (update or is_missing):
+            if models.are_official and (update or is_missing):
                 download(models, language)
             if not models.has(language):
                 kind = _LABELS.get(models.name, models.name)
-                coverage = "" if models.are_downloaded else f"; they cover {', '.join(models.languages())}"
+                coverage = "" if models.are_official else f"; they cover {', '.join(models.languages())}"
                 raise LanguageError(
                     f"no parser for the language '{language}' among the {kind} models{coverage}. "
                     "Choose other --models, or leave that language out (in a lake, with --pairs)"
@@ -210,7 +210,7 @@ class Models:
         """Add the languages' models to the folder `target`, which can be shipped to a cluster for `--models`."""
         target_listing = read_listing(target)
         for language in languages:
-            models = self.of(language)
+            models = self.for_language(language)
             source_listing = read_listing(models.folder)
             for file in models.files(language):
                 target_file = target / file.relative_to(models.folder)
@@ -223,7 +223,7 @@ class Models:
                 copied = models.processors(code)
                 packages = {"default": copied, FAST_PACKAGE: copied}
                 target_listing[code] = source_listing[code] | {"packages": packages, "default_processors": copied}
-        with replacing(target / LISTING_FILE) as draft:
+        with writing_atomically(target / LISTING_FILE) as draft:
             draft.write_text(json.dumps(target_listing, indent=1), encoding="utf-8")
 
     def _content_hashes(self, language: str) -> list[str]:
@@ -257,7 +257,3 @@ def _compact_folder() -> Path:
     path_in_archive = packaged.at
     archive.extractall(unpacked, [name for name in archive.namelist() if name.startswith(path_in_archive)])
     return Path(unpacked, path_in_archive)
-
-
-FAST = FAST_PACKAGE  # TEMPORARY
-COMPACT_SPEED = COMPACT_CHARS_PER_SECOND  # TEMPORARY

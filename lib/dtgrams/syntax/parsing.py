@@ -14,8 +14,8 @@ from dtgrams.corpus.files.limits import check_text
 from dtgrams.corpus.languages import assign_languages
 from dtgrams.document import Document
 from dtgrams.hashing import digest
-from dtgrams.output import replacing
-from dtgrams.progress import duration, log, progress
+from dtgrams.output import writing_atomically
+from dtgrams.progress import format_duration, log, progress
 from dtgrams.syntax import self_check
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.trees import Parse
@@ -41,7 +41,7 @@ def parse_documents(documents: Iterable[Document], models: str, cache: str | Non
         if document.parse is None:
             check_text(document.text, document.id or "a text")
             texts_by_language[str(document.language)].add(document.text)
-    parser_models = parser_models.stage(texts_by_language)
+    parser_models = parser_models.ensure_available(texts_by_language)
 
     parses = {}
     fingerprints = {}
@@ -66,22 +66,22 @@ def may_use_tuned_parser(parser: Any, models: Models, language: str, fingerprint
         return True
     result_file = platformdirs.user_cache_path("dtgrams") / "checked" / fingerprint
     if result_file.is_file():
-        return self_check.may_be_tuned(float(result_file.read_text()), models, language)
+        return self_check.passes_check(float(result_file.read_text()), models, language)
     log.info(f"checking the tuned parser against plain Stanza on these '{language}' models")
-    passages = self_check.passages_of(texts)
-    agreement = self_check.compare_paths(parser, passages).agreement
-    if sum(len(passage) for passage in passages) >= self_check.ENOUGH_CHARS:
+    passages = self_check.sample_passages(texts)
+    agreement = self_check.compare_parsers(parser, passages).agreement
+    if sum(len(passage) for passage in passages) >= self_check.MIN_CHARS_TO_STORE_CHECK:
         # If the cache folder cannot be written, the check is simply repeated next time.
-        with suppress(OSError), replacing(result_file) as draft:
+        with suppress(OSError), writing_atomically(result_file) as draft:
             draft.write_text(str(agreement))
-    return self_check.may_be_tuned(agreement, models, language)
+    return self_check.passes_check(agreement, models, language)
 
 
 def _with_parsable_languages(documents: list[Document], models: Models) -> list[Document]:
     """Assign languages. If all the text is as short as "Oh!", guess only among the languages that have a parser."""
     is_short = sum(len(document.text) for document in documents) < _MIN_CHARS_TO_GUESS_LANGUAGE
     if is_short and not all(document.language for document in documents):
-        return assign_languages(documents, expected=models.stage([]).languages())
+        return assign_languages(documents, expected=models.ensure_available([]).languages())
     return assign_languages(documents)
 
 
@@ -102,7 +102,7 @@ def _parse_with_cache(texts: list[str], language: str, models: Models, cache: Pa
         seconds = 1 + chars / models.usual_speed(language)
         log.info(
             f"parsing {len(new_texts):,} texts in '{language}', {chars:,} characters, "
-            f"with {models.of(language).label}: about {duration(seconds)} on one core"
+            f"with {models.for_language(language).label}: about {format_duration(seconds)} on one core"
         )
         with _one_torch_thread():
             tuned = may_use_tuned_parser(parser, models, language, fingerprint, new_texts)
@@ -136,6 +136,3 @@ def _one_torch_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
-
-
-from dtgrams.corpus.languages import assign_languages as with_languages  # noqa  # TEMPORARY

@@ -89,14 +89,7 @@ def passes_check(share: float, models: Models, language: str) -> bool:
     """Return whether the tuned parser agreed on a large enough `share` of words to be used, and warn if it did not."""
     if share < MIN_AGREEMENT:
         log.warning(
-            f"with {models.of(language).label} for '{language}', the tuned parser agrees with plain Stanza on only "
-            f"{share:.1%} of words, so plain Stanza parses, which is about six times slower"
+            f"with {models.for_language(language).label} for '{language}', the tuned parser agrees with plain "
+            f"Stanza on only {share:.1%} of words, so plain Stanza parses, which is about six times slower"
         )
     return share >= MIN_AGREEMENT
-
-
-PASSAGES = MAX_PASSAGES  # TEMPORARY
-ENOUGH_CHARS = MIN_CHARS_TO_STORE_CHECK  # TEMPORARY
-passages_of = sample_passages  # TEMPORARY
-compare_paths = compare_parsers  # TEMPORARY
-may_be_tuned = passes_check  # TEMPORARY

@@ -123,7 +123,7 @@ def load_parser(models: Models, language: str, device: str = "cpu") -> LanguageP
 
     Spark keeps its Python workers between tasks, so a worker seldom has to load the same models twice.
     """
-    language_models = models.of(language)
+    language_models = models.for_language(language)
     key = (language_models, language, device)
     if key in _loaded:
         # Move the parser to the end, as the most recently used.
@@ -146,7 +146,7 @@ def load_pipeline(models: Models, language: str, **options: object) -> stanza.Pi
     code = models.codes(language)[0]
     return stanza.Pipeline(
         code,
-        str(models.of(language).folder),
+        str(models.for_language(language).folder),
         package=None,
         processors=models.processors(code),
         download_method=None,
@@ -162,7 +162,7 @@ def parse_plainly(pipeline: stanza.Pipeline, texts: Sequence[str]) -> list[Parse
         sentences = []
         for sentence in document.sentences:
             sentences.append([_convert_word(word) for word in sentence.words])
-        parses.append(Parse.of(sentences))
+        parses.append(Parse.from_sentences(sentences))
     return parses
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import torch
 
 from dtgrams.errors import DtgramsError
-from dtgrams.output import replacing
+from dtgrams.output import writing_atomically
 from dtgrams.progress import log
 from dtgrams.syntax.listing import LISTING_FILE, file_hash
 from dtgrams.syntax.treebank import Treebank
@@ -166,14 +166,14 @@ def _install(language: str, trainer_folders: dict[str, Path], folder: Path) -> N
     entry: dict[str, object] = {"lang_name": language, "default_processors": package, "packages": {"default": package}}
     for processor, trainer_folder in trainer_folders.items():
         model_file = folder / language / processor / "compact.pt"
-        with replacing(model_file) as draft, draft.open("wb") as file:
+        with writing_atomically(model_file) as draft, draft.open("wb") as file:
             torch.save(_load_and_shrink(trainer_folder), file)
         entry[processor] = {"compact": {"md5": file_hash(model_file, "md5")}}
 
     listing_file = folder / LISTING_FILE
     listing = json.loads(listing_file.read_bytes()) if listing_file.is_file() else {}
     listing[language] = entry
-    with replacing(listing_file) as draft:
+    with writing_atomically(listing_file) as draft:
         draft.write_text(json.dumps(listing, indent=1), encoding="utf-8")
 
 

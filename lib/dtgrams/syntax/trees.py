@@ -64,7 +64,7 @@ class Parse:
     cut_sentences: int = 0
 
     @classmethod
-    def of(cls, sentences: Iterable[Sequence[Word]], cut_sentences: int = 0) -> "Parse":
+    def from_sentences(cls, sentences: Iterable[Sequence[Word]], cut_sentences: int = 0) -> "Parse":
         """Build a parse from sentences of words, leaving out empty sentences."""
         non_empty = [sentence for sentence in sentences if sentence]
         words = [word for sentence in non_empty for word in sentence]
@@ -92,21 +92,21 @@ class Parse:
             columns[name] = [value for parse in parses for value in getattr(parse, name)]
         return cls(**columns, cut_sentences=sum(parse.cut_sentences for parse in parses))
 
-    def part(self, first: int, end: int) -> "Parse":
+    def slice_sentences(self, first: int, end: int) -> "Parse":
         """Return the parse of the sentences `[first:end]`, which are counted from 0."""
         first_word = sum(self.sentence_lengths[:first])
         end_word = sum(self.sentence_lengths[:end])
         columns = {name: getattr(self, name)[first_word:end_word] for name in _WORD_COLUMNS}
         return Parse(**columns, sentence_lengths=self.sentence_lengths[first:end])
 
-    def spans(self) -> Iterator[tuple[int, int]]:
+    def sentence_spans(self) -> Iterator[tuple[int, int]]:
         """Return the `(start, end)` of each sentence, such that `words[start:end]` are its words."""
         return pairwise(accumulate(self.sentence_lengths, initial=0))
 
     def sentences(self) -> list[list[Word]]:
         rows = zip(self.words, self.lemmas, self.upos, self.feats, self.heads, self.deprels, strict=True)
         words = [Word(*row) for row in rows]
-        return [words[start:end] for start, end in self.spans()]
+        return [words[start:end] for start, end in self.sentence_spans()]
 
     def parents(self) -> np.ndarray:
         """Return the index of each word's head in the whole document's `words`, or -1 for a sentence's root."""
@@ -173,6 +173,3 @@ def find_cycle(heads: Sequence[int]) -> list[int]:
                 cycle.append(heads[cycle[-1]])
             return cycle
     return []
-
-
-one_tree = force_single_root  # TEMPORARY

@@ -10,7 +10,7 @@ from dtgrams import Lake, load_settings, run_pipeline
 from dtgrams.errors import DtgramsError
 from dtgrams.lake.arrow import collect_rows, local_frame
 from dtgrams.lake.files.folder import Folder
-from dtgrams.lake.session import configured
+from dtgrams.lake.session import temporary_settings
 from lakes import CONFIG, files_with
 from support import AUTHORS
 
@@ -76,7 +76,7 @@ def test_an_author_is_erased_where_no_setting_may_be_changed(spark, copy, monkey
         original_set(self, key, value)
 
     monkeypatch.setattr(type(spark.conf), "set", refuse)
-    with configured(spark, {"spark.sql.files.maxRecordsPerFile": "1"}) as changed:
+    with temporary_settings(spark, {"spark.sql.files.maxRecordsPerFile": "1"}) as changed:
         assert not changed
     assert "Erased 8 comments" in dtgrams("forget", AUTHORS[1], "--lake", copy, spark=spark).out
     assert files_with(copy, AUTHORS[1]) == []

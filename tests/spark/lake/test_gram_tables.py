@@ -14,9 +14,9 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from dtgrams import DtgramsError, Lake, load_settings, readable_counts
-from dtgrams.features.grams import Grams
-from dtgrams.features.names import TREES
-from dtgrams.features.vectors.tfidf import Corpora
+from dtgrams.features.grams import DocumentGrams
+from dtgrams.features.names import TREE_LAYER
+from dtgrams.features.vectors.tfidf import EncodedCorpora
 from dtgrams.lake.arrow import collect_rows
 from dtgrams.lake.gram_tables import GRAM_TABLES
 from dtgrams.lake.queries.corpora import member_of
@@ -85,12 +85,12 @@ def test_the_default_grids_dtgrams_are_stored_and_weighted_as_scikit_learn_would
 def test_the_weights_that_the_evaluation_computes_equal_the_stored_ones(lake, train):
     feature = "pq-2-3-upos"
     documents = pair_members(lake.store)
-    encodings = lake.read("encodings").where(f"layer = '{TREES}'").join(documents, "id").orderBy("train", "id")
+    encodings = lake.read("encodings").where(f"layer = '{TREE_LAYER}'").join(documents, "id").orderBy("train", "id")
     members = (member_of(row) for row in collect_rows(encodings))
-    weighting = Corpora(members, lambda name: True).weighting(feature)
+    weighting = EncodedCorpora(members, lambda name: True).weighting(feature)
     text_by_gram_id = {}
     for row in collect_rows(with_parses(lake.store, documents.drop("language"))):
-        grams = Grams(document_of(row))
+        grams = DocumentGrams(document_of(row))
         text_by_gram_id.update(zip(grams.ids(feature).tolist(), grams.names(feature), strict=True))
     vectors = weighting.weigh(train).by_rows()
     computed = {}

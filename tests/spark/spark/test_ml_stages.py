@@ -14,12 +14,13 @@ from pyspark.ml.tuning import CrossValidator, ParamGridBuilder
 from pyspark.sql import functions as F
 
 import dtgrams
-from dtgrams.corpus.files.opening import find_sources
-from dtgrams.corpus.reddit.comments import CommentReader, Filters, RowCounts
+from dtgrams.corpus.files.sources import find_sources
+from dtgrams.corpus.reddit.comments import CommentReader, Filters
+from dtgrams.corpus.reddit.row_counts import RowCounts
 from dtgrams.errors import InputError, LanguageError, SettingsError
 from dtgrams.features.grams import DocumentGrams
 from dtgrams.lake.arrow import local_frame
-from dtgrams.lake.tables import TREES
+from dtgrams.lake.tables import PARSE_SCHEMA
 from dtgrams.spark import AuthorAttributor, GramExtractor, StanzaParser, read_dumps, register_functions
 from dtgrams.syntax.trees import Parse
 from support import AUTHORS, comments, parsed, recipe, texts, write_dump, write_folders, write_table
@@ -116,7 +117,7 @@ def test_a_wrong_call_is_refused_before_any_job(frame):
 def test_grams_come_from_a_struct_from_the_lakes_flat_columns_or_from_the_text(spark, feature):
     documents = parsed("en")[:2]
     flat_rows = [{"text": document.text, **vars(document.trees)} for document in documents]
-    flat = local_frame(spark, flat_rows, f"text string, {TREES}")
+    flat = local_frame(spark, flat_rows, f"text string, {PARSE_SCHEMA}")
     nested = flat.select(F.struct(*flat.columns[1:]).alias("trees"), "text")
     extractor = GramExtractor(inputCol="text" if feature == "char-3" else None, feature=feature)
     expected = [DocumentGrams(document).names(feature) for document in documents]
@@ -127,7 +128,7 @@ def test_grams_come_from_a_struct_from_the_lakes_flat_columns_or_from_the_text(s
 def test_broken_trees_get_a_reason_and_no_grams(spark):
     whole = {"upos": ["X", "X"], "heads": [0, 1], "deprels": ["root", "dep"], "sentence_lengths": [2]}
     faults = [{"heads": [2, 1]}, {"heads": [0, 9]}, {"heads": [0, None]}, {"upos": ["X"]}, {"heads": None}]
-    rows = local_frame(spark, [whole, *(whole | fault for fault in faults)], TREES)
+    rows = local_frame(spark, [whole, *(whole | fault for fault in faults)], PARSE_SCHEMA)
     extractor = GramExtractor(feature="anc-1-upos")
     valid, *broken = extractor.transform(rows).collect()
     assert valid.grams == ["X", "X"]

@@ -52,7 +52,7 @@ def test_selection_equals_one_build_after_months_a_removal_a_new_release_and_an_
     months = [write_dump(tmp_path / f"in/{number}.jsonl", month(number)) for number in range(12, 16)]
     early = select("nightly", *months[:2])
     # As on a night that touches too many authors to look each one up.
-    with patch("dtgrams.lake.store.MOST_BUCKETS_SOUGHT", 0):
+    with patch("dtgrams.lake.store.MAX_BUCKETS_SOUGHT", 0):
         dtgrams("run", months[2], "--lake", tmp_path / "nightly", "--until=select", *SETTINGS, spark=spark)
     late = select("nightly", months[3])
     assert set() < early["pairs"].keys() < late["pairs"].keys()

@@ -9,9 +9,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from dtgrams import DtgramsError, Lake, read_reference, readable_counts
-from dtgrams.features.grams import Grams
+from dtgrams.features.grams import DocumentGrams
 from dtgrams.hashing import digest
-from dtgrams.lake.files.folder import Folder, Names
+from dtgrams.lake.files.folder import Folder
+from dtgrams.lake.files.name_hashes import NameHasher
 from dtgrams.lake.queries.pairs import document_of, with_parses
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.methods.background.statistics import statistics_of
@@ -187,7 +188,7 @@ def test_a_second_run_does_no_work_and_status_says_so(spark, built, copy, dtgram
 
 def test_readable_counts_computes_a_feature_that_is_not_stored(lake, documents):
     rows = readable_counts(lake, ["char-3"]).where(f"id = '{documents[0].id}'").select("gram", "count").collect()
-    assert dict(rows) == Grams(documents[0]).named_counts("char-3")
+    assert dict(rows) == DocumentGrams(documents[0]).named_counts("char-3")
 
 
 def test_exports_have_pseudonyms_unless_names_are_asked_for(spark, built, tmp_path, dtgrams, documents):
@@ -248,7 +249,7 @@ def test_exported_ids_and_orders_are_keyed_to_the_lake(spark, built, copy, tmp_p
     assert all(row["authors"] == sorted(row["authors"]) for row in scores)
     assert sorted(sorted(row["author_f1"]) for row in scores) == sorted(sorted(row.author_f1) for row in stored)
     # The same rows, in a lake with another key.
-    other = Names(b"another lake's key", frozenset())
+    other = NameHasher(b"another lake's key", frozenset())
     Folder(str(copy)).update(key_fingerprint=other.key_fingerprint)
     (copy / "key").write_bytes(other.key)
     assert not {row["id"] for row in exported(copy, "export", "documents")} & set(ids["documents"])

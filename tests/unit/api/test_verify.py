@@ -13,10 +13,10 @@ from dtgrams.corpus.pan.answers import read_answers
 from dtgrams.corpus.pan.verification_problems import Problem
 from dtgrams.errors import InputError
 from dtgrams.evaluation.pan import cllr
-from dtgrams.methods.calibration.bounds import empirical_bounds, within_bounds
-from dtgrams.methods.calibration.ratios import BUILT_IN, TRUST, Evidence, answer_scores, calibrate
+from dtgrams.methods.calibration.bounds import apply_soft_bounds, empirical_bounds
+from dtgrams.methods.calibration.ratios import BUILT_IN_CALIBRATIONS, TRUST_RANGES, Evidence, answer_scores, calibrate
 from dtgrams.methods.classifiers.graphs import similarities
-from dtgrams.methods.verification.lambdag import Tokens, probabilities
+from dtgrams.methods.verification.lambdag import Tokens, kneser_ney_probabilities
 from support import AUTHORS, parsed, recipe, texts, write_folders, write_problems, write_table
 
 OTHERS = [f"writer_{number:02}" for number in range(6, 11)]
@@ -140,6 +140,15 @@ def test_two_answer_files_are_tested_against_each_other(dtgrams, tmp_path):
     assert found["p"] == pytest.approx(2 / 2**6, abs=0.005)
 
 
+def test_a_verifier_detects_its_backgrounds_language_and_says_which_known_texts_it_leaves_out(caplog):
+    known = texts("en", range(2), AUTHORS[:1]) + texts("de", [0], AUTHORS[:1])
+    problem = Problem.of("mixed", known, texts("en", [5])[0])
+    stated = Verifier("impostors", like("en")).fit([], []).decision_function([problem])
+    unstated = [replace(text, language=None) for text in like("en")]
+    assert Verifier("impostors", unstated).fit([], []).decision_function([problem]) == stated
+    assert any(record.levelname == "WARNING" and "mixed" in record.message for record in caplog.records)
+
+
 def test_an_author_is_never_their_own_impostor():
     own, others = parsed("en")[:5], parsed("en")[5:9]
     with pytest.raises(InputError, match="there are 4"):
@@ -223,7 +232,7 @@ def test_kneser_ney_on_a_case_worked_by_hand():
     # Bigrams of `a b` and `a`: <s> a twice, a b, b </s>, a </s>. `b` follows 1 of the 4 distinct bigrams' contexts.
     training = Tokens.join([Tokens.of("ab", order=2), Tokens.of("a", order=2)])
     unigram = (1 - 0.75) / 4 + 0.75 * 3 / 4 / 3
-    assert probabilities(training, Tokens.of("ab", order=2), 3)[1] == pytest.approx(
+    assert kneser_ney_probabilities(training, Tokens.of("ab", order=2), 3)[1] == pytest.approx(
         (1 - 0.75) / 2 + 0.75 * 2 / 2 * unigram
     )
 
@@ -232,13 +241,14 @@ def test_kneser_ney_on_a_case_worked_by_hand():
 def test_kneser_ney_probabilities_sum_to_one(context):
     training = Tokens.join([Tokens.of(each) for each in ("abcabcabcabc", "aab", "cb", "abc")])
     assert sum(
-        probabilities(training, Tokens.of(context + token), 5)[len(context)] for token in ["a", "b", "c", "d", ""]
+        kneser_ney_probabilities(training, Tokens.of(context + token), 5)[len(context)]
+        for token in ["a", "b", "c", "d", ""]
     ) == pytest.approx(1)
 
 
 def test_calibration_follows_many_problems_and_keeps_its_weights_without_any():
-    chance, prior = np.random.default_rng(0), BUILT_IN["impostors"]
-    same, conditions = np.arange(20_000) % 4 == 0, {name: full for name, (_, full) in TRUST.items()}
+    chance, prior = np.random.default_rng(0), BUILT_IN_CALIBRATIONS["impostors"]
+    same, conditions = np.arange(20_000) % 4 == 0, {name: full for name, (_, full) in TRUST_RANGES.items()}
     # For two unit normals at 0 and 2, the log-likelihood ratio is 2x - 2, however rare one of them is.
     values = ({"impostors": x, "unlike": 0, "few": 0, "intercept": 1} for x in chance.normal(2 * same))
     evidence = [Evidence("impostors", each, conditions, list) for each in values]
@@ -255,10 +265,10 @@ def test_no_ratio_is_larger_than_its_calibration_can_vouch_for():
     # With no error at all, one more misleading case in each class leaves (1 - 1/21) * 41 and (1 - 1/41) * 21.
     assert empirical_bounds(np.where(same, 20, -20), same) == pytest.approx((1 / 20.5, 39), rel=0.03)
     assert empirical_bounds(np.where(same, -1, 1), same) == (1, 1)
-    bounded = [within_bounds(each, (0.1, 20)) for each in (-50, -3, -1, 0, 2, 3, 50)]
+    bounded = [apply_soft_bounds(each, (0.1, 20)) for each in (-50, -3, -1, 0, 2, 3, 50)]
     assert bounded[2:5] == [-1, 0, 2]
     assert np.all(np.diff([np.log(0.1), *bounded, np.log(20)]) > 0)
-    assert within_bounds(3, (1, 1)) == 0
+    assert apply_soft_bounds(3, (1, 1)) == 0
 
 
 def test_cllr_on_cases_worked_by_hand():

@@ -7,10 +7,11 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from dtgrams.corpus.synthetic.dump import synthetic_text
 from dtgrams.corpus.text.cleaning import clean_comment, clean_text
-from dtgrams.corpus.text.language import detect, language_code, relatives_of
+from dtgrams.corpus.text.language import detect, relatives_of
 from dtgrams.corpus.text.reddit_markdown import is_takedown
 from dtgrams.corpus.text.words import text_length, word_list
 from dtgrams.features import surface
+from dtgrams.language_codes import language_code
 
 markdown = st.lists(
     st.text(st.characters(), max_size=6)

@@ -17,8 +17,8 @@ import dtgrams as api
 from dtgrams.corpus.synthetic.dump import synthetic_text
 from dtgrams.corpus.text.cleaning import clean_text
 from dtgrams.features import surface
-from dtgrams.features.life import life
-from dtgrams.features.style.counts import style_blocks
+from dtgrams.features.life import life_vector
+from dtgrams.features.style.grams import style_grams
 from support import AUTHORS, pdf_file, texts, word_file, write_files
 
 # Sentences with the punctuation and letters that the synthetic texts lack.
@@ -104,7 +104,7 @@ CHANGES = {
 
 def features(text):
     counts = (surface.characters(text), surface.words(text), surface.masked(text, {"the"}))
-    return [list(count.labels) for count in counts], life(text).tolist()
+    return [list(count.labels) for count in counts], life_vector(text).tolist()
 
 
 @settings(max_examples=300)
@@ -138,7 +138,7 @@ def test_trees_and_style_are_the_same_after_all_changes():
         changed = change(changed)
     first, second = api.Parser("compact", "en").transform([story(1), changed])
     assert first.trees.heads == second.trees.heads
-    assert style_blocks(first) == style_blocks(second)
+    assert style_grams(first) == style_grams(second)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from dtgrams.corpus.tables.short_comments import drop_short_comments
 from dtgrams.corpus.text.language import detect, detect_quickly
 from dtgrams.corpus.text.words import text_length
 from dtgrams.errors import InputError
-from dtgrams.stages.ingest.planning import BYTES_PER_TASK, deal
+from dtgrams.stages.ingest.planning import INPUT_BYTES_PER_TASK, assign_to_tasks
 from support import comments, running_helpers, write_dump
 
 # Strings that look like JSON's own syntax, or whose characters take several bytes.
@@ -156,5 +156,5 @@ def test_passages_give_the_language_of_the_whole_text_or_the_whole_text_is_read(
     ],
 )
 def test_a_cluster_gets_as_many_tasks_as_the_input_calls_for(sizes, files_per_task):
-    files = [SimpleNamespace(file=SimpleNamespace(size=size * BYTES_PER_TASK)) for size in sizes]
-    assert [len(task) for task in deal(files, fewest=2, most=8)] == files_per_task
+    files = [SimpleNamespace(file=SimpleNamespace(size=size * INPUT_BYTES_PER_TASK)) for size in sizes]
+    assert [len(task) for task in assign_to_tasks(files, fewest=2, most=8)] == files_per_task

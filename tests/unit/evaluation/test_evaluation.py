@@ -14,7 +14,7 @@ from dtgrams.evaluation.trials import Entry, draw_trials
 from dtgrams.features.encoded import encode
 from dtgrams.features.vectorizers import GramVectorizer
 from dtgrams.features.vectors.ids import Vector
-from dtgrams.features.vectors.tfidf import Corpora, Member, Weighting
+from dtgrams.features.vectors.tfidf import CorpusDocument, EncodedCorpora, TfidfWeighting
 from dtgrams.methods.classifiers.svm import svm_coefficients
 from support import occurrences, parsed
 
@@ -39,7 +39,7 @@ def authors_of(entries):
 def weighting_with_a_gram_per_author(entries):
     """Return a weighting in which each document has one gram, its author's number, and is in the corpus `both`."""
     grams = occurrences([[int(entry.author.removeprefix("a"))] for entry in entries])
-    return Weighting([entry.id for entry in entries], ["both"] * len(entries), grams)
+    return TfidfWeighting([entry.id for entry in entries], ["both"] * len(entries), grams)
 
 
 def results_on_planted_authors(model, feature, params, shuffle_seed=None):
@@ -121,8 +121,8 @@ def test_trials_that_share_a_kernel_predict_as_if_fitted_alone():
     trials = draw_trials(entries, draws=3, authors=4, documents=3)
     drawn_ids = {entry.id for trial in trials for entry in trial.train}
     assert len(drawn_ids) < len(documents)
-    members = (Member(document.id, "both", encode(document, "upos")) for document in documents)
-    weighting = Corpora(members, lambda document_id: document_id in drawn_ids).weighting("upos-2")
+    members = (CorpusDocument(document.id, "both", encode(document, "upos")) for document in documents)
+    weighting = EncodedCorpora(members, lambda document_id: document_id in drawn_ids).weighting("upos-2")
     results = fit_on_weights(fits_on(trials, "svm", "upos-2", '{"C": 1}'), weighting, seed=0)
 
     tfidf = TfidfTransformer().fit_transform(GramVectorizer("upos-2").fit_transform(documents))

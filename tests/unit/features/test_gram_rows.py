@@ -45,7 +45,7 @@ def test_a_batch_names_and_counts_grams_as_one_document_does(documents, feature)
 def test_frequencies_and_weights_equal_scikit_learns(batches, test_documents):
     feature = "anc-2-upos"
     # scikit-learn refuses a corpus without any grams.
-    batches = [[Document("", parse=Parse.of([tree("a/X/0/root")]))], *batches]
+    batches = [[Document("", parse=Parse.from_sentences([tree("a/X/0/root")]))], *batches]
     corpus = [document for batch in batches for document in batch]
     reference = TfidfVectorizer(analyzer=lambda document: DocumentGrams(document).names(feature)).fit(corpus)
     grams = reference.get_feature_names_out()
@@ -67,5 +67,5 @@ def test_frequencies_and_weights_equal_scikit_learns(batches, test_documents):
 
 def test_two_ngrams_with_the_same_text_are_one_row():
     sentences = [tree("10 000/NUM/2/nummod", "km/NOUN/0/root"), tree("10/NUM/2/nummod", "000 km/NOUN/0/root")]
-    document = Document("", parse=Parse.of(sentences))
+    document = Document("", parse=Parse.from_sentences(sentences))
     assert as_dicts(count_in_one_batch([document], "word-2")) == [{"10 000 km": 2}]

@@ -23,7 +23,7 @@ from support import DATA, parses, tree
 
 
 def grams_of(*sentences):
-    return DocumentGrams(Document("", parse=Parse.of(sentences)))
+    return DocumentGrams(Document("", parse=Parse.from_sentences(sentences)))
 
 
 def grams_by_definition(sentence, feature):
@@ -31,7 +31,7 @@ def grams_by_definition(sentence, feature):
 
     As in CoNLL-U, words are numbered from 1, and the root's head is 0.
     """
-    labels = dict(enumerate(node_labels(Parse.of([sentence]), feature.label), start=1))
+    labels = dict(enumerate(node_labels(Parse.from_sentences([sentence]), feature.label), start=1))
     children = {number: [] for number in (0, *labels)}
     for number, word in enumerate(sentence, start=1):
         children[word.head].append(number)
@@ -132,7 +132,7 @@ def test_life_counts_types_by_how_often_they_occur():
 
 
 def test_a_general_phrase_at_the_end_of_a_text_covers_only_words_that_exist():
-    parse = Parse.of([tree("Cats/NOUN/0/root", "of/ADP/3/case", "course/NOUN/1/nmod")])
+    parse = Parse.from_sentences([tree("Cats/NOUN/0/root", "of/ADP/3/case", "course/NOUN/1/nmod")])
     assert list(general_words(parse, "en")) == [("another word", range(1)), ("of course", range(1, 3))]
 
 
@@ -165,7 +165,7 @@ def test_a_batch_of_encodings_has_the_same_counts_as_each_document_alone(parses_
     for layer, features in features_by_layer.items():
         batch = EncodingBatch([encode(document, layer) for document in documents])
         for feature, occurrences in zip(features, batch.occurrences(features), strict=True):
-            counts, starts = occurrences.tallies()
+            counts, starts = occurrences.counts_by_document()
             for grams, (start, end) in zip(document_grams, pairwise(starts), strict=True):
                 expected = grams.counts(feature)
                 assert counts.ids[start:end].tolist() == expected.ids.tolist(), feature

@@ -20,7 +20,7 @@ from support import parses, tree
 
 CATS = tree("Cats/NOUN/2/nsubj", "chase/VERB/0/root", "mice/NOUN/2/obj")
 MICE = tree("mice/NOUN/2/nsubj", "run/VERB/0/root")
-TEXT = Parse.of([CATS, CATS, MICE])
+TEXT = Parse.from_sentences([CATS, CATS, MICE])
 CAT = ("cats", "NOUN")
 CHASE = ("chase", "VERB")
 MOUSE = ("mice", "NOUN")
@@ -70,8 +70,8 @@ def test_a_graph_worked_by_hand():
 
 def test_a_similarity_worked_by_hand():
     # `chase` and `cats` have equal paths. `mice` has VERB, root and NOUN in both, but obj against nsubj.
-    assert similarity(Parse.of([CATS]), TEXT, "LemFreq") == pytest.approx(1 + 1 + 3 / 4)
-    assert similarity(Parse.of([CATS]), TEXT, "LemFreqLexMor") == pytest.approx(1 + 1 + 4 / 6)
+    assert similarity(Parse.from_sentences([CATS]), TEXT, "LemFreq") == pytest.approx(1 + 1 + 3 / 4)
+    assert similarity(Parse.from_sentences([CATS]), TEXT, "LemFreqLexMor") == pytest.approx(1 + 1 + 4 / 6)
 
 
 @given(parses)
@@ -85,7 +85,7 @@ def test_paths_are_as_short_as_networkx_finds_whatever_the_order_of_sentences(pa
     assert {ROOT: 0} | {node: step.distance for node, step in graph.steps.items()} == distances
     for node, step in graph.steps.items():
         assert distances[step.head] + weights[step.head, node, step.relation] == step.distance
-    assert Graph.of([Parse.of(parse.sentences()[::-1])]).steps == graph.steps
+    assert Graph.of([Parse.from_sentences(parse.sentences()[::-1])]).steps == graph.steps
 
 
 @given(parses, parses)
@@ -100,8 +100,8 @@ def test_one_dot_product_equals_the_sum_of_path_cosines(first, second):
 
 def test_only_wordless_graphs_match_a_text_with_its_translation():
     german = tree("Katzen/NOUN/2/nsubj", "jagen/VERB/0/root", "Mäuse/NOUN/2/obj")
-    assert similarity(Parse.of([CATS]), Parse.of([german]), "Wordless") == pytest.approx(2)
-    assert similarity(Parse.of([CATS]), Parse.of([german]), "LemFreq") == 0
+    assert similarity(Parse.from_sentences([CATS]), Parse.from_sentences([german]), "Wordless") == pytest.approx(2)
+    assert similarity(Parse.from_sentences([CATS]), Parse.from_sentences([german]), "LemFreq") == 0
 
 
 def test_a_synonym_inherits_its_words_edges(tmp_path):
@@ -110,9 +110,9 @@ def test_a_synonym_inherits_its_words_edges(tmp_path):
     (tmp_path / "index.verb").write_text(
         "chase v 2 1 @ 2 0 01 02\nfollow v 1 0 1 0 02\ngo_after v 1 0 1 0 01\ntail v 1 0 1 0 01\n"
     )
-    graph = Graph.of([Parse.of([CATS])], synonyms=wordnet_synonyms(str(tmp_path)))
+    graph = Graph.of([Parse.from_sentences([CATS])], synonyms=wordnet_synonyms(str(tmp_path)))
     tail = ("tail", "VERB")
-    assert graph.edges.keys() - Graph.of([Parse.of([CATS])]).edges.keys() == {
+    assert graph.edges.keys() - Graph.of([Parse.from_sentences([CATS])]).edges.keys() == {
         (ROOT, tail, "root"),
         (tail, CAT, "nsubj"),
         (tail, MOUSE, "obj"),
@@ -120,7 +120,7 @@ def test_a_synonym_inherits_its_words_edges(tmp_path):
 
 
 def test_a_drawing_marks_the_shortest_paths_and_keeps_words_as_text():
-    picture = ElementTree.fromstring(graph_picture(Graph.of([TEXT, Parse.of([tree("<b>/X/0/root")])])))
+    picture = ElementTree.fromstring(graph_picture(Graph.of([TEXT, Parse.from_sentences([tree("<b>/X/0/root")])])))
     labels = set(picture.itertext())
     assert {"<b>_X", "mice_NOUN"} <= labels
     # This is the one edge that is on no shortest path. It is drawn in grey, without a label.

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 import dtgrams as api
 from dtgrams import Document, DtgramsError
 from dtgrams.corpus.text.words import WORD, word_list, word_starts
-from dtgrams.features.grams import Grams
+from dtgrams.features.grams import DocumentGrams
 from dtgrams.features.segments import middle_words, word_count, word_samples, work_of
-from dtgrams.features.vectors.ids import hash_of, hashes
+from dtgrams.features.vectors.ids import hash_label, hash_labels
 from dtgrams.methods.classifiers.distances import DISTANCES
 from support import AUTHORS, DATA, parsed, texts
 
@@ -88,9 +88,9 @@ def test_max_features_keeps_the_most_frequent_grams():
 
 @given(st.text("aÉ²ª_ -.\nɏ\u0301中कि", max_size=30))
 def test_the_quick_ways_to_words_and_hashes_equal_the_plain_ones(text):
-    assert word_list(text) == WORD.findall(text.lower()) == Grams(Document(text)).names("words")
+    assert word_list(text) == WORD.findall(text.lower()) == DocumentGrams(Document(text)).names("words")
     assert word_starts(text).tolist() == [word.start() for word in WORD.finditer(text)]
-    assert hashes(text).tolist() == [hash_of(character) for character in text]
+    assert hash_labels(text).tolist() == [hash_label(character) for character in text]
 
 
 def test_samples_have_exactly_their_words_and_stay_one_work():

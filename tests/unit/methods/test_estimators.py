@@ -23,8 +23,9 @@ import dtgrams
 from dtgrams.document import Document
 from dtgrams.errors import DtgramsError, InputError
 from dtgrams.features.segments import character_windows, join_texts, split_evenly, work_of
-from dtgrams.features.style.counts import style_blocks, style_fingerprint
+from dtgrams.features.style.counts import style_fingerprint
 from dtgrams.features.style.function_words import general_words
+from dtgrams.features.style.grams import style_grams
 from dtgrams.methods.background.statistics import SHIPPED_FILE
 from dtgrams.methods.catalog import method_named
 from dtgrams.methods.classifiers import blend
@@ -201,15 +202,23 @@ def test_general_words_are_found_by_phrase_form_or_lemma():
     english = tree("Of/ADP/2/case", "course/NOUN/4/obl", "cats/NOUN/4/nsubj", "try/VERB/0/root")
     german = tree("Natürlich/ADV/2/advmod", "versuchen/VERB/0/root", "Katzen/NOUN/2/nsubj")
     german[1] = german[1]._replace(form="versuchten")
-    assert [name for name, _ in general_words(Parse.of([english]), "en")] == ["of course", "another word", "try"]
-    assert [name for name, _ in general_words(Parse.of([german]), "de")] == ["of course", "try", "another word"]
+    assert [name for name, _ in general_words(Parse.from_sentences([english]), "en")] == [
+        "of course",
+        "another word",
+        "try",
+    ]
+    assert [name for name, _ in general_words(Parse.from_sentences([german]), "de")] == [
+        "of course",
+        "try",
+        "another word",
+    ]
 
 
 def test_style_blocks_are_the_same_for_a_literal_translation():
     english = tree("“/PUNCT/4/punct", "But/CCONJ/4/cc", "I/PRON/4/nsubj", "sang/VERB/0/root", "…/PUNCT/4/punct")
     german = tree("„/PUNCT/4/punct", "Aber/CCONJ/4/cc", "ich/PRON/4/nsubj", "sang/VERB/0/root", ".../PUNCT/4/punct")
-    blocks = style_blocks(Document("“But I sang… …", "en", parse=Parse.of([english])))
-    assert blocks == style_blocks(Document("„Aber ich sang... ...", "de", parse=Parse.of([german]))) | {
+    blocks = style_grams(Document("“But I sang… …", "en", parse=Parse.from_sentences([english])))
+    assert blocks == style_grams(Document("„Aber ich sang... ...", "de", parse=Parse.from_sentences([german]))) | {
         name: blocks[name] for name in ("relations", "general words")
     }
     assert blocks["function word pairs"] == ['" but', "but i", "i VERB", "VERB …"]

@@ -13,7 +13,8 @@ import dtgrams as api
 from dtgrams import Document
 from dtgrams.corpus.text.words import word_list
 from dtgrams.features.blocks import FeatureBlock, StyleBlock, SurfaceBlock
-from dtgrams.features.style.counts import style_blocks, style_words
+from dtgrams.features.style.grams import style_grams
+from dtgrams.features.style.locations import style_gram_words
 from dtgrams.methods import reasons
 from dtgrams.methods.catalog import METHODS, method_named
 from dtgrams.methods.verification.lambdag import GrammarBlock
@@ -35,7 +36,9 @@ def marked(example):
 
 
 def flat(*sentences):
-    return Parse.of(tree(*(f"{word}/X/{min(at, 1)}/dep" for at, word in enumerate(each.split()))) for each in sentences)
+    return Parse.from_sentences(
+        tree(*(f"{word}/X/{min(at, 1)}/dep" for at, word in enumerate(each.split()))) for each in sentences
+    )
 
 
 @pytest.mark.parametrize(
@@ -101,16 +104,16 @@ def test_every_gram_of_every_block_has_words_and_its_place():
     )[0]
     features = ("anc-3-both", "sib-2-dep", "pq-3-2-dep", "inv-2-2-upos", "upos-2", "word-2", "path-lemma", "char-3")
     surface = [SurfaceBlock(name, frozenset(["du"])) for name in ("characters", "words and marks", "masked text")]
-    for block in (*map(StyleBlock, style_blocks(text)), *map(FeatureBlock, features), *surface, GrammarBlock()):
+    for block in (*map(StyleBlock, style_grams(text)), *map(FeatureBlock, features), *surface, GrammarBlock()):
         for each in block.occurrences(text, np.arange(len(block.ids(text)))):
             words = re.sub("“.*”", "", gloss(block.name, each.gram))
             assert not re.search(r"[A-Z]{3}|#|nsubj|amod", words.partition(" with ")[0]), (block, each.gram)
-    for name, grams in style_blocks(text).items():
-        assert name == "punctuation" or len(style_words(text, name)) == len(grams)
+    for name, grams in style_grams(text).items():
+        assert name == "punctuation" or len(style_gram_words(text, name)) == len(grams)
     shown = {
         (name, each.gram): marked(example_of(text, [each]))
         for name in ("general words", "function words in one sentence", "punctuation", "openings")
-        for each in StyleBlock(name).occurrences(text, np.arange(len(style_blocks(text)[name])))
+        for each in StyleBlock(name).occurrences(text, np.arange(len(style_grams(text)[name])))
     }
     assert shown["general words", "of course"] == ["bien", "sûr"]
     assert shown["function words in one sentence", "and & never"] == ["et", "jamais"]
@@ -137,7 +140,7 @@ def test_grams_in_a_linguists_words(block, gram, words):
 
 @pytest.mark.parametrize("name", ["delta", "burrows", "argamon", "minmax", "adapted", "blend", "svm"])
 def test_the_weights_add_up_to_the_gap_between_two_candidates(name, monkeypatch):
-    monkeypatch.setattr(reasons, "_KEPT", 10**6)
+    monkeypatch.setattr(reasons, "MAX_REASONS_PER_SIDE", 10**6)
     known = [each for each in parsed("en") if not each.id.endswith("4")]
     method, rests = method_named(name).build().fit(known, [each.author for each in known]), []
     for text in (parsed("en")[4], parsed("en")[9]):

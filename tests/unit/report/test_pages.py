@@ -74,7 +74,7 @@ def test_a_cross_validation_of_hostile_texts(corpus, tmp_path):
 def test_an_explanation_of_hostile_texts(corpus, method):
     known = [each for at, each in enumerate(corpus) if at % 3]
     result = api.attribute(known=known, unknown=corpus[::3], method=method, models="compact", explain=True)
-    for page in (result.explanation, result._repr_html_(), replace(result, _explained=None)._repr_html_()):
+    for page in (result.explanation, result._repr_html_(), replace(result, _explanation=None)._repr_html_()):
         assert all(each in check("why.html", page) for each in NAMES[:5])
 
 
@@ -119,7 +119,7 @@ def test_the_pipelines_report_has_one_colour_for_each_thing_its_numbers_and_its_
     details = Details(
         results[0], {(a, b): 1.0 for a in NAMES for b in NAMES}, "pq-2-3-upos", {a: [gram] for a in NAMES}
     )
-    settings = load_settings(None, ["report.examples=true"]).public()
+    settings = load_settings(None, ["report.examples=true"]).recordable_values()
     draws = {"en-de": Draws(6, 4, 3, 1, 48, 6)}
     files = lake_report(Findings(results, [], {}, {"en-de": details}, draws, settings, {}, {}, "Stanza 1, x models", 0))
     shown = {name: check(name, content) for name, content in files.items()}

@@ -8,8 +8,8 @@ from unittest.mock import Mock
 import pytest
 
 from dtgrams.corpus.reddit.comments import Comment, CommentReader, Filters
-from dtgrams.corpus.tables.rows import Row
-from dtgrams.corpus.text.language import language_code
+from dtgrams.corpus.tables.row_type import Row
+from dtgrams.language_codes import language_code
 from dtgrams.syntax import stanza_parser
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents
@@ -79,7 +79,7 @@ def dtgrams_warnings(caplog):
 
 @pytest.mark.parametrize(("language", "text"), WITH_RELATIVES, ids=range(len(WITH_RELATIVES)))
 def test_a_language_with_close_relatives_is_kept_under_its_own_name(language, text):
-    [kept] = CommentReader(Filters(min_chars=100)).judge([Row(author="someone", body=" ".join([text] * 2))])
+    [kept] = CommentReader(Filters(min_chars=100)).filter_rows([Row(author="someone", body=" ".join([text] * 2))])
     assert isinstance(kept, Comment), kept
     assert kept.language == language
 
@@ -96,7 +96,7 @@ def test_a_language_that_lemmatises_by_identity_needs_no_file_for_it(tmp_path, e
     listing["vi"] |= entry
     choose_model(listing["vi"], "lemma", "identity")
     (tmp_path / "resources.json").write_text(json.dumps(listing))
-    [parse] = StanzaParser(models.stage(["vi"]), "vi").parse(["Cats were sleeping."])
+    [parse] = StanzaParser(models.ensure_available(["vi"]), "vi").parse(["Cats were sleeping."])
     assert parse.lemmas == parse.words == ["Cats", "were", "sleeping", "."]
 
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 from stanza.resources.common import DEFAULT_RESOURCES_VERSION
 
-from dtgrams.engine.models import fetch, share
+from dtgrams.engine.models import find_on_worker, share_through_lake
 from dtgrams.errors import DtgramsError
 from dtgrams.lake.files.folder import Folder
 from dtgrams.syntax.models import Models
@@ -64,7 +64,7 @@ def test_a_language_without_models_is_named(site_folder, dtgrams):
 
 
 def test_each_release_of_stanza_has_its_own_listing(site_folder, monkeypatch):
-    downloaded = Models.named("official").stage(["nl"])
+    downloaded = Models.named("official").ensure_available(["nl"])
     monkeypatch.setattr("dtgrams.syntax.models.version", lambda name: "1.15.99")
     assert downloaded.has("nl")
     assert not Models.named("official").has("nl")
@@ -78,7 +78,7 @@ def test_a_language_that_stanza_can_only_tokenize_is_one_without_a_parser(site_f
     package = {"tokenize": "absent"}
     entry = {"tokenize": {"absent": {"md5": ""}}, "default_processors": package, "packages": {"default": package}}
     file.write_text(json.dumps(json.loads(file.read_text()) | {"my": entry}))
-    Models.named("official").stage(cached_languages)
+    Models.named("official").ensure_available(cached_languages)
     assert "no parser for the language 'my'" in dtgrams("models", "fetch", "my").err
 
 
@@ -88,12 +88,12 @@ def test_a_worker_without_the_drivers_folder_takes_the_models_from_the_lake(tmp_
     models = Models.named(str(tmp_path / "driver"))
     lake = Folder(str(tmp_path / "lake"))
     # The last argument says whether to copy the models into the lake.
-    shipped = share(models, "nl", lake, True)
-    left_behind = share(models, "de", lake, False)
+    shipped = share_through_lake(models, "nl", lake, True)
+    left_behind = share_through_lake(models, "de", lake, False)
     shutil.rmtree(tmp_path / "driver")
-    assert fetch(shipped).fingerprint("nl") == COMPACT.fingerprint("nl")
+    assert find_on_worker(shipped).fingerprint("nl") == COMPACT.fingerprint("nl")
     with pytest.raises(DtgramsError, match="a worker has other 'de' models"):
-        fetch(left_behind)
+        find_on_worker(left_behind)
 
 
 def test_by_default_a_compact_language_needs_no_download_and_another_gets_the_fast_package(site, tmp_path, dtgrams):
@@ -123,24 +123,24 @@ def test_a_language_whose_lemmatiser_is_identity_is_downloaded(site):
             package["lemma"] = "identity"
 
     add_language(site, "vi", weights="en", edit=as_for_vietnamese)
-    [parse] = StanzaParser(Models.named("official").stage(["vi"]), "vi").parse(["Cats were sleeping."])
+    [parse] = StanzaParser(Models.named("official").ensure_available(["vi"]), "vi").parse(["Cats were sleeping."])
     assert parse.lemmas == ["Cats", "were", "sleeping", "."]
 
 
 def test_weights_that_were_replaced_since_the_listing_was_fetched_are_downloaded(site):
     add_language(site, "de")
-    official = Models.named("official").stage(["nl"])
+    official = Models.named("official").ensure_available(["nl"])
     for language in ("nl", "de"):
         add_language(site, language, weights="en")
-    assert official.stage(["de"]).fingerprint("de") == COMPACT.fingerprint("en")
-    assert official.stage(["nl"]).fingerprint("nl") == COMPACT.fingerprint("nl")
+    assert official.ensure_available(["de"]).fingerprint("de") == COMPACT.fingerprint("en")
+    assert official.ensure_available(["nl"]).fingerprint("nl") == COMPACT.fingerprint("nl")
 
 
 def test_a_worker_whose_home_cannot_be_written_unpacks_models_in_its_working_folder(tmp_path, monkeypatch):
     (tmp_path / "home").write_text("no folder can be made below a file, not even by root")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home/.cache"))
     COMPACT.copy(["nl"], tmp_path / "driver")
-    shipped = share(Models.named(str(tmp_path / "driver")), "nl", Folder("memory://yarn/lake"), True)
+    shipped = share_through_lake(Models.named(str(tmp_path / "driver")), "nl", Folder("memory://yarn/lake"), True)
     shutil.rmtree(tmp_path / "driver")
     monkeypatch.chdir(tmp_path)
-    assert fetch(shipped).fingerprint("nl") == COMPACT.fingerprint("nl")
+    assert find_on_worker(shipped).fingerprint("nl") == COMPACT.fingerprint("nl")

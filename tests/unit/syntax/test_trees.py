@@ -23,13 +23,13 @@ def test_a_sentence_is_cut_only_if_it_is_too_long_and_loses_no_word(length):
 
 def test_agreement_is_the_share_of_the_references_words_with_the_same_head():
     sentence = tree("a/X/0/root", "b/X/1/dep", "c/X/1/dep", "d/X/1/dep")
-    reference = [Parse.of([sentence])]
+    reference = [Parse.from_sentences([sentence])]
 
-    one_other_head = Parse.of([tree("a/X/0/root", "b/X/1/dep", "c/X/2/dep", "d/X/1/dep")])
+    one_other_head = Parse.from_sentences([tree("a/X/0/root", "b/X/1/dep", "c/X/2/dep", "d/X/1/dep")])
     assert agreement([one_other_head], reference) == 0.75
 
-    one_more_sentence = Parse.of([tree("x/X/0/root"), sentence])
+    one_more_sentence = Parse.from_sentences([tree("x/X/0/root"), sentence])
     assert agreement([one_more_sentence], reference) == 1
 
-    root_tokenised_differently = Parse.of([tree("ab/X/0/root", "c/X/1/dep", "d/X/1/dep")])
+    root_tokenised_differently = Parse.from_sentences([tree("ab/X/0/root", "c/X/1/dep", "d/X/1/dep")])
     assert agreement([root_tokenised_differently], reference) == 0

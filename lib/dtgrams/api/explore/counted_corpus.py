@@ -17,14 +17,14 @@ from dtgrams.api.parsing import CorpusParser
 from dtgrams.corpus.entries import Corpus
 from dtgrams.corpus.languages import assign_languages
 from dtgrams.corpus.reader import column_values, read_corpus
-from dtgrams.corpus.text.language import language_name
 from dtgrams.corpus.text.names import name_key
 from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.exploration.items import Item, make_items
 from dtgrams.exploration.space import main_languages
-from dtgrams.features.grams import names_of
-from dtgrams.features.names import WORDS, feature_named
+from dtgrams.features.grams import find_gram_names
+from dtgrams.features.names import TYPED_WORDS, feature_named
+from dtgrams.language_codes import language_name
 from dtgrams.report.citations import abbreviated_list, join_with_and
 
 # In a corpus of several languages, words would show only which language each text is in.
@@ -81,7 +81,7 @@ class CountedCorpus:
         min_share = 0 if feature else _MIN_SECOND_LANGUAGE_SHARE
         languages = main_languages([text.language for text in texts], min_share)
         is_multilingual = len(languages) > 1
-        default_feature = _DEFAULT_FEATURE_ACROSS_LANGUAGES if is_multilingual else WORDS
+        default_feature = _DEFAULT_FEATURE_ACROSS_LANGUAGES if is_multilingual else TYPED_WORDS
         self.feature = feature or default_feature
         self.standardised_languages: list[str] = []
         if is_multilingual and feature_named(self.feature).is_shared_by_languages:
@@ -102,7 +102,7 @@ class CountedCorpus:
 
     def gram_names(self, ids: np.ndarray) -> list[str]:
         """Return the text of the grams with these ids, such as `upon` or `VERB NOUN`."""
-        return names_of(ids, self.texts, self.feature)
+        return find_gram_names(ids, self.texts, self.feature)
 
     def groups_by_size(self) -> list[str]:
         """Return the groups' names, starting with the group that has the most words."""

@@ -2,8 +2,8 @@
 
 from dtgrams.api.explore.analyses import RollingResult, ZetaResult
 from dtgrams.api.explore.counted_corpus import CountedCorpus
-from dtgrams.corpus.text.language import language_name
 from dtgrams.features.names import DTGRAMS
+from dtgrams.language_codes import language_name
 from dtgrams.methods.classifiers.distances import Distance
 from dtgrams.report.citations import (
     MethodNote,
@@ -28,7 +28,7 @@ def describe_corpus(
     if how_items_were_made:
         sentences.append(how_items_were_made)
     sentences.append(f"They were compared by {distance.label} on {vocabulary(corpus.feature, words, culling)}.")
-    if corpus.standardised_languages and distance.standardised:
+    if corpus.standardised_languages and distance.takes_z_scores:
         languages = join_with_and([language_name(language) for language in corpus.standardised_languages])
         sentences.append(f"Each of {languages} was standardised by itself.")
     return " ".join(sentences)

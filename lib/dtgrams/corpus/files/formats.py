@@ -103,7 +103,3 @@ def _reason_from_magic_bytes(start: bytes) -> str | None:
         if start.startswith(magic_bytes):
             return reason
     return None
-
-
-TEXTS = TEXT_SUFFIXES  # TEMPORARY
-OTHER_TEXTS = UNSUPPORTED_TEXT_SUFFIXES  # TEMPORARY

@@ -126,6 +126,3 @@ def _has_file_suffix(name: str) -> bool:
 def _is_dataframe(item: object) -> bool:
     """Return whether this is a Spark or a pandas DataFrame, without importing either library."""
     return hasattr(item, "columns") and hasattr(item, "dtypes")
-
-
-COLUMNS = STANDARD_COLUMNS  # TEMPORARY

@@ -194,6 +194,3 @@ def _stem(name: str) -> str:
     if path.suffix.lower() in COMPRESSION_SUFFIXES:
         path = path.with_suffix("")
     return path.stem
-
-
-NO_AUTHOR = NO_AUTHOR_REASON  # TEMPORARY

@@ -77,14 +77,3 @@ def _means_corrupt_data(error: Exception) -> bool:
         return True
     # bz2 and gzip report bad data as an OSError without an error number.
     return type(error) in (OSError, gzip.BadGzipFile) and not error.errno
-
-
-from dtgrams.corpus.files.listing import folder_contents as folder_contents  # noqa  # TEMPORARY
-from dtgrams.corpus.files.listing import is_hidden as is_hidden  # noqa  # TEMPORARY
-from dtgrams.corpus.files.listing import text_files as text_files  # noqa  # TEMPORARY
-from dtgrams.corpus.files.sources import SourceFile as SourceFile  # noqa  # TEMPORARY
-from dtgrams.corpus.files.sources import content_hash as content_hash  # noqa  # TEMPORARY
-from dtgrams.corpus.files.sources import find_sources as find_sources  # noqa  # TEMPORARY
-from dtgrams.corpus.files.sources import refresh_source as as_it_is_now  # noqa  # TEMPORARY
-from dtgrams.corpus.files.sources import require_unchanged as require_unchanged  # noqa  # TEMPORARY
-from dtgrams.corpus.files.sources import source_changed_error as changed_error  # noqa  # TEMPORARY

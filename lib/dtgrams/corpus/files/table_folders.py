@@ -114,6 +114,3 @@ def _ancestors(path: str) -> Iterator[str]:
     while parent.strip("/"):
         yield parent
         parent = posixpath.dirname(parent.rstrip("/"))
-
-
-refusal = unreadable_table_error  # TEMPORARY

@@ -160,8 +160,3 @@ def _parse_json_answer(line: str, location: str) -> tuple[str, float]:
     if "id" not in row or not isinstance(score, int | float) or not 0 <= score <= 1:
         raise InputError(f"{location}: expected an 'id', and a 'value' from 0 to 1 or, in a truth file, 'same'")
     return str(row["id"]), float(score)
-
-
-NOBODY = PAN_UNKNOWN_AUTHOR  # TEMPORARY
-lines_of = read_nonblank_lines  # TEMPORARY
-parsed_json = parse_json  # TEMPORARY

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dtgrams.corpus.pan.answers import PAN_UNKNOWN_AUTHOR, read_authors, read_json
-from dtgrams.corpus.pan.verification_problems import entries_of, report_unused
+from dtgrams.corpus.pan.verification_problems import report_unused, visible_entries
 from dtgrams.corpus.reader import UnusableText, read_corpus, read_unknown
 from dtgrams.document import Document
 from dtgrams.errors import InputError
@@ -26,7 +26,7 @@ def attribution_problems(path: str) -> list[str]:
         return [path]
     if not Path(path).is_dir():
         return []
-    return [str(folder) for folder in entries_of(Path(path), Path.is_dir) if _is_problem(folder)]
+    return [str(folder) for folder in visible_entries(Path(path), Path.is_dir) if _is_problem(folder)]
 
 
 def attribution_input_paths(path: str) -> list[str]:
@@ -38,11 +38,11 @@ def attribution_input_paths(path: str) -> list[str]:
     root = Path(path)
     problems = attribution_problems(path)
     if not problems:
-        subfolders = entries_of(root, Path.is_dir) if root.is_dir() else []
+        subfolders = visible_entries(root, Path.is_dir) if root.is_dir() else []
         return [str(folder) for folder in subfolders]
     entries = []
     for problem in problems:
-        entries += entries_of(Path(problem), Path.exists)
+        entries += visible_entries(Path(problem), Path.exists)
     entries.append(root / _COLLECTION_INFO_FILE)
     return [str(entry) for entry in entries if not entry.name.startswith("answers")]
 
@@ -109,7 +109,3 @@ def _read_true_authors(folder: str) -> dict[str, str]:
     """Return each unknown text's author by its file name, or an empty dict if the problem has no truth file."""
     path = Path(folder, GROUND_TRUTH_FILE)
     return read_authors(str(path), "true-author") if path.is_file() else {}
-
-
-TRUTH = GROUND_TRUTH_FILE  # TEMPORARY
-places_read = attribution_input_paths  # TEMPORARY

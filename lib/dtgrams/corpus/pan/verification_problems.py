@@ -5,12 +5,12 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dtgrams.corpus.files.formats import OTHER_TEXTS, TEXTS, suffix_of
+from dtgrams.corpus.files.formats import TEXT_SUFFIXES, UNSUPPORTED_TEXT_SUFFIXES, suffix_of
 from dtgrams.corpus.files.layout import report_left_out
 from dtgrams.corpus.files.limits import check_corpus
-from dtgrams.corpus.files.opening import is_hidden
+from dtgrams.corpus.files.listing import is_hidden
 from dtgrams.corpus.languages import assign_languages
-from dtgrams.corpus.pan.answers import lines_of, parsed_json, read_truth
+from dtgrams.corpus.pan.answers import parse_json, read_nonblank_lines, read_truth
 from dtgrams.corpus.reader import UnusableText, as_documents, read_corpus, read_unknown
 from dtgrams.corpus.text.language import detect, sure_language
 from dtgrams.document import Document
@@ -180,7 +180,11 @@ def _read_folders(path: str) -> dict[str, Problem | UnusableText]:
 
 def _read_folder(folder: Path) -> Problem | UnusableText:
     """Read one problem. If its questioned text cannot be read, return why."""
-    files = [path for path in visible_entries(folder, Path.is_file) if suffix_of(path.name) in TEXTS | OTHER_TEXTS]
+    files = [
+        path
+        for path in visible_entries(folder, Path.is_file)
+        if suffix_of(path.name) in TEXT_SUFFIXES | UNSUPPORTED_TEXT_SUFFIXES
+    ]
     known_files = [path for path in files if re.match("(?i)known", path.name)]
     unknown_files = [path for path in files if re.match("(?i)unknown", path.name)]
     if len(unknown_files) != 1 or not known_files:
@@ -199,8 +203,8 @@ def _read_pairs(path: str) -> dict[str, Problem | UnusableText]:
     """Read PAN'20's pairs. The first text of a pair is taken as the known one."""
     by_name: dict[str, Problem | UnusableText] = {}
     total_chars = 0
-    for where, line in lines_of(path):
-        match parsed_json(line, where):
+    for where, line in read_nonblank_lines(path):
+        match parse_json(line, where):
             case {"id": str() | int() as name, "pair": [str() as first, str() as second]} if str(name) not in by_name:
                 texts, unusable = read_unknown([Document(text, id=where, source=where) for text in (first, second)])
                 by_name[str(name)] = unusable[0] if unusable else Problem.of(str(name), texts[:1], texts[1])
@@ -209,6 +213,3 @@ def _read_pairs(path: str) -> dict[str, Problem | UnusableText]:
         total_chars += len(line)
         check_corpus(2 * len(by_name), total_chars, path)
     return by_name
-
-
-entries_of = visible_entries  # TEMPORARY

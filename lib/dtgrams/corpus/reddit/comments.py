@@ -19,11 +19,12 @@ from dtgrams.corpus.reddit.row_counts import BAD_ROW_REASONS, RowCounts, check_c
 from dtgrams.corpus.tables.json_rows import SkipShortComments
 from dtgrams.corpus.tables.row_type import Row, clean_row_text
 from dtgrams.corpus.tables.rows import file_row, table_rows
-from dtgrams.corpus.text.language import detect_quickly, language_code
+from dtgrams.corpus.text.language import detect_quickly
 from dtgrams.corpus.text.names import DELETED_AUTHOR, author_name
 from dtgrams.corpus.text.reddit_markdown import is_takedown
 from dtgrams.corpus.text.words import text_length, word_list
 from dtgrams.errors import InputError
+from dtgrams.language_codes import stated_language
 
 # A file that starts with this many bad rows, and no other, is refused without being read to its end.
 _MAX_BAD_ROWS_AT_START = 1_000
@@ -125,7 +126,7 @@ class CommentReader:
                         check_counts(source.path, counts)
         check_counts(source.path, counts)
 
-    def judge(self, rows: Sequence[Row], where: Callable[[int], str] = "row {}".format) -> list[Comment | str]:
+    def filter_rows(self, rows: Sequence[Row], where: Callable[[int], str] = "row {}".format) -> list[Comment | str]:
         """Clean and filter rows. Return for each either its `Comment` or the reason for dropping it, such as `bot`.
 
         `where` turns a row's number, counted from 1, into the words that name the row in an error.
@@ -184,7 +185,7 @@ class CommentReader:
 
     def _judge_batch(self, batch: _Batch) -> tuple[int, list[Comment | str]]:
         """Return the batch's number of skipped comments, and the outcome of each row. This may run in a helper."""
-        outcomes = self.judge(batch.rows, lambda number: f"{batch.path}, row {batch.rows_before + number}")
+        outcomes = self.filter_rows(batch.rows, lambda number: f"{batch.path}, row {batch.rows_before + number}")
         return batch.skipped_short, outcomes
 
     def _clean_and_filter(self, row: Row) -> Comment | str:
@@ -221,7 +222,7 @@ class CommentReader:
             language = ""
         else:
             kind = "preselected" if row.preselected else "corpus"
-            language = language_code(row.language) if row.language else ""
+            language = stated_language(row.language) or ""
         # A profile page's subreddit, `u_NAME`, is not stored, because it gives away a user's name.
         subreddit = row.subreddit if row.subreddit and not row.subreddit.startswith("u_") else None
         comment_id = None if row.id is None else str(row.id)
@@ -253,7 +254,3 @@ def _unix_seconds(created: str | float | None) -> int | None:
             return None
         seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     return int(seconds) if 0 <= seconds < _MAX_UNIX_SECONDS else None
-
-
-from dtgrams.corpus.reddit.row_counts import RowCounts as RowCounts  # noqa  # TEMPORARY
-from dtgrams.corpus.reddit.row_counts import check_counts as check_counts  # noqa  # TEMPORARY

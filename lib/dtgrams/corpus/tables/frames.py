@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from dtgrams.corpus.tables.rows import Row, row_of
+from dtgrams.corpus.tables.row_type import Row, row_from_mapping
 from dtgrams.document import LABELS, Document
 from dtgrams.errors import InputError
 
@@ -36,7 +36,7 @@ def frame_rows(frame: Any) -> Iterator[Row]:
     if "id" not in names and frame.index.inferred_type == "string":
         cells["id"] = frame.index
     records = cells.where(cells.notna(), None).to_dict("records")
-    return (row_of(record) for record in records)
+    return (row_from_mapping(record) for record in records)
 
 
 def as_frame(documents: Sequence[Document]) -> Any:

@@ -56,11 +56,3 @@ def file_row(folder: str, file: TextFile) -> Row:
         language=comment.language or None,
         preselected=True,
     )
-
-
-from dtgrams.corpus.tables.parquet import lacks_deletion_marks as lacks_deletion_marks  # noqa  # TEMPORARY
-from dtgrams.corpus.tables.row_type import DELETED_LATER_PATTERN as DELETED_LATER  # noqa  # TEMPORARY
-from dtgrams.corpus.tables.row_type import Row as Row  # noqa  # TEMPORARY
-from dtgrams.corpus.tables.row_type import cell_text as cell_text  # noqa  # TEMPORARY
-from dtgrams.corpus.tables.row_type import clean_row_text as prose_of  # noqa  # TEMPORARY
-from dtgrams.corpus.tables.row_type import row_from_mapping as row_of  # noqa  # TEMPORARY

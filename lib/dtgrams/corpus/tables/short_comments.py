@@ -125,6 +125,3 @@ def _true_offsets(mask: np.ndarray) -> np.ndarray:
     # These offsets count within the nonzero groups alone. `>> 3` divides by 8, and `& 7` is the remainder.
     offsets = np.flatnonzero(groups[nonzero_groups].view(bool))
     return (nonzero_groups[offsets >> 3] << 3) | (offsets & 7)
-
-
-without_short = drop_short_comments  # TEMPORARY

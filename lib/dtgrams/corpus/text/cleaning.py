@@ -4,7 +4,6 @@ import html
 import html.entities
 import re
 from dataclasses import replace
-from typing import Any
 
 from dtgrams.corpus.text.gutenberg import without_gutenberg
 from dtgrams.corpus.text.markup import has_tags, without_tags
@@ -12,7 +11,6 @@ from dtgrams.corpus.text.normal_form import normal_form
 from dtgrams.corpus.text.reddit_markdown import render_reddit_markdown
 from dtgrams.corpus.text.words import ascii_lowered_bytes, non_ascii_characters
 from dtgrams.document import Document
-from dtgrams.errors import InputError
 
 URL_PLACEHOLDER = "URL"
 USER_PLACEHOLDER = "USER"
@@ -59,13 +57,6 @@ def clean_document(document: Document) -> Document:
     if document.parse:
         return document
     return replace(document, text=clean_text(document.text))
-
-
-def as_documents(texts: Any) -> list[Document]:
-    """Accept plain strings wherever documents are expected, and clean them."""
-    if isinstance(texts, str | Document):
-        raise InputError("expected a list of texts, not a single text")
-    return [text if isinstance(text, Document) else Document(clean_text(str(text))) for text in texts]
 
 
 def without_surrogates(text: str) -> str:

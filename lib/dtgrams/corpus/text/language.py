@@ -178,6 +178,3 @@ def _passages(text: str) -> bytes:
 def _model_input(text: str) -> bytes:
     """Normalise and encode a text as py3langid does."""
     return unicodedata.normalize("NFC", text.lower() if text.isupper() else text).encode(errors="surrogatepass")
-
-
-from dtgrams.language_codes import language_code, language_name  # noqa  # TEMPORARY

@@ -33,7 +33,3 @@ def canonical_spellings(names: Iterable[str | None]) -> dict[str, str]:
     spellings = {name for name in normalised if name}
     # A later entry replaces an earlier one, so in reverse order the first spelling wins.
     return {name_key(spelling): spelling for spelling in sorted(spellings, reverse=True)}
-
-
-DELETED = DELETED_AUTHOR  # TEMPORARY
-spellings = canonical_spellings  # TEMPORARY

@@ -131,6 +131,3 @@ def _hash_node(node: Node, counts_words: bool, counts_spelling: bool) -> tuple[i
         names.append(f"vowel set {''.join(sorted(set(vowels)))}")
         names.append(f"suffix {word[-_SUFFIX_LETTERS:]}")
     return tuple(hash_label(name) for name in names)
-
-
-graph_of = build_graph  # TEMPORARY

@@ -28,8 +28,3 @@ def style_fingerprint() -> str:
     Saved statistics of style grams carry this hash, so that they are never applied to grams with another definition.
     """
     return digest(STYLE_REVISION, read_lexicons("function_words"), read_lexicons("general_words"))
-
-
-from dtgrams.features.style.grams import style_grams as style_blocks  # noqa  # TEMPORARY
-from dtgrams.features.style.grams import TREE_BLOCKS as TREE_BLOCKS  # noqa  # TEMPORARY
-from dtgrams.features.style.locations import style_gram_words as style_words  # noqa  # TEMPORARY

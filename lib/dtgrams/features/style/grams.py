@@ -80,7 +80,7 @@ def morphological_features(parse: Parse) -> Iterator[tuple[str, int]]:
 
 def class_pairs_in_sentences(parse: Parse, classes: Sequence[str | None]) -> Iterator[tuple[tuple[str, str], int]]:
     """Yield each pair of different function-word classes in a sentence, with the position where the sentence starts."""
-    for start, end in parse.spans():
+    for start, end in parse.sentence_spans():
         present = sorted({word_class for word_class in classes[start:end] if word_class})
         for pair in combinations(present, 2):
             yield pair, start
@@ -150,7 +150,7 @@ def _function_word_roles(
 
 def _openings(parse: Parse, skeleton: Sequence[str]) -> Iterator[tuple[str, list[int]]]:
     """Yield grams for how each sentence starts and for what follows each pause, with the positions of their words."""
-    for start, _ in parse.spans():
+    for start, _ in parse.sentence_spans():
         yield f"{skeleton[start]} first", [start]
         if parse.words[start][:1].islower():
             yield "lower case first", [start]

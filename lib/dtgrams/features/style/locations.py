@@ -33,7 +33,7 @@ def style_gram_words(document: Document, block: str) -> Sequence[Sequence[int]]:
     single_words = [[position] for position in range(word_count)]
     adjacent_pairs = list(pairwise(range(word_count)))
     words_with_heads = list(enumerate(parse.parents().tolist()))
-    sentences = [range(start, end) for start, end in parse.spans()]
+    sentences = [range(start, end) for start, end in parse.sentence_spans()]
     # A gram for a paragraph's length points to no words.
     paragraphs = [() for _ in document.text.split("\n\n")]
     words_by_block: dict[str, Sequence[Sequence[int]]] = {

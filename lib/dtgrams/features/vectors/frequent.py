@@ -83,6 +83,3 @@ def relative_frequencies(counts: Sequence[Vector], ids: np.ndarray) -> np.ndarra
 def total_counts(counts: Sequence[Vector]) -> np.ndarray:
     """Return the number of grams in each text. An empty text gets 1, so that the result is safe to divide by."""
     return np.array([max(1, text_counts.values.sum()) for text_counts in counts])
-
-
-sizes = total_counts  # TEMPORARY

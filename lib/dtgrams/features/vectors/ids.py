@@ -124,8 +124,3 @@ def as_matrix(vectors: Sequence[Vector], columns: np.ndarray) -> sparse.csr_matr
     row_starts = np.searchsorted(kept_entries, vector_starts)
     values = np.concatenate([vector.values for vector in vectors])[kept_entries].astype(np.float64)
     return sparse.csr_matrix((values, column_numbers[kept_entries] - 1, row_starts), shape=(len(vectors), len(columns)))
-
-
-hash_of = hash_label  # TEMPORARY
-hashes = hash_labels  # TEMPORARY
-PLACES = POSITION_MULTIPLIERS  # TEMPORARY

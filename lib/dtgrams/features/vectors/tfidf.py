@@ -131,8 +131,3 @@ class EncodedCorpora:
             parts.extend(batch.occurrences([feature]))
         starts = np.concatenate([[0], *(np.diff(part.starts) for part in parts)]).cumsum()
         return GramOccurrences(np.concatenate([part.ids for part in parts]), starts)
-
-
-Member = CorpusDocument  # TEMPORARY
-Weighting = TfidfWeighting  # TEMPORARY
-Corpora = EncodedCorpora  # TEMPORARY

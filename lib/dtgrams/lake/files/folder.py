@@ -52,7 +52,7 @@ class Folder(Files):
         """Return True for a lake, and False for a place where one may be created. Raise for anything else."""
         return self._state_if_lake() is not None
 
-    def own_paths(self) -> list[str]:
+    def managed_paths(self) -> list[str]:
         """Return the paths of the files and folders that belong to dtgrams. A user may keep others beside them."""
         return [f"{self.url}/{name}" for name in sorted(MANAGED_ENTRIES)]
 
@@ -60,7 +60,7 @@ class Folder(Files):
         if not self.is_lake():
             raise DtgramsError(f"there is no lake at {self.url}; `dtgrams run INPUT --lake {self.url}` makes one")
 
-    def require_own_key(self) -> None:
+    def require_matching_key(self) -> None:
         """Raise if the key is missing or is not this lake's. Users who may not read the key skip this check."""
         with suppress(PermissionError):
             self.names()
@@ -229,7 +229,3 @@ def _state_file_contents(state: State) -> dict[str, bytes]:
     if state.settings:
         contents[SETTINGS_FILE] = json.dumps(state.settings, indent=2).encode() + b"\n"
     return contents
-
-
-KEY = KEY_FILE  # TEMPORARY
-from dtgrams.lake.files.name_hashes import NameHasher as Names  # noqa  # TEMPORARY

@@ -171,7 +171,3 @@ def _parse_json_object(content: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
-
-
-sealed = encode_with_checksum  # TEMPORARY
-unsealed = decode_with_checksum  # TEMPORARY

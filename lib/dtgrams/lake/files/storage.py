@@ -8,7 +8,7 @@ from pathlib import Path
 import fsspec
 
 from dtgrams.corpus.files.locations import locate
-from dtgrams.output import replacing
+from dtgrams.output import writing_atomically
 
 _DEFAULT_MODE = 0o666
 # Permissions that are set explicitly on HDFS get no umask, so the usual one (022) is applied here.
@@ -59,7 +59,7 @@ class Files:
         `mode` gives the file's permissions. Object stores ignore it.
         """
         if self.is_local:
-            with replacing(Path(self.path(name))) as draft:
+            with writing_atomically(Path(self.path(name))) as draft:
                 draft.touch(mode)
                 with draft.open("wb") as file:
                     file.write(content)

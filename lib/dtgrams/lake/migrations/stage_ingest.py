@@ -12,9 +12,10 @@ from posixpath import basename
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.corpus.files.opening import SourceFile
-from dtgrams.lake.sources import StoredSource, load_sources, mark_in_doubt, settle
-from dtgrams.lake.store import Store, is_one_of
+from dtgrams.corpus.files.sources import SourceFile
+from dtgrams.lake.delta.sql import is_one_of
+from dtgrams.lake.sources import StoredSource, load_sources, mark_unsettled, settle
+from dtgrams.lake.store import Store
 
 # Format 1 cleaned comments differently, so this share of a source's comments may be missing from a new reading of it.
 _MAX_MISSING_SHARE = 0.1
@@ -28,7 +29,7 @@ def add_missing_tallies(store: Store, make_tallies: Callable[[DataFrame], DataFr
     if store.exists("comments") and not store.exists("tallies"):
         # A killed run of format 1 may have left comments of a source that it never listed in `sources`.
         sources_with_comments = store.read("comments").select("source").distinct().collect()
-        mark_in_doubt(store, (row.source for row in sources_with_comments))
+        mark_unsettled(store, (row.source for row in sources_with_comments))
         store.append("tallies", make_tallies(store.read("comments")))
     settle(store, load_sources(store))
 

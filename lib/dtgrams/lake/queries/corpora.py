@@ -13,7 +13,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from dtgrams.features.encoded import Encoding
-from dtgrams.features.vectors.tfidf import Member
+from dtgrams.features.vectors.tfidf import CorpusDocument
 from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.delta.sql import is_one_of
 from dtgrams.lake.queries.pairs import pair_members
@@ -50,6 +50,6 @@ def map_corpora(
     return map_rows(rows.sortWithinPartitions("task", "train", "domain", "id"), run_tasks, schema)
 
 
-def member_of(row: RowDict) -> Member:
-    """Return a row from `map_corpora` as a member document for `dtgrams.features.vectors.tfidf.Corpora`."""
-    return Member(row["id"], row["train"], Encoding.from_row(row))
+def member_of(row: RowDict) -> CorpusDocument:
+    """Return a row from `map_corpora` as a member document for `dtgrams.features.vectors.tfidf.EncodedCorpora`."""
+    return CorpusDocument(row["id"], row["train"], Encoding.from_row(row))

@@ -165,7 +165,7 @@ def with_parses(store: Store, documents: DataFrame) -> DataFrame:
 
     Documents that have no parse are dropped.
     """
-    in_authors_buckets = store.buckets_of(documents)
+    in_authors_buckets = store.bucket_condition(documents)
     wanted_ids = documents.select("id")
     # Both tables are narrowed before they are joined, so that only the wanted texts and trees are shuffled.
     parses = store.read("parses").where(in_authors_buckets).join(wanted_ids, "id", "left_semi")
@@ -177,11 +177,3 @@ def with_parses(store: Store, documents: DataFrame) -> DataFrame:
 def document_of(row: dict[str, Any]) -> Document:
     """Return the parsed document in a row of `with_parses`."""
     return Document(row["text"], row["language"], row["author"], row["id"], Parse.from_row(row), parser=row["parser"])
-
-
-left_out = load_left_out  # TEMPORARY
-members = pair_members  # TEMPORARY
-pairs_in = summarise_pairs  # TEMPORARY
-parsers_in = stored_parsers  # TEMPORARY
-selected = documents_and_translations  # TEMPORARY
-studied = studied_documents  # TEMPORARY

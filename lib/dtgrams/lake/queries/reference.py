@@ -21,7 +21,7 @@ from dtgrams.methods.background.statistics import (
     has_enough_texts,
     statistics_of,
 )
-from dtgrams.output import replacing
+from dtgrams.output import writing_atomically
 from dtgrams.progress import log
 
 
@@ -46,7 +46,7 @@ def export_reference(store: Store, out: str) -> dict[str, int]:
             log.warning(f"'{language}' is left out: it has too few documents or authors")
     if not statistics:
         raise DtgramsError(f"no language in the lake has {MIN_TEXTS} parsed documents by {MIN_AUTHORS} authors")
-    with replacing(Path(out)) as draft:
+    with writing_atomically(Path(out)) as draft:
         draft.write_bytes(BackgroundStatistics(statistics).to_json())
     return document_counts
 

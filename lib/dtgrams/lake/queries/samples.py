@@ -74,7 +74,3 @@ def warn_if_unparsed(store: Store) -> None:
         log.warning(
             f"{unparsed:,} documents are not parsed, and are left out; run with --set parse.all=true to have them"
         )
-
-
-limits = sampling_settings  # TEMPORARY
-note_unparsed = warn_if_unparsed  # TEMPORARY

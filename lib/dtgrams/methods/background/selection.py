@@ -175,8 +175,8 @@ def _log_use_of_shipped_statistics(background: Background, languages: Sequence[s
 
 def _fingerprints(models_name: str, languages: Sequence[str], download: bool) -> ParserFingerprints:
     """Return each language's parser fingerprint, or None if it has no models. `download` fetches them first."""
-    models = Models.named(models_name).stage([])
+    models = Models.named(models_name).ensure_available([])
     if download:
         with suppress(LanguageError):
-            models.stage(languages)
+            models.ensure_available(languages)
     return {language: models.fingerprint(language) if models.has(language) else None for language in languages}

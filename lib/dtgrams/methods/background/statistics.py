@@ -65,7 +65,7 @@ class BlockStatistics(msgspec.Struct, frozen=True):
         if len(lengths) > 1 or self.grams != sorted(set(self.grams)):
             raise ValueError("a block's lists differ in length, or its grams are not in ascending order")
 
-    def at(self, column: str, grams: np.ndarray) -> np.ndarray:
+    def values_of(self, column: str, grams: np.ndarray) -> np.ndarray:
         """Return the `shares`, `means` or `deviations` of some grams, with 0 for a gram that the block lacks."""
         stored = Vector(np.array(self.grams, dtype=np.int64), np.array(getattr(self, column)))
         return look_up(stored, grams)
@@ -73,8 +73,8 @@ class BlockStatistics(msgspec.Struct, frozen=True):
     def mean_frequency(self, gram: int) -> float:
         """Return a gram's mean relative frequency, which is the mean square of its root frequency."""
         grams = np.array([gram])
-        mean = self.at("means", grams)[0]
-        deviation = self.at("deviations", grams)[0]
+        mean = self.values_of("means", grams)[0]
+        deviation = self.values_of("deviations", grams)[0]
         return float(mean**2 + deviation**2)
 
 

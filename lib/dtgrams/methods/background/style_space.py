@@ -163,11 +163,11 @@ def _widespread_grams(block_in_each_language: list[BlockStatistics]) -> np.ndarr
     A gram is ranked by its share of texts in the language where it is rarest, and dropped if some language lacks it.
     """
     grams = np.array(block_in_each_language[0].grams, dtype=np.int64)
-    lowest_shares = np.min([block.at("shares", grams) for block in block_in_each_language], axis=0)
+    lowest_shares = np.min([block.values_of("shares", grams) for block in block_in_each_language], axis=0)
     best = np.argsort(-lowest_shares, kind="stable")[:MAX_GRAMS_PER_BLOCK]
     return np.sort(grams[best[lowest_shares[best] > 0]])
 
 
 def _smoothed_z_scores(block: BlockStatistics, grams: np.ndarray) -> ZScores:
-    deviations = block.at("deviations", grams)
-    return ZScores(block.at("means", grams), deviations + DEVIATION_SMOOTHING * deviations.mean() + 1e-12)
+    deviations = block.values_of("deviations", grams)
+    return ZScores(block.values_of("means", grams), deviations + DEVIATION_SMOOTHING * deviations.mean() + 1e-12)

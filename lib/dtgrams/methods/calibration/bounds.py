@@ -57,6 +57,3 @@ def _upper_bound(ratios_if_true: np.ndarray, ratios_if_false: np.ndarray) -> flo
         return float(_THRESHOLDS[-1])
     first_worse = int(is_worse_than_ignoring.argmax())
     return float(_THRESHOLDS[max(0, first_worse - 1)])
-
-
-within_bounds = apply_soft_bounds  # TEMPORARY

@@ -28,14 +28,14 @@ class LengthCalibration(NamedTuple):
     Attributes:
         mean: The mean score that candidates get for texts that they did not write.
         deviation: The standard deviation of those scores. A standard score is `(score - mean) / deviation`.
-        typical: Each candidate's median standard score for their own held-out texts.
+        typical_scores: Each candidate's median standard score for their own held-out texts.
         log_inverse_temperature_offset: What is added to the logarithm of the prior's inverse temperature.
         in_set_weight_offsets: What is added to the prior's weights for `p_in_set`.
     """
 
     mean: Any
     deviation: Any
-    typical: np.ndarray
+    typical_scores: np.ndarray
     log_inverse_temperature_offset: Any
     in_set_weight_offsets: np.ndarray
 
@@ -78,7 +78,7 @@ def fit_length_calibration(held_out: HeldOutScores, prior: Prior) -> LengthCalib
     is_in_set = authors != STRANGER_LABEL
     # Held-out texts share authors and subjects, so they count for much less than their number.
     effective_size = math.sqrt(len(authors))
-    inverse_temperature = prior.factor(standard_scores, held_out.length)
+    inverse_temperature = prior.inverse_temperature(standard_scores, held_out.length)
 
     log_offset = 0.0
     if is_in_set.any():
@@ -88,7 +88,7 @@ def fit_length_calibration(held_out: HeldOutScores, prior: Prior) -> LengthCalib
             logits[is_in_set], authors[is_in_set], sample_weights, _LOG_INVERSE_TEMPERATURE_DEVIATION
         )
 
-    prior_weights = np.array(prior.presence)
+    prior_weights = np.array(prior.in_set_weights)
     in_set_weights = prior_weights
     if is_in_set.any() and not is_in_set.all():
         inverse_temperature *= np.exp(log_offset)

@@ -40,12 +40,12 @@ class OpenSetPrediction(NamedTuple):
     Attributes:
         closed_set_probabilities: Each candidate's probability, on the assumption that one of them wrote the text.
         p_in_set: The probability that one of them did.
-        unlikeness: The text's domain shift, in standard deviations.
+        domain_shift: The text's domain shift, in standard deviations.
     """
 
     closed_set_probabilities: np.ndarray
     p_in_set: np.ndarray
-    unlikeness: np.ndarray
+    domain_shift: np.ndarray
 
 
 class Calibrated(Attributor):
@@ -90,14 +90,14 @@ class Calibrated(Attributor):
 
     def predict_open_proba(self, X: Any) -> np.ndarray:
         """Return each candidate's probability for each text. What a row lacks of 1 is the probability of a stranger."""
-        prediction = self.judge(X)
+        prediction = self.predict_open_set(X)
         return prediction.closed_set_probabilities * prediction.p_in_set[:, None]
 
-    def judge(self, X: Any) -> OpenSetPrediction:
+    def predict_open_set(self, X: Any) -> OpenSetPrediction:
         """Return the two factors of `predict_open_proba` separately, with each text's domain shift."""
         check_is_fitted(self)
         documents = as_documents(X)
-        calibration = self.level(documents)
+        calibration = self.calibration_for(documents)
         standard_scores = self._standard_scores(documents, calibration)
         inverse_temperature = self._inverse_temperature(documents, standard_scores, calibration)
         logits = inverse_temperature * standard_scores
@@ -106,17 +106,17 @@ class Calibrated(Attributor):
         domain_shifts = np.array(
             [self._domain_shift(document, best) for document, best in zip(documents, best_candidates, strict=True)]
         )
-        typical_logits = inverse_temperature * calibration.typical
+        typical_logits = inverse_temperature * calibration.typical_scores
         features = priors.in_set_features(logits, typical_logits, domain_shifts, _character_counts(documents))
-        log_odds = np.sum(features * (self.prior_.presence + calibration.in_set_weight_offsets), axis=1)
+        log_odds = np.sum(features * (self.prior_.in_set_weights + calibration.in_set_weight_offsets), axis=1)
         p_in_set = special.expit(np.minimum(log_odds, _max_log_odds(documents, domain_shifts)))
         return OpenSetPrediction(special.softmax(logits, axis=1), p_in_set, domain_shifts)
 
     def standard_scores(self, documents: list[Document]) -> np.ndarray:
         """Return the classifier's scores on the scale that the built-in constants expect."""
-        return self._standard_scores(documents, self.level(documents))
+        return self._standard_scores(documents, self.calibration_for(documents))
 
-    def level(self, documents: list[Document]) -> LengthCalibration:
+    def calibration_for(self, documents: list[Document]) -> LengthCalibration:
         """Return the calibration for each text's length, interpolated between the lengths that were calibrated."""
         return interpolate(self.calibrations_, self.lengths_, _character_counts(documents))
 
@@ -140,7 +140,7 @@ class Calibrated(Attributor):
 
     def _scores(self, documents: list[Document]) -> np.ndarray:
         """Return the logits of the softmax over the candidates."""
-        calibration = self.level(documents)
+        calibration = self.calibration_for(documents)
         standard_scores = self._standard_scores(documents, calibration)
         return standard_scores * self._inverse_temperature(documents, standard_scores, calibration)
 
@@ -166,7 +166,7 @@ class Calibrated(Attributor):
         self, documents: list[Document], standard_scores: np.ndarray, calibration: LengthCalibration
     ) -> np.ndarray:
         """Return what each text's standard scores are multiplied by, as a column."""
-        built_in = self.prior_.factor(standard_scores, _character_counts(documents))
+        built_in = self.prior_.inverse_temperature(standard_scores, _character_counts(documents))
         return built_in * np.exp(calibration.log_inverse_temperature_offset)[:, None]
 
 
@@ -191,6 +191,3 @@ def _max_log_odds(documents: list[Document], domain_shifts: np.ndarray) -> np.nd
 def _character_counts(documents: list[Document]) -> np.ndarray:
     """Return each text's length. An empty text gets 1, so that the logarithm exists."""
     return np.array([max(1, len(document.text)) for document in documents])
-
-
-from dtgrams.methods.calibration.by_length import fit_log_inverse_temperature as fit_sharpness  # noqa  # TEMPORARY

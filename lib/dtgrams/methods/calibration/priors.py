@@ -31,15 +31,15 @@ class Prior(NamedTuple):
             among `TYPICAL_CANDIDATES`.
         length_slope: How much that logarithm grows with the logarithm of the text's length.
         candidates_slope: How much it grows with the logarithm of the number of candidates.
-        presence: The weights of the logistic model of `p_in_set`, one for each column of `in_set_features`.
+        in_set_weights: The weights of the logistic model of `p_in_set`, one for each column of `in_set_features`.
     """
 
     log_inverse_temperature: float
     length_slope: float
     candidates_slope: float
-    presence: tuple[float, ...]
+    in_set_weights: tuple[float, ...]
 
-    def factor(self, scores: np.ndarray, lengths: ArrayLike) -> np.ndarray:
+    def inverse_temperature(self, scores: np.ndarray, lengths: ArrayLike) -> np.ndarray:
         """Return each text's inverse temperature, as a column to multiply its standard scores by.
 
         `scores` has a row for each text, and serves only to count the candidates. `lengths` are in characters.
@@ -99,7 +99,3 @@ def _log_relative_candidates(scores: np.ndarray) -> np.ndarray:
     """
     candidates = np.isfinite(scores).sum(axis=1).clip(max=MAX_FITTED_CANDIDATES)
     return np.log(candidates / TYPICAL_CANDIDATES)
-
-
-STRANGERS = P_STRANGER  # TEMPORARY
-presence_evidence = in_set_features  # TEMPORARY

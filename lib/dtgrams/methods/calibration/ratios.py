@@ -149,8 +149,3 @@ def calibrate(
     unbounded = Calibration(weights, _NO_BOUNDS)
     log_ratios = np.array([problem.log_ratio(unbounded) for problem in evidence])
     return Calibration(weights, empirical_bounds(log_ratios, same))
-
-
-BUILT_IN = BUILT_IN_CALIBRATIONS  # TEMPORARY
-SPREAD = WEIGHT_DEVIATIONS  # TEMPORARY
-TRUST = TRUST_RANGES  # TEMPORARY

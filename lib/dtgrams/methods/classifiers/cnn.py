@@ -9,7 +9,7 @@ from sklearn.utils import compute_sample_weight
 from torch import nn
 
 from dtgrams.document import Document
-from dtgrams.features.grams import Grams
+from dtgrams.features.grams import DocumentGrams
 from dtgrams.features.vectors.ids import Vector, count_ids, look_up
 from dtgrams.methods.base import Attributor
 
@@ -110,7 +110,7 @@ class CnnClassifier(Attributor):
             return torch.stack([self.network_(self._sequence(document)) for document in documents]).numpy()
 
     def _gram_ids(self, document: Document) -> np.ndarray:
-        return Grams(document).ids(self.feature)[: self.longest]
+        return DocumentGrams(document).ids(self.feature)[: self.longest]
 
     def _sequence(self, document: Document) -> torch.Tensor:
         """Return a text's grams as embedding indices, padded to the widest filter. Unknown grams and padding are 0."""

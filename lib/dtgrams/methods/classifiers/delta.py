@@ -10,8 +10,8 @@ from sklearn.preprocessing import normalize
 
 from dtgrams.document import Document
 from dtgrams.features.blocks import FeatureBlock
-from dtgrams.features.grams import counts_of
-from dtgrams.features.names import WORDS
+from dtgrams.features.grams import cached_gram_counts
+from dtgrams.features.names import TYPED_WORDS
 from dtgrams.features.segments import LONG_SEGMENT_CHARS, check_sample, flatten_segments, word_samples
 from dtgrams.features.vectors.frequent import (
     DEFAULT_WORDS,
@@ -48,11 +48,11 @@ class FrequentWords:
         known: Sequence[Document],
         weights: np.ndarray,
         words: int = DEFAULT_WORDS,
-        feature: str = WORDS,
+        feature: str = TYPED_WORDS,
         culling: float = 0,
     ) -> None:
         self.feature = feature
-        counts = [counts_of(document, feature) for document in known]
+        counts = [cached_gram_counts(document, feature) for document in known]
         self.ids = most_frequent(counts, words, culling, weights)
         mean, variance = weighted_moments(relative_frequencies(counts, self.ids), weights)
         # Among very few texts a word can seem to vary less than chance alone would make it. So its variance is at
@@ -62,7 +62,7 @@ class FrequentWords:
 
     def frequencies(self, documents: Sequence[Document]) -> np.ndarray:
         """Return the words' relative frequencies, with a row for each text."""
-        return relative_frequencies([counts_of(document, self.feature) for document in documents], self.ids)
+        return relative_frequencies([cached_gram_counts(document, self.feature) for document in documents], self.ids)
 
     def unit_vectors(self, documents: Sequence[Document]) -> np.ndarray:
         """Return the words' z-scores, with an L2-normalised row for each text."""
@@ -101,7 +101,7 @@ class DeltaClassifier(Attributor):
         self,
         words: int = DEFAULT_WORDS,
         distance: str = "cosine",
-        feature: str = WORDS,
+        feature: str = TYPED_WORDS,
         culling: float = 0,
         sample: int | None = None,
     ) -> None:

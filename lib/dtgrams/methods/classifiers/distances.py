@@ -23,13 +23,13 @@ class Distance:
     Attributes:
         label: The distance's name in reports.
         metric: SciPy's name for the metric.
-        standardised: Whether the distance takes z-scores. Otherwise it takes the relative frequencies themselves.
+        takes_z_scores: Whether the distance takes z-scores. Otherwise it takes the relative frequencies themselves.
         transform: What is done to the rows before the metric. Their columns must start with the most frequent word.
     """
 
     label: str
     metric: str
-    standardised: bool
+    takes_z_scores: bool
     transform: Callable[[np.ndarray], np.ndarray]
 
     @property
@@ -53,7 +53,7 @@ class Distance:
 
     def rows(self, frequencies: np.ndarray, z_scores: np.ndarray) -> np.ndarray:
         """Return the rows that `between` takes, given the same texts' relative frequencies and z-scores."""
-        return self.transform(z_scores if self.standardised else frequencies)
+        return self.transform(z_scores if self.takes_z_scores else frequencies)
 
     def between(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """Return the distance from each left row to each right row. Both come from `rows`, or are means of such."""
@@ -90,12 +90,12 @@ def _weight_by_rank(rows: np.ndarray) -> np.ndarray:
 
 
 DISTANCES = {
-    "cosine": Distance("Cosine Delta", "cosine", standardised=True, transform=normalize),
-    "burrows": Distance("Burrows's Delta", "cityblock", standardised=True, transform=_divide_by_word_count),
-    "eder": Distance("Eder's Delta", "cityblock", standardised=True, transform=_weight_by_rank),
-    "argamon": Distance("Argamon's Delta", "euclidean", standardised=True, transform=_divide_by_word_count),
-    "simple": Distance("Eder's Simple distance", "cityblock", standardised=False, transform=np.sqrt),
-    "minmax": Distance("the min-max distance", "braycurtis", standardised=False, transform=np.asarray),
+    "cosine": Distance("Cosine Delta", "cosine", takes_z_scores=True, transform=normalize),
+    "burrows": Distance("Burrows's Delta", "cityblock", takes_z_scores=True, transform=_divide_by_word_count),
+    "eder": Distance("Eder's Delta", "cityblock", takes_z_scores=True, transform=_weight_by_rank),
+    "argamon": Distance("Argamon's Delta", "euclidean", takes_z_scores=True, transform=_divide_by_word_count),
+    "simple": Distance("Eder's Simple distance", "cityblock", takes_z_scores=False, transform=np.sqrt),
+    "minmax": Distance("the min-max distance", "braycurtis", takes_z_scores=False, transform=np.asarray),
 }
 
 

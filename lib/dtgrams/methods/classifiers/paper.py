@@ -89,6 +89,3 @@ def _vectorizing_steps(feature: str) -> list[Any]:
     if feature == "life":
         return [LifeVectorizer(), StandardScaler()]
     return [GramVectorizer(feature), TfidfTransformer()]
-
-
-xgboost = make_xgboost  # TEMPORARY

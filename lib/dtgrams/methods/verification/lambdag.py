@@ -12,7 +12,15 @@ import numpy as np
 
 from dtgrams.document import Document
 from dtgrams.features.blocks import Occurrence
-from dtgrams.features.vectors.ids import PLACES, Vector, count_ids, hash_of, hashes, look_up, sum_vectors
+from dtgrams.features.vectors.ids import (
+    POSITION_MULTIPLIERS,
+    Vector,
+    count_ids,
+    hash_label,
+    hash_labels,
+    look_up,
+    sum_vectors,
+)
 from dtgrams.methods.reasons import Reason, strongest_reasons
 
 # The longest n-gram of the language models, and their Kneser-Ney discount.
@@ -38,10 +46,10 @@ class Tokens(NamedTuple):
     @classmethod
     def of(cls, sentence: Sequence[str], order: int = ORDER) -> "Tokens":
         """Return the n-grams of one sentence, which is padded with start marks and ends in an end mark."""
-        padding = np.full(order - 1, hash_of("<start>"))
-        token_hashes = np.concatenate([padding, hashes([*sentence, "<end>"])])
+        padding = np.full(order - 1, hash_label("<start>"))
+        token_hashes = np.concatenate([padding, hash_labels([*sentence, "<end>"])])
         newest_first = np.lib.stride_tricks.sliding_window_view(token_hashes, order)[:, ::-1]
-        grams = (newest_first * PLACES[:order]).cumsum(axis=1)
+        grams = (newest_first * POSITION_MULTIPLIERS[:order]).cumsum(axis=1)
         # An id is a sum over the tokens, so taking away the newest token's term leaves the id of its context.
         return cls(contexts=grams - grams[:, :1], grams=grams)
 
@@ -151,7 +159,7 @@ class GrammarBlock:
 
     def ids(self, document: Document) -> np.ndarray:
         """Return the id of every pattern in a text."""
-        return hashes(occurrence.gram for occurrence in self._all_occurrences(document))
+        return hash_labels(occurrence.gram for occurrence in self._all_occurrences(document))
 
     def occurrences(self, document: Document, places: np.ndarray) -> list[Occurrence]:
         """Return the wording and the word positions of the patterns at some indices into `ids`."""
@@ -159,7 +167,7 @@ class GrammarBlock:
         return [all_occurrences[index] for index in places]
 
     def _all_occurrences(self, document: Document) -> Iterator[Occurrence]:
-        for sentence, (start, end) in zip(_masked_sentences(document), document.trees.spans(), strict=True):
+        for sentence, (start, end) in zip(_masked_sentences(document), document.trees.sentence_spans(), strict=True):
             tokens = [*sentence, "(end)"]
             for last in range(len(tokens)):
                 first = max(0, last - _SHOWN_CONTEXT)
@@ -174,6 +182,3 @@ def token_reasons(unknown: Document, token_log_ratios: np.ndarray) -> Iterator[R
     by_occurrence = Vector(block.ids(unknown), token_log_ratios / len(token_log_ratios))
     # Summing merges the occurrences of each pattern.
     return strongest_reasons(block, sum_vectors([by_occurrence]))
-
-
-probabilities = kneser_ney_probabilities  # TEMPORARY

@@ -110,7 +110,7 @@ class References:
         contents += [self._text_by_name.get(name_key(text.author or "")) for text in problem.known]
         return frozenset(self._writers[content] for content in contents if content in self._writers)
 
-    def usable(self, problem: Problem) -> dict[str, AllowedReferences]:
+    def allowed_for(self, problem: Problem) -> dict[str, AllowedReferences]:
         """Return the references that a problem may use, for each of its languages that has enough of them.
 
         Raises:

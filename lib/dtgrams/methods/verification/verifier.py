@@ -12,7 +12,9 @@ from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from dtgrams.corpus.languages import assign_languages
 from dtgrams.corpus.pan.verification_problems import Problem
+from dtgrams.corpus.reader import as_documents
 from dtgrams.corpus.text.words import text_length
 from dtgrams.document import Document
 from dtgrams.errors import InputError, LanguageError, SettingsError
@@ -22,7 +24,7 @@ from dtgrams.methods.base import as_targets
 from dtgrams.methods.calibration.ratios import BUILT_IN_CALIBRATIONS, Evidence, calibrate
 from dtgrams.methods.verification.evidence import CrossLanguageScorer, WithinLanguageScorer
 from dtgrams.methods.verification.references import AllowedReferences, References
-from dtgrams.progress import progress
+from dtgrams.progress import log, progress
 
 VERIFICATION_METHODS = ("combined", "impostors", "lambdag")
 
@@ -34,7 +36,8 @@ class Verifier(ClassifierMixin, BaseEstimator):
     logistic regression turns the scores into a ratio. The ratio shrinks towards 1 if the references are few or of
     another kind, or if the texts are short.
 
-    All texts need their `language`. They must also be parsed (see `Parser`), unless the method is `impostors`.
+    The texts must be parsed (see `Parser`), unless the method is `impostors`. Make problems with `Problem.of`, which
+    gives each text its language.
 
     Args:
         method: `combined`, `impostors` or `lambdag`. Only `combined` works across languages.
@@ -45,6 +48,7 @@ class Verifier(ClassifierMixin, BaseEstimator):
 
     Attributes:
         classes_: `[False, True]`, where True means "same author".
+        background_: The background, with a language for each text.
         references_: The references.
         calibrations_: The weights and bounds that turn scores into ratios, for each method and for `across` languages.
         training_evidence_: The scores of the training problems.
@@ -87,7 +91,8 @@ class Verifier(ClassifierMixin, BaseEstimator):
         same = as_targets(y, "answer").astype(bool)
         check_training(self.method, same)
         self.classes_ = np.array([False, True])
-        self.references_ = References(self.background or (), problems, same.tolist())
+        self.background_ = assign_languages(as_documents(self.background or ()))
+        self.references_ = References(self.background_, problems, same.tolist())
         self.within_language_scorers_: dict[str, WithinLanguageScorer] = {}
         self.cross_language_scorers_: dict[Hashable, CrossLanguageScorer] = {}
         self.training_evidence_ = self.evidence(problems)
@@ -121,7 +126,7 @@ class Verifier(ClassifierMixin, BaseEstimator):
 
     def _evidence_for(self, problem: Problem) -> Evidence:
         problem = keep_one_known_language(problem, self.method)
-        allowed_by_language = self.references_.usable(problem)
+        allowed_by_language = self.references_.allowed_for(problem)
         if len(problem.languages) == 1:
             calibration_name = self.method
             [(language, allowed)] = allowed_by_language.items()
@@ -145,7 +150,7 @@ class Verifier(ClassifierMixin, BaseEstimator):
 
     def _cross_language_scorer(self, problem: Problem) -> CrossLanguageScorer:
         """Return a scorer for the problem's languages, built on the background without the problem's own writers."""
-        background = self.background or ()
+        background = self.background_
         background_writers = {self.references_.writer_of(text) for text in background}
         excluded_writers = self.references_.writers_in(problem) & background_writers
         parsers = frozenset((text.language, text.parser) for text in problem.texts)
@@ -204,8 +209,6 @@ def keep_one_known_language(problem: Problem, method: str) -> Problem:
         chars = {code: sum(len(text.text) for text in texts) for code, texts in known_by_language.items()}
         language = max(chars, key=lambda code: chars[code])
     known = tuple(text for text in problem.known if text.language == language)
+    if left_out := len(problem.known) - len(known):
+        log.warning(f"{problem.name}: only its known texts in '{language}' are used, which leaves out {left_out:,}")
     return Problem(problem.name, known, problem.unknown)
-
-
-METHODS = VERIFICATION_METHODS  # TEMPORARY
-comparable = keep_one_known_language  # TEMPORARY

@@ -69,7 +69,7 @@ def _in_trees(document: Document, words: list[int]) -> Example:
     offset = spans[low][0]
     own = [(start - offset, end - offset) for start, end in spans[low:high]]
     text, marked = document.text[offset : spans[high - 1][1]], [word - low for word in words]
-    return Example(document, text, [own[word] for word in marked], parse.part(first, last + 1), own, marked)
+    return Example(document, text, [own[word] for word in marked], parse.slice_sentences(first, last + 1), own, marked)
 
 
 def _in_text(document: Document, marks: Sequence[Span]) -> Example:

@@ -8,7 +8,7 @@ from functools import cache
 from importlib.resources import files
 
 from dtgrams.features.names import DTGRAMS, Feature, feature_named
-from dtgrams.features.style.counts import TREE_BLOCKS
+from dtgrams.features.style.grams import TREE_BLOCKS
 from dtgrams.features.vectors.ids import PADDING
 
 _UNLISTED = "a word that is on none of the method's lists"

@@ -7,7 +7,7 @@ import numpy as np
 
 from dtgrams.document import Document
 from dtgrams.features.blocks import FeatureBlock
-from dtgrams.features.grams import counts_of
+from dtgrams.features.grams import cached_gram_counts
 from dtgrams.features.vectors.ids import as_matrix, document_frequencies
 from dtgrams.report.grams.examples import example_of
 
@@ -36,7 +36,7 @@ def distinctive_grams(
     Example:
         distinctive_grams(documents, [each.language for each in documents], "pq-2-3-upos")["ann"][0].labels
     """
-    counts = [counts_of(document, feature) for document in documents]
+    counts = [cached_gram_counts(document, feature) for document in documents]
     spread = document_frequencies(counts)
     grams = np.sort(spread.ids[np.argsort(-spread.values, kind="stable")[:_CANDIDATES]])
     totals = np.array([max(1, each.values.sum()) for each in counts])
@@ -57,7 +57,10 @@ def distinctive_grams(
 
 def _shown(documents: Sequence[Document], feature: str, gram: int, lead: float) -> DistinctiveGram:
     """With an example from the first text that has the gram."""
-    document, block = next(each for each in documents if gram in counts_of(each, feature).ids), FeatureBlock(feature)
+    document, block = (
+        next(each for each in documents if gram in cached_gram_counts(each, feature).ids),
+        FeatureBlock(feature),
+    )
     uses = block.occurrences(document, np.flatnonzero(block.ids(document) == gram))
     example = example_of(document, uses)
     return DistinctiveGram(uses[0].gram.split(" "), lead, example.quotation() if example else [])

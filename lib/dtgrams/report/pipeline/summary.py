@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from dtgrams.evaluation.significance import author_interval, holm, paired_test
+from dtgrams.evaluation.significance import author_interval, holm_correction, paired_test
 from dtgrams.methods.catalog import METHODS
 from dtgrams.output import write_csv
 
@@ -77,7 +77,7 @@ def with_tests(results: Sequence[Result], recipe: str) -> list[Result]:
     differences = (
         np.array([each.author_sums[name] - total for name, total in base.author_sums.items()]) for each in others
     )
-    corrected = iter(holm([paired_test(each) for each in differences]))
+    corrected = iter(holm_correction([paired_test(each) for each in differences]))
     return [result if result is base else replace(result, p=next(corrected)) for result in ordered]
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dtgrams.corpus.text.language import language_name
 from dtgrams.document import Document
 from dtgrams.evaluation.folds import Direction, Split
 from dtgrams.features.segments import short_text_remarks, word_count, word_samples
+from dtgrams.language_codes import language_name
 from dtgrams.report.citations import abbreviated_list, join_with_and
 
 

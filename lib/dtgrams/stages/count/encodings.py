@@ -15,7 +15,7 @@ from dtgrams.engine.stage import Keyed
 from dtgrams.features.encoded import encode
 from dtgrams.features.names import feature_named
 from dtgrams.lake.arrow import RowDict, map_rows
-from dtgrams.lake.queries.pairs import document_of, studied, with_parses
+from dtgrams.lake.queries.pairs import document_of, studied_documents, with_parses
 from dtgrams.lake.tables import BY_NAME
 
 # A document's characters count once for each layer.
@@ -30,7 +30,7 @@ def documents_by_feature(run: Run, feature_names: Iterable[str]) -> DataFrame:
     """
     store = run.store
     # Background documents, which are in no pair, are never weighted, and so need no counts.
-    documents = studied(store).where(F.size("pairs") > 0).select("id", "author", "language", "length")
+    documents = studied_documents(store).where(F.size("pairs") > 0).select("id", "author", "language", "length")
     parsed = documents.join(store.read("parses").select("id", "parser"), "id", "inner")
     structs = []
     for name in feature_names:
@@ -47,7 +47,7 @@ def documents_by_feature(run: Run, feature_names: Iterable[str]) -> DataFrame:
 
 def wanted(run: Run) -> DataFrame:
     """Return a row for each encoding that the lake should have: every layer of an evaluated or stored feature."""
-    feature_names = (*run.settings.counted, *run.settings.store.features)
+    feature_names = (*run.settings.counted_features, *run.settings.store.features)
     one_feature_per_layer = {feature_named(name).layer: name for name in feature_names}
     rows = documents_by_feature(run, one_feature_per_layer.values())
     return rows.withColumnRenamed("language", "kind").drop("feature")

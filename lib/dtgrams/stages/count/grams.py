@@ -16,11 +16,11 @@ from pyspark.sql import functions as F
 
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed
-from dtgrams.engine.sync import in_equal_tasks, one_partition_each
+from dtgrams.engine.tasks import assign_equal_tasks, repartition_by_task
 from dtgrams.features.encoded import batched_rows
-from dtgrams.features.gram_rows import count_by_text
+from dtgrams.features.gram_rows import count_named_grams
 from dtgrams.lake.arrow import RowDict, map_to_batches
-from dtgrams.lake.gram_tables import exploded, with_encodings
+from dtgrams.lake.gram_tables import explode_grams, with_encodings
 from dtgrams.stages.count.encodings import documents_by_feature
 
 # A document's characters count once for each feature.
@@ -43,10 +43,10 @@ def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
     features = F.sort_array(F.collect_list("feature")).alias("features")
     documents = missing.groupBy(*_DOCUMENT_COLUMNS, "layer").agg(features)
     # Each task gets a range of authors, so that a query for one author can skip most of the table.
-    documents = in_equal_tasks(documents, tasks, ("author", "id", "layer"))
-    rows = one_partition_each(with_encodings(run.store, documents), tasks)
+    documents = assign_equal_tasks(documents, tasks, ("author", "id", "layer"))
+    rows = repartition_by_task(with_encodings(run.store, documents), tasks)
     vectors = map_to_batches(rows.sortWithinPartitions("features", "author", "id"), _count_grams, _VECTOR_SCHEMA)
-    return exploded(vectors, "gram", "count")
+    return explode_grams(vectors, "gram", "count")
 
 
 def _count_grams(rows: Iterator[RowDict], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
@@ -54,7 +54,7 @@ def _count_grams(rows: Iterator[RowDict], schema: pa.Schema) -> Iterator[pa.Reco
     for features, group in groupby(rows, itemgetter("features")):
         for documents, encodings in batched_rows(group):
             document_columns = {name: [document[name] for document in documents] for name in _DOCUMENT_COLUMNS}
-            for feature, count_matrix in zip(features, count_by_text(encodings, features), strict=True):
+            for feature, count_matrix in zip(features, count_named_grams(encodings, features), strict=True):
                 grams, counts = count_matrix.as_lists()
                 vector_columns = {"feature": [feature] * len(documents), "gram": grams, "count": counts}
                 yield pa.RecordBatch.from_pydict(document_columns | vector_columns, schema)

@@ -7,11 +7,11 @@ curves then attribute all authors of each pair, with varying numbers of candidat
 
 from dataclasses import replace
 
-from dtgrams.engine.progress import log
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Outcome, Stage
 from dtgrams.engine.sync import plan_all, sync
 from dtgrams.methods.catalog import METHODS
+from dtgrams.progress import log
 from dtgrams.stages.evaluate import curves, trials
 
 # From this many fits for each pair, the user is told the number before any stage starts.

@@ -23,7 +23,7 @@ from dtgrams.engine.stage import Keyed
 from dtgrams.evaluation.curves import ComparisonSpace, TextVector, accuracies, comparison_space
 from dtgrams.hashing import digest
 from dtgrams.lake.arrow import RowDict, collect_rows, map_rows
-from dtgrams.lake.queries.pairs import Pair, document_of, members, studied, with_parses
+from dtgrams.lake.queries.pairs import Pair, document_of, pair_members, studied_documents, with_parses
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.methods.catalog import method_named
@@ -92,7 +92,9 @@ def _plan_curves(run: Run) -> list[CurvePlan]:
     samples = run.store.read("samples").groupBy("pair", "domain", "language")
     all_sides = samples.agg(F.count("*").alias("authors"), F.min(F.size("ids")).alias("min_documents")).collect()
     # Background documents are those in no pair. The XOR of their ids' hashes changes when the set of them does.
-    background = studied(run.store).where(F.size("pairs") == 0).groupBy("domain").agg(F.bit_xor(F.xxhash64("id")))
+    background = (
+        studied_documents(run.store).where(F.size("pairs") == 0).groupBy("domain").agg(F.bit_xor(F.xxhash64("id")))
+    )
     background_hashes: dict[str, int] = dict(background.collect())
     parsers = run.once(parser_fingerprints)
 
@@ -118,9 +120,9 @@ def _plan_curves(run: Run) -> list[CurvePlan]:
 def _build_space(run: Run, plan: CurvePlan) -> ComparisonSpace:
     """Build the vector space in which the pair's documents are compared, from what is usual in its two domains."""
     store = run.store
-    pair_documents = members(store).where(F.col("pair") == plan.pair.name)
+    pair_documents = pair_members(store).where(F.col("pair") == plan.pair.name)
     ranked = pair_documents.withColumn("rank", F.row_number().over(Window.partitionBy("domain").orderBy("id")))
-    background = studied(store).where((F.size("pairs") == 0) & F.col("domain").isin(*plan.languages))
+    background = studied_documents(store).where((F.size("pairs") == 0) & F.col("domain").isin(*plan.languages))
     parsers = {language: run.once(parser_fingerprints)[language] for language in plan.pair.languages}
 
     def collect_fallback() -> list[Document]:
@@ -183,7 +185,7 @@ def _attribute_task(rows: Iterator[RowDict], plan: CurvePlan, space: ComparisonS
             TextVector(row["author"], row["is_test"], row["length"], np.frombuffer(row["vector"], np.float32))
             for row in block_rows
         )
-        background_vectors = space.others.get(plan.languages[test])
+        background_vectors = space.background_rows.get(plan.languages[test])
         for point in accuracies(texts, background_vectors, plan.candidates, plan.known):
             yield labels | point._asdict()
 

@@ -16,7 +16,7 @@ from dtgrams.engine.run import Run
 from dtgrams.evaluation.fits import Fit, entries_of
 from dtgrams.evaluation.trials import Entry, Trial, draw_trials
 from dtgrams.hashing import digest
-from dtgrams.lake.queries.pairs import Pair, members, pairs_in, parsers_in, studied
+from dtgrams.lake.queries.pairs import Pair, pair_members, stored_parsers, studied_documents, summarise_pairs
 from dtgrams.lake.queries.samples import of_drawn_authors
 from dtgrams.methods.background.statistics import has_enough_authors, shipped_statistics
 from dtgrams.methods.catalog import Method
@@ -28,12 +28,12 @@ REVISION = 1
 
 def evaluated_pairs(run: Run) -> list[Pair]:
     """Return the pairs that have documents in the `samples` table. Call this through `run.once`."""
-    return pairs_in(members(run.store))
+    return summarise_pairs(pair_members(run.store))
 
 
 def parser_fingerprints(run: Run) -> dict[str, str]:
     """Return the fingerprint of the parser that made each language's parses. Call this through `run.once`."""
-    return parsers_in(run.store)
+    return stored_parsers(run.store)
 
 
 def wanted_fits(run: Run) -> list[Fit]:
@@ -50,7 +50,7 @@ def wanted_fits(run: Run) -> list[Fit]:
 def _fits_of_pair(settings: Settings, pair: Pair, trials: list[Trial], parsers: dict[str, str]) -> list[Fit]:
     configurations = settings.configurations(across_languages=len(pair.languages) > 1)
     methods = {method.name: method for method, _, _ in configurations}
-    if any(method.background for method in methods.values()):
+    if any(method.takes_background for method in methods.values()):
         _warn_if_background_is_lacking(pair, trials[0], parsers)
     fits = []
     for trial in trials:
@@ -108,10 +108,10 @@ def _draw_trials_by_pair(run: Run) -> dict[str, list[Trial]]:
     """
     settings = run.settings
     entries_by_pair = defaultdict(list)
-    for row in of_drawn_authors(members(run.store), settings).collect():
+    for row in of_drawn_authors(pair_members(run.store), settings).collect():
         entries_by_pair[row.pair].append(Entry(row.id, row.author, row.domain))
     # Background documents are those in no pair.
-    background_rows = studied(run.store).where(F.size("pairs") == 0).select(*Entry._fields).collect()
+    background_rows = studied_documents(run.store).where(F.size("pairs") == 0).select(*Entry._fields).collect()
     background = [Entry(*row) for row in background_rows]
 
     trials_by_pair = {}

@@ -17,11 +17,11 @@ from pyspark.sql import functions as F
 
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed
-from dtgrams.engine.sync import balance_tasks
+from dtgrams.engine.tasks import balance_tasks
 from dtgrams.engine.workers import torch_device
 from dtgrams.evaluation.fits import Fit, fit_on_documents, fit_on_weights
 from dtgrams.features.names import feature_named
-from dtgrams.features.vectors.tfidf import Corpora
+from dtgrams.features.vectors.tfidf import EncodedCorpora
 from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.queries.corpora import map_corpora, member_of
 from dtgrams.lake.queries.pairs import document_of, with_parses
@@ -83,7 +83,7 @@ def _fit_task_on_weights(task: str, rows: Iterator[RowDict], fits_by_task: FitsB
     fits = fits_by_task[task]
     drawn_ids = {entry.id for fit in fits for entry in fit.entries}
     # Every document counts towards the document frequencies, but only the drawn documents need vectors.
-    corpora = Corpora((member_of(row) for row in rows), drawn_ids.__contains__)
+    corpora = EncodedCorpora((member_of(row) for row in rows), drawn_ids.__contains__)
     for feature, feature_fits in groupby(sorted(fits, key=attrgetter("feature")), attrgetter("feature")):
         yield from fit_on_weights(list(feature_fits), corpora.weighting(feature), seed)
 

@@ -11,18 +11,19 @@ from dataclasses import asdict
 
 from pyspark.sql import functions as F
 
-from dtgrams.corpus.tables.rows import lacks_deletion_marks
-from dtgrams.engine.ledger import Counts
-from dtgrams.engine.progress import Progress, log, ticking
+from dtgrams.corpus.tables.parquet import lacks_deletion_marks
+from dtgrams.engine.ledger import RowCounts
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Outcome, Stage
 from dtgrams.errors import DtgramsError
 from dtgrams.hashing import digest
+from dtgrams.lake.delta.sql import is_one_of
 from dtgrams.lake.files.folder import INCOMING
 from dtgrams.lake.migrations.stage_ingest import add_missing_tallies, unhashed_duplicates, without_delta_log_files
-from dtgrams.lake.sources import StoredSource, load_sources, mark_in_doubt, save_sources, settle
-from dtgrams.lake.store import Store, is_one_of
-from dtgrams.lake.traces import without_name
+from dtgrams.lake.sources import StoredSource, load_sources, mark_unsettled, save_sources, settle
+from dtgrams.lake.store import Store
+from dtgrams.lake.traces import redact_name
+from dtgrams.progress import Progress, log, logging_every_minute
 from dtgrams.stages.ingest import gone_files, reading, tables
 from dtgrams.stages.ingest.changes import InputChanges, UnreadSource
 from dtgrams.stages.ingest.planning import plan_rounds
@@ -55,9 +56,9 @@ def ingest(run: Run) -> Outcome:
     return Outcome(total_counts(added), total_counts(inputs.stored))
 
 
-def total_counts(sources: Iterable[StoredSource]) -> Counts:
+def total_counts(sources: Iterable[StoredSource]) -> RowCounts:
     """Add up the sources' numbers of written and dropped rows."""
-    return sum((Counts(source.written, source.dropped) for source in sources), Counts())
+    return sum((RowCounts(source.written, source.dropped) for source in sources), RowCounts())
 
 
 def recount_after_erasure(store: Store, author: str) -> int:
@@ -78,7 +79,7 @@ def recount_after_erasure(store: Store, author: str) -> int:
         total_erased += erased
         if not source.written and not source.is_table_part:
             # A file with only one author's comments is often named after that author.
-            source.places = {without_name(path, author): signature for path, signature in source.places.items()}
+            source.places = {redact_name(path, author): signature for path, signature in source.places.items()}
     if total_erased:
         save_sources(store, sources)
     return total_erased
@@ -104,7 +105,9 @@ def _ingest_files(run: Run, inputs: InputChanges) -> list[StoredSource]:
     added = []
     progress = Progress("ingest", len(unread), "files")
     for this_round in plan_rounds(run, unread):
-        with ticking(lambda: f"ingest: {reading.rows_read_so_far(store.folder):,} rows of large files read"):
+        with logging_every_minute(
+            lambda: f"ingest: {reading.rows_read_so_far(store.folder):,} rows of large files read"
+        ):
             # A fault may show only at the end of a file, so nothing is committed until the whole round is read.
             results = reading.read_round(run, this_round)
             added += _commit(run, inputs, this_round.files, results)
@@ -156,7 +159,7 @@ def _commit(
 
     names = [source.source for source in added]
     # If the run dies before `save_sources`, the next run deletes the rows of these sources.
-    mark_in_doubt(store, names)
+    mark_unsettled(store, names)
     append_comments(run, comments, sum(result.chars for result in successes), len(successes))
     for name in names:
         if earlier_by_name[name]:
@@ -199,6 +202,3 @@ STAGE = Stage(
     stamp=_stamp,
     migrate=lambda run: add_missing_tallies(run.store, make_tallies),
 )
-
-total = total_counts  # TEMPORARY
-count_erased = recount_after_erasure  # TEMPORARY

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 
 from dtgrams.corpus.files.formats import TABLE_SUFFIXES, suffix_of
 from dtgrams.corpus.files.locations import locate
-from dtgrams.corpus.files.opening import SourceFile, content_hash, find_sources, require_unchanged
-from dtgrams.engine.progress import log
+from dtgrams.corpus.files.sources import SourceFile, content_hash, find_sources, require_unchanged
 from dtgrams.errors import InputError
 from dtgrams.hashing import digest
 from dtgrams.lake.migrations.stage_ingest import UnhashedSources
 from dtgrams.lake.sources import StoredSource
+from dtgrams.progress import log
 
 # Raise this when only Parquet and CSV files are read in a new way, so that lakes need not read their JSON dumps again.
 TABULAR_REVISION = 1

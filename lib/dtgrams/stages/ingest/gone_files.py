@@ -13,12 +13,12 @@ from uuid import uuid4
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.corpus.files.opening import text_files
+from dtgrams.corpus.files.listing import text_files
 from dtgrams.corpus.text.cleaning import without_surrogates
-from dtgrams.engine.progress import log
 from dtgrams.engine.run import Run
-from dtgrams.lake.sources import GONE_FILES, StoredSource, mark_in_doubt
-from dtgrams.lake.store import is_one_of
+from dtgrams.lake.delta.sql import is_one_of
+from dtgrams.lake.sources import GONE_FILES, StoredSource, mark_unsettled
+from dtgrams.progress import log
 from dtgrams.stages.ingest.changes import UnreadSource
 from dtgrams.stages.ingest.storing import append_comments
 
@@ -95,7 +95,7 @@ def _store_texts(run: Run, folder: str, gone_comments: DataFrame) -> dict[str, i
         sizes = comments.groupBy("source").agg(F.count("*").alias("texts"), F.sum("length").alias("chars")).collect()
         text_counts = {size.source: size.texts for size in sizes}
         if text_counts:
-            mark_in_doubt(run.store, text_counts)
+            mark_unsettled(run.store, text_counts)
             append_comments(run, comments, sum(size.chars for size in sizes), len(text_counts))
             log.warning(
                 f"ingest: the files of {sum(text_counts.values()):,} texts are gone from {folder}. The texts stay in "

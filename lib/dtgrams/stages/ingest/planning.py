@@ -104,9 +104,3 @@ def _files_of_one_round(files: Sequence[UnreadSource], max_tasks: int) -> Sequen
         if is_full and count % max_tasks == 0:
             return files[:count]
     return files
-
-
-TASK_BYTES = TASK_MEMORY_BYTES  # TEMPORARY
-BYTES_PER_TASK = INPUT_BYTES_PER_TASK  # TEMPORARY
-deal = assign_to_tasks  # TEMPORARY
-helpers_here = helper_count  # TEMPORARY

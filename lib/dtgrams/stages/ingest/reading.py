@@ -16,15 +16,16 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from dtgrams.corpus.files.opening import as_it_is_now, changed_error, content_hash, require_unchanged
-from dtgrams.corpus.reddit.comments import Comment, CommentReader, RowCounts
+from dtgrams.corpus.files.sources import content_hash, refresh_source, require_unchanged, source_changed_error
+from dtgrams.corpus.reddit.comments import Comment, CommentReader
 from dtgrams.corpus.reddit.curation import comment_key
+from dtgrams.corpus.reddit.row_counts import RowCounts
 from dtgrams.engine.run import Run
 from dtgrams.errors import DtgramsError, UnreadableError
 from dtgrams.hashing import digest
 from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.files.folder import INCOMING, Folder
-from dtgrams.lake.files.state import sealed, unsealed
+from dtgrams.lake.files.state import decode_with_checksum, encode_with_checksum
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.stages.ingest.changes import UnreadSource
@@ -129,7 +130,9 @@ def _read_task(
                 if not result:
                     with _requiring_unchanged(unread):
                         result = _read_file(folder, unread, reader, helper_count(this_round, unread), schema)
-                    folder.write(_receipt_path(unread), sealed(result, _receipt_context(folder, unread, salt)))
+                    folder.write(
+                        _receipt_path(unread), encode_with_checksum(result, _receipt_context(folder, unread, salt))
+                    )
             except DtgramsError as error:
                 result = {"error": str(error), "is_transient": isinstance(error, UnreadableError)}
             yield result | {"source": unread.name}
@@ -140,7 +143,7 @@ def _load_receipt(folder: Folder, unread: UnreadSource, salt: str) -> RowDict | 
     receipt = folder.read_if_there(_receipt_path(unread))
     if not receipt:
         return None
-    return unsealed(receipt, _receipt_context(folder, unread, salt))
+    return decode_with_checksum(receipt, _receipt_context(folder, unread, salt))
 
 
 def _receipt_context(folder: Folder, unread: UnreadSource, salt: str) -> str:
@@ -161,10 +164,10 @@ def _requiring_unchanged(unread: UnreadSource) -> Iterator[None]:
 
     This error replaces any error from the block, since a file that changes while it is read may well look corrupt.
     """
-    file = as_it_is_now(unread.file)
+    file = refresh_source(unread.file)
     # Another machine may see the same file under another inode, so a different identity alone proves no change.
     if file.identity != unread.file.identity and content_hash(file) != unread.content:
-        raise changed_error(file)
+        raise source_changed_error(file)
     try:
         yield
     finally:

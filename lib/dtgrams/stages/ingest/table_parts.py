@@ -15,9 +15,11 @@ from uuid import uuid4
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.lake.input_tables import COMMENT_COLUMNS, OpenTable
+from dtgrams.lake.delta.sql import is_one_of, person_sql
+from dtgrams.lake.input_comments import COMMENT_COLUMNS
+from dtgrams.lake.input_tables import OpenTable
 from dtgrams.lake.sources import TABLE_PART, StoredSource
-from dtgrams.lake.store import Store, is_one_of, person
+from dtgrams.lake.store import Store
 
 # When one row is deleted from a table, about this many rows of its part are read again.
 ROWS_PER_PART = 5_000_000
@@ -41,7 +43,7 @@ class TableState:
     @classmethod
     def of_table(cls, table: OpenTable) -> "TableState":
         """Return the table's present state."""
-        return cls(table.given.kind, dict(table.given.columns), table.delta_id, table.version)
+        return cls(table.table_input.kind, dict(table.table_input.columns), table.delta_id, table.version)
 
     @classmethod
     def of_part(cls, part: StoredSource) -> "TableState":
@@ -67,7 +69,7 @@ def with_hashes(store: Store, rows: DataFrame) -> DataFrame:
     for name in COMMENT_COLUMNS:
         # Spark's hash skips nulls. Without the flag, ("a", null) and (null, "a") would have the same hash.
         cells += [F.col(name).isNull(), F.col(name)]
-    return rows.withColumns({"row": F.xxhash64(salt, *cells), "person": F.xxhash64(salt, F.expr(person("author")))})
+    return rows.withColumns({"row": F.xxhash64(salt, *cells), "person": F.xxhash64(salt, F.expr(person_sql("author")))})
 
 
 def stored_hashes(store: Store, parts: Iterable[StoredSource]) -> DataFrame:

@@ -14,15 +14,16 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from dtgrams.corpus.files.inputs import DATAFRAME_PREFIX, TableInput
-from dtgrams.corpus.reddit.comments import RowCounts, check_counts
-from dtgrams.engine.progress import log, ticking
+from dtgrams.corpus.reddit.row_counts import RowCounts, check_counts
 from dtgrams.engine.run import Run
 from dtgrams.engine.workers import errors_from_workers
 from dtgrams.errors import InputError
-from dtgrams.lake.input_tables import OpenTable, judged, open_table
+from dtgrams.lake.input_comments import clean_and_filter
+from dtgrams.lake.input_tables import OpenTable, open_table
 from dtgrams.lake.migrations.stage_ingest import loose_file_sources
-from dtgrams.lake.sources import StoredSource, load_sources, mark_in_doubt, save_sources
-from dtgrams.lake.store import Keep, Store
+from dtgrams.lake.sources import StoredSource, load_sources, mark_unsettled, save_sources
+from dtgrams.lake.store import Materialiser, Store
+from dtgrams.progress import log, logging_every_minute
 from dtgrams.stages.ingest.changes import InputChanges
 from dtgrams.stages.ingest.reading import comment_reader
 from dtgrams.stages.ingest.storing import append_comments
@@ -42,7 +43,11 @@ def ingest_tables(run: Run, inputs: InputChanges) -> list[StoredSource]:
     claimed_names = {table.name for table in run.tables}
     for given in _tables_to_read(run, inputs):
         try:
-            with run.store.staging() as keep, errors_from_workers(), ticking(lambda: "ingest: still reading a table"):
+            with (
+                run.store.staging() as keep,
+                errors_from_workers(),
+                logging_every_minute(lambda: "ingest: still reading a table"),
+            ):
                 table = _open(run, given, inputs.stored)
                 added += _ingest_table(run, table, inputs, claimed_names, keep)
         except InputError as error:
@@ -119,7 +124,7 @@ def _is_unchanged(table: OpenTable, parts: list[StoredSource], filters: str) -> 
 
 
 def _ingest_table(
-    run: Run, table: OpenTable, inputs: InputChanges, claimed_names: set[str], keep: Keep
+    run: Run, table: OpenTable, inputs: InputChanges, claimed_names: set[str], keep: Materialiser
 ) -> list[StoredSource]:
     """Bring the lake up to date with one table, add its name to `claimed_names`, and return the new parts."""
     store = run.store
@@ -132,7 +137,7 @@ def _ingest_table(
     _check_row_counts(table, [*kept_parts, *new_parts], is_new_table=not old_parts)
     if new_parts:
         # If the run dies before the parts are listed in `sources`, the next run deletes their rows.
-        mark_in_doubt(store, (part.source for part in new_parts))
+        mark_unsettled(store, (part.source for part in new_parts))
         store.append("input_rows", new_rows.select("source", "row"))
         comments = new_rows.where("reason IS NULL")
         total_chars = comments.select(F.sum("length")).collect()[0][0] or 0
@@ -156,7 +161,7 @@ def _name_and_old_parts(
 ) -> tuple[str, list[StoredSource]]:
     """Return the name to store the table under, and the parts that the lake has of it under any name."""
     unclaimed = [part for part in stored if part.is_table_part and part.path not in claimed_names]
-    name = table.given.name
+    name = table.table_input.name
     if name:
         parts = parts_named(stored, name)
         if table.delta_id:
@@ -191,7 +196,7 @@ def _match_by_shared_rows(store: Store, table: OpenTable, unnamed_parts: list[St
 
 
 def _compare_with_lake(
-    run: Run, table: OpenTable, name: str, old_parts: list[StoredSource], filters: str, keep: Keep
+    run: Run, table: OpenTable, name: str, old_parts: list[StoredSource], filters: str, keep: Materialiser
 ) -> tuple[list[StoredSource], DataFrame]:
     """Return the old parts that are still valid, and the table's rows that are in none of those parts.
 
@@ -204,7 +209,7 @@ def _compare_with_lake(
     appended = _appended_rows(table, name, old_parts) if kept_parts == old_parts else None
     if appended is not None:
         try:
-            cleaned = keep(judged(with_hashes(store, appended), reader, table.label))
+            cleaned = keep(clean_and_filter(with_hashes(store, appended), reader, table.label))
             # Finding the repeated rows first spares Spark a shuffle of all the stored hashes.
             repeated = stored_hashes(store, kept_parts).join(cleaned.select("row"), "row", "left_semi")
             return kept_parts, keep(cleaned.join(repeated, "row", "left_anti").dropDuplicates(["row"]))
@@ -217,7 +222,7 @@ def _compare_with_lake(
         kept_parts = _parts_that_lost_no_row(store, kept_parts, rows, name)
     if kept_parts:
         rows = rows.join(stored_hashes(store, kept_parts), "row", "left_anti")
-    return kept_parts, keep(judged(rows, reader, table.label).dropDuplicates(["row"]))
+    return kept_parts, keep(clean_and_filter(rows, reader, table.label).dropDuplicates(["row"]))
 
 
 def _appended_rows(table: OpenTable, name: str, old_parts: list[StoredSource]) -> DataFrame | None:

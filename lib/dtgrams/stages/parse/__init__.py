@@ -11,17 +11,17 @@ from dataclasses import asdict
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.engine.progress import log
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed, Stage
 from dtgrams.engine.sync import TASKS_PER_CORE_AND_COMMIT
 from dtgrams.errors import LanguageError
-from dtgrams.lake.queries.pairs import left_out, studied
-from dtgrams.lake.queries.samples import limits, sampled
+from dtgrams.lake.queries.pairs import load_left_out, studied_documents
+from dtgrams.lake.queries.samples import sampled, sampling_settings
+from dtgrams.progress import log
 from dtgrams.spark_nlp.jvm import require_spark_nlp
 from dtgrams.stages.parse import with_spark_nlp, with_stanza
 from dtgrams.stages.parse.coverage import configured_models, find_coverage
-from dtgrams.syntax.models import COMPACT_SPEED
+from dtgrams.syntax.models import COMPACT_CHARS_PER_SECOND
 
 
 def wanted(run: Run) -> DataFrame:
@@ -40,7 +40,7 @@ def wanted(run: Run) -> DataFrame:
         for language in coverage.models
     ]
     parsers = F.broadcast(run.store.frame(parser_rows, "language string, parser string, cost double"))
-    documents = studied(run.store, coverage.left_out)
+    documents = studied_documents(run.store, coverage.left_out)
     needed = sampled(documents, run.settings).select("id", F.lit(True).alias("is_needed")).distinct()
     # Background documents, which are in no pair, are always needed.
     documents = documents.join(needed, "id", "left").where("is_needed OR size(pairs) = 0")
@@ -54,7 +54,7 @@ def wanted(run: Run) -> DataFrame:
 
 def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
     """Return the rows of `parses` for some rows of `wanted`."""
-    texts = run.store.of_authors(studied(run.store), missing).select("id", "text")
+    texts = run.store.of_authors(studied_documents(run.store), missing).select("id", "text")
     if run.settings.parser == "spark-nlp":
         return with_spark_nlp.parse(run, missing, texts, tasks)
     return with_stanza.parse(run, missing, texts, tasks)
@@ -76,13 +76,13 @@ def _relative_cost(run: Run, language: str) -> float:
     if run.settings.parser == "stanza" and not run.dry_run:
         # A measured speed is better than the estimate.
         chars_per_second = run.once(with_stanza.check_models)[language].chars_per_second
-    return max(1.0, COMPACT_SPEED / chars_per_second)
+    return max(1.0, COMPACT_CHARS_PER_SECOND / chars_per_second)
 
 
 def _check_and_retry_downloads(run: Run) -> None:
     """Raise if the parser's settings cannot work, and try again to get the models that the last run lacked."""
     # Staging no language only checks the setting `models`.
-    models = configured_models(run.settings).stage([])
+    models = configured_models(run.settings).ensure_available([])
     if run.settings.parser == "spark-nlp":
         require_spark_nlp(run.spark)
     if run.dry_run:
@@ -90,13 +90,13 @@ def _check_and_retry_downloads(run: Run) -> None:
     for language in _languages_without_parser(run):
         # If the download works this time, the stamp changes, and the stage runs again.
         with suppress(LanguageError):
-            models.stage([language])
+            models.ensure_available([language])
 
 
 def _languages_without_parser(run: Run) -> list[str]:
     """Return the languages for which the stage's last run found no models."""
     languages: set[str] = set()
-    for lacking_in_pair in left_out(run.store.folder).pairs.values():
+    for lacking_in_pair in load_left_out(run.store.folder).pairs.values():
         languages.update(lacking_in_pair)
     return sorted(languages)
 
@@ -107,7 +107,7 @@ def _stamp(run: Run) -> list[object]:
     state = run.store.folder.state()
     pinned_fingerprints = {language: pin.place for language, pin in state.pinned.items()}
     newly_available = [language for language in _languages_without_parser(run) if models.has(language)]
-    sample_limits = limits(run.settings)
+    sample_limits = sampling_settings(run.settings)
     return [models.stamp(), pinned_fingerprints, run.update_models, state.left_out, newly_available, sample_limits]
 
 
@@ -129,7 +129,7 @@ STAGE = Stage(
         together="id",
         verb="parse",
         unit="documents",
-        size_per_second=COMPACT_SPEED,
+        size_per_second=COMPACT_CHARS_PER_SECOND,
     ),
     stamp=_stamp,
     tool=_describe_models,

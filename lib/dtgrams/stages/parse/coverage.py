@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from dtgrams.config import Settings
 from dtgrams.engine.run import Run
 from dtgrams.errors import LanguageError
-from dtgrams.lake.queries.pairs import LeftOut, selected
+from dtgrams.lake.queries.pairs import LeftOut, documents_and_translations
 from dtgrams.progress import log
 from dtgrams.spark_nlp.models import SavedModels
 from dtgrams.stages.parse.pinning import pinned_models
@@ -44,7 +44,9 @@ def find_coverage(run: Run) -> Coverage:
     Raise `LanguageError` if every pair has a language without a parser.
     """
     languages_by_pair: dict[str, set[str]] = defaultdict(set)
-    for pair, language in selected(run.store).select(F.explode("pairs"), "language").distinct().collect():
+    for pair, language in (
+        documents_and_translations(run.store).select(F.explode("pairs"), "language").distinct().collect()
+    ):
         languages_by_pair[pair].add(language)
     all_languages = set[str]().union(*languages_by_pair.values())
 
@@ -77,12 +79,9 @@ def _prepare_models(run: Run, language: str) -> Models | SavedModels:
     """Return the models for one language, ready to parse with. Raise `LanguageError` if there are none."""
     models = configured_models(run.settings)
     if isinstance(models, SavedModels):
-        return models.stage([language])
-    language_models = models.of(language)
-    if run.dry_run and language_models.are_downloaded:
+        return models.ensure_available([language])
+    language_models = models.for_language(language)
+    if run.dry_run and language_models.are_official:
         # These models come from Stanza's site. A dry run fetches nothing, and assumes that the download would work.
         return language_models
     return pinned_models(run, language_models, language)
-
-
-models_of = configured_models  # TEMPORARY

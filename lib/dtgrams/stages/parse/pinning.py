@@ -6,7 +6,7 @@ language, with a hash of the weights, and keeps a copy of them in its `models` f
 pin to newer weights.
 """
 
-from dtgrams.engine.models import copy_from_lake, share
+from dtgrams.engine.models import copy_from_lake, share_through_lake
 from dtgrams.engine.run import Run
 from dtgrams.errors import DtgramsError, LanguageError
 from dtgrams.lake.files.state import PinnedModels
@@ -19,9 +19,9 @@ def pinned_models(run: Run, chosen: Models, language: str) -> Models:
 
     Raise `LanguageError` if there are no such models for the language.
     """
-    if not chosen.are_downloaded:
+    if not chosen.are_official:
         # The bundled models and a user's own folder do not change behind the user's back, and so need no pin.
-        return chosen.stage([language])
+        return chosen.ensure_available([language])
     folder = run.store.folder
     pin = folder.state().pinned.get(language)
     if run.update_models:
@@ -31,7 +31,7 @@ def pinned_models(run: Run, chosen: Models, language: str) -> Models:
     else:
         models = _find_unpinned(run, chosen, language)
     # This copies the models into the lake, under their fingerprint, unless they are there already.
-    shared = share(models, language, folder, to_other_machines=True)
+    shared = share_through_lake(models, language, folder, to_other_machines=True)
     new_pin = PinnedModels(chosen.name, shared.fingerprint, models.weights(language))
     run.store.update_state(pinned=folder.state().pinned | {language: new_pin})
     return models
@@ -39,7 +39,7 @@ def pinned_models(run: Run, chosen: Models, language: str) -> Models:
 
 def _download_newest(chosen: Models, language: str, is_pinned: bool) -> Models:
     try:
-        return chosen.stage([language], update=True)
+        return chosen.ensure_available([language], update=True)
     except LanguageError as error:
         if not is_pinned:
             raise
@@ -66,9 +66,9 @@ def _find_unpinned(run: Run, chosen: Models, language: str) -> Models:
     """Return the models for a language without a pin. If it has parses by this kind of models, insist on the same."""
     fingerprint = fingerprint_of_earlier_parses(run.store, language, chosen.label)
     if fingerprint is None:
-        return chosen.stage([language])
+        return chosen.ensure_available([language])
     lake_copy = copy_from_lake(run.store.folder.url, chosen.name, fingerprint)
-    models = lake_copy if lake_copy.has(language) else chosen.stage([language])
+    models = lake_copy if lake_copy.has(language) else chosen.ensure_available([language])
     if models.fingerprint(language) != fingerprint:
         raise _missing_weights_error(run, language, fingerprint)
     return models

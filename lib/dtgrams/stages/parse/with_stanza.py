@@ -13,17 +13,17 @@ from operator import itemgetter
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.engine.models import SharedModels, fetch, share
-from dtgrams.engine.progress import log
+from dtgrams.engine.models import SharedModels, find_on_worker, share_through_lake
 from dtgrams.engine.run import Run
 from dtgrams.engine.workers import torch_device
 from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.files.state import ModelCheck
-from dtgrams.lake.queries.pairs import selected
+from dtgrams.lake.queries.pairs import documents_and_translations
 from dtgrams.lake.tables import BY_NAME
+from dtgrams.progress import log
 from dtgrams.stages.parse.coverage import find_coverage
 from dtgrams.syntax import self_check
-from dtgrams.syntax.models import COMPACT_SPEED
+from dtgrams.syntax.models import COMPACT_CHARS_PER_SECOND
 
 DOCUMENTS_PER_BATCH = 200
 
@@ -42,7 +42,9 @@ def share_models(run: Run) -> dict[str, SharedModels]:
     """Make each language's models available to the workers, and return what a worker needs to find them."""
     shared = {}
     for language, models in run.once(find_coverage).models.items():
-        shared[language] = share(models, language, run.store.folder, to_other_machines=not run.on_one_machine)
+        shared[language] = share_through_lake(
+            models, language, run.store.folder, to_other_machines=not run.on_one_machine
+        )
     return shared
 
 
@@ -55,7 +57,7 @@ def check_models(run: Run) -> dict[str, ModelCheck]:
     checks = {}
     for language, shared in run.once(share_models).items():
         if not self_check.needs_check(language, shared.fingerprint):
-            checks[language] = ModelCheck(agreement=1.0, chars_per_second=COMPACT_SPEED)
+            checks[language] = ModelCheck(agreement=1.0, chars_per_second=COMPACT_CHARS_PER_SECOND)
             continue
         if shared.fingerprint not in folder.state().checked:
             log.info(f"parse: checking the tuned parser against plain Stanza on these '{language}' models")
@@ -69,14 +71,19 @@ def _may_use_tuned_parser(run: Run) -> dict[str, bool]:
     """Return, for each language, whether the tuned parser passed its check. A failure is logged as a warning."""
     models = run.once(find_coverage).models
     return {
-        language: self_check.may_be_tuned(check.agreement, models[language], language)
+        language: self_check.passes_check(check.agreement, models[language], language)
         for language, check in run.once(check_models).items()
     }
 
 
 def _check_on_a_worker(run: Run, language: str, shared: SharedModels) -> ModelCheck:
     """Compare the tuned parser with plain Stanza on some of the lake's documents, in a single Spark task."""
-    documents = selected(run.store).where(F.col("language") == language).orderBy("id").limit(self_check.PASSAGES)
+    documents = (
+        documents_and_translations(run.store)
+        .where(F.col("language") == language)
+        .orderBy("id")
+        .limit(self_check.MAX_PASSAGES)
+    )
     check_task = partial(_check_task, shared=shared)
     schema = "agreement double, chars_per_second double"
     [row] = map_rows(documents.select("text").repartition(1), check_task, schema).collect()
@@ -94,7 +101,7 @@ def _parse_task(
     from dtgrams.syntax.stanza_parser import load_parser
 
     for language, group in groupby(rows, itemgetter("language")):
-        parser = load_parser(fetch(shared[language]), language, torch_device())
+        parser = load_parser(find_on_worker(shared[language]), language, torch_device())
         label = labels[language] if use_tuned[language] else f"{labels[language]}, not tuned"
         while batch := list(islice(group, DOCUMENTS_PER_BATCH)):
             parses = parser.parse([row["text"] for row in batch], use_tuned[language])
@@ -106,6 +113,6 @@ def _check_task(rows: Iterator[RowDict], shared: SharedModels) -> Iterator[RowDi
     """Yield one row, with the tuned parser's agreement and the parsing speed on passages from these rows' texts."""
     from dtgrams.syntax.stanza_parser import load_parser
 
-    parser = load_parser(fetch(shared), shared.language, torch_device())
-    passages = self_check.passages_of([row["text"] for row in rows])
-    yield self_check.compare_paths(parser, passages)._asdict()
+    parser = load_parser(find_on_worker(shared), shared.language, torch_device())
+    passages = self_check.sample_passages([row["text"] for row in rows])
+    yield self_check.compare_parsers(parser, passages)._asdict()

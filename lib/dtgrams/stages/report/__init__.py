@@ -9,14 +9,14 @@ import io
 from datetime import UTC, datetime
 
 from dtgrams.config import Settings
-from dtgrams.engine.ledger import Counts
-from dtgrams.engine.progress import log
+from dtgrams.engine.ledger import RowCounts
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Outcome, Stage
 from dtgrams.hashing import digest
 from dtgrams.lake.arrow import RowDict, collect_rows
 from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.migrations.stage_report import report_origin
+from dtgrams.progress import log
 from dtgrams.report.pipeline.page import Findings, lake_report
 from dtgrams.report.pipeline.summary import terminal_table, write_scores
 from dtgrams.stages.report.findings import REPORTED_TABLES, gather_findings
@@ -34,7 +34,7 @@ def report(run: Run) -> Outcome:
         # The select stage has lost its last pair of domains, so there is nothing to report on.
         _archive_earlier_report(store.folder, new_settings_hash=None)
         store.folder.remove("report")
-        return Outcome(Counts(), Counts())
+        return Outcome(RowCounts(), RowCounts())
 
     settings_hash = digest(run.recorded_settings())
     made = f"{datetime.now(UTC):%Y%m%d-%H%M%S}"
@@ -54,7 +54,7 @@ def report(run: Run) -> Outcome:
             store.folder.remove(f"report/{name}")
     for name, content in files.items():
         store.folder.write(f"report/{name}", content.encode())
-    return Outcome(Counts(len(scores)), Counts(len(scores)))
+    return Outcome(RowCounts(len(scores)), RowCounts(len(scores)))
 
 
 def _scores_csv(scores: list[RowDict]) -> str:
@@ -99,7 +99,7 @@ def _hash_report_files(run: Run) -> dict[str, str]:
 STAGE = Stage(
     "report",
     # The report lists every setting, and so depends on them all.
-    settings=tuple(Settings().public()),
+    settings=tuple(Settings().recordable_values()),
     reads=REPORTED_TABLES,
     writes=(),
     work=Custom(report, lambda run: "write the report"),

@@ -18,7 +18,7 @@ from dtgrams.engine.ledger import package_versions
 from dtgrams.engine.run import Run
 from dtgrams.features.names import DTGRAMS
 from dtgrams.lake.arrow import RowDict, collect_rows
-from dtgrams.lake.queries.pairs import document_of, left_out, members, studied, with_parses
+from dtgrams.lake.queries.pairs import document_of, load_left_out, pair_members, studied_documents, with_parses
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import TABLES
 from dtgrams.report.pipeline.curves import CurvePoint, curve_point
@@ -53,7 +53,7 @@ def gather_findings(run: Run, scores: list[RowDict]) -> Findings:
         versions=_table_versions(store),
         packages=package_versions(),
         models=stage_records["parse"].models,
-        left_out=left_out(store.folder).notes(),
+        left_out=load_left_out(store.folder).notes(),
         curves=_curve_points(store),
         cut_sentences=store.read("parses").select(F.sum("cut_sentences")).collect()[0][0] or 0,
     )
@@ -73,7 +73,7 @@ def _corpus_table(store: Store) -> list[RowDict]:
 
     `length` is the mean length of a document, and `fewest` is the smallest number of documents that an author has.
     """
-    documents = studied(store).select(F.explode_outer("pairs").alias("pair"), "author", "domain", "length")
+    documents = studied_documents(store).select(F.explode_outer("pairs").alias("pair"), "author", "domain", "length")
     by_author = documents.groupBy("pair", "domain", "author").agg(
         F.count("*").alias("documents"), F.sum("length").alias("length")
     )
@@ -165,7 +165,7 @@ def _details(run: Run, result: Result, shown_name: Callable[[str], str]) -> Deta
 
 def _sample_documents(store: Store, pair: str, authors: list[str]) -> list[RowDict]:
     """Return the rows, with texts and trees, of a few documents by each author from each domain of the pair."""
-    documents = members(store).where((F.col("pair") == pair) & F.col("author").isin(authors))
+    documents = pair_members(store).where((F.col("pair") == pair) & F.col("author").isin(authors))
     rank = F.row_number().over(Window.partitionBy("author", "domain").orderBy("id"))
     sample = documents.withColumn("rank", rank).where(F.col("rank") <= MAX_DOCUMENTS_PER_AUTHOR_AND_DOMAIN)
     rows = collect_rows(with_parses(store, sample.select("id", "author", "domain")))

@@ -21,12 +21,12 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.engine.progress import ticking
 from dtgrams.engine.run import Run
 from dtgrams.engine.settings import stored_settings
 from dtgrams.engine.stage import Custom, Outcome, Stage
 from dtgrams.errors import DtgramsError
 from dtgrams.lake.sources import load_sources, settle
+from dtgrams.progress import logging_every_minute
 from dtgrams.stages.select import totals
 from dtgrams.stages.select.accounting import count_comments
 from dtgrams.stages.select.advice import authors_by_threshold, explain_no_pair
@@ -47,7 +47,7 @@ def select(run: Run) -> Outcome:
     # A killed ingest may have left comments of sources that it never listed.
     settle(store, sources)
     changes = totals.find_changes(run, sources)
-    with store.staging() as keep, ticking(lambda: "select: still at work"):
+    with store.staging() as keep, logging_every_minute(lambda: "select: still at work"):
         curator = Curator(run, keep)
         authors = _all_authors(run, changes, keep(totals.changed_totals(run, changes)))
         curator.curate(authors.where("is_changed AND is_candidate"))
@@ -66,7 +66,7 @@ def select(run: Run) -> Outcome:
     if no_pair_error and not store.exists("documents"):
         raise DtgramsError(no_pair_error)
     # If the lake has lost its last pair, the later stages must still run to clear away their old results.
-    run.dead_end = no_pair_error
+    run.no_results_reason = no_pair_error
     return outcome
 
 
@@ -97,7 +97,7 @@ def _settings_have_worked(run: Run, changes: SourceChanges) -> bool:
     last_run = run.ledger.latest.get("select")
     has_succeeded = not changes.from_scratch or (last_run is not None and last_run.status != "failed")
     names = ("ingest", *totals.SETTINGS)
-    return has_succeeded and run.settings.named(names) == stored_settings(run.store.folder).named(names)
+    return has_succeeded and run.settings.values_of(names) == stored_settings(run.store.folder).values_of(names)
 
 
 def _all_authors(run: Run, changes: SourceChanges, changed_totals: DataFrame) -> DataFrame:

@@ -7,7 +7,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from dtgrams.config import Settings
-from dtgrams.engine.ledger import Counts
+from dtgrams.engine.ledger import RowCounts
 from dtgrams.engine.stage import Outcome
 from dtgrams.stages.select.eligibility import usable_totals
 from dtgrams.stages.select.totals import is_listed_bot, length_thresholds
@@ -60,7 +60,7 @@ def _array_sum(numbers: Column) -> Column:
     return F.aggregate(F.coalesce(numbers, F.array()), F.lit(0).cast("long"), lambda total, number: total + number)
 
 
-def _as_counts(sums: dict[str, int]) -> Counts:
+def _as_counts(sums: dict[str, int]) -> RowCounts:
     """Turn the sums of `read`, `written`, `used` and of each reason into counts that explain every comment read."""
     dropped = dict(sums)
     read = dropped.pop("read", 0)
@@ -70,4 +70,4 @@ def _as_counts(sums: dict[str, int]) -> Counts:
     # A document counts as one row written, so its other comments count as dropped.
     dropped["joined"] = used - written
     dropped["not_selected"] = unexplained
-    return Counts(written, {reason: count for reason, count in dropped.items() if count})
+    return RowCounts(written, {reason: count for reason, count in dropped.items() if count})

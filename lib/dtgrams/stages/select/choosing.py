@@ -11,8 +11,8 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from dtgrams.config import Settings
-from dtgrams.engine.progress import log
-from dtgrams.lake.store import Keep
+from dtgrams.lake.store import Materialiser
+from dtgrams.progress import log
 from dtgrams.stages.select.curating import Curator
 from dtgrams.stages.select.eligibility import curated_pairs, estimated_documents
 from dtgrams.stages.select.totals import domains_of
@@ -32,7 +32,7 @@ def choose_pairs(candidates: DataFrame, settings: Settings) -> list[str]:
     return list(author_counts)
 
 
-def draw_background(authors: DataFrame, pairs: list[str], curator: Curator, keep: Keep) -> DataFrame:
+def draw_background(authors: DataFrame, pairs: list[str], curator: Curator, keep: Materialiser) -> DataFrame:
     """Draw background authors for each domain of the pairs, curate them if need be, and return their rows.
 
     `domains` has the domains that each was drawn for. Authors are drawn in the order of a hash of their name, so that

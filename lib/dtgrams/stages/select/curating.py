@@ -21,7 +21,8 @@ from dtgrams.corpus.reddit.curation import Post, comment_key, curate, document_i
 from dtgrams.corpus.text.words import text_length
 from dtgrams.engine.run import Run
 from dtgrams.lake.arrow import RowDict, map_rows
-from dtgrams.lake.store import NOWHERE, Keep, with_person
+from dtgrams.lake.delta.sql import NO_ROWS, with_person
+from dtgrams.lake.store import Materialiser
 from dtgrams.stages.select.totals import NO_DOMAIN, comment_domain
 
 # A candidate may qualify for a pair of domains that are compared. Any other curated author is background, who only
@@ -49,15 +50,15 @@ class Curator:
     """
 
     run: Run
-    keep: Keep
+    keep: Materialiser
     results: list[DataFrame] = field(default_factory=list)
 
     def curate(self, authors: DataFrame) -> None:
         """Curate some authors. Their rows have `author`, `is_candidate`, and the `domains` to make documents in."""
         store = self.run.store
         settings = self.run.settings
-        near_these_authors = store.buckets_of(authors)
-        if near_these_authors == NOWHERE:
+        near_these_authors = store.bucket_condition(authors)
+        if near_these_authors == NO_ROWS:
             return
         # `person` is the same for all spellings of a name, so each comment gets the spelling that `authors` has.
         people = with_person(authors.select("author", "is_candidate", "domains"))

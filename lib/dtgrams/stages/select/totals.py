@@ -21,8 +21,8 @@ from pyspark.sql import functions as F
 from dtgrams.config import Settings
 from dtgrams.engine.run import Run
 from dtgrams.hashing import digest
+from dtgrams.lake.delta.sql import is_one_of, join_by_person, with_person
 from dtgrams.lake.sources import StoredSource
-from dtgrams.lake.store import by_same_people, is_one_of, with_person
 
 # The settings that the select stage depends on.
 SETTINGS = ("select", "bots", "pairs")
@@ -103,7 +103,7 @@ def unchanged_authors(run: Run, changes: SourceChanges, changed: DataFrame) -> D
     authors = run.store.read("authors").drop("bucket")
     if changes.from_scratch:
         return authors.limit(0)
-    return by_same_people(authors, changed, "left_anti")
+    return join_by_person(authors, changed, "left_anti")
 
 
 def length_thresholds(settings: Settings) -> list[int]:
@@ -174,4 +174,4 @@ def _sum_by_author(subtotals: DataFrame, settings: Settings) -> DataFrame:
 
 
 def _settings_hash(settings: Settings) -> str:
-    return digest(settings.named(SETTINGS))
+    return digest(settings.values_of(SETTINGS))

@@ -10,7 +10,7 @@ from dataclasses import replace
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Outcome, Stage
 from dtgrams.engine.sync import plan_all, sync
-from dtgrams.lake.queries.samples import limits
+from dtgrams.lake.queries.samples import sampling_settings
 from dtgrams.stages.weight import idf, samples, tfidf
 
 
@@ -36,7 +36,7 @@ STAGE = Stage(
     reads=("documents", "translations", "parses", "encodings", "gram_counts"),
     writes=("samples", "idf", "tfidf"),
     work=Custom(weight, lambda run: plan_all([_SAMPLES, _IDF, _TFIDF], run)),
-    stamp=lambda run: limits(run.settings),
+    stamp=lambda run: sampling_settings(run.settings),
     migrate=_refill_after_migration,
 )
 # The three parts, each declared as a stage so that `sync` can fill its table.

@@ -18,12 +18,12 @@ from pyspark.sql import functions as F
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed
 from dtgrams.features.encoded import batched_rows
-from dtgrams.features.gram_rows import DocumentFrequencies, count_by_text
+from dtgrams.features.gram_rows import DocumentFrequencies, count_named_grams
 from dtgrams.features.names import feature_named
 from dtgrams.hashing import digest
 from dtgrams.lake.arrow import RowDict, map_to_batches
 from dtgrams.lake.gram_tables import with_encodings
-from dtgrams.lake.queries.pairs import members, parsers_in
+from dtgrams.lake.queries.pairs import pair_members, stored_parsers
 
 # A document counts once for each feature.
 DOCUMENTS_PER_TASK = 50_000
@@ -42,7 +42,7 @@ def idf_vectors(run: Run) -> DataFrame:
     hash that changes with the documents of the training side, and with the parser of either side.
     """
     # The XOR of the ids' hashes is a fingerprint of a set of documents that does not depend on their order.
-    sides = members(run.store).groupBy("pair", "train", "language").agg(F.count("*"), F.bit_xor(F.xxhash64("id")))
+    sides = pair_members(run.store).groupBy("pair", "train", "language").agg(F.count("*"), F.bit_xor(F.xxhash64("id")))
     languages_by_pair = defaultdict(set)
     # A training side has one (number of documents, fingerprint) for each of its languages.
     documents_by_side = defaultdict(list)
@@ -50,7 +50,7 @@ def idf_vectors(run: Run) -> DataFrame:
         languages_by_pair[pair].add(language)
         documents_by_side[pair, train].append((size, fingerprint))
 
-    parser_by_language = parsers_in(run.store)
+    parser_by_language = stored_parsers(run.store)
     rows = []
     for (pair, train), document_sets in documents_by_side.items():
         pair_parsers = [parser_by_language.get(language) for language in sorted(languages_by_pair[pair])]
@@ -76,7 +76,9 @@ def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
     # A document's `vectors` are the idf vectors that it counts towards. A vector's basis identifies it.
     vectors = F.sort_array(F.collect_list(F.struct("feature", "basis"))).alias("vectors")
     sides = F.broadcast(missing.groupBy("pair", "train", "layer").agg(vectors))
-    documents = members(run.store).join(sides, ["pair", "train"], "inner").select("id", "author", "layer", "vectors")
+    documents = (
+        pair_members(run.store).join(sides, ["pair", "train"], "inner").select("id", "author", "layer", "vectors")
+    )
     rows = with_encodings(run.store, documents).repartition(tasks, "id").sortWithinPartitions("vectors")
 
     partial_sums = map_to_batches(rows, _count_document_frequencies, "basis long, gram string, documents long")
@@ -92,7 +94,7 @@ def _count_document_frequencies(rows: Iterator[RowDict], schema: pa.Schema) -> I
         frequencies = {vector["feature"]: DocumentFrequencies() for vector in vectors}
         features = list(frequencies)
         for _, encodings in batched_rows(group):
-            for feature, count_matrix in zip(features, count_by_text(encodings, features), strict=True):
+            for feature, count_matrix in zip(features, count_named_grams(encodings, features), strict=True):
                 frequencies[feature].add(count_matrix)
         for vector in vectors:
             for batch in frequencies[vector["feature"]].totals().to_batches(max_chunksize=_GRAMS_PER_BATCH):

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed
-from dtgrams.lake.queries.pairs import studied
+from dtgrams.lake.queries.pairs import studied_documents
 from dtgrams.lake.queries.samples import sampled
 
 ROWS_PER_TASK = 1_000_000
@@ -21,7 +21,7 @@ BOTH_DOMAINS = "both"
 def wanted(run: Run) -> DataFrame:
     """Return the complete rows that the table should have. A row's `key` changes when its documents do."""
     train = F.col("domain") if run.settings.weight.idf == "training" else F.lit(BOTH_DOMAINS)
-    documents = sampled(studied(run.store), run.settings).join(run.store.read("parses"), "id", "left_semi")
+    documents = sampled(studied_documents(run.store), run.settings).join(run.store.read("parses"), "id", "left_semi")
     groups = documents.groupBy("pair", "author", "domain", "language", train.alias("train"))
     samples = groups.agg(F.sort_array(F.collect_list("id")).alias("ids"))
     key = F.md5(F.concat_ws(" ", "pair", "domain", "train", "ids"))

@@ -17,12 +17,12 @@ from pyspark.sql import functions as F
 
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Keyed
-from dtgrams.engine.sync import in_equal_tasks, one_partition_each
+from dtgrams.engine.tasks import assign_equal_tasks, repartition_by_task
 from dtgrams.features.encoded import batched_rows
-from dtgrams.features.gram_rows import count_by_text, weigh
+from dtgrams.features.gram_rows import apply_idf, count_named_grams
 from dtgrams.lake.arrow import RowDict, map_to_batches
-from dtgrams.lake.gram_tables import exploded, with_encodings
-from dtgrams.lake.queries.pairs import members
+from dtgrams.lake.gram_tables import explode_grams, with_encodings
+from dtgrams.lake.queries.pairs import pair_members
 from dtgrams.stages.weight.idf import IDF_KEY, idf_vectors
 
 VECTORS_PER_TASK = 10_000
@@ -40,7 +40,7 @@ IdfLookup = dict[tuple[str, str], dict[str, float]]
 
 def wanted(run: Run) -> DataFrame:
     """Return a row for each TF-IDF vector that the lake should have. Its `basis` is that of its idf vector."""
-    documents = members(run.store).select("pair", *_DOCUMENT_COLUMNS)
+    documents = pair_members(run.store).select("pair", *_DOCUMENT_COLUMNS)
     vectors = documents.join(F.broadcast(run.once(idf_vectors)), "pair", "inner")
     return vectors.withColumns({"kind": F.col("pair"), "size": F.lit(1)})
 
@@ -51,13 +51,13 @@ def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
     Each task gets a range of authors. Its input has two kinds of row: the documents, each with the list of `vectors`
     that it lacks, and a copy of the idf vectors that those documents need.
     """
-    missing = in_equal_tasks(missing, tasks, ("pair", "author", "id", "basis"))
+    missing = assign_equal_tasks(missing, tasks, ("pair", "author", "id", "basis"))
     vectors = F.sort_array(F.collect_list(F.struct("feature", "train", "basis"))).alias("vectors")
     documents = with_encodings(run.store, missing.groupBy("task", "pair", "layer", *_DOCUMENT_COLUMNS).agg(vectors))
     rows = documents.unionByName(_idf_rows_by_task(run, missing), allowMissingColumns=True)
     # The idf rows have null for `vectors`, and so sort before the documents that need them.
-    rows = one_partition_each(rows, tasks).sortWithinPartitions("task", "pair", "layer", "vectors", "author", "id")
-    return exploded(map_to_batches(rows, _weigh_partition, _VECTOR_SCHEMA), "gram", "weight")
+    rows = repartition_by_task(rows, tasks).sortWithinPartitions("task", "pair", "layer", "vectors", "author", "id")
+    return explode_grams(map_to_batches(rows, _weigh_partition, _VECTOR_SCHEMA), "gram", "weight")
 
 
 def _idf_rows_by_task(run: Run, missing: DataFrame) -> DataFrame:
@@ -92,9 +92,9 @@ def _weigh_documents(
     features = list(vectors_by_feature)
     for documents, encodings in batched_rows(rows):
         document_columns = {name: [document[name] for document in documents] for name in ("pair", *_DOCUMENT_COLUMNS)}
-        for feature, count_matrix in zip(features, count_by_text(encodings, features), strict=True):
+        for feature, count_matrix in zip(features, count_named_grams(encodings, features), strict=True):
             for vector in vectors_by_feature[feature]:
-                grams, weights = weigh(count_matrix, idf[feature, vector["train"]]).as_lists()
+                grams, weights = apply_idf(count_matrix, idf[feature, vector["train"]]).as_lists()
                 vector_columns = {name: [value] * len(documents) for name, value in vector.items()}
                 columns = document_columns | vector_columns | {"gram": grams, "weight": weights}
                 yield pa.RecordBatch.from_pydict(columns, schema)

@@ -42,7 +42,9 @@ class TunedParser:
             self._annotate(all_sentences)
         parses = []
         for text in split_texts:
-            parses.append(Parse.of((sentence.words() for sentence in text.sentences), cut_sentences=text.cut_count))
+            parses.append(
+                Parse.from_sentences((sentence.words() for sentence in text.sentences), cut_sentences=text.cut_count)
+            )
         return parses
 
     def _split_into_words(self, texts: Sequence[str]) -> list[_SplitText]:
