@@ -78,10 +78,10 @@ class PicklableParser:
         rows: list[RowDict] = [_NULL_TREE_FIELDS | {"language": None, "error": None} for _ in texts]
         # For each language, this has the cleaned texts by their row's index.
         texts_to_parse: dict[str, dict[int, str]] = defaultdict(dict)
-        for index, (text, stated_language) in enumerate(zip(texts, stated_languages, strict=True)):
+        for index, (text, stated) in enumerate(zip(texts, stated_languages, strict=True)):
             try:
                 cleaned = clean_row_text(text)
-                language = stated_or_detected_language(cleaned, stated_language)
+                language = stated_or_detected_language(cleaned, stated)
                 rows[index]["language"] = language
                 if language not in self.models_by_language:
                     raise LanguageError(f"no parser for the language '{language}' was set up from {self.label}")

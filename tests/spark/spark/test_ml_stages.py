@@ -3,6 +3,7 @@
 import csv
 from collections import Counter
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -25,6 +26,12 @@ from dtgrams.spark import AuthorAttributor, GramExtractor, StanzaParser, read_du
 from dtgrams.syntax.trees import Parse
 from support import AUTHORS, comments, parsed, recipe, texts, write_dump, write_folders, write_table
 
+
+def row_without_text(**labels):
+    """Stand in for a `Document` with a null text, which a DataFrame can hold and a real `Document` cannot."""
+    return SimpleNamespace(**vars(dtgrams.Document("", **labels)) | {"text": None})
+
+
 SCHEMA = "id string, author string, text string, group string"
 KNOWN = texts("en", range(4), AUTHORS[:4], 1_200)
 FINNISH = "Tämä on suomenkielinen teksti, jota mikään mukana tulevista malleista ei osaa jäsentää lainkaan."
@@ -36,7 +43,7 @@ UNKNOWN = [
     *(replace(letter, group="letters") for letter in LETTERS),
     dtgrams.Document("Oh!", id="short"),
     dtgrams.Document("  ", id="blank", group="letters"),
-    dtgrams.Document(None, id="null"),
+    row_without_text(id="null"),
     dtgrams.Document(FINNISH, id="finnish"),
     replace(recipe(0), text=f"<p>{recipe(0).text} &amp; serve</p>"),
 ]
@@ -66,8 +73,9 @@ def test_read_dumps_gives_what_ingest_reads_from_files_and_from_tables(spark, tm
 
 def test_the_parser_gives_the_stages_trees_and_a_reason_where_it_has_none(spark, frame):
     documents = [*parsed("en")[:3], *parsed("de")[:3]]
-    unparsable = {"null": None, "empty": " \n", "markup": "<p></p>", "short": "Oh!", "finnish": FINNISH}
-    rows = frame([*documents, *(dtgrams.Document(text, id=name) for name, text in unparsable.items())])
+    unparsable = {"empty": " \n", "markup": "<p></p>", "short": "Oh!", "finnish": FINNISH}
+    others = [dtgrams.Document(text, id=name) for name, text in unparsable.items()]
+    rows = frame([*documents, *others, row_without_text(id="null")])
     result = {row.id: row for row in StanzaParser(models="compact").transform(rows).collect()}
     for document in documents:
         row = result[document.id]
@@ -142,7 +150,7 @@ def test_broken_trees_get_a_reason_and_no_grams(spark):
 
 
 def test_a_saved_pipeline_with_mllib_attributes_unseen_texts(frame, tmp_path):
-    null_text = dtgrams.Document(None, author=AUTHORS[0])
+    null_text = row_without_text(author=AUTHORS[0])
     stages = [
         StanzaParser(inputCol="text", outputCol="trees", language="en", models="compact"),
         GramExtractor(inputCol="trees", outputCol="grams", feature="pq-2-2-upos"),
@@ -235,7 +243,7 @@ def test_the_attributor_works_in_a_cross_validator_with_other_column_names(frame
         def _evaluate(self, dataset):
             return dataset.select(F.avg((F.col("closest") == F.col("writer")).cast("int"))).first()[0]
 
-    rows = frame([*KNOWN, dtgrams.Document(None, author=AUTHORS[0], id="0")])
+    rows = frame([*KNOWN, row_without_text(author=AUTHORS[0], id="0")])
     rows = rows.selectExpr("text AS content", "author AS writer", "int(right(id, 1)) % 2 AS fold")
     attributor = AuthorAttributor(inputCol="content", labelCol="writer", language="en", method="delta")
     grid = ParamGridBuilder().addGrid(attributor.words, [2, 100]).build()

@@ -236,8 +236,13 @@ def test_known_texts_in_another_language_are_named_when_they_are_left_out(attrib
 
 @pytest.mark.parametrize("name", sorted(set(METHOD_NAMES) - {"cnn"}))
 def test_the_command_line_python_and_the_evaluate_stage_give_the_same_answers(attribute, name):
-    documents = {each.id: each for each in parsed("en")[:15] + parsed("de")[:15]}
-    entries = [Entry(each.id, each.author, each.language) for each in documents.values()]
+    if name in ("auto", "adapted", "paper"):
+        first, second = parsed("en")[:15], parsed("de")[:15]
+    else:
+        # Across languages, a method that counts words gives every text to the same candidate.
+        first, second = parsed("en")[:15:2], parsed("en")[1:15:2]
+    documents = {document.id: document for document in first + second}
+    entries = [Entry(text.id, text.author, "first" if text in first else "second") for text in documents.values()]
     trial = draw_trials(entries, draws=1, authors=3, documents=5)[0]
     known, unknown = ([documents[entry.id] for entry in sorted(side)] for side in (trial.train, trial.test))
     method = method_named(name, across_languages=True)
