@@ -1,4 +1,5 @@
-# databricks bundle deploy --var dumps=/Volumes/... --var folder=/Volumes/... --var node_type=...
+# A Databricks Asset Bundle with a job that runs the pipeline every night. docs/cluster.md is the guide. To deploy it:
+#   databricks bundle deploy --var dumps=/Volumes/... --var folder=/Volumes/... --var node_type=...
 bundle:
   name: dtgrams
 
@@ -36,7 +37,7 @@ resources:
       tasks:
         - task_key: run
           max_retries: 1
-          # A killed run's lock lapses within three minutes.
+          # The retry waits four minutes, because a killed run's lock on the tables takes up to three to expire.
           min_retry_interval_millis: 240000
           python_wheel_task:
             package_name: dtgrams
@@ -53,10 +54,10 @@ resources:
             spark_version: 17.3.x-scala2.13
             node_type_id: ${var.node_type}
             num_workers: 4
-            # Shared and serverless compute give a Python task too little memory for a dump's zstd window.
+            # Use dedicated compute. Shared and serverless compute give a task too little memory to unpack a dump.
             data_security_mode: SINGLE_USER
             spark_conf:
-              # Databricks would give the heap nearly all of a node, and each ingest task needs 2.5 GiB outside it.
+              # By default the JVM's heap takes nearly all of a node, but each ingest task needs 2.5 GiB outside it.
               spark.executor.memory: 8g
               spark.sql.parquet.columnarReaderBatchSize: "128"
 
