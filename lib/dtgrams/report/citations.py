@@ -1,4 +1,7 @@
-"""A paragraph on the method, with versions and references, ready to go into a paper."""
+"""Write the paragraph on methods that ends every page, with versions and references, ready to go into a paper.
+
+The sentences on each method, and the works that they cite, are in `references.toml`.
+"""
 
 import re
 import tomllib
@@ -10,11 +13,17 @@ from typing import Any, NamedTuple
 
 from dtgrams.features.names import TYPED_WORDS
 
-_CITATION = re.compile(r"\[@([a-z]+)(\d{4})([a-z]?)(:?)\]")
+# A work's key is a name and a year, with a letter if two works would otherwise share it.
+_CITATION = re.compile(r"\[@(?P<key>[a-z]+(?P<year>\d{4})[a-z]?)(?P<colon>:?)\]")
 
 
 class MethodNote(NamedTuple):
-    """`text` cites the works in `references`."""
+    """A paragraph that says how a result was obtained.
+
+    Attributes:
+        text: The paragraph.
+        references: The full reference of each work that the paragraph cites, in alphabetical order.
+    """
 
     text: str
     references: list[str]
@@ -24,54 +33,102 @@ class MethodNote(NamedTuple):
 
 
 def method_note(sentences: Iterable[str], libraries: Iterable[str] = ("scikit-learn", "NumPy", "SciPy")) -> MethodNote:
-    """The sentences, then the software. `[@burrows2002]` is `Burrows 2002`, and with a colon `Burrows (2002)`."""
-    works, cited = _texts()["works"], set()
+    """Join sentences into a paragraph, add the versions of dtgrams and the libraries, and resolve the citations.
 
-    def cite(found: re.Match[str]) -> str:
-        if (key := "".join(found.group(1, 2, 3))) not in works:
-            return found[0]
-        cited.add(works[key][1])
-        return f"{works[key][0]} ({found[2]})" if found[4] else f"{works[key][0]} {found[2]}"
+    `[@burrows2002]` becomes "Burrows 2002", and `[@burrows2002:]` becomes "Burrows (2002)". A key that
+    `references.toml` lacks is left as it is. Empty sentences are skipped.
+    """
+    works = _load_references()["works"]
+    references = set()
 
-    beside = join_with_and(f"{name} {version(name)}" for name in libraries)
-    text = " ".join([*filter(None, sentences), f"The software was dtgrams {version('dtgrams')}, with {beside}."])
-    return MethodNote(_CITATION.sub(cite, text), sorted(cited, key=str.lower))
+    def cite(citation: re.Match[str]) -> str:
+        if citation["key"] not in works:
+            return citation[0]
+        authors, reference = works[citation["key"]]
+        references.add(reference)
+        if citation["colon"]:
+            return f"{authors} ({citation['year']})"
+        return f"{authors} {citation['year']}"
+
+    library_versions = join_with_and(f"{name} {version(name)}" for name in libraries)
+    paragraph = [sentence for sentence in sentences if sentence]
+    paragraph.append(f"The software was dtgrams {version('dtgrams')}, with {library_versions}.")
+    text = _CITATION.sub(cite, " ".join(paragraph))
+    return MethodNote(text, sorted(references, key=str.lower))
 
 
 def describe_method(method: str, settings: Mapping[str, Any] | None = None) -> str:
-    """A sentence on a method, and one with its settings."""
-    sentence, given = _texts()["methods"].get(method, f"The method was {method}."), dict(settings or {})
-    if "culling" in given:
-        parts = {None: "samples of about 6,000 characters", 0: "whole texts"}.get(size := given["sample"])
-        how = "each author's samples, on average" if method == "delta" else "the mean of each author's samples"
-        grams = vocabulary(given["feature"], given["words"], given["culling"])
-        return (
-            f"{sentence} It took {grams}, in {parts or f'samples of {size:,} words'}. A text was compared with {how}."
-        )
-    chosen = join_with_and(f"{key} = {value}" for key, value in given.items() if value is not None)
-    return sentence + f" It had {chosen}." * bool(chosen)
+    """Return sentences for `method_note` that say what a method is, and which settings it had, if any are given."""
+    description = _load_references()["methods"].get(method, f"The method was {method}.")
+    settings = settings or {}
+    # Only Delta and the distances related to it have this setting.
+    if "culling" in settings:
+        return f"{description} {_describe_delta_settings(method, settings)}"
+    assignments = [f"{name} = {value}" for name, value in settings.items() if value is not None]
+    if not assignments:
+        return description
+    return f"{description} It was run with {join_with_and(assignments)}."
 
 
-def vocabulary(feature: str, words: int, culling: float) -> str:
+def _describe_delta_settings(method: str, settings: Mapping[str, Any]) -> str:
+    """Return sentences on what Delta counted, how it cut texts into samples, and what it compared a text with."""
+    words_per_sample = settings["sample"]
+    if words_per_sample is None:
+        samples = "samples of about 6,000 characters"
+    elif words_per_sample == 0:
+        samples = "whole texts"
+    else:
+        samples = f"samples of {words_per_sample:,} words"
+    counted = describe_vocabulary(settings["feature"], settings["words"], settings["culling"])
+    profile = "each author's samples, on average" if method == "delta" else "the mean of each author's samples"
+    return f"It counted {counted} in {samples}. A text was compared with {profile}."
+
+
+def describe_vocabulary(feature: str, words: int, culling: float) -> str:
+    """Return a phrase such as "the 100 most frequent words (culled at 20%)".
+
+    Args:
+        feature: What was counted: words, or grams (short patterns) such as `char-3`.
+        words: How many of the most frequent words or grams were used.
+        culling: The percentage of the texts that a word had to occur in, or 0.
+    """
     kind = "words" if feature == TYPED_WORDS else f"grams of {feature}"
-    return f"the {words:,} most frequent {kind}" + f" (culled at {culling:g}%)" * bool(culling)
+    phrase = f"the {words:,} most frequent {kind}"
+    if culling:
+        phrase += f" (culled at {culling:g}%)"
+    return phrase
 
 
 def parser_sentence(models: str) -> str:
-    """`models` is their label, and empty if nothing was parsed."""
-    parser = " ([@qi2020])" * ("Stanza" in models)
-    return f"Texts were parsed into Universal Dependencies ([@marneffe2021]) with {models}{parser}." * bool(models)
+    """Return a sentence for `method_note` on how the texts were parsed.
+
+    `models` names the parser and its models. It is empty if nothing was parsed, and then the result is empty too.
+    """
+    if not models:
+        return ""
+    parser_citation = " ([@qi2020])" if "Stanza" in models else ""
+    return f"Texts were parsed into Universal Dependencies ([@marneffe2021]) with {models}{parser_citation}."
 
 
 def join_with_and(items: Iterable[str]) -> str:
-    *most, last = [*items] or [""]
-    return f"{', '.join(most)} and {last}" if most else last
+    """Return the items as "a, b and c", or an empty string if there are none."""
+    listed = list(items)
+    if len(listed) <= 1:
+        return "".join(listed)
+    return f"{', '.join(listed[:-1])} and {listed[-1]}"
 
 
-def abbreviated_list(names: Sequence[str], most: int = 10) -> str:
-    return join_with_and([*names[:most], *[f"{len(names) - most:,} more"] * (len(names) > most)])
+def abbreviated_list(names: Sequence[str], max_names: int = 10) -> str:
+    """Return the names as "a, b and c", or as "a, b and 7 more" if there are more than `max_names`."""
+    shown = list(names[:max_names])
+    if len(names) > max_names:
+        shown.append(f"{len(names) - max_names:,} more")
+    return join_with_and(shown)
 
 
 @cache
-def _texts() -> dict[str, dict[str, Any]]:
+def _load_references() -> dict[str, dict[str, Any]]:
     return tomllib.loads((files("dtgrams.report") / "references.toml").read_text(encoding="utf-8"))
+
+
+vocabulary = describe_vocabulary  # TEMPORARY

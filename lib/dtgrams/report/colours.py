@@ -1,6 +1,6 @@
-"""One colour for each method, family of features and shape, on every page and in every figure."""
+"""Fixed colours, so that a method or a kind of feature looks the same on every page and in every figure."""
 
-_METHODS = {
+_METHOD_COLOURS = {
     "adapted": "#2563a8",
     "blend": "#00897b",
     "svm": "#d9730d",
@@ -15,8 +15,9 @@ _METHODS = {
     "doc2vec": "#3fa7d6",
     "cnn": "#37474f",
 }
-# Apart from the methods', since the report shows both.
-_FEATURES = {
+# The families of features, and then the four shapes of DT-grams (patterns in dependency trees). These colours differ
+# from those of the methods, because the pipeline's report shows both.
+_FEATURE_COLOURS = {
     "DT-grams": "#111827",
     "char": "#9ca3af",
     "word": "#f2c14e",
@@ -29,11 +30,29 @@ _FEATURES = {
     "pq": "#4338f0",
     "inv": "#800000",
 }
-# For authors and groups. The first six follow Okabe and Ito's, which the colour-blind can tell apart.
-GROUPS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b87d00", "#3a9bd1", "#7b3294", "#8c510a", "#5c7a00", "#666666")
+# For authors and other groups of texts. The first six follow Okabe and Ito's palette for colour-blind readers.
+GROUP_COLOURS = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#b87d00",
+    "#3a9bd1",
+    "#7b3294",
+    "#8c510a",
+    "#5c7a00",
+    "#666666",
+)
+_DEFAULT_GREY = "#77818f"
 
 
 def colour_of(name: str) -> str:
-    """Of a method, which may have a feature after a colon, or of a family or shape."""
+    """Return the colour of a method, a family of features or a shape of DT-grams, or grey for any other name.
+
+    A feature after a method's name, as in `delta:char-3`, is ignored.
+    """
     name = name.partition(":")[0]
-    return (_METHODS | _FEATURES).get("svm" if name == "paper" else name, "#77818f")
+    if name == "paper":
+        # The DT-grams paper's method is an SVM.
+        name = "svm"
+    return (_METHOD_COLOURS | _FEATURE_COLOURS).get(name, _DEFAULT_GREY)

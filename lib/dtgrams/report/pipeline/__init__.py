@@ -1,1 +1,4 @@
-"""The pipeline's report, and the output of `dtgrams status`."""
+"""The report that the Spark pipeline writes, and the output of `dtgrams status`.
+
+Nothing here uses Spark. The report stage collects the numbers, and `page.py` turns them into the report's files.
+"""

@@ -1,4 +1,7 @@
-"""The accuracy over all of a pair's authors, by the number of candidates and the amount of known text."""
+"""Accuracy curves: how attribution depends on the number of candidates and on the amount of known text.
+
+A curve is measured over all the authors of a pair, which is two languages or subreddits that the pipeline compares.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,11 +9,26 @@ from typing import Any, NamedTuple
 
 from scipy import stats
 
-from dtgrams.report.pipeline.paper import Grid
+from dtgrams.report.pipeline.crosstab import Crosstab
 
 
 class CurvePoint(NamedTuple):
-    """`known` is documents for each candidate, with `known_chars` characters on average. `texts` were tested."""
+    """The accuracy for one pair, number of candidates and amount of known text. This is a row of `curves.csv`.
+
+    Attributes:
+        pair: The pair's name, such as `en-de`.
+        candidates: The number of candidate authors.
+        known: The number of known documents for each candidate.
+        known_chars: The mean number of characters of known text for each candidate.
+        accuracy: The mean of the authors' accuracies.
+        ci_low: The lower end of its 95% confidence interval.
+        ci_high: The upper end.
+        chance: The accuracy of guessing at random.
+        authors: The number of authors who were tested.
+        texts: The number of texts that were tested.
+        statistics: Which texts gave the means and deviations for standardising features: `background` (other
+            authors), `shipped` (statistics that come with dtgrams) or `transductive` (the tested texts too).
+    """
 
     pair: str
     candidates: int
@@ -26,33 +44,47 @@ class CurvePoint(NamedTuple):
 
 
 def curve_point(row: Mapping[str, Any]) -> CurvePoint:
-    """From the mean and the `deviation` of the authors' accuracies, with Student's 95% interval."""
+    """Return the point for a row that Spark has aggregated, adding Student's 95% interval and the chance level.
+
+    The row's `accuracy` and `deviation` are the mean and the standard deviation of the authors' accuracies.
+    """
+    accuracy = row["accuracy"]
     margin = stats.t.ppf(0.975, row["authors"] - 1) * row["deviation"] / math.sqrt(row["authors"])
-    shares = {
-        "accuracy": row["accuracy"],
-        "ci_low": max(0, row["accuracy"] - margin),
-        "ci_high": min(1, row["accuracy"] + margin),
-        "chance": 1 / row["candidates"],
-    }
-    # The last digits of a sum depend on the order of its rows.
-    cells = {**row, **{name: round(float(share), 6) for name, share in shares.items()}}
-    return CurvePoint._make(cells[name] for name in CurvePoint._fields)._replace(known_chars=round(row["known_chars"]))
-
-
-def curve_grids(points: Sequence[CurvePoint]) -> tuple[Grid, Grid]:
-    """One pair's accuracy against the number of candidates, and against the amount of known text."""
-    candidates, known = (sorted({getattr(each, name) for each in points}) for name in ("candidates", "known"))
-    return (
-        Grid(
-            ("known", "candidates"),
-            [f"{count} known" for count in known],
-            [f"{count:,}" for count in candidates],
-            {(f"{each.known} known", f"{each.candidates:,}"): each.accuracy for each in points},
-        ),
-        Grid(
-            ("candidates", "known"),
-            [f"of {count:,}" for count in candidates],
-            list(map(str, known)),
-            {(f"of {each.candidates:,}", str(each.known)): each.accuracy for each in points},
-        ),
+    return CurvePoint(
+        pair=row["pair"],
+        candidates=row["candidates"],
+        known=row["known"],
+        known_chars=round(row["known_chars"]),
+        accuracy=_rounded(accuracy),
+        ci_low=_rounded(max(0, accuracy - margin)),
+        ci_high=_rounded(min(1, accuracy + margin)),
+        chance=_rounded(1 / row["candidates"]),
+        authors=row["authors"],
+        texts=row["texts"],
+        statistics=row["statistics"],
     )
+
+
+def accuracy_by_candidates(points: Sequence[CurvePoint]) -> Crosstab:
+    """Return one pair's accuracies, with the numbers of known documents as rows and of candidates as columns."""
+    return Crosstab(
+        axes=("known", "candidates"),
+        rows=[f"{count} known" for count in sorted({point.known for point in points})],
+        columns=[f"{count:,}" for count in sorted({point.candidates for point in points})],
+        cells={(f"{point.known} known", f"{point.candidates:,}"): point.accuracy for point in points},
+    )
+
+
+def accuracy_by_known_documents(points: Sequence[CurvePoint]) -> Crosstab:
+    """Return one pair's accuracies, with the numbers of candidates as rows and of known documents as columns."""
+    return Crosstab(
+        axes=("candidates", "known"),
+        rows=[f"{count:,} candidates" for count in sorted({point.candidates for point in points})],
+        columns=[str(count) for count in sorted({point.known for point in points})],
+        cells={(f"{point.candidates:,} candidates", str(point.known)): point.accuracy for point in points},
+    )
+
+
+def _rounded(proportion: float) -> float:
+    """Drop the last digits, which depend on the order in which Spark summed the rows and so vary between runs."""
+    return round(float(proportion), 6)

@@ -1,36 +1,63 @@
-"""Which figures the pipeline's report has, with their axis titles."""
+"""Choose and draw the figures of the pipeline's report: those of the DT-grams paper, and the accuracy curves.
 
-from collections.abc import Mapping, Sequence
+The curves are drawn for each pair, which is two languages or subreddits that the pipeline compares.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from itertools import cycle, islice
+from typing import NamedTuple
 
-from dtgrams.report.canvas import svg_of
-from dtgrams.report.colours import GROUPS, colour_of
-from dtgrams.report.pipeline.curves import CurvePoint, curve_grids
-from dtgrams.report.pipeline.grid_figures import bars_figure, lines_figure
-from dtgrams.report.pipeline.paper import Grid
+from matplotlib.figure import Figure
 
-_PAPER = {
-    "figure5": (bars_figure, "pair", "highest macro-F1"),
-    "figure6a": (lines_figure, "horizontal size: siblings in a gram", "mean macro-F1"),
-    "figure6b": (lines_figure, "vertical size: levels in a gram", "mean macro-F1"),
+from dtgrams.report.canvas import render_svg
+from dtgrams.report.colours import GROUP_COLOURS, colour_of
+from dtgrams.report.pipeline.crosstab import Crosstab
+from dtgrams.report.pipeline.crosstab_figures import draw_bars, draw_lines
+from dtgrams.report.pipeline.curves import CurvePoint, accuracy_by_candidates, accuracy_by_known_documents
+
+
+class _Chart(NamedTuple):
+    """How a figure is drawn, and the titles of its axes."""
+
+    draw: Callable[[Crosstab, Sequence[str], str, str], Figure]
+    x_title: str
+    y_title: str
+
+
+_PAPER_CHARTS = {
+    "figure5": _Chart(draw_bars, "pair", "highest macro-F1"),
+    "figure6a": _Chart(draw_lines, "horizontal size: siblings in a gram", "mean macro-F1"),
+    "figure6b": _Chart(draw_lines, "vertical size: levels in a gram", "mean macro-F1"),
 }
-_CURVES = {"candidates": "number of candidates", "known": "known documents for each candidate"}
 
 
-def lake_figures(paper: Mapping[str, Grid], curves: Mapping[str, Sequence[CurvePoint]]) -> dict[str, str]:
-    """Each figure as SVG, by its file's name without the suffix. `curves` has each pair's points."""
+def draw_figures(paper: Mapping[str, Crosstab], curves: Mapping[str, Sequence[CurvePoint]]) -> dict[str, str]:
+    """Return each figure as SVG, by the name of its file without the suffix. A figure with no scores is left out.
+
+    Args:
+        paper: The scores for each of the paper's figures, by a name such as `figure5`.
+        curves: Each pair's accuracies, by the pair's name.
+    """
     figures = {}
-    for name, (draw, x_title, y_title) in _PAPER.items():
-        if (grid := paper[name]).cells:
-            figures[name] = svg_of(partial(draw, grid, list(map(colour_of, grid.rows)), x_title, y_title))
+    for name, chart in _PAPER_CHARTS.items():
+        table = paper[name]
+        if table.cells:
+            colours = [colour_of(row) for row in table.rows]
+            figures[name] = render_svg(partial(chart.draw, table, colours, chart.x_title, chart.y_title))
     for pair, points in curves.items():
-        for (axis, x_title), grid in zip(_CURVES.items(), curve_grids(points), strict=True):
-            colours = list(islice(cycle(GROUPS), len(grid.rows)))
-            figures[curve_name(pair, axis)] = svg_of(partial(lines_figure, grid, colours, x_title, "accuracy"))
+        figures[curve_name(pair, "candidates")] = _draw_curves(accuracy_by_candidates(points), "number of candidates")
+        figures[curve_name(pair, "known")] = _draw_curves(
+            accuracy_by_known_documents(points), "known documents for each candidate"
+        )
     return figures
 
 
-def curve_name(pair: str, axis: str) -> str:
-    """A translated pair has a `>`, which Windows allows in no file's name."""
-    return f"curves-{pair.replace('>', '-to-')}-{axis}"
+def curve_name(pair: str, x_axis: str) -> str:
+    """Return the name of the figure with a pair's curves. `x_axis` is `candidates` or `known`."""
+    # A pair with translated texts has a name like `en-de>en`, and Windows does not allow `>` in a file's name.
+    return f"curves-{pair.replace('>', '-to-')}-{x_axis}"
+
+
+def _draw_curves(accuracies: Crosstab, x_title: str) -> str:
+    colours = [GROUP_COLOURS[index % len(GROUP_COLOURS)] for index in range(len(accuracies.rows))]
+    return render_svg(partial(draw_lines, accuracies, colours, x_title, "accuracy"))

@@ -1,4 +1,8 @@
-"""`dtgrams status` in Prometheus's text format. No metric names a person or an input file."""
+"""Write the output of `dtgrams status --metrics`, in Prometheus's text format.
+
+The metrics describe a lake, which is the pipeline's set of tables and files. A pair is two languages or subreddits
+that it compares. No metric names a person or an input file.
+"""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -6,44 +10,72 @@ from typing import Any
 
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
-_STATES = ("running", "done", "failed", "killed")
+_RUN_STATES = ("running", "done", "failed", "killed")
 
 
-def metrics_text(found: dict[str, Any], lake: str) -> str:
-    """Every series has the label `lake`, so that the files of several lakes can lie in one folder."""
-    registry = CollectorRegistry()
+class _LakeGauges:
+    """Collects Prometheus gauges whose names start with `dtgrams_`.
 
-    def add(name: str, meaning: str, values: float | Mapping[str, float], label: str = "") -> None:
-        gauge = Gauge(f"dtgrams_{name}", meaning, ["lake", label] if label else ["lake"], registry=registry)
-        if isinstance(values, Mapping):
-            for key, value in values.items():
-                gauge.labels(lake, key).set(value)
-        else:
-            gauge.labels(lake).set(values)
+    Every series has the label `lake`, so that the metrics files of several lakes can be kept in one folder.
+    """
 
-    run, success = found["last_run"] or {}, found["last_success"] or {}
-    states = {state: run.get("state") == state for state in _STATES}
-    add("last_run_state", "1 for the state of the last run.", states, "state")
-    add("last_run_start_timestamp_seconds", "When the last run started, or 0.", _seconds(run.get("started")))
-    add("last_success_timestamp_seconds", "When a run last ended well, or 0.", _seconds(success.get("ended")))
-    if run.get("ended"):
-        add(
-            "last_run_duration_seconds",
-            "How long the last run took.",
-            _seconds(run["ended"]) - _seconds(run["started"]),
-        )
-    for name, meaning, section, key, label in (
-        ("stage_written_rows", "Rows that the stage wrote when it last ran.", "stages", "written", "stage"),
-        ("stage_stored_rows", "Rows of the stage that the lake holds.", "totals", "written", "stage"),
-        ("pair_authors", "Authors in the pair.", "pairs", "authors", "pair"),
-        ("pair_documents", "Documents in the pair.", "pairs", "documents", "pair"),
-    ):
-        add(name, meaning, {part: counts[key] for part, counts in found[section].items()}, label)
-    add("broken_inputs", "Input files that were refused.", len(found["broken"]))
-    add("pairs_left_out", "Pairs that have no parser.", len(found["left_out"]))
-    add("unfinished_commands", "Calls of forget or remove that have begun and not ended.", len(found["unfinished"]))
-    return generate_latest(registry).decode()
+    def __init__(self, lake: str) -> None:
+        self._lake = lake
+        self._registry = CollectorRegistry()
+
+    def add(self, name: str, description: str, value: float) -> None:
+        """Add a gauge with one series."""
+        gauge = Gauge(f"dtgrams_{name}", description, ["lake"], registry=self._registry)
+        gauge.labels(self._lake).set(value)
+
+    def add_labelled(self, name: str, description: str, label: str, values: Mapping[str, float]) -> None:
+        """Add a gauge with a series for each key of `values`. The key is the value of the series' `label`."""
+        gauge = Gauge(f"dtgrams_{name}", description, ["lake", label], registry=self._registry)
+        for label_value, value in values.items():
+            gauge.labels(self._lake, label_value).set(value)
+
+    def as_text(self) -> str:
+        return generate_latest(self._registry).decode()
 
 
-def _seconds(moment: str | None) -> float:
-    return datetime.fromisoformat(moment).timestamp() if moment else 0
+def metrics_text(status: dict[str, Any], lake: str) -> str:
+    """Return a lake's metrics. `status` is what `dtgrams status --json` prints, and `lake` is the lake's location."""
+    gauges = _LakeGauges(lake)
+    _add_run_metrics(gauges, status)
+    _add_size_metrics(gauges, status)
+    gauges.add("broken_inputs", "Input files that were refused.", len(status["broken"]))
+    gauges.add("pairs_left_out", "Pairs that were left out because a language has no parser.", len(status["left_out"]))
+    gauges.add("unfinished_commands", "Calls of forget or remove that have not finished.", len(status["unfinished"]))
+    return gauges.as_text()
+
+
+def _add_run_metrics(gauges: _LakeGauges, status: dict[str, Any]) -> None:
+    """Add the state and the times of the last run, and the time of the last successful one."""
+    last_run = status["last_run"] or {}
+    last_success = status["last_success"] or {}
+    is_in_state = {state: last_run.get("state") == state for state in _RUN_STATES}
+    gauges.add_labelled("last_run_state", "1 for the state of the last run, and 0 for others.", "state", is_in_state)
+
+    started = _unix_time(last_run.get("started"))
+    succeeded = _unix_time(last_success.get("ended"))
+    gauges.add("last_run_start_timestamp_seconds", "When the last run started, or 0.", started)
+    gauges.add("last_success_timestamp_seconds", "When the last successful run ended, or 0.", succeeded)
+    if last_run.get("ended"):
+        gauges.add("last_run_duration_seconds", "How long the last run took.", _unix_time(last_run["ended"]) - started)
+
+
+def _add_size_metrics(gauges: _LakeGauges, status: dict[str, Any]) -> None:
+    """Add the numbers of rows for each stage of the pipeline, and of authors and documents for each pair."""
+    written = {stage: counts["written"] for stage, counts in status["stages"].items()}
+    stored = {stage: counts["written"] for stage, counts in status["totals"].items()}
+    authors = {pair: counts["authors"] for pair, counts in status["pairs"].items()}
+    documents = {pair: counts["documents"] for pair, counts in status["pairs"].items()}
+    gauges.add_labelled("stage_written_rows", "Rows that the stage wrote when it last ran.", "stage", written)
+    gauges.add_labelled("stage_stored_rows", "Rows of the stage that the lake holds.", "stage", stored)
+    gauges.add_labelled("pair_authors", "Authors in the pair.", "pair", authors)
+    gauges.add_labelled("pair_documents", "Documents in the pair.", "pair", documents)
+
+
+def _unix_time(iso_time: str | None) -> float:
+    """Return a time in seconds since 1970, or 0 if there is no time."""
+    return datetime.fromisoformat(iso_time).timestamp() if iso_time else 0

@@ -1,58 +1,88 @@
-"""`dtgrams status` as text."""
+"""Write the text that `dtgrams status` prints about a lake, which is the pipeline's set of tables and files.
+
+The functions take `status`, the dictionary that `dtgrams status --json` prints. A pair is two languages or subreddits
+that the pipeline compares.
+"""
 
 from datetime import datetime
 from typing import Any
 
 
-def status_text(found: dict[str, Any]) -> str:
-    lines = _last_run(found)
-    lines += [f"`dtgrams {command}` has begun and not ended; run it again" for command in found["unfinished"]]
-    lines += ["", f"{'stage':10}{'last run':10}{'started':20}{'wrote':>12}{'holds':>12}  dropped in all"]
-    for stage, last in found["stages"].items():
-        totals = found["totals"][stage]
-        dropped = ", ".join(f"{reason} {rows:,}" for reason, rows in totals["dropped"].items())
-        counts = f"{last['written']:12,}{totals['written']:12,}"
-        lines.append(f"{stage:10}{last['status']:10}{_date(last['started']):20}{counts}  {dropped}".rstrip())
-    lines += [f"parsed with {found['models']}"] if found["models"] else []
-    lines += [
-        "",
-        *(
-            f"{pair}: {each['authors']:,} authors, {each['documents']:,} documents"
-            for pair, each in found["pairs"].items()
-        ),
-    ]
-    lines += [f"{pair} is left out: no parser for {' or '.join(own)}" for pair, own in found["left_out"].items()]
-    lines += [f"not read: {message}" for message in found["broken"].values()]
-    if found["thresholds"]:
-        minimums = sorted({row["min_documents"] for row in found["thresholds"]})
-        lines += ["", "Authors by thresholds, before repeats and bots are removed:"]
-        lines.append(
-            f"{'pair':24}{'min_chars':>10}{'join_short':>12}"
-            + "".join(f"{f'min_documents={each}':>19}" for each in minimums)
-        )
-        for row in found["thresholds"]:
-            if row["min_documents"] == minimums[0]:
-                lines.append(f"{row['pair']:24}{row['min_chars']:10}{str(row['join_short']).lower():>12}")
-            lines[-1] += f"{row['authors']:19,}"
+def status_text(status: dict[str, Any]) -> str:
+    """Return how the last run ended, how many rows each stage has, how large each pair is, and what was left out."""
+    lines = _last_run_lines(status)
+    for command in status["unfinished"]:
+        lines.append(f"`dtgrams {command}` has begun but not finished; run it again")
+
+    lines.append("")
+    lines += _stage_table(status)
+    if status["models"]:
+        lines.append(f"parsed with {status['models']}")
+
+    lines.append("")
+    for pair, size in status["pairs"].items():
+        lines.append(f"{pair}: {size['authors']:,} authors, {size['documents']:,} documents")
+    for pair, languages in status["left_out"].items():
+        lines.append(f"{pair} is left out: no parser for {' or '.join(languages)}")
+    for message in status["broken"].values():
+        lines.append(f"not read: {message}")
+
+    if status["thresholds"]:
+        lines += ["", "Authors that other settings would give, before repeats and bots are removed:"]
+        lines += _threshold_table(status["thresholds"])
     return "\n".join(lines)
 
 
-def _last_run(found: dict[str, Any]) -> list[str]:
-    run, success = found["last_run"], found["last_success"]
-    if run is None:
+def _last_run_lines(status: dict[str, Any]) -> list[str]:
+    """Return lines on the last run and, if it did not succeed, on when one last did."""
+    last_run = status["last_run"]
+    if last_run is None:
         return ["No run is recorded yet."]
-    ended = f", ended {_date(run['ended'])}" if run["ended"] else ""
-    lines = [
-        f"Last run {run['id']} (`dtgrams {run['command']}`): {run['state']}",
-        f"  started {_date(run['started'])}{ended}",
-    ]
-    for label, key in (("error", "error"), ("Spark application", "application_id"), ("log", "log")):
-        if run[key]:
-            lines.append(f"  {label}: {run[key]}")
-    if success and success != run:
-        lines.append(f"The last run that went well ended {_date(success['ended'])}.")
+    times = f"started {_format_time(last_run['started'])}"
+    if last_run["ended"]:
+        times += f", ended {_format_time(last_run['ended'])}"
+    lines = [f"Last run {last_run['id']} (`dtgrams {last_run['command']}`): {last_run['state']}", f"  {times}"]
+    for heading, key in (("error", "error"), ("Spark application", "application_id"), ("log", "log")):
+        if last_run[key]:
+            lines.append(f"  {heading}: {last_run[key]}")
+
+    last_success = status["last_success"]
+    if last_success and last_success != last_run:
+        lines.append(f"The last successful run ended {_format_time(last_success['ended'])}.")
     return lines
 
 
-def _date(moment: str) -> str:
-    return f"{datetime.fromisoformat(moment):%Y-%m-%d %H:%M} UTC"
+def _stage_table(status: dict[str, Any]) -> list[str]:
+    """Return a table with a line for each stage: its last run, and the rows that all its runs kept and dropped."""
+    lines = [f"{'stage':10}{'last run':10}{'started':20}{'wrote':>12}{'holds':>12}  dropped in all"]
+    for stage, last_run in status["stages"].items():
+        totals = status["totals"][stage]
+        started = _format_time(last_run["started"])
+        counts = f"{last_run['written']:12,}{totals['written']:12,}"
+        dropped = ", ".join(f"{reason} {rows:,}" for reason, rows in totals["dropped"].items())
+        lines.append(f"{stage:10}{last_run['status']:10}{started:20}{counts}  {dropped}".rstrip())
+    return lines
+
+
+def _threshold_table(thresholds: list[dict[str, Any]]) -> list[str]:
+    """Return a table of how many authors each pair would have under other settings.
+
+    It has a line for each pair, `min_chars` and `join_short`, and a column for each value of `min_documents`. The rows
+    of `thresholds` must be in that order.
+    """
+    document_minimums = sorted({row["min_documents"] for row in thresholds})
+    header = f"{'pair':24}{'min_chars':>10}{'join_short':>12}"
+    for minimum in document_minimums:
+        header += f"min_documents={minimum}".rjust(19)
+    lines = [header]
+    for row in thresholds:
+        is_first_column = row["min_documents"] == document_minimums[0]
+        if is_first_column:
+            join_short = str(row["join_short"]).lower()
+            lines.append(f"{row['pair']:24}{row['min_chars']:10}{join_short:>12}")
+        lines[-1] += f"{row['authors']:19,}"
+    return lines
+
+
+def _format_time(iso_time: str) -> str:
+    return f"{datetime.fromisoformat(iso_time):%Y-%m-%d %H:%M} UTC"

@@ -1,11 +1,18 @@
-"""Trials' scores to one row for each configuration."""
+"""Summarise the scores of the pipeline's trials: one result for each pair and configuration.
+
+A pair is two domains (languages or subreddits) that are compared. A trial trains on some authors' documents from one
+domain, and tests on their documents from the other. A configuration is a feature, a model and its parameters.
+
+The grid is the search over configurations that the DT-grams paper runs. The paper's recipe is the configuration that
+it recommends: a linear SVM with C = 1, on the feature that the setting `evaluate.recipe` names.
+"""
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +20,10 @@ from dtgrams.evaluation.significance import author_interval, holm_correction, pa
 from dtgrams.methods.catalog import METHODS
 from dtgrams.output import write_csv
 
-CSV_COLUMNS = (
+# A row of the `scores` table, which holds one configuration's scores in one trial.
+ScoreRow = Mapping[str, Any]
+
+_SCORES_CSV_COLUMNS = (
     "pair",
     "train",
     "test",
@@ -26,13 +36,34 @@ CSV_COLUMNS = (
     "accuracy",
     "trials",
 )
-_METHODS = {method.name: method.label for method in METHODS if method.label}
-Score = Mapping[str, Any]
+_GRID_MODELS = ("svm", "xgboost", "doc2vec", "cnn")
+# The methods that are reported under a name, such as "adapted method", and not by their feature and parameters.
+_METHOD_LABELS = {method.name: method.label for method in METHODS if method.label}
 
 
 @dataclass(frozen=True)
 class Result:
-    """`train` and `test` are empty where both directions are taken together. `p` is against the paper's recipe."""
+    """The scores of one configuration on one pair, averaged over its trials.
+
+    Attributes:
+        pair: The pair's name, such as `en-de`.
+        train: The domain that was trained on, or an empty string if both directions are averaged.
+        test: The domain that was tested, or an empty string if both directions are averaged.
+        feature: The configuration's feature, such as `pq-2-3-upos`.
+        model: The configuration's model, such as `svm`.
+        params: The model's parameters, as JSON.
+        f1_macro: The mean macro-F1.
+        ci_low: The lower end of its 95% confidence interval, from a bootstrap over authors.
+        ci_high: The upper end.
+        accuracy: The mean accuracy.
+        trials: The number of trials.
+        chance: The mean macro-F1 of the same predictions against permuted labels.
+        statistics: Which texts gave the statistics for weighting or standardising features: `training`, `background`
+            (other authors), `shipped` (statistics that come with dtgrams) or `transductive` (the test texts too).
+            If the trials differ, these words are joined by commas.
+        author_sums: Each author's F1, summed over the trials that they were in.
+        p: The p-value of the difference from the paper's recipe, if `rank_and_test` has computed one.
+    """
 
     pair: str
     train: str
@@ -52,99 +83,142 @@ class Result:
 
     @property
     def name(self) -> str:
-        params = "".join(
-            f", {key}={value:g}" if isinstance(value, float) else f", {key}={value}"
-            for key, value in json.loads(self.params).items()
-        )
-        return _METHODS.get(self.model) or f"{self.feature}, {self.model}{params}"
+        """The configuration as a report shows it, such as "adapted method" or "pq-2-3-upos, svm, C=1"."""
+        if self.model in _METHOD_LABELS:
+            return _METHOD_LABELS[self.model]
+        parts = [self.feature, self.model]
+        for parameter, value in json.loads(self.params).items():
+            parts.append(f"{parameter}={value:g}" if isinstance(value, float) else f"{parameter}={value}")
+        return ", ".join(parts)
 
 
-def summarise(scores: Iterable[Score], by_direction: bool = False) -> list[Result]:
-    groups = defaultdict(list)
+class _ResultKey(NamedTuple):
+    """What the trials that are averaged into one `Result` have in common. Results are sorted by these fields."""
+
+    pair: str
+    train: str
+    test: str
+    feature: str
+    model: str
+    params: str
+
+
+def summarise_scores(scores: Iterable[ScoreRow], by_direction: bool = False) -> list[Result]:
+    """Return a result for each pair and configuration, or with `by_direction` one for each domain trained on."""
+    scores_by_key = defaultdict(list)
     for score in scores:
-        direction = (score["train"], score["test"]) if by_direction else ("", "")
-        groups[score["pair"], *direction, score["feature"], score["model"], score["params"]].append(score)
-    return [_result(key, sorted(group, key=lambda score: score["key"])) for key, group in sorted(groups.items())]
+        train = score["train"] if by_direction else ""
+        test = score["test"] if by_direction else ""
+        key = _ResultKey(score["pair"], train, test, score["feature"], score["model"], score["params"])
+        scores_by_key[key].append(score)
+    return [_average_trials(key, scores_by_key[key]) for key in sorted(scores_by_key)]
 
 
-def with_tests(results: Sequence[Result], recipe: str) -> list[Result]:
-    """One pair's results, best first, each tested against the recipe on the same trials, with Holm's correction."""
-    ordered = sorted(results, key=lambda result: -result.f1_macro)
-    base = next((result for result in ordered if is_recipe(result, recipe)), None)
-    if base is None:
-        return ordered
-    others = [result for result in ordered if result is not base]
-    differences = (
-        np.array([each.author_sums[name] - total for name, total in base.author_sums.items()]) for each in others
+def _average_trials(key: _ResultKey, scores: list[ScoreRow]) -> Result:
+    # Spark returns rows in any order, and the last digits of a sum depend on the order.
+    scores = sorted(scores, key=lambda score: score["key"])
+    f1s_by_author = defaultdict(list)
+    for score in scores:
+        for author, f1 in zip(score["authors"], score["author_f1"], strict=True):
+            f1s_by_author[author].append(f1)
+    authors = sorted(f1s_by_author)
+    author_sums = {author: sum(f1s_by_author[author]) for author in authors}
+    trial_counts = [len(f1s_by_author[author]) for author in authors]
+    ci_low, ci_high = author_interval(np.array(list(author_sums.values())), np.array(trial_counts))
+    return Result(
+        **key._asdict(),
+        f1_macro=fmean(score["f1_macro"] for score in scores),
+        ci_low=ci_low,
+        ci_high=ci_high,
+        accuracy=fmean(score["accuracy"] for score in scores),
+        trials=len(scores),
+        chance=fmean(score["chance"] for score in scores),
+        statistics=", ".join(sorted({score["statistics"] for score in scores})),
+        author_sums=author_sums,
     )
-    corrected = iter(holm_correction([paired_test(each) for each in differences]))
-    return [result if result is base else replace(result, p=next(corrected)) for result in ordered]
 
 
-def is_recipe(result: Result, recipe: str) -> bool:
-    return (result.feature, result.model, json.loads(result.params)) == (recipe, "svm", {"C": 1})
+def rank_and_test(results: Sequence[Result], recipe: str) -> list[Result]:
+    """Return one pair's results, best first, each with the p-value of its difference from the paper's recipe.
+
+    The test pairs each author's results, which come from the same trials, and has Holm's correction. The recipe's
+    result gets no p-value, and no result does if the recipe was not run. `recipe` is the recipe's feature.
+    """
+    ranked = sorted(results, key=lambda result: -result.f1_macro)
+    baseline = next((result for result in ranked if _is_recipe(result, recipe)), None)
+    if baseline is None:
+        return ranked
+    other_indices = [index for index, result in enumerate(ranked) if result is not baseline]
+    p_values = []
+    for index in other_indices:
+        author_sums = ranked[index].author_sums
+        differences = [author_sums[author] - total for author, total in baseline.author_sums.items()]
+        p_values.append(paired_test(np.array(differences)))
+    for index, corrected in zip(other_indices, holm_correction(p_values), strict=True):
+        ranked[index] = replace(ranked[index], p=corrected)
+    return ranked
 
 
-def headline(results: Sequence[Result], recipe: str) -> list[tuple[str, Result]]:
-    """For one pair: what was fixed before the run, and last the grid's maximum, which was not."""
-    fixed = [(_METHODS[result.model], result) for result in results if result.model in _METHODS]
-    fixed += [(f"paper's recipe ({result.feature})", result) for result in results if is_recipe(result, recipe)]
-    best = max(grid_of(results), key=lambda result: result.f1_macro, default=None)
-    return fixed + ([(f"grid maximum ({best.name})", best)] if best else [])
+def _is_recipe(result: Result, recipe: str) -> bool:
+    return result.feature == recipe and result.model == "svm" and json.loads(result.params) == {"C": 1}
 
 
-def grid_of(results: Iterable[Result]) -> list[Result]:
-    """The results of the paper's models."""
-    return [result for result in results if result.model in ("svm", "xgboost", "doc2vec", "cnn")]
+def headline_results(results: Sequence[Result], recipe: str) -> list[tuple[str, Result]]:
+    """Return the few results of one pair that a report leads with, each with its label.
+
+    The named methods and the paper's recipe come first, because they were fixed before the run. The grid's maximum
+    comes last, because it is chosen on the test texts and so overestimates accuracy.
+    """
+    labelled = [(result.name, result) for result in results if result.model in _METHOD_LABELS]
+    labelled += [(f"paper's recipe ({result.feature})", result) for result in results if _is_recipe(result, recipe)]
+    grid = grid_results(results)
+    if grid:
+        best = max(grid, key=lambda result: result.f1_macro)
+        labelled.append((f"grid maximum ({best.name})", best))
+    return labelled
 
 
-def by_pair(results: Iterable[Result]) -> dict[str, list[Result]]:
-    return grouped(results, lambda result: result.pair)
+def grid_results(results: Iterable[Result]) -> list[Result]:
+    """Return only the results of the models that the paper's grid has."""
+    return [result for result in results if result.model in _GRID_MODELS]
 
 
-def grouped(results: Iterable[Result], key: Callable[[Result], Any]) -> dict[Any, list[Result]]:
-    groups = defaultdict(list)
+def group_by_pair(results: Iterable[Result]) -> dict[str, list[Result]]:
+    results_by_pair = defaultdict(list)
     for result in results:
-        groups[key(result)].append(result)
-    return dict(groups)
+        results_by_pair[result.pair].append(result)
+    return dict(results_by_pair)
 
 
-def write_scores(file: IO[str], scores: Iterable[Score]) -> None:
-    rows = ([getattr(result, column) for column in CSV_COLUMNS] for result in summarise(scores, by_direction=True))
-    write_csv(
-        file, CSV_COLUMNS, ([round(cell, 6) if isinstance(cell, float) else cell for cell in row] for row in rows)
-    )
+def write_scores(file: IO[str], scores: Iterable[ScoreRow]) -> None:
+    """Write `scores.csv`, which has a row for each pair, direction and configuration."""
+    rows = []
+    for result in summarise_scores(scores, by_direction=True):
+        cells = [getattr(result, column) for column in _SCORES_CSV_COLUMNS]
+        rows.append([round(cell, 6) if isinstance(cell, float) else cell for cell in cells])
+    write_csv(file, _SCORES_CSV_COLUMNS, rows)
 
 
 def terminal_table(results: Sequence[Result], recipe: str) -> str:
-    rows = [("pair", "configuration", "macro-F1", "95% interval", "chance", "")]
-    for pair, own in by_pair(results).items():
-        for label, each in headline(own, recipe):
-            note = "transductive" if "transductive" in each.statistics else ""
-            rows.append(
-                (
-                    pair,
-                    label,
-                    f"{each.f1_macro:.3f}",
-                    f"{each.ci_low:.3f} to {each.ci_high:.3f}",
-                    f"{each.chance:.3f}",
-                    note,
-                )
-            )
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    """Return each pair's headline results as a table in plain text."""
+    rows = [["pair", "configuration", "macro-F1", "95% interval", "chance", ""]]
+    for pair, pair_results in group_by_pair(results).items():
+        for label, result in headline_results(pair_results, recipe):
+            interval = f"{result.ci_low:.3f} to {result.ci_high:.3f}"
+            note = "transductive" if "transductive" in result.statistics else ""
+            rows.append([pair, label, f"{result.f1_macro:.3f}", interval, f"{result.chance:.3f}", note])
+    return _align_columns(rows)
 
 
-def _result(key: tuple[str, ...], scores: list[Score]) -> Result:
-    by_author = defaultdict(list)
-    for score in scores:
-        for author, f1 in zip(score["authors"], score["author_f1"], strict=True):
-            by_author[author].append(f1)
-    sums = {author: sum(by_author[author]) for author in sorted(by_author)}
-    low, high = author_interval(np.array(list(sums.values())), np.array([len(by_author[author]) for author in sums]))
-    f1, accuracy, chance = (fmean(score[name] for score in scores) for name in ("f1_macro", "accuracy", "chance"))
-    statistics = ", ".join(sorted({score["statistics"] for score in scores}))
-    pair, train, test, feature, model, params = key
-    return Result(
-        pair, train, test, feature, model, params, f1, low, high, accuracy, len(scores), chance, statistics, sums
-    )
+def _align_columns(rows: list[list[str]]) -> str:
+    widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
+    lines = []
+    for row in rows:
+        padded = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        lines.append("  ".join(padded).rstrip())
+    return "\n".join(lines)
+
+
+summarise = summarise_scores  # TEMPORARY
+headline = headline_results  # TEMPORARY
+by_pair = group_by_pair  # TEMPORARY
