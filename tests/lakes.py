@@ -1,6 +1,7 @@
 """One small corpus with its settings, and ways to compare lakes."""
 
 import io
+import json
 import shutil
 import tarfile
 from itertools import pairwise
@@ -52,6 +53,13 @@ def assert_resumed(spark, built, lake, stage):
     if stage == "report":
         assert all((lake / name).read_bytes() == (built / "lake" / name).read_bytes() for name in (SCORES, SUMMARY))
         assert (lake / PAGE).exists()
+
+
+def stages_with_work(status_json):
+    """From the output of `dtgrams status --json`, the stages that found something to do in their latest run."""
+    stages = json.loads(status_json)["stages"]
+    assert set(USUAL_STAGES) <= stages.keys()
+    return [name for name in USUAL_STAGES if stages[name]["status"] != "skipped"]
 
 
 def unpack_lake(folder, version):

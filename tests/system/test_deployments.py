@@ -9,7 +9,7 @@ from dtgrams import Lake
 from dtgrams.cli.spark_conf import DELTA_CONF
 from dtgrams.lake.versions import delta_package
 from dtgrams.syntax.models import Models
-from lakes import CONFIG, contents
+from lakes import CONFIG, contents, stages_with_work
 from processes import DTGRAMS, SPARK, finish, free_ports, listens, wait_for
 from support import AUTHORS, ROOT, serving, texts, write_table
 
@@ -189,7 +189,8 @@ def test_spark_connect_with_the_lake_in_a_catalog(built, scores, tmp_path, start
     assert (tmp_path / "files/report/scores.csv").read_bytes() == scores
     assert (tmp_path / "spark-warehouse/reddit.db/parses/_delta_log").is_dir()
     assert not any(AUTHORS[0] in path.read_text() for path in tmp_path.glob("spark-warehouse/*/*/_delta_log/*.json"))
-    assert dtgrams("run", built / "dumps", "--config", CONFIG).count("nothing new") == 7
+    dtgrams("run", built / "dumps", "--config", CONFIG)
+    assert stages_with_work(dtgrams("status", "--json")) == []
     assert "wrote 49 rows" in dtgrams("export", "parses", "--out", tmp_path / "parses.parquet")
     assert "Erased 8 comments" in dtgrams("forget", AUTHORS[1])
     assert "en-de: 5 authors" in dtgrams("status")

@@ -1,5 +1,6 @@
 """Spark 3.5 beside Databricks 15.4's libraries. `make test-system` installs those, and runs the demo on Spark 4.1."""
 
+import json
 import re
 import signal
 
@@ -38,7 +39,8 @@ def test_the_demo_has_the_same_scores_though_it_is_killed_and_its_lake_goes_on_u
     assert [(row.status, row.written) for row in runs.where("stage = 'run'").collect()] == [("killed", 0)]
     result = dtgrams(*command, "--set=evaluate.draws=6", spark=spark)
     assert result.status == 0, result.err
-    assert all(re.search(f"{stage}: (read 0,|nothing new)", result.err) for stage in ("ingest", "parse", "count"))
+    stages = json.loads(dtgrams("status", "--lake", lake, "--json").out)["stages"]
+    assert [stages[name]["read"] for name in ("ingest", "parse", "count")] == [0, 0, 0]
 
 
 def test_spark_3_5_changes_a_lake_of_spark_4_as_that_would(spark, built, copy, on_3_5):

@@ -17,7 +17,7 @@ from dtgrams.errors import DtgramsError
 from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.files.lock import Lock
 from dtgrams.lake.versions import jar_version
-from lakes import CONFIG, contents
+from lakes import CONFIG, contents, stages_with_work
 from processes import DTGRAMS, SPARK, finish, free_ports, listens, wait_for
 
 
@@ -83,7 +83,9 @@ def test_dumps_and_lake_on_s3(built, scores, tmp_path, start):
     finish(first, log)
     assert store.cat_file("bucket/lake/report/scores.csv") == scores
     again = (each.replace("s3://", "s3a://") for each in map(str, command))
-    assert finish(start(*again, log=log, **aws), log).count("nothing new") == 7
+    finish(start(*again, log=log, **aws), log)
+    status = finish(start(*DTGRAMS, "status", "--lake", "s3://bucket/lake", "--json", log=log, **aws), log)
+    assert stages_with_work(status) == []
     # A Delta table in the store as the input of a lake on disk.
     table = ("s3://bucket/lake/documents", "--lake", tmp_path / "other", "--config", CONFIG)
     assert "read 49, wrote 49" in finish(start(*DTGRAMS, "ingest", *table, log=log, **aws), log)
@@ -149,5 +151,6 @@ def test_dumps_and_lake_on_hdfs(spark, built, scores, tmp_path, start, dtgrams):
     result = dtgrams(*command, spark=spark)
     assert result.status == 0, result.err
     assert Folder(f"{root}/lake").read("report/scores.csv") == scores
-    assert dtgrams(*command, spark=spark).err.count("nothing new") == 7
+    assert dtgrams(*command, spark=spark).status == 0
+    assert stages_with_work(dtgrams("status", "--lake", f"{root}/lake", "--json").out) == []
     assert_one_writer_at_a_time(Folder(f"{root}/lake"))

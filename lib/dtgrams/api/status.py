@@ -58,7 +58,7 @@ def find_problem(status: dict[str, Any], max_age_hours: float | None) -> str | N
     if run["state"] == "killed":
         return f"run {run['id']} was killed: {run['error']}"
     if "forget" in status["unfinished"]:
-        return "`dtgrams forget` has begun and not ended; until it is run again, the lake refuses other runs"
+        return "`dtgrams forget` has begun but not finished; until it is run again, the lake refuses other runs"
     age = datetime.now(UTC) - datetime.fromisoformat(run["ended"] or run["started"])
     age_hours = age / timedelta(hours=1)
     if max_age_hours is not None and age_hours > max_age_hours:

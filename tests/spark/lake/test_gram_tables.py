@@ -21,7 +21,7 @@ from dtgrams.lake.arrow import collect_rows
 from dtgrams.lake.gram_tables import GRAM_TABLES
 from dtgrams.lake.queries.corpora import member_of
 from dtgrams.lake.queries.pairs import document_of, pair_members, with_parses
-from lakes import CONFIG, contents, files_with
+from lakes import CONFIG, contents, files_with, stages_with_work
 from support import AUTHORS, ROOT, comments, write_dump
 
 DEFAULT_FEATURES = sorted(load_settings().store.features)
@@ -169,7 +169,8 @@ def test_a_setting_chooses_the_stored_features_and_the_grid_does_not(spark, copy
     assert {table: data_files(copy, table) for table in GRAM_TABLES} == before
 
     result = dtgrams(*command, "--set=store.features=anc-3-upos,char-2,word-1", "--set=weight.idf=both", spark=spark)
-    assert "parse: nothing new" in result.err
+    assert result.status == 0
+    assert "parse" not in stages_with_work(dtgrams("status", "--lake", copy, "--json").out)
     assert set(stored(copy, "gram_counts").feature) == {"anc-3-upos", "char-2", "word-1"}
     assert {path for path in before["gram_counts"] if "anc-3-upos" in path} < data_files(copy, "gram_counts")
     assert set(stored(copy, "tfidf").train) == {"both"}
