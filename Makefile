@@ -6,7 +6,7 @@ PINS ?= constraints/spark-4.1.txt
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check
 OLD := build/spark-3.5
 
-.PHONY: help install demo test test-unit test-system test-spark-nlp test-oldest test-kills lint bench java
+.PHONY: help install demo test test-unit test-system test-spark-nlp test-oldest test-kills lint docs bench java
 
 help:  ## list the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' Makefile
@@ -41,6 +41,9 @@ lint: .venv/dev  ## ruff on all code; mypy and the layers of imports on the sour
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/dev  ## build the manual as a site in build/site; a broken link or docstring fails
+	$(BIN)/mkdocs build --strict
 
 bench: java .venv/bench  ## each stage beside its peer; ARGS="parse count" chooses: see docs/speed.md
 	$(BIN)/python -m benchmarks.speed $(ARGS)
