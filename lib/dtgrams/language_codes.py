@@ -8,7 +8,7 @@ import pycountry
 from dtgrams.errors import InputError
 
 # How R, pandas, SQL and spreadsheets write a missing value. `na`, in lower case, is Nauruan.
-_MISSING_VALUES = {"", "NA", "<NA>", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "NULL", "null"}
+MISSING_VALUES = ("", "NA", "<NA>", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "NULL", "null")
 
 
 @cache
@@ -27,7 +27,7 @@ def language_code(language: str) -> str:
 def stated_language(value: object) -> str | None:
     """Return the code of the language in a table's cell, or None if the cell holds a missing value."""
     text = str(value).strip()
-    return None if text in _MISSING_VALUES else language_code(text)
+    return None if text in MISSING_VALUES else language_code(text)
 
 
 def language_name(code: object) -> str:

@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.lake.delta.sql import quote_identifier
-from dtgrams.language_codes import language_code
+from dtgrams.language_codes import MISSING_VALUES, language_code
 from dtgrams.spark.params import StageParams, param, require_new_columns, require_string_column
 from dtgrams.spark.parsing import PARSE_RESULT_TYPE, PicklableParser, clean_row_text, stated_or_detected_language
 from dtgrams.spark.udfs import batched_udf
@@ -127,7 +127,7 @@ class StanzaParser(Transformer, StageParams):
 def _find_languages(dataset: DataFrame, texts: Column, stated_languages: Column) -> list[str]:
     """Run a Spark job that finds the distinct languages of the texts."""
     # Only the texts whose language has to be detected are sent to Python.
-    unlabelled_texts = F.when(F.coalesce(F.trim(stated_languages), F.lit("")) == "", texts)
+    unlabelled_texts = F.when(F.coalesce(F.trim(stated_languages), F.lit("")).isin(*MISSING_VALUES), texts)
     languages = batched_udf(_row_languages, "string")(unlabelled_texts, stated_languages)
     rows = dataset.select(languages.alias("language")).distinct().dropna().collect()
     return sorted(row["language"] for row in rows)

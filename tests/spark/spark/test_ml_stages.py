@@ -99,6 +99,9 @@ def test_the_parser_gives_the_stages_trees_and_a_reason_where_it_has_none(spark,
     assert elvish.tree is None
     assert "not a language" in elvish.tree_error
 
+    from_r = spark.createDataFrame([(parsed("de")[0].text, "NA")], "text string, lang string")
+    assert StanzaParser(languageCol="lang").transform(from_r).first().trees.language == "de"
+
 
 def test_a_filter_on_the_trees_does_not_parse_twice(frame):
     rows = StanzaParser(language="en", models="compact").transform(frame(KNOWN)).where("trees IS NOT NULL")
