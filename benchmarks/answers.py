@@ -1,197 +1,300 @@
-"""The answers of `attribute` under its defaults."""
+"""Measure the answers that `attribute` gives with its default settings.
+
+names         how often it names the right author, a wrong one, or anyone at all for a stranger's text
+names_across  the same rates across languages
+peers         its accuracy on closed sets, beside two standard methods
+pan19         its scores on the open-set problems of PAN 2019
+growth        how its time grows with the number of candidates
+
+A stranger is an author who is none of the candidates. Texts of another kind, such as speeches where the known texts
+are news, are all by strangers and are counted apart.
+"""
 
 import time
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
-from benchmarks.common import print_table, run_chosen, share
-from benchmarks.corpora import Split, authors, bilingual, in_fours, subreddits
+from benchmarks.common import format_percentage, print_table, run_command
+from benchmarks.corpora import (
+    Split,
+    authors_of,
+    bilingual_splits,
+    evenly_spaced_sample,
+    groups_of_four,
+    subreddit_splits,
+)
 from benchmarks.development import closed_problems
 from dtgrams import BlendClassifier, DeltaClassifier, Document, attribute, read_corpus
 from dtgrams.evaluation.measures import calibration_error
-from dtgrams.features.segments import evenly_spaced, excerpt, split_evenly
-from dtgrams.methods.attribution import Answer
+from dtgrams.features.segments import excerpt, split_evenly
+from dtgrams.methods.answers import Answer
 
-OUTSIDERS_OF_A_KIND = 40
-_COLUMNS = ["candidates' texts", "named rightly", "named wrongly", "strangers of their kind named", "other kinds named"]
+TEXTS_PER_OTHER_KIND = 40
+REDDIT_STRANGER_TEXTS = 40
+NOVEL_PASSAGE_CHARS = 4_000
+PASSAGES_PER_NOVEL = 30
+EXCERPT_CHARS = 1_000
+# The author that texts of other kinds are given, to tell them apart in the answers.
+_OTHER_KIND_AUTHOR = "someone else"
+_NAMING_HEADER = (
+    "%",
+    "candidates' texts",
+    "named rightly",
+    "named wrongly",
+    "strangers of their kind named",
+    "other kinds named",
+    "calibration error",
+)
 
 
-def trigram_svm() -> object:
+class Outcome(NamedTuple):
+    """The answer for one unknown text, with the truth about that text."""
+
+    answer: Answer
+    is_by_candidate: bool
+    is_other_kind: bool
+
+
+def print_naming_rates(arguments: Namespace) -> None:
+    """Print who is named within one language. Each corpus is also asked about texts from all the other corpora."""
+    splits_by_corpus = {
+        "Federalist papers": [_federalist_split(arguments)],
+        "C10": [_c10_split(arguments)],
+        "`reddit-topics`": _reddit_splits(arguments),
+        "novels, one known by each": [_novels_split(arguments)],
+    }
+    texts_by_corpus = {corpus: splits[0].unknown for corpus, splits in splits_by_corpus.items()}
+    speeches = _read(arguments, "parliaments/quebec-en-fr.jsonl")
+    texts_by_corpus["speeches"] = [speech for speech in speeches if speech.language == "en"]
+
+    def rows() -> Iterator[list[object]]:
+        all_outcomes = []
+        for corpus, splits in splits_by_corpus.items():
+            other_kinds = []
+            for other_corpus, texts in texts_by_corpus.items():
+                if other_corpus != corpus:
+                    other_kinds += evenly_spaced_sample(texts, TEXTS_PER_OTHER_KIND)
+            outcomes = [outcome for split in splits for outcome in _attribute_split(split, other_kinds)]
+            yield _naming_row(corpus, outcomes)
+            all_outcomes += outcomes
+        yield _naming_row("all four", all_outcomes)
+        yield _c10_excerpts_row(splits_by_corpus["C10"][0], texts_by_corpus)
+
+    print_table(_NAMING_HEADER, rows())
+
+
+def print_naming_rates_across_languages(arguments: Namespace) -> None:
+    """Print who is named across languages, on two corpora to which nothing was fitted.
+
+    Two of the ten speakers of each problem are made strangers, and passages of books are the other kind of text.
+    """
+    book_splits = bilingual_splits(arguments, "books/en-fr", 1) + bilingual_splits(arguments, "books/en-nl", 1)
+    speech_splits = []
+    for pair in ("en-fr", "en-nl"):
+        speech_splits += bilingual_splits(arguments, f"parliaments/europarl-{pair}", draws=3)
+
+    def row(has_background: bool, in_fours: bool) -> list[object]:
+        outcomes = []
+        for known, unknown, background in speech_splits:
+            books = next(split.unknown for split in book_splits if split.unknown[0].language == unknown[0].language)
+            if in_fours:
+                unknown = _mark_groups_of_four(unknown)
+                books = _mark_groups_of_four(books)
+            candidates = sorted(set(authors_of(known)))[2:]
+            open_split = Split([text for text in known if text.author in candidates], unknown, [])
+            given_background = background if has_background else None
+            outcomes += _attribute_split(open_split, books, background=given_background, models="compact")
+        label = "with a background" if has_background else "shipped statistics"
+        if in_fours:
+            label += ", four together"
+        return _naming_row(label, outcomes)
+
+    rows = (row(has_background, in_fours) for has_background in (True, False) for in_fours in (False, True))
+    print_table(_NAMING_HEADER, rows)
+
+
+def print_peer_accuracies(arguments: Namespace) -> None:
+    """Print the default method's closed-set accuracy beside that of Cosine Delta and of a character trigram SVM."""
+    splits_by_corpus = {
+        "Federalist papers": [_federalist_split(arguments)],
+        "C10": [_c10_split(arguments)],
+        "`reddit-topics`": subreddit_splits(arguments, draws=10),
+    }
+    for kind, known, unknown in closed_problems(arguments):
+        # The development comments are `reddit-topics`, which has a row already.
+        if kind != "comments":
+            splits_by_corpus.setdefault(f"development: {kind}", []).append(Split(known, unknown, []))
+
+    def rows() -> Iterator[list[str]]:
+        for corpus, splits in splits_by_corpus.items():
+            yield [corpus, *(_accuracy(make, splits) for make in (BlendClassifier, DeltaClassifier, _trigram_svm))]
+
+    print_table(["accuracy, %", "blend", "Cosine Delta", "trigram SVM"], rows())
+
+
+def print_pan19_scores(arguments: Namespace) -> None:
+    """Print each measure's mean over the PAN'19 problems, with a bootstrap interval that resamples the problems."""
+    problem_measures: list[dict[str, Any]] = list(attribute(str(arguments.data / "benchmarks/pan19")).measures.values())
+    measure_names = ("f1_macro", "closest_accuracy", "strangers_named")
+    row: list[object] = [len(problem_measures)]
+    for name in measure_names:
+        values = [measures[name] for measures in problem_measures]
+        low, high = stats.bootstrap((values,), np.mean, method="percentile", random_state=0).confidence_interval
+        row.append(f"{np.mean(values):.3f} ({low:.2f}–{high:.2f})")
+    print_table(["problems", *measure_names], [row])
+
+
+def print_time_by_candidates(arguments: Namespace) -> None:
+    """Print the CPU time of `attribute` for 50, 100 and 200 candidates.
+
+    No corpus has that many authors, so a candidate is 21 consecutive passages of fiction. The first is the unknown
+    text, and the other 20 are known.
+    """
+    passages_per_candidate = 21
+    passages = []
+    for novel in _read(arguments, "benchmarks/british-fiction"):
+        passages += split_evenly(novel, len(novel.text) // 3_000)
+
+    seconds_by_count = {}
+    for count in (50, 100, 200):
+        texts = [
+            Document(passage.text, "en", str(index // passages_per_candidate), str(index))
+            for index, passage in enumerate(passages[: passages_per_candidate * count])
+        ]
+        known = [text for index, text in enumerate(texts) if index % passages_per_candidate != 0]
+        start = time.process_time()
+        attribute(known=known, unknown=texts[::passages_per_candidate])
+        seconds_by_count[count] = time.process_time() - start
+    rows = [[count, round(seconds), seconds / seconds_by_count[50]] for count, seconds in seconds_by_count.items()]
+    print_table(["candidates", "seconds", "against 50"], rows)
+
+
+def _attribute_split(split: Split, other_kinds: Sequence[Document], **options: Any) -> list[Outcome]:
+    """Attribute a split's unknown texts, its background as strangers of the same kind, and the texts of other kinds."""
+    relabelled = [replace(text, author=_OTHER_KIND_AUTHOR) for text in other_kinds]
+    result = attribute(known=split.known, unknown=[*split.unknown, *split.background, *relabelled], **options)
+    candidates = set(authors_of(split.known))
+    return [
+        Outcome(answer, answer.text.author in candidates, answer.text.author == _OTHER_KIND_AUTHOR)
+        for answer in result.answers
+    ]
+
+
+def _naming_row(label: str, outcomes: Sequence[Outcome]) -> list[object]:
+    """Return the cells under `_NAMING_HEADER`. A rate is left empty if there are no texts to take it over."""
+    answers = [outcome.answer for outcome in outcomes]
+    is_by_candidate = np.array([outcome.is_by_candidate for outcome in outcomes])
+    is_other_kind = np.array([outcome.is_other_kind for outcome in outcomes])
+    is_named = np.array([answer.author is not None for answer in answers])
+    is_closest_right = np.array([answer.closest == answer.text.author for answer in answers])
+    probabilities = np.array([answer.probability or 0 for answer in answers])
+
+    named_rightly = (is_named & is_closest_right)[is_by_candidate]
+    named_wrongly = (is_named & ~is_closest_right)[is_by_candidate]
+    strangers_named = is_named[~is_by_candidate & ~is_other_kind]
+    other_kinds_named = is_named[is_other_kind]
+    rates = [
+        format_percentage(flags) if len(flags) else ""
+        for flags in (named_rightly, named_wrongly, strangers_named, other_kinds_named)
+    ]
+    error = calibration_error(probabilities[~is_other_kind], is_closest_right[~is_other_kind])
+    return [label, int(is_by_candidate.sum()), *rates, error]
+
+
+def _c10_excerpts_row(c10: Split, texts_by_corpus: dict[str, list[Document]]) -> list[object]:
+    """Return the naming rates on C10 when every unknown text is cut to a short excerpt."""
+    other_kinds = []
+    for corpus, texts in texts_by_corpus.items():
+        if corpus != "C10":
+            other_kinds += [excerpt(text, EXCERPT_CHARS) for text in texts[:TEXTS_PER_OTHER_KIND]]
+    shortened = c10._replace(unknown=[excerpt(text, EXCERPT_CHARS) for text in c10.unknown])
+    return _naming_row(f"C10, excerpts of {EXCERPT_CHARS:,} characters", _attribute_split(shortened, other_kinds))
+
+
+def _mark_groups_of_four(texts: list[Document]) -> list[Document]:
+    """Return the texts with a `group` for every four by one author, so that `attribute` judges those together."""
+    return [replace(text, group=group[0].id) for group in groups_of_four(texts) for text in group]
+
+
+def _trigram_svm() -> Pipeline:
     return make_pipeline(TfidfVectorizer(analyzer="char", ngram_range=(3, 3), sublinear_tf=True), LinearSVC())
+
+
+def _accuracy(make_classifier: Callable[[], Any], splits: Sequence[Split]) -> str:
+    """Return a classifier's accuracy over the unknown texts of all the splits, as a table cell."""
+    is_right = []
+    for split in splits:
+        known: list[Any] = split.known
+        unknown: list[Any] = split.unknown
+        if make_classifier is _trigram_svm:
+            # scikit-learn's vectorizer takes strings, not documents.
+            known = [document.text for document in known]
+            unknown = [document.text for document in unknown]
+        predicted = make_classifier().fit(known, authors_of(split.known)).predict(unknown)
+        is_right.append(predicted == authors_of(split.unknown))
+    return format_percentage(np.concatenate(is_right))
 
 
 def _read(arguments: Namespace, name: str) -> list[Document]:
     return read_corpus(str(arguments.data / name))
 
 
-def _federalist(arguments: Namespace) -> Split:
-    known, disputed = (_read(arguments, f"benchmarks/federalist/{side}") for side in ("known", "disputed"))
+def _federalist_split(arguments: Namespace) -> Split:
+    """Return the disputed Federalist papers as a problem. Scholars agree that Madison wrote them."""
+    known = _read(arguments, "benchmarks/federalist/known")
+    disputed = _read(arguments, "benchmarks/federalist/disputed")
     return Split(known, [replace(text, author="Madison") for text in disputed], [])
 
 
-def _c10(arguments: Namespace) -> Split:
-    return Split(*(_read(arguments, f"benchmarks/c10/{side}") for side in ("C10train", "C10test")), [])
+def _c10_split(arguments: Namespace) -> Split:
+    return Split(_read(arguments, "benchmarks/c10/C10train"), _read(arguments, "benchmarks/c10/C10test"), [])
 
 
-def _novels(arguments: Namespace) -> Split:
-    """One novel by each author who has two is known, and passages of the other are asked about."""
-    first, passages = {}, []
+def _novels_split(arguments: Namespace) -> Split:
+    """Return a problem in which each author's first novel is known, and passages of their others are unknown.
+
+    An author with only one novel is a stranger.
+    """
+    first_novels: dict[str | None, list[Document]] = {}
+    unknown = []
     for novel in _read(arguments, "benchmarks/british-fiction"):
-        own = split_evenly(novel, len(novel.text) // 4_000)
-        own = [own[at] for at in evenly_spaced(len(own), 30)]
-        passages += own if first.setdefault(novel.author, own) is not own else []
-    tested = set(authors(passages))
-    known, strangers = (
-        [x for own in first.values() for x in own if (x.author in tested) == side] for side in (True, False)
-    )
-    return Split(known, passages, strangers)
+        all_passages = split_evenly(novel, len(novel.text) // NOVEL_PASSAGE_CHARS)
+        passages = evenly_spaced_sample(all_passages, PASSAGES_PER_NOVEL)
+        if novel.author in first_novels:
+            unknown += passages
+        else:
+            first_novels[novel.author] = passages
+    candidates = set(authors_of(unknown))
+    first_passages = [passage for passages in first_novels.values() for passage in passages]
+    known = [passage for passage in first_passages if passage.author in candidates]
+    strangers = [passage for passage in first_passages if passage.author not in candidates]
+    return Split(known, unknown, strangers)
 
 
-def _reddit(arguments: Namespace) -> list[Split]:
-    def strangers(split: Split) -> list[Document]:
-        return [split.background[at] for at in evenly_spaced(len(split.background), 40)]
-
-    return [split._replace(background=strangers(split)) for split in subreddits(arguments, 2)]
-
-
-def _row(name: str, answers: Sequence[Answer], candidates: Sequence[bool], is_other: Sequence[bool]) -> list[object]:
-    own, other = np.array(candidates), np.array(is_other)
-    named = np.array([each.author is not None for each in answers])
-    right = np.array([each.closest == each.text.author for each in answers])
-    error = calibration_error(np.array([each.probability or 0 for each in answers])[~other], right[~other])
-    shares = ((named & right)[own], (named & ~right)[own], named[~own & ~other], named[other])
-    return [name, int(own.sum()), *(share(each) if len(each) else "" for each in shares), error]
-
-
-def _asked(split: Split, others: Sequence[Document], **options: object) -> tuple[list[Answer], list[bool], list[bool]]:
-    """`split.background` has strangers of the known texts' kind."""
-    unknown = [*split.unknown, *split.background, *(replace(text, author="someone else") for text in others)]
-    answers = attribute(known=split.known, unknown=unknown, **options).answers
-    candidates = set(authors(split.known))
-    return answers, [x.text.author in candidates for x in answers], [x.text.author == "someone else" for x in answers]
-
-
-def names(arguments: Namespace) -> None:
-    """Who is named, within one language. Each corpus is asked about texts of all the other kinds too."""
-    kinds = {
-        "Federalist papers": [_federalist(arguments)],
-        "C10": [_c10(arguments)],
-        "`reddit-topics`": _reddit(arguments),
-        "novels, one known by each": [_novels(arguments)],
-    }
-    samples = {name: own[0].unknown for name, own in kinds.items()}
-    samples["speeches"] = [x for x in _read(arguments, "parliaments/quebec-en-fr.jsonl") if x.language == "en"]
-
-    def rows() -> Iterator[list[object]]:
-        everything = []
-        for name, own in kinds.items():
-            others = [
-                x[at]
-                for kind, x in samples.items()
-                if kind != name
-                for at in evenly_spaced(len(x), OUTSIDERS_OF_A_KIND)
-            ]
-            found = [row for split in own for row in zip(*_asked(split, others), strict=True)]
-            yield _row(name, *zip(*found, strict=True))
-            everything += found
-        yield _row("all four", *zip(*everything, strict=True))
-        split = kinds["C10"][0]
-        others = [
-            excerpt(text, 1_000) for kind, own in samples.items() if kind != "C10" for text in own[:OUTSIDERS_OF_A_KIND]
-        ]
-        yield _row(
-            "C10, excerpts of 1,000 characters",
-            *_asked(split._replace(unknown=[excerpt(x, 1_000) for x in split.unknown]), others),
-        )
-
-    print_table(["%", *_COLUMNS, "calibration error"], rows())
-
-
-def names_across(arguments: Namespace) -> None:
-    """The same across languages, on two corpora that nothing was fitted to. Two of the ten speakers are strangers."""
-    books = bilingual(arguments, "books/en-fr", 1) + bilingual(arguments, "books/en-nl", 1)
-    trials = [each for pair in ("en-fr", "en-nl") for each in bilingual(arguments, f"parliaments/europarl-{pair}", 3)]
-
-    def row(has_background: bool, in_groups: bool) -> list[object]:
-        def grouped(texts: list[Document]) -> list[Document]:
-            return [replace(x, group=own[0].id) for own in in_fours(texts) for x in own] if in_groups else texts
-
-        found = []
-        for known, unknown, background in trials:
-            others = next(each.unknown for each in books if each.unknown[0].language == unknown[0].language)
-            kept = sorted(set(authors(known)))[2:]
-            split = Split([text for text in known if text.author in kept], grouped(unknown), [])
-            options = {"background": background if has_background else None, "models": "compact"}
-            found += zip(*_asked(split, grouped(others), **options), strict=True)
-        name = ("with a background" if has_background else "shipped statistics") + ", four together" * in_groups
-        return _row(name, *zip(*found, strict=True))
-
-    print_table(["%", *_COLUMNS, "calibration error"], (row(*each) for each in product((True, False), (False, True))))
-
-
-def peers(arguments: Namespace) -> None:
-    """Closed sets: the default beside Cosine Delta and an SVM on sublinear character trigrams."""
-    problems = {
-        "Federalist papers": [_federalist(arguments)],
-        "C10": [_c10(arguments)],
-        "`reddit-topics`": subreddits(arguments, 10),
-    }
-    for kind, known, unknown in (each for each in closed_problems(arguments) if each.kind != "comments"):
-        problems.setdefault(f"development: {kind}", []).append(Split(known, unknown, []))
-
-    def right(make: object, own: Sequence[Split]) -> str:
-        def predict(split: Split) -> np.ndarray:
-            known, unknown = ([x.text for x in side] if make is trigram_svm else side for side in split[:2])
-            return make().fit(known, authors(split.known)).predict(unknown)
-
-        return share(np.concatenate([predict(split) == authors(split.unknown) for split in own]))
-
-    methods = (BlendClassifier, DeltaClassifier, trigram_svm)
-    rows = ([name, *(right(make, own) for make in methods)] for name, own in problems.items())
-    print_table(["accuracy, %", "blend", "Cosine Delta", "trigram SVM"], rows)
-
-
-def pan19(arguments: Namespace) -> None:
-    """The mean over its problems, which the interval resamples."""
-    found = list(attribute(str(arguments.data / "benchmarks/pan19")).measures.values())
-
-    def mean(name: str) -> str:
-        values = [each[name] for each in found]
-        low, high = stats.bootstrap((values,), np.mean, method="percentile", random_state=0).confidence_interval
-        return f"{np.mean(values):.3f} ({low:.2f}–{high:.2f})"
-
-    columns = ("f1_macro", "closest_accuracy", "strangers_named")
-    print_table(["problems", *columns], [[len(found), *map(mean, columns)]])
-
-
-def growth(arguments: Namespace) -> None:
-    """Time for ever more candidates. Each is 20 passages from one stretch of a novel, and one more is asked about."""
-    passages = [
-        x
-        for novel in _read(arguments, "benchmarks/british-fiction")
-        for x in split_evenly(novel, len(novel.text) // 3_000)
+def _reddit_splits(arguments: Namespace) -> list[Split]:
+    """Return cross-topic problems, each with a sample of the other authors' comments as its strangers."""
+    return [
+        split._replace(background=evenly_spaced_sample(split.background, REDDIT_STRANGER_TEXTS))
+        for split in subreddit_splits(arguments, draws=2)
     ]
-
-    def seconds(count: int) -> float:
-        texts = [Document(text.text, "en", str(at // 21), str(at)) for at, text in enumerate(passages[: 21 * count])]
-        start = time.process_time()
-        attribute(known=[text for at, text in enumerate(texts) if at % 21], unknown=texts[::21])
-        return time.process_time() - start
-
-    times = {count: seconds(count) for count in (50, 100, 200)}
-    print_table(
-        ["candidates", "seconds", "against 50"],
-        ([count, round(each), each / times[50]] for count, each in times.items()),
-    )
 
 
 if __name__ == "__main__":
-    run_chosen(__doc__, [names, names_across, peers, pan19, growth])
+    run_command(
+        __doc__,
+        {
+            "names": print_naming_rates,
+            "names_across": print_naming_rates_across_languages,
+            "peers": print_peer_accuracies,
+            "pan19": print_pan19_scores,
+            "growth": print_time_by_candidates,
+        },
+    )

@@ -1,7 +1,7 @@
-"""What the accuracy benchmarks share."""
+"""The command line, corpus loading and table printing that the accuracy benchmarks share."""
 
 import argparse
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,35 +13,37 @@ from dtgrams.evaluation.significance import wilson_interval
 from dtgrams.syntax.parsing import parse_documents
 
 
-def run_chosen(description: str, parts: Sequence[Callable[[argparse.Namespace], None]]) -> None:
-    """The command line of a module whose functions each print one table."""
-    by_name = {part.__name__: part for part in parts}
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("part", choices=by_name)
+def run_command(description: str, commands: Mapping[str, Callable[[argparse.Namespace], None]]) -> None:
+    """Read `PART DATA [options]` from the command line, and call the function that `commands` has for PART."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("part", choices=commands, help="what to measure or fit")
     add_data_options(parser)
-    parser.add_argument("--models", default="compact")
+    parser.add_argument("--models", default="compact", help="the parser's models; by default compact")
     arguments = parser.parse_args()
-    by_name[arguments.part](arguments)
+    commands[arguments.part](arguments)
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", type=Path, help="the folder that docs/results.md describes")
-    parser.add_argument("--cache", default="build/parses", help="parses are kept here between runs")
+    parser.add_argument("data", type=Path, help="the folder of corpora that docs/results.md describes")
+    parser.add_argument("--cache", default="build/parses", help="the folder that keeps parses between runs")
 
 
-def parsed_corpus(path: Path, arguments: argparse.Namespace, language: str | None = None) -> list[Document]:
-    documents = [replace(each, language=language or each.language) for each in read_corpus(str(path))]
+def read_and_parse(path: Path, arguments: argparse.Namespace, language: str | None = None) -> list[Document]:
+    """Return a corpus's documents with their dependency trees. A given `language` overrides the documents' own."""
+    documents = [replace(document, language=language or document.language) for document in read_corpus(str(path))]
     return parse_documents(documents, arguments.models, arguments.cache)
 
 
-def share(holds: np.ndarray) -> str:
-    """In percent, with Wilson's interval."""
-    low, high = wilson_interval(int(np.sum(holds)), len(holds))
-    return f"{100 * np.mean(holds):.1f} ({100 * low:.0f}–{100 * high:.0f})"
+def format_percentage(outcomes: np.ndarray) -> str:
+    """Return the percentage of true values with its 95% Wilson interval, such as `77.4 (74–81)`."""
+    low, high = wilson_interval(int(np.sum(outcomes)), len(outcomes))
+    return f"{100 * np.mean(outcomes):.1f} ({100 * low:.0f}–{100 * high:.0f})"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """As Markdown, and a row at a time."""
-    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    """Print a Markdown table. Each row appears as soon as it is ready, since one can take minutes."""
+    print(f"| {' | '.join(header)} |")
+    print("|" + "---|" * len(header))
     for row in rows:
-        print(f"| {' | '.join(f'{cell:.3f}' if isinstance(cell, float) else str(cell) for cell in row)} |", flush=True)
+        cells = [f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row]
+        print(f"| {' | '.join(cells)} |", flush=True)

@@ -1,4 +1,8 @@
-"""The corpora of docs/results.md as attribution problems."""
+"""Attribution problems made from the corpora of docs/results.md.
+
+A domain is a language or a subreddit. A problem has its known texts in one domain and its unknown texts in another.
+A draw is a random choice of candidate authors and of their documents, and gives one problem in each direction.
+"""
 
 import json
 from argparse import Namespace
@@ -6,61 +10,96 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from benchmarks.common import parsed_corpus
+from benchmarks.common import read_and_parse
 from dtgrams import Document, read_corpus
 from dtgrams.evaluation.trials import BACKGROUND_DOCUMENTS, Entry, draw_trials
+from dtgrams.features.segments import evenly_spaced
 
+# The size of a draw in Murauer and Specht 2021: this many candidates, with this many documents in each domain.
+CANDIDATES = 10
+DOCUMENTS = 10
 # Twelve speakers of europarl-en-de have this many documents in both languages, and only seven have ten.
-FEWEST_DOCUMENTS = 8
+MIN_DOCUMENTS = 8
 
 
 class Split(NamedTuple):
+    """One attribution problem.
+
+    Attributes:
+        known: The candidates' texts to learn from.
+        unknown: The texts to attribute. They carry their true authors.
+        background: Texts of the same kind by people who are not candidates.
+    """
+
     known: list[Document]
     unknown: list[Document]
     background: list[Document]
 
 
-def authors(documents: Iterable[Document]) -> list[str]:
-    return [str(each.author) for each in documents]
+def authors_of(documents: Iterable[Document]) -> list[str]:
+    """Return the author of each document, in the documents' order."""
+    return [str(document.author) for document in documents]
 
 
-def by_author(documents: Iterable[Document]) -> dict[str, list[Document]]:
-    found = defaultdict(list)
-    for each in documents:
-        found[str(each.author)].append(each)
-    return dict(sorted(found.items()))
+def group_by_author(documents: Iterable[Document]) -> dict[str, list[Document]]:
+    """Return each author's documents, with the authors in alphabetical order."""
+    groups = defaultdict(list)
+    for document in documents:
+        groups[str(document.author)].append(document)
+    return dict(sorted(groups.items()))
 
 
-def splits(documents: list[Document], domains: Sequence[str], draws: int, candidates: int = 10) -> list[Split]:
-    """The paper's protocol among authors with enough documents. All who are not drawn are the background."""
-    by_id = {each.id: each for each in documents}
-    entries = [Entry(each.id, str(each.author), domain) for each, domain in zip(documents, domains, strict=True)]
-    sizes, capped = Counter[tuple[str, str]](), []
-    for entry in entries:
-        sizes[entry.author, entry.domain] += 1
-        capped += [entry] * (sizes[entry.author, entry.domain] <= BACKGROUND_DOCUMENTS)
-    able = [each for each in entries if min(sizes[each.author, side] for side in set(domains)) >= FEWEST_DOCUMENTS]
-    found = []
-    for trial in draw_trials(able, draws=draws, authors=candidates, documents=10):
-        drawn = {entry.author for entry in trial.train}
-        others = [entry for entry in capped if entry.author not in drawn]
-        found.append(Split(*([by_id[each.id] for each in side] for side in (trial.train, trial.test, others))))
-    return found
+def groups_of_four(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """Yield each author's documents four at a time. The last one to three of an author are left out."""
+    for author_documents in group_by_author(documents).values():
+        for start in range(0, len(author_documents) - 3, 4):
+            yield author_documents[start : start + 4]
 
 
-def bilingual(arguments: Namespace, name: str, draws: int, candidates: int = 10) -> list[Split]:
-    """`name` is such as `books/en-de` or `parliaments/belgium-nl-fr`."""
-    documents = parsed_corpus(arguments.data / f"{name}.jsonl", arguments)
-    return splits(documents, [str(each.language) for each in documents], draws, candidates)
+def evenly_spaced_sample(documents: Sequence[Document], count: int) -> list[Document]:
+    """Return up to `count` documents, taken at even steps through the sequence."""
+    return [documents[index] for index in evenly_spaced(len(documents), count)]
 
 
-def subreddits(arguments: Namespace, draws: int) -> list[Split]:
+def bilingual_splits(arguments: Namespace, name: str, draws: int) -> list[Split]:
+    """Return cross-language problems from a corpus such as `books/en-de` or `parliaments/belgium-nl-fr`."""
+    documents = read_and_parse(arguments.data / f"{name}.jsonl", arguments)
+    return draw_splits(documents, [str(document.language) for document in documents], draws)
+
+
+def subreddit_splits(arguments: Namespace, draws: int) -> list[Split]:
+    """Return cross-topic problems, which learn from one subreddit and test on another."""
     path = arguments.data / "reddit-topics/askreddit-worldnews.jsonl"
-    domains = [json.loads(line)["subreddit"] for line in path.read_bytes().splitlines()]
-    return splits(read_corpus(str(path)), domains, draws)
+    subreddits = [json.loads(line)["subreddit"] for line in path.read_bytes().splitlines()]
+    return draw_splits(read_corpus(str(path)), subreddits, draws)
 
 
-def in_fours(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    """Each author's texts in groups of four, without the rest."""
-    for own in by_author(documents).values():
-        yield from (own[start : start + 4] for start in range(0, len(own) - 3, 4))
+def draw_splits(documents: list[Document], domains: Sequence[str], draws: int) -> list[Split]:
+    """Return two problems for each draw, by the protocol of Murauer and Specht 2021.
+
+    `domains` has each document's domain. Candidates are drawn among the authors with enough documents in every
+    domain, and all authors who are not drawn make the background.
+    """
+    entries = [
+        Entry(document.id, str(document.author), domain) for document, domain in zip(documents, domains, strict=True)
+    ]
+    document_counts: Counter[tuple[str, str]] = Counter()
+    background_pool = []
+    for entry in entries:
+        document_counts[entry.author, entry.domain] += 1
+        if document_counts[entry.author, entry.domain] <= BACKGROUND_DOCUMENTS:
+            background_pool.append(entry)
+
+    def has_enough_documents(author: str) -> bool:
+        return all(document_counts[author, domain] >= MIN_DOCUMENTS for domain in set(domains))
+
+    eligible = [entry for entry in entries if has_enough_documents(entry.author)]
+    documents_by_id = {document.id: document for document in documents}
+    splits = []
+    for trial in draw_trials(eligible, draws=draws, authors=CANDIDATES, documents=DOCUMENTS):
+        candidates = {entry.author for entry in trial.train}
+        known = [documents_by_id[entry.id] for entry in trial.train]
+        unknown = [documents_by_id[entry.id] for entry in trial.test]
+        background = [documents_by_id[entry.id] for entry in background_pool if entry.author not in candidates]
+        splits.append(Split(known, unknown, background))
+    return splits

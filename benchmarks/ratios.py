@@ -1,19 +1,28 @@
-"""The likelihood ratios of `verify`: its built-in calibration, unlike backgrounds, and pairs across languages."""
+"""Fit and measure the likelihood ratios of `verify`.
+
+weights      fit `BUILT_IN_CALIBRATIONS` of dtgrams.methods.calibration.ratios
+backgrounds  how the ratios fare when the background is small, or of another kind than the problems
+across       how they fare across languages
+
+A background is texts by other people, which show how alike two texts by different authors usually are. A problem's
+evidence is the raw scores that a calibration weighs into a ratio. Cllr is the log-likelihood-ratio cost: 0 is
+perfect, and ratios with a cost of 1 or more are of no use.
+"""
 
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.common import parsed_corpus, print_table, run_chosen, share
-from benchmarks.pairs import Pairs, english, pairs_of, sample
-from benchmarks.verification import SETS, solved
+from benchmarks.common import format_percentage, print_table, run_command
+from benchmarks.pairs import ProblemSet, bilingual_problems, english_problems, random_sample
+from benchmarks.verification import PAN_SETS, read_pan_set
 from dtgrams import Document, Verifier
 from dtgrams.evaluation.pan import cllr
 from dtgrams.features.segments import evenly_spaced
-from dtgrams.methods.background.selection import group_by_language
 from dtgrams.methods.calibration.ratios import (
     BUILT_IN_CALIBRATIONS,
     WEIGHT_DEVIATIONS,
@@ -24,117 +33,88 @@ from dtgrams.methods.calibration.ratios import (
 )
 from dtgrams.methods.verification.verifier import VERIFICATION_METHODS
 
-DEVELOPMENT = {
+DEVELOPMENT_CORPORA = {
     "news": "benchmarks/c10/C10train",
     "books": "books/en-de.jsonl",
     "speeches": "parliaments/europarl-en-de.jsonl",
 }
-TEST = {
+TEST_CORPORA = {
     "news": "benchmarks/c10/C10test",
     "Reddit": "reddit-topics/askreddit-worldnews.jsonl",
     "novels": "books/en-es.jsonl",
     "speeches": "parliaments/quebec-en-fr.jsonl",
 }
-SMALL_SIZES = (6, 12, 25)
-Solved = tuple[list[Evidence], Sequence[bool]]
+SMALL_BACKGROUND_SIZES = (6, 12, 25)
+# Only this many problems of a corpus are tried with the small and the mixed backgrounds.
+SUBSET_PROBLEMS = 30
+# A score of this or more is a confident "same author", and a score of exactly a half is "don't know".
+CONFIDENT_SCORE = 0.9
+UNDECIDED_SCORE = 0.5
+_NO_BOUNDS = (1e-9, 1e9)
 
 
-def weights(arguments: Namespace) -> None:
-    """`BUILT_IN_CALIBRATIONS`, from PAN's three training sets and pairs from the development corpora. No test text is read."""
-    # The evidence of `combined` has that of the other two methods in it.
-    for methods, source in ((["across"], _across), (VERIFICATION_METHODS, _within)):
-        found = list(source(arguments))
-        evidence, same = [each for own, _ in found for each in own], np.concatenate([same for _, same in found])
-        for method in methods:
-            nothing = Calibration(dict.fromkeys(BUILT_IN_CALIBRATIONS[method].weights, 0.0), (1, 1))
-            fitted = calibrate(
-                evidence, same, nothing, {kind: 10 * spread for kind, spread in WEIGHT_DEVIATIONS.items()}
-            )
-            rounded = {kind: round(weight, 2) for kind, weight in fitted.weights.items()}
-            print(method, len(same), rounded, [float(f"{bound:.2g}") for bound in fitted.bounds], flush=True)
+class LabelledEvidence(NamedTuple):
+    """The evidence of some problems, and the true answer to each."""
+
+    evidence: list[Evidence]
+    is_same_author: Sequence[bool]
 
 
-def _within(arguments: Namespace) -> Iterator[Solved]:
-    sets = {name: pairs_of(english(arguments, path), 90) for name, path in DEVELOPMENT.items()}
-    for name, pairs in sets.items():
-        yield _evidence(pairs, sample(pairs.others, 150))
-        sets[name] = few = pairs._replace(problems=pairs.problems[:30], same=pairs.same[:30])
-        yield from (_evidence(few, sample(pairs.others, size)) for size in SMALL_SIZES)
-    for name in SETS:
-        problems, same = solved(arguments, name, "train")
-        yield Verifier().fit(problems, same).training_evidence_, same
-        chosen = evenly_spaced(len(problems), 30)
-        sets[name] = Pairs([problems[at] for at in chosen], same[chosen].tolist(), [each.unknown for each in problems])
-    for name, pairs in sets.items():
-        yield _evidence(pairs, [text for other in sets if other != name for text in sample(sets[other].others, 25)])
+class Scores(NamedTuple):
+    """The problems' scores from 0 to 1, with the calibration's bounds on the ratio and without them."""
+
+    bounded: np.ndarray
+    unbounded: np.ndarray
 
 
-def _across(arguments: Namespace) -> Iterator[Solved]:
-    names = ("parliaments/europarl-en-de", "parliaments/belgium-nl-fr", "books/en-de")
-    for name in names:
-        for pairs in bilingual_pairs(arguments, name):
-            known = [text for text in pairs.others if text.language == pairs.problems[0].known[0].language]
-            yield from (_evidence(pairs, sample(pairs.others, size)) for size in (24, 60, 600))
-            if not name.startswith("books"):
-                yield _evidence(pairs, sample(known, 100))
-    speeches, books = (bilingual_pairs(arguments, names[at]) for at in (0, 2))
-    for first, second in (*zip(speeches, books, strict=True), *zip(books, speeches, strict=True)):
-        yield _evidence(first, sample(second.others, 200))
+def fit_built_in_calibrations(arguments: Namespace) -> None:
+    """Print each calibration's weights and bounds, fitted to PAN's training sets and the development corpora.
+
+    No test text is read.
+    """
+    _print_calibrations(["across"], _cross_language_evidence(arguments))
+    # The default method's evidence includes that of the other two methods, so one pass serves all three.
+    _print_calibrations(VERIFICATION_METHODS, _same_language_evidence(arguments))
 
 
-def bilingual_pairs(arguments: Namespace, name: str) -> list[Pairs]:
-    """In each direction."""
-    first, second = group_by_language(parsed_corpus(arguments.data / f"{name}.jsonl", arguments)).values()
-    return [pairs_of(first, 60, second), pairs_of(second, 60, first)]
+def print_scores_by_background(arguments: Namespace) -> None:
+    """Print how the built-in calibration does with each sort of background, on corpora that it was not fitted to."""
+    problem_sets = {kind: english_problems(arguments, path, 20) for kind, path in TEST_CORPORA.items()}
 
+    def of_other_kinds(kind: str) -> list[list[Document]]:
+        return [random_sample(other.background, 60) for name, other in problem_sets.items() if name != kind]
 
-def _evidence(pairs: Pairs, background: list[Document]) -> Solved:
-    return Verifier(background=background).fit([], []).evidence(pairs.problems), pairs.same
-
-
-def _scores(pairs: Pairs, background: list[Document]) -> np.ndarray:
-    """A row of scores, and one of what they would be without the bounds, which alone keep most below 0.9."""
-    evidence = _evidence(pairs, background)[0]
-    bounded = BUILT_IN_CALIBRATIONS[evidence[0].calibration]
-    calibrations = (bounded, bounded._replace(bounds=(1e-9, 1e9)))
-    return answer_scores(np.exp([[each.log_ratio(calibration) for each in evidence] for calibration in calibrations]))
-
-
-def backgrounds(arguments: Namespace) -> None:
-    """The defaults, without training problems, on corpora that played no part in setting them."""
-    sets = {name: pairs_of(english(arguments, path), 20) for name, path in TEST.items()}
-
-    def unlike(name: str) -> list[list[Document]]:
-        return [sample(pairs.others, 60) for other, pairs in sets.items() if other != name]
-
-    kinds = {
-        "60 texts of their kind": lambda name: [sample(sets[name].others, 60)],
-        "8 texts of their kind": lambda name: [sample(sets[name].others, 8)],
-        "60 texts of one other kind": unlike,
-        "60 texts of each other kind": lambda name: [[text for own in unlike(name) for text in own]],
+    # For each row, a function from the problems' kind to the backgrounds that they are tried with.
+    backgrounds_by_row: dict[str, Callable[[str], list[list[Document]]]] = {
+        "60 texts of their kind": lambda kind: [random_sample(problem_sets[kind].background, 60)],
+        "8 texts of their kind": lambda kind: [random_sample(problem_sets[kind].background, 8)],
+        "60 texts of one other kind": of_other_kinds,
+        "60 texts of each other kind": lambda kind: [[text for texts in of_other_kinds(kind) for text in texts]],
     }
 
-    def rows() -> Iterator[tuple[object, ...]]:
-        for kind, choose in kinds.items():
-            found = [(_scores(pairs, each), pairs.same) for name, pairs in sets.items() for each in choose(name)]
-            (scores, unbounded), same = map(np.hstack, zip(*found, strict=True))
-            sure = (share(each >= 0.9) for each in (scores[~same], unbounded[~same], scores[same]))
-            yield kind, len(same), *sure, share(scores == 0.5), cllr(scores, same)
+    def rows() -> Iterator[list[object]]:
+        for label, backgrounds_for in backgrounds_by_row.items():
+            scores = []
+            answers = []
+            for kind, problem_set in problem_sets.items():
+                for background in backgrounds_for(kind):
+                    scores.append(_score(problem_set, background))
+                    answers += problem_set.is_same_author
+            yield _background_row(label, scores, np.array(answers))
 
-    sure = ["two authors at 0.9 or more", "without the bounds", "one author at 0.9 or more"]
-    print_table(["background", "pairs", *sure, "don't know", "Cllr"], rows())
+    confident_columns = ["two authors at 0.9 or more", "without the bounds", "one author at 0.9 or more"]
+    print_table(["background", "pairs", *confident_columns, "don't know", "Cllr"], rows())
 
 
-def across(arguments: Namespace) -> None:
-    """With the speakers who are in no problem as the background."""
+def print_cross_language_scores(arguments: Namespace) -> None:
+    """Print AUC and Cllr across languages, with the speakers who are in no problem as the background."""
 
-    def row(name: str) -> tuple[object, ...]:
-        found = [
-            (_scores(each, each.others)[0], each.same) for each in bilingual_pairs(arguments, f"parliaments/{name}")
-        ]
-        scores, same = map(np.concatenate, zip(*found, strict=True))
+    def row(corpus: str) -> list[object]:
+        directions = bilingual_problems(arguments, f"parliaments/{corpus}")
+        scores = np.concatenate([_score(direction, direction.background).bounded for direction in directions])
+        is_same_author = np.concatenate([direction.is_same_author for direction in directions])
         low, high = stats.bootstrap(
-            (same, scores),
+            (is_same_author, scores),
             roc_auc_score,
             paired=True,
             n_resamples=500,
@@ -142,12 +122,113 @@ def across(arguments: Namespace) -> None:
             random_state=0,
             vectorized=False,
         ).confidence_interval
-        auc = f"{roc_auc_score(same, scores):.2f} ({low:.2f}–{high:.2f})"
-        return name, len(same), auc, cllr(scores, same)
+        auc = f"{roc_auc_score(is_same_author, scores):.2f} ({low:.2f}–{high:.2f})"
+        return [corpus, len(is_same_author), auc, cllr(scores, is_same_author)]
 
-    names = ("europarl-en-de", "belgium-nl-fr", "europarl-en-fr", "europarl-en-nl")
-    print_table(["across languages", "pairs", "AUC", "Cllr"], map(row, names))
+    corpora = ("europarl-en-de", "belgium-nl-fr", "europarl-en-fr", "europarl-en-nl")
+    print_table(["across languages", "pairs", "AUC", "Cllr"], (row(corpus) for corpus in corpora))
+
+
+def _print_calibrations(names: Iterable[str], batches: Iterable[LabelledEvidence]) -> None:
+    """Fit each named calibration to all the evidence, and print its name, problem count, weights and bounds."""
+    batches = list(batches)
+    evidence = [problem_evidence for batch in batches for problem_evidence in batch.evidence]
+    is_same_author = np.concatenate([batch.is_same_author for batch in batches])
+    # A wide prior around zero leaves the weights to the data.
+    wide_deviations = {kind: 10 * deviation for kind, deviation in WEIGHT_DEVIATIONS.items()}
+    for name in names:
+        zero_weights = Calibration(dict.fromkeys(BUILT_IN_CALIBRATIONS[name].weights, 0.0), (1, 1))
+        fitted = calibrate(evidence, is_same_author, zero_weights, wide_deviations)
+        weights = {kind: round(weight, 2) for kind, weight in fitted.weights.items()}
+        bounds = [float(f"{bound:.2g}") for bound in fitted.bounds]
+        print(name, len(is_same_author), weights, bounds, flush=True)
+
+
+def _same_language_evidence(arguments: Namespace) -> Iterator[LabelledEvidence]:
+    """Yield the evidence of English problems, with large backgrounds, small ones and mixtures of other kinds."""
+    subsets = {}
+    for kind, path in DEVELOPMENT_CORPORA.items():
+        problems, answers, background = english_problems(arguments, path, 90)
+        yield _gather_evidence(ProblemSet(problems, answers, background), random_sample(background, 150))
+        subsets[kind] = ProblemSet(problems[:SUBSET_PROBLEMS], answers[:SUBSET_PROBLEMS], background)
+        for size in SMALL_BACKGROUND_SIZES:
+            yield _gather_evidence(subsets[kind], random_sample(background, size))
+
+    for name in PAN_SETS:
+        problems, truth = read_pan_set(arguments, name, "train")
+        yield LabelledEvidence(Verifier().fit(problems, truth).training_evidence_, truth.tolist())
+        chosen = evenly_spaced(len(problems), SUBSET_PROBLEMS)
+        questioned_texts = [problem.unknown for problem in problems]
+        subsets[name] = ProblemSet([problems[index] for index in chosen], truth[chosen].tolist(), questioned_texts)
+
+    for name, subset in subsets.items():
+        mixed_background = []
+        for other_name, other_subset in subsets.items():
+            if other_name != name:
+                mixed_background += random_sample(other_subset.background, 25)
+        yield _gather_evidence(subset, mixed_background)
+
+
+def _cross_language_evidence(arguments: Namespace) -> Iterator[LabelledEvidence]:
+    """Yield the evidence of cross-language problems, with backgrounds of several sizes and of the wrong kind."""
+    for corpus in ("parliaments/europarl-en-de", "parliaments/belgium-nl-fr", "books/en-de"):
+        for direction in bilingual_problems(arguments, corpus):
+            for size in (24, 60, 600):
+                yield _gather_evidence(direction, random_sample(direction.background, size))
+            # A background in one language only needs the shipped statistics for the other. They are made from the
+            # books, and so are not tried on them.
+            if not corpus.startswith("books"):
+                known_language = direction.problems[0].known[0].language
+                in_known_language = [text for text in direction.background if text.language == known_language]
+                yield _gather_evidence(direction, random_sample(in_known_language, 100))
+
+    speeches = bilingual_problems(arguments, "parliaments/europarl-en-de")
+    books = bilingual_problems(arguments, "books/en-de")
+    for tested, other_kind in ((speeches, books), (books, speeches)):
+        for direction, other_direction in zip(tested, other_kind, strict=True):
+            yield _gather_evidence(direction, random_sample(other_direction.background, 200))
+
+
+def _gather_evidence(problem_set: ProblemSet, background: list[Document]) -> LabelledEvidence:
+    """Return the evidence that a verifier finds with this background and no training problems."""
+    verifier = Verifier(background=background).fit([], [])
+    return LabelledEvidence(verifier.evidence(problem_set.problems), problem_set.is_same_author)
+
+
+def _score(problem_set: ProblemSet, background: list[Document]) -> Scores:
+    """Score the problems by the built-in calibration.
+
+    Its bounds alone keep most scores below 0.9, so the unbounded scores are needed to see what its other guards do.
+    """
+    evidence = _gather_evidence(problem_set, background).evidence
+
+    def scores_by(calibration: Calibration) -> np.ndarray:
+        return answer_scores(np.exp([problem_evidence.log_ratio(calibration) for problem_evidence in evidence]))
+
+    built_in = BUILT_IN_CALIBRATIONS[evidence[0].calibration]
+    return Scores(scores_by(built_in), scores_by(built_in._replace(bounds=_NO_BOUNDS)))
+
+
+def _background_row(label: str, batches: list[Scores], is_same_author: np.ndarray) -> list[object]:
+    bounded = np.concatenate([scores.bounded for scores in batches])
+    unbounded = np.concatenate([scores.unbounded for scores in batches])
+    return [
+        label,
+        len(is_same_author),
+        format_percentage(bounded[~is_same_author] >= CONFIDENT_SCORE),
+        format_percentage(unbounded[~is_same_author] >= CONFIDENT_SCORE),
+        format_percentage(bounded[is_same_author] >= CONFIDENT_SCORE),
+        format_percentage(bounded == UNDECIDED_SCORE),
+        cllr(bounded, is_same_author),
+    ]
 
 
 if __name__ == "__main__":
-    run_chosen(__doc__, [weights, backgrounds, across])
+    run_command(
+        __doc__,
+        {
+            "weights": fit_built_in_calibrations,
+            "backgrounds": print_scores_by_background,
+            "across": print_cross_language_scores,
+        },
+    )

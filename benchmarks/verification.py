@@ -1,26 +1,33 @@
-"""The graph paper's tables beside its published figures."""
+"""Reproduce the tables of Gómez-Adorno et al. 2016, on syntactic graphs, beside the published figures.
+
+table3  attribution on C10
+table5  verification on PAN'13
+table6  verification on PAN'14
+"""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Mapping
 from functools import cache
 
 import numpy as np
 from sklearn.metrics import precision_recall_fscore_support
 
-from benchmarks.common import parsed_corpus, print_table, run_chosen, share
+from benchmarks.common import format_percentage, print_table, read_and_parse, run_command
 from dtgrams import GraphClassifier, GraphVerifier, Problem, read_problems
 from dtgrams.corpus.pan.answers import read_answers
 from dtgrams.syntax.parsing import parse_documents
 
-SETS = ("pan13", "pan14-essays", "pan14-novels")
-# Gómez-Adorno et al. 2016, in percent.
+PAN_SETS = ("pan13", "pan14-essays", "pan14-novels")
+# The published accuracy, precision, recall and F1 of each of the paper's feature sets, in percent.
 TABLE_3 = {
     "MorSyn": (43.0, 63.0, 36.4, 46.1),
     "LemFreq": (55.0, 65.2, 51.2, 57.4),
     "LemFreqLexMor": (67.0, 71.2, 66.8, 68.9),
     "LemFreqLexMorVocSuf": (68.0, 72.1, 68.0, 70.0),
 }
-WITH_LEMMAS = list(TABLE_3)[1:]
+VERIFICATION_FEATURE_SETS = ("LemFreq", "LemFreqLexMor", "LemFreqLexMorVocSuf")
+# The published accuracy of each of those feature sets, in percent. A key is the PAN set, whether an author has one
+# graph ("profile") or one for each text ("instance"), and the decision rule.
 TABLE_5 = {
     ("pan13", "instance", "extrinsic"): (53.3, 66.6, 66.6),
     ("pan13", "profile", "extrinsic"): (73.3, 83.3, 83.3),
@@ -36,55 +43,63 @@ TABLE_6 = {
 }
 
 
-def solved(arguments: Namespace, name: str, side: str) -> tuple[list[Problem], np.ndarray]:
-    return _solved(str(arguments.data / "benchmarks" / name / side), arguments.models, arguments.cache)
+def print_table_3(arguments: Namespace) -> None:
+    known = read_and_parse(arguments.data / "benchmarks/c10/C10train", arguments, "en")
+    unknown = read_and_parse(arguments.data / "benchmarks/c10/C10test", arguments, "en")
+    true_authors = np.array([text.author for text in unknown])
+
+    def row(feature_set: str) -> list[str]:
+        predicted = GraphClassifier(feature_set).fit(known, [text.author for text in known]).predict(unknown)
+        precision, recall, f1, _ = precision_recall_fscore_support(
+            true_authors, predicted, average="macro", zero_division=0
+        )
+        figures = [format_percentage(predicted == true_authors)]
+        figures += [f"{100 * value:.1f}" for value in (precision, recall, f1)]
+        cells = [f"{ours} / {published}" for ours, published in zip(figures, TABLE_3[feature_set], strict=True)]
+        return [feature_set, *cells]
+
+    print_table(["ours / paper", "accuracy", "precision", "recall", "F1"], (row(name) for name in TABLE_3))
+
+
+def print_table_5(arguments: Namespace) -> None:
+    _print_verification_table(arguments, TABLE_5)
+
+
+def print_table_6(arguments: Namespace) -> None:
+    _print_verification_table(arguments, TABLE_6)
+
+
+def read_pan_set(arguments: Namespace, name: str, part: str) -> tuple[list[Problem], np.ndarray]:
+    """Return the parsed problems of a PAN set's "train" or "test" part, and whether each has one author."""
+    return _read_pan_folder(str(arguments.data / "benchmarks" / name / part), arguments.models, arguments.cache)
 
 
 @cache
-def _solved(folder: str, models: str, parses: str) -> tuple[list[Problem], np.ndarray]:
-    problems, truth = read_problems(folder), read_answers(f"{folder}/truth.txt")
-    ready = {
-        each.text: each for each in parse_documents((text for each in problems for text in each.texts), models, parses)
-    }
-    shared = [
-        Problem(each.name, tuple(ready[text.text] for text in each.known), ready[each.unknown.text])
-        for each in problems
-    ]
-    return shared, np.array([truth[each.name] == 1 for each in problems])
+def _read_pan_folder(folder: str, models: str, parse_cache: str) -> tuple[list[Problem], np.ndarray]:
+    problems = read_problems(folder)
+    answers = read_answers(f"{folder}/truth.txt")
+    documents = [document for problem in problems for document in problem.texts]
+    # A text that is in several problems becomes one document, which they share.
+    parsed_by_text = {document.text: document for document in parse_documents(documents, models, parse_cache)}
+    parsed_problems = []
+    for problem in problems:
+        known = tuple(parsed_by_text[document.text] for document in problem.known)
+        parsed_problems.append(Problem(problem.name, known, parsed_by_text[problem.unknown.text]))
+    return parsed_problems, np.array([answers[problem.name] == 1 for problem in problems])
 
 
-def table3(arguments: Namespace) -> None:
-    known, unknown = (
-        parsed_corpus(arguments.data / "benchmarks/c10" / side, arguments, "en") for side in ("C10train", "C10test")
-    )
-    true = np.array([each.author for each in unknown])
+def _print_verification_table(arguments: Namespace, table: Mapping[tuple[str, str, str], tuple[float, ...]]) -> None:
+    def row(name: str, by: str, rule: str) -> list[str]:
+        training_problems, _ = read_pan_set(arguments, name, "train")
+        test_problems, is_same_author = read_pan_set(arguments, name, "test")
+        cells = [f"{name}, {by}, {rule}"]
+        for feature_set, published in zip(VERIFICATION_FEATURE_SETS, table[name, by, rule], strict=True):
+            predicted = GraphVerifier(rule, by, feature_set).fit(training_problems).predict(test_problems)
+            cells.append(f"{format_percentage(predicted == is_same_author)} / {published}")
+        return cells
 
-    def row(name: str) -> list[str]:
-        predicted = GraphClassifier(name).fit(known, [each.author for each in known]).predict(unknown)
-        others = precision_recall_fscore_support(true, predicted, average="macro", zero_division=0)[:3]
-        ours = [share(predicted == true), *(f"{100 * value:.1f}" for value in others)]
-        return [name, *(f"{mine} / {theirs}" for mine, theirs in zip(ours, TABLE_3[name], strict=True))]
-
-    print_table(["ours / paper", "accuracy", "precision", "recall", "F1"], map(row, TABLE_3))
-
-
-def table5(arguments: Namespace) -> None:
-    print_table(["accuracy: ours / paper", *WITH_LEMMAS], _rules(arguments, TABLE_5))
-
-
-def table6(arguments: Namespace) -> None:
-    print_table(["accuracy: ours / paper", *WITH_LEMMAS], _rules(arguments, TABLE_6))
-
-
-def _rules(arguments: Namespace, published: dict) -> Iterator[list[str]]:
-    for (name, by, rule), figures in published.items():
-        (training, _), (test, same) = (solved(arguments, name, side) for side in ("train", "test"))
-        ours = (GraphVerifier(rule, by, features).fit(training).predict(test) == same for features in WITH_LEMMAS)
-        yield [
-            f"{name}, {by}, {rule}",
-            *(f"{share(mine)} / {theirs}" for mine, theirs in zip(ours, figures, strict=True)),
-        ]
+    print_table(["accuracy: ours / paper", *VERIFICATION_FEATURE_SETS], (row(*key) for key in table))
 
 
 if __name__ == "__main__":
-    run_chosen(__doc__, [table3, table5, table6])
+    run_command(__doc__, {"table3": print_table_3, "table5": print_table_5, "table6": print_table_6})

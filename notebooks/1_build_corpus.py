@@ -5,7 +5,7 @@
 # MAGIC counts and TF-IDF weights of small pieces of the trees. Its tables are called a **lake**.
 # MAGIC
 # MAGIC Install the dtgrams wheel first, and use dedicated compute. With empty widgets, these notebooks work on a small
-# MAGIC synthetic corpus. On a cluster with workers, give `folder` a volume even then, so that all machines reach it.
+# MAGIC synthetic corpus. On a cluster with workers, always set `folder` to a volume, which all machines can reach.
 
 # COMMAND ----------
 
@@ -36,8 +36,8 @@ logging.getLogger("dtgrams").setLevel(logging.INFO)
 widget = dbutils.widgets.get
 folder = widget("folder") or None
 if widget("dumps"):
-    changes = [f"models={widget('models')}"] if widget("models") else []
-    settings = dtgrams.lake_settings(widget("lake"), widget("config") or None, changes, folder)
+    changed_settings = [f"models={widget('models')}"] if widget("models") else []
+    settings = dtgrams.lake_settings(widget("lake"), widget("config") or None, changed_settings, folder)
     lake = dtgrams.run_pipeline(spark, [widget("dumps")], widget("lake"), settings, folder, until="weight")
 else:
     lake = dtgrams.demo_lake(spark, folder, until="weight")

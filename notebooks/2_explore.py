@@ -22,8 +22,12 @@ import dtgrams
 from dtgrams.spark import GramExtractor, StanzaParser
 
 widget = dbutils.widgets.get
-folder, feature = widget("folder") or None, widget("feature")
-lake = dtgrams.Lake(spark, widget("lake"), folder) if widget("lake") else dtgrams.demo_lake(spark, folder, "weight")
+folder = widget("folder") or None
+feature = widget("feature")
+if widget("lake"):
+    lake = dtgrams.Lake(spark, widget("lake"), folder)
+else:
+    lake = dtgrams.demo_lake(spark, folder, until="weight")
 
 # COMMAND ----------
 
@@ -37,16 +41,18 @@ lake = dtgrams.Lake(spark, widget("lake"), folder) if widget("lake") else dtgram
 sentence = spark.createDataFrame([(widget("sentence"),)], "text string")
 parsed = StanzaParser(inputCol="text", outputCol="trees", language="en", models="compact").transform(sentence)
 tree = parsed.first().trees
-length = tree.sentence_lengths[0]
+word_count = tree.sentence_lengths[0]
 
 
 def depth(word):
-    """Words count from 1, and the root's head is 0."""
-    return 1 + depth(tree.heads[word - 1]) if word else 0
+    """Return a word's level in the tree. Words are numbered from 1, and the root's head is 0."""
+    if word == 0:
+        return 0
+    return 1 + depth(tree.heads[word - 1])
 
 
-figure, axes = plt.subplots(figsize=(1.2 * length, 3.5))
-for word, head in enumerate(tree.heads[:length], start=1):
+figure, axes = plt.subplots(figsize=(1.2 * word_count, 3.5))
+for word, head in enumerate(tree.heads[:word_count], start=1):
     if head:
         axes.plot([head, word], [-depth(head), -depth(word)], color="grey")
     label = f"{tree.words[word - 1]}\n{tree.upos[word - 1]}\n{tree.deprels[word - 1]}"
@@ -78,9 +84,8 @@ display(grams.select(F.explode("grams").alias("gram")).groupBy("gram").count().o
 # COMMAND ----------
 
 names = [row.author for row in lake.read("samples").select("author").distinct().collect()]
-pseudonyms = spark.createDataFrame(
-    [(name, lake.folder.names().pseudonym(name)) for name in names], "author string, pseudonym string"
-)
+name_pairs = [(name, lake.folder.names().pseudonym(name)) for name in names]
+pseudonyms = spark.createDataFrame(name_pairs, "author string, pseudonym string")
 for table in ("gram_counts", "tfidf"):
     lake.read(table, feature).join(pseudonyms, "author").drop("author", "id").createOrReplaceTempView(table)
 
@@ -138,7 +143,7 @@ display(idf.orderBy("idf", "gram").select("pair", "train", "gram", "documents", 
 
 # MAGIC %md
 # MAGIC A document's vector is its counts times the idf, scaled to length 1. These grams weigh most in the author's
-# MAGIC documents. Where one weighs much in both languages, the habit has carried over.
+# MAGIC documents. A gram with a high weight in both languages is a habit that carries over between them.
 
 # COMMAND ----------
 

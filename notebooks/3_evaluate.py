@@ -2,8 +2,8 @@
 # MAGIC %md
 # MAGIC # 3. Is an author recognised in another language?
 # MAGIC The evaluation draws some authors, learns them from their documents in one language, and attributes their
-# MAGIC documents in the other. It goes on from the settings that built the lake. Widen the grid here: finished fits
-# MAGIC are kept.
+# MAGIC documents in the other. It starts from the settings that built the lake. You can add features here, and only
+# MAGIC the new ones are evaluated.
 
 # COMMAND ----------
 
@@ -21,11 +21,14 @@ from pyspark.sql import functions as F
 import dtgrams
 
 widget = dbutils.widgets.get
-location, folder = widget("lake"), widget("folder") or None
+location = widget("lake")
+folder = widget("folder") or None
 if not location:
-    location, folder = dtgrams.demo_lake(spark, folder, until="ingest").folder.url, None
-changes = [f"{name}={widget(name)}" for name in ("models", "features") if widget(name)]
-settings = dtgrams.lake_settings(location, widget("config") or None, changes, folder)
+    # The demo's lake is at a path, and so needs no separate folder for its files.
+    location = dtgrams.demo_lake(spark, folder, until="ingest").folder.url
+    folder = None
+changed_settings = [f"{name}={widget(name)}" for name in ("models", "features") if widget(name)]
+settings = dtgrams.lake_settings(location, widget("config") or None, changed_settings, folder)
 lake = dtgrams.run_pipeline(spark, [], location, settings, folder)
 
 # COMMAND ----------
@@ -47,7 +50,8 @@ display(means.orderBy("pair", F.desc("f1_macro")))
 # MAGIC %md
 # MAGIC Characters and words differ between languages, so expect those features near chance. The demo's writers have
 # MAGIC the same grammar in both languages, and real people score far lower. The best bar was chosen on the tested
-# MAGIC texts, and so overestimates: the report below leads with what was fixed beforehand, and gives intervals.
+# MAGIC texts, so it overestimates accuracy. The report below starts with the methods that were fixed beforehand, and
+# MAGIC gives confidence intervals.
 
 # COMMAND ----------
 

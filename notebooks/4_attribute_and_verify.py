@@ -31,14 +31,15 @@ with tempfile.TemporaryDirectory() as tutorial:
     known = dtgrams.read_table(widget("known") or f"{tutorial}/known")
     unknown = dtgrams.read_table(widget("unknown") or f"{tutorial}/unknown")
 
-display(known.assign(characters=known.text.str.len()).groupby("author").characters.agg(["count", "sum"]).reset_index())
+lengths = known.assign(characters=known.text.str.len())
+display(lengths.groupby("author").characters.agg(["count", "sum"]).reset_index())
 
 # COMMAND ----------
 
 # MAGIC %md
 # MAGIC ## Attribute
-# MAGIC `closest` is the best candidate, and `probability` allows for a stranger. `author` is filled in only from 0.5
-# MAGIC on.
+# MAGIC `closest` is the best candidate. `probability` is the chance that they wrote the text, given that the writer may
+# MAGIC be none of the candidates. `author` is filled in only if that is at least 0.5.
 
 # COMMAND ----------
 
@@ -79,9 +80,12 @@ display(answers.select("id", "author", "closest", "probability", "caution"))
 answer = next(answer for answer in result.answers if answer.closest)
 parser = dtgrams.Parser(models=widget("models"))
 texts = parser.transform(dtgrams.read_corpus(known))
-own = [text for text in texts if text.author == answer.closest]
-others = [text for text in texts if text.author != answer.closest]
+candidate_texts = [text for text in texts if text.author == answer.closest]
+other_texts = [text for text in texts if text.author != answer.closest]
 
-problem = dtgrams.Problem.of(answer.text.id, own, parser.transform([answer.text])[0])
-[log_ratio] = dtgrams.Verifier(background=others).fit([], []).decision_function([problem])
+[questioned] = parser.transform([answer.text])
+problem = dtgrams.Problem.of(answer.text.id, candidate_texts, questioned)
+# Without training problems, the verifier uses its built-in calibration.
+verifier = dtgrams.Verifier(background=other_texts).fit([], [])
+[log_ratio] = verifier.decision_function([problem])
 display(pd.DataFrame([{"id": problem.name, "candidate": answer.closest, "likelihood_ratio": math.exp(log_ratio)}]))

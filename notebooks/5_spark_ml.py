@@ -26,7 +26,10 @@ from dtgrams.spark import GramExtractor, StanzaParser, register_functions
 
 widget = dbutils.widgets.get
 folder = widget("folder") or None
-lake = dtgrams.Lake(spark, widget("lake"), folder) if widget("lake") else dtgrams.demo_lake(spark, folder, "weight")
+if widget("lake"):
+    lake = dtgrams.Lake(spark, widget("lake"), folder)
+else:
+    lake = dtgrams.demo_lake(spark, folder, until="weight")
 
 # Ten authors who write both languages.
 languages = [widget("train"), widget("test")]
@@ -77,12 +80,12 @@ model = pipeline.fit(lake.read("parses").where(F.col("language") == widget("trai
 
 # COMMAND ----------
 
-texts = (
-    documents.where(F.col("language") == widget("test")).join(authors, "author").select("author", "language", "text")
-)
+test_documents = documents.where(F.col("language") == widget("test")).join(authors, "author")
+texts = test_documents.select("author", "language", "text")
 predictions = model.transform(parser.transform(texts))
 accuracy = MulticlassClassificationEvaluator(metricName="accuracy").evaluate(predictions)
-chance = 1 / len(model.stages[-2].labels)
+author_indexer = model.stages[-2]
+chance = 1 / len(author_indexer.labels)
 display(spark.createDataFrame([(accuracy, chance)], "accuracy double, chance double"))
 
 # COMMAND ----------

@@ -1,42 +1,67 @@
+"""Time parts of dtgrams beside their peers, and print one table. Run it on a machine that is otherwise idle."""
+
 import argparse
 import os
 import platform
 import tempfile
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("ingest", "parse", "count", "store", "spark_ml", "evaluate", "graphs", "workbench", "idle", "nights", "growth")
-# Run only when they are named.
-EXTRAS = ("official", "precision", "gpu")
+# Each part's module within this package. A module is imported only if its part runs, since peers are optional packages.
+DEFAULT_PARTS = {
+    "ingest": "stages.ingest",
+    "parse": "stages.parse",
+    "count": "stages.count",
+    "store": "stages.store",
+    "spark_ml": "analysis.spark_ml",
+    "evaluate": "stages.evaluate",
+    "graphs": "analysis.graphs",
+    "workbench": "analysis.workbench",
+    "idle": "runs.idle",
+    "nights": "runs.nights",
+    "growth": "runs.growth",
+}
+# These run only when they are named.
+EXTRA_PARTS = {"official": "stages.official", "gpu": "stages.gpu"}
+ALL_PARTS = DEFAULT_PARTS | EXTRA_PARTS
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description="Each stage beside its peer. Run it on a machine that is otherwise idle."
-    )
-    parser.add_argument(
-        "parts", nargs="*", metavar="PART", help=f"among {', '.join(PARTS)}, by default all; or {', '.join(EXTRAS)}"
-    )
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parts_help = f"any of {', '.join(ALL_PARTS)}; by default all but {' and '.join(EXTRA_PARTS)}"
+    parser.add_argument("parts", nargs="*", metavar="PART", help=parts_help)
     parser.add_argument("--texts", help="a JSONL corpus of authors in English and German; by default synthetic text")
     parser.add_argument("--c10", type=Path, help="the C10 folder, for `graphs`; by default the English side of --texts")
     parser.add_argument("--corpus", type=Path, action="append", default=[], help="a folder of texts, for `workbench`")
     parser.add_argument("--dumps", type=Path, help="a folder of real Reddit dumps, for `ingest`")
     parser.add_argument("--work", type=Path, help="keep inputs and lakes here between runs")
     arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - {*PARTS, *EXTRAS}:
-        parser.error(f"unknown part {unknown.pop()}")
-    # Every process, ours and the peers', gets one core's worth of threads. Set before NumPy is imported.
-    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    for part in arguments.parts:
+        if part not in ALL_PARTS:
+            parser.error(f"unknown part {part}; choose among {', '.join(ALL_PARTS)}")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    # Every process, ours and the peers', gets one thread. NumPy reads this when it is imported, so the imports follow.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    from benchmarks.common import print_table
+    from benchmarks.speed.bench import Bench, Comparison
+
+    def rows(bench: Bench) -> Iterator[Comparison]:
+        for part in arguments.parts or DEFAULT_PARTS:
+            yield from import_module(f"benchmarks.speed.{ALL_PARTS[part]}").measure(bench)
+
     print(f"{os.cpu_count()} cores, {platform.platform()}, Python {platform.python_version()}\n")
     with tempfile.TemporaryDirectory() as scratch:
         work = arguments.work or Path(scratch)
         work.mkdir(parents=True, exist_ok=True)
-        inputs = (arguments.texts, arguments.c10, arguments.corpus, arguments.dumps)
-        bench = import_module("benchmarks.speed.bench").Bench(work, *inputs)
-        rows = (
-            row for part in arguments.parts or PARTS for row in import_module(f"benchmarks.speed.{part}").measure(bench)
+        print_table(
+            Comparison._fields, rows(Bench(work, arguments.texts, arguments.c10, arguments.corpus, arguments.dumps))
         )
-        import_module("benchmarks.common").print_table(["what", "against", "ours", "theirs", "ratio"], rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""Large dumps for the benchmarks: of made-up rows, and of real ones."""
+"""Write large dumps for the benchmarks, from made-up rows or from real ones.
+
+A dump is a zstd-compressed file of Reddit comments, with one JSON object on each line.
+"""
 
 import json
 import random
@@ -7,16 +10,22 @@ import string
 from collections.abc import Iterable, Iterator
 from itertools import cycle, islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
 import orjson
 
 from dtgrams.corpus.files.opening import open_bytes, zstd
 
-LONG_SHARE, LONG_CHARS = 0.015, 1_000
+# Ingest keeps only comments of this length, and about this share of real ones have it.
+LONG_CHARS = 1_000
+LONG_SHARE = 0.015
+# The mean length of a short comment, and the mean number of characters by which a long one exceeds `LONG_CHARS`.
+MEAN_SHORT_CHARS = 160
+MEAN_EXCESS_CHARS = 700
 # Rows have had at least this many fields since 2023.
-RECENT_FIELDS = 60
-_FLAGS = (
+MIN_RECENT_FIELDS = 60
+# The fields that only make a made-up row as wide as a real one.
+_FLAG_FIELDS = (
     "approved_at_utc approved_by archived associated_award author_flair_background_color author_flair_css_class "
     "author_flair_template_id author_flair_text author_flair_text_color author_is_blocked author_patreon_flair "
     "author_premium banned_at_utc banned_by can_gild can_mod_post collapsed collapsed_because_crowd_control "
@@ -24,74 +33,104 @@ _FLAGS = (
     "mod_reason_by mod_reason_title no_follow num_reports removal_reason report_reasons saved score_hidden "
     "send_replies stickied top_awarded_type unrepliable_reason"
 )
-_LISTS = "all_awardings author_flair_richtext awarders mod_reports treatment_tags user_reports"
-_NUMBERS = "controversiality downs gilded score total_awards_received ups retrieved_on updated_on created created_utc"
+_LIST_FIELDS = "all_awardings author_flair_richtext awarders mod_reports treatment_tags user_reports"
+_NUMBER_FIELDS = (
+    "controversiality downs gilded score total_awards_received ups retrieved_on updated_on created created_utc"
+)
 
 
-def dump_rows(prose: str, seed: int) -> Iterator[dict]:
-    """Rows with the fields of 2023, about 1.8 kB each, of which 1.5% have 1,000 characters."""
-    chance = random.Random(seed)
-    fixed = {name: (None, False)[len(name) % 3 == 0] for name in _FLAGS.split()} | {name: [] for name in _LISTS.split()}
+def synthetic_rows(prose: str, seed: int) -> Iterator[dict[str, Any]]:
+    """Yield endless rows with Reddit's fields of 2023, of about 1.8 kB each. Their bodies are cut from `prose`."""
+    generator = random.Random(seed)
+    constant_fields: dict[str, Any] = {name: False if len(name) % 3 == 0 else None for name in _FLAG_FIELDS.split()}
+    constant_fields |= {name: [] for name in _LIST_FIELDS.split()}
     while True:
-        names = ["".join(chance.choices(string.ascii_lowercase + string.digits, k=7)) for _ in range(4)]
-        length = (
-            1_000 + chance.expovariate(1 / 700)
-            if chance.random() < LONG_SHARE
-            else min(990, chance.expovariate(1 / 160))
-        )
-        start, subreddit = chance.randrange(len(prose)), f"sub{int(chance.paretovariate(0.4))}"
-        yield (
-            {"_meta": {"retrieved_2nd_on": 1_700_000_000 + start}, "gildings": {}, "subreddit_type": "public"}
-            | fixed
-            | {
-                name: 1_700_000_000 + start if "_on" in name or "created" in name else start % 7
-                for name in _NUMBERS.split()
-            }
-            | {"id": names[0], "name": f"t1_{names[0]}", "link_id": f"t3_{names[1]}", "parent_id": f"t1_{names[2]}"}
-            | {"author": f"user_{names[3]}", "author_fullname": f"t2_{names[3]}", "author_flair_type": "text"}
-            | {"subreddit": subreddit, "subreddit_id": f"t5_{subreddit}", "subreddit_name_prefixed": f"r/{subreddit}"}
-            | {"permalink": f"/r/{subreddit}/comments/{names[1]}/{prose[start : start + 45]}/{names[0]}/"}
-            | {"body": prose[start : start + int(length)]}
-        )
+        comment_id, post_id, parent_id, author_id = (_random_id(generator) for _ in range(4))
+        if generator.random() < LONG_SHARE:
+            length = LONG_CHARS + generator.expovariate(1 / MEAN_EXCESS_CHARS)
+        else:
+            length = min(LONG_CHARS - 10, generator.expovariate(1 / MEAN_SHORT_CHARS))
+        start = generator.randrange(len(prose))
+        subreddit = f"sub{int(generator.paretovariate(0.4))}"
+        timestamp = 1_700_000_000 + start
+        numbers = {
+            name: timestamp if "_on" in name or "created" in name else start % 7 for name in _NUMBER_FIELDS.split()
+        }
+        yield {
+            "_meta": {"retrieved_2nd_on": timestamp},
+            "gildings": {},
+            "subreddit_type": "public",
+            **constant_fields,
+            **numbers,
+            "id": comment_id,
+            "name": f"t1_{comment_id}",
+            "link_id": f"t3_{post_id}",
+            "parent_id": f"t1_{parent_id}",
+            "author": f"user_{author_id}",
+            "author_fullname": f"t2_{author_id}",
+            "author_flair_type": "text",
+            "subreddit": subreddit,
+            "subreddit_id": f"t5_{subreddit}",
+            "subreddit_name_prefixed": f"r/{subreddit}",
+            "permalink": f"/r/{subreddit}/comments/{post_id}/{prose[start : start + 45]}/{comment_id}/",
+            "body": prose[start : start + int(length)],
+        }
 
 
-def real_comments(folder: Path) -> list[dict]:
-    """The comments in a folder of dumps, once each."""
-    found = {}
+def real_comments(folder: Path) -> list[dict[str, Any]]:
+    """Return every comment in a folder of dumps once. A file may also be one JSON array."""
+    comments_by_id = {}
     for path in sorted(folder.iterdir()):
         with open_bytes(str(path)) as file:
             content = file.read()
-        rows = json.loads(content) if content.startswith(b"[") else map(json.loads, content.splitlines())
-        found |= {row["id"]: row for row in rows if "body" in row}
-    return list(found.values())
+        is_array = content.startswith(b"[")
+        rows = json.loads(content) if is_array else [json.loads(line) for line in content.splitlines()]
+        for row in rows:
+            if "body" in row:
+                comments_by_id[row["id"]] = row
+    return list(comments_by_id.values())
 
 
-def real_rows(folder: Path) -> Iterator[dict]:
-    """Its rows of recent width, again and again. A long comment gives its place to each of the others in turn."""
+def real_rows(folder: Path) -> Iterator[dict[str, Any]]:
+    """Yield a folder's recent comments over and over.
+
+    Few of them are long, so the long ones take their bodies in turn from the long comments of all years.
+    """
     comments = real_comments(folder)
-    bodies = cycle([row["body"] for row in comments if len(row["body"]) >= LONG_CHARS])
-    for row in cycle([row for row in comments if len(row) >= RECENT_FIELDS]):
-        yield row | {"body": next(bodies)} if len(row["body"]) >= LONG_CHARS else row
+    long_bodies = cycle([row["body"] for row in comments if len(row["body"]) >= LONG_CHARS])
+    for row in cycle([row for row in comments if len(row) >= MIN_RECENT_FIELDS]):
+        if len(row["body"]) >= LONG_CHARS:
+            yield row | {"body": next(long_bodies)}
+        else:
+            yield row
 
 
-def write_frame(path: Path, rows: Iterable[dict], size: int, window_log: int) -> None:
-    """At least `size` bytes of rows."""
-    remaining = iter(rows)
-    with _packing(path, window_log) as file:
-        while size > 0:
-            size -= file.write(b"".join(orjson.dumps(row) + b"\n" for row in islice(remaining, 500)))
+def write_dump(path: Path, rows: Iterable[dict[str, Any]], size: int, window_log: int) -> None:
+    """Write a dump of at least `size` bytes before compression, with a zstd window of 2 ** `window_log` bytes."""
+    remaining_rows = iter(rows)
+    with _open_compressed(path, window_log) as file:
+        written = 0
+        while written < size:
+            written += file.write(b"".join(orjson.dumps(row) + b"\n" for row in islice(remaining_rows, 500)))
 
 
-def repeated(source: Path, times: int, window_log: int) -> Path:
-    """Writing rows is slow, so a large file repeats those of another. Like a real dump, it is one frame."""
+def write_repeated(source: Path, times: int, window_log: int) -> Path:
+    """Write a dump that repeats the rows of another, unless it exists, and return its path.
+
+    This is far quicker than making that many rows. Like a real dump, the file is a single zstd frame.
+    """
     path = source.with_name(f"{source.stem}-{times}.zst")
     if not path.exists():
-        with _packing(path, window_log) as file:
+        with _open_compressed(path, window_log) as file:
             for _ in range(times):
                 with open_bytes(str(source)) as rows:
                     shutil.copyfileobj(rows, file)
     return path
 
 
-def _packing(path: Path, window_log: int) -> BinaryIO:
+def _random_id(generator: random.Random) -> str:
+    return "".join(generator.choices(string.ascii_lowercase + string.digits, k=7))
+
+
+def _open_compressed(path: Path, window_log: int) -> Any:
     return zstd.open(path, "wb", options={zstd.CompressionParameter.window_log: window_log})

@@ -1,0 +1,1 @@
+"""The speed of the analysis commands, the graph classifier and the Spark ML stages."""

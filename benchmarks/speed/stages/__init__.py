@@ -1,0 +1,1 @@
+"""The speed of single stages of the pipeline."""
