@@ -1,6 +1,10 @@
-"""The reasons for attributions, and the paragraph on their method."""
+"""Explain the answers of `dtgrams.attribute`, and write the paragraph on their method that a user can cite.
 
-from collections.abc import Sequence
+An answer ranks the candidate authors for one unknown text. It is explained by patterns: words, characters or pieces of
+trees that favour the closest candidate or a rival, who is by default the runner-up. Each pattern has an example.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,14 +22,26 @@ from dtgrams.report.grams.patterns import Pattern, PatternFinder
 from dtgrams.report.pages import render
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents
+from dtgrams.syntax.trees import Parse
 
-RANKED = 10
+# An answer shows only this many of its best candidates.
+MAX_RANKED_CANDIDATES = 10
 _PATTERN_COLUMNS = ("id", "speaks_for", "block", "gram", "meaning", "weight", "example", "writer", "rate")
+
+# Parses of example passages, by the passage's text and language.
+_ParsesByPassage = dict[tuple[str, str | None], Parse]
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """`patterns` has a list for each answer."""
+    """The reasons for some answers, which can be shown as a page or as a table.
+
+    Attributes:
+        answers: The answers.
+        patterns: A list of patterns for each answer.
+        note: The paragraph on the method, with its references.
+        is_across: Whether any text was attributed across languages, which is far less reliable.
+    """
 
     answers: Sequence[Answer]
     patterns: Sequence[Sequence[Pattern]]
@@ -33,86 +49,148 @@ class Explanation:
     is_across: bool
 
     def page(self, notebook: bool = False) -> str:
-        return render("explanation.html", notebook=notebook, **vars(self))
+        """Return an HTML page or, for a notebook, only its body."""
+        return render(
+            "explanation.html",
+            notebook=notebook,
+            answers=self.answers,
+            patterns=self.patterns,
+            note=self.note,
+            is_across=self.is_across,
+        )
 
     def table(self) -> Any:
-        """A row for each answer, pattern and writer. The unknown text's own rate has no writer."""
+        """Return a DataFrame with a row for each answer, pattern and candidate, which has that candidate's rate.
+
+        Each pattern also has a row with no `writer`, for its rate in the unknown text. Rates are per 1,000 words.
+        """
         import pandas as pd
 
-        rows = [
-            (answer.text.id, answer.closest if each.weight > 0 else answer.rival, *_cells(each), writer, rate)
-            for answer, own in zip(self.answers, self.patterns, strict=True)
-            for each in own
-            for writer, rate in ((None, each.rate), *each.rates.items())
-        ]
+        rows: list[tuple[object, ...]] = []
+        for answer, patterns in zip(self.answers, self.patterns, strict=True):
+            for pattern in patterns:
+                speaks_for = answer.closest if pattern.weight > 0 else answer.rival
+                example = pattern.example.text if pattern.example else None
+                cells = (
+                    answer.text.id,
+                    speaks_for,
+                    pattern.block,
+                    pattern.gram,
+                    pattern.gloss,
+                    pattern.weight,
+                    example,
+                )
+                rows.append((*cells, None, pattern.rate))
+                rows += [(*cells, writer, rate) for writer, rate in pattern.writer_rates.items()]
         return pd.DataFrame(rows, columns=_PATTERN_COLUMNS)
 
 
-def patterns_of(answers: Sequence[Answer], models: str | None, cache: str | None) -> list[list[Pattern]]:
-    """Where the method parsed nothing, the examples alone are parsed, if that needs no download."""
-    finder, parser = PatternFinder(), Models.named(models or "auto")
-    found = [
-        finder.patterns(
-            answer.reasons, [name for at, (name, _) in enumerate(answer.ranking) if at < RANKED or name == answer.rival]
-        )
-        for answer in progress(answers, "explain", "answer")
+def find_patterns(answers: Sequence[Answer], models: str | None, cache: str | None) -> list[list[Pattern]]:
+    """Return the patterns behind each answer.
+
+    If the method needed no parser, the examples alone are parsed so that they can be drawn as trees. `models` names
+    the parser's models, and `cache` is a folder that keeps parses.
+    """
+    finder = PatternFinder()
+    parser_models = Models.named(models or "auto")
+    patterns_by_answer = []
+    for answer in progress(answers, "explain", "answer"):
+        patterns_by_answer.append(finder.patterns(answer.reasons, _candidates_to_show(answer)))
+
+    parses = _parse_examples(patterns_by_answer, parser_models, cache)
+    with_trees = []
+    for patterns in patterns_by_answer:
+        with_trees.append([_with_parsed_example(pattern, parses) for pattern in patterns])
+    return with_trees
+
+
+def _candidates_to_show(answer: Answer) -> list[str]:
+    """Return the best candidates, and the rival however low that candidate ranks."""
+    return [
+        name for rank, (name, _) in enumerate(answer.ranking) if rank < MAX_RANKED_CANDIDATES or name == answer.rival
     ]
-    bare = {
-        (each.example.text, str(each.example.source.language))
-        for own in found
-        for each in own
-        if each.example and not each.example.parse
-    }
-    languages = {language for language in {language for _, language in bare} if parser.has(language)}
-    wanted = [Document(*each) for each in sorted(bare) if each[1] in languages]
-    parsed = parse_documents(wanted, parser.name, cache) if wanted else []
-    parses = {(each.text, each.language): each.trees for each in parsed}
-
-    def with_tree(each: Pattern) -> Pattern:
-        example = each.example
-        parse = example and not example.parse and parses.get((example.text, example.source.language))
-        return replace(each, example=example.parsed(parse)) if example and parse else each
-
-    return [list(map(with_tree, own)) for own in found]
 
 
-def attribution_note(inquiries: Sequence[tuple[AttributionTask, bool]], models: str) -> MethodNote:
-    """Each inquiry comes with whether it was closed. `models` is the parser's label."""
-    sentences = [
-        sentence
-        for inquiry, closed in inquiries
-        for plan in inquiry.plans.values()
-        for sentence in _sentences(inquiry, plan, closed, with_corpus=len(inquiries) == 1)
-    ]
-    return method_note([*dict.fromkeys(sentences), parser_sentence(models)])
+def _parse_examples(patterns_by_answer: list[list[Pattern]], models: Models, cache: str | None) -> _ParsesByPassage:
+    """Parse the examples that have no parse yet, except in languages whose models would have to be downloaded."""
+    unparsed = set()
+    for patterns in patterns_by_answer:
+        for pattern in patterns:
+            if pattern.example and not pattern.example.parse:
+                unparsed.add((pattern.example.text, str(pattern.example.source.language)))
+    languages = {language for _, language in unparsed}
+    available_languages = {language for language in languages if models.has(language)}
+    passages = [Document(text, language) for text, language in sorted(unparsed) if language in available_languages]
+    if not passages:
+        return {}
+    parsed = parse_documents(passages, models.name, cache)
+    return {(passage.text, passage.language): passage.trees for passage in parsed}
+
+
+def _with_parsed_example(pattern: Pattern, parses: _ParsesByPassage) -> Pattern:
+    """Return the pattern with a parse added to its example, if the example lacks one and `parses` has it."""
+    example = pattern.example
+    if not example or example.parse:
+        return pattern
+    parse = parses.get((example.text, example.source.language))
+    return replace(pattern, example=example.with_parse(parse)) if parse else pattern
+
+
+def attribution_note(tasks: Sequence[tuple[AttributionTask, bool]], models: str) -> MethodNote:
+    """Return the paragraph that describes how some attribution tasks were answered, with its references.
+
+    Args:
+        tasks: Each task, with whether it is closed, which means that one of its candidates must be the author.
+        models: The label of the parser's models.
+    """
+    sentences = []
+    for task, is_closed in tasks:
+        for plan in task.plans.values():
+            # A sentence on the known texts of each of several tasks would swamp the paragraph.
+            if len(tasks) == 1:
+                sentences.append(_known_texts_sentence(task, plan))
+            sentences += _method_sentences(task, plan, is_closed)
+    distinct_sentences = list(dict.fromkeys(sentences))
+    return method_note([*distinct_sentences, parser_sentence(models)])
 
 
 def statistics_sentence(background: Background) -> str:
-    """For a method that must know what is usual in each language."""
+    """Return a sentence on the background: the texts or statistics that show a method what is usual in a language."""
     if isinstance(background, BackgroundStatistics):
-        return "What is usual in each language came from a file of statistics, or else from those of dtgrams."
-    source = f"{len(background):,} texts by other people" if background else "the statistics that come with dtgrams"
-    return f"What is usual in each language came from {source}."
+        source = "a file of statistics, or else from the statistics that come with dtgrams"
+    elif background:
+        source = f"{len(background):,} texts by other people"
+    else:
+        source = "the statistics that come with dtgrams"
+    return f"The usual frequencies in each language came from {source}."
 
 
-def _sentences(inquiry: AttributionTask, plan: AttributionPlan, closed: bool, with_corpus: bool) -> list[str]:
-    method, choices = plan.method, inquiry.options
-    languages, words = (
-        join_with_and(sorted({language_name(text.language) for text in plan.known})),
-        sum(map(word_count, plan.known)),
+def _known_texts_sentence(task: AttributionTask, plan: AttributionPlan) -> str:
+    """Return a sentence on the number, size and languages of the known texts that a plan uses."""
+    languages = join_with_and(sorted({language_name(text.language) for text in plan.known}))
+    words = sum(word_count(text) for text in plan.known)
+    return (
+        f"The {len(task.candidates):,} candidates were known from {len(plan.known):,} texts "
+        f"of {words:,} words in all, in {languages}."
     )
-    corpus = f"The {len(inquiry.candidates):,} candidates were known from {len(plan.known):,} texts"
+
+
+def _method_sentences(task: AttributionTask, plan: AttributionPlan, is_closed: bool) -> Iterator[str]:
+    """Yield sentences on a plan's method, on its calibration, and on when a candidate is named as the author."""
+    method = plan.method
+    yield describe_method(method.name, method.settings_with(task.options.feature, task.options.params))
+    if method.takes_background:
+        yield statistics_sentence(plan.background)
     calibration = "on other corpora" if plan.is_across else "on held-out works, from priors fitted on other corpora"
-    return [
-        f"{corpus} of {words:,} words in all, in {languages}." * with_corpus,
-        describe_method(method.name, method.settings_with(choices.feature, choices.params)),
-        statistics_sentence(plan.background) * method.takes_background,
-        f"Probabilities were calibrated {calibration}, with all candidates equally likely beforehand.",
-        "One of the candidates was taken to have written each text."
-        if closed
-        else f"The writer could be a stranger, and a candidate was named from a probability of {NAMING_THRESHOLD}.",
-    ]
+    yield f"Probabilities were calibrated {calibration}, with all candidates equally likely beforehand."
+    if is_closed:
+        yield "One of the candidates was assumed to have written each text."
+    else:
+        yield (
+            "The author could be none of the candidates, and a candidate was named only if the probability was at "
+            f"least {NAMING_THRESHOLD}."
+        )
 
 
-def _cells(each: Pattern) -> tuple[object, ...]:
-    return each.block, each.gram, each.gloss, each.weight, each.example and each.example.text
+RANKED = MAX_RANKED_CANDIDATES  # TEMPORARY
+patterns_of = find_patterns  # TEMPORARY

@@ -1,4 +1,8 @@
-"""A gram in a sentence, quoted as it was written."""
+"""Quote a passage that shows a gram, spelt as its author wrote it.
+
+A gram is a short pattern of characters, words or tags that a method counts. A span is the start and the end of a
+stretch of characters.
+"""
 
 import re
 from collections.abc import Sequence
@@ -13,73 +17,128 @@ from dtgrams.features.blocks import Occurrence
 from dtgrams.syntax.alignment import Span, word_spans
 from dtgrams.syntax.trees import Parse
 
-_PLEASANT_CHARS, _CONTEXT_CHARS = 70, 120
+# A passage of about this length is easiest to read.
+_IDEAL_PASSAGE_CHARS = 70
+# Without a parse, the ends of a sentence are sought up to this far on each side of the gram.
+_MAX_CONTEXT_CHARS = 120
 _SENTENCE_END = re.compile(r"""[.!?]["')\]]*\s+|[。！？।]\s*|\n+""")
 
 
 @dataclass(frozen=True)
 class Example:
-    """A passage of `source`, with the characters that show a gram.
+    """A passage, usually one sentence, in which a gram is marked.
 
     Attributes:
-        parse: Its trees, if it has any. `spans` then has each word's characters, and `words` the gram's words.
-        is_cut: Whether it starts, and whether it ends, within a sentence.
+        source: The document that the passage is from.
+        text: The passage.
+        marks: The spans of `text` that make up the gram.
+        parse: The passage's dependency trees, if it has been parsed.
+        word_spans: The span in `text` of each word of `parse`.
+        marked_words: The numbers of the words of `parse` that make up the gram.
+        starts_mid_sentence: Whether the start of the passage's first sentence was cut off.
+        ends_mid_sentence: Whether the end of its last sentence was cut off.
     """
 
     source: Document
     text: str
     marks: Sequence[Span]
     parse: Parse | None = None
-    spans: Sequence[Span] = ()
-    words: Sequence[int] = ()
-    is_cut: tuple[bool, bool] = (False, False)
+    word_spans: Sequence[Span] = ()
+    marked_words: Sequence[int] = ()
+    starts_mid_sentence: bool = False
+    ends_mid_sentence: bool = False
 
     def quotation(self) -> list[tuple[str, bool]]:
-        """The passage in runs, each with whether it is marked."""
-        marked = {at for span in self.marks for at in range(*span)}
-        runs = groupby(range(len(self.text)), marked.__contains__)
-        return [("".join(self.text[at] for at in run), is_marked) for is_marked, run in runs]
+        """Split the passage into marked and unmarked stretches, and return each one's text and whether it is marked."""
+        marked_positions: set[int] = set()
+        for start, end in self.marks:
+            marked_positions.update(range(start, end))
+        stretches = []
+        for is_marked, positions in groupby(range(len(self.text)), key=lambda position: position in marked_positions):
+            stretches.append(("".join(self.text[position] for position in positions), is_marked))
+        return stretches
 
-    def parsed(self, parse: Parse) -> "Example":
-        """With trees for a passage that had none."""
+    def with_parse(self, parse: Parse) -> "Example":
+        """Return a copy that has a parse of the passage. Every word that overlaps a mark counts as marked."""
         spans = word_spans(self.text, parse)
-        words = [
-            at for at, own in enumerate(spans) if any(own[0] < end and start < own[1] for start, end in self.marks)
-        ]
-        return replace(self, parse=parse, spans=spans, words=words)
+        marked_words = []
+        for word, (word_start, word_end) in enumerate(spans):
+            if any(word_start < mark_end and mark_start < word_end for mark_start, mark_end in self.marks):
+                marked_words.append(word)
+        return replace(self, parse=parse, word_spans=spans, marked_words=marked_words)
 
 
 def example_of(document: Document, occurrences: Sequence[Occurrence]) -> Example | None:
-    """Of some occurrences of one gram, the one whose sentence is easiest to read. None if they have no place."""
-    found = [_in_trees(document, words) for each in occurrences if (words := [at for at in each.words if at >= 0])]
-    found += [_in_text(document, each.chars) for each in occurrences if any(end for _, end in each.chars)]
-    return min(
-        (each for each in found if each.text),
-        key=lambda each: (any(each.is_cut), abs(len(each.text) - _PLEASANT_CHARS)),
-        default=None,
+    """Return the most readable example among some occurrences of one gram, or None if none of them has a location."""
+    examples = []
+    for occurrence in occurrences:
+        # A negative word number is padding, which stands for no word of the text.
+        words = [word for word in occurrence.words if word >= 0]
+        if words:
+            examples.append(_example_from_words(document, words))
+    for occurrence in occurrences:
+        if any(end for _, end in occurrence.chars):
+            examples.append(_example_from_spans(document, occurrence.chars))
+    return min((example for example in examples if example.text), key=_reading_effort, default=None)
+
+
+def _reading_effort(example: Example) -> tuple[bool, int]:
+    """Return a sort key that puts whole sentences first, and among them those that are nearest to the ideal length."""
+    is_cut = example.starts_mid_sentence or example.ends_mid_sentence
+    return is_cut, abs(len(example.text) - _IDEAL_PASSAGE_CHARS)
+
+
+def _example_from_words(document: Document, words: list[int]) -> Example:
+    """Return the sentences that hold some words of the document's parse, with those words marked."""
+    parse = document.trees
+    document_spans = document.once("spans of parsed words", partial(word_spans, document.text, parse))
+    sentence_starts = np.cumsum([0, *parse.sentence_lengths])
+    sentence_numbers = np.searchsorted(sentence_starts, (min(words), max(words)), side="right") - 1
+    first_sentence, last_sentence = sentence_numbers.tolist()
+    first_word = int(sentence_starts[first_sentence])
+    end_word = int(sentence_starts[last_sentence + 1])
+    passage_start, _ = document_spans[first_word]
+    _, passage_end = document_spans[end_word - 1]
+
+    # Within the example, characters and words are counted from the start of the passage.
+    spans = [(start - passage_start, end - passage_start) for start, end in document_spans[first_word:end_word]]
+    marked_words = [word - first_word for word in words]
+    return Example(
+        source=document,
+        text=document.text[passage_start:passage_end],
+        marks=[spans[word] for word in marked_words],
+        parse=parse.slice_sentences(first_sentence, last_sentence + 1),
+        word_spans=spans,
+        marked_words=marked_words,
     )
 
 
-def _in_trees(document: Document, words: list[int]) -> Example:
-    parse = document.trees
-    spans = document.once("spans of parsed words", partial(word_spans, document.text, parse))
-    ends = np.cumsum([0, *parse.sentence_lengths])
-    first, last = (np.searchsorted(ends, (min(words), max(words)), side="right") - 1).tolist()
-    low, high = int(ends[first]), int(ends[last + 1])
-    offset = spans[low][0]
-    own = [(start - offset, end - offset) for start, end in spans[low:high]]
-    text, marked = document.text[offset : spans[high - 1][1]], [word - low for word in words]
-    return Example(document, text, [own[word] for word in marked], parse.slice_sentences(first, last + 1), own, marked)
+def _example_from_spans(document: Document, spans: Sequence[Span]) -> Example:
+    """Return the sentence around some spans of the document's text. Its ends are guessed from the punctuation."""
+    text = document.text
+    gram_start, _ = spans[0]
+    _, gram_end = spans[-1]
+    context_start = max(0, gram_start - _MAX_CONTEXT_CHARS)
+    context_end = min(len(text), gram_end + _MAX_CONTEXT_CHARS)
 
+    boundaries = [match.end() for match in _SENTENCE_END.finditer(text, context_start, context_end)]
+    boundaries_before = [position for position in boundaries if position <= gram_start]
+    boundaries_after = [position for position in boundaries if position >= gram_end]
+    # The start and the end of the whole text are boundaries of sentences too.
+    if context_start == 0:
+        boundaries_before.insert(0, 0)
+    if context_end == len(text):
+        boundaries_after.append(len(text))
 
-def _in_text(document: Document, marks: Sequence[Span]) -> Example:
-    text, start, end = document.text, marks[0][0], marks[-1][1]
-    low, high = max(0, start - _CONTEXT_CHARS), min(len(text), end + _CONTEXT_CHARS)
-    breaks = [found.end() for found in _SENTENCE_END.finditer(text, low, high)]
-    before = [at for at in breaks if at <= start] or [0] * (low == 0)
-    after = [at for at in breaks if at >= end] or [high] * (high == len(text))
-    # Without a sentence's end in reach, a space will do.
-    low = before[-1] if before else max(low, text.find(" ", low, start) + 1)
-    high = after[0] if after else max(end, text.rfind(" ", end, high))
-    own = [(first - low, last - low) for first, last in marks]
-    return Example(document, text[low:high].rstrip(), own, is_cut=(not before, not after))
+    # If no sentence boundary is near enough, the passage is cut at the farthest space.
+    after_first_space = max(context_start, text.find(" ", context_start, gram_start) + 1)
+    at_last_space = max(gram_end, text.rfind(" ", gram_end, context_end))
+    passage_start = boundaries_before[-1] if boundaries_before else after_first_space
+    passage_end = boundaries_after[0] if boundaries_after else at_last_space
+    return Example(
+        source=document,
+        text=text[passage_start:passage_end].rstrip(),
+        marks=[(start - passage_start, end - passage_start) for start, end in spans],
+        starts_mid_sentence=not boundaries_before,
+        ends_mid_sentence=not boundaries_after,
+    )

@@ -1,187 +1,162 @@
-"""Grams in a linguist's words."""
+"""Describe a gram in English, as a linguist would. Such a description is called its gloss.
 
-import math
-import re
-import tomllib
-from collections.abc import Callable, Sequence
-from functools import cache
-from importlib.resources import files
+A gram is a short pattern of characters, words or tags that a method counts. Each kind of gram has a name: either that
+of a feature, such as `char-3` or `pq-2-3-upos`, or that of one of a method's blocks, such as `function words`. A
+DT-gram is a pattern of ancestors and siblings in a dependency tree, in which `*` is padding that stands for no word.
+"""
+
+from collections.abc import Callable, Iterable
 
 from dtgrams.features.names import DTGRAMS, Feature, feature_named
 from dtgrams.features.style.grams import TREE_BLOCKS
 from dtgrams.features.vectors.ids import PADDING
+from dtgrams.report.grams.label_names import mark_name, node_name, quoted, tag_name
+from dtgrams.report.grams.style_glosses import STYLE_GLOSSES
 
-_UNLISTED = "a word that is on none of the method's lists"
-_RECENCY = {
-    "just used": "was used within the last 20 words",
-    "used before": "was last used 20 to 200 words before",
-    "new": "was not used in the last 200 words",
-}
+# A gram of LambdaG, the grammar model in verification, has this many tokens unless its sentence has only just begun.
+_GRAMMAR_GRAM_TOKENS = 3
 
 
 def tree_feature(block: str) -> str | None:
-    """The kind of DT-gram that a block or a feature has, if any."""
+    """Return the name of the DT-gram feature that a block or a feature counts, or None if it counts other grams."""
     return block if block in DTGRAMS else TREE_BLOCKS.get(block)
 
 
 def gloss(block: str, gram: str) -> str:
-    """What a gram of a block or a feature is.
+    """Describe a gram in English, given the name of its block or feature and the gram's text.
 
-    Example:
+    Examples:
         >>> gloss("pq-2-2-upos", "VERB NOUN * DET")
         'a noun, under a verb, whose dependents begin with a determiner'
     """
-    if block in _BY_BLOCK:
-        return _BY_BLOCK[block](gram)
-    feature, labels = feature_named(TREE_BLOCKS.get(block, block)), gram.split(" ")
+    if block in _GLOSSES_BY_BLOCK:
+        return _GLOSSES_BY_BLOCK[block](gram)
+    feature = feature_named(TREE_BLOCKS.get(block, block))
+    labels = gram.split(" ")
     if feature.kind == "char":
-        return _characters(gram)
+        return _describe_characters(gram)
     if feature.kind in ("word", "words"):
-        return _words(gram)
+        return _describe_words(gram)
     if feature.kind == "path":
-        return f"a path from the root through {_run(labels, _quoted if feature.label == 'lemma' else _node)}"
-    return _run(labels, _node) if feature.kind == "upos" else _tree(feature, labels)
+        name_of = quoted if feature.label == "lemma" else node_name
+        return f"a path from the root through {_join_in_order(name_of(label) for label in labels)}"
+    if feature.kind == "upos":
+        return _join_in_order(node_name(label) for label in labels)
+    return _describe_dtgram(feature, labels)
 
 
-def _tree(feature: Feature, labels: list[str]) -> str:
+def _describe_dtgram(feature: Feature, labels: list[str]) -> str:
+    """Describe a DT-gram of any of the four shapes.
+
+    `anc` is a chain of ancestors, and `pq` is such a chain followed by a run of the lowest word's children. `sib` is a
+    run of siblings, and `inv` is such a run followed by a path that leads down from one of the siblings.
+    """
     if feature.kind == "anc":
-        lowest, *above = _chain(labels)
-        return ", ".join([lowest + " without dependents" * (labels[-1] == PADDING), *above])
+        phrases = _describe_chain(labels)
+        if labels[-1] == PADDING:
+            phrases[0] += " without dependents"
+        return ", ".join(phrases)
     if feature.kind == "pq":
-        window = labels[feature.vertical :]
-        return ", ".join([*_chain(labels[: feature.vertical]), f"whose dependents {_window(window)}"])
-    sisters, path = f"sisters that {_window(labels[: feature.horizontal])}", labels[feature.horizontal :]
-    if not path:
-        return sisters
-    return f"{sisters}; one of the sisters is {' above '.join(_node(each) for each in path if each != PADDING)}" + (
-        ", with nothing below" * (path[-1] == PADDING)
-    )
+        phrases = _describe_chain(labels[: feature.vertical])
+        phrases.append(f"whose dependents {_describe_siblings(labels[feature.vertical :])}")
+        return ", ".join(phrases)
+
+    description = f"sisters that {_describe_siblings(labels[: feature.horizontal])}"
+    path = labels[feature.horizontal :]
+    if path:
+        description += f"; one of the sisters is {' above '.join(_word_names(path))}"
+        if path[-1] == PADDING:
+            description += ", with nothing below"
+    return description
 
 
-def _chain(labels: list[str]) -> list[str]:
-    """From the lowest word up."""
-    lowest, *above = [_node(label) for label in reversed(labels) if label != PADDING]
-    return [lowest, *(f"under {each}" for each in above), *["at the top of the sentence"] * (labels[0] == PADDING)]
+def _describe_chain(labels: list[str]) -> list[str]:
+    """Return phrases such as `a noun` and `under a verb` for a chain of ancestors, from its last, lowest word up."""
+    lowest, *ancestors = reversed(_word_names(labels))
+    phrases = [lowest]
+    phrases += [f"under {ancestor}" for ancestor in ancestors]
+    if labels[0] == PADDING:
+        phrases.append("at the top of the sentence")
+    return phrases
 
 
-def _window(labels: list[str]) -> str:
-    verbs = {
-        (True, True): "are just",
-        (True, False): "begin with",
-        (False, True): "end with",
-        (False, False): "include",
-    }
-    run = _run([label for label in labels if label != PADDING], _node)
-    return f"{verbs[labels[0] == PADDING, labels[-1] == PADDING]} {run}"
+def _describe_siblings(labels: list[str]) -> str:
+    """Return a phrase such as `begin with a determiner`. Padding at an end means that no sibling lies beyond it."""
+    has_first_sibling = labels[0] == PADDING
+    has_last_sibling = labels[-1] == PADDING
+    if has_first_sibling and has_last_sibling:
+        verb = "are just"
+    elif has_first_sibling:
+        verb = "begin with"
+    elif has_last_sibling:
+        verb = "end with"
+    else:
+        verb = "include"
+    return f"{verb} {_join_in_order(_word_names(labels))}"
 
 
-def _run(labels: Sequence[str], name: Callable[[str], str]) -> str:
-    return ", then ".join(map(name, labels))
+def _word_names(labels: list[str]) -> list[str]:
+    """Return the English name of each label that is not padding."""
+    return [node_name(label) for label in labels if label != PADDING]
 
 
-def _node(label: str) -> str:
-    tag, _, relation = label.partition("#")
-    if relation:
-        return f"{_node(tag)} as {_relation(relation)}"
-    return _names()["tags"].get(label) or _relation(label)
+def _join_in_order(names: Iterable[str]) -> str:
+    return ", then ".join(names)
 
 
-def _relation(label: str) -> str:
-    relations, (main, _, subtype) = _names()["relations"], label.partition(":")
-    return relations.get(label) or (f"{relations[main]} ({subtype})" if main in relations else _quoted(label))
+def _describe_words(gram: str) -> str:
+    """Describe a word, a punctuation mark, or several of them in a row."""
+    if name := mark_name(gram):
+        return name
+    if " " in gram:
+        return f"the sequence {quoted(gram)}"
+    if gram[0].isalnum():
+        return f"the word {quoted(gram)}"
+    return f"the mark {quoted(gram)}"
 
 
-def _item(label: str) -> str:
-    """A tag, a mark, or a class of function words."""
-    found = _names()["tags"].get(label) or _names()["marks"].get(label)
-    return found or (_UNLISTED if label == "another word" else f"a word for {_quoted('I' if label == 'i' else label)}")
-
-
-def _items(gram: str) -> str:
-    return _run(gram.split(" "), _item)
-
-
-def _quoted(text: str) -> str:
-    return "“" + text.replace("\n", "¶") + "”"
-
-
-def _words(gram: str) -> str:
-    if gram in _names()["marks"]:
-        return _item(gram)
-    kind = "the sequence" if " " in gram else "the word" if gram[0].isalnum() else "the mark"
-    return f"{kind} {_quoted(gram)}"
-
-
-def _characters(gram: str) -> str:
+def _describe_characters(gram: str) -> str:
+    """Describe a character n-gram. If it is letters with a space at either end, it is described as part of a word."""
     if not gram.strip(" ").isalpha():
-        return f"the characters {_quoted(gram.replace(' ', '␣'))}"
-    kinds = {(True, True): "the word", (True, False): "a word that begins with", (False, True): "a word that ends in"}
-    return f"{kinds.get((gram[0] == ' ', gram[-1] == ' '), 'the letters')} {_quoted(gram.strip())}"
+        return f"the characters {quoted(gram.replace(' ', '␣'))}"
+    letters = quoted(gram.strip())
+    starts_word = gram.startswith(" ")
+    ends_word = gram.endswith(" ")
+    if starts_word and ends_word:
+        return f"the word {letters}"
+    if starts_word:
+        return f"a word that begins with {letters}"
+    if ends_word:
+        return f"a word that ends in {letters}"
+    return f"the letters {letters}"
 
 
-def _masked(gram: str) -> str:
-    return _characters(gram) + ", with * for each letter of a rarer word" * ("*" in gram)
+def _describe_masked_characters(gram: str) -> str:
+    """Describe a character n-gram of a text in which the letters of all but the most common words became `*`."""
+    description = _describe_characters(gram)
+    if "*" in gram:
+        description += ", with * for each letter of a rarer word"
+    return description
 
 
-def _token(label: str) -> str:
-    return "the sentence's end" if label == "(end)" else _names()["tags"].get(label, _quoted(label))
+def _describe_grammar(gram: str) -> str:
+    """Describe a gram of LambdaG. Each of its tokens is a part-of-speech tag, a word or mark as written, or `(end)`."""
+    names = []
+    for token in gram.split(" "):
+        if token == "(end)":
+            names.append("the sentence's end")
+        else:
+            names.append(tag_name(token) or quoted(token))
+    description = _join_in_order(names)
+    if len(names) < _GRAMMAR_GRAM_TOKENS:
+        description += " at a sentence's start"
+    return description
 
 
-def _size(gram: str, steps: int = 1) -> str:
-    """The range that a size such as `8+` stands for."""
-    low = int(re.findall(r"\d+", gram)[0])
-    high = math.ceil(2 ** ((int(math.log2(low) * steps) + 1) / steps)) - 1
-    return f"{low:,} to {high:,}" if high > low else str(low)
-
-
-def _relations(gram: str) -> str:
-    if gram.startswith("sentence"):
-        return f"a sentence of {_size(gram, 2)} words and marks"
-    return f"a paragraph of {_size(gram)} characters" if gram.startswith("paragraph") else _node(gram)
-
-
-def _role(gram: str) -> str:
-    if gram == "another":
-        return _UNLISTED
-    word, _, relation, _, head = gram.split(" ")
-    return f"{_item(word)} as {_relation(relation)}" + f" under {_item(head)}" * (head != "nothing")
-
-
-def _opening(gram: str) -> str:
-    if gram == "lower case first":
-        return "a sentence that opens in lower case"
-    item = _item(gram.split(" ")[0])
-    return f"a sentence that opens with {item}" if gram.endswith(" first") else f"{item} after a comma or other pause"
-
-
-def _word_length(gram: str) -> str:
-    tag, _, size, _ = gram.split(" ")
-    low = int(size[:-1])
-    return f"{_item(tag)} of " + {0: "one letter", 14: "14 letters or more"}.get(low, f"{low} or {low + 1} letters")
-
-
-_BY_BLOCK: dict[str, Callable[[str], str]] = {
-    "characters": _characters,
-    "words and marks": _words,
-    "masked text": _masked,
-    "grammar": lambda gram: _run(gram.split(" "), _token) + " at a sentence's start" * (gram.count(" ") < 2),
-    "tags": _items,
-    "relations": _relations,
-    "distances": lambda gram: f"{_relation(gram.split(' ')[0])} at a distance of {_size(gram)} from its head",
-    "morphology": lambda gram: " with ".join([_item(gram.split(" ")[0]), gram.split(" ")[1]]),
-    "function words": _item,
-    "function word pairs": _items,
-    "function word triples": _items,
-    "function word roles": _role,
-    "function words in one sentence": lambda gram: " and ".join(map(_item, gram.split(" & "))) + " in one sentence",
-    "general words": _item,
-    "openings": _opening,
-    "punctuation": lambda gram: ", and as the next mark ".join(map(_item, gram.split(" "))),
-    "word lengths": _word_length,
-    "repetition": lambda gram: f"{_item(gram.split(' ')[0])} that {_RECENCY[gram.partition(' ')[2]]}",
+_GLOSSES_BY_BLOCK: dict[str, Callable[[str], str]] = {
+    "characters": _describe_characters,
+    "words and marks": _describe_words,
+    "masked text": _describe_masked_characters,
+    "grammar": _describe_grammar,
+    **STYLE_GLOSSES,
 }
-
-
-@cache
-def _names() -> dict[str, dict[str, str]]:
-    return tomllib.loads((files("dtgrams.report.grams") / "glosses.toml").read_text(encoding="utf-8"))

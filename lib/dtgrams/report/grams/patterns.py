@@ -1,8 +1,14 @@
-"""The reasons for an answer as patterns that a reader can check: named, counted in each writer's texts, and quoted."""
+"""Turn a method's reasons for an answer into patterns that a reader can check against the texts.
+
+A gram is a short run of characters, words or tags that a method counts, and a block is one kind of gram. A reason is
+only a gram's numeric id and its weight in the answer. A pattern adds the gram's text, how often each writer uses it,
+and a quotation. The unknown text is the one whose author is in question, and a writer is an author of known texts.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,19 +20,28 @@ from dtgrams.methods.reasons import Reason, TextReasons, by_weight
 from dtgrams.report.grams.examples import Example, example_of
 from dtgrams.report.grams.glosses import gloss
 
-SHOWN = 6
-_CONSIDERED, _OCCURRENCES = 18, 12
-_OF_CHARACTERS = ("characters", "masked text", "char")
+# The two sides are for the answer and against it. More reasons are examined than shown, since some repeat others.
+_MAX_PATTERNS_PER_SIDE = 6
+_MAX_EXAMINED_PER_SIDE = 18
+# A gram's example is chosen from up to this many of its occurrences in a text.
+_MAX_OCCURRENCES = 12
+# The blocks of character n-grams. `char` stands for `char-3` and the like.
+_CHARACTER_BLOCKS = ("characters", "masked text", "char")
 
 
 @dataclass(frozen=True)
 class Pattern:
-    """One gram that weighs for an answer or, with a negative weight, against it. Rates are for 1,000 words.
+    """One gram that weighs for an answer or against it. All rates are occurrences per 1,000 words.
 
     Attributes:
-        language, rate: Of the text in question.
-        rates: In each writer's known texts.
-        usual: In each language, where the method knows it.
+        block: The name of the kind of gram.
+        gram: The gram's text.
+        weight: The gram's contribution to the answer's score. It is negative if the gram speaks against the answer.
+        language: The language of the unknown text.
+        rate: The rate in the unknown text.
+        writer_rates: The rate in each writer's known texts.
+        usual_rates: The rate in other people's texts, by language. It is empty unless the method has such statistics.
+        example: A passage that shows the gram, unless the gram has no location in a text.
     """
 
     block: str
@@ -34,94 +49,178 @@ class Pattern:
     weight: float
     language: str
     rate: float
-    rates: Mapping[str, float]
-    usual: Mapping[str, float]
+    writer_rates: Mapping[str, float]
+    usual_rates: Mapping[str, float]
     example: Example | None
 
     @property
     def gloss(self) -> str:
+        """A description of the gram in English."""
         return gloss(self.block, self.gram)
 
 
+class _QuotedGram(NamedTuple):
+    text: str
+    example: Example | None
+
+
 class PatternFinder:
-    """It keeps each writer's counts, so use one for all answers."""
+    """Finds the patterns behind answers. It caches each writer's gram counts, so use one finder for all answers."""
 
     def __init__(self) -> None:
-        self._totals: dict[tuple[Block, tuple[Document, ...]], Vector] = {}
+        self._cached_counts: dict[tuple[Block, tuple[Document, ...]], Vector] = {}
 
-    def patterns(self, grounds: Sequence[TextReasons], writers: Sequence[str]) -> list[Pattern]:
-        """The heaviest for the answer, then the heaviest against it. `writers` are the known texts' authors to show."""
-        found = sorted((each for own in grounds for each in self._of(own, writers)), key=lambda each: -abs(each.weight))
-        sides = ([each for each in found if (each.weight > 0) == side] for side in (True, False))
-        return [each for side in sides for each in _distinct(side)[:SHOWN]]
+    def patterns(self, reasons: Sequence[TextReasons], writers: Sequence[str]) -> list[Pattern]:
+        """Return the strongest patterns for an answer, followed by the strongest against it.
 
-    def _of(self, grounds: TextReasons, writers: Sequence[str]) -> Iterator[Pattern]:
-        text, ordered = grounds.text, by_weight(grounds.reasons)
-        known = {writer: tuple(each for each in grounds.known if each.author == writer) for writer in writers}
-        by_block = defaultdict(list)
-        for reason in ordered[:_CONSIDERED] + ordered[_CONSIDERED:][-_CONSIDERED:]:
-            by_block[reason.block].append(reason)
-        for block, reasons in by_block.items():
-            grams = np.array([reason.gram for reason in reasons])
-            rates = {writer: self._rates(block, grams, own) for writer, own in known.items()}
-            # A gram that the text lacks is quoted from a writer who has it.
-            shown = _first_uses(block, grams, [text, *(each for own in known.values() for each in own)])
-            for place, (reason, rate) in enumerate(zip(reasons, self._rates(block, grams, (text,)), strict=True)):
-                if reason.gram in shown:
-                    (name, example), own = shown[reason.gram], {writer: rates[writer][place] for writer in known}
-                    usual = self._usual(reason, [(text,), *known.values()])
-                    yield Pattern(block.name, name, reason.weight, str(text.language), rate, own, usual, example)
+        Args:
+            reasons: The method's reasons, for each unknown text that the answer is based on.
+            writers: The authors whose rates are shown, and whose known texts may be quoted.
+        """
+        patterns: list[Pattern] = []
+        for text_reasons in reasons:
+            patterns += self._patterns_for_text(text_reasons, writers)
+        patterns = _strongest_first(patterns)
+        in_favour = _without_repeats([pattern for pattern in patterns if pattern.weight > 0])
+        against = _without_repeats([pattern for pattern in patterns if pattern.weight <= 0])
+        return in_favour[:_MAX_PATTERNS_PER_SIDE] + against[:_MAX_PATTERNS_PER_SIDE]
 
-    def _rates(self, block: Block, grams: np.ndarray, texts: tuple[Document, ...]) -> list[float]:
-        return (1_000 * look_up(self._total(block, texts), grams) / max(1, sum(map(word_count, texts)))).tolist()
+    def _patterns_for_text(self, text_reasons: TextReasons, writers: Sequence[str]) -> Iterator[Pattern]:
+        """Yield a pattern for each of the strongest reasons about one unknown text."""
+        unknown = text_reasons.text
+        texts_by_writer = {}
+        for writer in writers:
+            texts_by_writer[writer] = tuple(text for text in text_reasons.known if text.author == writer)
+        # The unknown text comes first, so a writer is quoted only for a gram that the unknown text lacks.
+        all_texts = [unknown]
+        for texts in texts_by_writer.values():
+            all_texts += texts
 
-    def _usual(self, reason: Reason, sets: list[tuple[Document, ...]]) -> dict[str, float]:
-        """From shares of a block's grams to rates, by how many grams these texts have to a word."""
-        rates = {}
-        for language, share in (reason.usual or {}).items():
-            if own := [text for texts in sets for text in texts if text.language == language]:
-                grams = sum(len(reason.block.ids(text)) for text in own)
-                rates[language] = 1_000 * share * grams / max(1, sum(map(word_count, own)))
-        return rates
+        for block, reasons in _strongest_reasons_by_block(text_reasons.reasons).items():
+            gram_ids = np.array([reason.gram for reason in reasons])
+            writer_rates = {writer: self._rates(block, gram_ids, texts) for writer, texts in texts_by_writer.items()}
+            quoted_grams = _quote_grams(block, gram_ids, all_texts)
+            unknown_rates = self._rates(block, gram_ids, (unknown,))
+            for index, reason in enumerate(reasons):
+                # An id is a hash, so a gram that none of these texts contains cannot be named.
+                if reason.gram not in quoted_grams:
+                    continue
+                yield Pattern(
+                    block=block.name,
+                    gram=quoted_grams[reason.gram].text,
+                    weight=reason.weight,
+                    language=str(unknown.language),
+                    rate=unknown_rates[index],
+                    writer_rates={writer: rates[index] for writer, rates in writer_rates.items()},
+                    usual_rates=_usual_rates(reason, all_texts),
+                    example=quoted_grams[reason.gram].example,
+                )
 
-    def _total(self, block: Block, texts: tuple[Document, ...]) -> Vector:
+    def _rates(self, block: Block, gram_ids: np.ndarray, texts: tuple[Document, ...]) -> list[float]:
+        """Return how often each gram occurs per 1,000 words in the texts taken together."""
+        counts = look_up(self._total_counts(block, texts), gram_ids)
+        return (1_000 * counts / _total_words(texts)).tolist()
+
+    def _total_counts(self, block: Block, texts: tuple[Document, ...]) -> Vector:
+        """Return the counts of a block's grams, summed over the texts."""
         if len(texts) == 1:
-            return _counts(block, texts[0])
-        if (block, texts) not in self._totals:
-            self._totals[block, texts] = sum_vectors([_counts(block, text) for text in texts])
-        return self._totals[block, texts]
+            return _gram_counts(block, texts[0])
+        if (block, texts) not in self._cached_counts:
+            self._cached_counts[block, texts] = sum_vectors([_gram_counts(block, text) for text in texts])
+        return self._cached_counts[block, texts]
 
 
-def _counts(block: Block, text: Document) -> Vector:
+def _strongest_reasons_by_block(reasons: Iterable[Reason]) -> dict[Block, list[Reason]]:
+    """Return the reasons with the highest weights and those with the lowest, grouped by block."""
+    highest_first = by_weight(reasons)
+    highest = highest_first[:_MAX_EXAMINED_PER_SIDE]
+    the_rest = highest_first[_MAX_EXAMINED_PER_SIDE:]
+    lowest = the_rest[-_MAX_EXAMINED_PER_SIDE:]
+    reasons_by_block = defaultdict(list)
+    for reason in highest + lowest:
+        reasons_by_block[reason.block].append(reason)
+    return reasons_by_block
+
+
+def _usual_rates(reason: Reason, texts: list[Document]) -> dict[str, float]:
+    """Return how often other people use a reason's gram per 1,000 words, in each language that the texts are in.
+
+    The method knows only the gram's share of all grams in its block. The texts show how many such grams a word yields.
+    """
+    rates = {}
+    for language, share in (reason.usual or {}).items():
+        texts_in_language = [text for text in texts if text.language == language]
+        if texts_in_language:
+            gram_count = sum(len(reason.block.ids(text)) for text in texts_in_language)
+            rates[language] = 1_000 * share * gram_count / _total_words(texts_in_language)
+    return rates
+
+
+def _total_words(texts: Iterable[Document]) -> int:
+    """Return the number of words in the texts, but at least 1, so that it can be divided by."""
+    return max(1, sum(word_count(text) for text in texts))
+
+
+def _gram_counts(block: Block, text: Document) -> Vector:
+    """Return the counts of a block's grams in one text. They are cached on the text."""
     return text.once(block, lambda: count_ids(block.ids(text)))
 
 
-def _first_uses(block: Block, grams: np.ndarray, texts: list[Document]) -> dict[int, tuple[str, Example | None]]:
-    """Each gram's name and an example, from the first text that has it."""
-    found = {}
+def _quote_grams(block: Block, gram_ids: np.ndarray, texts: list[Document]) -> dict[int, _QuotedGram]:
+    """Return, by id, each gram's text and an example, both from the first of the texts that contains the gram."""
+    quoted_grams: dict[int, _QuotedGram] = {}
+    remaining_ids = gram_ids
     for text in texts:
-        present = look_up(_counts(block, text), grams) > 0
-        if present.any():
-            ids = block.ids(text)
-            places = [np.flatnonzero(ids == gram) for gram in grams[present]]
-            places = [own[evenly_spaced(len(own), _OCCURRENCES)] for own in places]
-            occurrences = iter(block.occurrences(text, np.concatenate(places)))
-            for gram, own in zip(grams[present].tolist(), places, strict=True):
-                uses = [next(occurrences) for _ in own]
-                found[gram] = uses[0].gram, example_of(text, uses)
-        if not len(grams := grams[~present]):
+        is_present = look_up(_gram_counts(block, text), remaining_ids) > 0
+        if is_present.any():
+            quoted_grams.update(_quote_from_text(block, remaining_ids[is_present], text))
+        remaining_ids = remaining_ids[~is_present]
+        if len(remaining_ids) == 0:
             break
-    return found
+    return quoted_grams
 
 
-def _distinct(patterns: list[Pattern]) -> list[Pattern]:
-    """A word that two blocks count is one pattern, and characters within a heavier pattern say nothing new."""
+def _quote_from_text(block: Block, gram_ids: np.ndarray, text: Document) -> dict[int, _QuotedGram]:
+    """Return, by id, the text and an example of each of some grams that all occur in one text."""
+    all_ids = block.ids(text)
+    indices_by_gram = []
+    for gram_id in gram_ids:
+        indices = np.flatnonzero(all_ids == gram_id)
+        indices_by_gram.append(indices[evenly_spaced(len(indices), _MAX_OCCURRENCES)])
+    # One call locates all the grams, because every call goes through the whole text.
+    occurrences = iter(block.occurrences(text, np.concatenate(indices_by_gram)))
+
+    quoted_grams = {}
+    for gram_id, indices in zip(gram_ids.tolist(), indices_by_gram, strict=True):
+        gram_occurrences = [next(occurrences) for _ in indices]
+        quoted_grams[gram_id] = _QuotedGram(gram_occurrences[0].gram, example_of(text, gram_occurrences))
+    return quoted_grams
+
+
+def _without_repeats(patterns: list[Pattern]) -> list[Pattern]:
+    """Drop each pattern that tells a reader nothing beyond a stronger one. The patterns must come strongest first.
+
+    Patterns with the same description become one, as when two blocks both count a word. The weaker one's weight is
+    added only if it is from a block of words. A character n-gram is dropped if a stronger pattern contains it.
+    """
     kept: dict[tuple[str, str], Pattern] = {}
-    for each in patterns:
-        key, letters = (each.language, each.gloss), each.gram.strip(" *").lower()
-        others = [other.gram.strip(" *").lower() for other in kept.values()]
+    for pattern in patterns:
+        key = (pattern.language, pattern.gloss)
         if key in kept:
-            kept[key] = replace(kept[key], weight=kept[key].weight + each.weight * each.block.startswith("words"))
-        elif each.block.split("-")[0] not in _OF_CHARACTERS or not any(letters in other for other in others):
-            kept[key] = each
-    return sorted(kept.values(), key=lambda each: -abs(each.weight))
+            if pattern.block.startswith("words"):
+                kept[key] = replace(kept[key], weight=kept[key].weight + pattern.weight)
+            continue
+        is_character_gram = pattern.block.split("-")[0] in _CHARACTER_BLOCKS
+        if is_character_gram and any(_bare_text(pattern) in _bare_text(stronger) for stronger in kept.values()):
+            continue
+        kept[key] = pattern
+    return _strongest_first(kept.values())
+
+
+def _bare_text(pattern: Pattern) -> str:
+    """Return a pattern's gram in lower case, without spaces or masked letters at its ends."""
+    return pattern.gram.strip(" *").lower()
+
+
+def _strongest_first(patterns: Iterable[Pattern]) -> list[Pattern]:
+    return sorted(patterns, key=lambda pattern: -abs(pattern.weight))

@@ -1,49 +1,93 @@
-"""Zeta between two groups, and candidates along one text."""
+"""Draw the figures of Zeta and of rolling attribution, from the tables that `dtgrams.explore` returns.
+
+Zeta contrasts two sides, such as two authors, by the share of each side's segments of text that contain a gram. A gram
+is one thing that is counted, such as a word. Rolling attribution slides a window along one text, and measures each
+candidate author's distance from every window. Sizes and margins are in inches.
+"""
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dtgrams.report.canvas import LINE, Palette, canvas, label, legend, name_rows, room_for
-from dtgrams.report.study.space_figures import bars, shown_gram
+from dtgrams.report.study.bars import draw_bars, gram_labels
 
-_SHOWN_GRAMS, _SHOWN_CANDIDATES = 15, 5
+_MAX_GRAMS_PER_SIDE = 15
+_MAX_CANDIDATE_LINES = 5
+_LINE_STYLES = ("-", "--", "-.", ":")
+# The second side is grey if the palette gives both sides one colour.
+_FALLBACK_COLOUR = "#999999"
+# The height of the band that shows the closest candidate, where 1 is the top of the axes.
+_BAND_HEIGHT = 1.05
 
 
-def zeta_bars(table: pd.DataFrame, sides: tuple[str, str], palette: Palette) -> Figure:
-    own = pd.concat([table[table.zeta > 0].head(_SHOWN_GRAMS), table[table.zeta < 0].tail(_SHOWN_GRAMS)])
-    first, second = map(palette.colour, sides)
-    second = "#999999" if first == second else second
-    axes = canvas(max(1, len(own)) * LINE, room_for(own.gram), top=0.3)
-    bars(axes, own.zeta, [first if each > 0 else second for each in own.zeta])
-    name_rows(axes, list(map(shown_gram, own.gram)) or [""])
+def zeta_figure(table: pd.DataFrame, sides: tuple[str, str], palette: Palette) -> Figure:
+    """Draw bars for the grams most typical of each side. `table` is sorted from the highest Zeta to the lowest."""
+    typical_of_first = table[table.zeta > 0].head(_MAX_GRAMS_PER_SIDE)
+    typical_of_second = table[table.zeta < 0].tail(_MAX_GRAMS_PER_SIDE)
+    shown = pd.concat([typical_of_first, typical_of_second])
+    first_side, second_side = sides
+    first_colour = palette.colour(first_side)
+    second_colour = palette.colour(second_side)
+    if second_colour == first_colour:
+        second_colour = _FALLBACK_COLOUR
+
+    # If no gram tells the sides apart, the figure has one empty row.
+    axes = canvas(max(1, len(shown)) * LINE, room_for(shown.gram), top=0.3)
+    draw_bars(axes, shown.zeta, [first_colour if zeta > 0 else second_colour for zeta in shown.zeta])
+    name_rows(axes, gram_labels(shown.gram) or [""])
     axes.set(
-        xlim=(-1, 1), xticks=(-1, -0.5, 0, 0.5, 1), xlabel="Zeta: the difference in the share of segments that have it"
+        xlim=(-1, 1),
+        xticks=(-1, -0.5, 0, 0.5, 1),
+        xlabel="Zeta: the difference in the share of segments that contain the feature",
     )
-    axes.set_title(label(sides[0]), loc="right", color=first)
-    axes.set_title(label(sides[1]), loc="left", color=second)
+    axes.set_title(label(first_side), loc="right", color=first_colour)
+    axes.set_title(label(second_side), loc="left", color=second_colour)
     return axes.figure
 
 
-def rolling_lines(table: pd.DataFrame, text: str, palette: Palette, distance: str) -> Figure:
-    """The nearest candidates' distances, with near at the top, and above them a band for the closest."""
-    distances = table.pivot(index="first_word", columns="candidate", values="distance")
-    middles = distances.index.to_numpy() + (table.last_word[0] - table.first_word[0]) / 2
+def rolling_figure(table: pd.DataFrame, text_name: str, palette: Palette, distance_label: str) -> Figure:
+    """Draw the best candidates' distances along a text, with the nearest at the top.
+
+    A band above the lines has the colour of whichever candidate is closest to each window.
+    """
+    distances = table.pivot(index="first_word", columns="candidate", values="distance")  # (windows, candidates)
+    window_middles = distances.index.to_numpy() + (table.last_word[0] - table.first_word[0]) / 2
     closest = distances.idxmin(axis=1).to_numpy()
-    order = sorted(distances.columns, key=lambda name: (-np.sum(closest == name), distances[name].mean()))
-    names = order[:_SHOWN_CANDIDATES]
-    axes = canvas(2.6, right=room_for(names) + 0.4, top=0.3)
-    styles = ("-", "--", "-.", ":")
-    handles = [
-        axes.plot(middles, distances[name].to_numpy(), styles[place % 4], color=palette.colour(name), lw=0.9)[0]
-        for place, name in enumerate(names)
-    ]
-    half, band = (middles[1] - middles[0]) / 2, {"transform": axes.get_xaxis_transform(), "clip_on": False}
-    starts = np.flatnonzero(np.append(True, closest[1:] != closest[:-1]))
-    ends, colours = np.append(starts[1:], len(closest)) - 1, list(map(palette.colour, closest[starts]))
-    axes.hlines([1.05] * len(starts), middles[starts] - half, middles[ends] + half, colours, linewidth=8, **band)
-    axes.set(xlim=(0, table.last_word.max()), xlabel=f"words into {label(text)}", ylabel=distance)
+    # The best candidates are those who are closest to the most windows. The mean distance breaks ties.
+    ranked = sorted(distances.columns, key=lambda name: (-np.sum(closest == name), distances[name].mean()))
+    candidates = ranked[:_MAX_CANDIDATE_LINES]
+
+    axes = canvas(2.6, right=room_for(candidates) + 0.4, top=0.3)
+    lines = []
+    for index, name in enumerate(candidates):
+        line_style = _LINE_STYLES[index % len(_LINE_STYLES)]
+        lines += axes.plot(window_middles, distances[name].to_numpy(), line_style, color=palette.colour(name), lw=0.9)
+    _draw_closest_band(axes, window_middles, closest, palette)
+    axes.set(xlim=(0, table.last_word.max()), xlabel=f"words into {label(text_name)}", ylabel=distance_label)
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.invert_yaxis()
-    legend(axes, handles, names)
+    legend(axes, lines, candidates)
     return axes.figure
+
+
+def _draw_closest_band(axes: Axes, window_middles: np.ndarray, closest: np.ndarray, palette: Palette) -> None:
+    """Draw a stripe above the axes for each run of windows that have the same closest candidate."""
+    half_step = (window_middles[1] - window_middles[0]) / 2
+    starts_run = np.append(True, closest[1:] != closest[:-1])
+    first_windows = np.flatnonzero(starts_run)
+    last_windows = np.append(first_windows[1:], len(closest)) - 1
+    axes.hlines(
+        [_BAND_HEIGHT] * len(first_windows),
+        window_middles[first_windows] - half_step,
+        window_middles[last_windows] + half_step,
+        [palette.colour(name) for name in closest[first_windows]],
+        linewidth=8,
+        transform=axes.get_xaxis_transform(),
+        clip_on=False,
+    )
+
+
+zeta_bars = zeta_figure  # TEMPORARY
+rolling_lines = rolling_figure  # TEMPORARY

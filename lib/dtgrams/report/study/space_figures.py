@@ -1,4 +1,8 @@
-"""Where texts lie: principal components with their loadings, and the table of distances."""
+"""Draw how near texts are to one another: a PCA plot, the components' loadings, and a heat map of distances.
+
+The tables are those that `dtgrams.explore` returns. A group is the texts that share a colour, by default an author's
+texts, and an unknown text has no group. A gram is one thing that is counted, such as a word. Sizes are in inches.
+"""
 
 import numpy as np
 import pandas as pd
@@ -7,106 +11,113 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from dtgrams.report.canvas import GREY, LINE, WIDTH, Palette, canvas, label, legend, name_rows, room_for
+from dtgrams.report.study.bars import draw_bars, gram_labels
+from dtgrams.report.study.point_labels import label_points
 
-_HEIGHT, _MOST_LABELLED, _MOST_IN_LEGEND, _LOADINGS = 4.2, 30, 24, 10
-# Beyond these many texts, the cells are one image, and then have no names.
-_MOST_CELLS, _MOST_ROWS = 30, 200
+_PCA_HEIGHT = 4.2
+_MAX_LABELLED_POINTS = 30
+_MAX_GROUPS_IN_LEGEND = 24
+_LOADINGS_PER_END = 10
+_MAX_GRAM_LABEL_WIDTH = 2.4
+# With more texts than this, the heat map's cells are stored as one image, and its columns have no names.
+_MAX_TEXTS_IN_SMALL_MAP = 30
+# With more texts than this, its rows have no names either.
+_MAX_NAMED_ROWS = 200
+_COLOUR_BAR_MARGIN = 0.9
+# With so few steps Matplotlib draws the colour bar as shapes, and not as an image.
+_COLOUR_BAR_STEPS = 40
 
 
-def components(scores: pd.DataFrame, palette: Palette) -> Figure:
-    groups = list(scores.groupby(scores.group.fillna("")))
-    names = [group or "unknown" for group, _ in groups] if len(groups) <= _MOST_IN_LEGEND else []
-    axes = canvas(_HEIGHT, right=room_for(names) + 0.4 * bool(names))
-    handles = [
-        axes.plot(own.pc1, own.pc2, palette.marker(group), color=palette.colour(group), ms=4.5 if group else 7, mew=0)[
-            0
-        ]
-        for group, own in groups
-    ]
-    for line in (axes.axhline, axes.axvline):
-        line(0, color="#d5dae3", linewidth=0.6, zorder=0)
+def pca_figure(points: pd.DataFrame, palette: Palette) -> Figure:
+    """Draw each text at its scores on the first two principal components, in the colour of its group."""
+    points_by_group = list(points.groupby(points.group.fillna("")))
+    if len(points_by_group) <= _MAX_GROUPS_IN_LEGEND:
+        legend_names = [group or "unknown" for group, _ in points_by_group]
+    else:
+        legend_names = []
+    right_margin = room_for(legend_names)
+    if legend_names:
+        right_margin += 0.4
+    axes = canvas(_PCA_HEIGHT, right=right_margin)
+
+    handles = []
+    for group, rows in points_by_group:
+        # Unknown texts are drawn larger.
+        size = 4.5 if group else 7
+        marker = palette.marker(group)
+        handles += axes.plot(rows.pc1, rows.pc2, marker, color=palette.colour(group), ms=size, mew=0)
+    axes.axhline(0, color="#d5dae3", linewidth=0.6, zorder=0)
+    axes.axvline(0, color="#d5dae3", linewidth=0.6, zorder=0)
     axes.margins(0.12)
-    axes.set(xlabel=f"PC1 ({scores.variance1[0]:.1%} of the variance)", ylabel=f"PC2 ({scores.variance2[0]:.1%})")
-    labelled = scores if len(scores) <= _MOST_LABELLED else scores[scores.group.isna()]
-    if len(labelled) <= _MOST_LABELLED:
-        _name_points(axes, labelled, scores, palette)
-    if names:
-        legend(axes, handles, names)
+    axes.set(xlabel=f"PC1 ({points.variance1[0]:.1%} of the variance)", ylabel=f"PC2 ({points.variance2[0]:.1%})")
+
+    unknown_points = points[points.group.isna()]
+    if len(points) <= _MAX_LABELLED_POINTS:
+        label_points(axes, points, points, palette)
+    elif len(unknown_points) <= _MAX_LABELLED_POINTS:
+        label_points(axes, unknown_points, points, palette)
+    if legend_names:
+        legend(axes, handles, legend_names)
     return axes.figure
 
 
-def loadings(table: pd.DataFrame) -> Figure:
-    """The greatest at each end of each component."""
-    count = min(len(table), 2 * _LOADINGS)
-    figure = Figure((WIDTH, count * LINE + 0.6))
-    for half, column in enumerate(("pc1", "pc2")):
-        ordered = table.sort_values(column, ascending=False, kind="stable")
-        own = pd.concat([ordered.head(count // 2), ordered.tail(count - count // 2)])
-        left, height = min(room_for(own.gram), 2.4) / WIDTH, figure.get_figheight()
-        axes = figure.add_axes((half / 2 + left, 0.45 / height, 0.48 - left, 1 - 0.6 / height))
-        bars(axes, own[column], [GREY] * count)
-        name_rows(axes, list(map(shown_gram, own.gram)))
-        axes.set(xlim=(-1, 1), xticks=(-1, 0, 1), xlabel=f"loading on {column.upper()}")
+def loadings_figure(table: pd.DataFrame) -> Figure:
+    """Draw a panel for each of the two components, with bars for its highest and lowest loadings."""
+    row_count = min(len(table), 2 * _LOADINGS_PER_END)
+    figure = Figure((WIDTH, row_count * LINE + 0.6))
+    height = figure.get_figheight()
+    for panel, component in enumerate(("pc1", "pc2")):
+        highest_first = table.sort_values(component, ascending=False, kind="stable")
+        shown = pd.concat([highest_first.head(row_count // 2), highest_first.tail(row_count - row_count // 2)])
+        # `add_axes` takes left, bottom, width and height as shares of the figure. Each panel has half of the width.
+        label_share = min(room_for(shown.gram), _MAX_GRAM_LABEL_WIDTH) / WIDTH
+        axes = figure.add_axes((panel / 2 + label_share, 0.45 / height, 0.48 - label_share, 1 - 0.6 / height))
+        draw_bars(axes, shown[component], [GREY] * row_count)
+        name_rows(axes, gram_labels(shown.gram))
+        axes.set(xlim=(-1, 1), xticks=(-1, 0, 1), xlabel=f"loading on {component.upper()}")
     return figure
 
 
-def distance_table(distances: pd.DataFrame, colours: list[str], distance: str) -> Figure:
-    """`distances` is square. Dark is near."""
-    names, count = list(distances.index), len(distances)
-    margin, is_small = room_for(names) if count <= _MOST_ROWS else 0.2, count <= _MOST_CELLS
-    side = WIDTH - margin - 0.9
-    height = max(side, 0.8 * LINE * count) if count <= _MOST_ROWS else side
-    axes = canvas(height, margin, 0.9, bottom=margin if is_small else 0.3)
-    values = np.where(np.eye(count, dtype=bool), np.nan, distances.to_numpy())
-    edges = np.arange(count + 1) - 0.5
+def distances_figure(distances: pd.DataFrame, name_colours: list[str], distance_label: str) -> Figure:
+    """Draw the square table of distances between texts as a heat map, in which darker cells are nearer texts."""
+    names = list(distances.index)
+    text_count = len(distances)
+    is_small = text_count <= _MAX_TEXTS_IN_SMALL_MAP
+    shows_row_names = text_count <= _MAX_NAMED_ROWS
+    margin = room_for(names) if shows_row_names else 0.2
+    width = WIDTH - margin - _COLOUR_BAR_MARGIN
+    # The map is square, unless its rows need more height for their names.
+    height = max(width, 0.8 * LINE * text_count) if shows_row_names else width
+    axes = canvas(height, left=margin, right=_COLOUR_BAR_MARGIN, bottom=margin if is_small else 0.3)
+
+    # The diagonal is left blank, since its zeros would stretch the colour scale.
+    values = np.where(np.eye(text_count, dtype=bool), np.nan, distances.to_numpy())
+    edges = np.arange(text_count + 1) - 0.5
     cells = axes.pcolormesh(edges, edges, values, cmap="cividis", rasterized=not is_small)
     axes.set(xticks=[], yticks=[], ylim=edges[[-1, 0]], frame_on=False)
-    if count <= _MOST_ROWS:
-        name_rows(axes, names, colours)
-    for column, name in enumerate(names if is_small else ()):
-        place = {"rotation": 90, "ha": "center", "va": "top", "transform": axes.get_xaxis_transform()}
-        axes.text(column, -0.01, label(name), color=colours[column], **place)
-    axes.set_xlabel("" if is_small else "The columns are in the order of the rows")
-    scale = axes.inset_axes((1.03, 1 - 2 / height, 0.12 / side, 2 / height))
-    axes.figure.colorbar(cells, cax=scale, label=distance, boundaries=_steps(values), ticks=MaxNLocator(5))
+    if shows_row_names:
+        name_rows(axes, names, name_colours)
+    if is_small:
+        _name_columns(axes, names, name_colours)
+    else:
+        axes.set_xlabel("The columns are in the order of the rows")
+
+    # The colour bar is 0.12 inches wide and 2 inches high, at the top right.
+    bar_axes = axes.inset_axes((1.03, 1 - 2 / height, 0.12 / width, 2 / height))
+    # The tiny addition keeps the boundaries apart if all distances are equal.
+    boundaries = np.linspace(np.nanmin(values), np.nanmax(values) + 1e-9, _COLOUR_BAR_STEPS + 1)
+    axes.figure.colorbar(cells, cax=bar_axes, label=distance_label, boundaries=boundaries, ticks=MaxNLocator(5))
     return axes.figure
 
 
-def bars(axes: Axes, values: pd.Series, colours: list[str]) -> None:
-    """One for each row, from 0."""
-    axes.hlines(range(len(values)), 0, values, colors=colours, linewidth=6)
-    axes.axvline(0, color="black", linewidth=0.6)
-    axes.spines["left"].set_visible(False)
+def _name_columns(axes: Axes, names: list[str], colours: list[str]) -> None:
+    """Write a name below each column, turned on its side."""
+    transform = axes.get_xaxis_transform()
+    for column, name in enumerate(names):
+        colour = colours[column]
+        axes.text(column, -0.01, label(name), color=colour, rotation=90, ha="center", va="top", transform=transform)
 
 
-def shown_gram(gram: str) -> str:
-    """A space at either end belongs to a gram of characters."""
-    return gram.replace(" ", "␣") if gram != gram.strip() else gram
-
-
-def _steps(values: np.ndarray) -> np.ndarray:
-    """So few that Matplotlib draws the scale as shapes."""
-    return np.linspace(np.nanmin(values), np.nanmax(values) + 1e-9, 41)
-
-
-def _name_points(axes: Axes, labelled: pd.DataFrame, points: pd.DataFrame, palette: Palette) -> None:
-    """Each name goes to the side of its point where it covers the least. Boxes are in inches: x, y, width, height."""
-    axes.autoscale_view()
-    to_inches, frame = axes.transData + axes.figure.dpi_scale_trans.inverted(), axes.get_position()
-    boxes = [(x - 0.03, y - 0.03, 0.06, 0.06) for x, y in to_inches.transform(points[["pc1", "pc2"]].to_numpy())]
-    for point in labelled.itertuples():
-        (x, y), width = to_inches.transform((point.pc1, point.pc2)), 0.85 * (room_for([point.text]) - 0.2)
-        offsets = [(dx, dy) for dy in (-0.05, 0.04, -0.14, 0.13, -0.23) for dx in (0.06, -0.06 - width, -width / 2)]
-        inside = [each for each in offsets if frame.x0 * WIDTH < x + each[0] < frame.x1 * WIDTH - width] or offsets
-        others = np.array(boxes)
-        dx, dy = min(inside, key=lambda each: _covered((x + each[0], y + each[1], width, 0.1), others))
-        boxes.append((x + dx, y + dy, width, 0.1))
-        # It hangs from the side that faces its point, since its width is only estimated.
-        side, shift = ("left", dx) if dx > 0 else ("right", -0.06) if dx < -width else ("center", 0)
-        place = {"xytext": (72 * shift, 72 * dy + 1), "textcoords": "offset points", "ha": side}
-        axes.annotate(label(point.text), (point.pc1, point.pc2), size=7, color=palette.colour(point.group), **place)
-
-
-def _covered(box: tuple[float, ...], others: np.ndarray) -> float:
-    ends = np.minimum(np.add(box[:2], box[2:]), others[:, :2] + others[:, 2:])
-    return float((ends - np.maximum(box[:2], others[:, :2])).clip(min=0).prod(axis=1).sum())
+components = pca_figure  # TEMPORARY
+loadings = loadings_figure  # TEMPORARY
+distance_table = distances_figure  # TEMPORARY
