@@ -9,7 +9,7 @@ import dtgrams
 from dtgrams.corpus.synthetic.tutorial import write_corpus
 from dtgrams.features.blocks import Occurrence
 from dtgrams.report.grams.examples import example_of
-from dtgrams.report.pages import environment
+from dtgrams.report.pages import template_environment
 from dtgrams.syntax.trees import Parse, Word
 
 PICTURES = Path(__file__).parent.parent / "docs/pictures"
@@ -35,7 +35,7 @@ def draw_dtgram() -> None:
     document = dtgrams.Document("The old cat sees a bird.", parse=Parse.from_sentences([words]))
     # The gram covers the first four words.
     example = example_of(document, [Occurrence("", range(4))])
-    picture = environment().from_string(DT_GRAM_TEMPLATE).render(example=example)
+    picture = template_environment().from_string(DT_GRAM_TEMPLATE).render(example=example)
     (PICTURES / "dtgram.svg").write_text(picture, encoding="utf-8")
 
 

@@ -16,7 +16,7 @@ from dtgrams.methods.background.selection import Background
 from dtgrams.methods.options import AttributionOptions, attribution_options
 from dtgrams.progress import log
 from dtgrams.report.citations import MethodNote
-from dtgrams.report.explanation import RANKED, Explanation, attribution_note, patterns_of
+from dtgrams.report.explanation import MAX_RANKED_CANDIDATES, Explanation, attribution_note, find_patterns
 
 COLUMNS = ("id", "author", "closest", "probability", "caution", "method", "ranking")
 # The name of the one group that `together` makes.
@@ -169,13 +169,13 @@ def attribute(
     )
     explanation = None
     if explain:
-        explanation = Explanation(all_answers, patterns_of(all_answers, models, cache), note, is_across)
+        explanation = Explanation(all_answers, find_patterns(all_answers, models, cache), note, is_across)
     return Attribution(all_answers, by_problem, measures, note, explanation)
 
 
 def answer_row(answer: Answer) -> list[object]:
     """Return an answer's cell for each of `COLUMNS`."""
-    ranking = {author: round(probability, 4) for author, probability in answer.ranking[:RANKED]}
+    ranking = {author: round(probability, 4) for author, probability in answer.ranking[:MAX_RANKED_CANDIDATES]}
     probability = ranking[answer.closest] if answer.closest else None
     ranking_json = json.dumps(ranking, ensure_ascii=False)
     return [answer.text.id, answer.author, answer.closest, probability, answer.caution, answer.method, ranking_json]

@@ -147,14 +147,3 @@ def render_svg(draw: Callable[[], Figure]) -> str:
         draw().savefig(file, format="svg", metadata=no_metadata)
     content = file.getvalue()
     return content[content.index("<svg") :]
-
-
-WIDTH = FIGURE_WIDTH  # TEMPORARY
-LINE = LINE_HEIGHT  # TEMPORARY
-styled = figure_style  # TEMPORARY
-canvas = new_axes  # TEMPORARY
-label = short_label  # TEMPORARY
-room_for = label_margin  # TEMPORARY
-name_rows = label_rows  # TEMPORARY
-legend = add_legend  # TEMPORARY
-svg_of = render_svg  # TEMPORARY

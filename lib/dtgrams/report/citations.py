@@ -129,6 +129,3 @@ def abbreviated_list(names: Sequence[str], max_names: int = 10) -> str:
 @cache
 def _load_references() -> dict[str, dict[str, Any]]:
     return tomllib.loads((files("dtgrams.report") / "references.toml").read_text(encoding="utf-8"))
-
-
-vocabulary = describe_vocabulary  # TEMPORARY

@@ -190,7 +190,3 @@ def _method_sentences(task: AttributionTask, plan: AttributionPlan, is_closed: b
             "The author could be none of the candidates, and a candidate was named only if the probability was at "
             f"least {NAMING_THRESHOLD}."
         )
-
-
-RANKED = MAX_RANKED_CANDIDATES  # TEMPORARY
-patterns_of = find_patterns  # TEMPORARY

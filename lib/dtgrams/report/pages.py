@@ -61,6 +61,3 @@ def _format_rate(rate: float) -> str:
     if rate >= 1:
         return f"{rate:.1f}"
     return f"{rate:.2g}"
-
-
-environment = template_environment  # TEMPORARY

@@ -8,10 +8,10 @@ from dtgrams.methods.classifiers.distances import Distance
 from dtgrams.report.citations import (
     MethodNote,
     describe_method,
+    describe_vocabulary,
     join_with_and,
     method_note,
     parser_sentence,
-    vocabulary,
 )
 
 
@@ -27,7 +27,9 @@ def describe_corpus(
     sentences = [f"The corpus has {len(corpus.items):,} texts of {total_words:,} words in all."]
     if how_items_were_made:
         sentences.append(how_items_were_made)
-    sentences.append(f"They were compared by {distance.label} on {vocabulary(corpus.feature, words, culling)}.")
+    sentences.append(
+        f"They were compared by {distance.label} on {describe_vocabulary(corpus.feature, words, culling)}."
+    )
     if corpus.standardised_languages and distance.takes_z_scores:
         languages = join_with_and([language_name(language) for language in corpus.standardised_languages])
         sentences.append(f"Each of {languages} was standardised by itself.")

@@ -30,10 +30,10 @@ from dtgrams.features.vectors.frequent import DEFAULT_WORDS, check_vocabulary
 from dtgrams.methods.classifiers.distances import Distance, distance_named
 from dtgrams.progress import log
 from dtgrams.report.canvas import Palette
-from dtgrams.report.study.contrast_figures import rolling_lines, zeta_bars
+from dtgrams.report.study.contrast_figures import rolling_figure, zeta_figure
 from dtgrams.report.study.result import Study
-from dtgrams.report.study.space_figures import components, distance_table, loadings
-from dtgrams.report.study.tree_figures import consensus_tree, dendrogram
+from dtgrams.report.study.space_figures import distances_figure, loadings_figure, pca_figure
+from dtgrams.report.study.tree_figures import consensus_figure, dendrogram_figure
 
 
 def explore(
@@ -231,14 +231,14 @@ def _figures(
     leaves = tables["dendrogram"][tables["dendrogram"].texts == 1]
     leaf_colours = [palette.colour(group) for group in leaves.group]
     figures: dict[str, Callable[[], Any]] = {
-        "dendrogram": partial(dendrogram, tables["dendrogram"], palette, f"{distance_label}, {linkage} linkage"),
-        "consensus": partial(consensus_tree, tables["consensus"], palette),
-        "pca": partial(components, tables["pca"], palette),
-        "loadings": partial(loadings, tables["loadings"]),
-        "distances": partial(distance_table, tables["distances"], leaf_colours, distance_label),
+        "dendrogram": partial(dendrogram_figure, tables["dendrogram"], palette, f"{distance_label}, {linkage} linkage"),
+        "consensus": partial(consensus_figure, tables["consensus"], palette),
+        "pca": partial(pca_figure, tables["pca"], palette),
+        "loadings": partial(loadings_figure, tables["loadings"]),
+        "distances": partial(distances_figure, tables["distances"], leaf_colours, distance_label),
     }
     if zeta:
-        figures["zeta"] = partial(zeta_bars, zeta.table, zeta.sides, palette)
+        figures["zeta"] = partial(zeta_figure, zeta.table, zeta.sides, palette)
     if rolling:
-        figures["rolling"] = partial(rolling_lines, rolling.table, rolling.text, palette, distance_label)
+        figures["rolling"] = partial(rolling_figure, rolling.table, rolling.text, palette, distance_label)
     return figures

@@ -64,9 +64,3 @@ def _describe_evaluation(findings: Findings) -> MethodNote:
         "than draws. Significance tests were paired by author, and corrected for multiple testing as in [@holm1979:]."
     )
     return method_note(sentences)
-
-
-from dtgrams.report.pipeline.findings import Details as Details  # noqa  # TEMPORARY
-from dtgrams.report.pipeline.findings import Draws as Draws  # noqa  # TEMPORARY
-from dtgrams.report.pipeline.findings import Findings as Findings  # noqa  # TEMPORARY
-from dtgrams.report.pipeline.findings import confusion_percentages as confusion_of  # noqa  # TEMPORARY

@@ -217,8 +217,3 @@ def _align_columns(rows: list[list[str]]) -> str:
         padded = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
         lines.append("  ".join(padded).rstrip())
     return "\n".join(lines)
-
-
-summarise = summarise_scores  # TEMPORARY
-headline = headline_results  # TEMPORARY
-by_pair = group_by_pair  # TEMPORARY

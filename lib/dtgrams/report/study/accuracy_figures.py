@@ -12,7 +12,16 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from dtgrams.report.canvas import LINE, MARKERS, WIDTH, canvas, label, legend, name_rows, room_for
+from dtgrams.report.canvas import (
+    FIGURE_WIDTH,
+    LINE_HEIGHT,
+    MARKERS,
+    add_legend,
+    label_margin,
+    label_rows,
+    new_axes,
+    short_label,
+)
 from dtgrams.report.colours import colour_of
 
 # A confusion matrix with more authors than these has no room for the counts in its cells, or for the authors' names.
@@ -28,13 +37,13 @@ _LINE_STYLES = ("-", "--", ":", "-.")
 
 def scores_figure(scores: pd.DataFrame) -> Figure:
     """Draw a row for each method, with its macro-F1, the 95% interval, and the score to expect by chance."""
-    axes = canvas(2 * LINE * len(scores), room_for(scores.method))
+    axes = new_axes(2 * LINE_HEIGHT * len(scores), label_margin(scores.method))
     rows = range(len(scores))
     colours = [colour_of(method) for method in scores.method]
     axes.hlines(rows, scores.ci_low, scores.ci_high, colours, linewidth=1.6)
     axes.scatter(scores.f1_macro, rows, color=colours, clip_on=False, zorder=3)
     axes.scatter(scores.chance, rows, color="black", marker="|", linewidth=0.8)
-    name_rows(axes, list(scores.method), colours)
+    label_rows(axes, list(scores.method), colours)
     axes.set(xlim=(0, 1), xlabel="macro-F1 with its 95% interval; the black mark is chance")
     return axes.figure
 
@@ -44,7 +53,7 @@ def lengths_figure(lengths: pd.DataFrame) -> Figure:
     rows_by_method = list(lengths.groupby("method", sort=False))
     methods = [method for method, _ in rows_by_method]
     line_formats = list(_line_formats(methods))
-    axes = canvas(2.6, right=room_for(methods) + 0.4)
+    axes = new_axes(2.6, right=label_margin(methods) + 0.4)
     lines = []
     for index, (method, rows) in enumerate(rows_by_method):
         # The methods are shifted sideways a little, so that their intervals do not cover one another.
@@ -58,7 +67,7 @@ def lengths_figure(lengths: pd.DataFrame) -> Figure:
     axes.set(xscale="log", ylim=(0, 1), xlabel="words in the tested text", ylabel="accuracy, with its 95% interval")
     axes.minorticks_off()
     axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
-    legend(axes, lines, methods)
+    add_legend(axes, lines, methods)
     return axes.figure
 
 
@@ -71,10 +80,10 @@ def confusion_figure(confusion: pd.DataFrame) -> Figure:
     shares = counts / counts.sum(axis=1, keepdims=True)
 
     shows_names = column_count <= _MAX_AUTHORS_WITH_NAMES
-    margin = room_for(matrix.columns) + 0.2 if shows_names else 0.4
-    cell_size = min(_MAX_CELL_INCHES, (WIDTH - margin - 0.15) / column_count)
-    right_margin = WIDTH - margin - column_count * cell_size
-    axes = canvas(row_count * cell_size, left=margin, right=right_margin, top=0.3, bottom=margin)
+    margin = label_margin(matrix.columns) + 0.2 if shows_names else 0.4
+    cell_size = min(_MAX_CELL_INCHES, (FIGURE_WIDTH - margin - 0.15) / column_count)
+    right_margin = FIGURE_WIDTH - margin - column_count * cell_size
+    axes = new_axes(row_count * cell_size, left=margin, right=right_margin, top=0.3, bottom=margin)
 
     shades = LinearSegmentedColormap.from_list("", ["white", colour_of(method)])
     edges = np.arange(column_count + 1) - 0.5
@@ -82,9 +91,9 @@ def confusion_figure(confusion: pd.DataFrame) -> Figure:
     axes.pcolormesh(edges, edges[: row_count + 1], shares, cmap=shades, vmin=0, vmax=1, rasterized=not shows_names)
     axes.set(xticks=[], yticks=[], ylim=edges[[row_count, 0]])
     axes.spines[:].set_visible(True)
-    axes.set_title(f"Rows are the true authors, and columns are the answers of {label(method)}", loc="left")
+    axes.set_title(f"Rows are the true authors, and columns are the answers of {short_label(method)}", loc="left")
     if shows_names:
-        name_rows(axes, list(matrix.index))
+        label_rows(axes, list(matrix.index))
         _name_columns(axes, matrix.columns)
     if column_count <= _MAX_AUTHORS_WITH_COUNTS:
         for row, column in np.argwhere(counts):
@@ -104,7 +113,9 @@ def _confusion_matrix(cells: pd.DataFrame) -> pd.DataFrame:
 def _name_columns(axes: Axes, names: Iterable[str]) -> None:
     """Write a name below each column, turned on its side."""
     for column, name in enumerate(names):
-        axes.text(column, -0.02, label(name), rotation=90, ha="center", va="top", transform=axes.get_xaxis_transform())
+        axes.text(
+            column, -0.02, short_label(name), rotation=90, ha="center", va="top", transform=axes.get_xaxis_transform()
+        )
 
 
 def _line_formats(methods: Iterable[str]) -> Iterator[str]:

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dtgrams.report.canvas import LINE, Palette, canvas, label, legend, name_rows, room_for
+from dtgrams.report.canvas import LINE_HEIGHT, Palette, add_legend, label_margin, label_rows, new_axes, short_label
 from dtgrams.report.study.bars import draw_bars, gram_labels
 
 _MAX_GRAMS_PER_SIDE = 15
@@ -34,16 +34,16 @@ def zeta_figure(table: pd.DataFrame, sides: tuple[str, str], palette: Palette) -
         second_colour = _FALLBACK_COLOUR
 
     # If no gram tells the sides apart, the figure has one empty row.
-    axes = canvas(max(1, len(shown)) * LINE, room_for(shown.gram), top=0.3)
+    axes = new_axes(max(1, len(shown)) * LINE_HEIGHT, label_margin(shown.gram), top=0.3)
     draw_bars(axes, shown.zeta, [first_colour if zeta > 0 else second_colour for zeta in shown.zeta])
-    name_rows(axes, gram_labels(shown.gram) or [""])
+    label_rows(axes, gram_labels(shown.gram) or [""])
     axes.set(
         xlim=(-1, 1),
         xticks=(-1, -0.5, 0, 0.5, 1),
         xlabel="Zeta: the difference in the share of segments that contain the feature",
     )
-    axes.set_title(label(first_side), loc="right", color=first_colour)
-    axes.set_title(label(second_side), loc="left", color=second_colour)
+    axes.set_title(short_label(first_side), loc="right", color=first_colour)
+    axes.set_title(short_label(second_side), loc="left", color=second_colour)
     return axes.figure
 
 
@@ -59,16 +59,16 @@ def rolling_figure(table: pd.DataFrame, text_name: str, palette: Palette, distan
     ranked = sorted(distances.columns, key=lambda name: (-np.sum(closest == name), distances[name].mean()))
     candidates = ranked[:_MAX_CANDIDATE_LINES]
 
-    axes = canvas(2.6, right=room_for(candidates) + 0.4, top=0.3)
+    axes = new_axes(2.6, right=label_margin(candidates) + 0.4, top=0.3)
     lines = []
     for index, name in enumerate(candidates):
         line_style = _LINE_STYLES[index % len(_LINE_STYLES)]
         lines += axes.plot(window_middles, distances[name].to_numpy(), line_style, color=palette.colour(name), lw=0.9)
     _draw_closest_band(axes, window_middles, closest, palette)
-    axes.set(xlim=(0, table.last_word.max()), xlabel=f"words into {label(text_name)}", ylabel=distance_label)
+    axes.set(xlim=(0, table.last_word.max()), xlabel=f"words into {short_label(text_name)}", ylabel=distance_label)
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.invert_yaxis()
-    legend(axes, lines, candidates)
+    add_legend(axes, lines, candidates)
     return axes.figure
 
 
@@ -87,7 +87,3 @@ def _draw_closest_band(axes: Axes, window_middles: np.ndarray, closest: np.ndarr
         transform=axes.get_xaxis_transform(),
         clip_on=False,
     )
-
-
-zeta_bars = zeta_figure  # TEMPORARY
-rolling_lines = rolling_figure  # TEMPORARY

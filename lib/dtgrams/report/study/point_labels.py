@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from dtgrams.report.canvas import WIDTH, Palette, label, room_for
+from dtgrams.report.canvas import FIGURE_WIDTH, Palette, label_margin, short_label
 
 _MARKER_SIZE = 0.06
 _LABEL_HEIGHT = 0.1
@@ -40,13 +40,13 @@ def label_points(axes: Axes, to_label: pd.DataFrame, all_points: pd.DataFrame, p
     ]
     for point in to_label.itertuples():
         point_x, point_y = to_inches.transform((point.pc1, point.pc2))
-        # `room_for` adds a margin of 0.2, and assumes a slightly larger font.
-        width = 0.85 * (room_for([point.text]) - 0.2)
+        # `label_margin` adds a margin of 0.2, and assumes a slightly larger font.
+        width = 0.85 * (label_margin([point.text]) - 0.2)
         offset_x, offset_y = _best_offset(axes, point_x, point_y, width, occupied)
         occupied.append(_Box(point_x + offset_x, point_y + offset_y, width, _LABEL_HEIGHT))
         alignment, anchor_x = _anchor(offset_x, width)
         axes.annotate(
-            label(point.text),
+            short_label(point.text),
             (point.pc1, point.pc2),
             size=7,
             color=palette.colour(point.group),
@@ -66,8 +66,8 @@ def _best_offset(axes: Axes, point_x: float, point_y: float, width: float, occup
         offsets += [(to_the_right, offset_y), (to_the_left, offset_y), (centred, offset_y)]
 
     frame = axes.get_position()
-    min_left = frame.x0 * WIDTH
-    max_left = frame.x1 * WIDTH - width
+    min_left = frame.x0 * FIGURE_WIDTH
+    max_left = frame.x1 * FIGURE_WIDTH - width
     within_frame = [(offset_x, offset_y) for offset_x, offset_y in offsets if min_left < point_x + offset_x < max_left]
     occupied_array = np.array(occupied)
 

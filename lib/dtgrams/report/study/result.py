@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.output import check_targets, csv_text, text_output
-from dtgrams.report.canvas import styled, svg_of
+from dtgrams.report.canvas import figure_style, render_svg
 from dtgrams.report.citations import MethodNote
 from dtgrams.report.pages import render
 
@@ -91,7 +91,7 @@ class Study:
         """
         if name not in self._figures:
             raise SettingsError(f"there is no figure '{name}'; choose from {', '.join(self._figures)}")
-        with styled():
+        with figure_style():
             return self._figures[name]()
 
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -120,7 +120,7 @@ class Study:
     @cached_property
     def _svgs(self) -> dict[str, str]:
         """The SVG source of each figure, by name."""
-        return {name: svg_of(draw) for name, draw in self._figures.items()}
+        return {name: render_svg(draw) for name, draw in self._figures.items()}
 
     def _render_page(self, notebook: bool = False) -> str:
         return render(

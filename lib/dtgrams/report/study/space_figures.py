@@ -10,7 +10,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from dtgrams.report.canvas import GREY, LINE, WIDTH, Palette, canvas, label, legend, name_rows, room_for
+from dtgrams.report.canvas import (
+    FIGURE_WIDTH,
+    GREY,
+    LINE_HEIGHT,
+    Palette,
+    add_legend,
+    label_margin,
+    label_rows,
+    new_axes,
+    short_label,
+)
 from dtgrams.report.study.bars import draw_bars, gram_labels
 from dtgrams.report.study.point_labels import label_points
 
@@ -35,10 +45,10 @@ def pca_figure(points: pd.DataFrame, palette: Palette) -> Figure:
         legend_names = [group or "unknown" for group, _ in points_by_group]
     else:
         legend_names = []
-    right_margin = room_for(legend_names)
+    right_margin = label_margin(legend_names)
     if legend_names:
         right_margin += 0.4
-    axes = canvas(_PCA_HEIGHT, right=right_margin)
+    axes = new_axes(_PCA_HEIGHT, right=right_margin)
 
     handles = []
     for group, rows in points_by_group:
@@ -57,23 +67,23 @@ def pca_figure(points: pd.DataFrame, palette: Palette) -> Figure:
     elif len(unknown_points) <= _MAX_LABELLED_POINTS:
         label_points(axes, unknown_points, points, palette)
     if legend_names:
-        legend(axes, handles, legend_names)
+        add_legend(axes, handles, legend_names)
     return axes.figure
 
 
 def loadings_figure(table: pd.DataFrame) -> Figure:
     """Draw a panel for each of the two components, with bars for its highest and lowest loadings."""
     row_count = min(len(table), 2 * _LOADINGS_PER_END)
-    figure = Figure((WIDTH, row_count * LINE + 0.6))
+    figure = Figure((FIGURE_WIDTH, row_count * LINE_HEIGHT + 0.6))
     height = figure.get_figheight()
     for panel, component in enumerate(("pc1", "pc2")):
         highest_first = table.sort_values(component, ascending=False, kind="stable")
         shown = pd.concat([highest_first.head(row_count // 2), highest_first.tail(row_count - row_count // 2)])
         # `add_axes` takes left, bottom, width and height as shares of the figure. Each panel has half of the width.
-        label_share = min(room_for(shown.gram), _MAX_GRAM_LABEL_WIDTH) / WIDTH
+        label_share = min(label_margin(shown.gram), _MAX_GRAM_LABEL_WIDTH) / FIGURE_WIDTH
         axes = figure.add_axes((panel / 2 + label_share, 0.45 / height, 0.48 - label_share, 1 - 0.6 / height))
         draw_bars(axes, shown[component], [GREY] * row_count)
-        name_rows(axes, gram_labels(shown.gram))
+        label_rows(axes, gram_labels(shown.gram))
         axes.set(xlim=(-1, 1), xticks=(-1, 0, 1), xlabel=f"loading on {component.upper()}")
     return figure
 
@@ -84,11 +94,11 @@ def distances_figure(distances: pd.DataFrame, name_colours: list[str], distance_
     text_count = len(distances)
     is_small = text_count <= _MAX_TEXTS_IN_SMALL_MAP
     shows_row_names = text_count <= _MAX_NAMED_ROWS
-    margin = room_for(names) if shows_row_names else 0.2
-    width = WIDTH - margin - _COLOUR_BAR_MARGIN
+    margin = label_margin(names) if shows_row_names else 0.2
+    width = FIGURE_WIDTH - margin - _COLOUR_BAR_MARGIN
     # The map is square, unless its rows need more height for their names.
-    height = max(width, 0.8 * LINE * text_count) if shows_row_names else width
-    axes = canvas(height, left=margin, right=_COLOUR_BAR_MARGIN, bottom=margin if is_small else 0.3)
+    height = max(width, 0.8 * LINE_HEIGHT * text_count) if shows_row_names else width
+    axes = new_axes(height, left=margin, right=_COLOUR_BAR_MARGIN, bottom=margin if is_small else 0.3)
 
     # The diagonal is left blank, since its zeros would stretch the colour scale.
     values = np.where(np.eye(text_count, dtype=bool), np.nan, distances.to_numpy())
@@ -96,7 +106,7 @@ def distances_figure(distances: pd.DataFrame, name_colours: list[str], distance_
     cells = axes.pcolormesh(edges, edges, values, cmap="cividis", rasterized=not is_small)
     axes.set(xticks=[], yticks=[], ylim=edges[[-1, 0]], frame_on=False)
     if shows_row_names:
-        name_rows(axes, names, name_colours)
+        label_rows(axes, names, name_colours)
     if is_small:
         _name_columns(axes, names, name_colours)
     else:
@@ -115,9 +125,6 @@ def _name_columns(axes: Axes, names: list[str], colours: list[str]) -> None:
     transform = axes.get_xaxis_transform()
     for column, name in enumerate(names):
         colour = colours[column]
-        axes.text(column, -0.01, label(name), color=colour, rotation=90, ha="center", va="top", transform=transform)
-
-
-components = pca_figure  # TEMPORARY
-loadings = loadings_figure  # TEMPORARY
-distance_table = distances_figure  # TEMPORARY
+        axes.text(
+            column, -0.01, short_label(name), color=colour, rotation=90, ha="center", va="top", transform=transform
+        )

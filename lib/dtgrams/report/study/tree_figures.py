@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from dtgrams.report.canvas import GREY, LINE, Palette, canvas, name_rows, room_for
+from dtgrams.report.canvas import GREY, LINE_HEIGHT, Palette, label_margin, label_rows, new_axes
 
 _ROOT = 1
 _NO_PARENT = 0
@@ -62,7 +62,7 @@ def _axes_for_tree(nodes: pd.DataFrame, bottom_margin: float) -> Axes:
     """Return axes in a new figure, with a row for each leaf and room for the leaves' names on the right."""
     names = nodes.text.dropna()
     line_spacing = 1.4 if len(names) <= _MAX_LEAVES_IN_SMALL_TREE else 1
-    return canvas(len(names) * line_spacing * LINE, left=0.15, right=room_for(names), bottom=bottom_margin)
+    return new_axes(len(names) * line_spacing * LINE_HEIGHT, left=0.15, right=label_margin(names), bottom=bottom_margin)
 
 
 def _draw_branches(
@@ -74,7 +74,7 @@ def _draw_branches(
     """
     leaves = nodes[nodes.texts == 1]
     leaf_colours = [palette.colour(group) for group in leaves.group]
-    name_rows(axes, list(leaves.text), leaf_colours, on_the_right=True)
+    label_rows(axes, list(leaves.text), leaf_colours, on_the_right=True)
     rows = {node: float(row) for row, node in enumerate(leaves.node)}
     colours = dict(zip(leaves.node, leaf_colours, strict=True))
 
@@ -98,7 +98,3 @@ def _draw_branches(
     axes.add_collection(LineCollection(lines, colors=line_colours, capstyle="round"))
     axes.spines["left"].set_visible(False)
     return rows
-
-
-dendrogram = dendrogram_figure  # TEMPORARY
-consensus_tree = consensus_figure  # TEMPORARY

@@ -17,7 +17,8 @@ from dtgrams.lake.arrow import RowDict, collect_rows
 from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.migrations.stage_report import report_origin
 from dtgrams.progress import log
-from dtgrams.report.pipeline.page import Findings, lake_report
+from dtgrams.report.pipeline.findings import Findings
+from dtgrams.report.pipeline.page import lake_report
 from dtgrams.report.pipeline.summary import terminal_table, write_scores
 from dtgrams.stages.report.findings import REPORTED_TABLES, gather_findings
 

@@ -23,8 +23,8 @@ from dtgrams.lake.store import Store
 from dtgrams.lake.tables import TABLES
 from dtgrams.report.pipeline.curves import CurvePoint, curve_point
 from dtgrams.report.pipeline.distinctive import distinctive_grams
-from dtgrams.report.pipeline.page import Details, Draws, Findings, confusion_of
-from dtgrams.report.pipeline.summary import Result, by_pair, headline, summarise
+from dtgrams.report.pipeline.findings import Details, Draws, Findings, confusion_percentages
+from dtgrams.report.pipeline.summary import Result, group_by_pair, headline_results, summarise_scores
 
 # The report names the version of each of these tables. `runs` is left out, since every run adds to it.
 REPORTED_TABLES = tuple(table.name for table in TABLES if table.name != "runs")
@@ -40,7 +40,7 @@ def gather_findings(run: Run, scores: list[RowDict]) -> Findings:
     """Return all that the report shows, given the rows of the `scores` table, of which there must be some."""
     store = run.store
     stage_records = run.ledger.latest
-    results = summarise(scores)
+    results = summarise_scores(scores)
     shown_name = str if run.settings.report.names else store.folder.names().pseudonym
     leading = _leading_results(results, run.settings.evaluate.recipe)
     return Findings(
@@ -62,8 +62,8 @@ def gather_findings(run: Run, scores: list[RowDict]) -> Findings:
 def _leading_results(results: list[Result], recipe: str) -> list[Result]:
     """Return one result for each pair: the first that the report's headline names, or else the pair's first."""
     leading = []
-    for pair_results in by_pair(results).values():
-        headline_results = [result for _, result in headline(pair_results, recipe)]
+    for pair_results in group_by_pair(results).values():
+        headline_results = [result for _, result in headline_results(pair_results, recipe)]
         leading.append(headline_results[0] if headline_results else pair_results[0])
     return leading
 
@@ -151,7 +151,7 @@ def _details(run: Run, result: Result, shown_name: Callable[[str], str]) -> Deta
 
     predictions = store.read("predictions").where(_belongs_to(result) & F.col("author").isin(authors))
     answers = predictions.groupBy("id", "author", "predicted").count().collect()
-    confusion = confusion_of(
+    confusion = confusion_percentages(
         (text_id, shown_name(author), shown_name(predicted), times) for text_id, author, predicted, times in answers
     )
 
