@@ -29,7 +29,7 @@ class Occurrence(NamedTuple):
 
     Attributes:
         gram: The gram's text, such as `VERB NOUN`.
-        words: The positions of its words in the document's parse, where -1 is padding.
+        words: The positions of its words in the document's parse, where -1 is a place in the gram that no word fills.
         chars: The start and end of each of its stretches of the document's text.
     """
 
@@ -54,7 +54,7 @@ class Block(Hashable, Protocol):
 
 @dataclass(frozen=True)
 class FeatureBlock:
-    """The grams of the feature with this name, such as `words` or `pq-2-3-upos`."""
+    """The grams that a feature's name stands for, such as `words` or `pq-2-3-upos` (a pattern in dependency trees)."""
 
     name: str
 
@@ -86,7 +86,7 @@ class FeatureBlock:
 
 @dataclass(frozen=True)
 class SurfaceBlock:
-    """N-grams of the text as it was typed, which the blend classifier uses.
+    """N-grams of the text as it was typed, without a parser. `BlendClassifier` uses them.
 
     Attributes:
         name: `characters`, `words and marks`, or `masked text` for character n-grams with most words starred out.
@@ -121,7 +121,7 @@ class SurfaceBlock:
 
 @dataclass(frozen=True)
 class StyleBlock:
-    """Grams that are comparable across languages, which the adapted classifier uses. `style_grams` has the names."""
+    """Grams that are comparable across languages, for `AdaptedClassifier`. `name` is a key of `style_grams`' result."""
 
     name: str
 

@@ -1,9 +1,12 @@
 """Encode documents as small arrays, and list the grams of many encoded documents at once.
 
 A gram is a short pattern of characters, words or tags, and a feature says which patterns are meant. A *layer* is what a
-feature's grams are made of, such as the trees or the characters. The pipeline stores one encoding for each layer of a
-document instead of its counts. The 120 features of trees have about 290 counts for each word, and computing those from
-an encoding of five bytes a word is quicker than reading them.
+feature's grams are made of, such as the trees or the characters. A *label* is one element of a layer, such as a word's
+tags or a character. A *path* is a shortest path through a graph that merges all of a document's trees.
+
+The Spark pipeline stores one encoding for each layer of a document instead of its gram counts. Together, the 120
+features of trees would need about 290 stored counts for each word of text, and their encoding needs five bytes a word.
+Computing the counts from the encoding is quicker than reading them.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -39,7 +42,7 @@ class Encoding(NamedTuple):
     """One layer of one document, as the `encodings` table stores it. docs/lake.md gives the format.
 
     Attributes:
-        labels: The distinct labels. A word in a tree has a label such as `NOUN#obj`.
+        labels: The distinct labels. A word in a tree has its tag and its relation, such as `NOUN#obj`.
         codes: For each word, character or graph path in turn, the index of its label, as an unsigned integer.
         links: Signed 32-bit integers. For trees, each is the position of a word's head minus that of the word, or 0 for
             a root. For other layers, they are the lengths of the runs, such as sentences, that n-grams stay within.
@@ -120,7 +123,8 @@ class EncodingBatch:
 
         The ids are those that `DocumentGrams.ids` returns, but a document's grams may come in another order.
         """
-        # Do not cache the forest: its arrays are large, and the evaluation keeps many batches in memory at once.
+        # Do not cache the forest, which finds the grams in trees: its arrays are large, and the evaluation keeps many
+        # batches in memory at once.
         forest = None
         for feature_name in feature_names:
             feature = feature_named(feature_name)
@@ -137,6 +141,7 @@ class EncodingBatch:
                 gram_starts = ngram_starts(self._links, feature.horizontal)
                 ids = ngram_ids(self._label_hashes(), gram_starts, feature.horizontal)
                 starts = gram_starts.searchsorted(self._document_starts)
+            # Adding the hash of the name keeps two features from sharing an id.
             ids += hash_label(feature.name)
             yield GramOccurrences(ids, starts)
 
@@ -153,7 +158,7 @@ class EncodingBatch:
             gram_starts = ngram_starts(self._links, feature.horizontal)
             positions = gram_starts[gram_indices, None] + np.arange(feature.horizontal)
 
-        # Padding has position -1, so its code and its label both go last.
+        # Padding, a place in a tree's gram that no word fills, has position -1. So its code and its label both go last.
         codes = np.append(self._codes, len(labels))[positions]  # (grams, labels in a gram)
         padded_labels = pa.array([*labels, PADDING], pa.string())
         label_columns = [padded_labels.take(column) for column in codes.T]

@@ -8,10 +8,13 @@ A DT-gram is a small pattern of neighbouring words in a dependency tree. It is b
 - A *path* leads from a word down through its descendants, and is padded below a leaf.
 
 The four shapes are `anc` (a chain), `sib` (a window), `pq` (a word's chain, then a window of its children) and `inv`
-(a window, then a path from any member of its family). A feature is a shape with its sizes and a kind of label.
+(a window, then a path from any member of its family). A feature is a shape with its sizes and a kind of label:
+`pq-2-3-upos` has a chain of 2 and a window of 3, labelled with part-of-speech tags. A gram's id is a 64-bit hash of its
+labels.
 
-Words are numbered by their position in the text, and -1 stands for padding. All parts of one kind and size form a
-table, with a row of word numbers for each part. Tables are cached, because many features use the same ones.
+Words are numbered by their position in the text, and -1 stands for padding, a place that no word fills. All parts of
+one kind and size form a table, with a row of word numbers for each part. Tables are cached, because many features use
+the same ones.
 """
 
 from collections.abc import Callable
@@ -111,8 +114,8 @@ class Forest:
     def grams_before(self, feature: Feature, sentence_starts: np.ndarray) -> np.ndarray:
         """Return how many grams come before each of some sentences, which are given by their first words' numbers."""
         table, rows = self._parts(feature)[0]
-        # Every row has a real word, so its maximum lies in its sentence. The rows of a sentence are adjacent, which is
-        # enough order for a binary search for the start of a sentence.
+        # Every row has a real word, so its maximum is a word of its sentence. The maxima are not sorted, but they come
+        # sentence after sentence, which is enough for a binary search for the start of a sentence.
         last_words = reduce(np.maximum, table.T)
         rows_before = np.searchsorted(last_words, sentence_starts)
         if isinstance(rows, slice):

@@ -1,4 +1,4 @@
-"""Compute the rows of the pipeline's `gram_counts`, `idf` and `tfidf` tables.
+"""Compute the rows of the Spark pipeline's `gram_counts`, `idf` and `tfidf` tables.
 
 A gram is a short pattern of characters, words or tags. Most of dtgrams identifies a gram by a hash. These tables are
 for people to query, so here a gram is identified by its text, such as `VERB NOUN`.
@@ -53,7 +53,7 @@ class DocumentFrequencies:
 
 
 def count_named_grams(batch: EncodingBatch, features: Collection[str]) -> Iterator[DocumentGramMatrix]:
-    """Yield the batch's gram counts for each feature in turn."""
+    """Yield the gram counts of a batch of documents for each feature (a kind of gram, such as `char-3`) in turn."""
     for feature, occurrences in zip(features, batch.occurrences(features), strict=True):
         # Grams are counted by their hashes, so that only one occurrence of each has to be turned into text.
         counts, example_indices = count_matrix_with_examples(occurrences)

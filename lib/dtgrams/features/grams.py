@@ -1,7 +1,9 @@
 """List the grams of one document: as 64-bit ids for counting, and as text for people to read.
 
-A gram is a short pattern of characters, words or tags, taken from the text or from its dependency trees. A feature,
-such as `char-3` or `pq-2-3-upos`, says which patterns are meant. A gram's *name* is its text, such as `VERB NOUN`.
+A gram is a short pattern of characters, words or tags, taken from the text or from its dependency trees. A feature says
+which patterns are meant: `char-3` is runs of three characters, and `pq-2-3-upos` is a DT-gram, a small piece of a tree.
+`SHAPES` lists the kinds of DT-gram. Features of the kind `path` are the shortest paths through a graph that merges all
+the trees. A gram's *name* is its text, such as `VERB NOUN`.
 """
 
 from collections import Counter
@@ -83,7 +85,7 @@ class DocumentGrams:
         label_indices = self.positions(feature_name)[gram_indices]
         labels: Sequence[str]
         if feature.kind in SHAPES:
-            # Padding comes last, where position -1 reaches it.
+            # Padding is a place in a gram that no word fills. Its label comes last, where position -1 reaches it.
             labels = [*node_labels(self.document.trees, feature.label), PADDING]
         else:
             labels, codes, _ = self.sequence(feature.kind)

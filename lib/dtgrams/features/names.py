@@ -2,8 +2,10 @@
 
 A feature is one way to describe a text. All but `life` count grams, which are short patterns of labels:
 
-- `anc-3-upos`, `sib-2-dep`, `pq-2-3-both` and `inv-2-3-upos` are DT-grams: patterns of ancestors and siblings in
-  dependency trees. Such a name has a shape, one or two sizes, and a kind of label.
+- `anc-3-upos`, `sib-2-dep`, `pq-2-3-both` and `inv-2-3-upos` are DT-grams (Murauer and Specht 2021): patterns in
+  dependency trees. Such a name has a shape, one or two sizes, and a kind of label. The shape `anc` is a line of
+  ancestors, `sib` a run of siblings, `pq` ancestors above siblings, and `inv` siblings above a line of descendants.
+  Of two sizes, the first is the length of the line and the second the number of siblings.
 - `char-3`, `word-2` and `upos-2` are n-grams of characters, of the parser's words and of part-of-speech tags.
 - `words` and `words-2` are n-grams of the words as they were typed, which need no parser.
 - `path-dep` and its like are the shortest paths through a graph that merges all of a text's trees.
@@ -22,11 +24,12 @@ SHAPES = ("anc", "sib", "pq", "inv")
 NODE_LABELS = ("upos", "dep", "both")
 # The `Feature.layer` of all DT-grams.
 TREE_LAYER = "trees"
-# The feature of the method that the DT-grams paper recommends, which reports call the paper's recipe.
+# The feature that the DT-grams paper recommends. With a linear SVM, it makes what reports call the paper's recipe.
 RECIPE_FEATURE = "pq-2-3-upos"
-# Words as they were typed. In contrast, `word-1` has the parser's words, as in the DT-grams paper.
+# Words split from the raw text and lower-cased, without a parser. In contrast, `word-1` has the parser's words, as in
+# the DT-grams paper.
 TYPED_WORDS = "words"
-# What the graph methods count by default. See `FEATURE_SETS` in graphs/paths.py.
+# What the methods that compare integrated syntactic graphs count by default. See `FEATURE_SETS` in graphs/paths.py.
 DEFAULT_FEATURE_SET = "LemFreqLexMorVocSuf"
 _DTGRAM_SIZES = (1, 2, 3, 4)
 _NGRAM_SIZES = (1, 2, 3, 4, 5)

@@ -4,11 +4,12 @@ There are four kinds of part:
 
 - A segment is one of several equal parts that together make up a text. Its length is counted in characters.
 - An excerpt is a single part from the middle of a text.
-- A sample is a run of exactly so many words, as stylometry uses for Delta.
-- A window is a run of exactly so many characters of a plain string.
+- A sample is a run of exactly so many words, as stylometry uses for Burrows's Delta.
+- A window is a run of exactly so many characters of a plain string. A rolling window is a run of words instead, which
+  slides along a text.
 
 A parsed text's characters and its trees are cut separately, and the trees only between sentences. The two need not
-line up exactly, because no feature reads both at once.
+line up exactly, because nothing that is counted needs to match characters with trees.
 
 A work is what a text was taken from, such as a novel. Every part remembers its work, so that cross-validation can keep
 the parts of one work together.
@@ -30,7 +31,8 @@ LONG_SEGMENT_CHARS = 6_000
 _MIN_SEGMENT_CHARS = 20
 
 MIN_SAMPLE_WORDS = 20
-# A work's samples are much alike, so more of them add time and little else, and let one long novel outweigh the rest.
+# A limit on the samples from one text. They are much alike, so more would add time and little else, and would let one
+# long novel outweigh the other texts.
 MAX_SAMPLES = 20
 _SHORT_TEXT_WORDS = 100
 # A rolling window moves by a fifth of its length at a time, or by more if that would give too many windows.

@@ -1,7 +1,7 @@
 """scikit-learn transformers that turn texts into parsed documents, and documents into vectors.
 
 A gram is one thing that is counted in a text, such as a word or a piece of a dependency tree. A feature is the name of
-one kind of gram, such as `words` or `pq-2-3-upos`.
+one kind of gram, such as `words` or `pq-2-3-upos` (patterns of part-of-speech tags in dependency trees).
 
 Every `X` here is a collection of texts: strings, `Document`s, a pandas Series, or a DataFrame with a column `text`.
 """
@@ -52,8 +52,9 @@ class Parser(_StatelessTransformer, auto_wrap_output_keys=None):  # type: ignore
     Documents that are already parsed pass through unchanged. Parsing is slow, so parse once before a grid search.
 
     Args:
-        models: `auto`, `compact` (the small models that come with dtgrams), `official` (Stanza's, which are
-            downloaded), or a folder of models.
+        models: `compact` (the small parser models that come with dtgrams), `official` (Stanza's, which are downloaded),
+            or a folder of models. `auto` means the compact models for the languages that they cover, and Stanza's
+            `default_fast` for the rest.
         language: The language code of every text that does not state its own. By default it is detected.
         cache: A folder in which parses are kept between calls and processes.
 
@@ -89,8 +90,9 @@ class GramVectorizer(_FittedVectorizer):
     It is usually followed by scikit-learn's `TfidfTransformer`.
 
     Args:
-        feature: What is counted, such as `words`, `char-3`, `pq-2-3-upos` or `path-dep`. Words and characters need no
-            parser; for the others, put `Parser` first.
+        feature: What is counted, such as `words`, `char-3` (runs of three characters) or `pq-2-3-upos` (patterns of
+            part-of-speech tags in dependency trees). Words and characters need no parser; for the others, put `Parser`
+            first.
         min_df: The number of texts that a gram must occur in.
         max_features: If given, only this many of those grams are kept: the most frequent in all the texts together.
 

@@ -1,4 +1,7 @@
-"""The answer for an unknown text: who is named, how the candidates rank, and what a reader should be wary of."""
+"""The answer for an unknown text: who is named, how the candidates rank, and what a reader should be wary of.
+
+The candidates are the possible authors, and the known texts are theirs. A stranger is an author who is none of them.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -18,16 +21,17 @@ NAMING_THRESHOLD = 0.5
 
 @dataclass(frozen=True)
 class Answer:
-    """Who wrote an unknown text, or a group of texts by one writer.
+    """Who wrote an unknown text, or a group of texts by one author.
 
     Attributes:
         text: The text. For a group the texts are joined, and `id` is the group's name.
         author: The closest candidate if they are likely enough to be named, and otherwise None.
-        ranking: Every candidate with the probability that they wrote it, best first. Empty if it was not answered.
+        ranking: Every candidate with the probability that they wrote it, best first. It is empty if there is no answer.
         caution: Why the evidence is thin, or why there is no answer.
         method: The method's name.
         rival: The candidate whom explanations compare with the closest: the second, unless the user chose another.
-        reasons: If explanations were asked for, what speaks for the closest against the rival, in each language.
+        reasons: If explanations were asked for, the patterns that favour the closest candidate over the rival. There is
+            an entry for each language of the text.
     """
 
     text: Document
@@ -57,10 +61,10 @@ class LanguageResult(NamedTuple):
     """What a method found for the part of an unknown text or group that is in one language.
 
     Attributes:
-        text: That part, as the method saw it.
-        known: The known texts, as the method saw them.
+        text: That part, with its trees if the method parsed it.
+        known: The known texts that the method learnt from, likewise with any trees.
         probabilities: For each candidate, the probability that they wrote it.
-        domain_shift: How unlike the known texts it is, in standard deviations.
+        domain_shift: How far that part differs in kind, such as genre, from the known texts, in standard deviations.
         method: The method's name.
         find_reasons: Takes two candidates' numbers, and returns what speaks for the first against the second.
     """
@@ -89,7 +93,7 @@ def combine_results(
         text: The whole text or group.
         results: One for each of its languages that could be attributed.
         candidates: The candidates' names, in the order of the probabilities.
-        refusals: Why each of its other languages could not be attributed.
+        refusals: For each of its other languages, the error that says why it could not be attributed.
         closed: Whether some candidate is known to have written it, so that one is always named.
         explain: Whether to find the reasons.
         rival: The number of the candidate whom the reasons compare with the closest. By default the second.

@@ -1,6 +1,8 @@
 """Attributing unknown texts to a set of candidates, with a calibrated model for each language of the unknown texts.
 
-A question is what gets one answer: an unknown text, or a group of unknown texts by one writer.
+The candidates are the authors of the known texts. A question is what gets one answer: an unknown text, or a group of
+unknown texts by one author. The background is texts by other people, or their statistics. It shows what is usual in a
+language, for methods that compare across languages.
 """
 
 from collections import defaultdict
@@ -33,7 +35,7 @@ _TEXTS_PER_BATCH = 200
 
 
 class _FittedModel(NamedTuple):
-    """A fitted model, the known texts as it saw them, and the name that answers give its method."""
+    """A fitted model, the known texts that it learnt from (parsed if need be), and its method's name for `Answer`."""
 
     model: Calibrated
     known: Sequence[Document]
@@ -45,10 +47,10 @@ class AttributionTask:
 
     Attributes:
         candidates: The candidates' names, sorted.
-        main_language: The language of most known texts. An unknown text that is too short to show its own gets it.
+        main_language: The language of most known texts. It is assumed for an unknown text whose own cannot be detected.
         questions: Each question's texts, joined into one document for each of its languages.
-        plans: How each of those languages is attributed.
-        refusals: Why each language without a plan cannot be attributed.
+        plans: For each of those languages, the method, known texts and parser models to use.
+        refusals: For each language without a plan, the error that says why it cannot be attributed.
     """
 
     def __init__(
@@ -74,7 +76,7 @@ class AttributionTask:
             self._plan(language)
 
     def learn(self, language: str, parse: ParseFunction) -> None:
-        """Fit the model for unknown texts in one language now, and keep it for `with_unknown`."""
+        """Fit the model for unknown texts in one language now, so that the copies from `with_unknown` can use it."""
         self._plan(language)
         if language in self.plans and language not in self._fitted:
             self._fitted[language] = self._fit(self.plans[language], parse)
@@ -175,7 +177,8 @@ class AttributionTask:
         method = plan.method
         log.info(f"learning {len(self.candidates):,} candidates from {len(known):,} texts with {method.name}")
         classifier = method.build(self.options.feature, 0, background, **self.options.params)
-        # Held-out known texts say nothing about another language, so there the method's own constant calibrates it.
+        # If some candidate has no known text in this language (`is_across`), held-out known texts cannot calibrate the
+        # scores. The method's fixed inverse temperature (`sharpness`) is used instead.
         model = Calibrated(classifier, method.sharpness if plan.is_across else None)
         model.fit(known, [text.author for text in known])
         return _FittedModel(model, known, method.name if self.options.method == "auto" else self.options.method)
@@ -186,6 +189,7 @@ def _predict(fitted: _FittedModel, texts: list[Document], closed: bool) -> Itera
     for start in range(0, len(texts), _TEXTS_PER_BATCH):
         batch = texts[start : start + _TEXTS_PER_BATCH]
         closed_set_probabilities, p_in_set, domain_shift = fitted.model.predict_open_set(batch)
+        # `p_in_set` is the probability that any of the candidates wrote the text.
         probabilities = closed_set_probabilities if closed else closed_set_probabilities * p_in_set[:, None]
         for index, text in enumerate(batch):
             find_reasons = partial(fitted.model.method_.reasons, text)

@@ -78,7 +78,7 @@ class Attributor(ClassifierMixin, BaseEstimator):
         return super().score(X, as_targets(y, "author"), sample_weight)
 
     def reasons(self, text: Document | str, first: int, second: int) -> list[Reason]:
-        """Return the patterns in a text that do most to favour one candidate over another.
+        """Return the patterns in a text, such as words, that do most to favour one candidate over another.
 
         Args:
             text: The text whose scores are to be explained.
@@ -94,9 +94,9 @@ class Attributor(ClassifierMixin, BaseEstimator):
         return by_weight(self._reasons(segments, first, second))
 
     def domain_shift(self, text: Document) -> float:
-        """Return how far a text in another language differs in kind from the known texts, in standard deviations.
+        """Return how far a text in another language differs in kind, such as genre, from the known texts.
 
-        A method that cannot measure this returns 0.
+        The unit is standard deviations. A method that cannot measure this returns 0.
         """
         return 0.0
 

@@ -1,7 +1,9 @@
 """The catalogue of attribution methods, which the command line, the Python API and the evaluate stage all use.
 
 The evaluate stage is the step of the Spark pipeline that measures the methods' accuracy on a lake, the pipeline's
-store of tables. A feature is the name of what a method counts, such as `words` or `pq-2-3-upos`.
+store of tables. A feature is the name of what a method counts, such as `words` or `pq-2-3-upos` (a pattern of
+part-of-speech tags in a dependency tree). A configuration is a feature with one value for each of a method's
+parameters.
 
 Nothing heavy is imported until a method is built, because the command line's help lists the methods.
 """
@@ -33,8 +35,8 @@ class Method:
         name: The method's name in `--method`, in the setting `evaluate.methods` and in a lake's `scores` table.
         estimator: The class or function that makes the estimator, as `module:name` within `methods.classifiers`.
         sharpness: The inverse temperature that turns its scores into probabilities across languages, where it cannot
-            be estimated from the known texts. `python -m benchmarks.priors sharpness` fits it. The adapted method's
-            value is fixed, and the cross-language prior in `calibration.priors` is fitted to suit it.
+            be estimated from the known texts. `python -m benchmarks.priors sharpness` fits it. Only the value for
+            `adapted` is fixed instead, and the cross-language constants in `calibration.priors` are fitted to suit it.
         label: The method's name in reports. Only methods without a `grid` need one.
         feature: The default feature. It is empty if the method has no choice of feature.
         params: The estimator's default parameters.
@@ -91,7 +93,7 @@ class Method:
 
     @property
     def is_delta(self) -> bool:
-        """Whether this is Delta or a relative, and so takes a number of frequent words, culling and a sample size."""
+        """Whether this is Burrows's Delta or a relative, and so takes the options of `delta_options`."""
         return self.estimator == _DELTA_ESTIMATOR
 
     def needs_trees(self, feature: str | None = None) -> bool:
@@ -122,6 +124,10 @@ def _delta_method(name: str, distance: str, sharpness: float, label: str) -> Met
     return Method(name, _DELTA_ESTIMATOR, sharpness, label, feature=TYPED_WORDS, params={"distance": distance})
 
 
+# Three names say little by themselves. `blend` mixes character and word n-grams within one language. `adapted` compares
+# syntax across languages, after z-scoring each language by other people's texts. `isg` is integrated syntactic graphs.
+# `RECIPE_FEATURE` is the feature that the DT-grams paper (Murauer and Specht 2021) recommends, and `TYPED_WORDS` is
+# plain words, which need no parser.
 METHODS = (
     Method(
         "blend", "blend:BlendClassifier", sharpness=0.27, label="same-language blend", needs_parser=False, revision=1
@@ -209,7 +215,11 @@ METHOD_NAMES = ("auto", *_METHODS_BY_NAME)
 
 
 def delta_options(words: int | None, culling: float | None, sample: int | None = None) -> dict[str, Any]:
-    """Check the user's options for Delta, and return them as `DeltaClassifier`'s parameters. None means the default."""
+    """Check the user's options for Delta, and return them as `DeltaClassifier`'s parameters. None means the default.
+
+    `words` is the number of most frequent words to use, `culling` the percentage of the known samples that a word must
+    occur in, and `sample` the number of words in each sample that long texts are cut into.
+    """
     from dtgrams.features.segments import check_sample
     from dtgrams.features.vectors.frequent import DEFAULT_WORDS, check_vocabulary
 

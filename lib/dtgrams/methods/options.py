@@ -16,10 +16,11 @@ class AttributionOptions:
     """What the user asked for.
 
     Attributes:
-        method: A method's name, or `auto`.
-        feature: What the method counts. None means the method's default.
+        method: A method's name, or `auto` to choose one by whether the texts are in one language or several.
+        feature: What the method counts, such as `words` or `char-3`. None means the method's default.
         params: The method's other parameters.
-        models: The parser models. None lets the background decide.
+        models: The name of the parser models. With None they are chosen to suit the statistics of what is usual in each
+            language, if the method uses any.
         language: The language of all texts. None means that each text's is detected.
     """
 
@@ -44,11 +45,17 @@ def attribution_options(
     models: str | None = None,
     language: str | None = None,
 ) -> AttributionOptions:
-    """Check the options of `attribute`, and return them. None stands for an option that was not given."""
+    """Check the options of `attribute`, and return them. None stands for an option that was not given.
+
+    `has_background` says whether the user gave other people's texts, or their statistics. `words`, `culling` and
+    `sample` are for Burrows's Delta and its relatives. `feature_set`, `by` and `wordnet` are for the method `isg`,
+    which compares integrated syntactic graphs.
+    """
     declaration = method_named(method)
+    # Only the methods that take `--feature` leave it to the feature whether a parser is needed.
     if feature and declaration.needs_parser != "by feature":
         raise SettingsError(f"'{method}' has features of its own: --feature is for Delta, svm and similar methods")
-    # `auto` becomes the adapted method if the texts turn out to be in different languages.
+    # `auto` may have a background, since it becomes the method `adapted` if the texts are in different languages.
     if has_background and method != "auto" and not declaration.takes_background:
         raise SettingsError(f"--background is for the adapted method, and not for '{method}'")
 
@@ -77,7 +84,7 @@ def check_graph_options(feature_set: str | None, by: str | None, wordnet: str | 
 
 
 def refuse_options(method: str, meant_for: str, **options: object) -> None:
-    """Raise if any of these options was given, since they are meant for other methods than the chosen `method`."""
+    """Raise if any of these options was given, saying that it is for `meant_for` and not the chosen `method`."""
     given = [f"--{name.replace('_', '-')}" for name, value in options.items() if value is not None]
     if given:
         verb = "is" if len(given) == 1 else "are"

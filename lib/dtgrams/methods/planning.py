@@ -1,4 +1,4 @@
-"""Planning how unknown texts in one language will be attributed, so that every refusal comes before any parsing."""
+"""Planning how unknown texts in one language will be attributed, so that any error comes before the slow parsing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,11 +19,12 @@ class AttributionPlan:
     """How unknown texts in one language are attributed.
 
     Attributes:
-        method: The method, with `auto` resolved.
+        method: The method. If the user asked for `auto`, it is the one that was chosen.
         known: The known texts that it learns from.
         is_across: Whether some candidate has no known text in that language.
         models: The parser models, or None if the method needs no parser.
-        background: The part of the user's background that the method will use.
+        background: The part of the user's background that the method will use. A background is texts by people other
+            than the candidates, or their statistics, and shows what is usual in each language.
     """
 
     method: Method
@@ -36,7 +37,7 @@ class AttributionPlan:
 def plan_for(
     language: str, known: Sequence[Document], background: Background, options: AttributionOptions
 ) -> AttributionPlan:
-    """Plan the attribution of texts in `language`. Raise `LanguageError` if a parser or statistics are missing."""
+    """Plan the attribution of texts in `language`. Raise `LanguageError` if there is no parser or background for it."""
     in_language = [text for text in known if text.language == language]
     is_across = {text.author for text in in_language} != {text.author for text in known}
     if not is_across:

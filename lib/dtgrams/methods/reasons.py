@@ -1,7 +1,8 @@
 """Explanations: how much each gram of a text moves a method towards one answer and away from another.
 
 A gram is one thing that a method counts, such as a word or a piece of a tree, and it is known by a 64-bit id. A block
-is one kind of gram.
+is one kind of gram. The two answers are two candidate authors or, in verification, "same author" and "different
+authors".
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,7 +14,8 @@ from dtgrams.document import Document
 from dtgrams.features.blocks import Block
 from dtgrams.features.vectors.ids import Vector
 
-# How many grams of a block are kept on each side. A report shows fewer, after it drops those that repeat others.
+# How many grams of a block are kept in favour of each answer. A report shows fewer, after it drops those that repeat
+# others.
 MAX_REASONS_PER_SIDE = 25
 
 
@@ -37,7 +39,7 @@ class Reason(NamedTuple):
 
 
 class TextReasons(NamedTuple):
-    """The reasons for an answer, together with the unknown text and the known texts as the method saw them."""
+    """The reasons for an answer, together with the unknown and known texts, and any trees that the method used."""
 
     text: Document
     known: Sequence[Document]

@@ -114,7 +114,8 @@ class Graph:
     def path_names(self, label: str) -> list[str]:
         """Return the shortest path to each node as a syntactic n-gram, such as `VERB NOUN DET`.
 
-        `label` says how a node is written: as its `lemma`, its tag (`upos`), its relation (`dep`), or `both` of those.
+        `label` says how a node is written: as its `lemma`, its tag (`upos`), its relation (`dep`), or tag and relation
+        (`both`).
         """
         paths = {ROOT: ""}
         for node, step in self.steps.items():

@@ -44,7 +44,7 @@ FEATURE_SETS = {
     "LemFreq": FeatureSet("lemmas", weighted=True),
     "LemFreqLexMor": FeatureSet("lemmas", weighted=True, counts_words=True),
     "LemFreqLexMorVocSuf": FeatureSet("lemmas", weighted=True, counts_words=True, counts_spelling=True),
-    # This one is not in the paper. Its nodes have no words, so that the graphs of two languages share nodes.
+    # This one is not in Gómez-Adorno et al. Its nodes have no words, so that the graphs of two languages share nodes.
     "Wordless": FeatureSet("dependents", weighted=True),
 }
 

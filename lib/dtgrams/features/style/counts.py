@@ -1,4 +1,4 @@
-"""Count a document's style grams: signs of a writer's habits, such as `NOUN VERB`, that any language can show.
+"""Count a document's style grams: signs of an author's habits, such as `NOUN VERB`, that any language can show.
 
 grams.py defines the grams, in named blocks that each cover one kind of habit.
 """

@@ -1,8 +1,9 @@
 """Map words to meanings that languages share, so that `aber`, `mais` and `but` count as the same word.
 
-Two word lists lie beside this file. `function_words.toml` sorts function words into classes. `general_words.toml` has
-words and phrases that belong to no particular subject, such as `try` and `of course`. An entry `word/TAG` applies only
-to a word with that part-of-speech tag, and a phrase is written with `_` between its words.
+A class, or meaning, is the name that such words share. Two word lists lie beside this file. `function_words.toml` sorts
+function words into classes. `general_words.toml` has words and phrases that belong to no particular subject, such as
+`try` and `of course`. An entry `word/TAG` applies only to a word with that part-of-speech tag, and a phrase is written
+with `_` between its words.
 """
 
 import tomllib

@@ -1,4 +1,4 @@
-"""List a document's style grams: signs of the habits that a writer keeps when writing in another language.
+"""List a document's style grams: signs of the habits that an author keeps when writing in another language.
 
 A style gram is a short string such as `NOUN VERB`, `but first` or `ADJ of 8+ letters`. None names a word of any one
 language: function words appear as classes that languages share, so that `aber` and `mais` are both `but`. The grams
@@ -17,9 +17,11 @@ from dtgrams.features.grams import DocumentGrams
 from dtgrams.features.style.function_words import UNLISTED, function_word_classes, general_words
 from dtgrams.syntax.trees import Parse
 
-# Raise this when a block changes, and rebuild the shipped statistics: `python -m benchmarks.reference DATA`.
+# Raise this when a block changes. Then rebuild the statistics of these grams in each language that are shipped with
+# dtgrams: `python -m benchmarks.reference DATA`.
 STYLE_REVISION = 1
-# These blocks are ordinary features of dependency trees.
+# These blocks are patterns of part-of-speech tags in dependency trees. `pq-2-2-upos` is a word with its head and two
+# neighbouring children, and `anc-3-upos` is a word with its two nearest ancestors.
 TREE_BLOCKS = {"trees": "pq-2-2-upos", "ancestors": "anc-3-upos"}
 CONTENT_TAGS = {"NOUN", "VERB", "ADJ", "ADV"}
 # A punctuation mark in the raw text. Apostrophes are left out, because they are spelling more than style.
@@ -45,6 +47,7 @@ def style_grams(document: Document) -> dict[str, list[str]]:
     tree_grams = DocumentGrams(document)
     tags = _tags_and_marks(parse)
     classes = function_word_classes(parse, document.language)
+    # The skeleton has the class of each function word, and the tag or mark of every other word.
     skeleton = _skeleton(classes, tags)
     marks = [_normalise_mark(mark) for mark in TYPED_MARK.findall(document.text)]
     parents = parse.parents().tolist()

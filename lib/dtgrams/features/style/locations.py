@@ -1,7 +1,7 @@
 """Locate style grams in a document, so that a report can quote the words behind them.
 
-`style_grams` in grams.py lists the signs of a writer's habits, such as `NOUN VERB`, in named blocks. The functions here
-return one location for each gram of a block, in the same order, and so must change whenever a block does.
+`style_grams` in grams.py lists the signs of an author's habits, such as `NOUN VERB`, in named blocks. The functions
+here return one location for each gram of a block, in the same order, and so must change whenever a block does.
 """
 
 from collections.abc import Sequence
@@ -63,7 +63,7 @@ def punctuation_spans(text: str) -> list[list[tuple[int, int]]]:
 
 
 def _class_pair_positions(document: Document) -> list[list[int]]:
-    """Return, for each pair of function-word classes in a sentence, the sentence's first word of either class."""
+    """Return, for each pair of function-word classes in a sentence, where the sentence first has each class."""
     classes = function_word_classes(document.trees, document.language)
     return [
         [classes.index(first, sentence_start), classes.index(second, sentence_start)]

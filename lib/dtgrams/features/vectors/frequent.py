@@ -1,7 +1,7 @@
 """The most frequent grams of a set of texts, their relative frequencies, and the z-scores of those frequencies.
 
-A gram is one thing that a feature counts, such as a word or a run of four characters, and it is known by a 64-bit id.
-Each text comes as a sparse `Vector` of its grams' counts. Culling is stylometry's word for dropping the grams that
+A gram is one thing that is counted in a text, such as a word or a run of four characters, and it is known by a 64-bit
+id. Each text comes as a sparse `Vector` of its grams' counts. Culling is stylometry's word for dropping the grams that
 occur in less than some percentage of the texts.
 """
 

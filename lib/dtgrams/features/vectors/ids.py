@@ -2,8 +2,8 @@
 
 A gram is a short sequence of labels, such as characters, words or tags. Its id is the sum of its labels' hashes, each
 multiplied by a constant for its position in the gram. Counting ids needs no strings, and no vocabulary that machines
-would have to share. Among 100 million distinct grams of one feature, the probability that any two have the same id is
-about 1 in 1,000.
+would have to share. Among 100 million distinct grams of one kind, such as word pairs, the probability that any two have
+the same id is about 1 in 1,000.
 """
 
 import hashlib
@@ -16,7 +16,8 @@ from scipy import sparse
 
 from dtgrams.corpus.text.words import code_points
 
-# The label at a position where a gram reaches beyond its tree.
+# Some grams are fixed shapes laid over a dependency tree. Where a shape has a place that no word fills, such as the
+# parent of the root, that place gets this label.
 PADDING = "*"
 _MAX_GRAM_LABELS = 16
 
@@ -51,8 +52,8 @@ def hash_labels(labels: Iterable[str]) -> np.ndarray:
 def dictionary_encode(labels: Sequence[str]) -> tuple[list[str], np.ndarray]:
     """Return the distinct labels, and an array of codes such that `distinct[codes[i]] == labels[i]`.
 
-    The distinct labels are in order of first appearance. The labels of a string are its characters, and those are
-    in Unicode order.
+    For a list, the distinct labels are in order of first appearance. For a single string, the labels are its
+    characters, and the distinct ones are sorted by code point instead.
     """
     if isinstance(labels, str):
         points = code_points(labels)

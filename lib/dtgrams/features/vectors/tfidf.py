@@ -1,7 +1,10 @@
 """Weight gram counts by TF-IDF with scikit-learn's default formula: raw counts, smoothed idf and L2 normalisation.
 
 A gram is a short pattern of characters, words or tags. A corpus is a named set of documents whose document frequencies
-give an idf. The evaluation has a corpus for each of the two languages or subreddits that it compares, or one for both.
+give an idf. When the Spark pipeline measures accuracy across two languages or two subreddits, it has a corpus for each,
+or one for both.
+
+A feature is one kind of gram. An encoding is a compact form of a document, from which its grams can be listed.
 """
 
 from collections import Counter

@@ -1,6 +1,7 @@
-"""Building the style space that attribution, verification and the accuracy curves use across languages.
+"""Building a style space: a vector space in which texts in different languages can be compared by style.
 
-The space is adapted to a background, which is texts by people other than the candidates, or statistics of such texts.
+Its dimensions are patterns that languages share, such as sequences of tags. It is adapted to a background, which is
+texts by people other than the candidates, or their statistics: each pattern's mean and deviation in each language.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -45,13 +46,13 @@ def build_adapted_space(
     """Choose the statistics of each language, build a style space on them, and whiten it by the background's texts.
 
     The statistics come from the background if it covers all the languages. Otherwise they are the ones that are
-    shipped with dtgrams, if those fit the parser, and failing that they come from `fallback`.
+    shipped with dtgrams, if those were made with the same parser models, and failing that they come from `fallback`.
 
     Args:
         background: Other people's parsed texts, or their statistics.
-        parsers: The languages to compare, each with the fingerprint of the models that parsed its texts.
+        parsers: The languages to compare, each with the fingerprint (a hash) of the models that parsed its texts.
         fallback: A function that computes statistics for each language. It is called only as a last resort.
-        blocks: The names of the kinds of style gram to use. By default all are used.
+        blocks: The names of the kinds of pattern to use, such as "function words". By default all are used.
         standardise: Whether to z-score each language.
         whiten: Whether to damp the directions in which texts by one background author differ.
 

@@ -1,8 +1,10 @@
 """Choosing the background: the texts or statistics that show what is usual in each language.
 
-A method that compares texts across languages standardises each language by its background. The user may give other
-people's texts, or a file of their statistics. Otherwise the statistics that are shipped with dtgrams are used.
-Statistics only hold for the parser models that made them, so choosing a background also chooses the models.
+A method that compares texts across languages standardises each language by its background. The user may give texts by
+people other than the candidate authors, or a reference file, which has the means and deviations of patterns of style in
+such texts. Otherwise the statistics that are shipped with dtgrams are used. Statistics only hold for the parser models
+that made them, so choosing a background also chooses the parser models. The shipped statistics are for `compact`, the
+small models that come with dtgrams.
 """
 
 from collections import defaultdict
@@ -28,7 +30,7 @@ from dtgrams.syntax.models import Models
 
 # Other people's texts, or their statistics.
 Background = Sequence[Document] | BackgroundStatistics
-# For each language that is needed, the fingerprint of the models that parse it.
+# For each language that is needed, the fingerprint (a hash) of the models that parse it.
 ParserFingerprints = Mapping[str, str | None]
 # Takes documents and the name of parser models, and returns the documents with their trees.
 ParseFunction = Callable[[Sequence[Document], str], list[Document]]
@@ -48,13 +50,15 @@ def choose_background(languages: Sequence[str], background: Background, models: 
     Args:
         languages: The languages of the texts to compare.
         background: What the user gave, which may be empty.
-        models: The models that the user asked for. None means `auto`, unless their statistics need `official`.
+        models: The parser models that the user asked for. None means `auto`, which prefers the compact models, unless
+            the user's statistics were made with Stanza's `official` ones.
 
     Raises:
         LanguageError: If neither the background nor the shipped statistics cover the languages.
     """
     sample = background_sample(background, languages)
     used = background if isinstance(background, BackgroundStatistics) else sample
+    # Any parser models will do if there is only one language, or if the statistics are yet to be computed from texts.
     if len(languages) == 1 or sample:
         return BackgroundChoice(models or "auto", used)
 
@@ -175,6 +179,7 @@ def _log_use_of_shipped_statistics(background: Background, languages: Sequence[s
 
 def _fingerprints(models_name: str, languages: Sequence[str], download: bool) -> ParserFingerprints:
     """Return each language's parser fingerprint, or None if it has no models. `download` fetches them first."""
+    # With no languages, `ensure_available` only checks the name.
     models = Models.named(models_name).ensure_available([])
     if download:
         with suppress(LanguageError):

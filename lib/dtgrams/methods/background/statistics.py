@@ -33,7 +33,7 @@ MIN_TEXTS = 20
 MIN_AUTHORS = 3
 # Root frequencies depend on a text's length, so long texts are read in segments of at least this many characters.
 STYLE_SEGMENT_CHARS = 3_000
-# A block keeps its most widespread grams, and none that is in a smaller share of the texts than this.
+# A block keeps only the grams that are in at least this share of the texts, and of those only the most widespread.
 MIN_SHARE_OF_TEXTS = 0.02
 MAX_STORED_GRAMS_PER_BLOCK = 800
 SHIPPED_FILE = "compact_reference.json.gz"
@@ -82,7 +82,7 @@ class LanguageStatistics(msgspec.Struct, frozen=True):
     """The statistics of one language.
 
     Attributes:
-        parser: The fingerprint of the models that parsed the texts, or None if the texts had different ones.
+        parser: The fingerprint (a hash) of the models that parsed the texts, or None if the texts had different ones.
         texts: The number of texts, where each segment of a long text counts as one.
         blocks: The statistics of each block, by its name.
     """
@@ -223,9 +223,10 @@ def read_reference(path: str) -> BackgroundStatistics:
 
 @cache
 def shipped_statistics() -> BackgroundStatistics:
-    """Return the statistics that come with dtgrams, which are for texts parsed by the bundled compact models.
+    """Return the statistics that come with dtgrams, which are for texts parsed by its own `compact` models.
 
-    They are marked with those models' present fingerprints. A test checks that they were made with the same weights.
+    A fingerprint also changes with Stanza's version, so the stored ones are replaced with those models' present ones. A
+    test checks that the statistics were made with the same weights.
     """
     compressed = (files("dtgrams.methods.background") / SHIPPED_FILE).read_bytes()
     stored = _decode_reference(gzip.decompress(compressed).decode(), SHIPPED_FILE)

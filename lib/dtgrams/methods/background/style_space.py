@@ -2,7 +2,8 @@
 
 A style gram is a pattern of tags, punctuation marks or word classes that occurs in many languages, and a block is one
 kind of style gram. Most of the variance in their frequencies comes from the language. The space removes that by
-z-scoring each text with the statistics of its own language.
+z-scoring each text with the statistics of its own language: each gram's mean and standard deviation in other people's
+texts.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -90,11 +91,13 @@ class StyleSpace:
     def whiten_by(self, texts: Sequence[Document]) -> None:
         """Learn to damp the directions in which texts by one author differ (within-class covariance normalisation).
 
-        Within a language those directions are mostly the subject. Across two, they are what is left of the language.
+        If an author's texts are in one language, those directions mostly reflect the topic. If they are in two, the
+        directions reflect the difference of language that z-scoring left.
         """
         segments, _ = segment_texts(texts, STYLE_SEGMENT_CHARS)
         segments = [segments[index] for index in evenly_spaced(len(segments), MAX_WHITENING_SEGMENTS)]
         rows = self._unwhitened_rows(segments)
+        # Texts without an author are grouped by their work, the whole (such as a novel) that they were taken from.
         labels = number_keys([segment.author or work_of(segment) for segment in segments])
         residuals = rows - means_by_label(rows, labels)[labels]  # (segments, columns)
 

@@ -1,6 +1,7 @@
 """Limits on likelihood ratios: the empirical lower and upper bounds (ELUB) of Vergeer et al. 2016.
 
-A calibration that was tested on few problems cannot justify a very large or a very small ratio. The bounds say how far
+A problem asks whether some texts have one author, and a calibration turns its scores into a likelihood ratio. A
+calibration that was tested on few problems cannot justify a very large or a very small ratio. The bounds say how far
 its ratios may go.
 """
 
@@ -8,7 +9,7 @@ import math
 
 import numpy as np
 
-# The candidates for a bound, from 1 up to a million.
+# The values that are tried as a bound, from 1 up to a million.
 _THRESHOLDS = 10 ** np.arange(0, 6, 0.01)
 # A log ratio is left as it is up to this share of the way to a bound, and the rest of the way is compressed.
 _UNCHANGED_SHARE = 0.8

@@ -2,6 +2,8 @@
 
 The built-in calibration is a `Prior`. It has an inverse temperature for the softmax over the candidates, and weights
 for `p_in_set`, the probability that any candidate wrote the text. Scores of held-out known texts move both a little.
+Some candidates are left out of training altogether, so that their texts stand for those of a stranger, who is none of
+the candidates.
 """
 
 import math
@@ -16,8 +18,8 @@ from dtgrams.methods.calibration.held_out import STRANGER_LABEL, HeldOutScores
 from dtgrams.methods.calibration.logistic import fit_logistic
 from dtgrams.methods.calibration.priors import P_STRANGER, Prior, in_set_features
 
-# How far the known texts are expected to move a prior, as standard deviations. Of the weights of `in_set_features`,
-# only those of the intercept and of the best candidate's lead may move.
+# How far the known texts are expected to move a prior, as standard deviations. Of the five weights for `p_in_set`, only
+# the first two may move: the intercept, and the weight of the best candidate's lead over the second best.
 _LOG_INVERSE_TEMPERATURE_DEVIATION = 0.3
 _IN_SET_WEIGHT_DEVIATIONS = np.array([0.3, 0.5, 0, 0, 0])
 
@@ -73,6 +75,7 @@ def fit_length_calibration(held_out: HeldOutScores, prior: Prior) -> LengthCalib
     standard_scores = (held_out.scores - mean) / deviation
     typical = _typical_scores(standard_scores, is_true_author)
 
+    # Only texts whose work, such as a novel, had no part in training may move the prior.
     standard_scores = standard_scores[held_out.is_independent]
     authors = held_out.authors[held_out.is_independent]
     is_in_set = authors != STRANGER_LABEL

@@ -28,8 +28,9 @@ from dtgrams.methods.calibration.held_out import STRANGER_LABEL, HeldOutScores, 
 from dtgrams.methods.calibration.token_shift import CandidateDomainShift
 from dtgrams.methods.reasons import Reason
 
-# The calibration does not hold for a text that is shorter than this, or whose domain shift is more standard deviations
-# than this. For such a text `p_in_set` is kept below one half, so that nobody is named.
+# The calibration does not hold for a text that is shorter than `MIN_CHARS`, or whose domain shift is over
+# `MAX_DOMAIN_SHIFT` standard deviations. For such a text `p_in_set` is kept below one half, so that no candidate is
+# named as its author.
 MIN_CHARS = 250
 MAX_DOMAIN_SHIFT = 3.0
 
@@ -63,7 +64,8 @@ class Calibrated(Attributor):
     Attributes:
         classes_: The candidates' names, sorted.
         method_: The classifier, fitted on all the known texts.
-        prior_: The built-in constants that suit this kind of problem.
+        prior_: The built-in calibration for this case: across languages, within one, or within one but with most
+            candidates known from a single work, such as a novel.
         lengths_: The text lengths that were calibrated, in characters.
         calibrations_: How the known texts adjust `prior_` at each of those lengths.
 
@@ -89,7 +91,7 @@ class Calibrated(Attributor):
         return special.softmax(self.scores(X), axis=1)
 
     def predict_open_proba(self, X: Any) -> np.ndarray:
-        """Return each candidate's probability for each text. What a row lacks of 1 is the probability of a stranger."""
+        """Return each candidate's probability for each text. A row sums to the probability that any wrote it."""
         prediction = self.predict_open_set(X)
         return prediction.closed_set_probabilities * prediction.p_in_set[:, None]
 
@@ -171,7 +173,11 @@ class Calibrated(Attributor):
 
 
 def _within_language_prior(held_out: list[HeldOutScores]) -> priors.Prior:
-    """Return the usual prior if most of the candidates' held-out texts were from unseen works, or the cautious one."""
+    """Return `WITHIN` if most of the candidates' held-out texts were from unseen works, or else `ONE_WORK`.
+
+    A work is the whole that a text was taken from, such as a novel. Testing on parts of a work that was trained on
+    overestimates accuracy, so `ONE_WORK` is the more cautious prior.
+    """
     if not held_out:
         return priors.ONE_WORK
     full_length = held_out[-1]

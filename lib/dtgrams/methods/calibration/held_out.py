@@ -1,7 +1,7 @@
 """Cross-validation on the known texts, which shows how a method scores texts that it has not seen.
 
 Each fold holds out two kinds of text. Some are by candidates whose other texts stay in training. The rest are by
-candidates who are left out altogether, and so play the part of strangers.
+candidates who are left out altogether, and so play the part of strangers: authors who are not among the candidates.
 
 A work is what a text was taken from, such as a novel. Texts of one work are held out together where possible.
 """
@@ -30,10 +30,10 @@ FOLDS = 5
 EXCERPT_LENGTHS = (250, 700, 2_000)
 # An excerpt length is used only if the typical text is over this many times as long.
 _MIN_TEXT_TO_EXCERPT_RATIO = 1.4
-# These limits bound the cost, however many candidates there are.
+# At most this many candidates and texts take part, which bounds the cost.
 MAX_CANDIDATES = 30
 MAX_TEXTS = 600
-# In each fold, this many segments are tested for the strangers, and as many for the other candidates.
+# In each fold, up to this many segments by the strangers are tested, and as many by the other candidates.
 MAX_TESTED_SEGMENTS = 60
 STRANGER_LABEL = -1
 _NO_FOLD = -1
@@ -96,6 +96,7 @@ def score_held_out(method: Attributor, documents: Sequence[Document], labels: np
         true_labels = np.where(is_stranger, STRANGER_LABEL, sample.candidates[sample.authors])
         is_independent = sample.has_other_works | is_stranger
 
+        # Test the strangers' texts, and then the other candidates' held-out texts.
         for is_tested in (is_stranger, ~is_stranger & ~is_training):
             if not is_tested.any():
                 continue

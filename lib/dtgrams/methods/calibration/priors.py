@@ -3,7 +3,8 @@
 There are two models. A softmax gives each candidate's probability on the assumption that one of them wrote the text.
 A logistic model gives `p_in_set`, the probability that one of them did. `python -m benchmarks.priors` fits both.
 
-Scores here are standard scores: a method's raw scores, put on a scale that is the same for all methods.
+Scores here are standard scores: a method's raw scores, put on a scale that is the same for all methods. The inverse
+temperature is what they are multiplied by before the softmax.
 """
 
 from typing import NamedTuple
@@ -16,10 +17,11 @@ P_STRANGER = 0.1
 # The constants describe a text of this length among this many candidates.
 TYPICAL_CHARS = 3_000
 TYPICAL_CANDIDATES = 6
-# The constants were fitted up to these sizes. A larger problem is treated as if it had these, and not extrapolated.
+# The constants were fitted up to these sizes. A longer text, or more candidates, count as only this many.
 MAX_FITTED_CHARS = 30_000
 MAX_FITTED_CANDIDATES = 15
-# The domain shift of a short text is partly chance, so it is discounted by its relative length to this power.
+# The domain shift is how far a text differs in kind, such as genre, from the known texts. In a short text it is partly
+# chance, so it is multiplied by (length / `TYPICAL_CHARS`) to this power.
 _SHORT_TEXT_EXPONENT = 0.3
 
 
@@ -55,8 +57,8 @@ class Prior(NamedTuple):
 
 # For texts in the same language as the known texts.
 WITHIN = Prior(0.43, 0.24, 0.14, (0.26, 0.66, 0.48, -0.87, -2.01))
-# For when most candidates have only one work, such as one novel. Testing on other parts of the same work overestimates
-# accuracy, and nothing shows by how much, so these constants are more cautious.
+# For when most candidates' known texts all come from one work, such as one novel. Testing on other parts of the same
+# work overestimates accuracy, and nothing shows by how much, so these constants are more cautious.
 ONE_WORK = Prior(0.09, 0.19, 0.57, (-0.14, 0.59, 0.2, 0.19, -1.59))
 # For texts in another language than the known texts.
 ACROSS = Prior(0.47, 0.41, 0.02, (-0.38, 0.99, 0.23, 0.0, -3.23))

@@ -24,24 +24,26 @@ class Calibration(NamedTuple):
 
 
 class TrustRange(NamedTuple):
-    """The values of a condition between which trust in a ratio rises linearly from 0 to 1."""
+    """The values of a condition between which trust rises linearly from 0 to 1. A log ratio is multiplied by trust."""
 
     no_trust: float
     full_trust: float
 
 
 # There is a calibration for each method within one language, and one for problems across languages. They come from
-# `python -m benchmarks.ratios weights`. The more training problems a user gives, the further those move the weights.
+# `python -m benchmarks.ratios weights`. The more training problems a user gives, the further `calibrate` moves the
+# weights.
 #
 # The kinds of evidence are:
 #   lambdag    the mean log-likelihood ratio of the questioned text's tokens under the known author's grammar
-#   impostors  the share of rounds of the impostors method that the known author wins
-#   lead       the known author's mean lead over the impostors
-#   masked     the similarity of the two sides once all but the commonest words are masked
-#   style      their similarity in the cross-language style space
+#   impostors  the share of random rounds in which a known text is nearer the questioned text than some references
+#   lead       how much nearer it is than the average reference, in standard deviations
+#   masked     the similarity of the known and questioned texts once all but the commonest words are starred out
+#   style      their similarity in patterns that languages share, such as sequences of tags
 #   unlike     the domain shift: how far the problem's texts differ in kind from the references
 #   few        one over the number of references
-# The last two cancel the advantage that any two texts of one kind have over references that are unlike them, or few.
+# Any two texts of one kind seem alike beside references that are of another kind, or few. `unlike` and `few` let the
+# weights correct for that.
 BUILT_IN_CALIBRATIONS = {
     "combined": Calibration(
         {"lambdag": 5.49, "lead": 0.36, "masked": 0.1, "unlike": -1.13, "few": -9.46, "intercept": -0.14}, (0.085, 9.8)
@@ -66,11 +68,11 @@ MIN_PROBLEMS_FOR_BOUNDS = 40
 _NO_BOUNDS = (1e-9, 1e9)
 # The conditions under which a ratio can be trusted.
 TRUST_RANGES = {
-    # The domain shift, in standard deviations. Less is better.
+    # The domain shift, in standard deviations. Despite the name, less is better.
     "likeness": TrustRange(no_trust=1.5, full_trust=0.3),
     "references": TrustRange(no_trust=4, full_trust=20),
     "reference authors": TrustRange(no_trust=1, full_trust=5),
-    # The characters on the shorter side of the problem.
+    # The characters in the questioned text or in all the known texts, whichever are fewer.
     "length": TrustRange(no_trust=100, full_trust=1_000),
 }
 # Between this ratio and its inverse, the answer is "don't know".

@@ -1,7 +1,8 @@
 """Domain shift across languages: how far a text differs in kind, such as genre, from known texts in another language.
 
-Words cannot be compared across languages, so the shift is measured on vectors in a `StyleSpace`. That space z-scores
-each language by background statistics, so its origin is the typical background text.
+Words cannot be compared across languages, so the shift is measured on vectors in a `StyleSpace`. That space has
+patterns that languages share, such as sequences of tags. It z-scores each language by a background of other people's
+texts, so its origin is the typical background text. The known texts are those of the candidate authors.
 """
 
 import math
@@ -18,16 +19,17 @@ from dtgrams.methods.base import means_by_label
 
 MAX_KNOWN_TEXTS = 200
 MAX_SEGMENTS = 8
-# Excerpt lengths come from a ladder with this many steps for each halving.
+# The known texts are cut to one of a ladder of lengths, which halves every this many steps.
 _LENGTHS_PER_HALVING = 2
 # The next two arrays have a value for each of the two measures of `_distance_and_direction`.
 # A change of language alone causes a shift of this many standard deviations, which is subtracted.
 _SHIFT_FROM_LANGUAGE = np.array([1, 3])
+# The known texts' standard deviation is taken to be at least this.
 _MIN_DEVIATIONS = np.array([0.08, 0.05])
 
 
 class _Baseline(NamedTuple):
-    """How far the known texts lie from the other candidates' texts, at one length.
+    """How far each known text lies from the texts of the candidates other than its author, at one length of text.
 
     Attributes:
         centre: The mean of the candidates' mean vectors.

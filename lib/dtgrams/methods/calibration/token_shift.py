@@ -1,7 +1,8 @@
 """Domain shift within one language: how far a text differs in kind, such as genre, from a set of reference texts.
 
 A calibration that was learnt on one kind of text does not hold for another, so callers trust their scores less as the
-shift grows. It is measured on the frequencies of tokens, which are words and punctuation marks.
+shift grows. The shift is measured on the frequencies of tokens, which are words and punctuation marks. The reference
+texts are the candidates' known texts in attribution, and other people's texts in verification.
 """
 
 import math
@@ -17,12 +18,12 @@ from dtgrams.features import surface
 from dtgrams.features.segments import character_windows, evenly_spaced, number_keys, segment_texts, work_of
 from dtgrams.features.vectors.ids import Vector, as_matrix, document_frequencies
 
-# The reference texts are read in segments, and the text to be measured is read in windows of at most their length.
+# The reference texts are read in segments, and the text to be measured is read in windows no longer than a segment.
 SEGMENT_CHARS = 2_500
 MAX_SEGMENTS = 400
 MAX_WINDOWS = 8
 _MIN_WINDOW_CHARS = 50
-# Window lengths come from a ladder with this many steps for each halving.
+# A window has one of a ladder of lengths, which halves every this many steps.
 _LENGTHS_PER_HALVING = 3
 COMMON_TOKENS = 100
 # A text is compared with this share of the reference segments: the ones most similar to it.
@@ -46,7 +47,7 @@ class _Profiles(NamedTuple):
 
 
 class _Similarities(NamedTuple):
-    """Two views of how similar some texts (rows) are to the reference segments (columns). See `_Profiles`."""
+    """How similar some texts (rows) are to the reference segments (columns), in two views, as in `_Profiles`."""
 
     all_tokens: np.ndarray
     common_tokens: np.ndarray
@@ -172,7 +173,9 @@ class DomainShift:
 class CandidateDomainShift(DomainShift):
     """Measures domain shift against the known texts of an attribution, and also against one candidate's texts alone.
 
-    The second measure helps when the known texts are varied, since a text of any kind then finds near neighbours.
+    The second measure helps when the known texts are varied, since a text of any kind then finds near neighbours. Its
+    baseline is how similar each segment is to its author's other works. A work is the whole that a text was taken from,
+    such as a novel.
 
     Args:
         texts: The known texts, all in one language.

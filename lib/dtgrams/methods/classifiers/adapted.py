@@ -31,8 +31,8 @@ class _ModelForLanguage(NamedTuple):
     """Everything that is needed to attribute unknown texts in one language.
 
     Attributes:
-        source: Where the space's statistics came from: "background", "shipped" or "training".
-        space: The space in which those texts are compared with the known ones.
+        source: Where the space's means and deviations came from; see `AdaptedClassifier.source`.
+        space: The space in which the unknown texts are compared with the known ones.
         centroids: A row for each candidate. A text's scores are its vector's dot products with these rows.
         domain_shift: Measures how far a text differs in kind from the known texts.
     """
@@ -60,9 +60,9 @@ class AdaptedClassifier(Attributor):
     parsed first; see `Parser`.
 
     Args:
-        background: What shows what is usual in each language: parsed texts by people other than the candidates, or the
-            result of `read_reference`. If it is not given, or lacks one of the languages, the statistics that are
-            shipped for the compact models are used.
+        background: Parsed texts by people other than the candidates, or their statistics from `read_reference`. It
+            shows what is usual in each language. If it is not given, or lacks one of the languages, the statistics that
+            are shipped with dtgrams are used. Those hold only for texts parsed by the `compact` parser models.
         blocks: The names of the kinds of style feature to use, such as "function words". By default all are used.
         standardise: Whether to z-score each language.
         whiten: Whether to damp the directions in which texts by one author differ. This needs background texts that
@@ -112,18 +112,21 @@ class AdaptedClassifier(Attributor):
         return self
 
     def domain_shift(self, text: Document) -> float:
-        """Return how far a parsed text differs in kind from the known texts, in standard deviations."""
+        """Return how far a parsed text differs in kind, such as genre, from the known texts, in standard deviations."""
         return self._model_for(text).domain_shift.measure(text)
 
     def source(self, text: Document) -> str:
-        """Return which statistics are used for a parsed text: "background", "shipped" or "training"."""
+        """Return where the statistics that z-score a parsed text come from.
+
+        The answer is "background", "shipped" for those that come with dtgrams, or "training" for the known texts.
+        """
         return self._model_for(text).source
 
     def _fit(self, documents: list[Document], labels: np.ndarray) -> None:
-        # The choice of features also depends on the unknown text's language, so the real work waits for that text.
+        # The choice of features also depends on the unknown text's language, so the fitting waits for that text.
         self.known_ = documents
         self.labels_ = labels
-        # The keys are the unknown texts' language and parser fingerprint.
+        # The keys are the unknown texts' language and parser fingerprint, a hash of the parser models.
         self.models_by_language_: dict[tuple[str | None, str | None], _ModelForLanguage] = {}
 
     def _scores(self, documents: list[Document]) -> np.ndarray:
@@ -167,7 +170,8 @@ class AdaptedClassifier(Attributor):
         )
         centroids = normalize(means_by_label(space.rows(self.known_), self.labels_))
         # If the statistics come from another kind of text, all candidates lie close together, and the one who is most
-        # typical of their kind leads for anyone's text. A lead then means less, so all scores are scaled down.
+        # typical of the known texts' kind gets the top score for anyone's text. The top score then means less, so all
+        # scores are scaled down.
         separation = min(1, pdist(centroids).mean() / _ORTHOGONAL_DISTANCE)
         if background_texts:
             same_language = group_by_language(background_texts)[str(text.language)]

@@ -1,4 +1,4 @@
-"""Attribution within one language, by a blend of character n-grams, word n-grams, masked text and Cosine Delta.
+"""Attribution within one language, by a blend of several kinds of n-gram and Cosine Delta.
 
 This module prepares the known texts and divides the candidates into cohorts. A cohort is a group of candidates who are
 fitted together, and `cohort.py` has the model for one. Unless there are very many texts, all are in a single cohort.
@@ -18,14 +18,17 @@ from dtgrams.methods.classifiers.cohort import Cohort
 from dtgrams.methods.reasons import Reason, strongest_reasons
 from dtgrams.progress import progress
 
-# The cost of a fit grows with the square of its texts, so a cohort has about this many.
+# The cost of a fit grows with the square of its texts, so a cohort has about this many texts.
 COHORT_TEXTS = 700
-# Each cohort is also fitted against texts from the other cohorts. Otherwise their scores could not be compared.
+# Each cohort is also fitted against negative examples, which are texts from the other cohorts. Otherwise the scores of
+# different cohorts could not be compared.
 MAX_NEGATIVE_EXAMPLES = 400
+# If a candidate has more texts than this, neighbouring ones are joined.
 MAX_TEXTS_PER_CANDIDATE = 200
-# Joining a candidate's short texts leaves at least this many.
+# Joining a candidate's short texts leaves them at least this many texts.
 MIN_TEXTS_AFTER_JOINING = 3
-# With fewer candidates than this, holding out a candidate's only text would leave too little of the problem.
+# A fit holds texts out to normalise the scores. With fewer candidates than this, holding out a candidate's only text
+# would leave too little to train on, so the texts are halved first.
 MIN_CANDIDATES_FOR_SINGLE_TEXTS = 4
 
 
@@ -33,8 +36,8 @@ class BlendClassifier(Attributor):
     """Attributes texts within one language, by ridge regression on standardised n-gram frequencies.
 
     It blends character n-grams, word n-grams, and character n-grams of the text with all but its commonest words
-    masked. Cosine Delta is added where held-out texts show that it helps. Each candidate's scores are normalised, so
-    that having more known text is no advantage. It needs no parser.
+    masked. Cosine Delta, which compares z-scores of the most frequent words, is added where held-out texts show that it
+    helps. Each candidate's scores are normalised, so that having more known text is no advantage. It needs no parser.
 
     Args:
         c: The inverse of the ridge penalty. A smaller value regularises more.
@@ -67,7 +70,7 @@ class BlendClassifier(Attributor):
         cohort_count = 1
         if total_texts > COHORT_TEXTS + MAX_NEGATIVE_EXAMPLES:
             cohort_count = math.ceil(total_texts / COHORT_TEXTS)
-        # With all the texts in one row cut into equal parts, a candidate joins the part that has their last text.
+        # Cut the list of all texts into equal parts. A candidate's cohort is the part that has their last text.
         self.cohort_of_ = (cumulative_texts - 1) * cohort_count // total_texts
 
         self.cohorts_ = []
@@ -98,7 +101,7 @@ def _join_short_texts(texts_by_candidate: list[list[Document]]) -> list[list[Doc
     """Join a candidate's neighbouring texts if they are much shorter than another candidate's, or are too many."""
     median_lengths = [np.median([len(text.text) for text in texts]) for texts in texts_by_candidate]
     total_lengths = [sum(len(text.text) for text in texts) for texts in texts_by_candidate]
-    # The candidate with the most text may get texts of this length from the limit on their number alone.
+    # `MAX_TEXTS_PER_CANDIDATE` alone may make the joined texts of the candidate with the most text this long.
     length_from_limit = min(LONG_SEGMENT_CHARS, max(total_lengths) / MAX_TEXTS_PER_CANDIDATE)
     target_length = max(*median_lengths, length_from_limit, 1)
 

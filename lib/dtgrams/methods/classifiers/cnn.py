@@ -1,6 +1,6 @@
 """The convolutional neural network of Shrestha et al. (2017), applied to a text's sequence of grams.
 
-A gram is one item of the chosen feature, such as a part-of-speech tag or a piece of a dependency tree.
+A gram is a short pattern, such as a part-of-speech tag or a piece of a dependency tree. A feature is one kind of gram.
 """
 
 import numpy as np
@@ -47,8 +47,8 @@ class CnnClassifier(Attributor):
     over the text. It is trained with Adam, and every candidate has the same total weight.
 
     Args:
-        feature: What the sequence consists of, such as `upos-1` (part-of-speech tags), `pq-2-3-upos` or `char-2`.
-            Syntactic features need parsed texts; see `Parser`.
+        feature: What the sequence consists of, such as `upos-1` (part-of-speech tags), `pq-2-3-upos` (patterns of tags
+            in dependency trees) or `char-2` (pairs of characters). Syntactic features need parsed texts; see `Parser`.
         batch_size: The number of texts in each step of training.
         epochs: The number of passes over the known texts.
         embedding: The number of dimensions of a gram's embedding.

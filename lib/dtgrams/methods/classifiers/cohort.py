@@ -3,6 +3,8 @@
 The model is kernel ridge regression over three blocks, which are kinds of n-gram: characters, words with punctuation
 marks, and masked text. Masked text has all but the commonest words starred out, which hides the topic. A second
 model, Cosine Delta on the most frequent words, gets a share of the score if that helps on held-out texts.
+
+A work is the whole that a text was taken from, such as a novel. The texts of one work are held out together.
 """
 
 from collections.abc import Iterator
@@ -26,10 +28,11 @@ from dtgrams.methods.classifiers.standardised import SparseStandardiser
 _MASKED_TEXT = "masked text"
 # Each block's share of the kernel.
 BLOCK_SHARES = {"characters": 0.5, "words and marks": 0.25, _MASKED_TEXT: 0.25}
-# Excerpts of the known texts show how frequencies change with length. They have about a third of a text, up to this.
+# An excerpt of each known text shows how frequencies change with a text's length, so that this effect can be removed.
+# An excerpt is about a third as long as the median known text, but not much over this many characters.
 MAX_EXCERPT_CHARS = 400
 
-# The shares of the score that Delta may get, besides none.
+# Delta gets one of these shares of the score, or none.
 DELTA_SHARES = (0.25, 0.5)
 # If some candidate has fewer works than this, held-out texts cannot tell whether Delta helps.
 MIN_WORKS_FOR_DELTA = 3
@@ -37,7 +40,7 @@ MIN_WORKS_FOR_DELTA = 3
 _MIN_DELTA_GAIN = 0.1
 # So heavy a penalty makes ridge regression compare a text with each candidate's mean, as Delta does.
 _DELTA_PENALTY = 100.0
-# The held-out loss is measured at the best of these, so that the scale of the scores does not decide.
+# Scores are multiplied by whichever of these gives the lowest held-out loss, so that their scale does not matter.
 _INVERSE_TEMPERATURES = (0.5, 1, 1.5, 2, 3)
 
 
@@ -82,10 +85,13 @@ class Cohort:
 
         self.delta_share = 0.0
         self.intercepts = ngram_model.intercepts[: len(members)]
+        # There are negative examples only if there are several cohorts, and those are fitted without Delta.
+        # `_mix_in_delta` relies on this: it keeps a column for every author, so all of them must be members.
         if min(works_per_author) >= MIN_WORKS_FOR_DELTA and not negative_examples:
             self._mix_in_delta(documents, labels, folds, ngram_model)
 
-        # The ridge coefficients are over the known texts. Weights over the n-grams make those texts unnecessary.
+        # The ridge coefficients have a row for each known text. They are turned into weights with a row for each
+        # n-gram, so that the known texts need not be kept.
         coefficients = (1 - self.delta_share) * ngram_model.coefficients[:, : len(members)]
         self.blocks = {}
         for name, share in BLOCK_SHARES.items():
@@ -110,6 +116,7 @@ class Cohort:
             yield self._block(name), standardiser.contributions(self._counts(name, documents), weights @ signs)
         if self.delta_share:
             mean_vector = self.frequent_words.unit_vectors(documents).mean(axis=0)
+            # `TYPED_WORDS` names what Delta counts: words split from the raw text, without a parser.
             yield FeatureBlock(TYPED_WORDS), Vector(self.frequent_words.ids, mean_vector * (self.delta_weights @ signs))
 
     def _mix_in_delta(
@@ -142,8 +149,9 @@ class Cohort:
 def _folds_by_work(documents: list[Document], labels: np.ndarray, works_per_author: list[int]) -> np.ndarray:
     """Return a fold number for each text, such that each work of each author is held out by itself.
 
-    An author's only work is held out one text at a time instead. The rest of the work then inflates that author's
-    score, but only the scores that the text gets for other authors are used in that case.
+    An author's only work is held out one text at a time instead. The rest of the work stays in training, and inflates
+    the text's score for its own author. That does no harm: `fit_ridge` normalises each author's scores by other
+    authors' texts alone, and the choice of Delta's share, which would read the inflated score, is then skipped.
     """
     keys = []
     for index, (document, label) in enumerate(zip(documents, labels, strict=True)):

@@ -1,6 +1,8 @@
 """Attribution by Burrows's Delta and its relatives: the candidate whose word frequencies are nearest to the text's.
 
-What is counted is usually words, but it may be the grams of any feature, such as runs of four characters.
+What is counted is usually words, but it may be other short patterns (grams), such as runs of four characters. A feature
+is the name of one kind of gram. The default, `TYPED_WORDS`, is `words`: words split from the raw text, without a
+parser.
 """
 
 from collections.abc import Iterator, Sequence
@@ -72,16 +74,18 @@ class FrequentWords:
 class DeltaClassifier(Attributor):
     """Attributes texts within one language, by Burrows's Delta or a related distance over the most frequent words.
 
-    Each candidate's profile is the mean of their samples, and the candidate with the nearest profile wins. Words and
-    characters need no parser.
+    Long texts are cut into samples. Each candidate's profile is the mean of their samples' vectors, and the candidate
+    with the nearest profile wins. Words and characters need no parser.
 
     Args:
-        words: How many of the most frequent words, or other grams, to use.
-        distance: `cosine`, `burrows`, `eder`, `argamon`, `simple` or `minmax`.
-        feature: What is counted, such as `words`, `char-4` or `pq-2-3-upos`.
-        culling: The percentage of the known samples that a word must occur in.
-        sample: The number of words in the samples that long texts are cut into, or 0 to keep texts whole. By default
-            a sample has about 6,000 characters.
+        words: How many of the most frequent words, or other grams, to use. The default is 300.
+        distance: `cosine` (Cosine Delta, the default), `burrows`, `eder` or `argamon` (their authors' Deltas), `simple`
+            (Eder's Simple distance) or `minmax`.
+        feature: What is counted, such as `words` (the default), `char-4` (runs of four characters) or `pq-2-3-upos`
+            (patterns of part-of-speech tags in dependency trees).
+        culling: The percentage of the known samples that a word must occur in. The default, 0, drops no word.
+        sample: The number of words in the samples that long texts are cut into, or 0 to keep texts whole. By default a
+            long text is cut into as many equal samples of at least 6,000 characters as fit.
 
     Attributes:
         classes_: The candidates' names, sorted.
@@ -142,7 +146,7 @@ class DeltaClassifier(Attributor):
         return strongest_reasons(FeatureBlock(words.feature), Vector(words.ids, contributions))
 
     def _rows(self, documents: list[Document]) -> np.ndarray:
-        """Return a row for each text, in the form that the distance compares."""
+        """Return a row for each text, with its z-scores or its frequencies, scaled as the distance requires."""
         frequencies = self.frequent_words_.frequencies(documents)
         return self.distance_.rows(frequencies, self.frequent_words_.z_scores.transform(frequencies))
 

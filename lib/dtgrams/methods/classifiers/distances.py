@@ -12,7 +12,8 @@ from sklearn.preprocessing import normalize
 
 from dtgrams.errors import SettingsError
 
-# For the cosine, a candidate with k samples has the total weight k / (k + this) in the z-scores.
+# A sample is a known text, or a part of a long one. For the cosine, a candidate with k samples has the total weight
+# `k / (k + this number)` in the means and deviations of the z-scores.
 _WEIGHT_SHRINKAGE_SAMPLES = 3
 
 
@@ -58,7 +59,7 @@ class Distance:
     def between(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """Return the distance from each left row to each right row. Both come from `rows`, or are means of such."""
         if self.is_cosine:
-            # A mean of unit rows is not normalised again, so the distance to it is the mean of the distances to them.
+            # A mean of unit rows is not normalised again, so the distance to it is the mean distance to those rows.
             return np.maximum(1 - left @ right.T, 0)
         distances = np.nan_to_num(cdist(left, right, self.metric))
         if self.metric == "braycurtis":

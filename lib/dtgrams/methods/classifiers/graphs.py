@@ -70,8 +70,10 @@ class GraphClassifier(Attributor):
     author of the most similar known graph wins. All texts must be parsed first; see `Parser`.
 
     Args:
-        feature_set: What the nodes are and what a path counts: `MorSyn`, `LemFreq`, `LemFreqLexMor`,
-            `LemFreqLexMorVocSuf` or `Wordless`.
+        feature_set: What the nodes are and what a path counts. `MorSyn` has words as nodes, and counts tags and
+            relations. `LemFreq` has lemmas instead, and weights the edges by frequency. `LemFreqLexMor` also counts the
+            lemmas on a path, and `LemFreqLexMorVocSuf` (the default) their vowels and suffixes too. `Wordless` is like
+            `LemFreq`, but names each node by the relations of its dependents.
         by: `profile` to build one graph of all of an author's texts, or `instance` to build one for each known text.
         wordnet: A WordNet folder. If it is given, each word's synonyms are added to the graph.
 

@@ -1,7 +1,8 @@
-"""The models of the DT-grams paper (Murauer and Specht 2021), as scikit-learn pipelines.
+"""The classifiers of the DT-grams paper (Murauer and Specht 2021), as scikit-learn pipelines.
 
 Each takes the name of a feature, which says what is counted in a text. The paper's own features are DT-grams, which
-are small pieces of dependency trees. The catalogue of methods calls `svm`, `boosted_trees` and `doc2vec` by name.
+are small pieces of dependency trees. A gram is one such piece, or any other thing that is counted. `methods/catalog.py`
+looks up `svm`, `boosted_trees` and `doc2vec` by name.
 """
 
 from collections.abc import Iterable

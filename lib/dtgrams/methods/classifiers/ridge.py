@@ -6,9 +6,9 @@ import numpy as np
 
 from dtgrams.methods.base import balanced_weights
 
-# A prior for how much the cosine between a candidate's weights and other people's texts varies, as a standard
-# deviation, and the number of texts that this prior counts for.
+# The cosine between a candidate's weight vector and other people's texts is expected to have this standard deviation.
 _PRIOR_DEVIATION = 0.04
+# That expectation counts for as much as this many known texts.
 _PRIOR_TEXTS = 10
 
 
@@ -66,9 +66,10 @@ def fit_ridge(kernel: np.ndarray, labels: np.ndarray, folds: np.ndarray, penalty
 def _shrunken_deviations(variances: np.ndarray, kernel: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
     """Return a standard deviation for each candidate's scores that is steadier than the root of its raw variance.
 
-    A score's variance is the squared length of the candidate's weight vector times the variance of a cosine. Few texts
-    give only a rough estimate of the latter. So each candidate's is moved halfway to the mean of all the candidates',
-    and that mean is moved towards a prior.
+    A score's variance is the squared length of the candidate's weight vector times the variance of that vector's cosine
+    with a text. Few texts give only a rough estimate of that cosine variance. So each candidate's estimate is moved
+    halfway to the mean over all candidates, and all are then rescaled so that their mean moves towards
+    `_PRIOR_DEVIATION` squared.
     """
     texts = len(kernel)
     squared_lengths = np.maximum(np.sum(coefficients * (kernel @ coefficients), axis=0), 1e-12)

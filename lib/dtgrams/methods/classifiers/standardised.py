@@ -19,9 +19,10 @@ _MIN_TEXTS_TO_DROP_UNIQUE_GRAMS = 10
 class SparseStandardiser(NamedTuple):
     """Z-scores texts' sublinear n-gram frequencies, projects out the length direction, and L2-normalises.
 
-    The result of those steps is called a text's standardised vector. Subtracting the mean would make it dense, so it
-    is never formed. A text is stored as a sparse row that is only divided by the deviations, and each method applies
-    the remaining steps within its own products.
+    The length direction is the way in which a vector changes merely because its text is shorter. The result of the
+    three steps is called a text's standardised vector. Subtracting the mean would make it dense, so it is never formed.
+    A text is stored as a sparse row that is only divided by the deviations, and each method applies the remaining steps
+    within its own products.
 
     Attributes:
         grams: The ids of the n-grams, in ascending order. The other arrays have a value for each.
@@ -41,8 +42,9 @@ class SparseStandardiser(NamedTuple):
     ) -> tuple["SparseStandardiser", sparse.csr_matrix]:
         """Return a standardiser that is fitted to some texts' counts, and those texts' sparse rows.
 
-        Sublinear frequencies change with a text's length, in the same direction for all texts. `excerpt_counts`, the
-        counts of short excerpts from the same texts, reveal that direction. Without them nothing is projected out.
+        Sublinear frequencies, 1 + log(count), change with a text's length, in the same direction for all texts.
+        `excerpt_counts`, the counts of short excerpts from the same texts, reveal that direction. Without them nothing
+        is projected out.
         """
         texts_per_gram = document_frequencies(counts)
         min_texts = 2 if len(counts) >= _MIN_TEXTS_TO_DROP_UNIQUE_GRAMS else 1

@@ -1,7 +1,7 @@
 """The linear support vector machine of scikit-learn's `LinearSVC`, solved exactly from the texts' dot products.
 
-This is faster than `LinearSVC` for the pipeline's evaluation. Each of its many fits has far fewer texts than features,
-and all the fits of one feature can share one matrix of dot products.
+This is faster than `LinearSVC` when the Spark pipeline measures accuracy. Each of its many fits has far fewer texts
+than dimensions, and all the fits on the same kind of vector can share one matrix of dot products.
 """
 
 import numpy as np

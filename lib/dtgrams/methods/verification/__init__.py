@@ -1,1 +1,1 @@
-"""Authorship verification: did the writer of the known texts write the questioned one?"""
+"""Authorship verification: did the author of the known texts write the questioned one?"""

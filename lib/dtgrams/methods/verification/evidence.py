@@ -1,7 +1,8 @@
 """The raw scores of a verification problem, before they are calibrated into a likelihood ratio.
 
-A problem has two sides: one author's known texts, and a questioned text. Each score measures the two sides' similarity
-against references, which are texts by other people.
+A problem has two sides: one author's known texts, and a questioned text (`problem.unknown`). Each score measures the
+two sides' similarity against references, which are texts by other people. The `allowed` references are those that are
+not by an author of the problem's own texts.
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -42,8 +43,12 @@ class RawScores(NamedTuple):
 class WithinLanguageScorer:
     """Scores problems whose texts are all in the language of one set of references.
 
-    The kinds of score are `impostors` and `lead` from the impostors method, `lambdag` from LambdaG, and `masked`. The
-    last compares character n-grams after all but the commonest words are starred out, which hides the topic.
+    The kinds of score are:
+
+    - `impostors`: the share of random rounds in which a known text is nearer the questioned text than some references.
+    - `lead`: how much nearer it is than the average reference, in standard deviations.
+    - `lambdag`: how much likelier the questioned text is under the known author's grammar than under the references'.
+    - `masked`: the similarity of character n-grams once all but the commonest words are starred out to hide the topic.
     """
 
     def __init__(self, references: ReferenceSet) -> None:
@@ -79,13 +84,16 @@ class WithinLanguageScorer:
 
 
 class CrossLanguageScorer:
-    """Scores problems whose two sides are in different languages. Its one score, `style`, is a cosine in style space.
+    """Scores problems whose two sides are in different languages.
+
+    Its one score, `style`, is a cosine in a space of patterns that languages share, such as sequences of tags. Each
+    language is z-scored there by what is usual in it.
 
     Args:
-        problem: A problem that has the languages and the parsers for which the space is built.
+        problem: Any problem whose texts have the languages and the parser models that the space is to be built for.
         background: Texts by other people, which show what is usual in each language. None may be by the problem's
             own author.
-        statistics: What is usual in each language, for when `background` has too few texts.
+        statistics: Ready-made statistics of such texts, for when `background` has too few texts.
     """
 
     def __init__(
@@ -124,6 +132,6 @@ class CrossLanguageScorer:
 
 
 def _s_norm(cosine: float, reference_cosines_by_side: Sequence[np.ndarray]) -> float:
-    """Return the mean z-score of the two sides' cosine, among each side's cosines with the references (S-norm)."""
+    """Z-score the two sides' cosine among each side's cosines with the references, and return the mean (S-norm)."""
     z_scores = [(cosine - cosines.mean()) / (cosines.std() + 1e-6) for cosines in reference_cosines_by_side]
     return float(np.mean(z_scores))

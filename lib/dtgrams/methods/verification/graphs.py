@@ -33,9 +33,9 @@ class GraphVerifier(ClassifierMixin, BaseEstimator):
     Args:
         rule: `extrinsic` says yes if no other author's graph is more similar to the questioned text than the known
             author's. The other authors are those of the problems that are answered together, and any in `background`.
-            `intrinsic` says yes if the similarity is above the mean of the training problems.
+            `intrinsic` says yes if the similarity to the known author is above its mean over the training problems.
         by: `profile` to build one graph of all of an author's texts, or `instance` to take their most similar text.
-        feature_set: What the nodes are and what a path counts; see `GraphClassifier`.
+        feature_set: What the graph's nodes are, and what is counted along its shortest paths; see `GraphClassifier`.
         background: Texts by other people, for the extrinsic rule.
         wordnet: A WordNet folder. If it is given, each word's synonyms are added to the graph.
         compare: The function that computes the similarities, which may be replaced with one that uses Spark.
@@ -98,6 +98,7 @@ class GraphVerifier(ClassifierMixin, BaseEstimator):
                 )
             thresholds = to_best_rival
             is_same = to_known_author >= thresholds - _TIE_TOLERANCE
+        # A score lies farther from 0.5 the farther the similarity lies from its threshold, relative to their sum.
         relative_gaps = np.abs(to_known_author - thresholds) / (to_known_author + thresholds + _TIE_TOLERANCE)
         margins = np.maximum(relative_gaps / 2, _MIN_MARGIN)
         scores = 0.5 + np.where(is_same, margins, -margins)

@@ -1,8 +1,8 @@
 """The general impostors method of authorship verification (Koppel and Winter 2014).
 
 In each of many rounds, the questioned text is compared with one known text and with a few impostors, which are texts
-by other people. Each round uses a random half of the features. The more rounds the known text wins, the likelier it
-is that its author wrote the questioned text.
+by other people. Each round uses a random half of the features, which are character 4-grams. The more rounds the known
+text wins, the likelier it is that its author wrote the questioned text.
 """
 
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ class Impostors:
     """A pool of impostors, held as the relative frequencies of their most widespread character 4-grams.
 
     Args:
-        references: The texts by other people.
+        references: The texts by other people, from which the impostors are drawn.
         seed: The seed that chooses each round's half of the features.
     """
 
@@ -40,8 +40,9 @@ class Impostors:
     ) -> tuple[float, float]:
         """Return the share of rounds that the known author wins, and the author's mean lead over the impostors.
 
-        The lead is in standard deviations of the impostors' similarities. Unlike the share, it still tells problems
-        apart when the author wins no round.
+        The lead is the known text's similarity to the questioned text minus the impostors' mean similarity to it, in
+        standard deviations of the latter. Unlike the share, it still tells problems apart when the author wins no
+        round.
 
         Args:
             known: The known author's texts.

@@ -1,7 +1,8 @@
 """LambdaG (Nini et al. 2024): how much likelier a text is under the known author's grammar than under other people's.
 
 A grammar here is an n-gram language model of sentences whose content words are replaced with their part-of-speech
-tags. N-grams are stored as 64-bit ids, which are sums of their tokens' hashes times a constant for each position.
+tags. Such a sentence is called masked. N-grams are stored as 64-bit ids, which are sums of their tokens' hashes times a
+constant for each position.
 """
 
 from collections.abc import Iterator, Sequence
@@ -26,6 +27,7 @@ from dtgrams.methods.reasons import Reason, strongest_reasons
 # The longest n-gram of the language models, and their Kneser-Ney discount.
 ORDER = 10
 DISCOUNT = 0.75
+# The number of language models of other people's texts that the known author's model is compared with.
 REFERENCE_MODELS = 30
 _CONTENT_TAGS = {"NOUN", "PROPN", "VERB", "ADJ", "NUM", "SYM", "X"}
 # An explanation shows each token together with this many tokens before it.
@@ -116,7 +118,7 @@ def lambda_g(known: Sequence[Document], unknown: Document, references: Sequence[
     reference_sentences = _tokens_by_sentence(references)
     known_tokens = Tokens.join(known_sentences)
     unknown_tokens = Tokens.join(_tokens_by_sentence([unknown]))
-    # One more entry stands for every token that neither side has.
+    # One more entry stands for every token that is in neither the known texts nor the unknown one.
     vocabulary_size = len(np.union1d(unknown_tokens.grams[:, 0], known_tokens.grams[:, 0])) + 1
 
     def log_probabilities(training: Tokens) -> np.ndarray:
@@ -152,7 +154,8 @@ def _masked_sentences(document: Document) -> list[list[str]]:
 class GrammarBlock:
     """The patterns by which a LambdaG score is explained: each masked token, together with the two before it.
 
-    There is one pattern for each value that `lambda_g` returns, in the same order. The class is a `Block`.
+    There is one pattern for each value that `lambda_g` returns, in the same order. The class implements the protocol
+    `Block`, through which a report finds a pattern in the text.
     """
 
     name: str = "grammar"

@@ -1,8 +1,9 @@
 """The references of verification: texts by other people, against which a problem's similarities are measured.
 
-A problem asks whether a questioned text is by the author of some known texts. References come from the user's
-background corpus and from solved training problems. A problem must never be compared with its own author's texts, so
-this module tracks writers. A writer is a set of texts that are known to share an author, who may have no name.
+A problem asks whether a questioned text is by the author of some known texts. References come from the background,
+which is a corpus that the user gives for this purpose, and from training problems whose answers are known. A problem
+must never be compared with its own author's texts, so this module tracks writers. A writer is a set of texts that are
+known to share an author, who may have no name.
 """
 
 from collections.abc import Iterable, Sequence
@@ -101,10 +102,10 @@ class References:
         return self._writers[reference.text]
 
     def writers_in(self, problem: Problem) -> frozenset[str]:
-        """Return the keys of the writers who wrote one of a problem's texts, or who have its known author's name.
+        """Return the keys of the writers whom a problem must not be compared with.
 
-        There can be such writers because the PAN corpora reuse texts between problems, and because a background may
-        include the known author.
+        They wrote one of its texts, or have its known author's name. There can be such writers because the corpora of
+        the PAN shared tasks reuse texts between problems, and because a background may include the known author.
         """
         contents: list[str | None] = [text.text for text in problem.texts]
         contents += [self._text_by_name.get(name_key(text.author or "")) for text in problem.known]

@@ -1,7 +1,8 @@
 """Authorship verification with likelihood ratios, within one language or across two.
 
 A problem asks whether a questioned text is by the author of some known texts; those are its two sides. They are
-compared with references, which are texts by other people from the background corpus and from the training problems.
+compared with references, which are texts by other people. The references come from the background, a corpus that the
+user gives for this purpose, and from the training problems.
 """
 
 from collections.abc import Hashable, Iterable, Sequence
@@ -32,9 +33,10 @@ VERIFICATION_METHODS = ("combined", "impostors", "lambdag")
 class Verifier(ClassifierMixin, BaseEstimator):
     """Says whether the texts of a `Problem` have one author, as a calibrated likelihood ratio.
 
-    It measures the texts' similarity against references by other people, with LambdaG and the impostors method, and
-    logistic regression turns the scores into a ratio. The ratio shrinks towards 1 if the references are few or of
-    another kind, or if the texts are short.
+    It measures the texts' similarity against references, which are texts by other people. LambdaG does so with language
+    models of grammar, and the impostors method with character 4-grams. Logistic regression turns the scores into a
+    ratio. The ratio shrinks towards 1 if the references are few or of another kind (such as genre), or if the texts are
+    short.
 
     The texts must be parsed (see `Parser`), unless the method is `impostors`. Make problems with `Problem.of`, which
     gives each text its language.
@@ -43,14 +45,15 @@ class Verifier(ClassifierMixin, BaseEstimator):
         method: `combined`, `impostors` or `lambdag`. Only `combined` works across languages.
         background: Texts by other people. They and the training problems' texts are the references. At least 5 are
             needed, and dozens are better.
-        statistics: The result of `read_reference`. It is used across languages when the background has too few texts
-            to show what is usual in both.
+        statistics: Statistics of what is usual in each language, from `read_reference`. They are used across languages
+            if the background has too few texts in either.
 
     Attributes:
         classes_: `[False, True]`, where True means "same author".
         background_: The background, with a language for each text.
         references_: The references.
-        calibrations_: The weights and bounds that turn scores into ratios, for each method and for `across` languages.
+        calibrations_: The weights and bounds that turn scores into ratios, keyed by method, and by `across` for
+            problems in two languages.
         training_evidence_: The scores of the training problems.
 
     Examples:
@@ -149,7 +152,7 @@ class Verifier(ClassifierMixin, BaseEstimator):
         return Evidence(calibration_name, values, conditions, scores.reasons)
 
     def _cross_language_scorer(self, problem: Problem) -> CrossLanguageScorer:
-        """Return a scorer for the problem's languages, built on the background without the problem's own writers."""
+        """Return a scorer for the problem's languages, built on the background without the problem's own authors."""
         background = self.background_
         background_writers = {self.references_.writer_of(text) for text in background}
         excluded_writers = self.references_.writers_in(problem) & background_writers
@@ -165,8 +168,8 @@ class Verifier(ClassifierMixin, BaseEstimator):
 def _trust_conditions(problem: Problem, allowed_by_language: dict[str, AllowedReferences]) -> dict[str, float]:
     """Measure the conditions that decide how far a problem's ratio is trusted.
 
-    They are the domain shift (how far its texts differ in kind from the references), the numbers of references and of
-    their authors, and the length of its shorter side.
+    `likeness` is the domain shift: how far its texts differ in kind from the references, so that less is better. The
+    others are the numbers of references and of their authors, and the length of its shorter side.
     """
     domain_shifts = []
     lengths = []
