@@ -63,8 +63,8 @@ def _leading_results(results: list[Result], recipe: str) -> list[Result]:
     """Return one result for each pair: the first that the report's headline names, or else the pair's first."""
     leading = []
     for pair_results in group_by_pair(results).values():
-        headline_results = [result for _, result in headline_results(pair_results, recipe)]
-        leading.append(headline_results[0] if headline_results else pair_results[0])
+        headlines = [result for _, result in headline_results(pair_results, recipe)]
+        leading.append(headlines[0] if headlines else pair_results[0])
     return leading
 
 
