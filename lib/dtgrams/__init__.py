@@ -41,6 +41,7 @@ _MODULE_BY_NAME = {
     "verify": "api.verify",
     "zeta": "api.explore",
 }
+# PySpark is checked before these are imported, so that a user who lacks it gets advice in place of an ImportError.
 _MODULES_THAT_NEED_SPARK = ("api.demo", "api.lake", "api.pipeline")
 
 __all__ = sorted(_MODULE_BY_NAME)

@@ -25,10 +25,10 @@ class Document:
         language: Its language, which is detected if it is missing. `EN`, `en-GB` and `English` all become `en`.
         author: Its author's name, if that is known.
         id: A name for the text in answers and figures.
-        parse: Its dependency trees, which `Parser` fills in.
-        work: The work that it is part of, such as a novel. Parts of one work are never tested against one another.
-        group: A label for unknown texts that share a writer. A group is attributed as a whole.
-        parser: The fingerprint of the models that made `parse`.
+        parse: Its dependency trees, which `dtgrams.Parser` fills in.
+        work: The novel or other whole that it is part of. Parts of one work are never tested against one another.
+        group: A label for texts that have the same unknown author. A group is attributed as a whole.
+        parser: A hash that identifies the parser models that made `parse`.
         source: The file or row that it was read from.
         columns: The other cells of its row in a table, by their columns' lower-cased names.
 
@@ -69,15 +69,15 @@ class Document:
         return None if value is None else str(value)
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Return `compute()`, cached on this document under `key`, since many trials and folds need the same counts."""
+        """Return `compute()`, cached on this document under `key`, since repeated fits need the same counts."""
         if key not in self.derived:
             self.derived[key] = compute()
         return self.derived[key]
 
     def __getstate__(self) -> dict[str, Any]:
-        # The cache can be far larger than the document, so it is not pickled.
+        # `derived`, the cache of `once`, can be far larger than the document, so it is not pickled.
         return {**self.__dict__, "derived": {}}
 
     def __deepcopy__(self, memo: object) -> Document:
-        # Documents never change, and scikit-learn deep-copies parameters such as a background for every fit.
+        # Documents never change, and for every fit scikit-learn deep-copies parameters, which may hold a whole corpus.
         return self

@@ -33,7 +33,7 @@ class UnreadableError(InputError):
 
 
 class LanguageError(InputError):
-    """A language has no parser, or no background statistics."""
+    """A language has no parser, or no background statistics (what is usual in it, from other people's texts)."""
 
 
 class SettingsError(DtgramsError, ValueError):

@@ -7,7 +7,7 @@ import pycountry
 
 from dtgrams.errors import InputError
 
-# How R, pandas, SQL and spreadsheets write a missing value. `na`, in lower case, is Nauruan.
+# How R, pandas, SQL and spreadsheets write a missing value. `na` is not listed, as it is the code of Nauruan.
 MISSING_VALUES = ("", "NA", "<NA>", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "NULL", "null")
 
 
@@ -19,7 +19,7 @@ def language_code(language: str) -> str:
     for field in fields:
         if entry := pycountry.languages.get(**{field: name}):
             code = getattr(entry, "alpha_2", entry.alpha_3)
-            # The detector reports Bokmål as Norwegian, and Stanza accepts either code.
+            # The language detector reports Bokmål (`nb`) as Norwegian (`no`), and the Stanza parser accepts both.
             return "no" if code == "nb" else code
     raise InputError(f"'{language}' is not a language: use an ISO 639 code such as en or de")
 

@@ -18,7 +18,7 @@ CGROUP_ROOT = Path("/sys/fs/cgroup")
 
 
 class _MemoryFiles(NamedTuple):
-    """Where one version of cgroups reports a group's memory."""
+    """The names of the files in which one version of cgroups reports a group's memory."""
 
     limit: str
     usage: str
@@ -94,7 +94,7 @@ def _used_bytes(group: Path, files: _MemoryFiles) -> int:
 def _control_groups(controller: str) -> Iterator[Path]:
     """Yield the folder of this process's control group for `cpu` or `memory`, and the folders of its parents.
 
-    The root is included, because a container sees its group mounted there.
+    The root is included, because a container sees its own group mounted at the root.
     """
     if not CGROUP_MEMBERSHIP.exists():
         return

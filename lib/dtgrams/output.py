@@ -18,7 +18,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 def check_targets(*targets: str | None, inputs: Iterable[str | None] = ()) -> None:
     """Raise if an output file cannot be written, or would overwrite an input or another output.
 
-    Call this before long work, so that the user hears of the problem at once.
+    Call this before a long computation, so that the user hears of the problem at once.
 
     Args:
         targets: The files to be written. None stands for an output that was not asked for.
@@ -49,7 +49,7 @@ def is_folder(target: str) -> bool:
 
 
 def draft_of(target: Path) -> Path:
-    """Return the path of the hidden file in which this process drafts `target`. See `writing_atomically`."""
+    """Return the path of the hidden file that `writing_atomically` writes to, and then renames to `target`."""
     target = target.resolve()
     return target.with_name(f".{target.name}.{os.getpid()}.draft")
 
@@ -124,7 +124,7 @@ def _is_same_file(first: Path, second: Path) -> bool:
 
 
 def _is_or_contains(input_path: Path, file: Path) -> bool:
-    """Return whether `input_path` is the file, or is a folder from which the file can be reached."""
+    """Return whether `input_path` is the file, or is a folder that holds the file or a link to it."""
     if not input_path.is_dir():
         return input_path.samefile(file)
     if file.resolve().is_relative_to(input_path.resolve()):

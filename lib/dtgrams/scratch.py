@@ -1,4 +1,4 @@
-"""Scratch folders: temporary folders that only their user can read, since Spark's files hold user names and texts.
+"""Scratch folders: temporary folders that only their owner can read, since Spark's files in them hold names and texts.
 
 A process holds a file lock in each of its scratch folders, and removes them when it ends. If the process is killed,
 the operating system releases the lock, which tells a later process that the folder is abandoned.
@@ -17,7 +17,7 @@ from filelock import BaseFileLock, FileLock
 
 PREFIX = "dtgrams-scratch-"
 _LOCK_FILE = "owner.lock"
-# Lists half-written files elsewhere, which are deleted together with the scratch folder.
+# This file lists drafts: half-written output files outside the scratch folder, which are deleted together with it.
 _DRAFT_LIST_FILE = "drafts.txt"
 # A new folder has no lock file for a moment, so a folder without one counts as abandoned only after this long.
 _MAX_SECONDS_WITHOUT_LOCK = 60
@@ -60,7 +60,7 @@ def remove_if_killed(draft: Path) -> None:
 
 
 def copy_to_outlast_process(file: Path) -> Path:
-    """Copy a file to a scratch folder that nobody holds, and return the path of the copy.
+    """Copy a file to a new scratch folder that no process has locked, and return the path of the copy.
 
     The copy outlasts this process, so that the user can read it. The next process removes the folder as abandoned.
     """

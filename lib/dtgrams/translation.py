@@ -1,7 +1,7 @@
 """Machine translation with DeepL or a local Hugging Face model.
 
-It serves the baseline of the paper that dtgrams follows, which translates all texts into one language before it
-compares them. A text that is too long for a translator is translated in pieces, so that none of it is lost.
+dtgrams uses it for the baseline of Murauer and Specht (2021), which translates all texts into one language before
+comparing them. A text that is too long for a translator is translated in pieces, so that none of it is lost.
 """
 
 import json
@@ -17,7 +17,7 @@ from dtgrams.errors import DtgramsError, import_extra
 
 # The template for the names of the OPUS-MT models, which are the default.
 OPUS_TEMPLATE = "Helsinki-NLP/opus-mt-{source}-{target}"
-# The models for the directions, as (source, target), for which OPUS-MT has no model of the usual name.
+# For these directions, as (source language, target language), the OPUS-MT model's name does not follow the template.
 _OPUS_EXCEPTIONS = {
     ("en", "pt"): "Helsinki-NLP/opus-mt-tc-big-en-pt",
     ("pt", "en"): "Helsinki-NLP/opus-mt-ROMANCE-en",
@@ -33,16 +33,17 @@ _SENTENCE_BREAK = re.compile(
 # Where to cut a text that is too long, best first: between paragraphs, sentences, clauses or words.
 _BREAKS = (re.compile(r"\n\n"), _SENTENCE_BREAK, re.compile(r"[,;:]\s|[，、；]"), re.compile(r"\s"))
 
-# The local models have 512 positions, and a translation may be longer than its source.
+# The local models read and write at most 512 tokens. Inputs are far shorter, as a translation may outgrow its source.
 _MAX_INPUT_TOKENS = 150
 _MAX_OUTPUT_TOKENS = 500
 _MAX_BATCH_TOKENS = 2_500
-# If the model cannot finish a translation of this few tokens, it is repeating itself, and halving would not help.
+# A sentence whose translation does not end is retried in halves, unless it has at most this many tokens. The model is
+# then repeating itself, and halving would not help.
 _MAX_TOKENS_TO_GIVE_UP_ON = 12
 
-# DeepL takes 128 KiB in a request, of which this much may be the text, as JSON.
+# DeepL takes 128 KiB in a request, which leaves this many bytes for the JSON-encoded text.
 _MAX_DEEPL_TEXT_BYTES = 120_000
-# DeepL's language codes, where they are not simply ours in capitals. For a target, it needs to know the variant.
+# DeepL's language codes, where they are not simply the ISO code in capitals. Some targets must name a variant.
 _DEEPL_SOURCE_CODES = {"no": "NB"}
 _DEEPL_TARGET_CODES = {"no": "NB", "en": "EN-US", "pt": "PT-BR"}
 
@@ -65,7 +66,7 @@ def split_to_fit(text: str, fits: Callable[[str], bool]) -> list[str]:
 def translate_with_deepl(texts: Sequence[str], source: str, target: str) -> list[str]:
     """Translate texts from the language `source` into `target`, by sending them to DeepL's service.
 
-    The key comes from the environment and not from the settings, so that it is never stored with the results.
+    The API key comes from the environment and not from the settings, so that it is never stored with the results.
     """
     deepl = import_extra("deepl", "deepl")
     key = os.environ.get("DEEPL_AUTH_KEY")
@@ -189,8 +190,9 @@ def _halve(text: str) -> tuple[str, str]:
 def _input_prefix(tokenizer: Any, model: Any, name: str, source: str, target: str) -> str:
     """Return the text to put before each sentence, which tells the model what language to translate into.
 
-    T5 is told its task in words. A Marian model with several target languages is told by a token such as `>>por<<`.
-    Other models need no prefix. Raise `DtgramsError` if the model needs a prefix and has none for this direction.
+    T5 is told its task in words. A Marian model (OPUS-MT's kind) with several target languages is told by a token such
+    as `>>por<<`. Other models need no prefix. Raise `DtgramsError` if the model needs a prefix and has none for this
+    direction.
     """
     if model.config.model_type == "t5":
         tasks = getattr(model.config, "task_specific_params", None) or {}

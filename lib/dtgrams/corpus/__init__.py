@@ -1,1 +1,1 @@
-"""Readers for dumps and corpora, cleaning, and language detection."""
+"""Readers for Reddit dumps and corpora, cleaning, and language detection."""

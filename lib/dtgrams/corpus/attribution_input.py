@@ -1,4 +1,8 @@
-"""Reading the input of `attribute`: a user's known and unknown texts, or a benchmark in PAN's or C10's layout."""
+"""Reading the input of `attribute`: a user's known and unknown texts, or a benchmark's folder.
+
+Known texts are by the candidate authors, and unknown texts are to be attributed to them. The benchmarks are those of
+PAN, a series of shared tasks on authorship analysis (2018 and 2019), and the news corpus C10.
+"""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -28,8 +32,8 @@ class AttributionProblem:
         name: What messages and measures call the problem.
         known: The candidates' texts.
         unknown: The texts to attribute.
-        unusable: The unknown texts that cannot be answered.
-        is_closed: Whether some candidate is known to have written each unknown text.
+        unusable: The unknown texts that get no answer, because they are unreadable or are copies of known texts.
+        is_closed: Whether every unknown text is sure to be by one of the candidates.
         is_benchmark: Whether the unknown texts are a published test set.
         id_prefix: What is put before the texts' ids, to keep those of several problems apart.
     """
@@ -48,6 +52,7 @@ def read_attribution_input(
 ) -> list[AttributionProblem]:
     """Return the problems in a benchmark's `folder`, or the one problem that `known` and `unknown` make."""
     has_only_folder = folder and known is None and unknown is None
+    # `attribution_problems` lists the folders of PAN problems at a path, and is empty for any other path.
     if has_only_folder and attribution_problems(str(folder)):
         problems = _read_pan(str(folder), None)
     elif has_only_folder:
@@ -63,7 +68,7 @@ def read_attribution_input(
 
 
 def _read_pan(root: str, other_unknown: Corpus | None) -> list[AttributionProblem]:
-    """Read PAN'18's or PAN'19's problems. `other_unknown` replaces the unknown texts of a single problem."""
+    """Read PAN'18's or PAN'19's problems. If `root` is one problem, `other_unknown` may replace its unknown texts."""
     folders = attribution_problems(root)
     is_single = folders == [root]
     if not is_single:
@@ -110,7 +115,11 @@ def _read_c10(root: str) -> AttributionProblem:
 
 
 def _without_copies(problem: AttributionProblem) -> AttributionProblem:
-    """Remove repeated known texts, and set aside unknown texts that are copies of known ones."""
+    """Remove repeated known texts, and set aside unknown texts that are copies of known ones.
+
+    A benchmark's copies only cause a warning, because its published results count them. The unknown texts' authors,
+    where given, are also respelt to match the candidates' names.
+    """
     unknown = with_one_spelling(problem.unknown, problem.known)
     copies: list[UnusableText] = []
     if problem.is_benchmark:

@@ -1,6 +1,6 @@
 """Listing the texts of a corpus, whatever form it has, before any is read.
 
-Each text becomes an `Entry`, which can read it. The reader can so report a faulty text and go on to the next.
+Each text becomes an `Entry`, which is read separately, so that a caller can report a faulty text and go on to the next.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -24,8 +24,9 @@ from dtgrams.corpus.text.names import name_key
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 
-# A path, a pandas DataFrame with a table's columns, a Series, an iterable of strings or Documents, or a Document.
+# A path, a pandas DataFrame with a `text` column, a Series, an iterable of strings or Documents, or a Document.
 Corpus = Any
+# A message for each value of `Row.fault`, which says why a table's row could not be read.
 _MESSAGE_BY_FAULT = {
     "not_json": "this is not JSON, or it nests too deeply; a JSONL file has one object on each line",
     "not_utf8": "this is not UTF-8; save the file as UTF-8",
@@ -34,7 +35,8 @@ _MESSAGE_BY_FAULT = {
     "no_text": "there is no 'text'",
     "submission": "this is a Reddit submission, and has no 'text'",
 }
-# R writes this for a missing value. As a `group` or `work`, it would join texts that have nothing in common.
+# R writes this for a missing value. Taken as a label, it would put unrelated texts into one `work` (a novel or other
+# whole) or one `group` (texts with the same unknown author).
 _R_MISSING_VALUE = "NA"
 
 
@@ -43,7 +45,7 @@ class Entry(NamedTuple):
 
     Attributes:
         where: Its file, row or position, for messages.
-        id: Its name in the answers.
+        id: Its name in the results.
         author: Its author, if that is known without reading it.
         read: Returns the cleaned document, or raises `InputError`.
     """
@@ -114,6 +116,7 @@ def _path_entries(path: str, needs_authors: bool) -> Iterator[Entry]:
         # A very long "path" is a text that was passed by mistake.
         shown = path if len(path) < 300 else path[:60] + "..."
         raise InputError(f"{shown}: no such file or folder")
+    # A path within the folder of a Delta, Iceberg or Hudi table is refused, as its files also hold deleted rows.
     refuse_files_of_tables([path])
     if filesystem.isdir(inner_path):
         folder = path.rstrip("/")
@@ -154,13 +157,17 @@ def _text_files(folder: str, needs_authors: bool) -> list[TextFile]:
 
 
 def _refuse_lost_authors(folder: str, texts: list[TextFile], left_out: Mapping[str, str]) -> None:
-    """Raise if a candidate would drop out, since their unknown texts would then be given to someone else."""
+    """Raise if leaving files out would lose an author, whose unknown texts would then be attributed to someone else.
+
+    `left_out` maps the path of each file that is not read to the reason.
+    """
     authors = {name_key(text.author or "") for text in texts}
     has_subfolders = any("/" in text.name for text in texts)
     for name, reason in left_out.items():
         subfolder, _, rest = name.partition("/")
         if rest and name_key(subfolder) not in authors:
             raise InputError(f"{folder}/{name}: {reason}; {subfolder} has no text that can be read")
+        # Without subfolders, authors come from names such as `Austen_Emma.txt`, so a misnamed file may hide one.
         if reason == NO_AUTHOR_REASON and not has_subfolders:
             raise InputError(f"{folder}/{name}: {reason}")
 

@@ -8,7 +8,7 @@ from dtgrams.corpus.text.language import detect, likeliest_among, sure_language
 from dtgrams.document import Document
 from dtgrams.language_codes import language_code
 
-# Ten passages show a novel's language as well as the whole novel does.
+# The language of a longer text is detected from evenly spaced passages, which show it as well as the whole text does.
 _MAX_CHARS_READ_WHOLE = 20_000
 _PASSAGES = 10
 _PASSAGE_CHARS = 1_000
@@ -19,14 +19,14 @@ def assign_languages(
 ) -> list[Document]:
     """Return the documents, each with a language.
 
-    A document keeps the language that it states, and otherwise gets the detected one. If it is too short or too unusual
+    A document keeps its `language` if it has one, and otherwise gets the detected one. If it is too short or unusual
     to tell, it gets the likeliest of the languages that the other documents are in.
 
     Args:
         documents: Texts that belong together, such as a corpus.
-        language: The language of all documents, if the user gave one. It overrides what they state.
-        expected: The languages to choose from if no document's language is clear. By default the language is then
-            detected from all documents together.
+        language: The language of all documents, if the user gave one. It overrides each document's own.
+        expected: The languages to choose from if no document's language is clear. If this is empty too, one language
+            is detected from all documents together.
     """
     if language:
         return [replace(document, language=language_code(language)) for document in documents]
@@ -47,12 +47,12 @@ def assign_languages(
 
 
 def stated_or_sure_language(document: Document) -> str | None:
-    """Return the language that a document states or clearly shows, or None."""
+    """Return a document's `language`, or else the detected language if the detector is sure of it, or else None."""
     return document.language or sure_language(_sample_of(document.text))
 
 
 def most_common_language(documents: Iterable[Document]) -> str:
-    """Return the language of most documents, and in a tie the first in alphabetical order. Each must have one."""
+    """Return the commonest language, or in a tie the alphabetically first. Every document must have a language."""
     counts = Counter(str(document.language) for document in documents)
     return max(sorted(counts), key=lambda language: counts[language])
 

@@ -39,9 +39,9 @@ def read_ahead(read_block: Callable[[], bytes], in_thread: bool) -> Iterator[Ite
 
 
 def map_in_processes(function: Callable[[Item], Result], items: Iterable[Item], helpers: int) -> Iterator[Result]:
-    """Yield `function(item)` for each item, sharing the work with a number of extra processes, `helpers`.
+    """Yield `function(item)` for each item, sharing the work with `helpers` extra processes.
 
-    Whenever the helpers have enough to do, the calling process handles the next item itself.
+    Whenever the extra processes have enough to do, the calling process handles the next item itself.
     """
     if not helpers:
         yield from map(function, items)
@@ -72,9 +72,9 @@ def _run_in_this_process(function: Callable[[Item], Result], item: Item) -> Futu
 
 
 def _exit_with_parent() -> None:
-    """Make this helper process exit when its parent does.
+    """Make this extra process exit when its parent does.
 
-    Spark cancels a task by killing its Python worker, whose helpers would otherwise wait for ever.
+    Spark cancels a task by killing its Python worker, whose extra processes would otherwise wait for ever.
     """
 
     def wait_for_parent() -> None:

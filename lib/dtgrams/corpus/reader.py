@@ -1,6 +1,6 @@
 """The one way in for texts: a path, DataFrame, Series, iterable or `Document` becomes checked `Document`s.
 
-The corpus is held in memory. The pipeline, which streams dumps of any size, has its own reader in `corpus.reddit`.
+The corpus is held in memory. The Spark pipeline streams Reddit dumps of any size, with the reader in `corpus.reddit`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ from dtgrams.progress import log
 
 
 class UnusableText(NamedTuple):
-    """A text that cannot be used. `text` holds the labels that are known, and `where` names its file or row."""
+    """A text that cannot be used. `text` may hold no more than its id and author, and `where` names its file or row."""
 
     text: Document
     where: str
@@ -36,7 +36,7 @@ class UnusableText(NamedTuple):
 
 
 class _DeletedTextError(InputError):
-    """The text, or its author's account, was deleted on Reddit. Dumps are full of these, so they stop nothing."""
+    """The text, or its author's account, was deleted on Reddit. Such texts are common, and only skipped."""
 
 
 def read_corpus(path: Corpus, *, authors: bool = False) -> list[Document]:
@@ -45,7 +45,7 @@ def read_corpus(path: Corpus, *, authors: bool = False) -> list[Document]:
     Texts that Reddit marks as deleted are left out, with a warning. Any other faulty text raises an error.
 
     Args:
-        path: A folder of texts, one text's file or a table's file; a pandas DataFrame with a table's columns, or a
+        path: A folder of texts, one text's file or a table's file; a pandas DataFrame with a `text` column, or a
             Series; a list or another iterable of strings or `Document`s; or one `Document`.
         authors: Whether every text must have an author.
 
@@ -73,7 +73,8 @@ def read_table(path: Corpus) -> Any:
         path: A folder of texts, one text's file, a table's file, or anything else that `read_corpus` takes.
 
     Returns:
-        A row for each text, with its `id`, `author`, `work` and any other labels that it has, and the cleaned `text`.
+        A row for each text, with its `id`, `author`, `work` (the novel or other whole that it is part of), any other
+        labels that it has, and the cleaned `text`.
 
     Examples:
         >>> table = dtgrams.read_table("tutorial/known")
@@ -84,7 +85,7 @@ def read_table(path: Corpus) -> Any:
 
 
 def read_unknown(corpus: Corpus) -> tuple[list[Document], list[UnusableText]]:
-    """Read texts that are to be answered. Return the usable ones and the others, so that one fault stops nothing."""
+    """Read texts whose author is to be found. Return the usable ones and, in place of an error, the faulty ones."""
     return _read_all(corpus, needs_authors=False, tolerated=InputError)
 
 
@@ -102,7 +103,7 @@ def read_unknown_row(row: Row) -> Document | UnusableText:
 def as_documents(texts: Corpus) -> list[Document]:
     """Return exactly one document for each item or row that an estimator was given.
 
-    Strings and rows are cleaned. `Document`s pass unchanged, and so keep their cached counts.
+    Strings and rows are cleaned. `Document`s pass unchanged, and so keep the counts that are cached on them.
     """
     if is_path(texts) or isinstance(texts, Document):
         raise InputError("expected a list of texts, not a single text or a path")
@@ -122,7 +123,7 @@ def clean_documents(texts: Corpus) -> list[Document]:
 
 
 def with_one_spelling(texts: Sequence[Document], preferred: Sequence[Document] = ()) -> list[Document]:
-    """Return the texts with each author's name spelt one way. The spellings in `preferred` win."""
+    """Return the texts with each author's name spelt one way. The spellings of the `preferred` texts win."""
     spelling_by_key = canonical_spellings(text.author for text in texts) | canonical_spellings(
         text.author for text in preferred
     )
@@ -135,9 +136,10 @@ def with_one_spelling(texts: Sequence[Document], preferred: Sequence[Document] =
 
 
 def column_values(texts: Sequence[Document], column: str) -> list[str | None]:
-    """Return each text's value in a column, with one spelling for values that differ only in case or form.
+    """Return each text's value in a column, with one spelling for values that differ only in case, spacing etc.
 
-    Raise if no text has a value. `work` is exempt, since most corpora have no such column.
+    Raise if no text has a value. `work` (the novel or other whole that a text is part of) is exempt, since
+    most corpora have no such column.
     """
     values = [text.label(column) for text in texts]
     if not any(values) and column != "work":
@@ -163,7 +165,7 @@ def _read_all(
             documents.append(text)
             total_chars += len(text.text)
         check_corpus(count, total_chars, name)
-    # An empty list is a plain way to say "no background", but an empty folder or table is a mistake.
+    # An empty list is a plain way to leave an optional corpus out, but an empty folder or table is a mistake.
     if not documents and not unusable and (is_path(corpus) or is_frame(corpus)):
         layout = "a subfolder of texts for each author, files named Author_Title" if needs_authors else "text files"
         raise InputError(f"{name}: found no texts; expected {layout}, or rows with a 'text'")

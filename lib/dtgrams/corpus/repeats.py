@@ -1,6 +1,8 @@
 """Finding texts that were given twice.
 
-A text that two candidates share is evidence for neither, and an unknown text that is also a known one tests nothing.
+Known texts are by the candidate authors, and unknown texts are to be attributed to them. A text that two candidates
+share is evidence for neither, and an unknown text that is also a known one tests nothing.
+
 Two texts are copies if they have the same words, whatever their punctuation and capitals.
 """
 
@@ -67,7 +69,7 @@ def split_off_copies(
 
 
 def warn_of_copies(known: Sequence[Document], unknown: Sequence[Document]) -> None:
-    """Log the unknown texts that are copies of known ones. A benchmark's figures count them, so they are answered."""
+    """Only warn of unknown texts that are copies of known ones. This is for benchmarks, whose results count them."""
     for copy in copies_of_known(known, unknown)[:_MAX_NAMED_IN_LOG]:
         log.warning(f"{copy.where}: {copy.reason}")
 
@@ -81,7 +83,10 @@ def describe_text(text: Document) -> str:
 
 
 def _copy_keys(texts: Sequence[Document]) -> list[str]:
-    """Return a key for each text that is equal for copies. To save time, only texts that open alike are read whole."""
+    """Return a key for each text that is equal for copies.
+
+    The key is the text's first words. Only if another text has the same first words is it a hash of all the words.
+    """
     openings = [_opening(text) for text in texts]
     counts = Counter(openings)
     return [

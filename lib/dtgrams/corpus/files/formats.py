@@ -15,7 +15,7 @@ MARKDOWN_SUFFIXES = {".md", ".markdown"}
 HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
 XML_SUFFIXES = {".xml", ".tei"}
 TEXT_SUFFIXES = {*PLAIN_TEXT_SUFFIXES, *MARKDOWN_SUFFIXES, *HTML_SUFFIXES, *XML_SUFFIXES, ".docx", ".pdf"}
-# Such a file holds somebody's text. Skipping it would change the corpus, so it counts as a text and fails when read.
+# Skipping a file in one of these formats would lose somebody's text, so it is listed as a text, and fails when read.
 UNSUPPORTED_TEXT_SUFFIXES = {".doc", ".odt", ".rtf", ".epub", ".mobi", ".pages", ".tex", ".wpd"}
 # `check_format` needs no more of a file's start than this.
 MAGIC_BYTES_LENGTH = 64
@@ -41,7 +41,7 @@ _REASON_BY_MAGIC_BYTES = {
     b"\xff\xfe": "UTF-16, not UTF-8; save it as UTF-8",
     b"\xfe\xff": "UTF-16, not UTF-8; save it as UTF-8",
 }
-# Published dumps have names such as `RC_2020-01.zst` or `tea_comments.zst`, and so no suffix once decompressed.
+# Published dumps have names such as `RC_2020-01.zst` or `tea_comments.zst`. Once decompressed, they have no suffix.
 _DUMP_NAME = re.compile(r"R[CS]_[\d-]+|\w+_(comments|submissions)")
 
 

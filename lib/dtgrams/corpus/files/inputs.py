@@ -1,4 +1,7 @@
-"""Sorting the pipeline's inputs into files, which Python reads, and tables, which Spark reads."""
+"""Sorting the Spark pipeline's inputs into files, which Python reads, and tables, which Spark reads.
+
+A table here is a Delta table, a table in Spark's catalog, or a DataFrame. CSV, JSON and Parquet count as files.
+"""
 
 import re
 from collections.abc import Mapping
@@ -11,7 +14,9 @@ from dtgrams.corpus.files.locations import locate
 from dtgrams.corpus.files.sources import SourceFile, find_sources
 from dtgrams.errors import InputError, SettingsError
 
-# The columns that dtgrams reads from a table. `--columns` maps them to the names that a user's table has.
+# The columns that dtgrams reads from a table. The option `--columns` maps them to the names that a user's table has.
+# `body` is a Reddit comment's Markdown, `work` the novel or other whole that a text is part of, and `group` a label
+# for texts with the same unknown author.
 STANDARD_COLUMNS = ("author", "text", "body", "id", "language", "subreddit", "created_utc", "work", "group")
 DATAFRAME_PREFIX = "dataframe:"
 CATALOG_PREFIX = "table:"
@@ -26,7 +31,7 @@ class TableInput:
     Attributes:
         kind: Whether the table is a Delta table's folder, a table in Spark's catalog, or a DataFrame.
         name: A Delta table's path, a name in the catalog, or `dataframe:NAME`. Empty for a DataFrame without a name.
-        columns: The table's name for each of the `STANDARD_COLUMNS` that it calls something else.
+        columns: Maps names in `STANDARD_COLUMNS` to the table's own column names, where the two differ.
         frame: The Spark or pandas DataFrame, if `kind` is `dataframe`.
     """
 
@@ -49,7 +54,7 @@ def find_inputs(given: Any, columns: Mapping[str, str] | None = None) -> Inputs:
     Args:
         given: One input or a list of them. Each is a path, a glob, the name of a table in Spark's catalog, a
             DataFrame, or a dict of DataFrames by name.
-        columns: The tables' names for those of the `STANDARD_COLUMNS` that they call something else.
+        columns: Maps names in `STANDARD_COLUMNS` to the tables' own column names, where the two differ.
     """
     columns = _validate_columns(columns or {})
     is_single_input = isinstance(given, str | PathLike | Mapping) or _is_dataframe(given)
@@ -68,6 +73,7 @@ def find_inputs(given: Any, columns: Mapping[str, str] | None = None) -> Inputs:
         else:
             paths.append(fspath(item))
 
+    # This expands globs and folders into single files, folders of texts and Delta tables.
     sources = find_sources(paths)
     files = [source for source in sources if not source.is_delta]
     tables += [TableInput("delta", source.path, columns) for source in sources if source.is_delta]
@@ -94,7 +100,7 @@ def catalog_name(given: str) -> str | None:
 
 
 def parse_columns(option: str | None) -> dict[str, str]:
-    """Parse the value of `--columns`, such as `text=content,author=user_name`, into a dict by standard name."""
+    """Parse the value of `--columns`, such as `text=content,author=user_name`, into `{"text": "content", ...}`."""
     if not option:
         return {}
     columns = {}

@@ -25,7 +25,7 @@ from dtgrams.progress import log
 
 # The corpora of Murauer and Specht (2021) have one comment in each file, named `AUTHOR/LANGUAGE/NUMBER.json`.
 _SINGLE_COMMENT_FILE = re.compile(r"[^/]+/[^/]+/\d+\.json")
-# A README in several languages, a licence and the like.
+# The name, without its suffix, of a README (in several languages), a licence and the like.
 _DOCUMENTATION_STEM = re.compile(
     r"[\W\d_]*(?:read[ _-]?me(?![a-z]).*|lies[ _-]?mich|lisez[ _-]?moi|l[eé]eme|leesmij|leia[ _-]?me"
     r"|licen[cs]e|copying|changelog|citation|credits|sources)",
@@ -35,6 +35,7 @@ _LANGUAGE_CODE = re.compile("[a-z]{2}")
 _MAX_NAMES_IN_WARNING = 200
 
 NO_AUTHOR_REASON = "no author: put it in a subfolder, or name it Author_Title"
+# A dump is a file of Reddit comments, with a name such as `RC_2020-01`.
 _DUMP_NAME_REASON = "named like a dump: if it is one, name it .jsonl"
 
 
@@ -105,7 +106,7 @@ def report_left_out(folder: str, left_out: Mapping[str, str]) -> None:
 
 def _holds_rows(name: str, needs_authors: bool) -> bool:
     """Return whether a file is taken for a table, with a text in each row."""
-    # Some people name JSON lines `.txt`, and hardly anyone compresses a single text.
+    # Some people name JSON lines `.txt`, and hardly anyone compresses a single text, so `x.txt.gz` may be a table.
     is_compressed_text = name.lower().endswith(COMPRESSION_SUFFIXES) and suffix_of(name) in PLAIN_TEXT_SUFFIXES
     if needs_authors and "/" not in name and is_compressed_text:
         return True
@@ -137,9 +138,11 @@ def _parse_author_and_title(name: str) -> TextFile:
 def _drop_doubtful_authors(
     top_level_texts: list[TextFile], nested_texts: list[TextFile], has_tables: bool, needs_authors: bool
 ) -> list[TextFile]:
-    """Return the top-level texts, without author and work where a name may only look like `Author_Title`.
+    """Return the top-level texts, clearing the author and work of those whose name may only look like `Author_Title`.
 
-    `my_notes.txt`, for one, is not a text by "my". What else the folder holds decides which names are trusted.
+    `my_notes.txt`, for one, is not a text by "my". Beside authors' subfolders, each name is judged by itself.
+    Beside tables, no name is trusted unless the names give at least two authors. In the remaining cases, the names are
+    trusted if `needs_authors` is set, or if every file is named `Author_Title`.
     """
     if nested_texts:
         subfolder_authors = {name_key(text.author or "") for text in nested_texts}
@@ -155,14 +158,14 @@ def _drop_doubtful_authors(
 
 
 def _is_plausible_author(author: str | None, known_keys: Container[str] = ()) -> bool:
-    """Return whether a name does not start in lower case, or has one of the `name_key`s in `known_keys`."""
+    """Return whether a name does not start in lower case, or is among `known_keys`, which are lower-cased names."""
     return author is not None and (not author[0].islower() or name_key(author) in known_keys)
 
 
 def _all_named_author_title(texts: list[TextFile]) -> bool:
     """Return whether all files are named `Author_Title`, and are not just numbered like `Page_1` and `Page_2`.
 
-    Where every title is a number, it takes two different authors that do not start in lower case.
+    If every title is a number, the names count only if they give at least two authors that do not start in lower case.
     """
     if not all(text.author for text in texts):
         return False

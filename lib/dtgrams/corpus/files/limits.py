@@ -6,7 +6,7 @@ MIB = 2**20
 
 # One line of a file, or one item of a JSON array.
 MAX_LINE_BYTES = 16 * MIB
-# The nesting of a JSON array. Python's recursion limit holds JSON lines to about the same depth.
+# The nesting of a JSON array. A file of JSON lines needs no such limit, as Python's recursion limit is about the same.
 MAX_JSON_DEPTH = 1_000
 # One Reddit comment. Reddit allows 10,000 characters, but the longest comment known has 430,000.
 MAX_COMMENT_CHARS = 2_000_000

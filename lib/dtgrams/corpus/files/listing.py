@@ -24,12 +24,13 @@ class FolderContents(NamedTuple):
 
 
 def folder_contents(folder: str) -> FolderContents:
-    """List a folder, leaving out hidden files and lakes (the folders in which the pipeline stores its results)."""
+    """List a folder, leaving out hidden files and lakes (folders in which the Spark pipeline stores its results)."""
     folder_format = table_format(folder)
     if folder_format:
         return FolderContents({}, [TableFolder(folder, folder_format)])
 
     files = _list_all_files(folder)
+    # A lake keeps its state in `lake.json`, and its secret key in `key`.
     folder_is_a_lake = {"lake.json", "key"} <= files.keys()
     if folder_is_a_lake:
         return FolderContents({}, [])

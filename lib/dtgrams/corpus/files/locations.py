@@ -15,7 +15,7 @@ from dtgrams.errors import InputError, import_extra
 # Where a Databricks machine mounts the workspace's file system (DBFS) and Unity Catalog's volumes.
 DBFS = "/dbfs"
 VOLUMES = "/Volumes"
-# For each URI scheme, the module that adds it to fsspec, and the extra of dtgrams that installs the module.
+# For each URI scheme, the module that adds it to fsspec, and the pip extra of dtgrams that installs the module.
 _MODULE_AND_EXTRA = {
     "s3": ("s3fs", "s3"),
     "s3a": ("s3fs", "s3"),
@@ -52,7 +52,7 @@ def locate(given: str) -> tuple[fsspec.AbstractFileSystem, str]:
     if scheme in _MODULE_AND_EXTRA:
         module, extra = _MODULE_AND_EXTRA[scheme]
         import_extra(module, extra)
-    # hdfs-native has no such cache, and would take the option for a Hadoop setting.
+    # The hdfs-native library has no cache of listings, and would take the option for a Hadoop setting.
     options = {} if scheme == "hdfs" else {"use_listings_cache": False}
     try:
         return fsspec.core.url_to_fs(given, **options)
@@ -70,12 +70,13 @@ def open_file(given: str) -> Any:
 
 
 def full_path(given: str, fs_path: str | None = None) -> str:
-    """Return an absolute path or a whole URI, without a trailing slash. The pipeline records its inputs in this form.
+    """Return an absolute path or a whole URI, without a trailing slash. The Spark pipeline records inputs this way.
 
     Args:
         given: A path or URI, as a user gave it.
-        fs_path: Another path in the same file system, as fsspec returned it, to convert in place of `given`. Such a
-            path lacks the scheme and any Azure account or HDFS name node, so those are taken from `given`.
+        fs_path: If present, this path is converted in place of `given`. It is one that fsspec returned for the same
+            file system, such as a glob's match. It lacks the scheme and any Azure account or HDFS name node, so those
+            are taken from `given`.
     """
     fs, given_fs_path = locate(given)
     path = fs_path or given_fs_path
@@ -97,7 +98,7 @@ def spark_urls(given: str) -> list[str]:
     path = local_path(given)
     if path is None:
         if given.startswith("s3://"):
-            # Only EMR and Databricks have a file system for s3://. Elsewhere Hadoop's is s3a://.
+            # Spark reads s3:// only on Amazon EMR and Databricks. Elsewhere it needs s3a://.
             return [given, given.replace("s3", "s3a", 1)]
         return [given]
     if _is_on_databricks() and path.startswith((f"{DBFS}/", f"{VOLUMES}/")):

@@ -41,7 +41,7 @@ def open_bytes(path: str) -> Iterator[io.BufferedReader]:
     """Open a file for reading bytes, and decompress it if its suffix says so.
 
     Errors in reading or decoding, within the `with` block too, are raised as an `InputError` that names the file.
-    If the fault is not in the file's content, so that another try may succeed, it is the subclass `UnreadableError`.
+    If the disk or the network is at fault, so that another try may succeed, the subclass `UnreadableError` is raised.
     """
     decompress = _DECOMPRESSORS.get(PurePosixPath(path.lower()).suffix)
     try:
@@ -61,6 +61,7 @@ def open_bytes(path: str) -> Iterator[io.BufferedReader]:
 def read_text(path: str, limit: int) -> str:
     """Return the content of a UTF-8 text file. Raise `InputError` if it has more than `limit` characters."""
     with open_bytes(path) as file:
+        # This refuses a file whose suffix or first bytes show another format, such as a PDF or a zip archive.
         check_format(path, file.peek(MAGIC_BYTES_LENGTH))
         text = io.TextIOWrapper(file, encoding="utf-8-sig").read(limit + 1)
     if len(text) > limit:

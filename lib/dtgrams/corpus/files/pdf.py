@@ -1,6 +1,7 @@
 """Extracting the text of a PDF.
 
 A PDF has only lines on pages, so paragraphs, page numbers and running heads are inferred from where the lines stand.
+A running head is a line, such as the book's title, that recurs at the top or bottom of the pages.
 Positions are in points, measured from the page's bottom left corner.
 """
 
@@ -18,18 +19,19 @@ from dtgrams.corpus.files.limits import MAX_PDF_PAGES, MAX_TEXT_CHARS
 from dtgrams.corpus.text.wrapping import join_lines
 from dtgrams.errors import InputError
 
-# PDFium gives a hyphen at a line's end as U+0002 or U+FFFE, with no line break after it.
+# PDFium, the PDF library, gives a hyphen at a line's end as U+0002 or U+FFFE, with no line break after it.
 _LINE = re.compile(r"[^\s\x02\ufffe][^\r\n\x02\ufffe]*[\x02\ufffe]?")
 # Digits, or a line that is only a Roman numeral.
 _NUMBER = re.compile(r"\d+|^[ivxl]+$")
+# Every number is masked as this, so that `Page 7` and `Page 8` count as the same line.
 _ANY_NUMBER = "0"
 
 # A paragraph ends at a vertical gap of more than this many times the usual line spacing, plus a point for rounding.
 _PARAGRAPH_GAP_FACTOR = 1.25
 # A paragraph starts with an indent of more than this many characters.
 _INDENT_CHARS = 1.5
-# A paragraph also ends where the next word would have fitted with this share of the column to spare. It takes more
-# room to end one after a line that stops in mid-sentence.
+# A paragraph also ends at a line on which the next word would have fitted, with this share of the column's width to
+# spare. The larger share applies to a line that stops in mid-sentence.
 _SPARE_SHARE = 0.06
 _SPARE_SHARE_IN_MID_SENTENCE = 0.3
 
@@ -48,7 +50,7 @@ class _Line(NamedTuple):
 
 
 class _LinePattern(NamedTuple):
-    """What stays the same in a running head from page to page: its text with the numbers masked, and its height."""
+    """What stays the same in a running head from page to page: its text with the numbers masked, and its position."""
 
     masked_text: str
     bottom: int
@@ -94,7 +96,7 @@ def _read_lines(text_page: pypdfium2.PdfTextPage) -> Iterator[_Line]:
 
 
 def _without_headers_and_footers(pages: list[list[_Line]]) -> list[list[_Line]]:
-    """Drop each page's highest or lowest line if it is a page number, or recurs at that height on other pages."""
+    """Drop each page's highest or lowest line if it is a page number, or recurs in the same place on other pages."""
     outer_lines_by_page = [_outer_lines(page) for page in pages]
     pattern_counts: Counter[_LinePattern] = Counter()
     for outer_lines in outer_lines_by_page:
@@ -142,7 +144,8 @@ def _usual_line_spacing(pages: list[list[_Line]]) -> int:
     """Return the distance between two lines of one paragraph, or 0 if no page has one line below another."""
     distances = [above.bottom - below.bottom for page in pages for above, below in pairwise(page)]
     counts = Counter(round(distance) for distance in distances if distance > 0)
-    # Where paragraphs are short, the gap between them may be the commonest distance. So take the smaller of two.
+    # Where paragraphs are short, the gap between them may be the commonest distance. So take the smaller of the two
+    # commonest distances.
     return min((distance for distance, _ in counts.most_common(2)), default=0)
 
 

@@ -23,7 +23,7 @@ _MARKDOWN = pyromark.Markdown(
     | pyromark.Options.ENABLE_STRIKETHROUGH
     | pyromark.Options.ENABLE_YAML_STYLE_METADATA_BLOCKS
 )
-# The first key of a JSON object, or of an array of objects.
+# How a JSON file starts: `{"key":` or `[{"key":`.
 _JSON_OPENING = re.compile(r'\s*+\[?\s*\{\s*"[^"\n]*"\s*:')
 
 

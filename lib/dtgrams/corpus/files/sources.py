@@ -1,4 +1,4 @@
-"""Finding the pipeline's sources, and noticing when one has changed.
+"""Finding the Spark pipeline's sources, and noticing when one has changed.
 
 A source is what the pipeline reads and records as one unit: a file of rows, such as a Reddit dump; a folder of texts;
 or the folder of a Delta table.
@@ -33,7 +33,8 @@ class SourceFile:
         size: The size in bytes. For a folder, this is the total of its texts.
         is_folder: Whether the source is a folder, of texts or of a Delta table.
         is_delta: Whether the source is a Delta table, which only Spark can read. It then has no signature or size.
-        identity: A stricter signature, which is not stored. It also changes when another file takes this one's place.
+        identity: A stricter signature, which also changes when another file of the same size and time takes this
+            one's place. It is not stored, and only reveals changes during a run.
     """
 
     path: str
@@ -94,6 +95,7 @@ def _sources_matching(given: str) -> list[SourceFile]:
     if not matches:
         raise InputError(f"{given}: no such file or folder")
     paths = [full_path(given, match) for match in matches]
+    # A path within the folder of a Delta, Iceberg or Hudi table is refused, as its files also hold deleted rows.
     refuse_files_of_tables(paths)
     sources = [source for path in paths for source in _sources_at(path)]
     if not sources:
@@ -102,7 +104,10 @@ def _sources_matching(given: str) -> list[SourceFile]:
 
 
 def _sources_at(path: str) -> list[SourceFile]:
-    """Return the sources at an existing path. In a folder, each table is a source, and all texts together are one."""
+    """Return the sources at an existing path.
+
+    In a folder, each file of rows and each Delta table is a source, and all the single texts together are one more.
+    """
     fs, fs_path = locate(path)
     if not fs.isdir(fs_path):
         return [_file_source(path, _file_info(path))]
@@ -172,7 +177,7 @@ def _signature_parts(info: FileInfo) -> list[str]:
 
 
 def _identity_parts(info: FileInfo) -> list[object]:
-    """Return the details that also reveal a swap: on a disk, another file has another inode, whatever its time."""
+    """Return the details for `SourceFile.identity`. On a disk, the inode shows that a file was replaced by another."""
     modified = info.get("mtime")
     if modified:
         modified = str(modified)

@@ -1,7 +1,7 @@
 """Recognising the folders of Delta, Iceberg and Hudi tables.
 
 Such a folder also holds the Parquet files of the table's earlier versions. Reading its files one by one would bring
-back deleted rows and replaced names, so it may only be read by a program that follows the table's log.
+back rows that were deleted or changed, so it may only be read by a program that follows the table's transaction log.
 """
 
 import os

@@ -11,10 +11,11 @@ from dtgrams.corpus.files.limits import MAX_DOCUMENT_BYTES, MAX_MARKUP_BYTES, MI
 from dtgrams.errors import InputError
 
 _CHARACTER_FOR_TAG = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-# Deleted or moved text, text boxes, ruby annotations, and a paragraph's formatting, whose tab stops are also `tab`s.
+# Deleted or moved text, text boxes, pronunciation guides (`rt`), and a paragraph's formatting (`pPr`), whose tab stops
+# would be taken for tab characters.
 _SKIPPED_TAGS = {"del", "moveFrom", "drawing", "pict", "AlternateContent", "rt", "pPr"}
 _DAMAGED_FILE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, etree.XMLSyntaxError)
-# python-docx has no error for a malformed part of the file, which fails in whichever way it is first used.
+# python-docx has no exception of its own for a malformed part of the file, and may raise any of these.
 _MALFORMED_PART_ERRORS = (AttributeError, KeyError, TypeError, ValueError)
 
 
@@ -33,6 +34,7 @@ def word_text(content: bytes) -> str:
     # The XML is walked here because python-docx's `text` leaves out tracked insertions and content controls.
     pieces = []
     for event, element in walk:
+        # The tag without its namespace. In Word's XML, `p` is a paragraph and `t` a piece of text.
         tag = str(element.tag).rpartition("}")[2]
         if event == "end":
             if tag == "p":

@@ -1,8 +1,8 @@
 """Reading the answer files and truth files of PAN, the series of shared tasks on authorship analysis.
 
 A verification problem asks whether texts have the same author. Its answers are lines of text (2013 to 2015) or JSON
-lines (from 2020). An attribution problem asks which candidate wrote each text. Its answers are JSON (2018 and 2019).
-A truth file holds the correct answers, in much the same form.
+lines (from 2020). An attribution problem asks which candidate author wrote each text. Its answers are JSON (2018 and
+2019). A truth file holds the correct answers, in much the same form.
 """
 
 import io
@@ -59,7 +59,7 @@ def require_plain_names(names: Iterable[str]) -> None:
 def read_truth(path: str, names: Sequence[str]) -> dict[str, bool]:
     """Return whether each verification problem's texts have the same author.
 
-    A problem that only the file has, or only `names`, is left out with a warning.
+    A problem that is in the file but not in `names`, or the other way round, is left out with a warning.
 
     Args:
         path: A file with lines such as `EN001 Y`, or `{"id": "EN001", "same": true}`.
@@ -80,7 +80,7 @@ def read_truth(path: str, names: Sequence[str]) -> dict[str, bool]:
 
 
 def read_authors(path: str, key: str) -> dict[str, str]:
-    """Return the author of each text of an attribution problem, by the text's file name.
+    """Return the author of each unknown text of an attribution problem, by the text's file name.
 
     Args:
         path: A problem's `ground-truth.json`, or a file of answers.

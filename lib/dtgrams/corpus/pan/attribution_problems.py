@@ -1,7 +1,8 @@
-"""Reading the attribution problems of the PAN shared tasks of 2018 and 2019.
+"""Reading the attribution problems of PAN, a series of shared tasks on authorship analysis, of 2018 and 2019.
 
-A problem is a folder. It has a subfolder of known texts for each candidate author, a subfolder of unknown texts, and
-a `problem-info.json` that names those subfolders. A collection is a folder of problems.
+A problem is a folder. It has a subfolder of known texts for each candidate author, a subfolder of the unknown texts
+that are to be attributed, and a `problem-info.json` that names those subfolders. It may have a truth file, which gives
+the unknown texts' true authors. A collection is a folder of problems.
 """
 
 from dataclasses import replace
@@ -59,7 +60,8 @@ def answers_name(problem: str) -> str:
 def is_open_set(folder: str) -> bool:
     """Return whether a problem's unknown texts may be by none of the candidates, as in 2019 but not in 2018.
 
-    Both years have the same layout. So the truth decides, or without it a file that only 2019 has.
+    Both years have the same layout. So a problem is open if its truth file gives `<UNK>` as an author. Without a truth
+    file, it is open if it has `fandom-info.json`.
     """
     true_authors = _read_true_authors(folder)
     if true_authors:

@@ -1,4 +1,8 @@
-"""PAN's verification problems: a folder for each problem (2013 to 2015), or a line of `pairs.jsonl` (from 2020)."""
+"""Verification problems, and reading them in the layouts of PAN, a series of shared tasks on authorship analysis.
+
+PAN has a folder for each problem (2013 to 2015), or a line of `pairs.jsonl` with two texts (from 2020). A truth file
+says for each problem whether its texts have the same author.
+"""
 
 import re
 from collections.abc import Callable, Container, Sequence
@@ -28,7 +32,7 @@ class Problem:
     Attributes:
         name: The problem's name in the answers.
         known: Texts by one author.
-        unknown: The questioned text.
+        unknown: The text whose author is in question.
 
     Examples:
         >>> known = ["It rained all day, and so we stayed at home.", "The next morning there was a letter."]
@@ -92,7 +96,7 @@ def read_problems(folder: str) -> list[Problem]:
 
 
 def read_usable_problems(folder: str) -> tuple[list[Problem], dict[str, UnusableText]]:
-    """Return the problems that can be answered, and by problem name each questioned text that cannot be read."""
+    """Return the problems that can be answered, and for each other problem, by name, its unreadable text."""
     pairs = pairs_file(folder)
     by_name = _read_pairs(pairs) if pairs else _read_folders(folder)
     if not by_name:
@@ -116,7 +120,7 @@ def read_training_problems(folder: str) -> tuple[list[Problem], list[bool]]:
 
 
 def pairs_file(path: str) -> str | None:
-    """Return the file of problems if `path` is in PAN'20's layout, and otherwise None."""
+    """Return `path` if it is a file, or else the `pairs.jsonl` within it, or else None."""
     for candidate in (Path(path), Path(path, _PAIRS_FILE)):
         if candidate.is_file():
             return str(candidate)
@@ -153,7 +157,7 @@ def visible_entries(folder: Path, is_wanted: Callable[[Path], bool]) -> list[Pat
 
 
 def report_unused(folder: Path, used_names: Container[str], reason: str) -> None:
-    """Log the entries of a folder that were not read."""
+    """Warn that a folder's entries other than `used_names` are not read. The warning gives `reason` in brackets."""
     unused = [path.name for path in visible_entries(folder, Path.exists) if path.name not in used_names]
     report_left_out(str(folder), dict.fromkeys(unused, reason))
 
@@ -179,7 +183,7 @@ def _read_folders(path: str) -> dict[str, Problem | UnusableText]:
 
 
 def _read_folder(folder: Path) -> Problem | UnusableText:
-    """Read one problem. If its questioned text cannot be read, return why."""
+    """Read one problem. If its unknown text cannot be read, return why."""
     files = [
         path
         for path in visible_entries(folder, Path.is_file)

@@ -1,1 +1,1 @@
-"""Turning the comments of a Reddit dump into documents."""
+"""Turning the comments of a Reddit dump, or other texts, into the documents that the Spark pipeline analyses."""

@@ -1,7 +1,8 @@
-"""Cleaning and filtering the rows of one source of the pipeline: a Reddit dump, another table, or a folder of texts.
+"""Cleaning and filtering the rows of one source: a Reddit dump, another table's file, or a folder of texts.
 
-Every text that is kept is called a comment, whether or not it is from Reddit. Each row is judged by itself. What needs
-all of an author's comments, such as finding repeats, is in `curation.py`.
+This is how the Spark pipeline reads its input. Every text that is kept is called a comment, whether or not it is from
+Reddit. Each row is judged by itself. What needs all of an author's comments, such as finding repeats, is in
+`curation.py`.
 """
 
 from collections import Counter
@@ -26,20 +27,20 @@ from dtgrams.corpus.text.words import text_length, word_list
 from dtgrams.errors import InputError
 from dtgrams.language_codes import stated_language
 
-# A file that starts with this many bad rows, and no other, is refused without being read to its end.
+# If this many rows at a file's start are all bad (malformed or beyond a limit), it is refused without reading on.
 _MAX_BAD_ROWS_AT_START = 1_000
-# A batch is complete when it reaches either size.
+# A `_Batch` is complete when it reaches either size.
 _BATCH_ROWS = 250
 _BATCH_CHARS = 1_000_000
-# A generous estimate, with the space after the word.
+# A generous estimate of a word's length, including the space after it.
 _CHARS_PER_WORD = 8
-# From here on a float no longer holds every whole number, so such a value cannot be a time in seconds.
+# Above this value a float no longer holds every whole number, so it cannot be a time in seconds.
 _MAX_UNIX_SECONDS = 2**53
 
 
 @dataclass(frozen=True)
 class Filters:
-    """The `[ingest]` settings: what a comment needs in order to be kept.
+    """What a comment needs in order to be kept. Users set these in the `[ingest]` section of the settings.
 
     Attributes:
         min_chars: The minimum length of the cleaned text.
@@ -78,7 +79,7 @@ class _Batch(NamedTuple):
     """Consecutive rows of a source, which one process cleans and filters together.
 
     Attributes:
-        rows_before: The number of rows in earlier batches, with those that were skipped.
+        rows_before: The number of rows in earlier batches, including those that were skipped.
         skipped_short: The number of short comments that were skipped, undecoded, while these rows were read.
     """
 
@@ -107,8 +108,8 @@ class CommentReader:
 
         `helpers` is the number of extra processes that share the cleaning and the language detection.
 
-        A faulty file raises `InputError`, perhaps only at its end. So the caller must not treat any comment as final
-        before the iterator is exhausted.
+        A file that is unreadable, empty or has too many bad rows raises `InputError`, perhaps only at its end. So the
+        caller must not treat any comment as final before the iterator is exhausted.
         """
         bad_rows = 0
         batches = self._read_batches(source, helpers)
@@ -184,7 +185,7 @@ class CommentReader:
         yield _Batch(source.path, batch_rows, rows_before, sum(skipped_counts))
 
     def _judge_batch(self, batch: _Batch) -> tuple[int, list[Comment | str]]:
-        """Return the batch's number of skipped comments, and the outcome of each row. This may run in a helper."""
+        """Return the batch's `skipped_short`, and `filter_rows` of its rows. This may run in another process."""
         outcomes = self.filter_rows(batch.rows, lambda number: f"{batch.path}, row {batch.rows_before + number}")
         return batch.skipped_short, outcomes
 
@@ -194,7 +195,7 @@ class CommentReader:
         raw_text = row.body if is_reddit else row.text
         if raw_text is None or not row.author or not (author := author_name(row.author)):
             return row.fault or "no_author"
-        # Cleaning may add a few characters, but nearly all comments are short, and not worth cleaning to find out.
+        # Cleaning could lengthen a comment just enough, but nearly all are short, and cleaning them is too costly.
         if is_reddit and text_length(raw_text) < self.filters.min_chars:
             return "too_short"
         if len(raw_text) > (MAX_COMMENT_CHARS if is_reddit else MAX_TEXT_CHARS):

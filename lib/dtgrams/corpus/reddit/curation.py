@@ -1,4 +1,4 @@
-"""Curation: turning one author's comments into the documents that the pipeline analyses.
+"""Curation: turning one author's comments into the documents that the Spark pipeline analyses.
 
 Near-duplicates are dropped, and so is all that an account posted if it behaves like a bot. Short comments are joined
 until they are long enough, and the number of documents is capped in each domain. A domain is the language or the
@@ -27,7 +27,8 @@ class Post(NamedTuple):
     Attributes:
         key: The comment's `comment_key`.
         id: The id that the comment had in the input.
-        kind: `reddit`, `corpus` for a text from elsewhere, or `preselected` for one that needs no minimum length.
+        kind: `reddit`, `corpus` for a text from elsewhere, or `preselected` for a text from the corpora of
+            Murauer and Specht (2021), to which no minimum length applies.
         created: When the comment was posted, in seconds since 1970.
         copies: How many times the author posted exactly this text.
     """
@@ -59,14 +60,14 @@ class Curated(NamedTuple):
 def curate(comments: Iterable[Post], *, min_chars: int, cap: int, may_be_bot: bool = True) -> Curated:
     """Turn one author's comments into documents.
 
-    Comments are taken in order of time, so that adding a later month's changes no earlier document.
+    Comments are taken in order of time, so that adding the comments of a later month changes no earlier document.
 
     Args:
         comments: The author's comments, without exact duplicates.
         min_chars: The minimum length of a document.
         cap: The maximum number of documents in each domain. Those with the lowest ids are kept. Ids are hashes, so
             this is a random sample that is the same in every run.
-        may_be_bot: Whether to drop everything if the account behaves like a bot.
+        may_be_bot: Whether to drop everything if the account behaves like a bot. False for an exempted account.
     """
     ordered = sorted(comments, key=lambda comment: (comment.created or 0, comment.key))
     shingle_sets = [_shingles(comment.text) for comment in ordered]

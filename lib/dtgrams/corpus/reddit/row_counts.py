@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from dtgrams.errors import InputError
 
+# `submission` is a Reddit post that is not a comment, and `too_deep` a text whose markup nests too deeply to parse.
 BAD_ROW_REASONS = {
     "not_json",
     "not_utf8",

@@ -1,4 +1,7 @@
-"""A made-up Reddit dump for the demo and the tests. Each author has the same style in English and in German."""
+"""A made-up Reddit dump (files with one comment on each line, as JSON) for the demo and the tests.
+
+Each author has the same style in English and in German.
+"""
 
 import json
 import random
@@ -9,7 +12,7 @@ from typing import Any
 from dtgrams.corpus.files.opening import zstd
 from dtgrams.corpus.synthetic.writer import LANGUAGES, Writer, style_of
 
-# A little more than the pipeline's default minimum for a comment.
+# A little more than the 1,000 characters that the Spark pipeline requires of a comment by default.
 _DEFAULT_LENGTH = 1_100
 # July 2017, in seconds since 1970.
 _FIRST_TIMESTAMP = 1_500_000_000
@@ -41,7 +44,7 @@ def synthetic_comment(author: str, language: str, number: int, length: int = _DE
 def write_dump(folder: Path) -> int:
     """Write the demo's dump as two monthly files, and return the number of rows.
 
-    It has 15 bilingual writers, among rows that the pipeline should drop.
+    It has 15 bilingual authors, among rows that the pipeline should drop.
     """
     rows = list(_demo_rows())
     random.Random(0).shuffle(rows)
@@ -59,7 +62,7 @@ def json_lines(rows: Iterable[dict[str, Any]]) -> bytes:
 def _demo_rows() -> Iterator[dict[str, Any]]:
     bilingual_writers = [f"writer_{number:02}" for number in range(15)]
     for language in LANGUAGES:
-        # The last two are a bot and a deleted account.
+        # `AutoModerator` is a bot, and `[deleted]` is what Reddit shows for a deleted account.
         for author in (*bilingual_writers, "AutoModerator", "[deleted]"):
             for number in range(10):
                 yield synthetic_comment(author, language, number)

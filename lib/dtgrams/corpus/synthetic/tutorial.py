@@ -1,7 +1,8 @@
 """The made-up corpus that the tutorial analyses.
 
-Each writer is a sentence generator with habits and favourite words. Each work departs a little from its writer's
-habits and has favourite words of its own, as a real work has a subject.
+Each writer (a made-up author) is a sentence generator with favourite words and with habits: how often it uses
+adjectives, subordinate clauses and so on. Each work (one text, in one file) departs a little from its writer's habits.
+It also has favourite words of its own, which stand in for a real work's subject.
 """
 
 import random
@@ -10,7 +11,7 @@ from pathlib import Path
 from dtgrams.corpus.synthetic.writer import Style, Writer
 
 _KNOWN_WRITERS = ("A", "B", "C", "D", "E")
-# This writer has no known works.
+# This writer has no work in the `known` folder.
 _STRANGER = "F"
 _CONTENT_WORD_CLASSES = ("noun", "verb", "adjective")
 _SENTENCES_PER_PARAGRAPH = 6

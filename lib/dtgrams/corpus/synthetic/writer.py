@@ -1,6 +1,6 @@
 """A generator of made-up English and German sentences, in a style that is the same in both languages.
 
-Tests and the manual depend on the exact texts, so the order of the random draws here must not change.
+The tests and the documentation depend on the exact texts, so the order of the random draws here must not change.
 """
 
 import random

@@ -23,7 +23,7 @@ _MAX_HEADER_LINE_NUMBER = 20
 _DELIMITERS_RARE_IN_PROSE = "\t|"
 # A cell in double quotes, in which every other double quote is doubled.
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
-# A comma or semicolon is more likely to be prose if a space follows, or three digits as in 1,000.
+# A comma or semicolon is taken for punctuation, not a delimiter, if a space follows it, or three digits as in 1,000.
 _NOT_FOLLOWED_LIKE_PROSE = r"(?! |\d{3}\b(?![,;]))"
 
 
@@ -49,8 +49,8 @@ def delimited_rows(path: str, unique_columns: Collection[str]) -> Iterator[dict[
                 raise InputError(f"{path}: two columns are named '{name}'")
         looks_unquoted = not header.starts_with_quote and _looks_unquoted(lines, header)
 
-    # A file with commas or semicolons needs quoting, so it is always read as quoted. If it looks unquoted, it is
-    # refused only where that makes a difference: at a quote that would swallow the following lines.
+    # A file with commas or semicolons needs quoting, so it is always read as quoted. If such a file looks unquoted,
+    # it is refused, but only if a stray quote would make one cell swallow the following lines.
     ignore_quotes = looks_unquoted and header.delimiter in _DELIMITERS_RARE_IN_PROSE
     quoting: Any = csv.QUOTE_NONE if ignore_quotes else csv.QUOTE_MINIMAL
     column_count = len(header.names)
@@ -109,9 +109,13 @@ def _find_header(lines: Iterator[str], path: str) -> _Header:
 def _looks_unquoted(lines: Iterable[str], header: _Header) -> bool:
     """Return whether the double quotes in the lines below the header seem to be part of the text.
 
-    For that, every line must be a whole row by itself. Then a cell that opens with a quote but is not properly quoted
-    shows that no CSV writer quoted the file. Failing that, a properly quoted cell with doubled quotes shows that one
-    did. A file with one column is always taken to be quoted, since any line would pass for a whole row of it.
+    The first of these rules that applies decides:
+
+    1. No, if the file has one column, since any line would pass for a whole row of it.
+    2. No, if some line is not a whole row by itself.
+    3. Yes, if some cell opens with a quote but is not properly quoted, which no CSV writer would produce.
+    4. No, if some properly quoted cell holds doubled quotes, which is how a CSV writer escapes them.
+    5. Otherwise yes.
     """
     column_count = len(header.names)
     delimiter_pattern = re.escape(header.delimiter)
@@ -127,7 +131,7 @@ def _looks_unquoted(lines: Iterable[str], header: _Header) -> bool:
         cells = cell_boundary.split(line.rstrip("\r\n"))
         if len(cells) < column_count:
             return False
-        # A surplus comma may be prose, but a surplus tab must lie within a quoted cell.
+        # A line with too many cells may just have commas in its prose, but a surplus tab must lie in a quoted cell.
         if header.delimiter == "\t" and "".join(cells[column_count:]).strip():
             return False
         for cell in cells:

@@ -18,14 +18,14 @@ def is_missing(value: object) -> bool:
 
 
 def series_ids(texts: Any) -> list[str]:
-    """Return the index of a pandas Series if it holds names, and otherwise an empty list."""
+    """Return the index of a pandas Series, as ids, if that index holds strings. Otherwise return an empty list."""
     if hasattr(texts, "iloc") and texts.index.inferred_type == "string":
         return list(texts.index)
     return []
 
 
 def frame_rows(frame: Any) -> Iterator[Row]:
-    """Return the rows that the same table would give as a file. An index of names stands in for a missing `id`."""
+    """Return a `Row` for each of a DataFrame's rows. An index of strings stands in for a missing `id` column."""
     names = [str(name).strip().lower() for name in frame.columns]
     if not {"text", "body"} & set(names):
         raise InputError(f"the DataFrame has no 'text' column, only {', '.join(names) or 'an index'}")
@@ -40,7 +40,7 @@ def frame_rows(frame: Any) -> Iterator[Row]:
 
 
 def as_frame(documents: Sequence[Document]) -> Any:
-    """Return a row for each document, with its labels, its other columns and `text`. Empty columns are left out."""
+    """Return a DataFrame of the documents' labels (`id`, `author` and so on), other non-empty columns, and `text`."""
     import pandas as pd
 
     rows = []

@@ -1,4 +1,4 @@
-"""Streaming the items of a JSON array of any length. Each item has the same limits as a line of JSON."""
+"""Streaming the items of a JSON array of any length. Only each item's size and nesting are limited."""
 
 from collections.abc import Iterator
 from typing import IO, Any
@@ -9,14 +9,14 @@ from dtgrams.corpus.files.limits import MAX_JSON_DEPTH, MAX_LINE_BYTES, MIB
 from dtgrams.errors import InputError
 
 _DEPTH_CHANGE = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
-# The parser scans an unfinished value again after every block, so small blocks would make a long text slow.
+# ijson scans an unfinished value again after every block, so small blocks would make a long text slow.
 _BLOCK_BYTES = 2**18
 
 
 def array_items(file: IO[bytes], path: str) -> Iterator[Any]:
     """Yield each item of the JSON array in an open file. `path` names the file in errors."""
-    # Items are built from the parser's events. `ijson.items` would do that, but it labels every value with its path,
-    # which takes memory in proportion to the square of the depth.
+    # Items are built from ijson's events. `ijson.items` would do that, but it labels every value with all the keys
+    # above it, which takes memory in proportion to the square of the depth.
     events = ijson.sendable_list()
     parser = ijson.basic_parse_coro(events, use_float=True)
     builder = ijson.ObjectBuilder()

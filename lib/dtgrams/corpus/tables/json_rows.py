@@ -22,7 +22,7 @@ from dtgrams.errors import InputError
 
 _BLOCK_BYTES = MIB
 _PEEK_BYTES = 4096
-# The start of an object that is spread over several lines: a line break follows its brace, or its first key's bracket.
+# The start of an object that is spread over several lines: `{`, `{"key": [` or `{"key": {`, and then a line break.
 _MULTILINE_OBJECT = re.compile(rb'\{\s*(?:"[^"\n]*"\s*:\s*[\[{]\s*)?\n')
 _DECODER = msgspec.json.Decoder(Row)
 
@@ -32,8 +32,8 @@ class SkipShortComments(NamedTuple):
 
     Attributes:
         min_chars: A comment may be skipped if its body is shorter than this.
-        report_skipped: Is called with the number of comments skipped in each block of the file.
-        read_in_thread: Whether another thread decompresses the next blocks meanwhile.
+        report_skipped: Is called after each block of the file is read, with the number of comments skipped in it.
+        read_in_thread: Whether another thread reads and decompresses blocks while earlier ones are decoded.
     """
 
     min_chars: int
@@ -46,7 +46,8 @@ def json_rows(
 ) -> Iterator[Row]:
     """Return an iterator over the rows of an open JSON file, whose first bytes tell which form it has.
 
-    `path` names the file in errors. With `all_columns`, every row keeps its other fields in `Row.columns`.
+    `path` names the file in errors. With `all_columns`, the JSON keys that `Row` has no attribute for, such as a
+    user's `genre`, are kept with their values in `Row.columns`. Reading is faster without them.
     """
     start = file.peek(_PEEK_BYTES)
     check_format(path, start)
@@ -59,6 +60,7 @@ def json_rows(
         return (row_from_mapping(item, all_columns) for item in array_items(file, path))
     if start.startswith(b"<"):
         raise InputError(f"{path}: the file is HTML or XML, not rows; one text belongs in its author's folder")
+    # Words without any brace are probably prose or CSV.
     if b" " in start and b"{" not in start:
         raise InputError(f"{path}: the file is not JSON; name a table .csv, and put one text in its author's folder")
     if _MULTILINE_OBJECT.match(start):
@@ -67,9 +69,9 @@ def json_rows(
 
 
 def decode_leniently(content: bytes) -> Row:
-    """Decode one JSON object the slow way. What cannot be decoded gives a row with a `fault`.
+    """Decode one JSON object with Python's `json`. If that fails, the `fault` of the returned row says why.
 
-    Unlike msgspec's decoder, this accepts lone surrogates, raw control characters, numbers in place of strings,
+    Unlike msgspec's faster decoder, this accepts lone surrogates, raw control characters, numbers in place of strings,
     and field names in any letter case.
     """
     try:
@@ -83,8 +85,8 @@ def decode_leniently(content: bytes) -> Row:
 def _read_json_lines(
     file: IO[bytes], path: str, skip_short: SkipShortComments | None, all_columns: bool
 ) -> Iterator[Row]:
-    # Allocating and freeing one large buffer raises glibc's threshold for returning memory to the system. The arrays
-    # of each block then reuse memory, and don't have to map it afresh.
+    # Allocating and freeing one large buffer raises glibc's threshold for returning memory to the system. The NumPy
+    # arrays that `drop_short_comments` makes for each block then reuse memory, and don't have to map it afresh.
     bytes(16 * _BLOCK_BYTES)
     in_thread = skip_short is not None and skip_short.read_in_thread
     with read_ahead(lambda: _read_block(file, path), in_thread) as blocks:
@@ -110,7 +112,10 @@ def _read_block(file: IO[bytes], path: str) -> bytes:
 
 
 def _decode_line(line: bytes, path: str, all_columns: bool) -> Row:
-    """Decode one line. A bad line gives a row with a `fault`, but one that shows the whole file to be wrong raises."""
+    """Decode one line. A bad line gives a row with a `fault`.
+
+    Raise `InputError` instead if the line shows that the whole file has the wrong form, or is truncated.
+    """
     if not all_columns:
         # The fast decoder is enough for a well-formed Reddit comment.
         try:
@@ -142,7 +147,7 @@ def _decode_multiline_object(content: bytes, path: str) -> Row:
 
 
 def _refuse_nested_rows(content: bytes, path: str) -> None:
-    """Raise `InputError`, saying where the rows are, if the JSON wraps a list of them, as `{"data": [...]}` does."""
+    """Raise `InputError`, saying where the rows are, if the JSON wraps a list of rows, as `{"data": [...]}` does."""
     try:
         value = json.loads(content)
     except (ValueError, RecursionError):

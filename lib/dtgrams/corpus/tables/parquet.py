@@ -42,7 +42,10 @@ def parquet_rows(file: IO[bytes], path: str, all_columns: bool) -> Iterator[Row]
 
 
 def lacks_deletion_marks(path: str) -> bool:
-    """Return whether this is a Parquet file of Reddit comments without `_meta`, which marks those deleted later."""
+    """Return whether this is a Parquet file of Reddit comments (it has a `body` column) without a `_meta` column.
+
+    `_meta` marks the comments that were deleted on Reddit after they were archived, so that they can be left out.
+    """
     if suffix_of(path) != ".parquet":
         return False
     try:

@@ -16,9 +16,10 @@ STRING_FIELDS = (*TEXT_FIELDS, "author", "id", "subreddit", "language", "created
 UNTYPED_FIELDS = ("work", "group")
 # The Reddit dumps of the Arctic Shift project say in `_meta` whether a comment was deleted after they archived it.
 META_COLUMNS = ("_meta", "_meta.was_deleted_later")
-# Matches that flag, when it is set, as JSON, Python, Spark and Hive print it. Spark uses this pattern too.
+# Matches a true `was_deleted_later`, as JSON, Python, Spark and Hive print it. Our Spark reader uses this pattern too.
 DELETED_LATER_PATTERN = r"""(?i)was_deleted_later["']?\s*(:|=|,|->)\s*["']?(true|1)\b"""
 _DELETED_LATER = re.compile(DELETED_LATER_PATTERN)
+# Columns that stay out of `Row.columns`: unnamed ones, and those that become attributes of a `Document`.
 _NOT_EXTRA_COLUMNS = {"", *TEXT_FIELDS, *LABELS}
 _NON_SCALAR = list | dict | bytes
 
@@ -37,12 +38,12 @@ class Row(msgspec.Struct, gc=False):
     Attributes:
         created_utc: When the text was posted. Dumps of different years have a string, an integer or a float.
         work: The book or series that the text belongs to.
-        group: A label shared by unknown texts that are all by one writer.
+        group: A label shared by texts that have the same unknown author.
         fault: Why the row could not be read: `not_json`, `not_utf8`, `not_an_object`, `wrong_type`, `no_text`, or
             `submission` for a Reddit post that is not a comment.
         preselected: Whether the text is from the corpora of Murauer and Specht (2021), which are already filtered.
         is_clean: Whether `text` has been cleaned already.
-        columns: The table's other cells by column name, if the reader was asked for them.
+        columns: The row's cells other than its text and labels, such as a user's `genre`, if they were asked for.
     """
 
     body: str | None = None
@@ -53,10 +54,10 @@ class Row(msgspec.Struct, gc=False):
     language: str | None = None
     created_utc: str | float | None = None
     meta: Meta | None = msgspec.field(default=None, name="_meta")
-    # The pipeline does not use these two. They take any type, so that an odd value never makes it reject a row.
+    # The Spark pipeline does not use these two. They take any type, so that an odd value never makes it reject a row.
     work: Any = None
     group: Any = None
-    # Only dtgrams sets the rest. The space in their JSON names keeps a file's field of the same name out of them.
+    # Only dtgrams sets the rest. Their JSON names start with a space, so that a file's own `fault` key is not read.
     fault: str | None = msgspec.field(default=None, name=" fault")
     preselected: bool = msgspec.field(default=False, name=" preselected")
     is_clean: bool = msgspec.field(default=False, name=" is_clean")
@@ -134,7 +135,7 @@ def _extra_columns(cells: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read_meta(cells: dict[str, Any]) -> Meta | None:
-    """Read `_meta`, which a table may hold as a struct, a map, the text of either, or a column for each key."""
+    """Read `_meta`, which a table may hold as a struct, a map, either one as a string, or a column for each key."""
     for name in META_COLUMNS:
         if name in cells:
             # Once printed after the column's name, all those forms match one pattern.

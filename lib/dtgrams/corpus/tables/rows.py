@@ -43,8 +43,9 @@ def file_row(folder: str, file: TextFile) -> Row:
     if suffix_of(row_id) != ".json":
         return Row(text=read_prose(path), author=file.author, id=row_id, work=file.work, is_clean=True)
 
-    # The corpora of Murauer and Specht (2021) have one comment in each JSON file. Their tool has already removed the
-    # Markdown and filtered the comments, so the body counts as an ordinary text.
+    # The corpora of Murauer and Specht (2021) have one comment in each JSON file. Those comments are already free
+    # of Markdown, so the body counts as an ordinary text. They are also filtered, so `preselected` waives our minimum
+    # length.
     comment = decode_leniently(read_text(path, MAX_LINE_BYTES).encode())
     if comment.body is None:
         raise InputError(f"{path}: expected one comment as a JSON object with a body")

@@ -20,7 +20,7 @@ _LINE_FEED = ord("\n")
 
 # Searching further than this for a body's end would cost more than decoding the few rows that it spares.
 _MAX_SEARCH_BYTES = 1_000
-# Most bodies end within this many bytes, so all are searched this far before the rest are searched further.
+# Most bodies end within this many bytes, so a first pass searches only this far, and a second handles the longer ones.
 _FIRST_SEARCH_BYTES = 200
 # Zeros are added after a block, so that no search runs off its end. This number must be a multiple of 8.
 _PADDING_BYTES = _MAX_SEARCH_BYTES + 24
@@ -29,9 +29,12 @@ _PADDING_BYTES = _MAX_SEARCH_BYTES + 24
 def drop_short_comments(block: bytes, min_chars: int) -> tuple[list[bytes], int]:
     """Return the lines of a block that are not certainly short comments, and the number of lines that are.
 
-    A short comment is a line in braces with exactly one `author` string, no `text` key, and exactly one `body`
-    string of fewer than `min_chars` bytes. Counting bytes is safe, because no character adds more to a text's length
-    than it has bytes. A last line without a line feed is always kept.
+    A short comment is a line in braces with exactly one `author` string, exactly one `body` string of fewer than
+    `min_chars` bytes, and no `text` key, which would mark a text that is not from Reddit. A last line without a line
+    feed is always kept.
+
+    Counting bytes in place of characters is safe. The later filter on length counts a Chinese character as three, but
+    never counts a character as more than its bytes.
     """
     # The padding also brings the length to a multiple of 8, which `_true_offsets` needs.
     data = np.frombuffer(block + bytes(_PADDING_BYTES - len(block) % 8), np.uint8)

@@ -31,7 +31,7 @@ def clean_text(text: str) -> str:
 
 def clean_comment(body: str) -> str:
     """Render a Reddit comment's Markdown, drop its quotations and code, and then apply `clean_prose`."""
-    # Entities are decoded first, because until 2023 the `>` that marks a quotation was stored as `&gt;`.
+    # Entities are decoded first, because until 2023 Reddit's dumps had `&gt;` for the `>` that marks a quotation.
     markdown = without_surrogates(_decode_entities(body)).replace("\0", "").replace("\r\n", "\n")
     return clean_prose(render_reddit_markdown(markdown))
 
@@ -43,7 +43,8 @@ def clean_prose(text: str) -> str:
     addresses and Reddit user names are replaced by placeholders.
     """
     text = without_gutenberg(text)
-    # Addresses are masked twice. Normalising may split one at a dash, and may join one that ran over two lines.
+    # Web addresses are masked before normalising, which may split one at a dash, and again afterwards, since
+    # normalising may join one that ran over two lines.
     text = _mask_urls_and_users(text)
     text = normal_form(text)
     return _mask_urls_and_users(text)

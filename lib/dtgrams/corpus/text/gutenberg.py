@@ -6,7 +6,7 @@ from dtgrams.corpus.text.words import ascii_lowered_bytes
 
 # A line such as `*** START OF THE PROJECT GUTENBERG EBOOK EMMA ***`. `format` fills in START or END.
 _MARKER = r"\*{{3}} ?{} OF TH(?:E|IS)\s+(?:COPYRIGHTED\s+)?PROJECT\s+GUTENBERG[^*]{{0,400}}\*{{3}}"
-# In the oldest files, the book starts where "the small print" ends.
+# The oldest files have no START line. Their book starts after the licence, which ends with `*END*THE SMALL PRINT`.
 _START_MARKER = re.compile(_MARKER.format("START") + r"|\*END\*? ?THE SMALL PRINT[^\n]{0,200}", re.IGNORECASE)
 _END_MARKER = re.compile(
     _MARKER.format("END") + r"|^ {0,9}End of (?:the |this )?Project Gutenberg|START: FULL LICENSE",

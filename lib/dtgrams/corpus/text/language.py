@@ -12,7 +12,8 @@ from importlib import metadata
 import numpy as np
 from scipy import sparse
 
-# The detector splits its probability among close relatives, so that none would reach a high threshold alone.
+# The detector splits its probability among close relatives, so that none would reach a high threshold alone. `detect`
+# therefore adds up the probabilities within each of these groups.
 RELATIVES = (
     ("ar", "ary", "arz"),
     ("bs", "hr", "mk", "sr"),
@@ -26,7 +27,7 @@ _LANGUAGES_WITH_RELATIVES = frozenset(language for group in RELATIVES for langua
 # The model's features are byte n-grams of at most this length.
 _MAX_FEATURE_BYTES = 6
 _MIN_SURE_PROBABILITY = 0.9
-# `detect_quickly` reads only a few short passages of a text, and accepts their result from this probability on.
+# `detect_quickly` reads only a few short passages of a text, and accepts their result at this probability or more.
 _PASSAGES = 4
 _PASSAGE_BYTES = 64
 _MIN_PASSAGE_PROBABILITY = 0.99
@@ -67,7 +68,11 @@ def likeliest_among(text: str, prior_weights: Mapping[str, float]) -> str:
 
 
 def detect_quickly(texts: Sequence[str], min_probability: float) -> list[tuple[str, float]]:
-    """Return what `detect` does for each text, but from a few passages wherever those agree and are sure enough."""
+    """Return what `detect` does for each text, but from a few short passages of it where that is safe.
+
+    The whole text is read if its passages disagree, give a language that has close relatives, or give a probability
+    below `min_probability` or `_MIN_PASSAGE_PROBABILITY`.
+    """
     if not texts:
         return []
     passages = np.frombuffer(b"".join(map(_passages, texts)), dtype=np.uint8).reshape(-1, _PASSAGES, _PASSAGE_BYTES)
@@ -88,12 +93,14 @@ def relatives_of(language: str) -> tuple[str, ...]:
 
 
 class _Detector:
-    """py3langid's model. Its automaton, which finds the n-grams, is run from every byte at once instead of in a loop.
+    """py3langid's model: a finite automaton that finds byte n-grams, and each class's likelihood of each n-gram.
 
-    The model is never narrowed to the languages that a user wants, since it would then call Catalan Spanish.
+    A class is a language in one script. The automaton is run at all positions of a text at once, not in a loop.
+    The model is never narrowed to the languages that a user wants, since it would then call a Catalan text Spanish.
     """
 
     def __init__(self) -> None:
+        # hatch_build.py copies this file from py3langid into dtgrams' wheel.
         packed = metadata.distribution("dtgrams").locate_file("dtgrams_py3langid/model.npz.xz").read_bytes()  # type: ignore[attr-defined]
         with np.load(io.BytesIO(lzma.decompress(packed))) as model:
             # The automaton's next state is transitions[row_starts[state] + byte].
@@ -140,6 +147,7 @@ class _Detector:
         run_features = features.take(run_ends)
         run_lengths = np.diff(run_ends, prepend=-1)
         row_starts = np.searchsorted(run_ends, np.arange(len(rows) + 1) * length)
+        # A feature's weight is log(1 + its count). The value -1 means "no n-gram", and gets the weight 0.
         weights = np.log1p(run_lengths * (run_features >= 0), dtype=np.float32)
         counts = sparse.csr_matrix(
             (weights, run_features.clip(min=0), row_starts), (len(rows), len(self.log_likelihoods))
@@ -158,7 +166,7 @@ _detector = cache(_Detector)
 
 
 def _serbian_or_croatian(text: str) -> str | None:
-    """Decide between the two by their spelling. Return None if the text is not mostly in Latin letters."""
+    """Return `sr` or `hr`, by the text's spelling, or None if the text is not mostly in Latin letters."""
     lowered = text.lower()
     if len(re.findall("[a-z]", lowered)) <= len(text) / 2:
         return None

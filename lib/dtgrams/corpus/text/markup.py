@@ -11,9 +11,10 @@ from dtgrams.errors import InputError
 
 # Elements whose content is not the author's text.
 _SKIPPED_TAGS = {
-    *("script", "style", "noscript", "template", "svg", "rt", "del"),  # HTML: code, pictures, ruby, deletions
+    *("script", "style", "noscript", "template", "svg", "rt", "del"),  # HTML: code, pictures, phonetics, deletions
     *("nav", "aside", "header", "footer", "form", "button"),  # HTML: what surrounds an article
-    *("teiheader", "front", "back", "note", "fw", "figdesc", "desc", "rdg"),  # TEI
+    # TEI: metadata, front and back matter, notes, running heads, descriptions, and variant readings
+    *("teiheader", "front", "back", "note", "fw", "figdesc", "desc", "rdg"),
 }
 # TEI's `choice` holds both the source's wording and the editor's. These elements are the editor's.
 _EDITORIAL_TAGS = {"reg", "corr", "expan"}
@@ -29,7 +30,7 @@ _INLINE_TAGS = {
 # Line breaks, verse lines, table rows and table cells.
 _SEPARATOR_AFTER_TAG = {"br": "\n", "lb": "\n", "l": "\n", "tr": "\n", "row": "\n", "td": " ", "th": " ", "cell": " "}
 _PARAGRAPH_BREAK = "\n\n"
-# Marks a place where a word continues, so that the white space which the file has on either side is removed.
+# Marks a line or page break within a word. The mark is later removed, together with the white space on either side.
 _WORD_CONTINUES = "\0"
 
 # A named entity other than the five that XML itself defines.
@@ -78,7 +79,7 @@ def without_tags(text: str) -> str:
 
 def xml_text(source: str) -> str:
     """Return the text of an XML document. Entities that it defines are resolved; external ones are never fetched."""
-    # Older TEI relies on an external file for HTML's entities, such as `&mdash;`.
+    # Older TEI uses HTML's entities, such as `&mdash;`, and defines them in an external file. They are resolved here.
     self_contained = _HTML_ENTITY.sub(_resolve_html_entity, source)
     parser = etree.XMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, resolve_entities="internal")
     try:

@@ -18,7 +18,8 @@ _OTHER_SPACE = re.compile("[\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]")
 _INVISIBLE = regex.compile(
     r"[[\p{Cc}\p{Cs}\p{Default_Ignorable_Code_Point}\ufff9-\ufffc]--[\t\n\u200c\u200d]]+", regex.V1
 )
-# Zero-width joiners and non-joiners are spelling in the Arabic and Indic scripts, and build emoji. Others are noise.
+# Zero-width joiners and non-joiners are part of the spelling in the Arabic and Indic scripts, and build emoji.
+# After any other character they are noise.
 _TAKES_JOINER = r"[[\u0600-\u0dff]\p{Extended_Pictographic}\p{Emoji_Modifier}]"
 _NEEDLESS_JOINER = regex.compile(rf"(?<!{_TAKES_JOINER})[\u200c\u200d]+", regex.V1)
 # Ligatures, the long s, the ellipsis, and letters of another width or font. Only these get Unicode's compatibility
@@ -34,7 +35,8 @@ _EXCESS_MARKS = regex.compile(r"(\p{M}{30})\p{M}+")
 class _Substitution(NamedTuple):
     """A replacement of `pattern`, which is tried only if `trigger` matches among a text's non-ASCII characters.
 
-    Both patterns are compiled, by `re` or by `regex`.
+    ASCII control characters other than tab and line feed count as non-ASCII here. Both patterns are compiled,
+    by `re` or by `regex`.
     """
 
     trigger: Any
@@ -62,7 +64,7 @@ _TYPOGRAPHIC_MARK = re.compile(f"[{''.join(_ASCII_MARK_FOR)}]")
 _OPENING_GUILLEMET_AND_SPACE = re.compile(r"([«‹])(?<![\w.,;!?-].)\s+")
 _SPACE_BEFORE_CLOSING_GUILLEMET = re.compile(r"\s(?=[»›](?!\w))(?<=\S\s)")
 # A run of hyphens is a dash. So is one hyphen between spaces, which Microsoft Word turns into a dash by itself.
-# The spaces are the writer's choice, and stay.
+# The spaces are the author's choice, and stay.
 _DASH = re.compile(r"-(?:-+|(?<!\S-)(?!\S))")
 _DASH_BETWEEN_DIGITS = re.compile(r"--(?<=\d--)(?=\d)")
 _SPACED_ELLIPSIS = re.compile(r"\.(?: \.){2,}")
@@ -72,7 +74,10 @@ _REPEATED_SPACES = re.compile("  +")
 
 
 def normal_form(text: str) -> str:
-    """Return the text in Unicode's NFC, with ASCII quotes, dashes and spaces, nothing invisible, and no wrapping."""
+    """Return the text in Unicode's NFC, with ASCII quotes, dashes and spaces, and no invisible characters.
+
+    Line wrapping is undone, so that each paragraph is on one line.
+    """
     text = unwrap(without_invisible_characters(text)).replace("\t", " ")
     # Each test with `in` is far cheaper than the substitution that it avoids.
     if "  " in text:
@@ -102,7 +107,7 @@ def without_invisible_characters(text: str) -> str:
     non_ascii = non_ascii_characters(text)
     if not non_ascii:
         return text
-    # Few texts need any substitution, and their non-ASCII characters show which at a fraction of the cost.
+    # Few texts need any substitution, and searching only their non-ASCII characters for a trigger is far cheaper.
     for trigger, pattern, replacement in _SUBSTITUTIONS:
         if trigger.search(non_ascii):
             text = pattern.sub(replacement, text)

@@ -12,7 +12,7 @@ _HEADING_WITHOUT_SPACE = re.compile(r"^(#{1,6})(?=[^#\s])", re.MULTILINE)
 
 _MARKDOWN = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH)
 _TAG = re.compile(r"<(/?\w+)[^>]*>")
-# Quotations and code are not the commenter's prose. These tags enter or leave one.
+# Quotations and code are not the commenter's prose. These tags enter (1) or leave (-1) such a passage.
 _SKIP_DEPTH_CHANGE = {"blockquote": 1, "/blockquote": -1, "code": 1, "/code": -1}
 _PARAGRAPH_BREAK_TAGS = (
     *("/p", "ul", "/ul", "ol", "/ol", "/li", "/table", "/blockquote", "/pre"),
@@ -28,6 +28,7 @@ _OVERWRITE_NOTICE = re.compile(
     r"This (?:post|comment) (?:was|has been) (?:mass deleted and anonymi[sz]ed|overwritten (?:by|using|with))",
     re.IGNORECASE,
 )
+# In the second case, the notice is looked for within this many characters of the text's end.
 _CLOSING_NOTICE_CHARS = 100
 
 
@@ -42,7 +43,7 @@ def render_reddit_markdown(markdown: str) -> str:
     # Reddit shows HTML as it was typed. With `<` escaped, every tag in the output comes from Markdown's syntax.
     html = _MARKDOWN.html(markdown.replace("<", "&lt;"))
 
-    # Splitting at the few tags takes a fraction of the time of reading the parser's events as Python objects.
+    # Splitting the HTML at its few tags is far faster than reading the Markdown parser's events as Python objects.
     leading_text, *tags_and_texts = _TAG.split(html)
     pieces = [leading_text]
     skip_depth = 0

@@ -20,7 +20,8 @@ _LATIN_WORD_CHARACTERS = "".join(chr(code) for code in np.flatnonzero(_IS_LATIN_
 _LATIN_WORD = re.compile(f"[{_LATIN_WORD_CHARACTERS}]+")
 _ORDINARY_ASCII = b"\t\n" + bytes(range(32, 127))
 
-# A text in ideographs has about a third of the characters of its English translation, and one in syllables half.
+# A text in Chinese characters (ideographs) is about a third as long as its English translation, and a text in kana or
+# Hangul (syllables) about half as long. So `text_length` counts an ideograph as three and a syllable as two.
 _IDEOGRAPH_LENGTH = 3
 _IDEOGRAPHS = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]+")
 _SYLLABLES = re.compile("[\u3041-\u30ff\uac00-\ud7a3]+")

@@ -1,4 +1,4 @@
-"""Undoing line wrapping: removing the line breaks that a page's width forced, and keeping those the writer chose.
+"""Undoing line wrapping: removing the line breaks that a page's width forced, and keeping those the author chose.
 
 A block is a run of lines with no blank line among them. A line is full if the next word would hardly have fitted
 on it, which suggests that the break after it was forced.
@@ -17,7 +17,8 @@ from dtgrams.corpus.text.words import UNSPACED_CHARACTER, word_list
 # The range of widths, in characters, at which wrapping is recognised.
 MIN_WRAP_WIDTH = 24
 MAX_WRAP_WIDTH = 200
-# Full lines in a proportional font, or wrapped by hand, differ from the usual width by up to this share.
+# A text's usual width is the typical length of its full lines. In a proportional font, or if wrapped by hand, full
+# lines differ from it by up to this share.
 _WIDTH_TOLERANCE = 0.25
 # A line of more than this many times the usual width was not wrapped at all.
 _OVERLONG_FACTOR = 1.5
@@ -34,12 +35,14 @@ _SENTENCE_END = re.compile(r"""[.!?:…。！？।]["'”’“»«)\]_」]*$""
 _LINE_TAIL = slice(-8, None)
 
 _BROKEN_WORD = regex.compile(r"(?<!\w)(\w+)-\n(\w+)")
-# These two match at the hyphen and look behind it, which is far faster than trying a match at every word.
+# These two find the halves of a hyphenated word. They match at the hyphen and look behind it,
+# which is far faster than trying a match at every word.
 _HALVES_AT_LINE_END = regex.compile(r"-\n(?<=(\w+)-\n)(\w+)")
 _HALVES_WITHIN_LINE = regex.compile(r"-(?<=(\w+)-)(\w+)")
 # Before these conjunctions a hyphen stands for a word's missing half, as in `short- and long-term`.
 _BREAK_AFTER_SUSPENDED_HYPHEN = re.compile(r"(?<=\w-)\n(?=(?:and|or|und|oder|bis|sowie|en|of|et|ou)\s)")
-# Two kinds of line break replaced no space: one within a script such as Chinese, and one beside an unspaced dash.
+# Two kinds of line break are removed without leaving a space: one within a script such as Chinese, and one beside a
+# dash that has no spaces round it.
 _BREAK_IN_UNSPACED_SCRIPT = regex.compile(
     rf"\n(?<=(?:{UNSPACED_CHARACTER}\p{{M}}*|[、。，！？」])\n)(?={UNSPACED_CHARACTER}|[、。，！？「」])"
 )
@@ -106,8 +109,8 @@ def join_lines(paragraphs: Sequence[Sequence[str]]) -> list[str]:
 def _mend_broken_words(paragraphs: list[str]) -> list[str]:
     """Rejoin words that run over a line's end, dropping the hyphen of `gar-den` and keeping that of `well-known`.
 
-    How the text spells the same word elsewhere decides. For a word that occurs nowhere else, the hyphen is dropped
-    only if the other broken words show that the typesetter did hyphenate.
+    A word is spelt as it is elsewhere in the text. If it occurs nowhere else, its hyphen is dropped only if the
+    typesetter seems to split words: more of the broken words occur elsewhere without a hyphen than with one.
     """
     whole_text = "\n\n".join(paragraphs).lower()
     broken_words = _HALVES_AT_LINE_END.findall(whole_text)
@@ -140,7 +143,8 @@ def _measure_layout(blocks: list[list[str]]) -> _PageLayout:
     width, is_full = _find_wrap_width(line_pairs, line_lengths)
     max_width = int(line_lengths[line_lengths <= (1 + _WIDTH_TOLERANCE) * width].max(initial=0))
 
-    # Blank lines do not mark the paragraphs if at least as many seem to end within blocks as there are blocks.
+    # Count the paragraphs that seem to end within a block: at a line that is not full, or before an indent. If they
+    # are at least as many as the blocks, the text does not mark its paragraphs with blank lines.
     ends_within_blocks = is_full.count(False)
     for line, next_line in compress(line_pairs, is_full):
         if next_line[:1].isspace() and _starts_indented_paragraph(line, next_line):
@@ -154,7 +158,7 @@ def _find_wrap_width(line_pairs: list[tuple[str, str]], line_lengths: np.ndarray
 
     Args:
         line_pairs: Every two neighbouring lines of a block.
-        line_lengths: The lengths of all lines, with the last line of each block.
+        line_lengths: The lengths of all lines, including the last line of each block.
     """
     lengths = np.array([len(line) for line, _ in line_pairs])
     lengths_with_next_word = np.array([_length_with_next_word(line, next_line) for line, next_line in line_pairs])
