@@ -1,4 +1,4 @@
 """The lake: the Delta tables and small files in which the pipeline keeps its results.
 
-This is the only package that knows Delta Lake, and where a lake keeps things.
+This package reads and writes those tables and files, and knows where in a lake each of them is kept.
 """

@@ -48,7 +48,8 @@ def map_to_batches(
 def drop_jar_importers() -> None:
     """Remove jar files from Python's cache of importers. Call this at the end of a task.
 
-    Spark puts its jars on Python's path, and a worker's next task would spend 0.3 s on listing the cached ones again.
+    Spark puts its jars on Python's path, so Python caches an importer for each. A worker's next task would spend 0.3 s
+    on listing the contents of those jars again.
     """
     jar_paths = [path for path in sys.path_importer_cache if ".jar" in path]
     for path in jar_paths:
@@ -63,6 +64,7 @@ def local_frame(spark: SparkSession, rows: Iterable[Mapping[str, Any]], schema: 
     struct_type = _parse_schema(spark, schema)
     cells = [[row.get(name) for name in struct_type.names] for row in rows]
     if not cells:
+        # Inlining a null array of structs gives the schema's columns, and no rows.
         no_rows = F.inline(F.lit(None).cast(f"array<struct<{schema}>>"))
         # The filter lets Spark's planner see that the DataFrame is empty, and skip joins with it.
         return spark.range(0).select(no_rows).where(F.lit(False))

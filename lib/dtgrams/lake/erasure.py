@@ -30,7 +30,7 @@ def clear_leftovers(store: Store) -> None:
     """Remove the files that killed runs have left and no run would use. They may hold names that no search finds."""
     store.before_write()
     store.folder.remove(STAGING)
-    # A catalog manages the files of its tables itself.
+    # If the lake's tables are in a catalog rather than in its folder, the catalog manages their files.
     if not store.catalog_schema:
         for table in TABLES:
             _clear_table_leftovers(store, table)
@@ -47,6 +47,7 @@ def begin(store: Store, author: str) -> bool:
     """
     folder = store.folder
     unfinished = folder.state().erasing
+    # A tombstone is a keyed hash of the name, by which the lake recognises the author without storing the name.
     tombstone = folder.names().tombstone(author)
     if tombstone not in unfinished:
         if not traces.is_named(store, author):
@@ -57,7 +58,7 @@ def begin(store: Store, author: str) -> bool:
             if table.name_columns:
                 pairs.update(_pairs_of_author(store, table, author))
         store.update_state(erasing=unfinished | {tombstone: sorted(pairs)})
-    # Record where the scratch folders are, so that a retry with another TMPDIR can still clear them.
+    # Record where the temporary folders are, so that a retry with another TMPDIR can still clear them.
     store.update_state(scratch=folder.state().scratch_with_this_process())
     folder.remember_erased(author)
     return True
@@ -83,7 +84,7 @@ def delete_rows(store: Store, author: str) -> None:
 
 
 def finish(store: Store, author: str) -> None:
-    """Delete the files that held the author's rows, and record the erasure as finished. Raise if a trace is left."""
+    """Delete the files that held the author's rows, and record the erasure as finished. Raise if the name remains."""
     upkeep.purge(store)
     if not store.catalog_schema:
         for table in upkeep.existing_tables(store):
@@ -146,11 +147,12 @@ def _delete_rows_of_author(store: Store, table: Table, author: str) -> None:
 
 
 def _erase_from_state(store: Store, author: str) -> None:
-    """Remove the name from all that the lake's state may quote it in: settings, error messages and input paths."""
+    """Remove the name from the settings, error messages and input paths in the lake's state, its JSON record."""
     state = store.folder.state()
     store.update_state(
         settings=_settings_without_name(state.settings, author),
         runs=[replace(run, error=ERASED_ERROR) if run.error else run for run in state.runs],
+        # `broken` lists the input files that were refused, and `removing` the inputs of an unfinished removal.
         broken={path: entry for path, entry in state.broken.items() if author.lower() not in str(entry).lower()},
         removing=[_source_without_name(source, author) for source in state.removing],
     )
@@ -167,7 +169,7 @@ def _settings_without_name(settings: dict[str, Any], author: str) -> dict[str, A
 
 
 def _source_without_name(source: dict[str, Any], author: str) -> dict[str, Any]:
-    """Return the record of an input that is being removed, with the name taken out of its paths."""
+    """Return the record of an input that is being removed, with the name taken out of its paths (`places`)."""
     if not traces.mentions(str(source["places"]).encode(), author):
         return source
     return source | {"places": {traces.redact_name(path, author): "" for path in source["places"]}}

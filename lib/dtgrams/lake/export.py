@@ -2,7 +2,8 @@
 
 Unless the user asks for real names, authors become pseudonyms and document ids are hashed with the lake's secret key.
 Rows stream through the driver, so its memory does not limit their number. A gram is a small pattern of labels, such as
-`VERB NOUN`, and a feature is a kind of gram.
+`VERB NOUN`, and a feature is a kind of gram. A pair is two domains, usually languages, between which authors are
+attributed.
 """
 
 import json
@@ -36,7 +37,7 @@ _PARSE_SUFFIXES = (*_TABLE_SUFFIXES, ".conllu")
 _COUNTS_SCHEMA = "id string, author string, language string, feature string, gram string, gram_id long, count int"
 # The driver holds one partition at a time, so a partition has only about as much data as this many documents.
 _DOCUMENTS_PER_PARTITION = 2_000
-# About this many of the small rows of single grams take as much memory as one document.
+# A row for a single gram is small. About this many of them take as much memory as one document.
 _GRAM_ROWS_PER_DOCUMENT = 100
 # One feature of one document becomes about a thousand gram rows, which take as much memory as this many documents.
 _DOCUMENTS_PER_COUNTED_FEATURE = 10
@@ -53,8 +54,8 @@ def check_format(what: str, out: str) -> None:
 def keyed_hash(store: Store, column: str) -> Column:
     """Return a hash of a column that depends on the lake's secret key.
 
-    Exports show this in place of a stored id. That is a plain hash of a name and a text, so anyone could test a guess
-    against it.
+    Exports show this hash in place of a document's stored id. The stored id is a hash of a name and a text without any
+    secret, so anyone could test a guessed author against it.
     """
     salt = F.lit(store.folder.names().salt("export"))
     return F.substring(F.sha2(F.concat(salt, F.col(column)), 256), 1, 32)
@@ -65,8 +66,8 @@ def sort_for_export(rows: DataFrame, order: Sequence[str | Column], size: int) -
 
     Args:
         rows: The rows to export.
-        order: The columns to sort by. They must not be hidden ids or real names, since the order would reveal those.
-        size: About how much data the rows are, as a number of documents.
+        order: The columns to sort by. They must not be stored ids or real names, since the order would reveal those.
+        size: An estimate of the rows' total size, as the number of documents that would take as much memory.
     """
     partitions = size // _DOCUMENTS_PER_PARTITION + 1
     return rows.repartitionByRange(partitions, *order).sortWithinPartitions(*order)
@@ -84,6 +85,7 @@ def table_for(store: Store, what: str, names: bool, features: Sequence[str] = ()
     shown_id = F.col("id") if names else keyed_hash(store, "id")
     if what == "tfidf":
         return _sorted_weights(store, features, shown_id)
+    # Counts are computed from the parses. The table `encodings` only tells whether, and how many, documents are ready.
     table = "encodings" if what == "counts" else what
     if not store.exists(table):
         raise DtgramsError(f"the lake has no {what} yet; `dtgrams run` makes them")
@@ -124,6 +126,7 @@ def export(store: Store, frame: DataFrame, out: str, names: bool) -> int:
             row_count += 1
             yield row.asDict() if names else _with_pseudonyms(row.asDict(), pseudonym)
 
+    # The output is first written to a hidden draft, which must not be left behind if this process is killed.
     scratch.remove_if_killed(draft_of(Path(out)))
     suffix = Path(out).suffix.lower()
     if suffix == ".parquet":
@@ -150,7 +153,7 @@ def _sorted_weights(store: Store, features: Sequence[str], shown_id: Column) -> 
 
 
 def _documents_to_count(store: Store) -> DataFrame:
-    """Return the parsed documents that belong to a language pair. The others are never weighted, so need no counts."""
+    """Return the parsed documents that belong to a pair. The others get no TF-IDF weights, so need no counts."""
     in_some_pair = studied_documents(store).where(F.size("pairs") > 0)
     return with_parses(store, in_some_pair.select("id", "author"))
 
@@ -176,12 +179,13 @@ def _count_grams_in_partition(rows: Iterator[RowDict], features: Sequence[str]) 
 
 def _with_pseudonyms(row: RowDict, pseudonym: Callable[[str], str]) -> RowDict:
     """Replace the user names in a row with pseudonyms, in place, and return the row."""
+    # In an export of graph similarities, `profile` names the author with whose texts a text was compared.
     for column in ("author", "profile"):
         if column in row:
             row[column] = pseudonym(row[column])
     if "authors" in row:
-        # A row of `scores` lists the candidates of one random draw. Anyone can work out which draws a name falls in, so
-        # an author gets a different pseudonym in each draw.
+        # A row of `scores` lists the candidates of one draw, a seeded random choice of authors. Anyone can work out
+        # which draws a name falls in, so an author gets a different pseudonym in each draw.
         pseudonyms = [pseudonym(f"{author}\n{row['pair']}\n{row['draw']}") for author in row["authors"]]
         # The candidates are stored in the order of their real names, which sorting them again hides.
         scored = sorted(zip(pseudonyms, row["author_f1"], strict=True))

@@ -15,8 +15,8 @@ from dtgrams.features.names import feature_named
 from dtgrams.lake.delta.sql import is_one_of
 from dtgrams.lake.store import Store
 
-# Each gram table maps to a table that the same stage writes first. If only that one exists, the stage has run without
-# storing the gram table.
+# Each gram table maps to a table that the same stage of the pipeline writes first. If that table exists and the gram
+# table does not, the stage has run without storing the gram table.
 GRAM_TABLES = {"gram_counts": "encodings", "idf": "samples", "tfidf": "samples"}
 
 
@@ -39,7 +39,7 @@ def read_features(store: Store, table: str, features: Sequence[str] = ()) -> Dat
 
 
 def delete_orphans(store: Store) -> None:
-    """Delete the counts of documents that have left the lake, and all weights of the pairs that used one."""
+    """Delete the counts of documents that have left the lake, and the weights of each pair that used one of them."""
     remaining = _remaining_ids(store)
 
     sampled = store.read("samples").select("pair", F.explode("ids").alias("id"))
@@ -51,6 +51,7 @@ def delete_orphans(store: Store) -> None:
             store.delete(table, is_one_of("pair", outdated_pairs))
 
     orphans = store.read("gram_counts").select("id").distinct().join(remaining, "id", "left_anti")
+    # `materialise` computes the rows once, into temporary files, since they are read twice.
     with store.staging() as materialise:
         orphans = materialise(orphans)
         if not orphans.isEmpty():
@@ -62,6 +63,7 @@ def with_encodings(store: Store, documents: DataFrame) -> DataFrame:
 
     The rows must have a document's `id` and `author`, and the `layer` of labels that is wanted, such as `char`.
     """
+    # The condition skips most rows of other authors, so that the whole table is not scanned.
     encodings = store.read("encodings").where(store.bucket_condition(documents))
     return documents.join(encodings.select("id", "layer", *Encoding._fields), ["id", "layer"], "inner")
 
@@ -69,7 +71,7 @@ def with_encodings(store: Store, documents: DataFrame) -> DataFrame:
 def explode_grams(vectors: DataFrame, grams: str, values: str) -> DataFrame:
     """Turn a row for each vector into a row for each gram. `grams` and `values` name two parallel array columns.
 
-    Python workers return arrays so that each id and name crosses to the JVM once for a vector, not once for each gram.
+    Python workers return arrays so that the other columns cross to the JVM once for a vector, not once for each gram.
     """
     other_columns = vectors.drop(grams).columns
     entries = vectors.select(*other_columns, F.posexplode(grams).alias("position", grams))

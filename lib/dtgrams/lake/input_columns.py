@@ -32,7 +32,7 @@ def column_expressions(rows: DataFrame, names: Mapping[str, str], label: str, re
 
     Args:
         rows: The user's table.
-        names: The table's name for each standard column that it calls something else.
+        names: Maps a standard column to the table's own name for it, where the two differ, such as `text` to `content`.
         label: What error messages call the table.
         remedy: The advice that ends the error message for a table without a column of texts.
 
@@ -65,7 +65,7 @@ def _column_paths(
         automatic = [name for name in automatic if name not in _TEXT_COLUMNS]
     paths = {name: quoted_columns[name] for name in automatic}
     for name, given_name in names.items():
-        # Unless a column has this very name, a dot leads into a struct.
+        # A name such as `user.name` means a field of a struct, unless the table has a column with exactly that name.
         struct_path = ".".join(quote_identifier(part) for part in given_name.split("."))
         paths[name] = quoted_columns.get(given_name.lower(), struct_path)
         if not _type_of(rows, paths[name]):

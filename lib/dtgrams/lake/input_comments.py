@@ -1,4 +1,7 @@
-"""Cleaning and filtering the rows of a user's input table on Spark, by the same rules as the rows of a dump file."""
+"""Cleaning and filtering the rows of a user's input table on Spark, by the same rules as the rows of an input file.
+
+Any text that is kept is called a comment, whether or not it comes from Reddit.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -21,6 +24,8 @@ _ROWS_PER_BATCH = 250
 def clean_and_filter(rows: DataFrame, reader: CommentReader, label: str) -> DataFrame:
     """Return a row for each input row: the cleaned comment with its `key`, or else the `reason` for dropping it.
 
+    The key is a hash of the author, the language and the text, and so is equal for exact duplicates.
+
     Args:
         rows: Rows from `dtgrams.lake.input_columns.standard_columns`. Any added columns of type long, such as hashes,
             are copied to the result.
@@ -28,8 +33,8 @@ def clean_and_filter(rows: DataFrame, reader: CommentReader, label: str) -> Data
         label: What error messages call the table.
     """
     copied_columns = [name for name, column_type in rows.dtypes if column_type == "bigint"]
-    # Nearly all Reddit comments are too short even when counted in bytes, and need not go through Python. A row that
-    # has no author goes through all the same, so that it is dropped for that reason.
+    # Nearly all Reddit comments (those with a `body`) have fewer bytes than the minimum number of characters, so Spark
+    # drops them without Python. A row without an author still goes to Python, to be dropped for the missing author.
     has_short_body = F.col("text").isNull() & (F.octet_length("body") < reader.filters.min_chars)
     is_short = F.coalesce(has_short_body & (F.trim("author") != ""), F.lit(False))
 
@@ -46,7 +51,8 @@ def _clean_rows(
 ) -> Iterator[RowDict]:
     """Yield the result rows of `clean_and_filter` for one partition."""
     while batch := list(islice(rows, _ROWS_PER_BATCH)):
-        # The reader expects the deletion flag where a dump has it.
+        # The reader expects the deletion flag under `_meta`, as in a dump of Reddit. `whole=False` keeps only the
+        # standard columns.
         dump_rows = [
             row_from_mapping(row | {"_meta": {"was_deleted_later": row["deleted_later"]}}, whole=False) for row in batch
         ]

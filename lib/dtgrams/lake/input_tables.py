@@ -25,7 +25,7 @@ class OpenTable:
 
     Attributes:
         table_input: The table as the user specified it.
-        rows: The table's rows, with the standard columns of `dtgrams.lake.input_columns`.
+        rows: The table's rows, with the standard columns that dtgrams reads, such as `author` and `text`.
         identifier: The table's name in SQL, or None for a DataFrame.
         delta_id: A Delta table's unique id, which stays the same if the table is moved or renamed.
         version: A Delta table's version when it was opened.
@@ -85,7 +85,7 @@ def open_table(spark: SparkSession, table: TableInput) -> OpenTable:
 def sql_identifiers(table: TableInput) -> dict[str, str]:
     """Return the names by which Spark SQL may know a table, in the order to try.
 
-    Each maps to the URL or catalog name that it stands for. One path may have several URLs, such as s3:// and s3a://.
+    Each name maps to the URL or catalog name that it stands for. A path may have several URLs, as s3:// and s3a://.
     """
     if table.kind == "catalog":
         identifier = ".".join(quote_identifier(part) for part in table.name.split("."))

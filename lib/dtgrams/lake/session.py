@@ -46,12 +46,12 @@ def cores_now(spark: SparkSession) -> int:
 
 
 def cores_per_executor(spark: SparkSession) -> int:
-    """Return how many cores an executor has, and so the most that one task could use while the others are idle.
+    """Return how many cores an executor has, which is the most that a task could use if it ran there alone.
 
     The result is `sys.maxsize` if an executor has all the cores of its machine.
     """
     if is_remote(spark):
-        # Over Spark Connect a task may be confined to a sandbox.
+        # Over Spark Connect a task may be confined to a sandbox, so assume one core.
         return 1
     is_standalone = _master(spark).startswith("spark://")
     configured_cores = spark.conf.get("spark.executor.cores", None)

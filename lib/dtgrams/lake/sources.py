@@ -2,7 +2,7 @@
 
 A source is one input: a file, a corpus folder, or a part of an input table. Its rows in other tables count only while
 it is listed here. Delta has no transaction across tables, so a source is marked as unsettled while it is added or
-removed. After a kill, `settle` deletes the rows of the unsettled sources that are not listed.
+removed. After a killed run, `settle` deletes the rows of the unsettled sources that are not listed.
 """
 
 from collections import defaultdict
@@ -15,10 +15,10 @@ from dtgrams.lake.migrations.old_sources import copies_of
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME, TABLES
 
-# The `content` of a source that is some of the rows of an input table.
+# The `StoredSource.content` of a source that is some of the rows of an input table.
 TABLE_PART = "table"
-# The `content` of a source that keeps the texts of files that have gone from a corpus folder. In place of a signature,
-# such a source has the path of that folder.
+# The `content` of a source that keeps the texts of files that have gone from a corpus folder. In its `places`, such a
+# source has the path of that folder instead of a signature.
 GONE_FILES = "gone files"
 
 
@@ -30,9 +30,9 @@ class StoredSource:
         source: The id that the input's rows have in the `source` column of other tables.
         content: A hash of the input's content, `TABLE_PART` or `GONE_FILES`. It is None if no hash is known yet.
         settings: A hash of the filters that the input was read with.
-        places: Each path at which the input was seen, with the signature that it had there. A signature is a quick way
-            to tell that a file has changed, without hashing it. A source without any place is to be deleted.
-        written: The number of rows that were kept as comments.
+        places: Each path at which the input was seen, with the signature that it had there. A signature is a hash of a
+            file's size and modification time or ETag. A source without any place is to be deleted.
+        written: The number of rows that were kept, and stored in the `comments` table.
         dropped: The number of rows that were dropped, for each reason.
     """
 
@@ -82,7 +82,7 @@ def load_sources(store: Store) -> list[StoredSource]:
 
 
 def save_sources(store: Store, sources: Sequence[StoredSource]) -> list[StoredSource]:
-    """Replace the list with the sources that have a place, and return those. Delete the rows of the other sources."""
+    """Rewrite the table with the sources that have a place, and return those. Delete the rows of the other sources."""
     listed = [source for source in sources if source.places]
     mark_unsettled(store, [source.source for source in sources if not source.places])
     rows = [_source_to_row(source) for source in listed]

@@ -1,7 +1,9 @@
 """Reading and writing the Delta tables of a lake, where the pipeline keeps its results, at a path or in a catalog.
 
 Some tables are clustered: they are sorted on `bucket`, a keyed hash of the author, so that one author's rows are found
-without a scan. Some retire the rows that are no longer wanted, by setting a time in `retired`, and delete them later.
+without a scan. Some tables (`keeps_unwanted`) retire the rows that are no longer wanted: such a row gets a time in
+its column `retired`, and is deleted only later.
+
 Changes are made with SQL, because Delta's `DeltaTable` class would need a plugin on a Spark Connect server.
 """
 
@@ -44,7 +46,8 @@ class Store:
         spark: A session with Delta Lake.
         location: The lake's folder or URI or, if `folder` is given, `catalog.schema`.
         folder: Where a lake in a catalog keeps its plain files.
-        before_write: A function to call before each write. A writer passes the check that it still holds the lock.
+        before_write: A function to call before each write. A writer passes one that raises if it has lost the
+            lake's lock, which admits one writer at a time.
     """
 
     def __init__(
@@ -111,7 +114,8 @@ class Store:
     def bucket(self) -> Column:
         """The expression for the bucket of a row's `author`.
 
-        The hash is keyed, since Delta's log holds buckets and outlives the rows of an erased author.
+        All spellings of a name, such as `Ann` and `u/ann`, have the same bucket. The hash uses the lake's secret key,
+        since Delta's log holds buckets and outlives the rows of an erased author.
         """
         salt = F.lit(self.folder.names().salt("bucket"))
         return F.pmod(F.xxhash64(salt, F.expr(person_sql("author"))), F.lit(BUCKETS)).cast("int")
@@ -135,7 +139,7 @@ class Store:
         return " OR ".join(conditions)
 
     def of_authors(self, table: DataFrame, authors: DataFrame) -> DataFrame:
-        """Return the rows of a clustered table whose `author` occurs in `authors`, without scanning the others."""
+        """Return the rows of a clustered table whose `author`, in any spelling, is in `authors`, without a scan."""
         return join_by_person(table.where(self.bucket_condition(authors)), authors, "left_semi")
 
     def update_state(self, **changes: Any) -> None:
@@ -163,7 +167,10 @@ class Store:
             self.folder.remove(table)
 
     def delete(self, table: str, where: str) -> None:
-        """Delete the rows that meet a SQL condition. Delta logs it, so use `delete_matching` to delete by user name."""
+        """Delete the rows that meet a SQL condition.
+
+        Delta writes the condition into its log, so use `delete_matching` to delete by user name.
+        """
         if self.exists(table):
             with self.writing(BY_NAME[table]):
                 self.spark.sql(f"DELETE FROM {self.identifier(table)} WHERE {where}")
@@ -176,7 +183,10 @@ class Store:
         self._merge(table, rows, rows.columns, where, "DELETE")
 
     def set_retired(self, table: str, rows: DataFrame) -> None:
-        """Retire rows or bring them back. `rows` has the table's key, and `retired`: a time, or null to bring back."""
+        """Retire rows or bring them back.
+
+        `rows` has the columns of `Table.key`, and `retired`: a time to retire the row, or null to bring it back.
+        """
         self._merge(table, rows, BY_NAME[table].key, ALL_ROWS, "UPDATE SET retired = new.retired")
 
     def data_files(self, table: str) -> set[str] | None:
@@ -228,7 +238,8 @@ class Store:
         view = f"dtgrams_{digest(self.folder.url, table)}"
         rows.distinct().createOrReplaceTempView(view)
         conditions = {column: f"old.{column} = new.{column}" for column in on}
-        # Tables of grams are long and have each name in one spelling, so their names are compared as they are.
+        # Names match in any spelling. But the tables with a row for each gram (a small pattern in a text) are long and
+        # have each name in one spelling, so their names are compared as they are.
         if "author" in conditions and not BY_NAME[table].has_gram_rows:
             conditions["author"] = f"{person_sql('old.author')} = {person_sql('new.author')}"
         is_match = " AND ".join(conditions.values())
@@ -258,6 +269,7 @@ class Store:
                     writer.saveAsTable(identifier)
                 else:
                     writer.save(self.url(table.name))
+        # On a cluster without a shared folder, the write succeeds on another machine's disk.
         if self.version(table.name) is None:
             raise DtgramsError(
                 f"Spark wrote to {self.url(table.name)}, but this machine sees nothing there; share the folder"

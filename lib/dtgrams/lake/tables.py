@@ -1,12 +1,17 @@
 """The declarations of the Delta tables in a lake, where the pipeline keeps its results.
 
-docs/lake.md explains the columns. Changing a table needs a new lake format. The terms in the columns are:
+docs/lake.md explains the columns. Changing a table needs a new lake format, the version number of this layout. The
+terms in the columns are:
 
-- source: an input that was read;
+- source: an input that was read, and comment: a cleaned text from a source, whether or not it comes from Reddit;
+- document: a comment that was selected for study, or several short ones joined together;
 - domain: one side of a comparison, usually a language;
 - pair: two domains between which authors are attributed, such as `en-de`;
+- train, test: the domain that an attribution method learns from, and the one that it is tested on;
 - gram: a small pattern of labels in a text, such as `VERB NOUN`, and feature: a kind of gram;
 - draw: one random choice of candidate authors and their documents;
+- model: an attribution method, whereas `models` and `parser` are the label and the fingerprint of the parser models;
+- statistics: the texts that a method's idf or background statistics (what is usual in a language) came from;
 - key, basis: a hash of all that a row depends on, by which a stage recognises its finished work.
 """
 
@@ -23,7 +28,7 @@ PARSE_SCHEMA = (
     "words array<string>, lemmas array<string>, upos array<string>, feats array<string>, heads array<int>, "
     "deprels array<string>, sentence_lengths array<int>, cut_sentences int"
 )
-# The columns that identify one fit of a model in the evaluation.
+# The columns that identify a fit: one method with one feature, trained on one domain of a draw and tested on the other.
 _FIT_SCHEMA = (
     "key string, pair string, train string, test string, feature string, model string, params string, draw int"
 )
@@ -46,7 +51,7 @@ class Table:
     Attributes:
         name: The table's name, which is also that of its folder.
         schema: The columns in Spark's DDL. Only the commas between columns may be followed by a space.
-        key: The columns that identify a unit of work, for the tables that `dtgrams.engine.sync` fills.
+        key: The columns that identify a unit of work. `dtgrams.engine.sync` computes only the units that a table lacks.
         partitions: Delta's partition columns.
         indexed: The columns that Delta keeps statistics for. It copies their values into its log, which outlives an
             erasure, so they must never hold names or text.
@@ -58,7 +63,8 @@ class Table:
         erased_by: What `dtgrams forget` deletes: the rows of the author, all rows of the pairs that the author is in,
             or nothing.
         keeps_unwanted: Whether rows that are no longer wanted are retired rather than deleted. They get a time in an
-            extra `retired` column, and stay for `maintenance.keep_spare_days` in case they are wanted again.
+            extra `retired` column, and stay for the days of the setting `maintenance.keep_spare_days`, in case they
+            are wanted again.
         has_gram_rows: Whether the table has a small row for each gram, written in the order of the authors' names.
             Parquet's statistics, which stay within the data files, then let any reader skip the other authors.
         comment: The table's description, which a catalog shows.
@@ -125,7 +131,8 @@ TABLES = (
         indexed=("source",),
         clustered=True,
     ),
-    # What the select stage knows of each author.
+    # For each author: how much they wrote in each domain (`totals`), the documents that were made of it (`curated`),
+    # and how many of those are in `documents` (`selected`). `dtgrams.stages.select` explains the fields.
     Table(
         "authors",
         "author string, sources array<string>, "
@@ -191,7 +198,7 @@ TABLES = (
         "key string, pair string, author string, domain string, language string, train string, ids array<string>",
         indexed=("pair",),
     ),
-    # A row for each gram on a training side of a pair.
+    # A row for each gram in the documents of a pair's training side, which is one of its domains or both.
     Table(
         "idf",
         "pair string, train string, feature string, gram string, documents long, idf double, basis long",
@@ -223,7 +230,7 @@ TABLES = (
         column_comments=_GRAM_COLUMN_COMMENTS
         | {"weight": "count times idf, scaled so that the vector has length 1. Grams without an idf are left out"},
     ),
-    # The author that a fitted model predicted for each test document.
+    # The author that a fit predicted for each test document.
     Table(
         "predictions",
         f"{_FIT_SCHEMA}, id string, author string, predicted string",
@@ -232,7 +239,7 @@ TABLES = (
         erased_by="pair",
         keeps_unwanted=True,
     ),
-    # The measures of each fitted model.
+    # The scores of each fit.
     Table(
         "scores",
         f"{_FIT_SCHEMA}, statistics string, documents int, f1_macro double, accuracy double, chance double, "
@@ -242,7 +249,7 @@ TABLES = (
         erased_by="pair",
         keeps_unwanted=True,
     ),
-    # Each author's accuracy for some number of candidate authors and of known documents.
+    # How often each author is recognised, among some number of candidates and with some number of known documents.
     Table(
         "curves",
         "key string, pair string, train string, test string, statistics string, candidates int, known int, "
@@ -250,7 +257,7 @@ TABLES = (
         indexed=("pair",),
         erased_by="pair",
     ),
-    # A row for each run of a stage, and for each whole run that ended badly.
+    # A row for each run of a stage of the pipeline, and for each whole run that failed or was killed.
     Table(
         "runs",
         "number long, stage string, status string, started timestamp, seconds double, basis string, read long, "

@@ -29,8 +29,8 @@ _BLOCK_BYTES = 2**24
 def rows_naming(rows: DataFrame, table: Table, author: str) -> DataFrame:
     """Return the rows of `table` that have the author, in any spelling, in a column of names.
 
-    For a table with a row for each gram, the result has only one row for each spelling and partition, with the column
-    `author` and the partition columns.
+    Some tables have a row for each gram, a small pattern in a text. For those, the result has only one row for each
+    spelling and partition, with the column `author` and the partition columns.
     """
     if table.has_gram_rows:
         # Grouping first tests each name once, rather than once for each gram. `author` is made an aggregate because
@@ -65,7 +65,7 @@ def first_trace(store: Store, author: str) -> str | None:
 
 
 def require_none_in_other_files(folder: Folder, author: str) -> None:
-    """Raise if a file that a user keeps in the lake's folder, such as an export, has the name. It is not deleted."""
+    """Raise if a user's own file in the lake's folder, such as an export, has the name. The file is not deleted."""
     for entry in folder.entries(""):
         if entry not in MANAGED_ENTRIES and _plain_files_have_name(folder, entry, author):
             raise DtgramsError(
@@ -103,6 +103,7 @@ def mentions(content: bytes, author: str) -> bool:
 
 def _column_has_name(rows: DataFrame, column: str, author: str) -> Column:
     """Return the condition that a column, which holds a name or an array of names, has the author in any spelling."""
+    # Older lakes stored names as given: with accents in either Unicode form, and with spaces or `u/` around them.
     spellings = unicode_spellings(author.lower())
     is_array = dict(rows.dtypes)[column].startswith("array")
     names = F.col(column) if is_array else F.array(column)
@@ -118,6 +119,7 @@ def _first_table_naming(store: Store, author: str) -> str | None:
 
 def _table_has_name(store: Store, table: Table, author: str) -> bool:
     """Return whether a table has the author. Its older versions are searched too, if their files may be read."""
+    # Tables that are not in a catalog are folders in the lake's folder, with the files of all their versions.
     if not store.catalog_schema:
         return _parquet_files_have_name(store, store.url(table.name), table, author)
     has_name = not rows_naming(store.read_all(table.name), table, author).isEmpty()

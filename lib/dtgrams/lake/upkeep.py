@@ -13,7 +13,7 @@ DELTA_KEEPS_LOG_DAYS = 30
 _FILE_RETENTION_PROPERTY = "delta.deletedFileRetentionDuration"
 _RETENTION_CHECK_SETTING = "spark.databricks.delta.retentionDurationCheck.enabled"
 _VACUUM_SETTINGS = {
-    # Delta refuses a short retention in case there are other writers, but the lake's lock keeps those out.
+    # Delta's retention check refuses to delete recent files, which another writer may need. A lake has only one writer.
     _RETENTION_CHECK_SETTING: "false",
     # By default VACUUM lists each table with 10,000 tasks, and a lake's tables have few folders.
     "spark.sql.sources.parallelPartitionDiscovery.parallelism": "8",
@@ -49,6 +49,7 @@ def compact_and_vacuum(store: Store, keep_versions_days: int, keep_retired_days:
     """
     tables = existing_tables(store)
     for table in tables:
+        # In such a table, a row that is no longer wanted stays, with the time at which it became so in `retired`.
         if table.keeps_unwanted:
             store.delete(table.name, f"retired < current_timestamp() - INTERVAL {keep_retired_days} DAYS")
         with store.writing(table):
@@ -84,7 +85,7 @@ def _vacuum_with_retain_clause(store: Store, table: Table, days: int) -> None:
 
 
 def _vacuum_with_table_property(store: Store, table: Table, days: int) -> None:
-    """Vacuum by changing the table's retention for a moment, since serverless compute keeps Delta's check on."""
+    """Vacuum by changing the table's retention for a moment, since serverless compute keeps the retention check on."""
     default_retention = f"interval {DELTA_KEEPS_FILES_DAYS} days"
     previous_retention = _get_properties(store, table).get(_FILE_RETENTION_PROPERTY, default_retention)
     _set_properties(store, table, {_FILE_RETENTION_PROPERTY: f"interval {days} days"})

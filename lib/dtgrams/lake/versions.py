@@ -9,7 +9,7 @@ from dtgrams.errors import DtgramsError, import_extra
 # A major and a minor version number, such as (3, 5).
 Release = tuple[int, ...]
 
-# For each supported release of Spark, the oldest Delta that works with it. Later ones of that major version work too.
+# The oldest Delta that works with each supported release of Spark. Later Deltas of the same major version work too.
 MIN_DELTA_BY_SPARK: dict[Release, Release] = {(3, 5): (3, 2), (4, 0): (4, 0), (4, 1): (4, 1)}
 
 

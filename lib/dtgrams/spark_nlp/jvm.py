@@ -1,8 +1,9 @@
 """Reach the parts of Spark NLP that its Python classes do not expose, through Py4J and Java reflection.
 
-We need this to work around two faults in Spark NLP 5.5.3. The trainer of its parser for heads leaves the tagger inside
-that parser untrained. Its parser for relations throws its weights away, so that every relation comes out as
-`<no-type>` or at random.
+Spark NLP has two dependency parsers: one finds each word's head, and the other labels those arcs with relations. In
+release 5.5.3 each has a fault that we must work around. The parser for heads has a tagger inside it, which its trainer
+leaves untrained. The parser for relations throws its weights away, so every relation comes out as `<no-type>` or at
+random.
 """
 
 from typing import Any

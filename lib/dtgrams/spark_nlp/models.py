@@ -15,7 +15,7 @@ from dtgrams.hashing import digest
 from dtgrams.syntax.listing import file_hash
 from dtgrams.syntax.models import MODEL_NAMES
 
-# The classes of the tagger and of the parser for heads.
+# The classes of the part-of-speech tagger, and of the parser that finds each word's head.
 REQUIRED_ANNOTATORS = ("PerceptronModel", "DependencyParserModel")
 OPTIONAL_ANNOTATORS = ("SentenceDetector", "TokenizerModel", "LemmatizerModel", "TypedDependencyParserModel")
 # Increase this when a change to our parsing code changes parses, so that stored parses are made again.
@@ -86,7 +86,7 @@ class SavedModels:
         return sorted(entry.name for entry in self.folder.glob("[!.]*") if self.has(entry.name))
 
     def fingerprint(self, language: str) -> str:
-        """Return a hash of all that decides a language's parses: the files, Spark NLP's version and our revision."""
+        """Return a hash of what decides a language's parses: the files, Spark NLP's version and `PARSER_REVISION`."""
         file_hashes = [file_hash(file) for file in self.files(language).values()]
         return digest(PARSER_REVISION, version("spark-nlp"), file_hashes)
 

@@ -2,7 +2,7 @@
 
 An annotator is a Spark ML stage that reads columns of annotations, such as sentences and tokens, and adds another.
 
-While it is parsed, each sentence has a row to itself. Given a row with several sentences, the annotators search the
+Each sentence is given a row to itself for parsing. If a row had several sentences, the annotators would search the
 whole row for the tokens of each, and lose their place after an empty sentence.
 """
 
@@ -80,7 +80,7 @@ class SparkNlpParser:
         )
 
     def parse(self, documents: DataFrame) -> DataFrame:
-        """Turn rows of `key` and `text` into rows of `key` and the fields of `Parse`.
+        """Turn rows of `key`, which identifies a document, and `text` into rows of `key` and the fields of `Parse`.
 
         Nothing is shuffled, so the sentences of a document stay together and in order until they are joined again.
         """
@@ -114,7 +114,7 @@ class SparkNlpParser:
     def _split_into_sentences(self, documents: DataFrame) -> DataFrame:
         """Return a row of `key` and `sentence` for each sentence.
 
-        The explosions are outer ones, here and in `_tokenize`, so that a text without words keeps a row.
+        `explode_outer` is used here and in `_tokenize`, so that a text without words keeps a row.
         """
         paragraphs = F.split("text", r"\n\n")
         passages = F.transform(paragraphs, lambda paragraph: F.regexp_extract_all(paragraph, F.lit(_PASSAGE), 0))

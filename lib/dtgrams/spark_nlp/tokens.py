@@ -70,6 +70,7 @@ def split_pattern_for(treebank: Treebank) -> str:
             form = token.line.form
             next_form = next_token.line.form
             touches_next_word = not token.line.has_space_after and next_form[-1].isalpha()
+            # `expansion` has the words of a multiword token, such as `do` and `n't`, and is empty for any other token.
             if token.expansion:
                 attached_words.update(token.expansion)
             elif touches_next_word and form[0].isalpha():
@@ -86,7 +87,8 @@ def split_pattern_for(treebank: Treebank) -> str:
 def retokenized_sentences(treebank: Treebank) -> list[list[Word]]:
     """Return the treebank's sentences as the tokenizer would split them, for training the other annotators.
 
-    A multiword token that no rule can split becomes one word. A sentence in which that makes a cycle is left out.
+    A multiword token that no rule can split becomes one word. If the merged heads form a cycle, the sentence is
+    left out.
     """
     sentences = []
     for sentence in treebank.sentences:

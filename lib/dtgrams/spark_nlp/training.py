@@ -1,8 +1,8 @@
 """Train Spark NLP's annotators on a Universal Dependencies treebank.
 
 An annotator is one step of Spark NLP, such as a tagger. All the trainers run on the Spark driver, on one core. Spark
-NLP 5.5.3 cannot train its two dependency parsers properly through its Python classes, so their Java classes are called
-directly.
+NLP has two dependency parsers: one finds each word's head, and the other labels those arcs with relations. Release
+5.5.3 cannot train them properly through its Python classes, so their Java classes are called directly.
 """
 
 import shutil
@@ -52,6 +52,7 @@ def train_models(spark: SparkSession, language: str, treebank: Treebank, folder:
     require_spark_nlp(spark)
     if not on_one_machine(spark):
         raise DtgramsError("Spark NLP's trainers run only on the driver, and use its disk: train with a local master")
+    # The annotators must learn from words as Spark NLP's tokenizer will split them, not as the treebank does.
     sentences = retokenized_sentences(treebank)
     epochs = max(1, round(effort * _EPOCHS))
     with tempfile.TemporaryDirectory() as scratch:
@@ -87,9 +88,10 @@ def _install(trained_folder: Path, annotator_names: Iterable[str], folder: Path,
 
 
 def _format_conllu(sentences: Sentences) -> str:
-    """Return the training file for the two parsers, which tells them no more about a word than they will get in use.
+    """Return the training file for the two parsers.
 
-    So the lemma is only the word in lower case. The universal tag is repeated in the XPOS column, where they read tags.
+    The parsers get no lemmas when they are used, so the lemma here is only the word in lower case. The universal tag is
+    repeated in the XPOS column, from which they read tags.
     """
     lines = []
     for sentence in sentences:
@@ -101,7 +103,7 @@ def _format_conllu(sentences: Sentences) -> str:
 
 
 def _train_lemmatizer(spark: SparkSession, sentences: Sentences, dictionary_file: Path) -> Any:
-    """Return a lemmatiser that gives each form its most frequent lemma. It is read from `dictionary_file`."""
+    """Return a lemmatiser that gives each form its most frequent lemma. `dictionary_file` is written for it to load."""
     lemma_counts_by_form: dict[str, Counter[str]] = defaultdict(Counter)
     for sentence in sentences:
         for word in sentence:
@@ -176,7 +178,8 @@ def _train_relation_parser(spark: SparkSession, conllu_file: Path, epochs: int, 
 
     weights = training.getParameters()
     weights.averageParameters(epochs * sentence_count, 1.0)
-    # The unused tensors still have an empty row for each feature, which every Spark task would take seconds to read.
+    # The low-rank tensors are unused, but they still have an empty row for each feature. They are dropped, since every
+    # Spark task would take seconds to read them.
     for tensor in ("U", "V", "U2", "V2", "W2"):
         private_field(weights, tensor).set(weights, None)
     _allow_unseen_tag_pairs(spark, pipe)

@@ -13,7 +13,7 @@ from dtgrams.syntax.trees import Parse
 
 # The start and end of a run of characters, as in `text[start:end]`.
 Span = tuple[int, int]
-# A sentence may take up more tokens in the text than in the parse, so this many further tokens are compared.
+# A sentence may have more tokens in the text than in the parse, so the diff reads this many more from the text.
 _EXTRA_TOKENS = 3
 
 
@@ -48,8 +48,8 @@ def _exact_spans(text: str, cursor: int, words: Sequence[str]) -> list[Span] | N
 def _approximate_spans(text: str, cursor: int, words: Sequence[str]) -> list[Span]:
     """Return the spans of one sentence's words, from a diff of the words with the text from `cursor` on.
 
-    Both sides are first split into tokens by the same pattern. Words that the text spells differently get the part
-    of the text that lies between their matching neighbours.
+    The words and the text are first split by the same pattern into tokens, each a word or a punctuation mark. Words
+    that the text spells differently get the part of the text that lies between their matching neighbours.
     """
     parsed_tokens = []
     word_of_token = []

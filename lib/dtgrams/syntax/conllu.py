@@ -14,6 +14,7 @@ from dtgrams.errors import InputError
 from dtgrams.syntax.trees import Parse, Word, is_tree
 
 MAX_SENTENCE_WORDS = 2_000
+# The limit for callers that read a CoNLL-U file from disk. It is not checked here.
 MAX_FILE_CHARS = 500_000_000
 _COLUMN_COUNT = 10
 

@@ -1,6 +1,7 @@
 """Download Stanza's official models into the user's cache.
 
-A folder of models has a listing, Stanza's `resources.json`, which names the model files and their checksums.
+A folder of models has a listing, Stanza's `resources.json`, which names the model files and their checksums. Each
+model serves a processor, one step of Stanza's pipeline, such as `pos`.
 """
 
 import json
@@ -59,7 +60,7 @@ def _download_with_stanza(models: Models, language: str) -> None:
         if not read_listing(models.folder):
             raise
     for code in models.codes(language):
-        # The identity lemmatiser has no file, and asking for one fails.
+        # The identity lemmatiser, which takes each word for its lemma, has no file, and asking for one fails.
         processors = {name: model for name, model in models.processors(code).items() if model != IDENTITY_LEMMATIZER}
         if processors:
             log.info(f"downloading {models.label} for '{code}'")
@@ -69,8 +70,8 @@ def _download_with_stanza(models: Models, language: str) -> None:
 def _move_into_cache(download_folder: Path, cache_folder: Path, codes: list[str]) -> None:
     """Move the downloaded files into the cache, and update the cache's listing.
 
-    `codes` are Stanza's codes for the downloaded language. Other languages that are already in the cache keep their
-    old entries in the listing, because those entries describe the files that they have.
+    `codes` are Stanza's codes for the downloaded language, of which Chinese may have two. Other languages that are
+    already in the cache keep their old entries in the listing, because those entries describe the cached files.
     """
     new_listing = read_listing(download_folder)
     kept_entries = {
@@ -91,7 +92,7 @@ def _move_into_cache(download_folder: Path, cache_folder: Path, codes: list[str]
 def _delete_outdated_files(language_folder: Path, entry: dict) -> None:
     """Delete the model files whose checksums differ from those in the language's new `entry` in the listing.
 
-    An old tagger would give nonsense with new embeddings.
+    Otherwise an old tagger could be left beside new word embeddings, with which it would give nonsense.
     """
     for file in language_folder.glob("*/*.pt"):
         listed_checksum = entry.get(file.parent.name, {}).get(file.stem, {}).get("md5")

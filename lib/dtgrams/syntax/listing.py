@@ -33,8 +33,8 @@ def read_listing(folder: Path) -> dict[str, dict[str, Any]]:
 def listed_files(folder: Path, code: str, processors: dict[str, str]) -> list[Path]:
     """Return the sorted paths of the files that some of a language's models need, whether they exist or not.
 
-    `processors` maps each processor, such as `pos`, to the name of its model. The result includes the files that these
-    models depend on, such as word embeddings.
+    `processors` maps each step of Stanza's pipeline, such as `pos`, to the name of its model. The result includes the
+    files that these models depend on, such as word embeddings.
     """
     entry = read_listing(folder).get(code, {})
     kinds_and_names = set()

@@ -47,8 +47,8 @@ _LABELS = {
     "official": "official",
     FAST_PACKAGE: f"official {FAST_PACKAGE}",
 }
-# Parsing speeds on one core. The first is that of the pipeline's parse stage, and the others follow from it by the
-# ratios in docs/cluster.md.
+# Parsing speeds on one core. The speed of the compact models is that of dtgrams' parse stage on Spark. The other two
+# follow from it by the ratios in docs/cluster.md, where `default_fast` takes 8 times as long, and `official` 34 times.
 COMPACT_CHARS_PER_SECOND = 50_000
 _CHARS_PER_SECOND_WITH_EMBEDDINGS = 6_000
 _CHARS_PER_SECOND_WITH_CHARACTER_MODELS = 1_400
@@ -76,7 +76,7 @@ class Models:
         return cls(name, Path(name).expanduser().absolute())
 
     def for_language(self, language: str) -> "Models":
-        """Return the models that parse one language: `auto` resolves to compact or official ones, and others stay."""
+        """Return the models that parse one language: compact or official ones for `auto`, and otherwise `self`."""
         if self.name != "auto":
             return self
         compact = Models.named("compact")
@@ -94,7 +94,7 @@ class Models:
         return f"Stanza {version('stanza')}, {kind} models"
 
     def label_for(self, languages: Iterable[str]) -> str:
-        """Return `label`, but for `auto` name only one kind of models if the given languages all use that kind."""
+        """Return the `label` of the models that the languages use. For `auto`, these may be of only one kind."""
         used = {self.for_language(language) for language in languages}
         return used.pop().label if len(used) == 1 else self.label
 
@@ -148,6 +148,7 @@ class Models:
         if not kinds:
             # Before the listing is downloaded, assume what Stanza's packages usually have.
             kinds = {"forward_charlm"} if self.name == "official" else {"pretrain"}
+        # Stanza keeps character language models in `forward_charlm`, and pretrained word embeddings in `pretrain`.
         if "forward_charlm" in kinds:
             return _CHARS_PER_SECOND_WITH_CHARACTER_MODELS
         if "pretrain" in kinds:
@@ -155,7 +156,7 @@ class Models:
         return COMPACT_CHARS_PER_SECOND
 
     def fingerprint(self, language: str) -> str:
-        """Return a hash of all that decides a language's parses: the weights, Stanza's version and our revision.
+        """Return a hash of all that decides a language's parses: the weights, Stanza's version and `PARSER_REVISION`.
 
         A copy of the same models in another folder has the same fingerprint.
         """

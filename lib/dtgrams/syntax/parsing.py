@@ -20,9 +20,10 @@ from dtgrams.syntax import self_check
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.trees import Parse
 
-# Parses as dicts, by a hash of the models' fingerprint and the text.
+# Maps a hash of a text and of the parser models' fingerprint to the text's parse, as a dict. The fingerprint is a hash
+# of the models' weights and of the versions of the parsing code.
 ParseCache = MutableMapping[str, dict]
-# With less text than this, a language that the detector is unsure of is no more than a guess.
+# With less text than this, language detection is no more than a guess.
 _MIN_CHARS_TO_GUESS_LANGUAGE = 200
 
 
@@ -58,9 +59,10 @@ def parse_documents(documents: Iterable[Document], models: str, cache: str | Non
 
 
 def may_use_tuned_parser(parser: Any, models: Models, language: str, fingerprint: str, texts: list[str]) -> bool:
-    """Return whether our faster way of running Stanza gives plain Stanza's trees with these models.
+    """Return whether the tuned parser, our faster way of running Stanza, gives plain Stanza's trees with these models.
 
-    Models that we have not tested are compared on passages from `texts`, once for each machine.
+    With any models but the bundled ones, `parser` is run in both ways on passages from `texts`. The result is cached
+    under the models' `fingerprint`, so that a machine checks them once.
     """
     if not self_check.needs_check(language, fingerprint):
         return True
@@ -81,6 +83,7 @@ def _with_parsable_languages(documents: list[Document], models: Models) -> list[
     """Assign languages. If all the text is as short as "Oh!", guess only among the languages that have a parser."""
     is_short = sum(len(document.text) for document in documents) < _MIN_CHARS_TO_GUESS_LANGUAGE
     if is_short and not all(document.language for document in documents):
+        # Given no languages, `ensure_available` only checks that the name of the models is valid.
         return assign_languages(documents, expected=models.ensure_available([]).languages())
     return assign_languages(documents)
 

@@ -30,7 +30,7 @@ class Comparison(NamedTuple):
 
     Attributes:
         agreement: The share of words with the same tag, head and relation. It is 0 if the tuned parser failed.
-        chars_per_second: The speed of the parser that will be used, given that agreement.
+        chars_per_second: The speed of the tuned parser if it agreed well enough to be used, or else of plain Stanza.
     """
 
     agreement: float

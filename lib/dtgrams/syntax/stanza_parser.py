@@ -52,7 +52,7 @@ class StanzaParser:
         return self._tuned_parser.parse(texts)
 
     def _parse_batch_plainly(self, texts: Sequence[str]) -> list[Parse]:
-        """Parse with plain Stanza, but cut overlong sentences as the tuned parser does.
+        """Parse with plain Stanza, but cut overlong sentences into parts, as the tuned parser does to save time.
 
         The texts are tokenised once to find such sentences, and a paragraph break is inserted at each cut.
         """
@@ -88,7 +88,7 @@ class LanguageParser:
         self._parser_by_code: dict[str, StanzaParser] = {}
 
     def load(self) -> None:
-        """Load the models for the language's main script now, instead of on first use."""
+        """Load the models now, instead of on first use. For `zh`, load only those for simplified characters."""
         self._parser_for(self._codes[0])
 
     def parse(self, texts: Sequence[str], tuned: bool = True) -> Iterator[Parse]:

@@ -20,12 +20,13 @@ from dtgrams.progress import log
 from dtgrams.syntax.listing import LISTING_FILE, file_hash
 from dtgrams.syntax.treebank import Treebank
 
+# The tagger's final weights are the mean of this many of its last checkpoints.
 _AVERAGED_CHECKPOINTS = 5
-# A treebank of this size needs less dropout, and gets a dictionary in place of a network for its lemmas.
+# A treebank of at least this many words needs less dropout, and gets a dictionary in place of a network for its lemmas.
 _LARGE_TREEBANK_WORDS = 100_000
-# The number of training steps grows with the treebank, up to this size.
+# The number of training steps grows with the size of the treebank, but stops growing at this many words.
 _MAX_WORDS_FOR_STEPS = 250_000
-# Up to this many distinct multiword tokens may be a closed set, which a dictionary can expand.
+# A treebank with at most this many distinct multiword tokens may have all that exist, so a dictionary can expand them.
 _MAX_CLOSED_SET_TOKENS = 100
 _MAX_STEPS_BETWEEN_EVALUATIONS = 100
 _EPOCHS = 5
@@ -161,7 +162,7 @@ def _is_closed_set(expansions: list[tuple[str, tuple[str, ...]]]) -> bool:
 
 
 def _install(language: str, trainer_folders: dict[str, Path], folder: Path) -> None:
-    """Save the model from each processor's trainer in `folder`, and enter the language in the folder's listing."""
+    """Save the model from each processor's trainer in `folder`, and list the language in Stanza's `resources.json`."""
     package = dict.fromkeys(trainer_folders, "compact")
     entry: dict[str, object] = {"lang_name": language, "default_processors": package, "packages": {"default": package}}
     for processor, trainer_folder in trainer_folders.items():

@@ -56,7 +56,7 @@ ConlluSentence = list[ConlluLine]
 
 @dataclass(frozen=True)
 class Treebank:
-    """The sentences of a CoNLL-U file, reduced to what our small models learn.
+    """The sentences of a CoNLL-U file, reduced to the columns that dtgrams' small parser models are trained on.
 
     Empty nodes are dropped, the XPOS, FEATS and DEPS columns are emptied, and MISC keeps only `SpaceAfter=No`.
     """
@@ -90,7 +90,7 @@ class Treebank:
         """Write the five files that Stanza's trainers read, each named `stem` with one of these suffixes.
 
         - `.conllu` has the trees.
-        - `.mwt.conllu` has the tokens with multiword tokens not yet expanded, as input for the expander.
+        - `.mwt.conllu` has the tokens with multiword tokens not yet expanded, for the model that expands them.
         - `.txt` has the raw text, for the tokenizer.
         - `.labels` has a digit for each character of the raw text, which the tokenizer learns to predict.
         - `.json` has the multiword tokens with their words and counts, for the tokenizer.

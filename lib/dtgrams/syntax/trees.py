@@ -81,7 +81,7 @@ class Parse:
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> "Parse":
-        """Build a parse from a row that has a column for each field, such as a row of the `parses` table."""
+        """Build a parse from a row that has a column for each field, such as a row of the pipeline's `parses` table."""
         return cls(**{field.name: row[field.name] for field in fields(cls)})
 
     @classmethod
@@ -117,7 +117,7 @@ class Parse:
 
 
 def cut_long_sentence(words: list[T]) -> list[list[T]]:
-    """Cut a sentence into the fewest parts of about equal length that have at most `MAX_PARSED_SENTENCE_WORDS`."""
+    """Cut a sentence into the fewest parts of about equal length each of at most `MAX_PARSED_SENTENCE_WORDS`."""
     part_count = math.ceil(len(words) / MAX_PARSED_SENTENCE_WORDS)
     part_length = math.ceil(len(words) / part_count)
     return [words[start : start + part_length] for start in range(0, len(words), part_length)]

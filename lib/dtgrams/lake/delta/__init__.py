@@ -1,1 +1,1 @@
-"""Helpers for working with a lake's Delta tables: SQL fragments, file layout, and the lake's URL in Spark."""
+"""Helpers for the Delta tables that hold the pipeline's results: SQL fragments, file layout, and their URL in Spark."""

@@ -29,16 +29,19 @@ _GRAM_ROWS_PROPERTIES = {
 _GRAM_ROWS_WRITE_SETTINGS = {
     # With a file open for each partition, Spark need not sort the rows by partition first.
     "spark.sql.maxConcurrentOutputFileWriters": "32",
-    # A file with the most rows allowed is larger than this, and compacting it would only rewrite it unchanged.
+    # OPTIMIZE compacts only smaller files. So it skips a file that already has `Table.rows_per_file` rows, which it
+    # would only rewrite unchanged.
     "spark.databricks.delta.optimize.minFileSize": str(2 * 2**20),
 }
 
 
 def table_properties(table: Table) -> dict[str, str]:
     """Return the Delta properties that a table is created with."""
+    # Delta keeps the minimum and maximum of these columns for each file, so that a query can skip files.
     statistics_columns = list(table.indexed)
     if table.clustered:
         statistics_columns.append("bucket")
+    # In such a table, a row that is no longer wanted stays, with the time at which it became so in `retired`.
     if table.keeps_unwanted:
         statistics_columns.append("retired")
     properties = _PLAIN_DELTA_PROPERTIES | {"delta.dataSkippingStatsColumns": ",".join(statistics_columns)}

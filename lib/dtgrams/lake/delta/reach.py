@@ -1,6 +1,7 @@
-"""Making sure that Spark can reach a lake, the folder of the pipeline's results, that Python can see.
+"""Making sure that Spark sees the same lake, the folder of the pipeline's results, as Python does.
 
-Spark and Python each have their own connectors and credentials, so one may reach a place that the other cannot.
+Spark and Python each have their own connectors and credentials, so one may reach a place that the other cannot. The
+test is to have both read the lake's state file, a small JSON record that every lake has.
 """
 
 import re

@@ -1,4 +1,7 @@
-"""Fragments of Spark SQL, and joins that treat all spellings of a user name as one person."""
+"""Fragments of Spark SQL, and joins that match authors however their user names are spelt.
+
+A `person` is an author's name in lower case and without Reddit's prefix, so `Ann` and `u/ann` are the same person.
+"""
 
 import string
 from collections.abc import Iterable
@@ -44,5 +47,5 @@ def join_by_person(rows: DataFrame, others: DataFrame, how: str) -> DataFrame:
 
 
 def _string_literal(value: str) -> str:
-    # The values are only hashes and the names of features or pairs, but they are escaped to be safe.
+    # Callers pass only hashes and names that dtgrams has made, such as `en-de`, but they are escaped to be safe.
     return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"

@@ -1,7 +1,8 @@
-"""The part of a lake that is plain files: its secret key, its state, reports, models and logs.
+"""The part of a lake that is plain files: its secret key, its state, reports, parser models and logs.
 
 A lake is the set of Delta tables and files in which the pipeline keeps its results. Its state is the one JSON record of
-all that it remembers outside the tables. Nothing here needs Spark.
+all that it remembers outside the tables, and its key goes into the hashes of user names. A lake of an older format
+(layout) has to be migrated. Nothing here needs Spark.
 """
 
 import json
@@ -21,13 +22,13 @@ from dtgrams.lake.migrations.old_files import is_old_marker, read_old_state
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.progress import log
 
-# The folder for comments that have been read but are not yet in a table.
+# The folder for comments (the input texts) that have been read but are not yet in a table.
 INCOMING = "incoming"
 # The folder for rows that a stage has computed but not yet stored.
 STAGING = "staging"
 LOGS = "logs"
 LOCKS = "lock"
-# The latest report, and the earlier ones that other settings made.
+# The folders for the latest report, and for earlier ones that were made with other settings.
 REPORT_FOLDERS = ("report", "reports")
 # These folders may hold user names, so erasing an author deletes them whole.
 FOLDERS_WITH_NAMES = (*REPORT_FOLDERS, STAGING, INCOMING, LOGS)
@@ -78,6 +79,7 @@ class Folder(Files):
         for name in self.entries(""):
             if name.startswith(".") and name.endswith(".draft"):
                 self.remove(name)
+        # Writing the state of an older lake would begin its migration.
         if not is_before_migration(state):
             self._repair_state_files(state)
 
@@ -114,9 +116,9 @@ class Folder(Files):
         return state.settings
 
     def remember_erased(self, author: str) -> None:
-        """Add an author to those whose comments later runs skip."""
+        """Add an author to those whose comments later runs skip. Only a keyed hash of the name is stored."""
         hasher = self.names()
-        # A killed run may have left comments there that were read before this author was excluded.
+        # A killed run may have left comments in this folder that were read before this author was excluded.
         self.remove(INCOMING)
         self.update(erased=sorted({*hasher.erased, hasher.tombstone(author)}))
 
@@ -160,6 +162,7 @@ class Folder(Files):
         undamaged = [state for state in decoded if state is not None]
         if undamaged:
             return self._choose_state(undamaged)
+        # In older formats, `lake.json` only stated the format, and the state was spread over other files.
         if is_old_marker(main_content, has_copy=copy_content is not None):
             return read_old_state(self, main_content, self._fingerprint_of_key_file())
         raise DtgramsError(f"{self.url}/{STATE_FILE} is damaged; restore it from a backup of this lake")

@@ -30,7 +30,7 @@ _KILLED_ERROR = "it stopped without recording an error: it got SIGKILL, ran out 
 
 
 class Journal:
-    """A context manager that records one run. Enter it while holding the lake's lock.
+    """A context manager that records one run. Enter it while holding the lake's lock, which admits one writer.
 
     Attributes:
         lock: The lock that the run holds.
@@ -48,7 +48,7 @@ class Journal:
         self.record = RunRecord(run_id, command, "running", started, lock.number)
         self.log_file = scratch.scratch_folder() / f"{run_id}.log"
         self._copied_bytes = 0
-        # The lock's heartbeat thread copies the log too.
+        # The lock renews itself from a background thread, its heartbeat, and that thread copies the log too.
         self._copy_mutex = threading.RLock()
 
     @property
@@ -96,7 +96,7 @@ class Journal:
             self.folder.remove(f"{LOGS}/{name}")
 
     def save(self) -> None:
-        """Write the run's record into the lake's state. Do nothing if the lake has yet to be migrated."""
+        """Write the run's record into the lake's state. Do nothing if the lake still has an older format."""
         state = self.folder.state()
         if is_before_migration(state):
             return
@@ -104,6 +104,7 @@ class Journal:
         earlier_runs = [_as_killed_if_running(run) for run in state.runs if run.id != self.record.id]
         runs = _runs_to_keep([*earlier_runs, self.record])
         self.lock.check()
+        # `scratch` says where runs keep temporary files, so that `dtgrams forget` can clear those of a killed run.
         self.folder.update(runs=runs, scratch=state.scratch_with_this_process())
 
     def write(self, message: str) -> None:

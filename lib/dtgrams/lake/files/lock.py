@@ -52,7 +52,7 @@ class Lock:
 
     def __enter__(self) -> "Lock":
         if self.folder.is_lake():
-            # This raises if the state or the key is damaged, before anything has been written.
+            # This raises if the lake's state file or secret key is damaged, before anything has been written.
             self.folder.names()
         earlier_numbers = _lock_numbers(self.folder)
         if earlier_numbers:

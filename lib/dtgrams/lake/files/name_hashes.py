@@ -16,7 +16,7 @@ class NameHasher:
 
     Attributes:
         key: The lake's secret key.
-        erased: The tombstones (see `tombstone`) of the authors whom `dtgrams forget` has erased.
+        erased: The hashed names (see `tombstone`) of the authors whom `dtgrams forget` has erased.
     """
 
     key: bytes
@@ -32,7 +32,10 @@ class NameHasher:
         return "author-" + self._hash(b"pseudonym ", author)[:12]
 
     def salt(self, purpose: str) -> str:
-        """Return a secret for Spark to mix into a hash. Query plans may show it, but it does not reveal the key."""
+        """Return a secret, different for each `purpose`, for Spark to mix into a hash.
+
+        Query plans may show the secret, but it does not reveal the key.
+        """
         return self._hash(b"salt ", purpose)
 
     def tombstone(self, author: str) -> str:
@@ -41,6 +44,7 @@ class NameHasher:
         return self._hash(b"erased ", author.lower())
 
     def is_erased(self, author: str) -> bool:
+        # Older lakes hashed a name as it was typed, which may have been with `u/` before it.
         return any(self.tombstone(spelling) in self.erased for spelling in typed_spellings(author))
 
     def _hash(self, prefix: bytes, text: str) -> str:

@@ -48,7 +48,7 @@ class ModelCheck(Struct, frozen=True):
     """The result of trying out a set of parser models.
 
     Attributes:
-        agreement: How far dtgrams' speed-tuned parser agreed with plain Stanza.
+        agreement: The share of words on which dtgrams' faster way of running the models agreed with plain Stanza.
         chars_per_second: How fast one core parsed.
     """
 
@@ -75,21 +75,21 @@ class State(Struct, frozen=True, omit_defaults=True):
 
     Attributes:
         generation: A counter that rises with each change. It is 0 until the state is first saved.
-        key_fingerprint: A hash that tells the lake's `key` file from any other.
+        key_fingerprint: A hash that tells the lake's secret key, in its file `key`, from any other.
         migrating_from: The lake's older format, until its migration has ended. See `dtgrams.lake.migrations`.
         versions_before: The Delta version of each table when that migration began.
         settings: The settings of the last successful run.
         erased: A keyed hash of the name of each author whom `dtgrams forget` has erased.
         erasing: The unfinished erasures. Each author's hash maps to the pairs that the author was in.
-        unsettled: The sources that are being added or removed. After a kill, the rows of any that the `sources` table
-            does not list are deleted.
+        unsettled: The sources that are being added or removed. After a killed run, the rows of any that the `sources`
+            table does not list are deleted.
         removing: The sources of an unfinished `dtgrams remove`.
-        broken: The input files that were refused. Each path maps to the file's signature, a hash of the filters that it
-            was read with, and the error message.
+        broken: The input files that were refused. Each path maps to three things: the file's signature (a hash of its
+            size and time), a hash of the filters that it was read with, and the error message.
         selected: The settings and sources that the tables `authors` and `documents` are up to date with.
         left_out: The pairs and languages that are skipped for want of a parser.
-        pinned: The downloaded models that parse each language.
-        checked: The results of checking models, by the models' fingerprint.
+        pinned: The downloaded parser models for each language.
+        checked: The results of trying out parser models, by the models' fingerprint (a hash that identifies them).
         report: When the report was made, and a hash of its settings.
         summary: What `dtgrams status` shows, stored so that the command needs no Spark. It may be empty.
         runs: The latest runs, oldest first.

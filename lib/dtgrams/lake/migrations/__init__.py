@@ -1,1 +1,1 @@
-"""All code that knows about older lake formats."""
+"""All code that knows about older formats of a lake, the tables and files in which the pipeline keeps its results."""

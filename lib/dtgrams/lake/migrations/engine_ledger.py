@@ -1,4 +1,4 @@
-"""What the ledger must know about older lake formats.
+"""Reading and marking the ledger of a lake (the pipeline's set of tables and files) that has an older format.
 
 The ledger is a lake's `runs` table, with a record of each time that a stage of the pipeline ran. A record's basis is a
 hash of all that the stage depended on, and a stage is skipped for as long as its basis stays the same.

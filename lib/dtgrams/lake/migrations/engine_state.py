@@ -16,14 +16,14 @@ def read_settings_of_any_format(folder: Folder) -> dict[str, Any]:
     """Return a lake's stored settings by section, with those that its format implied. A new lake has none."""
     settings = folder.settings()
     if settings:
-        # Format 1 had no setting `parse.all` and parsed every document. With the default, false, such a lake would
-        # give up parses and be evaluated on other documents.
+        # Format 1 had no setting `parse.all` and parsed every document. With the default, false, only a sample is
+        # parsed, so such a lake would lose parses and be evaluated on different documents.
         settings.setdefault("parse", {}).setdefault("all", True)
     return settings
 
 
 def has_stored_summary(folder: Folder) -> bool:
-    """Return whether the lake's state holds the figures that `status` shows, which formats 1 and 2 did not store."""
+    """Return whether the lake's state holds the figures for `dtgrams status`, which formats 1 and 2 did not store."""
     return bool(folder.state().summary)
 
 

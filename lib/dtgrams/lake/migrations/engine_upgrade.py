@@ -1,7 +1,7 @@
 """When a lake of an older format is upgraded, and what the upgrade leaves for the pipeline's stages to do.
 
-A lake is the set of tables and files that the pipeline writes. `upgrade.py` rewrites its tables. The stages lie in a
-higher layer and cannot be imported here, so the caller passes their part of the work in as functions.
+A lake is the set of tables and files that the pipeline writes. `upgrade.py` rewrites its tables. The stages depend on
+this package and cannot be imported here, so the caller passes their part of the work in as a function.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -33,7 +33,7 @@ class UpgradeInProgress:
         return self.from_format == 1
 
     def began_at_versions(self, versions: Mapping[str, int | None]) -> bool:
-        """Return whether these tables had these versions when the upgrade began. Unknown tables are ignored."""
+        """Return whether each table in `versions` had that version when the upgrade began. Unknown ones are ignored."""
         return all(self.versions_before.get(table, version) == version for table, version in versions.items())
 
 
@@ -44,7 +44,7 @@ def upgrade_if_needed(folder: Folder, lock: Lock | None, upgrade: Callable[[Lock
         folder: The lake's folder.
         lock: The lock that the caller holds if it is going to write. A reader passes None, and the lock is then taken
             only for the upgrade. A reader can use format 2 as it is, whereas a writer needs today's format.
-        upgrade: Does the upgrade, within `upgrading`.
+        upgrade: The function that does the upgrade, in a `with upgrading(store)` block.
     """
     if not folder.needs_migration(to_write=lock is not None):
         return

@@ -1,7 +1,7 @@
 """Telling from a lake's state whether the lake has an older format, and how far its migration has got.
 
 A lake is the set of Delta tables and small files in which the pipeline keeps its results. Its format is the version of
-that layout. Nothing here needs Spark.
+that layout, and its state is the record of all that it remembers outside the tables. Nothing here needs Spark.
 """
 
 from dtgrams.lake.files.state import State
@@ -23,4 +23,5 @@ def is_before_migration(state: State) -> bool:
     Saving such a state begins the migration, because older releases refuse the lake from then on. The empty state that
     stands in for a lake that does not exist has never been saved either.
     """
+    # The generation rises each time that the state is saved.
     return state.generation == 0

@@ -1,4 +1,4 @@
-"""Reading the state of a lake of format 1 or 2.
+"""Reading the state of a lake, where the pipeline keeps its results, that has the older format 1 or 2.
 
 The state is all that a lake remembers outside its Delta tables. Those formats kept each part of it in a separate JSON
 file, and their `lake.json` was only a marker that stated the format. Nothing here needs Spark.
@@ -47,7 +47,7 @@ _UNUSED_FILES = ("counted.json", "models/checked.json")
 def is_old_marker(lake_json: bytes, has_copy: bool) -> bool:
     """Return whether the content of `lake.json` is the marker of an older format, rather than a damaged state.
 
-    Older formats wrote neither a generation nor a second copy of the file.
+    Older formats wrote neither a `generation`, which counts the saves of the state, nor a second copy of the file.
     """
     return bool(stated_format(lake_json)) and not has_copy and b"generation" not in lake_json
 
@@ -58,7 +58,7 @@ def read_old_state(files: Files, lake_json: bytes, key_fingerprint: str) -> Stat
     Args:
         files: The lake's folder.
         lake_json: The content of the lake's marker file.
-        key_fingerprint: The fingerprint of the lake's key file, which older formats did not record.
+        key_fingerprint: A hash that identifies the lake's secret key, which older formats did not record.
     """
     marker = json.loads(lake_json)
     fields = {}

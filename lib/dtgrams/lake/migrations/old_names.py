@@ -1,4 +1,4 @@
-"""The spellings of user names that lake format 1 allowed.
+"""The spellings of user names that were allowed in format 1 of a lake, where the pipeline keeps its results.
 
 Format 1 stored a name exactly as an input file or a command line gave it, such as `u/Ann`. A migration does not rewrite
 names, so code that compares them must allow for these spellings in every lake. Nothing here needs Spark.
@@ -11,7 +11,7 @@ NAME_SURROUNDINGS = r"^[\s\p{Z}]*(/?u/|/user/)?|[\s\p{Z}]+$"
 
 
 def typed_spellings(author: str) -> list[str]:
-    """Return the ways in which a name may have been typed for `dtgrams forget`, which format 1 hashed as typed."""
+    """Return the ways in which a name may have been typed for `dtgrams forget`. Format 1 hashed the name as typed."""
     return [author, f"u/{author}", f"/u/{author}"]
 
 

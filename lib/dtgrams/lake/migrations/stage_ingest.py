@@ -1,8 +1,10 @@
 """What the ingest stage must know about lakes that older releases wrote.
 
 The lake is the pipeline's set of Delta tables and files. A source is one input as the lake records it: a file, a corpus
-folder or a part of a table. Lake format 1 recorded a file only by its path and signature, with no hash of its content,
-and had no `tallies` table.
+folder or a part of a table. A comment is any cleaned text from a source.
+
+Lake format 1 recorded a file only by its path and signature (a hash of its size and time), with no hash of its content.
+It also had no `tallies` table, which holds the lengths of each author's comments.
 """
 
 from collections import defaultdict
@@ -19,7 +21,8 @@ from dtgrams.lake.store import Store
 
 # Format 1 cleaned comments differently, so this share of a source's comments may be missing from a new reading of it.
 _MAX_MISSING_SHARE = 0.1
-# For the same reason, two comments are compared only by the first letters among their first characters.
+# For the same reason, texts are compared only by their first `_LETTERS_COMPARED` letters, which are sought among their
+# first `_CHARS_SEARCHED` characters.
 _CHARS_SEARCHED = 200
 _LETTERS_COMPARED = 40
 
@@ -27,7 +30,8 @@ _LETTERS_COMPARED = 40
 def add_missing_tallies(store: Store, make_tallies: Callable[[DataFrame], DataFrame]) -> None:
     """Fill the `tallies` table of a format 1 lake from its comments, and delete the rows of unlisted sources."""
     if store.exists("comments") and not store.exists("tallies"):
-        # A killed run of format 1 may have left comments of a source that it never listed in `sources`.
+        # A killed run of format 1 may have left comments of a source that it never listed in `sources`. So all
+        # sources are marked as unsettled, and `settle` then deletes the rows of the marked ones that are not listed.
         sources_with_comments = store.read("comments").select("source").distinct().collect()
         mark_unsettled(store, (row.source for row in sources_with_comments))
         store.append("tallies", make_tallies(store.read("comments")))
@@ -62,6 +66,7 @@ def unhashed_duplicates(
     duplicates = []
     for source in stored:
         is_unhashed = source.content is None
+        # Only a source that still has a path, kept some comments and read as many rows can be a duplicate.
         if not (is_unhashed and source.places and source.written and source.read == new_source.read):
             continue
         old_hashes = _comment_hashes(store.read("comments"), source)
@@ -80,7 +85,7 @@ def loose_file_sources(stored: Iterable[StoredSource], table_path: str) -> list[
 
 
 def without_delta_log_files(broken: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
-    """Return the record of broken input files, less the Delta log files that an older release took for dumps."""
+    """Return the record of broken input files, less the Delta log files that an older release took for input."""
     return {path: entry for path, entry in broken.items() if "/_delta_log/" not in path}
 
 

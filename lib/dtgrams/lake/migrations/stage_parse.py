@@ -1,8 +1,8 @@
 """What the parse stage must know about lakes that older releases wrote.
 
 A lake (the pipeline's set of Delta tables and files) pins the downloaded models that parse each language: it records
-them in its state and keeps a copy. Formats 1 and 2 had no pins, but every row of `parses` has the fingerprint of the
-models that made it.
+them in its state and keeps a copy. Formats 1 and 2 had no pins, but every row of `parses` has the label (in `models`)
+and the fingerprint (a hash, in `parser`) of the models that made it.
 """
 
 from pyspark.sql import functions as F

@@ -2,10 +2,11 @@
 
 Each step is one commit and can be repeated, so a migration that was killed resumes.
 
-- Format 1 stored gram counts and weights as arrays of hashes, and rows that were no longer wanted in `spare_*` tables.
-  It had no `bucket` column, the hash of the author on which later formats sort their tables.
+- Format 1 stored the counts and weights of grams (small patterns in a text) as arrays of hashes. It moved rows that
+  were no longer wanted to `spare_*` tables, whereas later formats leave them in place with a time in `retired`.
+  It had no `bucket` column, the hash of the author on which later formats sort their `clustered` tables.
 - Format 2 lacks some tables of format 3 and some columns of `runs`.
-- Both kept the lake's state in many small files, which format 3 gathers into `lake.json`.
+- Both kept the lake's state, all that it remembers outside its tables, in many small files. Format 3 has `lake.json`.
 """
 
 from collections.abc import Iterator
@@ -24,7 +25,7 @@ from dtgrams.lake.store import Store
 from dtgrams.lake.tables import TABLES, Table, column_names
 from dtgrams.lake.upkeep import existing_tables
 
-# A wrong key changes nearly every bucket, so a few rows are enough to detect it.
+# Buckets are hashed with the lake's secret key. A wrong key changes nearly every bucket, so a few rows reveal it.
 _ROWS_TO_CHECK_KEY = 100
 
 
@@ -77,6 +78,7 @@ def _check_old_files(store: Store) -> None:
         if not in_wrong_bucket.isEmpty():
             raise wrong_key_error(folder, "is not the one that the tables were written with")
     if not state.erased:
+        # If rows of an input were dropped for belonging to erased authors, there must have been a list of those.
         sources_with_erased_rows = store.read_all("sources").where("map_contains_key(dropped, 'erased')")
         if not sources_with_erased_rows.isEmpty():
             raise DtgramsError(

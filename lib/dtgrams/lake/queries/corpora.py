@@ -1,8 +1,8 @@
-"""Bringing all encoded documents of a pair to one Spark task, in which the evaluation counts and weights their grams.
+"""Bringing all encoded documents of a pair to one Spark partition, where the evaluation counts and weights their grams.
 
 A pair is two domains, usually languages, between which authors are attributed. A document's encoding holds one layer of
 its labels, such as its characters or its trees, from which grams (small patterns of labels) are counted. With many
-features to evaluate, counting in the task is many times quicker than storing the weights and reading them back.
+kinds of gram to evaluate, counting them there is many times quicker than storing the weights and reading them back.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -28,10 +28,10 @@ def map_corpora(
     schema: str,
     spread: Callable[[DataFrame], DataFrame],
 ) -> DataFrame:
-    """Call a function on Spark once for each task, with the encoded documents of that task's pair.
+    """Call a function on Spark once for each task, a named piece of the caller's work, with its pair's documents.
 
     Args:
-        store: The lake's tables.
+        store: The pipeline's Delta tables.
         tasks: Rows of (task, pair, layer) that say which encodings each task needs.
         layers: All layers that occur in `tasks`, so that only their partitions are read.
         function: Takes a task's name and its rows, and yields result rows. `member_of` converts a row.
@@ -51,5 +51,8 @@ def map_corpora(
 
 
 def member_of(row: RowDict) -> CorpusDocument:
-    """Return a row from `map_corpora` as a member document for `dtgrams.features.vectors.tfidf.EncodedCorpora`."""
+    """Return a row from `map_corpora` as a document for TF-IDF weighting.
+
+    The document's corpus is its `train` column: the domain whose document frequencies it counts towards, or `both`.
+    """
     return CorpusDocument(row["id"], row["train"], Encoding.from_row(row))

@@ -45,9 +45,9 @@ class Pair:
         """Return a hash of all that the pair's TF-IDF vectors of one feature depend on.
 
         Args:
-            feature: The name of the feature.
+            feature: The name of the feature, the kind of pattern that is counted.
             idf: The setting `weight.idf`, which says whose documents give the document frequencies.
-            parsers: The fingerprint of each language's parser.
+            parsers: The fingerprint of each language's parser, a hash of all that decides its parses.
         """
         used_parsers = []
         if feature_named(feature).needs_parse:
@@ -93,7 +93,7 @@ def translated_pair(source: str, target: str) -> str:
 
 
 def load_left_out(folder: Folder) -> LeftOut:
-    """Return what the parse stage last recorded as skipped."""
+    """Return what the pipeline's parse stage last recorded as skipped."""
     return LeftOut(**folder.state().left_out)
 
 
@@ -116,7 +116,7 @@ def documents_and_translations(store: Store) -> DataFrame:
     """Return the documents that the select stage chose, together with their translations.
 
     The columns are (bucket, id, author, domain, language, text, length, pairs). `pairs` lists the pairs that a document
-    belongs to, and is empty for a background document.
+    belongs to, and is empty for a background document. `bucket` is a hash of the author, on which tables are sorted.
     """
     documents = store.read("documents").select(*_COMMON_COLUMNS, "length", "pairs")
     if not store.exists("translations"):
@@ -165,6 +165,7 @@ def with_parses(store: Store, documents: DataFrame) -> DataFrame:
 
     Documents that have no parse are dropped.
     """
+    # This condition skips most rows of other authors, so that the whole tables are not scanned.
     in_authors_buckets = store.bucket_condition(documents)
     wanted_ids = documents.select("id")
     # Both tables are narrowed before they are joined, so that only the wanted texts and trees are shuffled.

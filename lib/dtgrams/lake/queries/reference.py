@@ -1,7 +1,7 @@
 """Exporting the statistics of what is usual in each language, for `dtgrams attribute --background`.
 
-They are computed from the parsed documents of a lake, where the pipeline keeps its results. They are aggregates, and
-hold no text and no name.
+These background statistics, also called a reference, are computed from the parsed documents of a lake, where the
+pipeline keeps its results. They are aggregates, and hold no text and no name.
 """
 
 from pathlib import Path
@@ -55,7 +55,8 @@ def _balanced_sample(store: Store) -> DataFrame:
     """Return the `id`, `author` and `language` of a limited number of parsed documents in each language.
 
     They are taken round robin, every author's first document before anyone's second, so that no one author's style is
-    mistaken for the language's.
+    mistaken for the language's. The limits are `BACKGROUND_DOCUMENTS` for each author, and `MAX_BACKGROUND_TEXTS` for
+    each language.
     """
     # Translations are left out, since a machine translator's habits are not the language's.
     documents = store.read("documents").select("id", "author", "language").join(store.read("parses"), "id", "left_semi")

@@ -1,8 +1,8 @@
 """Choosing the sample of a pair's documents that the evaluation needs.
 
-Only the sample is translated and parsed, unless `parse.all` is set. A pair is two domains, usually languages, between
-which authors are attributed. A draw is one seeded random choice of candidate authors, and of background authors who
-show what is usual in each domain.
+Only the sample is translated and parsed, unless the setting `parse.all` is true. A pair is two domains, usually
+languages, between which authors are attributed. A draw is one seeded random choice of candidate authors, and of
+background authors who show what is usual in each domain.
 """
 
 from typing import Any
@@ -20,12 +20,14 @@ from dtgrams.progress import log
 def sampling_settings(settings: Settings) -> dict[str, Any]:
     """Return the settings that the sample depends on, or an empty dict if every document is wanted.
 
-    Stages hash this rather than all of `evaluate`, so that other changes to the evaluation do not make them run again.
-    `documents` is the most documents of one author in one domain. `draws` is present if only drawn authors are needed.
+    The key `documents` gives the most documents to keep of one author in one domain. The key `draws` is present only
+    if the sample is limited to the authors in the draws. The pipeline's stages hash the result rather than all the
+    settings under `evaluate`, so that other changes to the evaluation do not make them run again.
     """
     if settings.parse.all:
         return {}
     evaluation = settings.evaluate
+    # An author may serve as background, as a candidate in a draw, or with each number of `known` documents in a curve.
     limits: dict[str, Any] = {"documents": max(BACKGROUND_DOCUMENTS, evaluation.documents, *evaluation.known)}
     # `candidates` asks for curves of accuracy against the number of candidates, and those use every author.
     if not evaluation.candidates:
@@ -36,7 +38,7 @@ def sampling_settings(settings: Settings) -> dict[str, Any]:
 def sampled(documents: DataFrame, settings: Settings) -> DataFrame:
     """Return a row (pair, id, author, domain, language) for each document in each pair's sample.
 
-    `documents` has the rows of `studied_documents`.
+    `documents` has the rows of `studied_documents`: one for each document, with the list of its `pairs`.
     """
     rows = documents.select(F.explode("pairs").alias("pair"), "id", "author", "domain", "language")
     rows = first_documents(rows, settings)

@@ -1,7 +1,8 @@
 """The tuned parser: Stanza's networks, run without Stanza's pipeline around them, for speed.
 
 Stanza's pipeline builds Python objects for every word, computes scores that it then discards, and decodes trees
-slowly. The modules here call the same networks with the same weights, and avoid that work.
+slowly. The modules here call the same networks with the same weights, and avoid that work. A processor is one step
+of Stanza's pipeline, and `mwt` is the one that splits a multiword token, such as German `im`, into `in dem`.
 
 | module       | replaces                                                                    |
 |--------------|-----------------------------------------------------------------------------|

@@ -23,14 +23,14 @@ from dtgrams.syntax.tuned.inputs import encoding_each_spelling_once, word_inputs
 from dtgrams.syntax.tuned.kernels import fast_linear
 from dtgrams.syntax.tuned.sentences import Sentence, to_stanza_document
 
-# Unlike Stanza, we do not repair a tree in which a word has more subjects or objects than this. The repair would take
-# cubic time, and such input is not prose.
+# Stanza repairs any tree in which a word has several subjects or several objects. We skip the repair if a word has more
+# than this many, since it would take cubic time, and such input is not prose.
 _MAX_RIVAL_DEPENDENTS = 8
 # On a CPU, relations are scored for this many words at a time, so that the intermediate tensor stays in the cache.
 _WORDS_PER_CPU_CHUNK = 256
 
-# Stanza repairs a tree in which a word has two subjects or two objects, by decoding again with changed scores. This is
-# a copy of that function with other globals, so that it calls our decoder and Stanza's module stays untouched.
+# Stanza's repair decodes the tree again with changed scores. `_repair_tree` is a copy of Stanza's function with other
+# globals, so that it calls our decoder and Stanza's module stays untouched.
 _stanzas_repair = head_constraints.resolve_head_constraint_violations
 _repair_tree = FunctionType(
     _stanzas_repair.__code__,
@@ -62,6 +62,7 @@ def _attach_batch(processor: Any, batch: list[Sentence], device: str) -> None:
     relation_vocab = processor.vocab["deprel"]
     may_repair = processor.config.get("resolve_head_constraints", True)
 
+    # Within the block, the network's character model reads each distinct word once, rather than at each occurrence.
     with encoding_each_spelling_once(network):
         states = network.embed(**_network_inputs(processor, batch, device))  # [sentences, nodes, hidden]
     padded_scores = _arc_scores(network, states).cpu().numpy()
@@ -82,7 +83,7 @@ def _attach_batch(processor: Any, batch: list[Sentence], device: str) -> None:
 
 
 def _network_inputs(processor: Any, batch: list[Sentence], device: str) -> dict[str, Any]:
-    """Return the keyword arguments for the network's `embed`. The true heads and relations are only for training."""
+    """Return the keyword arguments for the network's `embed`. `head` and `deprel` are needed only in training."""
     vocab = processor.vocab
     return {
         **word_inputs(processor, batch, device, with_root=True),
@@ -96,7 +97,7 @@ def _network_inputs(processor: Any, batch: list[Sentence], device: str) -> dict[
 
 
 def _column_ids(vocab: Any, values_by_sentence: list[list[str]], device: str) -> torch.Tensor:
-    """Return the ids of tags or lemmas, of shape [sentences, nodes], or [sentences, nodes, parts] if composite."""
+    """Return the ids of tags or lemmas, as [sentences, nodes], or [sentences, nodes, parts] for composite tags."""
     distinct_values = {value for values in values_by_sentence for value in values}
     id_of_value = {value: vocab.unit2id(value) for value in distinct_values}
     # A composite tag, such as a set of features, has a list of ids. Then the root needs a list of the same length.

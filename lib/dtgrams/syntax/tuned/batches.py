@@ -48,7 +48,7 @@ def batches_by_length(
     order = sorted(range(len(sequences)), key=lambda index: -len(sequences[index]))
     start = 0
     while start < len(order):
-        # Leave room for the root, which the dependency parser puts before each sentence.
+        # Leave room for the artificial root word, which the dependency parser puts before each sentence.
         width = len(sequences[order[start]]) + 1
         size = max_elements // width
         if max_pairs is not None:

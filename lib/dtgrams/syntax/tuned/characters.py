@@ -1,11 +1,12 @@
 """Share a character language model's output between the tagger and the dependency parser.
 
 Stanza's large models feed both networks with the states of two character language models, one reading forwards and one
-backwards. Stanza runs each of them twice on every sentence: once for the tagger, and once for the parser, which puts a
-word for the root before the sentence.
+backwards. Stanza runs each of them twice on every sentence: once for the tagger, and once for the parser, which puts an
+artificial word before the sentence to stand for the root of its tree.
 
-The backward model reads that root word last, so its states for the other words are the same with or without it, and
-one run serves both networks. The forward model reads it first, so all its states differ, and it still runs twice.
+The backward model reads that root word last, so the states for the other words are the same with or without it, and
+one run serves both networks. The forward model reads the root word first, which changes all of its states, so that
+model still runs twice.
 """
 
 from collections.abc import Iterator

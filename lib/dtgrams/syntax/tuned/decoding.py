@@ -1,8 +1,9 @@
 """Find the highest-scoring dependency tree, with the Chu-Liu/Edmonds algorithm.
 
 This replaces Stanza's `chuliu_edmonds_one_root`. Both are exact, so they find the same tree unless two trees tie.
-Stanza always penalises arcs from the root, to get a tree with a single root word. That makes a cycle to resolve for
-nearly every word, so here the penalty is applied only if the best tree without it has several root words.
+Stanza always penalises arcs from the root, to get a tree with a single root word. That is slow, since it leaves the
+algorithm a cycle to resolve for nearly every word. So here the penalty is applied only if the best tree without it has
+several root words.
 
 Node 0 is the artificial root, and nodes 1 to n are the words.
 """
@@ -20,10 +21,10 @@ class _Contraction(NamedTuple):
     Attributes:
         cycle: The cycle's nodes, of shape [members].
         heads_in_cycle: Each member's head within the cycle, of shape [members].
-        best_dependent: For each node as the cycle's head, which member should depend on it, of shape [nodes].
-        best_head: For each node as the cycle's dependent, which member should be its head, of shape [nodes].
+        best_dependent: For each node, the member to attach to it if the cycle depends on that node, of shape [nodes].
+        best_head: For each node, the member to attach it to if that node depends on the cycle, of shape [nodes].
 
-    The last two hold indices into `cycle`.
+    `best_dependent` and `best_head` hold indices into `cycle`.
     """
 
     cycle: np.ndarray

@@ -20,7 +20,7 @@ from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence
 from dtgrams.syntax.tuned.batches import pad_ids
 from dtgrams.syntax.tuned.sentences import Sentence
 
-# Stanza's `simplify_punct` can change only words that match this, so the others are spared the call.
+# Stanza's `simplify_punct` can change only a run of punctuation, so it is not called for other words.
 _PUNCTUATION_RUN = re.compile(r"\W\W+")
 
 
@@ -81,7 +81,7 @@ def word_inputs(processor: Any, batch: list[Sentence], device: str, *, with_root
         row_of_form = {form: row for row, form in enumerate(distinct_forms)}
         root_rows = []
         if with_root:
-            # The root is spelt with a single character, so it comes last.
+            # The root is spelt with a single character, so putting it last keeps the words longest first.
             root_rows.append(len(spellings))
             spellings.append([ROOT_ID])
         inputs["wordchars"] = pad_ids(spellings, device)

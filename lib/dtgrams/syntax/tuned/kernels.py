@@ -1,10 +1,11 @@
-"""Run the networks' LSTMs and linear layers with oneDNN's CPU kernels, in place of those that PyTorch would choose.
+"""Run the LSTMs and linear layers of Stanza's networks with oneDNN's CPU kernels, in place of PyTorch's usual ones.
 
-The weights and the formulas are the same, so the results differ only by rounding.
+oneDNN (`mkldnn` in PyTorch) is a library of fast routines for neural networks. The weights and the formulas are the
+same, so the results differ only by rounding.
 
-Stanza gives its LSTMs packed sequences, which PyTorch steps through one operation at a time. Its fused oneDNN kernel is
-three times as fast, but takes only padded sequences. Padding cannot affect the outputs that come before it, so the
-outputs are the same if each direction is run separately, with the padding after its sequences.
+Stanza gives its LSTMs packed sequences, which PyTorch steps through one operation at a time. PyTorch's fused oneDNN
+kernel is three times as fast, but takes only padded sequences. Padding cannot affect the outputs that come before it.
+So each direction of an LSTM is run separately, with the padding at the end of what it reads, and gives the same output.
 """
 
 import os
@@ -27,7 +28,7 @@ _MIN_LINEAR_OUTPUTS = 64
 _HAS_ONEDNN = torch.backends.mkldnn.is_available()
 
 # oneDNN and PyTorch's wrapper for it each cache 1,024 kernels by the shape of their input. Batches seldom repeat a
-# shape, and the cached kernels take memory.
+# shape, and the cached kernels take memory, so both caches are made small.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "16")
 
@@ -112,7 +113,7 @@ def _replaceable_lstms(network: Any) -> list[torch.nn.LSTM]:
     if isinstance(network, Tokenizer):
         candidates += [getattr(network, "rnn", None), getattr(network, "rnn2", None)]
     for module in network.modules():
-        # A character model without attention uses its final states as the word's vector.
+        # A character model without attention uses its final states as the word's vector, so it is left out.
         if isinstance(module, HighwayLSTM) or (isinstance(module, CharacterModel) and module.attn):
             candidates += module.modules()
     return [module for module in candidates if isinstance(module, torch.nn.LSTM) and module.num_layers == 1]

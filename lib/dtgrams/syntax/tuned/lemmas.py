@@ -33,7 +33,8 @@ def lemmatize(processor: Any, sentences: list[Sentence], lemma_cache: dict[Tagge
     New lemmas are added to `lemma_cache`, which the caller keeps between calls.
     """
     if not processor.use_identity and processor.trainer.has_contextual_lemmatizers():
-        # Such a model looks at the whole sentence, for example to tell whether `'s` is `be` or `have`.
+        # A contextual lemmatiser looks at the whole sentence, for example to tell whether `'s` is `be` or `have`. Its
+        # lemmas cannot be cached, so Stanza does the work. (With `use_identity`, each word is its own lemma.)
         document = processor.process(to_stanza_document(sentences))
         for sentence, lemmatized in zip(sentences, document.sentences, strict=True):
             sentence.lemmas = [word.lemma or "_" for word in lemmatized.words]

@@ -1,8 +1,9 @@
 """Run the steps of the tuned parser in order. This replaces Stanza's `Pipeline.bulk_process`.
 
-The steps are Stanza's, with the networks of a loaded pipeline: tokenise, expand multiword tokens, tag, lemmatise and
-parse. After tokenising, every sentence is handled independently of the others, so the sentences of all texts are pooled
-and batched by length. One step is added: sentences that are too long to parse are cut before they are tagged.
+The tuned parser calls the networks of a loaded Stanza pipeline directly, for speed. The steps are Stanza's: tokenise,
+expand multiword tokens (German `im` to `in dem`), tag, lemmatise and parse. After tokenising, every sentence is handled
+independently of the others, so the sentences of all texts are pooled and batched by length. One step is added:
+sentences that are too long to parse are cut before they are tagged.
 """
 
 from collections.abc import Sequence
@@ -16,7 +17,8 @@ from dtgrams.syntax.tuned.batches import Hardware, batches_by_length
 from dtgrams.syntax.tuned.kernels import using_fast_kernels
 from dtgrams.syntax.tuned.sentences import Sentence
 
-# A character language model's states take 4 kB a word, and are kept from the tagger to the dependency parser.
+# A character language model's states take 4 kB a word, and are cached between tagging and dependency parsing. So
+# sentences go through those steps in groups of at most this many words.
 _MAX_WORDS_WITH_CACHED_STATES = 12_000
 
 
@@ -77,6 +79,7 @@ class TunedParser:
         dependency_parser = self._processors["depparse"]
         networks = (tagger.trainer.model, dependency_parser.trainer.model)
 
+        # Only large models have a backward character language model, whose states the two networks can share.
         backward_model = characters.shared_backward_model(*networks)
         if backward_model is None:
             groups = [sentences]

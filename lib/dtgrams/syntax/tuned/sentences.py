@@ -1,4 +1,7 @@
-"""The tuned parser's sentence: a list for each column, in place of Stanza's object for each word."""
+"""A sentence as the tuned parser, our faster way of running Stanza's networks, holds it.
+
+It has a list for each column, in place of Stanza's object for each word.
+"""
 
 from dataclasses import dataclass, field
 

@@ -1,7 +1,7 @@
 """Predict parts of speech and morphological features. This replaces Stanza's `pos` processor.
 
-The tagger's network runs unchanged on the same inputs, so the tags are the same. The time is saved around it: no object
-is built for each word, and each distinct id in a batch is turned into its tag only once.
+The tagger's network runs unchanged on the same inputs, so the tags are Stanza's. Time is saved outside the network: no
+object is built for each word, and each distinct id in a batch is turned into its tag only once.
 """
 
 from functools import cache
@@ -20,6 +20,7 @@ def tag(processor: Any, sentences: list[Sentence], hardware: Hardware) -> None:
     for indices in batches_by_length(sentences, hardware.max_words):
         batch = [sentences[index] for index in indices]
         inputs = word_inputs(processor, batch, hardware.device, with_root=False)
+        # Within the block, the network's character model reads each distinct word once, rather than at each occurrence.
         with encoding_each_spelling_once(network):
             # The network returns its loss and its predictions.
             predictions = network(tags=None, **inputs)[1]

@@ -1,4 +1,4 @@
-"""Split texts into sentences and tokens. This replaces Stanza's `tokenize` processor, and saves work for its `mwt`.
+"""Split texts into sentences and tokens. This replaces Stanza's `tokenize` processor, and wraps its `mwt` processor.
 
 Stanza's tokenizer is a network that labels each character of a paragraph: does a token or a sentence end here, and is
 that token a multiword token, such as German `im` for `in dem`? The same network gets the same features here, and its
@@ -58,7 +58,7 @@ def tokenize(processor: Any, texts: Sequence[str], hardware: Hardware) -> list[l
     """Return each text's sentences as lists of tokens, by the network of Stanza's `tokenize` processor."""
     config = processor.config
     if config["use_dictionary"] or config["skip_newline"] or processor.trainer.args["shorthand"] == "la_ittb":
-        # These need what is not reproduced here: dictionary features, joined lines, or a rule for one Latin treebank.
+        # Such models need dictionary features, joined lines or a rule for one Latin treebank, which only Stanza has.
         return [_tokenize_with_stanza(processor, text) for text in texts]
 
     paragraphs_by_text = [_split_paragraphs(text) for text in texts]
@@ -78,8 +78,8 @@ def tokenize(processor: Any, texts: Sequence[str], hardware: Hardware) -> list[l
 def expand_multiword_tokens(processor: Any, tokens: set[str]) -> dict[str, list[str]]:
     """Return the words of each multiword token, such as `["in", "dem"]` for `im`.
 
-    `processor` is Stanza's `mwt` processor, or None if the language has none. It sees no context, so it needs to
-    expand each distinct token only once.
+    `processor` is Stanza's `mwt` processor, or None if the language has none. The processor sees no context, so each
+    distinct token is expanded only once.
     """
     sorted_tokens = sorted(tokens)
     if processor is None or not sorted_tokens:
@@ -190,7 +190,7 @@ def _predict_labels(processor: Any, batch: list[_Window]) -> np.ndarray:
 
 
 def _correct_labels(paragraph: str, labels: np.ndarray) -> None:
-    """Apply Stanza's two rules in place: a paragraph's end ends a sentence, and an address is never split."""
+    """Apply Stanza's rules in place: a paragraph's end ends a sentence, and an email or web address is one token."""
     labels[-1] = _MULTIWORD_SENTENCE_END if labels[-1] >= _MULTIWORD_END else _SENTENCE_END
     if _ADDRESS_HINT.search(paragraph):
         for address in MASK_RE.finditer(paragraph):
