@@ -81,19 +81,20 @@ def _read_pan(root: str, other_unknown: Corpus | None) -> list[AttributionProble
     problems = []
     for folder in folders:
         known, unknown, unusable = read_attribution_problem(folder)
+        are_own_texts = True
         if other_unknown is not None:
             unknown, unusable = read_unknown(other_unknown)
-            # Only the problem's own unknown texts are sure to be by its candidates.
-            is_own_folder = is_path(other_unknown) and Path(other_unknown).resolve().parent == Path(root).resolve()
-            is_closed = is_closed and is_own_folder
-        # All texts of a PAN problem are in one language.
+            are_own_texts = is_path(other_unknown) and Path(other_unknown).resolve().parent == Path(root).resolve()
+        # Only the problem's own unknown texts are sure to be in its language, and in a closed set by its candidates.
         language, _ = detect(" ".join(text.text[:_CHARS_TO_DETECT_LANGUAGE] for text in known))
+        if are_own_texts:
+            unknown = [replace(text, language=language) for text in unknown]
         problem = AttributionProblem(
             name=problem_name(folder),
             known=[replace(text, language=language) for text in known],
-            unknown=[replace(text, language=language) for text in unknown],
+            unknown=unknown,
             unusable=unusable,
-            is_closed=is_closed,
+            is_closed=is_closed and are_own_texts,
             is_benchmark=other_unknown is None,
             id_prefix="" if is_single else f"{Path(folder).name}/",
         )

@@ -127,7 +127,7 @@ def _path_entries(path: str, needs_authors: bool) -> Iterator[Entry]:
         name = PurePosixPath(path).name
         yield Entry(path, name, None, lambda: Document(read_prose(path), id=name, source=path))
     else:
-        yield from _table_entries(table_rows(path, whole=True), path)
+        yield from _table_entries(table_rows(path, all_columns=True), path)
 
 
 def _holds_one_text(path: str) -> bool:

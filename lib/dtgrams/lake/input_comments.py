@@ -54,7 +54,8 @@ def _clean_rows(
         # The reader expects the deletion flag under `_meta`, as in a dump of Reddit. `whole=False` keeps only the
         # standard columns.
         dump_rows = [
-            row_from_mapping(row | {"_meta": {"was_deleted_later": row["deleted_later"]}}, whole=False) for row in batch
+            row_from_mapping(row | {"_meta": {"was_deleted_later": row["deleted_later"]}}, all_columns=False)
+            for row in batch
         ]
         # A table's rows have no line numbers, so an error names only the table.
         results = reader.filter_rows(dump_rows, lambda row_number: label)

@@ -161,7 +161,7 @@ def _read_unknown(struct: RowDict) -> Document | UnusableText:
     """Return the cleaned document for a struct of `UNKNOWN_SCHEMA`, or the reason why there is none."""
     if struct["error"]:
         return UnusableText(Document(""), "", struct["error"])
-    row = row_from_mapping(struct, whole=False)
+    row = row_from_mapping(struct, all_columns=False)
     row.is_clean = bool(struct["is_clean"])
     return read_unknown_row(row)
 

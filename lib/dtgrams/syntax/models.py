@@ -191,7 +191,8 @@ class Models:
 
         if self.name not in MODEL_NAMES and not read_listing(self.folder):
             raise SettingsError(
-                f"--models {self.name}: expected auto, official, compact, or a folder with Stanza's {LISTING_FILE}"
+                f"--models {self.name}: expected auto, official, compact, default_fast, "
+                f"or a folder with Stanza's {LISTING_FILE}"
             )
         for language in sorted(set(languages)):
             models = self.for_language(language)

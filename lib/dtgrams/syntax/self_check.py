@@ -90,6 +90,6 @@ def passes_check(share: float, models: Models, language: str) -> bool:
     if share < MIN_AGREEMENT:
         log.warning(
             f"with {models.for_language(language).label} for '{language}', the tuned parser agrees with plain "
-            f"Stanza on only {share:.1%} of words, so plain Stanza parses, which is about six times slower"
+            f"Stanza on only {share:.1%} of words, so plain Stanza parses, which is slower"
         )
     return share >= MIN_AGREEMENT

@@ -1,7 +1,7 @@
 """Load Stanza's models, and parse texts into dependency trees with them.
 
 There are two ways to run the same models. Plain Stanza is Stanza's own pipeline. The tuned parser (`syntax.tuned`)
-calls the pipeline's networks directly, gives the same trees, and is about six times as fast.
+calls the pipeline's networks directly, gives the same trees, and is faster, most of all with small models.
 """
 
 import gc

@@ -320,6 +320,12 @@ def test_pan18s_and_c10s_layouts_are_closed_sets_and_are_measured(dtgrams, tmp_p
         assert rows_of(tmp_path / "out.csv")[-1]["author"] == ""
 
 
+def test_a_users_text_keeps_its_language_beside_the_known_texts_of_a_pan_problem(tmp_path, compact):
+    problem = write_pan(tmp_path / "problem", texts("en", [7], AUTHORS[:1]))
+    [answer] = api.attribute(known=problem, unknown=texts("de", [0], AUTHORS[:1]), cache=str(compact[-1])).answers
+    assert (answer.text.language, answer.method) == ("de", "adapted")
+
+
 def test_pan19s_layout_is_an_open_set_and_nobody_is_left_out_of_macro_f1(dtgrams, tmp_path):
     unknown = [
         *texts("en", [7], AUTHORS[:2], 3_000),

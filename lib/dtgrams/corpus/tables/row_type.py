@@ -64,12 +64,12 @@ class Row(msgspec.Struct, gc=False):
     columns: dict[str, Any] | None = msgspec.field(default=None, name=" columns")
 
 
-def row_from_mapping(mapping: Any, whole: bool = True) -> Row:
+def row_from_mapping(mapping: Any, all_columns: bool = True) -> Row:
     """Build a `Row` from a dict of cells by column name. Unusable cells give a row with a `fault`.
 
     Args:
         mapping: The cells. Letter case and outer spaces in the column names are ignored.
-        whole: Whether to keep the cells that `Row` has no field for, in `Row.columns`.
+        all_columns: Whether to keep the cells that `Row` has no field for, in `Row.columns`.
     """
     if not isinstance(mapping, dict):
         return Row(fault="not_an_object")
@@ -93,7 +93,7 @@ def row_from_mapping(mapping: Any, whole: bool = True) -> Row:
         fields.pop("text", None)
     for name in UNTYPED_FIELDS:
         fields[name] = cells.get(name)
-    if whole:
+    if all_columns:
         fields["columns"] = _extra_columns(cells)
     return Row(**fields, meta=_read_meta(cells))
 

@@ -15,25 +15,26 @@ from dtgrams.corpus.text.cleaning import without_surrogates
 from dtgrams.errors import InputError
 
 
-def table_rows(path: str, skip_short: SkipShortComments | None = None, *, whole: bool = False) -> Iterator[Row]:
+def table_rows(path: str, skip_short: SkipShortComments | None = None, *, all_columns: bool = False) -> Iterator[Row]:
     """Stream the rows of a CSV, TSV, Parquet or JSON file. Empty rows are passed over.
 
     Args:
         path: The file, which may be compressed. With any suffix but those of CSV, TSV and Parquet, it is read as JSON.
         skip_short: Allows the reader of JSON lines to skip short Reddit comments without decoding them.
-        whole: Whether `Row.columns` must hold the cells that `Row` has no field for. Reading is faster without them.
+        all_columns: Whether `Row.columns` must hold the cells that `Row` has no field for. Reading is faster
+            without them.
     """
     check_table_suffix(path)
     suffix = suffix_of(path)
     if suffix in (".csv", ".tsv", ".tab"):
         for cells in delimited_rows(path, unique_columns=STRING_FIELDS):
-            yield row_from_mapping(cells, whole)
+            yield row_from_mapping(cells, all_columns)
         return
     with open_bytes(path) as file:
         if suffix == ".parquet":
-            yield from parquet_rows(file, path, whole)
+            yield from parquet_rows(file, path, all_columns)
         else:
-            yield from json_rows(file, path, skip_short, whole)
+            yield from json_rows(file, path, skip_short, all_columns)
 
 
 def file_row(folder: str, file: TextFile) -> Row:

@@ -17,7 +17,7 @@ from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS
 from dtgrams.methods.background.style_space import StyleSpace
 from dtgrams.methods.base import means_by_label
 
-MAX_KNOWN_TEXTS = 200
+MAX_SAMPLED_TEXTS = 200
 MAX_SEGMENTS = 8
 # The known texts are cut to one of a ladder of lengths, which halves every this many steps.
 _LENGTHS_PER_HALVING = 2
@@ -56,7 +56,7 @@ class StyleDomainShift:
     """
 
     def __init__(self, space: StyleSpace, known: Sequence[Document], labels: np.ndarray) -> None:
-        chosen = evenly_spaced(len(known), MAX_KNOWN_TEXTS)
+        chosen = evenly_spaced(len(known), MAX_SAMPLED_TEXTS)
         self.space = space
         self.known = [known[index] for index in chosen]
         # The sample may miss some candidates, so the labels are numbered again without gaps.
