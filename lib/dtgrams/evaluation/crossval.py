@@ -1,7 +1,7 @@
 """Cross-validate several attribution methods on one corpus, and sum up their predictions in tables.
 
-The samples of one work, such as a novel, tend to succeed or fail together. So intervals and tests treat the work as
-the independent unit, and not the sample.
+The texts here are often samples cut from a longer work, such as a novel. The samples of one work tend to be attributed
+rightly or wrongly together, so confidence intervals and significance tests treat the work as the independent unit.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -22,7 +22,8 @@ from dtgrams.progress import progress
 
 # To show how much text an answer needs, excerpts of these numbers of words are tested too.
 _EXCERPT_LENGTHS = (100, 250, 500, 1_000, 2_000, 5_000, 10_000)
-# A length is skipped unless the median text is this many times as long, since it would only repeat the whole texts.
+# A length is tested only if the median text is at least this many times as long. Longer excerpts would give much the
+# same result as the whole texts.
 _MIN_LENGTH_RATIO = 1.2
 # The value of `excerpt` for a text that was tested whole.
 WHOLE_TEXT = 0
@@ -33,7 +34,7 @@ class Prediction(NamedTuple):
 
     Attributes:
         words: The number of words in the whole text.
-        unit: A number that the texts of one work by one author share.
+        unit: A number that identifies the work. Unlike `work`, it differs for two authors' works of the same name.
         excerpt: The number of words that were tested, from the middle of the text, or `WHOLE_TEXT`.
     """
 
@@ -202,8 +203,8 @@ def _expected_chance_f1(true_codes: np.ndarray, predicted_codes: np.ndarray) -> 
 def _effective_works(method_rows: pd.DataFrame) -> float:
     """Return the effective sample size, in works, of a mean in which every author weighs the same.
 
-    This is Kish's formula. The result is below the number of works if some authors have few, since each of those
-    works then weighs more.
+    This is Kish's formula. The result is below the number of works if some authors have fewer works than others, since
+    each of their works then weighs more.
     """
     works_per_author = method_rows.groupby("author").unit.nunique()
     return len(works_per_author) ** 2 / (1 / works_per_author).sum()

@@ -1,8 +1,11 @@
 """Accuracy curves: the adapted method's accuracy against the number of candidates and the amount of known text.
 
-The adapted method attributes a text to the author whose centroid, the mean vector of their known texts, is nearest.
-It scores each candidate without regard to the others. So a single ranking of all authors for a text tells exactly how
-often its author would come first among any number of candidates drawn at random, and no sets of them need be drawn.
+The adapted method (`AdaptedClassifier`) compares texts across languages. It z-scores each text's style by the
+statistics of its language, which are means and deviations from other people's texts. It then attributes the text to the
+author whose centroid, the mean vector of their known texts, is nearest.
+
+The method scores each candidate without regard to the others. So one ranking of all authors for a text tells exactly
+how often its author would come first among any number of randomly chosen candidates, without sampling any such sets.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -28,8 +31,8 @@ class ComparisonSpace(NamedTuple):
     """The space in which known and test texts are compared.
 
     Attributes:
-        space: The space.
-        source: Where its statistics came from: "background", "shipped" or "transductive".
+        space: Turns texts into vectors.
+        source: Where its statistics came from: "background", "shipped" or "transductive". See `comparison_space`.
         background_rows: The background texts' vectors, by language. Empty unless the source is "background".
     """
 
@@ -40,7 +43,8 @@ class ComparisonSpace(NamedTuple):
     def vectors(self, texts: Sequence[Document]) -> np.ndarray:
         """Return a row for each parsed text, which is the sum of its segments' unit vectors.
 
-        The adapted method's centroid is a mean over segments, so a sum of these rows points in the same direction.
+        A segment is a piece of a long text, or all of a short one. The adapted method's centroid is the mean over all
+        of an author's segments, so the sum of the author's rows points in the same direction as that centroid.
         """
         segments, text_indices = segment_texts(texts, STYLE_SEGMENT_CHARS)
         means = means_by_label(self.space.rows(segments), text_indices)
@@ -57,7 +61,7 @@ class TextVector(NamedTuple):
 
 
 class AuthorAccuracy(NamedTuple):
-    """One author's accuracy at one point of the curves. The fields are columns of a lake's `curves` table.
+    """One author's accuracy at one point of the curves. The fields are columns of the pipeline's `curves` table.
 
     Attributes:
         candidates: The number of candidates, counting this author.
@@ -93,11 +97,11 @@ class _KnownAuthors(NamedTuple):
 def comparison_space(
     background: Sequence[Document], parsers: ParserFingerprints, load_evaluated_texts: Callable[[], Sequence[Document]]
 ) -> ComparisonSpace:
-    """Build the space for some languages, each given in `parsers` with the fingerprint of its parser.
+    """Build the space for some languages, each given in `parsers` with the fingerprint (a hash) of its parser models.
 
     What is usual in each language comes from the background, which is texts by people who are not evaluated, or else
-    from the statistics shipped with dtgrams. If neither fits, it comes from the evaluated texts themselves, without
-    regard to their authors. That is transductive, since test texts then shape the space.
+    from the statistics shipped with dtgrams. If neither covers these languages and parser models, it comes from the
+    evaluated texts themselves, without regard to their authors. That is transductive: test texts then shape the space.
     """
 
     def transductive_statistics() -> dict[str, LanguageStatistics]:
@@ -164,6 +168,7 @@ def _learn_authors(
     for amount in range(len(known)):
         centroids = normalize(np.array([sums[amount] for sums in vector_sums]))
         if background_rows is not None:
+            # This rescales the centroids, so that an author who is near to many people does not win too often.
             centroids = equalise_centroid_spread(centroids, background_rows).astype(np.float32)
         centroids_by_amount.append(centroids)
     return _KnownAuthors(indices, centroids_by_amount, chars)

@@ -1,8 +1,12 @@
 """Train and score attribution methods for the pipeline's evaluate stage. This code runs on Spark's executors.
 
 A trial is a set of training documents in one domain, usually a language, and of test documents in another. A pair
-names the two domains. A fit is one method, with one feature and one set of parameters, on one trial. The SVM and
-XGBoost are given TF-IDF vectors, which many fits share, and the other methods are given the documents.
+names the two domains. A fit is one method, with one feature and one set of parameters, on one trial. A feature is the
+kind of pattern (gram) that is counted, such as character trigrams. The SVM and XGBoost are given TF-IDF vectors, which
+many fits share, and the other methods are given the documents.
+
+A trial also has a background: documents by people other than its candidate authors, which show what is usual in each
+domain. `trial.draw` numbers the random choice of authors and documents that the trial came from.
 """
 
 import json
@@ -67,9 +71,9 @@ def entries_of(method: Method, trial: Trial) -> tuple[Entry, ...]:
 def fit_on_weights(fits: Sequence[Fit], weighting: TfidfWeighting, seed: int) -> Iterator[dict]:
     """Run fits of one method and one feature on TF-IDF vectors, and yield a row of results for each.
 
-    `weighting` has the documents' counts, and the document frequencies of one or two corpora. If each domain is a
-    corpus, a fit takes its idf from its training domain. If both are pooled in one, the idf has also seen the test
-    domain, and the results are marked as transductive.
+    `weighting` has the documents' counts, and the document frequencies of one or two corpora. With two, each domain is
+    a corpus, and a fit takes its idf from its training domain. With one, both domains are pooled, so the idf has also
+    seen the test domain, and the results are marked as transductive.
     """
     is_pooled = len(weighting.corpora) == 1
     statistics = "transductive" if is_pooled else "training"
@@ -96,7 +100,8 @@ def fit_on_documents(fits: Sequence[Fit], documents: Mapping[str, Document], see
 
         estimator = method.build(fit.feature, seed_of(seed, trial.draw), background, **json.loads(fit.params))
         if isinstance(estimator, AdaptedClassifier):
-            # One pair without background statistics must not stop the whole run. The report says which were used.
+            # This method z-scores each language by other people's texts. If it has no such statistics, `strict=False`
+            # makes it use the training texts' and not raise, so that one pair cannot stop the whole run.
             estimator.set_params(strict=False)
         estimator.fit(train, [entry.author for entry in trial.train])
         statistics = estimator.source(test[0]) if isinstance(estimator, AdaptedClassifier) else "training"
@@ -154,7 +159,8 @@ def _row_by_id(weighting: TfidfWeighting) -> dict[str, int]:
 def _result_row(fit: Fit, predicted: list[str], statistics: str) -> dict[str, Any]:
     """Return the fit's row of the table `scores`, with its predictions in one more column.
 
-    `statistics` names the texts that the method's idf or background statistics came from, such as `training`.
+    `statistics` says where the method's idf or z-scores came from: `training`, `transductive`, `background`, or
+    `shipped` for the statistics that come with dtgrams.
     """
     trial = fit.trial
     measures = measure([entry.author for entry in trial.test], predicted, seed=trial.draw)

@@ -1,4 +1,4 @@
-"""Split a corpus for cross-validation: which texts are tested in each fold, and which are known to the methods.
+"""Split a corpus for cross-validation: which texts are tested in each fold, and which are known (trained on).
 
 A group is a set of texts that must stay on one side of every split, such as the samples of one novel.
 """
@@ -34,11 +34,11 @@ class Split(NamedTuple):
 
 
 def choose_directions(texts: Sequence[Document], train: str | None, test: str | None) -> list[Direction]:
-    """Return the languages to train and test in. If the user named only `train` or only `test`, it stands for both.
+    """Return the languages to train and test in. If only `train` or only `test` is given, it stands for both.
 
-    If they named neither, and at least half of the authors write in the same two languages, each of the two is tested
-    from the other. Otherwise the most common language is tested from itself. The known texts are never in a mix of
-    languages, since a text's language would then give its author away.
+    If neither is given, and at least half of the authors write in the same two languages, there are two directions:
+    train in either language and test in the other. Otherwise training and testing are both in the most common language.
+    The known texts are never in a mix of languages, since a text's language would then give its author away.
     """
     authors_by_language = defaultdict(set)
     for text in texts:

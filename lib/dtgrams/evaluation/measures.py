@@ -58,7 +58,7 @@ def macro_f1(counts: AuthorCounts, is_included: np.ndarray | None = None) -> flo
 
 
 class Measures(NamedTuple):
-    """The scores of one set of predictions. The fields are columns of the pipeline's table `scores`.
+    """The scores of one set of predictions. The fields are columns of the Spark pipeline's table `scores`.
 
     Attributes:
         chance: The mean macro-F1 of the same predictions against randomly permuted true authors.
@@ -80,8 +80,8 @@ def measure(true: Sequence[str], predicted: Sequence[str], seed: int = 0) -> Mea
     predicted_codes = codes[len(true) :]
     counts = count_by_author(true_codes, predicted_codes)
 
-    # A permutation changes only how many texts are correct, and F1 is linear in that. So the correct texts of all
-    # permutations are counted at once, and the F1 of that sum is divided by their number.
+    # Permuting the true authors changes only `counts.correct`, and F1 is proportional to that. So the mean F1 is the F1
+    # of the correct texts summed over all permutations, divided by the number of permutations.
     repeated = np.tile(true_codes, (_PERMUTATIONS, 1))  # (permutations, texts)
     permuted = np.random.default_rng(seed).permuted(repeated, axis=1)
     correct_by_chance = np.bincount(permuted[permuted == predicted_codes], minlength=len(authors))
@@ -107,10 +107,11 @@ def attribution_measures(
         closest: The best candidate for each text, whether or not they were named, if that is known.
 
     Returns:
-        `texts`, `accuracy` and its 95% `accuracy_interval`. If candidates wrote some texts, also `precision`, `recall`
-        and `f1_macro`, averaged over those candidates as in the PAN 2019 shared task, and, if `closest` is given,
-        `closest_accuracy` on their texts. If strangers wrote some, also `strangers_named`: the share of their texts
-        that were attributed to a candidate.
+        The number of `texts`, the `accuracy` and its 95% `accuracy_interval`. Naming nobody is correct for a stranger.
+        If candidates wrote some texts, there are also `precision`, `recall` and `f1_macro`, averaged over those
+        candidates as in the PAN 2019 shared task. If `closest` is given too, `closest_accuracy` is its accuracy on the
+        candidates' texts. If strangers wrote some texts, `strangers_named` is the share of those that were attributed
+        to a candidate.
 
     Examples:
         >>> attribution_measures(["ann", "bob", None], ["ann", None, None], ["ann", "bob", "ann"])["f1_macro"]

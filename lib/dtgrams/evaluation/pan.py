@@ -1,4 +1,4 @@
-"""The measures of authorship verification that the PAN shared tasks use.
+"""The measures of authorship verification that PAN, a series of shared tasks on text forensics, uses.
 
 A problem asks whether two sets of texts have the same author. Its answer is a score from 0 to 1: above 0.5 means
 yes, below means no, and exactly 0.5 means "don't know". Throughout, `scores` has the answers, and `same` has the
@@ -14,12 +14,12 @@ from sklearn.metrics import f1_score, roc_auc_score
 from dtgrams.evaluation.significance import paired_test, wilson_interval
 
 _DONT_KNOW = 0.5
-# PAN ranks systems by the mean of several measures. `overall` has those since 2021.
+# PAN ranks systems by the mean of several measures. `overall` lists the measures that it has used since 2021.
 _OVERALL_PARTS = {
     "overall": ("auc", "c@1", "f1", "f0.5u", "brier"),
     "overall_2020": ("auc", "c@1", "f1", "f0.5u_2020"),
 }
-# An answers file has four decimals, so a score of 0 stands for anything up to this.
+# Scores are written to files with four decimals, so a score of 0 may stand for anything up to this probability.
 _MIN_PROBABILITY = 5e-5
 
 
@@ -40,11 +40,11 @@ def align_answers(answers: Mapping[str, float], truth: Mapping[str, bool]) -> tu
 
 
 def pan_measures(scores: np.ndarray, same: np.ndarray) -> dict[str, object]:
-    """Return PAN's measures by name. Those that need both true and false problems are None if one kind is missing.
+    """Return PAN's measures by name. `auc`, `cllr` and the overall means are None unless `same` has both values.
 
-    They differ in how they treat "don't know". `accuracy` counts it as no, `f1` leaves it out, `c@1` gives it the
-    share of all problems that were answered correctly, and `f0.5u` counts it as a false negative. `brier` is one minus
-    the mean squared error, so that higher is better.
+    The measures differ in how they treat "don't know". `accuracy` counts it as no, `f1` leaves it out, and `f0.5u`
+    counts it as a false negative. `c@1` gives it partial credit, equal to the share of all problems that were answered
+    correctly. `brier` is one minus the mean squared error, so that higher is better.
     """
     total = len(scores)
     says_yes = scores > _DONT_KNOW

@@ -39,6 +39,7 @@ def cut_into_samples(texts: Sequence[Document], by: str, sample_words: int, max_
 
     samples = Samples(documents=[], works=[], groups=[], origins=[])
     for index, text in enumerate(texts):
+        # `text_hash` is a hash of the content, so exact copies of a text get the same name and group.
         unique_name = text.id if texts_per_id[text.id] == 1 else text_hash(text)
         text_group = group_names[index] or text_hash(text)
         for sample in word_samples(text, sample_words, max_samples):
@@ -50,7 +51,7 @@ def cut_into_samples(texts: Sequence[Document], by: str, sample_words: int, max_
 
 
 def unused_texts(texts: Sequence[Document], samples: Samples, splits: Sequence[Split]) -> list[Document]:
-    """Return the whole texts of which no sample is known or tested in any split."""
+    """Return the whole texts of which no sample is trained on (`known`) or `tested` in any split."""
     used: set[int] = set()
     for split in splits:
         used.update(samples.origins[index] for index in split.known + split.tested)

@@ -1,7 +1,8 @@
 """Confidence intervals and significance tests for results that are not independent of one another.
 
-The pipeline's trials share authors, and the samples of a cross-validation share the works that they were cut from.
-So whole authors or whole works are resampled or swapped, and not single texts. Such a cluster is called a unit here.
+The Spark pipeline repeats each experiment in trials, on random choices of authors, and the same author is in many
+trials. In a cross-validation, many samples are cut from the same work, such as a novel. So whole authors or whole works
+are resampled or swapped, and not single texts. Such a cluster is called a unit here.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,7 +12,7 @@ import numpy as np
 from scipy import stats
 
 _AUTHOR_RESAMPLES = 2_000
-# Fewer, since `unit_interval` calls its measure once for each resample.
+# `unit_interval` takes fewer resamples than `author_interval`, since it calls its measure once for each.
 _UNIT_RESAMPLES = 1_000
 # How many resamples are held in memory at a time.
 _RESAMPLE_BATCH = 100
@@ -54,9 +55,9 @@ def unit_interval(
 ) -> tuple[float, float]:
     """Return a 95% cluster bootstrap interval of a score from 0 to 1. The texts of one unit are drawn together.
 
-    A bootstrap cannot show a kind of unit that the sample lacks, and it gives a perfect score an interval of no
-    width. So the interval is widened by Wilson's bound on the share of units that could all fail, or all succeed,
-    and yet be absent from a sample of this size.
+    A bootstrap only redraws the units that it has, so it gives a perfect score an interval of no width. Yet a small
+    sample may have missed a whole kind of unit, and Wilson's bound says how large a share of all units that kind could
+    be. The interval is widened to cover the score if all such unseen units failed, and the score if all succeeded.
 
     Args:
         units: Each text's unit, such as the number of its work.

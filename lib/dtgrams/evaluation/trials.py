@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 from dtgrams.methods.background.statistics import MIN_TEXTS
 
-# A draw's background has up to this many of the pair's other authors, and this many documents by each in each domain.
+# A draw's background has up to this many of the pair's authors who are not candidates.
 BACKGROUND_AUTHORS = 20
+# It has up to this many documents by each of those authors in each domain.
 BACKGROUND_DOCUMENTS = 30
-# With this many of them, nobody from outside the pair is added. The pair's authors are the best background, since
-# they are the same people in both domains.
+# If the pair has fewer authors to spare than this, documents by people outside it are added. The pair's own authors are
+# the best background, since they are the same people in both domains.
 _MIN_BACKGROUND_AUTHORS_FROM_PAIR = 5
 
 
@@ -37,8 +38,8 @@ class Trial:
         draw: The draw's number, from 0.
         train: The candidates' documents in `train_domain`.
         test: The candidates' documents in `test_domain`.
-        background: Other people's documents in both domains. If they are too few, a method falls back on the
-            statistics that are shipped with dtgrams.
+        background: Other people's documents in both domains. If they are too few, a method takes what is usual in a
+            language from the statistics that are shipped with dtgrams.
     """
 
     draw: int
@@ -67,7 +68,8 @@ def draw_trials(
         others: Documents by people outside the pair, which join the background if the pair has few authors to spare.
         draws: The number of draws.
         authors: The number of candidates in a draw.
-        documents: The documents for each candidate and domain. If any author has fewer, all get that many.
+        documents: The number of documents for each candidate and domain. It is lowered to the fewest that any author of
+            the pair has in a domain.
         seed: Another seed gives other draws.
     """
     by_author_and_domain: dict[tuple[str, str], list[Entry]] = defaultdict(list)

@@ -1,8 +1,8 @@
-"""The items that the figures of `explore` show as leaves or points, and how texts are joined or cut to make them.
+"""The items that `dtgrams explore` draws as leaves or points, and how texts are joined or cut to make them.
 
 An item is a text, a sample of a long text, or several short texts joined. It holds the text's grams, which are the
-things that the chosen feature counts, such as words or runs of four characters. A group is the texts that share a value
-in the column that the user chose, by default an author's texts.
+things that are counted. The feature says which kind: words, say, or runs of four characters. A group is the texts that
+share a value in a column that the user chose, by default an author's texts. An unknown text has no group.
 """
 
 import math
@@ -23,7 +23,7 @@ from dtgrams.features.vectors.ids import Vector, count_ids
 
 # A tree with more leaves than this cannot be read, so texts are joined to stay within it.
 MAX_READABLE_ITEMS = 200
-# Outside these limits nothing is drawn.
+# With fewer or more items than these, `items_to_draw` raises an error.
 _MIN_ITEMS = 3
 _MAX_ITEMS = 1_000
 
@@ -77,7 +77,8 @@ def make_items(texts: Sequence[Document], groups: Sequence[str | None], feature:
 def items_to_draw(items: list[Item], sample_words: int, max_samples: int) -> tuple[list[Item], str]:
     """Join items if there are too many to read, and then cut long ones into samples unless `sample_words` is 0.
 
-    Return the new items, and sentences that say what was done to them, or an empty string if nothing was.
+    Each item gives at most `max_samples` samples, where 0 means no limit. Return the new items, and sentences that say
+    what was done to them, or an empty string if nothing was.
     """
     drawn = items
     sentences = []
@@ -143,7 +144,7 @@ def _join_neighbours(items: list[Item]) -> list[Item]:
     """Join runs of consecutive items within each group and language, so that few enough remain to be read."""
     # An unknown text may be anyone's, so it is its own key and stays alone.
     groups = partition(items, lambda item: (item.group or item, item.language))
-    # Rounding up can give each group one more run, so room is kept for that.
+    # Rounding `run_count` up can give each group one more run, so the limit is lowered by the number of groups.
     run_length = math.ceil(len(items) / max(1, MAX_READABLE_ITEMS - len(groups)))
     joined = []
     for group_items in groups:
@@ -156,7 +157,7 @@ def _join_neighbours(items: list[Item]) -> list[Item]:
 
 
 def _display_name(text: Document, group: str | None) -> str:
-    """Return the text's id without a file suffix, after its group's name unless the id already starts with that."""
+    """Return a name like `Austen: Emma`: the group, unless the id starts with it, and the id without a file suffix."""
     name = text.id
     suffix = PurePosixPath(name).suffix
     if suffix.lower() in TEXT_SUFFIXES:

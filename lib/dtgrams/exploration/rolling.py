@@ -1,7 +1,7 @@
 """Rolling attribution (Eder 2016): each candidate's distance from a window that moves along one text.
 
-Texts come as `Item`s, which hold a text's words or other grams. The candidates are the items' groups, which by default
-are their authors. Lengths of windows are in words.
+Texts come as `Item`s, which hold a text's grams: its words, or whatever else is counted. An item's `group` is its
+candidate author, unless the user grouped the texts by another column. Lengths of windows are in words.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from dtgrams.methods.classifiers.distances import Distance
 
 _MIN_DEFAULT_WINDOW = 500
 _MAX_DEFAULT_WINDOW = 5_000
-# The limit for one candidate in one language.
+# One candidate's texts in one language are cut into at most this many samples, taken at even intervals.
 _MAX_KNOWN_SAMPLES = 200
 
 
@@ -28,7 +28,10 @@ def default_window(text: Item) -> int:
 
 
 def known_texts_for(text: Item, items: Sequence[Item]) -> list[Item]:
-    """Return the candidates' texts, except for `text` itself, any copy of it, and the rest of its work."""
+    """Return the candidates' texts, except for `text` itself, any copy of it, and the rest of its work.
+
+    A work is a novel or other whole that texts are parts of. An item without a group is no candidate's text.
+    """
     known = []
     for item in items:
         is_same_work = bool(text.work) and (item.group, item.work) == (text.group, text.work)
@@ -48,7 +51,7 @@ def rolling_table(
 ) -> pd.DataFrame:
     """Return a row for each window and candidate, with the distance between the window and the candidate's profile.
 
-    A profile is the mean of the candidate's samples, which are as long as the window.
+    The candidate's texts are cut into samples as long as the window, and the profile is the mean of those samples.
 
     Args:
         text: The text to move along.
@@ -56,13 +59,14 @@ def rolling_table(
         window: The number of words in a window.
         words: How many of the most frequent words, or other grams, to use.
         culling: The percentage of the known samples that a gram must occur in.
-        distance: The variant of Delta to use.
+        distance: The distance to use, such as Burrows's Delta.
         across_languages: Whether to use known texts in other languages too, with z-scores computed for each language.
     """
     if text.words < 2 * window:
         raise InputError(f"{text.name} has {text.words:,} words, and rolling needs two windows of {window:,}")
     if across_languages:
         samples = _known_samples(known, window)
+        # Only the languages that have enough samples for z-scores of their own are kept.
         languages = main_languages([sample.language for sample in samples])
         samples = [sample for sample in samples if sample.language in languages]
     else:
@@ -72,7 +76,10 @@ def rolling_table(
     if len(candidates) < 2 or (across_languages and text.language not in languages):
         raise InputError(f"rolling along {text.name} needs other texts in '{text.language}' by two candidates or more")
 
+    # `distance.weights` says how much each sample counts in the z-scores' means and deviations. For the cosine, it
+    # keeps a candidate with many samples from dominating them.
     space = FrequencySpace(samples, words, culling, languages, distance.weights(labels))
+    # `distance.rows` takes the frequencies or the z-scores, whichever this distance is defined on, and rescales them.
     sample_rows = distance.rows(*space.frequencies_and_z_scores(samples))
     profiles = np.array([sample_rows[labels == label].mean(axis=0) for label in range(len(candidates))])
 

@@ -1,6 +1,6 @@
 """Represent texts by the relative frequencies and z-scores of their most frequent grams, and run PCA on those.
 
-A gram is one thing that the chosen feature counts, such as a word. Texts come as `Item`s, which hold their grams.
+A gram is one thing that is counted, such as a word. Texts come as `Item`s, which hold their grams.
 """
 
 from collections import Counter
@@ -14,13 +14,16 @@ from dtgrams.errors import InputError
 from dtgrams.exploration.items import Item
 from dtgrams.features.vectors.frequent import ZScores, most_frequent, relative_frequencies, weighted_moments
 
-# The means and standard deviations of a language need at least this many texts.
+# A language needs at least this many texts to get z-scores from its own means and standard deviations.
 _MIN_TEXTS_IN_LANGUAGE = 3
 _MIN_DIVISOR = 1e-12
 
 
 def main_languages(languages: Sequence[str | None], min_share: float = 0) -> list[str]:
-    """Given each text's language, return those that have enough texts for z-scores, and at least `min_share` of all."""
+    """Return the languages that have enough texts for z-scores of their own, and at least `min_share` of all texts.
+
+    `languages` has an entry for each text.
+    """
     min_texts = max(_MIN_TEXTS_IN_LANGUAGE, min_share * len(languages))
     return sorted(str(language) for language, count in Counter(languages).items() if count >= min_texts)
 
@@ -89,7 +92,7 @@ def fit_z_scores(frequencies: np.ndarray, weights: np.ndarray | None = None) -> 
     mean, variance = weighted_moments(frequencies, weights)
     # This is Bessel's correction for weighted rows. With equal weights it multiplies by n / (n - 1).
     deviation = np.sqrt(variance / (1 - weights @ weights))
-    # An infinite deviation gives a column that never varies z-scores of 0.
+    # A column that never varies gets an infinite deviation, so that its z-scores are 0.
     varies = np.ptp(frequencies, axis=0) > 0
     return ZScores(mean, np.where(varies, deviation, np.inf))
 

@@ -1,8 +1,8 @@
-"""Hierarchical clustering of texts: a dendrogram, and a majority-rule consensus of many such trees, as in stylo.
+"""Hierarchical clustering of texts: a dendrogram, and a majority-rule consensus of many such trees, as in R's stylo.
 
-A tree's leaves are numbered like the items, which are the texts or samples that are drawn. A branch is the set of the
-leaves below it, and a tree is a list of branches. Each tree of a consensus is built from another vocabulary, which is
-a choice among the most frequent words or other grams.
+Leaf i of a tree is `items[i]`, a text or a sample of one. A branch is the set of the leaves below it, and a tree is a
+list of branches. Each tree of a consensus is built from a different vocabulary, which is a choice among the most
+frequent grams. A gram is one thing that is counted, such as a word.
 """
 
 from collections import Counter
@@ -38,9 +38,10 @@ def cluster(distances: np.ndarray, linkage: str) -> dict[Branch, float]:
 
 
 def vocabulary_sizes(words: int, available: float = np.inf) -> list[int]:
-    """Return ten evenly spaced sizes, from a third of `words` to ten thirds: 100, 200, ... 1,000 for 300.
+    """Return ten evenly spaced sizes of vocabulary for a consensus, such as 100, 200, ... 1,000 if `words` is 300.
 
-    If the texts have fewer grams than the largest size, the sizes are spaced up to the `available` number.
+    `words` is the size of the dendrogram's vocabulary. The largest size is ten thirds of that, or `available`, the
+    number of grams to choose from, if that is smaller.
     """
     largest = min(words * _VOCABULARY_SIZES // 3, available)
     return [max(2, int(largest * step // _VOCABULARY_SIZES)) for step in range(1, _VOCABULARY_SIZES + 1)]
@@ -66,6 +67,7 @@ def tree_for_vocabulary(
     frequencies: np.ndarray, z_scores: np.ndarray, ranks: np.ndarray, distance: Distance, linkage: str
 ) -> list[Branch]:
     """Cluster the texts, which are the rows of both matrices, on the columns that `ranks` lists."""
+    # `distance.rows` takes whichever of the two matrices this distance is defined on, and rescales it.
     rows = distance.rows(frequencies.take(ranks, axis=1), z_scores.take(ranks, axis=1))
     return list(cluster(distance.between(rows, rows), linkage))
 

@@ -1,8 +1,8 @@
 """Zeta (Burrows 2007; Craig and Kinney 2009): the grams that one set of texts uses throughout, and another seldom.
 
-A gram is one thing that the chosen feature counts, such as a word. Each of the two sets of texts, called a side, is
-joined and cut into segments of equal length. A gram's Zeta is the share of the first side's segments that contain it,
-minus the share of the second side's.
+A gram is one thing that is counted, such as a word. Texts come as `Item`s, which hold their grams. Each of the two sets
+of texts, called a side, is joined and cut into segments of equal length. A gram's Zeta is the share of the first side's
+segments that contain it, minus the share of the second side's.
 """
 
 from collections.abc import Sequence
@@ -42,7 +42,7 @@ class ZetaMarkers(NamedTuple):
 def zeta_markers(
     first: Sequence[Item], second: Sequence[Item], segment_words: int | None = None, culling: float = 0
 ) -> ZetaMarkers:
-    """Return up to 100 grams that mark each side, among those that occur in `culling` percent of the texts."""
+    """Return up to 100 grams that mark each side, among those that occur in at least `culling` percent of the texts."""
     first_side = join_items(first)
     second_side = join_items(second)
     segment_words = segment_words or _default_segment_words([first_side, second_side])
@@ -81,8 +81,8 @@ def _share_of_segments(segments: Sequence[Item], ids: np.ndarray) -> np.ndarray:
 def _default_segment_words(sides: Sequence[Item]) -> int:
     """Return 2,000 words, or fewer if a side would have under ten segments or a segment would hold most grams.
 
-    A feature such as parts of speech has few distinct grams. Long segments would each contain all of them, and then
-    every Zeta would be 0.
+    Some kinds of gram, such as parts of speech, have few distinct values. Long segments would each contain all of them,
+    and then every Zeta would be 0.
     """
     shorter_side_words = min(side.words for side in sides)
     words = min(_MAX_DEFAULT_SEGMENT_WORDS, shorter_side_words // _MIN_DEFAULT_SEGMENTS)

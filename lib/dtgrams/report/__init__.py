@@ -1,5 +1,6 @@
 """Present results to people, as HTML pages, SVG figures and CSV tables.
 
-`pipeline` has the report of the Spark pipeline, `study` has those of `crossval` and `explore`, and `grams` explains
-single patterns in words and drawings. The modules beside them hold what all pages share.
+The package `pipeline` has the report of the Spark pipeline, and `study` has the reports of `dtgrams crossval` and
+`dtgrams explore`. `grams` explains in words and drawings the short patterns that methods count. `explanation.py`
+explains the answers of `dtgrams attribute`, and the other modules hold what all pages share.
 """

@@ -30,6 +30,7 @@ MARKERS = "os^DvPX"
 
 _LETTER_WIDTH = 0.068
 _LABEL_PADDING = 0.2
+# In letters, as `text_length` counts them: a Chinese character counts as three.
 _MAX_LABEL_LENGTH = 36
 _STYLE = {
     "font.size": 8,

@@ -1,6 +1,6 @@
 """Write the paragraph on methods that ends every page, with versions and references, ready to go into a paper.
 
-The sentences on each method, and the works that they cite, are in `references.toml`.
+The sentences on each attribution method, and the publications (`works`) that they cite, are in `references.toml`.
 """
 
 import re
@@ -61,7 +61,7 @@ def describe_method(method: str, settings: Mapping[str, Any] | None = None) -> s
     """Return sentences for `method_note` that say what a method is, and which settings it had, if any are given."""
     description = _load_references()["methods"].get(method, f"The method was {method}.")
     settings = settings or {}
-    # Only Delta and the distances related to it have this setting.
+    # Only Burrows's Delta and the distances related to it have this setting.
     if "culling" in settings:
         return f"{description} {_describe_delta_settings(method, settings)}"
     assignments = [f"{name} = {value}" for name, value in settings.items() if value is not None]
@@ -73,6 +73,7 @@ def describe_method(method: str, settings: Mapping[str, Any] | None = None) -> s
 def _describe_delta_settings(method: str, settings: Mapping[str, Any]) -> str:
     """Return sentences on what Delta counted, how it cut texts into samples, and what it compared a text with."""
     words_per_sample = settings["sample"]
+    # None is Delta's default, which measures samples in characters.
     if words_per_sample is None:
         samples = "samples of about 6,000 characters"
     elif words_per_sample == 0:
@@ -88,7 +89,8 @@ def describe_vocabulary(feature: str, words: int, culling: float) -> str:
     """Return a phrase such as "the 100 most frequent words (culled at 20%)".
 
     Args:
-        feature: What was counted: words, or grams (short patterns) such as `char-3`.
+        feature: What was counted: `TYPED_WORDS` for plain words, or a kind of gram (short pattern), such as `char-3`
+            for runs of three characters.
         words: How many of the most frequent words or grams were used.
         culling: The percentage of the texts that a word had to occur in, or 0.
     """

@@ -1,5 +1,6 @@
 """Fixed colours, so that a method or a kind of feature looks the same on every page and in every figure."""
 
+# The keys are the names in methods/catalog.py.
 _METHOD_COLOURS = {
     "adapted": "#2563a8",
     "blend": "#00897b",
@@ -15,8 +16,9 @@ _METHOD_COLOURS = {
     "doc2vec": "#3fa7d6",
     "cnn": "#37474f",
 }
-# The families of features, and then the four shapes of DT-grams (patterns in dependency trees). These colours differ
-# from those of the methods, because the pipeline's report shows both.
+# A feature is what a method counts, and features/names.py explains these names. First come the families of features,
+# and then, from `anc` on, the four shapes of DT-grams (patterns in dependency trees). These colours differ from those
+# of the methods, because the pipeline's report shows both.
 _FEATURE_COLOURS = {
     "DT-grams": "#111827",
     "char": "#9ca3af",
@@ -53,6 +55,6 @@ def colour_of(name: str) -> str:
     """
     name = name.partition(":")[0]
     if name == "paper":
-        # The DT-grams paper's method is an SVM.
+        # The method `paper`, that of Murauer and Specht 2021, is `svm` with its default settings.
         name = "svm"
     return (_METHOD_COLOURS | _FEATURE_COLOURS).get(name, _DEFAULT_GREY)

@@ -1,7 +1,8 @@
 """Explain the answers of `dtgrams.attribute`, and write the paragraph on their method that a user can cite.
 
 An answer ranks the candidate authors for one unknown text. It is explained by patterns: words, characters or pieces of
-trees that favour the closest candidate or a rival, who is by default the runner-up. Each pattern has an example.
+dependency trees that favour the closest candidate or a rival, who is by default the runner-up. A pattern's `gram` is
+its text, its `block` names its kind, and its `example` is a passage that shows it.
 """
 
 from collections.abc import Iterator, Sequence
@@ -60,9 +61,10 @@ class Explanation:
         )
 
     def table(self) -> Any:
-        """Return a DataFrame with a row for each answer, pattern and candidate, which has that candidate's rate.
+        """Return a DataFrame with a row for each answer, pattern and candidate.
 
-        Each pattern also has a row with no `writer`, for its rate in the unknown text. Rates are per 1,000 words.
+        `writer` is the candidate, and `rate` is how often they use the pattern per 1,000 words. Each pattern also has a
+        row with no `writer`, for its rate in the unknown text.
         """
         import pandas as pd
 
@@ -89,7 +91,7 @@ def find_patterns(answers: Sequence[Answer], models: str | None, cache: str | No
     """Return the patterns behind each answer.
 
     If the method needed no parser, the examples alone are parsed so that they can be drawn as trees. `models` names
-    the parser's models, and `cache` is a folder that keeps parses.
+    the parser models (None lets dtgrams choose), and `cache` is a folder that keeps parses.
     """
     finder = PatternFinder()
     parser_models = Models.named(models or "auto")
@@ -140,8 +142,10 @@ def attribution_note(tasks: Sequence[tuple[AttributionTask, bool]], models: str)
     """Return the paragraph that describes how some attribution tasks were answered, with its references.
 
     Args:
-        tasks: Each task, with whether it is closed, which means that one of its candidates must be the author.
-        models: The label of the parser's models.
+        tasks: Each task, with whether it is closed, which means that one of its candidates must be the author. A task
+            is a set of candidates and unknown texts. For each language of those texts it has a plan: the method and the
+            known texts to use.
+        models: The name of the parser and its models, or an empty string if nothing was parsed.
     """
     sentences = []
     for task, is_closed in tasks:
@@ -181,6 +185,7 @@ def _method_sentences(task: AttributionTask, plan: AttributionPlan, is_closed: b
     yield describe_method(method.name, method.settings_with(task.options.feature, task.options.params))
     if method.takes_background:
         yield statistics_sentence(plan.background)
+    # `is_across` means that some candidate has no known text in the language, so held-out texts cannot calibrate.
     calibration = "on other corpora" if plan.is_across else "on held-out works, from priors fitted on other corpora"
     yield f"Probabilities were calibrated {calibration}, with all candidates equally likely beforehand."
     if is_closed:

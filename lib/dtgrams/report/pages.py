@@ -42,6 +42,7 @@ def template_environment() -> jinja2.Environment:
         "p_value": _format_p_value,
         "rate": _format_rate,
         "colour": colour_of,
+        # The rest present a gram, which is a short pattern that a method counts: in English, or as a tree.
         "gloss": gloss,
         "tree_feature": tree_feature,
         "gram_layout": gram_layout,

@@ -1,1 +1,1 @@
-"""Presenting grams to people: descriptions, example sentences and drawings."""
+"""Presenting grams, the short patterns that methods count, to people: descriptions, example sentences and drawings."""

@@ -17,7 +17,8 @@ from dtgrams.syntax.trees import Parse
 _LETTER_WIDTH = 6.6
 _WORD_GAP = 14
 _ARC_LEVEL_HEIGHT = 20
-# A longer sentence is shortened to the marked words, their heads, and `_CONTEXT_WORDS` on each side of a marked word.
+# A sentence with more words than this is shortened to the marked words (those of the gram that is shown), their heads,
+# and `_CONTEXT_WORDS` words on each side of a marked word.
 _MAX_WORDS_DRAWN_WHOLE = 16
 _CONTEXT_WORDS = 3
 _MAX_TOKEN_CHARS = 30
@@ -170,10 +171,14 @@ def _arc_levels(arcs: list[tuple[int, int]]) -> dict[tuple[int, int], int]:
 
 
 def gram_layout(labels: list[str], feature_name: str) -> list[Spot]:
-    """Lay out a DT-gram of a feature such as `pq-2-3-upos` from the top down. `labels` is its text, split at spaces.
+    """Lay out a DT-gram from the top down. `labels` is its text, split at spaces.
 
     A DT-gram has up to three parts: a chain of ancestors, a row of siblings below the chain, and a path that leads
     down from one of the siblings or from another child of their head. The path is drawn beside the siblings.
+
+    `feature_name`, such as `pq-2-3-upos`, starts with the gram's shape: `anc` is a chain, `pq` a chain and siblings,
+    `sib` only siblings, and `inv` siblings and a path. It also gives the length of the chain or path (`vertical`) and
+    the number of siblings (`horizontal`).
     """
     feature = feature_named(feature_name)
     if feature.kind in ("anc", "pq"):
@@ -206,6 +211,7 @@ def graph_layout(graph: Graph) -> tuple[list[Spot], list[Edge]]:
     Each node has a row to itself, in depth-first order. Its column is its depth in that tree.
     """
     children = defaultdict(list)
+    # `graph.steps` has, for each node but the root, the last edge of its shortest path from the root.
     for node, last_step in graph.steps.items():
         children[last_step.head].append(node)
 

@@ -77,6 +77,7 @@ def example_of(document: Document, occurrences: Sequence[Occurrence]) -> Example
         if words:
             examples.append(_example_from_words(document, words))
     for occurrence in occurrences:
+        # Other occurrences are located by spans of characters, and not by words of the parse.
         if any(end for _, end in occurrence.chars):
             examples.append(_example_from_spans(document, occurrence.chars))
     return min((example for example in examples if example.text), key=_reading_effort, default=None)
@@ -91,6 +92,7 @@ def _reading_effort(example: Example) -> tuple[bool, int]:
 def _example_from_words(document: Document, words: list[int]) -> Example:
     """Return the sentences that hold some words of the document's parse, with those words marked."""
     parse = document.trees
+    # `once` computes the spans on the first call, and caches them on the document.
     document_spans = document.once("spans of parsed words", partial(word_spans, document.text, parse))
     sentence_starts = np.cumsum([0, *parse.sentence_lengths])
     sentence_numbers = np.searchsorted(sentence_starts, (min(words), max(words)), side="right") - 1

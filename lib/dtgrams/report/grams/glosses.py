@@ -1,8 +1,12 @@
 """Describe a gram in English, as a linguist would. Such a description is called its gloss.
 
-A gram is a short pattern of characters, words or tags that a method counts. Each kind of gram has a name: either that
-of a feature, such as `char-3` or `pq-2-3-upos`, or that of one of a method's blocks, such as `function words`. A
-DT-gram is a pattern of ancestors and siblings in a dependency tree, in which `*` is padding that stands for no word.
+A gram is a short pattern of characters, words or tags that a method counts. A kind of gram is called a feature if the
+user can choose it, such as `char-3` (runs of three characters), and a block if it is built into a method, such as
+`function words`. An argument called `block` may name either.
+
+A DT-gram is a pattern of ancestors and siblings in a dependency tree, in which `*` is padding that stands for no word.
+The feature `pq-2-3-upos` has DT-grams of the shape `pq`, with a chain of 2 ancestors (`vertical`) and 3 siblings
+(`horizontal`), labelled with part-of-speech tags.
 """
 
 from collections.abc import Callable, Iterable
@@ -13,7 +17,8 @@ from dtgrams.features.vectors.ids import PADDING
 from dtgrams.report.grams.label_names import mark_name, node_name, quoted, tag_name
 from dtgrams.report.grams.style_glosses import STYLE_GLOSSES
 
-# A gram of LambdaG, the grammar model in verification, has this many tokens unless its sentence has only just begun.
+# The block `grammar` belongs to LambdaG, a method of authorship verification. Its grams have this many tokens, or fewer
+# at the start of a sentence.
 _GRAMMAR_GRAM_TOKENS = 3
 
 
@@ -31,6 +36,7 @@ def gloss(block: str, gram: str) -> str:
     """
     if block in _GLOSSES_BY_BLOCK:
         return _GLOSSES_BY_BLOCK[block](gram)
+    # `TREE_BLOCKS` maps each block of DT-grams to the feature that it counts.
     feature = feature_named(TREE_BLOCKS.get(block, block))
     labels = gram.split(" ")
     if feature.kind == "char":
@@ -49,7 +55,7 @@ def _describe_dtgram(feature: Feature, labels: list[str]) -> str:
     """Describe a DT-gram of any of the four shapes.
 
     `anc` is a chain of ancestors, and `pq` is such a chain followed by a run of the lowest word's children. `sib` is a
-    run of siblings, and `inv` is such a run followed by a path that leads down from one of the siblings.
+    run of siblings, and `inv` is such a run followed by a path that leads down from any child of the same head.
     """
     if feature.kind == "anc":
         phrases = _describe_chain(labels)

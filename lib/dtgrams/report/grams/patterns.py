@@ -1,8 +1,9 @@
 """Turn a method's reasons for an answer into patterns that a reader can check against the texts.
 
 A gram is a short run of characters, words or tags that a method counts, and a block is one kind of gram. A reason is
-only a gram's numeric id and its weight in the answer. A pattern adds the gram's text, how often each writer uses it,
-and a quotation. The unknown text is the one whose author is in question, and a writer is an author of known texts.
+only a gram's numeric id and its weight in the answer. A pattern adds the gram's text, how often each candidate author
+uses it, and a quotation. The unknown text is the one whose author is in question. `writers` are the candidate authors,
+and the known texts are theirs.
 """
 
 from collections import defaultdict
@@ -25,7 +26,8 @@ _MAX_PATTERNS_PER_SIDE = 6
 _MAX_EXAMINED_PER_SIDE = 18
 # A gram's example is chosen from up to this many of its occurrences in a text.
 _MAX_OCCURRENCES = 12
-# The blocks of character n-grams. `char` stands for `char-3` and the like.
+# The blocks of character n-grams. In `masked text`, the letters of rarer words are replaced by `*`. `char` stands for
+# `char-3` and the like.
 _CHARACTER_BLOCKS = ("characters", "masked text", "char")
 
 
@@ -39,8 +41,8 @@ class Pattern:
         weight: The gram's contribution to the answer's score. It is negative if the gram speaks against the answer.
         language: The language of the unknown text.
         rate: The rate in the unknown text.
-        writer_rates: The rate in each writer's known texts.
-        usual_rates: The rate in other people's texts, by language. It is empty unless the method has such statistics.
+        writer_rates: The rate in each candidate's known texts.
+        usual_rates: The rate in other people's texts, by language. It is empty unless the method knows it.
         example: A passage that shows the gram, unless the gram has no location in a text.
     """
 
@@ -65,7 +67,7 @@ class _QuotedGram(NamedTuple):
 
 
 class PatternFinder:
-    """Finds the patterns behind answers. It caches each writer's gram counts, so use one finder for all answers."""
+    """Finds the patterns behind answers. It caches the candidates' gram counts, so use one finder for all answers."""
 
     def __init__(self) -> None:
         self._cached_counts: dict[tuple[Block, tuple[Document, ...]], Vector] = {}
@@ -75,7 +77,7 @@ class PatternFinder:
 
         Args:
             reasons: The method's reasons, for each unknown text that the answer is based on.
-            writers: The authors whose rates are shown, and whose known texts may be quoted.
+            writers: The candidates whose rates are shown, and whose known texts may be quoted.
         """
         patterns: list[Pattern] = []
         for text_reasons in reasons:
@@ -91,7 +93,7 @@ class PatternFinder:
         texts_by_writer = {}
         for writer in writers:
             texts_by_writer[writer] = tuple(text for text in text_reasons.known if text.author == writer)
-        # The unknown text comes first, so a writer is quoted only for a gram that the unknown text lacks.
+        # The unknown text comes first, so a candidate is quoted only for a gram that the unknown text lacks.
         all_texts = [unknown]
         for texts in texts_by_writer.values():
             all_texts += texts
@@ -145,7 +147,8 @@ def _strongest_reasons_by_block(reasons: Iterable[Reason]) -> dict[Block, list[R
 def _usual_rates(reason: Reason, texts: list[Document]) -> dict[str, float]:
     """Return how often other people use a reason's gram per 1,000 words, in each language that the texts are in.
 
-    The method knows only the gram's share of all grams in its block. The texts show how many such grams a word yields.
+    `reason.usual` has only the gram's share of all grams in its block. That share is multiplied by the number of the
+    block's grams per 1,000 words, which is estimated from `texts`.
     """
     rates = {}
     for language, share in (reason.usual or {}).items():
@@ -200,8 +203,9 @@ def _quote_from_text(block: Block, gram_ids: np.ndarray, text: Document) -> dict
 def _without_repeats(patterns: list[Pattern]) -> list[Pattern]:
     """Drop each pattern that tells a reader nothing beyond a stronger one. The patterns must come strongest first.
 
-    Patterns with the same description become one, as when two blocks both count a word. The weaker one's weight is
-    added only if it is from a block of words. A character n-gram is dropped if a stronger pattern contains it.
+    Of patterns with the same description, as when two blocks both count a word, only the strongest is kept. A weaker
+    one adds its weight to it only if its block's name starts with `words`. A character n-gram is dropped if a stronger
+    pattern contains it.
     """
     kept: dict[tuple[str, str], Pattern] = {}
     for pattern in patterns:

@@ -1,6 +1,6 @@
 """Describe style grams in English, with one function for each form that their text can take.
 
-A style gram is a short string such as `but first` or `ADJ of 8+ letters`, which stands for a habit that a writer keeps
+A style gram is a short string such as `but first` or `ADJ of 8+ letters`, which stands for a habit that an author keeps
 in any language. The grams come in named blocks, one for each kind of habit. features/style/grams.py makes them, and
 replaces each function word with a class that languages share, so that the German `aber` appears as `but`.
 """
@@ -17,7 +17,7 @@ _RECENCY_PHRASES = {
     "used before": "was last used 20 to 200 words before",
     "new": "was not used in the last 200 words",
 }
-# Word lengths are counted in bins of two letters. The first bin and the last are exceptions.
+# Word lengths are counted in bins of two letters, so that `6+` means 6 or 7. The bins `0+` and `14+` are exceptions.
 _SPECIAL_LENGTH_BINS = {0: "one letter", 14: "14 letters or more"}
 
 
@@ -68,7 +68,10 @@ def _describe_morphology(gram: str) -> str:
 
 
 def _describe_role(gram: str) -> str:
-    """Describe a gram such as `but as cc of VERB`. A root's head is `nothing`, and any other word is `another`."""
+    """Describe a gram such as `but as cc of VERB`. The head of a sentence's root is written `nothing`.
+
+    The gram `another` stands for any word that belongs to no class of function words.
+    """
     if gram == "another":
         return _UNLISTED_WORD
     word_class, _, relation, _, head = gram.split(" ")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Crosstab(NamedTuple):
-    """A score for each combination of two variables, such as the model and the pair of languages.
+    """A score for each combination of two variables, such as the method and the pair of languages.
 
     Attributes:
         axes: The name of the rows' variable, and that of the columns' variable.

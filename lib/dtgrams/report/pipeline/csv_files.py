@@ -12,7 +12,9 @@ from dtgrams.report.pipeline.curves import CurvePoint
 from dtgrams.report.pipeline.findings import Details, Draws, Findings
 from dtgrams.report.pipeline.summary import Result
 
+# These are fields of `Result`. `model` is the method's name, and `feature` is the kind of pattern that it counted.
 _RESULT_COLUMNS = ("pair", "feature", "model", "params", "f1_macro", "ci_low", "ci_high", "accuracy", "chance", "p")
+# `length` is a document's mean number of characters, and `fewest` is the fewest documents that any one author has.
 _CORPUS_COLUMNS = ("pair", "domain", "authors", "documents", "length", "fewest")
 
 
@@ -24,8 +26,9 @@ def csv_files(
     Args:
         findings: All that the report shows.
         ranked_by_pair: Each pair's results, best first, with their p-values.
-        paper: The scores for each table and figure of the DT-grams paper, by a name such as `table4`.
+        paper: The scores for each table and figure of Murauer and Specht 2021, by a name such as `table4`.
     """
+    # A draw is one random choice of a pair's authors and documents. `Draws` says how many there were, and how large.
     draw_rows = [[pair, *draws] for pair, draws in findings.draws.items()]
     corpus_rows = [[row[column] for column in _CORPUS_COLUMNS] for row in findings.corpus]
     files = {
@@ -66,7 +69,10 @@ def _confusion_csv(details_by_pair: Mapping[str, Details]) -> str:
 
 
 def _distinctive_csv(details_by_pair: Mapping[str, Details]) -> str:
-    """Return the patterns that each author uses unusually often, each with its meaning in words."""
+    """Return the patterns (grams) that each author uses unusually often, each with its meaning in words.
+
+    `lead` says by how many standard deviations the author's frequency exceeds the mean.
+    """
     rows = []
     for pair, details in details_by_pair.items():
         for author, grams in sorted(details.distinctive.items()):

@@ -44,7 +44,7 @@ class CurvePoint(NamedTuple):
 
 
 def curve_point(row: Mapping[str, Any]) -> CurvePoint:
-    """Return the point for a row that Spark has aggregated, adding Student's 95% interval and the chance level.
+    """Return the point for a row that Spark has aggregated, adding a 95% Student's t interval and the chance level.
 
     The row's `accuracy` and `deviation` are the mean and the standard deviation of the authors' accuracies.
     """

@@ -25,10 +25,11 @@ class DistinctiveGram(NamedTuple):
     """A gram that an author uses unusually often.
 
     Attributes:
-        labels: The labels of the gram's nodes, with `*` for padding.
+        labels: The labels of the gram's nodes, with `*` for a place that no word fills.
         lead: By how many standard deviations the author's mean frequency exceeds the mean of all documents, in the
             domain where that lead is smallest.
-        example: A passage by the author in pieces, each with whether it is one of the gram's words. It may be empty.
+        example: A passage by the author, as pieces of text that are each marked true if they belong to the gram. It
+            is empty if no passage was found.
     """
 
     labels: list[str]
@@ -47,7 +48,7 @@ def distinctive_grams(
     Args:
         documents: Parsed texts with their authors.
         domains: Each document's domain, such as its language.
-        feature: The kind of DT-gram, such as `pq-2-3-upos`.
+        feature: The kind of DT-gram, such as `pq-2-3-upos`, which names its shape, two sizes and type of label.
     """
     counts = [cached_gram_counts(document, feature) for document in documents]
     gram_ids = _most_widespread_grams(counts)
@@ -95,6 +96,7 @@ def _z_scores_within_domains(counts: Sequence[Vector], gram_ids: np.ndarray, dom
 def _describe_gram(documents: Sequence[Document], feature: str, gram_id: int, lead: float) -> DistinctiveGram:
     """Return the gram with this id, taking its labels and an example from the first document that contains it."""
     document = next(candidate for candidate in documents if gram_id in cached_gram_counts(candidate, feature).ids)
+    # The block lists the id of each gram in a document, and can locate the grams at chosen positions of that list.
     block = FeatureBlock(feature)
     positions = np.flatnonzero(block.ids(document) == gram_id)
     occurrences = block.occurrences(document, positions)

@@ -1,6 +1,8 @@
-"""Choose and draw the figures of the pipeline's report: those of the DT-grams paper, and the accuracy curves.
+"""Choose and draw the figures of the pipeline's report.
 
-The curves are drawn for each pair, which is two languages or subreddits that the pipeline compares.
+Three repeat figures of the DT-grams paper (Murauer and Specht 2021), in which a gram is a small pattern in a dependency
+tree. The others are curves of accuracy against the number of candidate authors, or of known documents for each. Curves
+are drawn for each pair, which is two languages or subreddits that the pipeline compares.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -54,7 +56,7 @@ def draw_figures(paper: Mapping[str, Crosstab], curves: Mapping[str, Sequence[Cu
 
 def curve_name(pair: str, x_axis: str) -> str:
     """Return the name of the figure with a pair's curves. `x_axis` is `candidates` or `known`."""
-    # A pair with translated texts has a name like `en-de>en`, and Windows does not allow `>` in a file's name.
+    # A pair's name can be like `en-de>en`, for German translated into English. Windows forbids `>` in a file's name.
     return f"curves-{pair.replace('>', '-to-')}-{x_axis}"
 
 

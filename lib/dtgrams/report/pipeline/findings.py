@@ -1,7 +1,8 @@
 """The records that hold all that the pipeline's report shows. The report stage fills them in from its tables.
 
 A pair is two domains (languages or subreddits) that are compared, and a draw is a random choice of its authors and
-documents. A result is the mean score of one configuration (a feature, a model and parameters) over a pair's draws.
+documents. A result is the mean score of one configuration over a pair's draws. A configuration is a method, its
+parameters, and a feature: the kind of pattern (gram) that the method counts.
 """
 
 from collections import Counter, defaultdict
@@ -40,7 +41,7 @@ class Details:
 
     Attributes:
         result: The result whose predictions the confusion matrix shows.
-        confusion: The percentage of an author's texts that got a prediction, by (author, predicted author).
+        confusion: By (author, predicted author), the percentage of the author's texts that got that prediction.
         feature: The kind of DT-gram (a pattern in a dependency tree) that `distinctive` has.
         distinctive: The grams that each author uses unusually often.
     """
@@ -58,11 +59,11 @@ class Findings:
     Attributes:
         results: A result for each pair and configuration.
         corpus: A row for each pair and domain, with its numbers of authors and documents.
-        totals: How many rows each stage read, dropped and wrote, by the stage's name.
+        totals: How many rows the stages `ingest` and `select` read, dropped and wrote, by the stage's name.
         details: The confusion matrix and the distinctive grams, by pair. Not every pair has them.
         draws: The numbers of draws, authors and texts, by pair.
         settings: The pipeline's settings, by section.
-        versions: The Delta version of each table.
+        versions: The Delta Lake version number of each of the pipeline's tables.
         packages: The version of each Python package that the results depend on.
         models: The name of the parser and its models.
         cut_sentences: How many sentences were too long, and were cut before parsing.
@@ -89,8 +90,8 @@ def confusion_percentages(predictions: Iterable[tuple[str, str, str, int]]) -> d
 
     A text that was tested in many draws counts once, and its weight is shared among its predictions.
 
-    Counts are withheld for privacy. They would tell how many draws an author was in, which anyone can also work out
-    from a user name, and so they could link a pseudonym to a name.
+    Counts are withheld for privacy, since they would tell how many draws a pseudonymous author was in. Draws choose
+    authors by a hash of the user name, so anyone could compute that number for a name and match it to the pseudonym.
 
     Args:
         predictions: Rows of a text's id, its author, a predicted author, and how often that prediction was made.

@@ -45,6 +45,7 @@ def metrics_text(status: dict[str, Any], lake: str) -> str:
     _add_size_metrics(gauges, status)
     gauges.add("broken_inputs", "Input files that were refused.", len(status["broken"]))
     gauges.add("pairs_left_out", "Pairs that were left out because a language has no parser.", len(status["left_out"]))
+    # `dtgrams forget` erases an author from the lake, and `dtgrams remove` takes out an input's rows.
     gauges.add("unfinished_commands", "Calls of forget or remove that have not finished.", len(status["unfinished"]))
     return gauges.as_text()
 
@@ -66,6 +67,7 @@ def _add_run_metrics(gauges: _LakeGauges, status: dict[str, Any]) -> None:
 
 def _add_size_metrics(gauges: _LakeGauges, status: dict[str, Any]) -> None:
     """Add the numbers of rows for each stage of the pipeline, and of authors and documents for each pair."""
+    # `stages` describes each stage's last run, and `totals` all its runs together.
     written = {stage: counts["written"] for stage, counts in status["stages"].items()}
     stored = {stage: counts["written"] for stage, counts in status["totals"].items()}
     authors = {pair: counts["authors"] for pair, counts in status["pairs"].items()}

@@ -1,7 +1,8 @@
 """Put together the pipeline's report: an HTML page, its figures as SVG files, and its numbers as CSV files.
 
 The report is about a lake, the pipeline's set of tables. A pair is two domains (languages or subreddits) that are
-compared, and a draw is a random choice of its authors and documents.
+compared, and a draw is a random choice of its authors and documents. A result is one method's mean score over a pair's
+draws. The name `paper` refers to the DT-grams paper (Murauer and Specht 2021), whose tables the report rebuilds.
 """
 
 import json
@@ -20,6 +21,8 @@ def lake_report(findings: Findings) -> dict[str, str]:
 
     `index.html` comes last, so that a caller who writes the files in order writes it after all that it links to.
     """
+    # Results are tested against a baseline, the paper's recipe: a linear SVM on the feature that this setting names.
+    # A feature is the kind of pattern that is counted.
     recipe = findings.settings["evaluate"]["recipe"]
     ranked_by_pair = {pair: rank_and_test(results, recipe) for pair, results in group_by_pair(findings.results).items()}
     curves_by_pair = {}
@@ -37,6 +40,7 @@ def lake_report(findings: Findings) -> dict[str, str]:
         "report.html",
         **vars(findings),
         ranked_by_pair=ranked_by_pair,
+        # These are the few results that the page leads with.
         headlines_by_pair={pair: headline_results(results, recipe) for pair, results in ranked_by_pair.items()},
         curves_by_pair=curves_by_pair,
         paper=paper,
@@ -49,15 +53,20 @@ def lake_report(findings: Findings) -> dict[str, str]:
 
 
 def _describe_evaluation(findings: Findings) -> MethodNote:
-    """Return the paragraph to cite, which covers the protocol, the parser, each method and the statistical tests."""
+    """Return a paragraph for users to quote, on the protocol, the parser, each method and the statistical tests.
+
+    `method_note` turns a key such as `[@holm1979:]` into a citation.
+    """
     protocol = findings.settings["evaluate"]
     domain = findings.settings["select"]["domain"]
     sentences = [
         f"The protocol is that of [@murauer2021:]. Each of {protocol['draws']} random draws took up to "
         f"{protocol['authors']} authors, and up to {protocol['documents']} documents for each author and {domain}. "
         f"Methods were trained on one {domain} and tested on the other, in both directions.",
+        # `findings.models` names the parser and its models.
         parser_sentence(findings.models),
     ]
+    # `result.model` is the name of an attribution method, such as `svm`.
     sentences += [describe_method(model) for model in sorted({result.model for result in findings.results})]
     sentences.append(
         "Because draws share authors and documents, confidence intervals were obtained by resampling authors rather "

@@ -1,8 +1,11 @@
 """Rebuild the tables and figures of the DT-grams paper (Murauer and Specht 2021) from the pipeline's results.
 
-The paper runs a grid search over features, models and parameters for each pair of languages. Its tables show the
-highest or mean macro-F1 of a part of that grid. A DT-gram is a pattern in a dependency tree. It has one of four shapes,
-a vertical size (levels of the tree), a horizontal size (siblings), and a kind of label for its nodes.
+For each pair of languages, the paper runs a grid search over methods (called `model` here), their parameters, and
+features: the kinds of pattern that they count. Its tables show the highest or mean macro-F1 of a part of that grid.
+
+Features come in families, such as character n-grams or DT-grams. A DT-gram is a pattern in a dependency tree. It has
+one of four shapes, a vertical size (levels of the tree), a horizontal size (siblings), and a kind of label for its
+nodes, such as part-of-speech tags.
 """
 
 from collections import defaultdict
@@ -15,7 +18,7 @@ from dtgrams.report.pipeline.summary import Result, grid_results
 
 
 def paper_tables(results: Sequence[Result]) -> dict[str, Crosstab]:
-    """Return the scores for each table and figure, by its name in the paper. One that was not run has no cells."""
+    """Return the scores for each table and figure, by its name in the paper. One without results has no cells."""
     grid = grid_results(results)
     on_dtgrams = [result for result in grid if feature_named(result.feature).kind in SHAPES]
     svm_on_dtgrams = [result for result in on_dtgrams if result.model == "svm"]

@@ -11,6 +11,7 @@ from typing import Any
 def status_text(status: dict[str, Any]) -> str:
     """Return how the last run ended, how many rows each stage has, how large each pair is, and what was left out."""
     lines = _last_run_lines(status)
+    # These are `forget`, which erases an author, and `remove`, which takes out an input's rows.
     for command in status["unfinished"]:
         lines.append(f"`dtgrams {command}` has begun but not finished; run it again")
 
@@ -67,8 +68,9 @@ def _stage_table(status: dict[str, Any]) -> list[str]:
 def _threshold_table(thresholds: list[dict[str, Any]]) -> list[str]:
     """Return a table of how many authors each pair would have under other settings.
 
-    It has a line for each pair, `min_chars` and `join_short`, and a column for each value of `min_documents`. The rows
-    of `thresholds` must be in that order.
+    It has a line for each pair, `min_chars` (a document's minimum length) and `join_short` (whether shorter comments
+    are joined into documents). It has a column for each value of `min_documents`, the documents that an author needs
+    on each side of the pair. In `thresholds`, the cells of one line must be adjacent, by ascending `min_documents`.
     """
     document_minimums = sorted({row["min_documents"] for row in thresholds})
     header = f"{'pair':24}{'min_chars':>10}{'join_short':>12}"

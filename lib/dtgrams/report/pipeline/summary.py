@@ -1,10 +1,12 @@
 """Summarise the scores of the pipeline's trials: one result for each pair and configuration.
 
 A pair is two domains (languages or subreddits) that are compared. A trial trains on some authors' documents from one
-domain, and tests on their documents from the other. A configuration is a feature, a model and its parameters.
+domain, and tests on their documents from the other. A configuration is an attribution method (the column `model`), its
+parameters, and a feature: the kind of pattern that the method counts.
 
-The grid is the search over configurations that the DT-grams paper runs. The paper's recipe is the configuration that
-it recommends: a linear SVM with C = 1, on the feature that the setting `evaluate.recipe` names.
+The grid is the search over configurations that the DT-grams paper (Murauer and Specht 2021) runs. The paper's recipe is
+the configuration that it recommends: a linear SVM with C = 1, on the feature that the setting `evaluate.recipe` names.
+An argument called `recipe` is the name of that feature.
 """
 
 import json
@@ -37,7 +39,7 @@ _SCORES_CSV_COLUMNS = (
     "trials",
 )
 _GRID_MODELS = ("svm", "xgboost", "doc2vec", "cnn")
-# The methods that are reported under a name, such as "adapted method", and not by their feature and parameters.
+# The methods that are reported under a name, such as "Cosine Delta", and not by their feature and parameters.
 _METHOD_LABELS = {method.name: method.label for method in METHODS if method.label}
 
 
@@ -49,9 +51,9 @@ class Result:
         pair: The pair's name, such as `en-de`.
         train: The domain that was trained on, or an empty string if both directions are averaged.
         test: The domain that was tested, or an empty string if both directions are averaged.
-        feature: The configuration's feature, such as `pq-2-3-upos`.
-        model: The configuration's model, such as `svm`.
-        params: The model's parameters, as JSON.
+        feature: The configuration's feature, such as `pq-2-3-upos`, a pattern of tags in a dependency tree.
+        model: The configuration's method, such as `svm`.
+        params: The method's parameters, as JSON.
         f1_macro: The mean macro-F1.
         ci_low: The lower end of its 95% confidence interval, from a bootstrap over authors.
         ci_high: The upper end.
@@ -83,7 +85,7 @@ class Result:
 
     @property
     def name(self) -> str:
-        """The configuration as a report shows it, such as "adapted method" or "pq-2-3-upos, svm, C=1"."""
+        """The configuration as a report shows it, such as "Cosine Delta" or "pq-2-3-upos, svm, C=1"."""
         if self.model in _METHOD_LABELS:
             return _METHOD_LABELS[self.model]
         parts = [self.feature, self.model]
@@ -141,8 +143,8 @@ def _average_trials(key: _ResultKey, scores: list[ScoreRow]) -> Result:
 def rank_and_test(results: Sequence[Result], recipe: str) -> list[Result]:
     """Return one pair's results, best first, each with the p-value of its difference from the paper's recipe.
 
-    The test pairs each author's results, which come from the same trials, and has Holm's correction. The recipe's
-    result gets no p-value, and no result does if the recipe was not run. `recipe` is the recipe's feature.
+    All configurations ran on the same trials, so the test is paired by author. The p-values have Holm's correction. The
+    recipe's own result gets no p-value, and no result does if the recipe was not run.
     """
     ranked = sorted(results, key=lambda result: -result.f1_macro)
     baseline = next((result for result in ranked if _is_recipe(result, recipe)), None)
@@ -166,8 +168,8 @@ def _is_recipe(result: Result, recipe: str) -> bool:
 def headline_results(results: Sequence[Result], recipe: str) -> list[tuple[str, Result]]:
     """Return the few results of one pair that a report leads with, each with its label.
 
-    The named methods and the paper's recipe come first, because they were fixed before the run. The grid's maximum
-    comes last, because it is chosen on the test texts and so overestimates accuracy.
+    The methods in `_METHOD_LABELS` and the paper's recipe come first, because they were fixed before the run. The
+    grid's best result comes last, because it is chosen on the test texts and so overestimates accuracy.
     """
     labelled = [(result.name, result) for result in results if result.model in _METHOD_LABELS]
     labelled += [(f"paper's recipe ({result.feature})", result) for result in results if _is_recipe(result, recipe)]
@@ -179,7 +181,7 @@ def headline_results(results: Sequence[Result], recipe: str) -> list[tuple[str, 
 
 
 def grid_results(results: Iterable[Result]) -> list[Result]:
-    """Return only the results of the models that the paper's grid has."""
+    """Return only the results of the methods that the paper's grid has."""
     return [result for result in results if result.model in _GRID_MODELS]
 
 

@@ -1,1 +1,1 @@
-"""The pages and figures of `crossval` and `explore`."""
+"""The pages and figures of `dtgrams.crossval` and `dtgrams.explore`, whose result is called a study."""

@@ -1,6 +1,6 @@
 """Draw the figures of a cross-validation: each method's score, its accuracy by text length, and a confusion matrix.
 
-Each function takes the table of the same name that `dtgrams.crossval` returns. Sizes and margins are in inches.
+The functions take the tables `scores`, `lengths` and `confusion` that `dtgrams.crossval` returns. Sizes are in inches.
 """
 
 from collections import Counter
@@ -24,8 +24,9 @@ from dtgrams.report.canvas import (
 )
 from dtgrams.report.colours import colour_of
 
-# A confusion matrix with more authors than these has no room for the counts in its cells, or for the authors' names.
+# A confusion matrix with more authors than this has no room for the counts in its cells.
 _MAX_AUTHORS_WITH_COUNTS = 20
+# With more authors than this, it has no room for their names either.
 _MAX_AUTHORS_WITH_NAMES = 32
 _MAX_CELL_INCHES = 0.45
 # A cell that holds more than this share of its row is too dark for black digits.

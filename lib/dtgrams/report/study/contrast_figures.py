@@ -18,7 +18,7 @@ _MAX_CANDIDATE_LINES = 5
 _LINE_STYLES = ("-", "--", "-.", ":")
 # The second side is grey if the palette gives both sides one colour.
 _FALLBACK_COLOUR = "#999999"
-# The height of the band that shows the closest candidate, where 1 is the top of the axes.
+# The vertical position of the coloured band that shows each window's closest candidate. The top of the axes is 1.
 _BAND_HEIGHT = 1.05
 
 

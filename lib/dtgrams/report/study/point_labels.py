@@ -1,6 +1,6 @@
 """Write the texts' names beside their points in a PCA plot, where they overlap least.
 
-The placement is greedy: each name in turn takes the free position that covers the least of the points and of the
+The placement is greedy: each name in turn takes the position that covers the least of the points and of the
 earlier names. All positions and sizes are in inches.
 """
 
@@ -16,7 +16,8 @@ _MARKER_SIZE = 0.06
 _LABEL_HEIGHT = 0.1
 # The horizontal gap between a point and a label beside it.
 _GAP = 0.06
-# How far a label's lower edge may lie above its point, from the best position to the worst. The first is level with it.
+# The heights of a label's lower edge above its point that are tried, in order of preference. The first puts the label
+# level with the point.
 _VERTICAL_OFFSETS = (-0.05, 0.04, -0.14, 0.13, -0.23)
 # Matplotlib takes offsets in typographic points.
 _POINTS_PER_INCH = 72

@@ -23,7 +23,7 @@ class Protocol:
         left_out: The texts in other languages.
         samples: The samples that were cut from `whole_texts`. A short text is one sample.
         works: The work that each sample belongs to.
-        splits: For each round, the indices of the known samples and of the tested samples.
+        splits: For each round, the indices of the known (training) samples and of the tested samples.
         directions: Pairs of the known samples' language and the tested samples' language.
         by: What stays together in one fold: `work`, `text`, the name of another column, or `none`.
         sample_words: The number of words in a sample, or 0 if texts are kept whole.
@@ -45,6 +45,7 @@ class Protocol:
         author_count = len({text.author for text in self.whole_texts})
         sentences = [f"The corpus has {len(self.whole_texts):,} texts by {author_count:,} authors."]
 
+        # `word_samples` returns a text whole if it is too short to cut.
         is_cut = any(word_samples(text, self.sample_words, self.max_samples) != [text] for text in self.whole_texts)
         if is_cut:
             limit = f", up to {self.max_samples} from each" if self.max_samples else ""
@@ -85,6 +86,7 @@ class Protocol:
                 "accuracy: a method can recognise a work by its names and subject. Use --by work to see what to expect "
                 "on a new work."
             )
+        # `short_text_remarks` adds a warning if most samples are too short for reliable frequencies.
         return remarks + short_text_remarks([word_count(sample) for sample in self.samples])
 
     def _untested_authors(self) -> list[str]:
@@ -105,7 +107,7 @@ class Protocol:
         return False
 
     def _unit_name(self) -> str:
-        """Return the word for what stays together in one fold. It is `text` if the corpus names no works."""
+        """Return the word for what stays together in one fold. It is `text` for `none`, or if no work is named."""
         has_no_works = self.by == "work" and not any(text.work for text in self.whole_texts)
         return "text" if self.by == "none" or has_no_works else self.by
 

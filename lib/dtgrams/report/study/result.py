@@ -18,7 +18,7 @@ from dtgrams.report.citations import MethodNote
 from dtgrams.report.pages import render
 
 PAGE = "index.html"
-# Every table that each command can produce. A table's name is also the name of its CSV file and of its SVG file.
+# Every table that each command can produce. A table's name is also that of its CSV file, and of its figure's SVG file.
 _TABLES_BY_COMMAND = {
     "crossval": ("scores", "predictions", "lengths", "confusion", "tests"),
     "explore": ("frequencies", "distances", "dendrogram", "consensus", "groups", "pca", "loadings", "zeta", "rolling"),
@@ -149,6 +149,7 @@ def check_folder(folder: str | os.PathLike[str], command: str, corpora: Iterable
     for corpus in corpora:
         if corpus and path.is_relative_to(Path(corpus).resolve()):
             raise SettingsError(f"{folder} is within the corpus {corpus}; name a folder outside it")
+    # This raises if the page cannot be written.
     check_targets(str(path / PAGE))
 
     earlier_files = _files_of_earlier_study(path, command)

@@ -34,7 +34,7 @@ _MAX_TEXTS_IN_SMALL_MAP = 30
 # With more texts than this, its rows have no names either.
 _MAX_NAMED_ROWS = 200
 _COLOUR_BAR_MARGIN = 0.9
-# With so few steps Matplotlib draws the colour bar as shapes, and not as an image.
+# The colour bar has few enough steps that Matplotlib draws it as shapes, and not as an image.
 _COLOUR_BAR_STEPS = 40
 
 
