@@ -1,4 +1,8 @@
-"""Attribution: which of several candidates wrote each unknown text, if any did."""
+"""Attribution: which of several candidates wrote each unknown text, if any did.
+
+The candidates are the authors of the known texts. A problem is one set of candidates with its unknown texts. A
+benchmark's folder, such as one from the PAN shared tasks, may hold several problems.
+"""
 
 import json
 from dataclasses import dataclass, field, replace
@@ -19,7 +23,7 @@ from dtgrams.report.citations import MethodNote
 from dtgrams.report.explanation import MAX_RANKED_CANDIDATES, Explanation, attribution_note, find_patterns
 
 COLUMNS = ("id", "author", "closest", "probability", "caution", "method", "ranking")
-# The name of the one group that `together` makes.
+# Unknown texts with the same `group` get one answer. `together=True` puts them all in a group of this name.
 _GROUP_OF_ALL = "together"
 
 
@@ -28,7 +32,8 @@ class Attribution:
     """The result of `attribute`.
 
     Attributes:
-        answers: An `Answer` for each unknown text or group. Texts that could not be read come after the others.
+        answers: An `Answer` for each unknown text, or for each group of texts that are marked as having one author.
+            Texts that could not be read come after the others.
         by_problem: The same answers by the name of their problem, for a folder with several problems.
         measures: Accuracy, F1 and the like, for each problem whose unknown texts come with their true authors.
         note: A paragraph that describes the method, with references.
@@ -54,7 +59,10 @@ class Attribution:
 
     @property
     def patterns(self) -> Any:
-        """The reasons as a DataFrame, with a row for each answer, pattern and writer. It needs `explain=True`."""
+        """A DataFrame of the patterns behind each answer, and how often the text and each candidate use them.
+
+        It needs `explain=True`.
+        """
         if not self._explanation:
             raise SettingsError("the patterns are found only with explain=True")
         return self._explanation.table()
@@ -96,22 +104,25 @@ def attribute(
     An option that does not apply to the chosen method raises an error.
 
     Args:
-        problems: A folder in PAN'18's, PAN'19's or C10's layout, in place of `known` and `unknown`.
+        problems: A folder in the layout of the benchmarks PAN'18, PAN'19 or C10, in place of `known` and `unknown`.
         known: The candidates' texts, with authors, in any form that `read_corpus` takes.
         unknown: The texts to attribute. If they have authors, those serve only to compute the measures.
-        background: For the adapted method, other people's texts or a file from `dtgrams export reference`. It shows
-            what is usual in each language.
-        method: A method's name. `auto` is `blend` within one language and `adapted` across languages.
+        background: Other people's texts, or a file of their statistics from `dtgrams export reference`. It shows the
+            method `adapted` what is usual in each language.
+        method: A method's name. Within one language, `auto` is `blend`, which mixes character and word n-grams. Across
+            languages it is `adapted`, which compares syntax.
         closed: Whether some candidate wrote each text, so that one is always named. By default this holds only for
             the folder of a closed-set benchmark.
-        together: Whether all unknown texts are by one writer, and so get one answer.
+        together: Whether all unknown texts are by one author, and so get one answer.
         explain: Whether to find the reasons for each answer.
-        against: The candidate whom the reasons compare with the closest one. By default the second.
-        feature: What Delta and its relatives, `svm`, `xgboost`, `doc2vec` and `cnn` count, such as `char-4`.
+        against: The candidate whom the reasons compare with the closest one. By default the second closest.
+        feature: What to count, such as `char-4` for character 4-grams. It applies to Burrows's Delta and its
+            relatives, and to the methods `svm`, `xgboost`, `doc2vec` and `cnn`.
         words: For Delta, how many of the most frequent words to use.
         culling: For Delta, the percentage of samples that a word must occur in.
         sample: For Delta, the number of words in a sample of a long text, or 0 for whole texts.
-        feature_set: For `isg`, what its graphs hold, such as `MorSyn`.
+        feature_set: For the method `isg`, which merges dependency trees into integrated syntactic graphs, the name of
+            a way to build the graphs, such as `MorSyn`.
         by: For `isg`, whether to build a graph for each author (`profile`) or each text (`instance`).
         wordnet: For `isg`, a WordNet folder to add synonyms from.
         models: The parser models: `auto` (the default), `compact`, `official`, or a folder in Stanza's layout.
@@ -148,6 +159,8 @@ def attribute(
         inputs = [replace(problem, is_closed=closed) for problem in inputs]
     tasks = [_make_task(problem, together, other_texts, options) for problem in inputs]
     _check_answerable(inputs, tasks)
+    # A task has a plan for each language of unknown texts that it can answer. A plan is across languages if some
+    # candidate has no known text in that language.
     is_across = any(plan.is_across for task in tasks for plan in task.plans.values())
     if other_texts and method == "auto" and not is_across:
         log.warning("--background is not used: it is for texts in another language than the known ones")
@@ -207,7 +220,10 @@ def _with_id_prefix(answer: Answer, prefix: str) -> Answer:
 
 
 def _measure(answers: list[Answer], candidates: list[str]) -> dict[str, object] | None:
-    """Return accuracy and the like, or None unless every text has a true author and some are the candidates'."""
+    """Return accuracy and the like, or None unless every text has a true author.
+
+    At least one true author must be a candidate, or be PAN's mark for an author who is not a candidate.
+    """
     true_authors = [answer.text.author for answer in answers]
     if not all(true_authors) or set(true_authors).isdisjoint([*candidates, PAN_UNKNOWN_AUTHOR]):
         return None

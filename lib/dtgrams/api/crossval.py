@@ -71,15 +71,18 @@ def crossval(
 
     Args:
         corpus: Texts with authors: a path, a DataFrame, or an iterable of `Document`s.
-        by: What stays together in one fold: a `work`, a `text`, or all texts that share a value in another column.
-            `none` deals samples out at random, which overestimates accuracy.
+        by: What stays together in one fold: a `work` (such as a novel), a `text`, or all texts that share a value in
+            another column. `none` deals samples out at random, which overestimates accuracy.
         methods: The methods' names, in a list or separated by commas. A name may be followed by a colon and a feature,
-            as in `burrows:char-4`. The default is `blend,delta,burrows,svm:char-3` within one language, and
-            `adapted,paper,blend,delta` across two.
+            which is what the method counts: `burrows:char-4` is Burrows's Delta on character 4-grams. The default is
+            `blend,delta,burrows,svm:char-3` within one language, and `adapted,paper,blend,delta` across two. `blend`
+            mixes character and word n-grams, `adapted` compares syntax, and `paper` is the method of Murauer and
+            Specht (2021).
         folds: The number of folds. There are fewer if there are fewer works.
-        train: The language of the known texts. If only one of `train` and `test` is given, it stands for both.
+        train: The language of the training texts. If only one of `train` and `test` is given, it stands for both.
         test: The language of the tested texts. By default, if at least half of the authors write in the same two
-            languages, each is tested from the other. Otherwise only the most common language is used.
+            languages, the methods train on each of the two and are tested on the other. Otherwise only the most common
+            language is used.
         sample: The number of words in the samples that long texts are cut into: 3,000 by default, or 0 for whole
             texts. If it is given, Delta also reads samples of this size, in place of its usual 6,000 characters.
         max_samples: The most samples from one text, which are spread evenly over it: 20 by default, or 0 for all.
@@ -88,13 +91,14 @@ def crossval(
         background: For `adapted`, other people's texts or a file of their statistics, which show what is usual in each
             language. By default the statistics that are shipped with dtgrams are used.
         seed: The seed for assigning the folds, and for methods that draw at random.
-        models: The parser's models, for methods that need trees: `auto`, `compact`, `official`, or a folder.
+        models: The parser models, for methods that need trees: `auto`, `compact`, `official`, or a folder.
         language: The language of all texts. By default each text's language is detected.
         cache: A folder that keeps parses for later calls.
 
     Returns:
         A `Study` with the tables `scores`, `predictions`, `lengths` and `confusion`, and with `tests` if there are
-        several methods. Its `remarks` name the texts that the choice of languages or the folds left out.
+        several methods. `lengths` scores excerpts of different lengths, and `tests` has significance tests between the
+        methods. Its `remarks` name the texts that the choice of languages or the folds left out.
 
     Raises:
         SettingsError: If an option is out of range, or applies to none of the chosen methods.
@@ -223,6 +227,7 @@ def _plan_folds(
         raise InputError("the corpus has no texts")
     train_language = language_code(train) if train else None
     test_language = language_code(test) if test else None
+    # A direction is a language to train on with a language to test on.
     directions = choose_directions(texts, train_language, test_language)
     languages = sorted({language for direction in directions for language in direction})
     in_other_languages = [text for text in texts if text.language not in languages]
@@ -286,7 +291,7 @@ def _parse_if_needed(
 def _method_sentences(
     chosen: Mapping[str, _MethodChoice], background: Background, models_label: str, seed: int
 ) -> list[str]:
-    """Return sentences on the methods and the statistics, for the paragraph that a user can cite."""
+    """Return sentences on the methods, the background and the tests, for the paragraph that a user can cite."""
     sentences = []
     for method, feature, params in chosen.values():
         sentences.append(describe_method(method.name, method.settings_with(feature, params)))
@@ -302,7 +307,10 @@ def _method_sentences(
 
 
 def _make_study(predictions: pd.DataFrame, plan: _FoldPlan, sentences: list[str]) -> Study:
-    """Sum up the predictions in tables and figures. Predictions on excerpts count only in the table of lengths."""
+    """Sum up the predictions in tables and figures.
+
+    Each text was tested whole, and also in shorter excerpts. The excerpts count only in the table of lengths.
+    """
     on_whole_texts = predictions[predictions.excerpt == WHOLE_TEXT]
     tables = {
         "scores": scores_table(on_whole_texts),

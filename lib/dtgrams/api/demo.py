@@ -1,4 +1,4 @@
-"""A small lake that the pipeline builds from synthetic comments, for notebooks and first experiments."""
+"""A small lake (the pipeline's tables and files) built from synthetic comments, for notebooks and first experiments."""
 
 from pathlib import Path
 
@@ -24,12 +24,12 @@ DEMO_SETTINGS = (
 def demo_lake(spark: SparkSession, folder: str | None = None, until: str = "report") -> Lake:
     """Run the pipeline on synthetic Reddit comments, as `make demo` does. A later call does only what is left.
 
-    The comments are by 15 made-up writers who have the same habits in English and German. Nothing is downloaded.
+    The comments are by 15 made-up authors who have the same habits in English and German. Nothing is downloaded.
 
     Args:
         spark: A session with Delta Lake.
-        folder: Where to make the subfolder `dtgrams-demo`, with the dumps and the lake. By default, the user's cache
-            folder. On a cluster of several machines, name a folder that they all share, such as a Databricks volume.
+        folder: Where to make the subfolder `dtgrams-demo`, with the files of comments and the lake. By default, the
+            user's cache folder. On a cluster, name a folder that all machines share, such as a Databricks volume.
         until: The last stage to run.
 
     Returns:

@@ -21,13 +21,14 @@ from dtgrams.syntax.conllu import MAX_FILE_CHARS, read_conllu, sentence_texts
 def count_grams(
     path: str, features: Iterable[str], *, models: str = "auto", language: str | None = None, cache: str | None = None
 ) -> dict[str, Mapping[str, float]]:
-    """Return, for each feature, how often each of its grams occurs in a text.
+    """Return, for each feature (a kind of gram), how often each of its grams occurs in a text.
 
     The feature `life` has no grams, and gives its measures of vocabulary richness instead.
 
     Args:
         path: A text file or a CoNLL-U file.
-        features: Names such as `pq-2-3-upos`, or patterns such as `pq-*-upos`.
+        features: Names such as `char-3` (character 3-grams) or `pq-2-3-upos` (the part-of-speech tags of 2 ancestors
+            above 3 siblings in a dependency tree). A name may have wildcards, as in `pq-*-upos`.
         models: The parser models, for features that need trees.
         language: The text's language. By default it is detected.
         cache: A folder that keeps parses for later calls.
@@ -55,11 +56,13 @@ def draw_graph(
     language: str | None = None,
     cache: str | None = None,
 ) -> str:
-    """Return a text's integrated syntactic graph, with its shortest paths, as SVG.
+    """Return a text's integrated syntactic graph as SVG.
+
+    The graph merges the dependency trees of all sentences. The picture shows the shortest paths from its root.
 
     Args:
         path: A text file or a CoNLL-U file.
-        feature_set: What the graph's nodes and paths hold, such as `MorSyn`.
+        feature_set: The name of a way to build the graph, such as `MorSyn`, whose nodes are words and not lemmas.
         wordnet: A WordNet folder to add synonyms from.
         models: The parser models.
         language: The text's language. By default it is detected.

@@ -56,11 +56,11 @@ class Lake:
         Args:
             table: The table's name, such as `documents` or `scores`. The manual's page on the lake lists the tables and
                 their columns.
-            feature: For `gram_counts`, `idf` and `tfidf`, one feature to read or several, such as `anc-3-upos`. By
-                default, all stored features.
+            feature: For `gram_counts`, `idf` and `tfidf`, one feature to read or several. A feature is a kind of
+                pattern that was counted, such as `char-3` for character 3-grams. By default, all stored features.
 
         Returns:
-            The table's rows, without those that are retired because the settings no longer ask for them. A table that
+            The table's rows, without those that are still stored but that the settings no longer ask for. A table that
             was never written is empty.
 
         Raises:
@@ -82,11 +82,12 @@ def readable_counts(lake: Lake, features: Sequence[str]) -> DataFrame:
     """Count the grams of any features in a lake's parsed documents, with each gram as text.
 
     A gram is a pattern of characters, words or tags, such as `VERB NOUN`, and a feature is a kind of gram. The counts
-    are made from the stored parses, so the lake need not have stored these features. Background documents are left out.
+    are made from the stored parses, so the lake need not have stored these features. Background documents, which only
+    show what is usual in a language, are left out.
 
     Args:
         lake: A lake that has parses.
-        features: The names of the features, such as `anc-2-upos` or `char-3`.
+        features: The names of the features, such as `upos-2` (part-of-speech 2-grams) or `char-3` (character 3-grams).
 
     Returns:
         A row for each document and gram, with the columns `id`, `author`, `language`, `feature`, `gram`, `gram_id` and
@@ -111,10 +112,10 @@ def lake_settings(
 
     Args:
         lake: The lake's folder or URI. If `folder` is given, this is a `catalog.schema`. The lake need not exist yet.
-        config: A TOML file, as for `--config`. It takes the place of the lake's stored settings, so what it does not
-            name has its default. The lake keeps its `parser` and `models` unless the file names them. A file with only
-            the section `spark` leaves all stored settings in force.
-        assignments: Further changes, as for `--set`, such as `evaluate.draws=20`.
+        config: A TOML file, as for `--config`. It takes the place of the lake's stored settings, so a setting that
+            the file omits returns to its default. Only `parser` and `models` keep their stored values when omitted. A
+            file with only the section `spark` leaves all stored settings in force.
+        assignments: Further changes, each as `KEY=VALUE` like `--set`, such as `evaluate.draws=20`.
         folder: Where a lake in a catalog keeps its files.
 
     Returns:
@@ -135,13 +136,14 @@ def open_store(spark: SparkSession, location: str, folder: str | None, lock: Loc
     """Yield a lake's tables, after migrating the lake if its format requires that.
 
     While the block runs, the session has the Spark settings that dtgrams needs. A caller that is going to write passes
-    the lake's lock, which is then checked before each write.
+    the lake's lock. Before each write, the store then checks that the lock is still held.
     """
 
     def upgrade(held_lock: Lock) -> None:
         writable_store = Store(spark, location, folder, held_lock.check)
         run = Run(writable_store, stored_settings(writable_store.folder))
         migrate(run, pipeline())
+        # The summary is the figures that `dtgrams status` shows.
         store_summary(run)
 
     require_supported(spark.version)

@@ -1,4 +1,4 @@
-"""Fetching, checking and training the parser's models.
+"""Fetching, checking and training parser models.
 
 The compact models come with dtgrams, and the official ones are Stanza's, which are downloaded. The tuned parser is
 dtgrams' faster way of running either, and should give the same trees as plain Stanza.
@@ -65,9 +65,9 @@ def check_models(languages: Iterable[str] = (), models: str = "auto", sample: st
 
     Args:
         languages: Codes or names. By default, the languages of `sample`, or without a sample all languages that have
-            both models and a bundled sample.
+            both parser models and sample texts that come with dtgrams.
         models: `auto`, `compact`, `official`, or a folder in Stanza's layout.
-        sample: A corpus to parse in place of the bundled samples.
+        sample: A corpus to parse in place of those sample texts.
     """
     chosen_models = Models.named(models)
     texts_by_language = _read_bundled_samples() if sample is None else _read_sample(sample)
@@ -94,7 +94,7 @@ def check_models(languages: Iterable[str] = (), models: str = "auto", sample: st
 
 
 def train_models(language: str, train: str, dev: str, to: str, effort: float = 1.0) -> str:
-    """Train compact Stanza models on a treebank, and return the code of their language.
+    """Train small Stanza models, like the compact ones, on a treebank, and return the code of their language.
 
     Args:
         language: A code or a name, such as `de` or `German`.

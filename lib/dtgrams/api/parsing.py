@@ -1,4 +1,7 @@
-"""Steps that `attribute`, `verify`, `crossval` and `explore` share: reading a background, and parsing texts."""
+"""Steps that `attribute`, `verify`, `crossval` and `explore` share: reading a background, and parsing texts.
+
+A background shows a method what is usual in each language. It is other people's texts, or statistics of such texts.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -16,11 +19,11 @@ _MAX_REFUSALS_IN_LOG = 10
 
 
 class CorpusParser:
-    """Parses documents, and remembers which models did so for the paragraph that describes the method.
+    """Parses documents, and remembers the parser models used, so that a result's note on its method can name them.
 
     Attributes:
         cache: A folder that keeps parses for later calls.
-        label: The models that have parsed so far, in words. It is empty if nothing was parsed.
+        label: A description of the parser models used so far. It is empty if nothing was parsed.
     """
 
     def __init__(self, cache: str | None = None) -> None:
@@ -38,7 +41,7 @@ class CorpusParser:
 
 
 def read_background(background: Corpus | BackgroundStatistics | None, language: str | None = None) -> Background:
-    """Return other people's texts with their languages, or the statistics in a file from `export reference`.
+    """Return other people's texts with their languages, or the statistics in a file from `dtgrams export reference`.
 
     `language` is the language of all texts, if the user stated one.
     """

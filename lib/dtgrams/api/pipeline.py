@@ -1,7 +1,8 @@
 """The operations that change a lake: running the pipeline, erasing an author and removing an input.
 
 A lake is the set of Delta tables and files that the pipeline writes. A source is an input that the lake has read: a
-file, a corpus folder, or a part of a table.
+file, a corpus folder, or a part of a table. Its `places` are the paths at which it was seen. A `Run` is an open lake
+with one command's settings, and its `ledger` records what each stage did.
 """
 
 from collections.abc import Mapping, Sequence
@@ -60,7 +61,7 @@ def run_pipeline(
             DataFrames. A dict gives each DataFrame a name. For a lake that has input already, the list may be empty.
         lake: The lake's folder or URI. If `folder` is given, this is a `catalog.schema`. A new lake is created.
         settings: Settings from `lake_settings` or `load_settings`, which take the place of the lake's stored settings.
-            If their `models` is the default, `auto`, the lake keeps the models that it has.
+            If their `models` is the default, `auto`, the lake keeps the parser models that it has.
         folder: Where a lake in a catalog keeps its files.
         until: The last stage to run.
         columns: The names that the input tables and DataFrames have for dtgrams' columns, such as
@@ -84,7 +85,7 @@ def run_pipeline(
     lake = str(lake)
     lake_folder = folder_of(lake, folder)
     # A wrong call must not create a lake, so a new lake's inputs are checked first. On an existing lake they are
-    # checked within the journal, which records the wrong call as a failed run.
+    # checked within the `Journal`, the lake's record of its runs, so that the wrong call shows as a failed run.
     checked_inputs = None if lake_folder.is_lake() else find_inputs(inputs, columns)
     stage_names = stages_until(until)
     with Lock(lake_folder) as lock, Journal(lock, "run") as journal:
@@ -135,6 +136,7 @@ def forget(run: Run, author: str, in_advance: bool = False) -> int | None:
         raise SettingsError("name the author to forget")
     store = run.store
     erased_count = None
+    # Files that killed runs have left behind may hold the name.
     erasure.clear_leftovers(store)
     has_rows_to_erase = erasure.begin(store, author)
     if has_rows_to_erase:
@@ -150,20 +152,23 @@ def forget(run: Run, author: str, in_advance: bool = False) -> int | None:
             f"found nothing by '{author}' in the lake, and changed nothing. Check the name; "
             "to keep an author out of later runs all the same, add --in-advance"
         )
+    # The user's own files in the lake's folder, such as exports, are never deleted. Raise if one has the name.
     traces.require_none_in_other_files(store.folder, author)
     return erased_count
 
 
 def remove(run: Run, name: str) -> list[StoredSource]:
-    """Take sources out of the lake, select the documents again without them, and return the removed sources.
+    """Take sources out of the lake, run the `select` stage again without them, and return the removed sources.
 
     `name` is a path, folder or glob that the sources were read from, a table's name, a file with the same content as a
     source, or a file's name without its folder.
     """
     store = run.store
+    # This raises if a `forget` has begun and not finished.
     erasure.require_finished(store.folder)
     sources = load_sources(store)
-    # An earlier call may have been killed after it had taken a source off the list, and before it had finished.
+    # An earlier call may have been killed after it had taken a source off the lake's list, and before it had finished.
+    # The state's `removing` still has such a source, so that this call can finish the work.
     listed_ids = {source.source for source in sources}
     half_removed = [
         StoredSource(**fields) for fields in store.folder.state().removing if fields["source"] not in listed_ids
@@ -171,7 +176,7 @@ def remove(run: Run, name: str) -> list[StoredSource]:
     removed = _match_sources(sources + half_removed, name)
     if not removed:
         raise DtgramsError(f"the lake has no source {name}, and is unchanged; it has {_list_paths(sources)}")
-    # Texts whose files have gone from a corpus folder are separate sources, which leave together with that folder.
+    # When files vanish from a corpus folder, the lake keeps their texts as a separate source. Remove that source too.
     removed_paths = {path for source in removed for path in source.places}
     removed += [source for source in sources if source.former_folder in removed_paths and source not in removed]
 
@@ -185,6 +190,7 @@ def remove(run: Run, name: str) -> list[StoredSource]:
         except DtgramsError as error:
             # The sources have been removed even if, for example, too few authors are left.
             log.warning(f"select: {error}")
+        # Delete the counts and weights that were made from documents which have now left the lake.
         delete_orphans(store)
     store_summary(run)
     store.update_state(removing=[])

@@ -1,4 +1,8 @@
-"""Scoring a file of answers, ours or anyone's, with the measures of the PAN shared tasks."""
+"""Scoring a file of answers, ours or anyone's, with the measures of the PAN shared tasks on authorship analysis.
+
+In verification, a problem asks whether some texts have one author, and its answer is a score from 0 to 1. In
+attribution, a problem is a folder with candidate authors and unknown texts, and each text's answer is a name.
+"""
 
 from pathlib import Path
 from statistics import fmean
@@ -18,7 +22,7 @@ def score(answers: str | Path, truth: str | Path, other: str | Path | None = Non
 
     Args:
         answers: A file in one of PAN's formats, or the folder that holds it.
-        truth: A truth file, or the folder of problems that holds it.
+        truth: A file of the true answers, or the folder of problems that holds it.
         other: For verification, a second file of answers to test against the first.
 
     Returns:
@@ -49,7 +53,7 @@ def _score_verification(answer_paths: list[str], truth_file: str) -> dict[str, A
     answer_sets = [read_answers(_answers_file(path)) for path in answer_paths]
     counted = {name for answers in answer_sets for name in answers}
     # PAN'13's truth also lists the problems of other languages, so only those that were answered count.
-    # From PAN'20 on, every problem in the truth counts.
+    # From PAN'20 on, the truth is a `.jsonl` file, and every problem in it counts, provided that one was answered.
     if truth_file.endswith(".jsonl"):
         listed = set(read_answers(truth_file))
         if counted & listed:
@@ -59,6 +63,7 @@ def _score_verification(answer_paths: list[str], truth_file: str) -> dict[str, A
         if missing := sorted(true_answers.keys() - answers.keys()):
             log.warning(f'{path} has no answer for {describe_problems(missing)}; these count as "don\'t know"')
 
+    # `first` has the first file's scores, and `same` whether each problem's texts truly have one author.
     first, same = align_answers(answer_sets[0], true_answers)
     if len(answer_sets) == 1:
         return pan_measures(first, same)

@@ -15,16 +15,21 @@ from dtgrams.stages import STAGE_NAMES
 def lake_status(folder: Folder, summary: dict[str, Any]) -> dict[str, Any]:
     """Return the object that `dtgrams status --json` prints.
 
+    `sources` are the inputs that the lake has read, and `broken` the input files that it refused. `pairs` are pairs of
+    languages or subreddits in which the same authors write, and `left_out` those skipped for want of a parser.
+    `thresholds` estimates each pair's number of authors under other settings.
+
     Args:
         folder: The lake's folder.
         summary: The figures from `api.summary`, as the lake has stored them or freshly computed. It may be empty.
     """
     state = folder.state()
     summary = EMPTY_SUMMARY | summary
-    # Only runs of the pipeline count, so that a successful `remove` does not hide a failed run.
+    # `dtgrams remove`, which takes an input out, is recorded too. Its success must not hide a failed pipeline run.
     runs = [run for run in recorded_runs(folder) if run.command != "remove"]
     successful_runs = [run for run in runs if run.state == "done"]
     stage_names = [name for name in STAGE_NAMES if name in summary["stages"]]
+    # These commands began and did not finish. `dtgrams forget` erases an author.
     unfinished_commands = []
     if state.erasing:
         unfinished_commands.append("forget")

@@ -1,4 +1,4 @@
-"""The figures that `dtgrams status` shows about a lake, worked out from stored totals without reading any comment.
+"""The figures that `dtgrams status` shows about a lake, worked out from stored counts without reading any comment.
 
 A lake is the set of tables and files that the pipeline writes. A pair is two languages or subreddits in which the same
 authors write, and a source is an input that the lake has read. Each command that writes to the lake stores the figures
@@ -17,6 +17,7 @@ from dtgrams.lake.sources import group_by_path, load_sources
 from dtgrams.stages import ingest, select
 from dtgrams.stages.select.totals import find_changes
 
+# The figures are worked out from these tables.
 _SUMMARISED_TABLES = ("sources", "tallies", "authors", "documents", "translations")
 
 
@@ -27,6 +28,7 @@ def summarise(run: Run) -> dict[str, Any]:
     authors that each pair would have with other settings.
     """
     sources = load_sources(run.store)
+    # These are the sources that were added or removed since the `select` stage last chose the authors and documents.
     changes = find_changes(run, sources)
     pair_sizes = select.pair_sizes(run, changes)
     pair_sizes |= _translated_pair_sizes(run, pair_sizes)
@@ -38,14 +40,16 @@ def summarise(run: Run) -> dict[str, Any]:
 
 
 def store_summary(run: Run) -> None:
-    """Store the lake's figures under its stored settings, which are not the run's if the run has failed.
+    """Work out the lake's figures under its stored settings, and store them.
 
+    The stored settings are those of the last successful run, so they may differ from `run.settings` after a failure.
     The tables are read only if they or the settings have changed since the figures were last stored.
     """
     store = run.store
     settings = stored_settings(store.folder)
     relevant_settings = settings.values_of(["ingest", "translate", *select.STAGE.settings])
     table_versions = [store.version(table) for table in _SUMMARISED_TABLES]
+    # This is a hash of all that the figures depend on. `selected` records what the `select` stage last worked from.
     basis = digest(relevant_settings, table_versions, store.folder.state().selected)
     summary = store.folder.state().summary
     if summary.get("basis") != basis:

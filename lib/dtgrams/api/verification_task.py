@@ -1,7 +1,11 @@
 """Reading, checking and parsing the input of `verify`.
 
-This is a step of its own so that the command line can refuse bad input before it starts Spark. The reference texts are
-other people's texts, from the background and the training problems, against which a problem's evidence is measured.
+This is a step of its own so that the command line can refuse bad input before it starts Spark.
+
+A problem asks whether one questioned (or unknown) text is by the author of some known texts. Most methods measure the
+likeness of the two against reference texts by other people. Those come from the background, a corpus that the user
+gives, and from the training problems, whose answers are known. The method `isg`, which compares graphs of merged
+dependency trees, needs no reference texts. The method `impostors` needs no parser.
 """
 
 from collections.abc import Sequence
@@ -32,13 +36,13 @@ class VerificationTask:
     Attributes:
         method: The verification method's name.
         problems: The problems that can be answered.
-        refusals: By name, why each other problem cannot.
+        refusals: For each problem that cannot be answered, its name and the reason.
         truth: The true answers, as far as they are known. They serve only to compute the measures.
         training: Solved problems.
         training_answers: For each solved problem, whether its texts have one author.
         background: Other people's texts.
         statistics: What is usual in each language, if the user gave a file of statistics as the background.
-        models: The parser models in words, or an empty string if nothing was parsed.
+        models: A description of the parser models, or an empty string if nothing was parsed.
     """
 
     method: str
@@ -101,7 +105,8 @@ class _ProblemChecker:
         self.task = task
         self.requested_models = requested_models
         self.references = References(task.background, task.training, task.training_answers)
-        # By a problem's languages, and whether the background has enough texts in them.
+        # The name of the parser models that each kind of problem needs. The key is the problem's languages, and
+        # whether there are several and the background has enough texts in each.
         self.needed_models: dict[tuple[tuple[str, ...], bool], str] = {}
 
     def keep_answerable(self) -> VerificationTask:
@@ -122,7 +127,10 @@ class _ProblemChecker:
         return replace(self.task, problems=problems, refusals=refusals, training=training, background=background)
 
     def models_for_all(self) -> str:
-        """Return the models that parse all texts. No problem's parser may depend on the problems that come with it."""
+        """Return the parser models for all texts, or raise if the problems need different ones.
+
+        Choosing one of them would make a problem's answer depend on which other problems come with it.
+        """
         needed = set(self.needed_models.values())
         if len(needed) > 1:
             raise SettingsError("only some of these problems need the compact models' statistics; choose --models")
@@ -142,6 +150,11 @@ class _ProblemChecker:
         return problem
 
     def _note_needed_models(self, problem: Problem) -> None:
+        """Record which parser models a problem needs.
+
+        A problem in two languages needs statistics of what is usual in each. Unless the background has enough texts to
+        compute them from, ready-made statistics are used, and the texts must be parsed with the models that made those.
+        """
         languages = problem.languages
         others: Background = self.task.background
         sample = []
@@ -158,7 +171,8 @@ class _ProblemChecker:
 def _with_stand_in_background(task: VerificationTask) -> VerificationTask:
     """Add other problems' known texts to the background, where a method would otherwise have nobody to compare with."""
     if task.method == "isg":
-        # The graphs' extrinsic rule compares with the other problems' authors, and a single problem has none.
+        # By default `isg` asks whether the known author is more similar than the other problems' authors are. A single
+        # problem has no others, so the training problems' authors stand in.
         if len(task.problems) == 1:
             return replace(task, background=task.background + _known_texts(task.training))
     elif not task.training and not task.background and len(task.problems) > 1:
@@ -172,7 +186,7 @@ def _with_stand_in_background(task: VerificationTask) -> VerificationTask:
 def _read_problems(
     folder: str | None, known: Corpus | None, unknown: Corpus | None
 ) -> tuple[list[Problem], dict[str, str]]:
-    """Return the problems, and by problem name why each other questioned text cannot be answered."""
+    """Return the problems, and the reason why each unusable questioned text makes none, by its problem's name."""
     if not folder and known is not None and unknown is not None:
         return _problems_of_one_author(known, unknown)
     if not folder or known is not None or unknown is not None:
@@ -232,7 +246,7 @@ def _parse_task(task: VerificationTask, models: str, parser: CorpusParser) -> Ve
 
 
 def _with_texts(problem: Problem, texts: Sequence[Document]) -> Problem:
-    """Return the problem with other documents, given in the order of `Problem.texts`."""
+    """Return the problem with other documents, given as in `Problem.texts`: the questioned one first."""
     unknown, *known = texts
     return Problem(problem.name, tuple(known), unknown)
 

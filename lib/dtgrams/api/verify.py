@@ -1,4 +1,8 @@
-"""Verification: whether a questioned text is by the author of the known texts."""
+"""Verification: whether a questioned text is by the author of the known texts.
+
+One such question is a problem. Its texts are measured against references, which are texts by other people. File
+formats, scores and measures are those of PAN, the shared tasks on authorship analysis.
+"""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -29,7 +33,8 @@ _CALIBRATION_SENTENCE = (
     "Logistic regression turned it into a likelihood ratio, which was held within its empirical bounds "
     "([@vergeer2016]), and drawn towards 1 where the references were few or unlike the texts."
 )
-# A ratio's logarithm is multiplied by a trust from 0 to 1 for each of these conditions.
+# A likelihood ratio is drawn towards 1 where it cannot be trusted: its logarithm is multiplied by a factor from 0 to 1,
+# the trust, for each of these conditions. A trust of `_MAX_TRUST_WITH_CAUTION` or less gives the user the caution.
 _CAUTION_BY_CONDITION = {
     "likeness": "the references are unlike these texts",
     "references": "there are few references",
@@ -70,7 +75,7 @@ class Verification:
 
     @property
     def refusals(self) -> dict[str, str]:
-        """Why a problem was not answered. Its score is 0.5."""
+        """For each problem that was not answered, the reason. Such a problem's score is 0.5."""
         return self.task.refusals
 
     def verdict(self, name: str) -> str:
@@ -152,16 +157,21 @@ def verify(
     An option that does not apply to the chosen method raises an error.
 
     Args:
-        problems: A folder of problems in PAN's layout, or a `pairs.jsonl`, in place of `known` and `unknown`.
+        problems: In place of `known` and `unknown`, problems as in the PAN shared tasks: a folder with a subfolder for
+            each, or a `pairs.jsonl` with a line for each.
         known: One author's texts, in any form that `read_corpus` takes.
         unknown: The questioned texts. Each makes a problem, which is named by the text's id.
-        train: A folder of solved problems, with a truth file. They calibrate the ratios and serve as references.
-        background: Other authors' texts of the same kind, or a file from `dtgrams export reference`.
+        train: A folder of solved problems, with a truth file. They calibrate the likelihood ratios, and their texts
+            serve as references: the other people's texts that a problem is measured against.
+        background: Other authors' texts of the same kind, as references. It may instead be a file from
+            `dtgrams export reference`, with statistics of what is usual in each language.
         truth: A file of true answers, to compute the measures. By default the one in `problems`, if there is one.
-        method: `combined`, `impostors`, `lambdag` or `isg`.
-        rule: For `isg`, `extrinsic` (the default) or `intrinsic`.
+        method: `impostors` compares character 4-grams, `lambdag` uses language models of grammar, and `combined`
+            mixes several such measures. `isg` compares integrated syntactic graphs, which merge dependency trees.
+        rule: For `isg`, when to say yes. `extrinsic`, the default, does so if no other author is more similar than the
+            known one. `intrinsic` does so if the similarity is above its mean over the problems in `train`.
         by: For `isg`, whether to build a graph for each author (`profile`) or each text (`instance`).
-        feature_set: For `isg`, what its graphs hold, such as `MorSyn`.
+        feature_set: For `isg`, the name of a way to build the graphs, such as `MorSyn`.
         wordnet: For `isg`, a WordNet folder to add synonyms from.
         models: The parser models: `auto` (the default), `compact`, `official`, or a folder in Stanza's layout.
         language: The language of all texts. By default each text's is detected.
@@ -230,6 +240,7 @@ def answer_problems(task: VerificationTask, options: GraphOptions, compare: Comp
             calibration = verifier.calibrations_[evidence.calibration]
             evidence_by_name[name] = (evidence, calibration)
             ratios[name] = math.exp(evidence.log_ratio(calibration))
+        # Turn the likelihood ratios into PAN's scores from 0 to 1.
         values = answer_scores(np.array(list(ratios.values())))
     # The scores are rounded before they are measured, so that `dtgrams score` gives the same figures for their file.
     scores = {name: round(float(value), 4) for name, value in zip(names, values, strict=True)}

@@ -18,7 +18,9 @@ _EXIT_STATUS_AFTER_CTRL_C = 128 + signal.SIGINT.value
 
 
 def main(argv: Sequence[str] | None = None, spark: Any = None) -> None:
-    """Run one `dtgrams` command. This calls `sys.exit` only on failure, because Databricks takes any exit for one.
+    """Run one `dtgrams` command.
+
+    This calls `sys.exit` only on failure, because Databricks takes any exit for a failure.
 
     Args:
         argv: The command and its options. By default, those of this process.

@@ -1,4 +1,4 @@
-"""The parser of the command line. Nothing heavy is imported here, so that `--help` is quick."""
+"""The command line's argument parser. Nothing heavy is imported here, so that `--help` is quick."""
 
 import argparse
 import os
@@ -25,7 +25,10 @@ def argument_parser() -> argparse.ArgumentParser:
 
 
 def lake_folder(arguments: argparse.Namespace) -> "Folder":
-    """Return the folder that holds the plain files of the lake named by `--lake` and `--folder`."""
+    """Return the folder for the reports, models and logs of a lake, which is the pipeline's set of Delta tables.
+
+    That is `--lake` itself, or `--folder` if `--lake` names a schema in Spark's catalog.
+    """
     from dtgrams.lake.files.folder import folder_of
 
     # With Spark Connect or on Databricks, a name without a slash is a catalog's schema and not a relative path.

@@ -1,4 +1,8 @@
-"""The command `dtgrams attribute`."""
+"""The command `dtgrams attribute`, which says which of the known texts' authors wrote each unknown text.
+
+A problem is one set of known and unknown texts. A folder from the PAN shared tasks may hold several, and PAN's format
+has a JSON file of answers for each.
+"""
 
 import json
 from argparse import Namespace
@@ -47,6 +51,7 @@ def attribute(arguments: Namespace) -> None:
     inputs = [arguments.known, arguments.unknown, arguments.background, arguments.wordnet]
     if arguments.problems:
         inputs += attribution_input_paths(arguments.problems)
+    # Fail before the work if an output cannot be written, or would overwrite an input.
     check_targets(csv_path, *pan_paths.values(), arguments.explain, inputs=inputs)
 
     result = dtgrams.attribute(
@@ -119,6 +124,7 @@ def _write_pan_answers(answers: list[Answer], path: str) -> None:
 
 
 def _log_summary(answers: list[Answer], out: str) -> None:
+    # Every answered text has a `closest` candidate, who is also its `author` only if they fit well enough.
     named = sum(1 for answer in answers if answer.author)
     answered = sum(1 for answer in answers if answer.closest)
     log.info(

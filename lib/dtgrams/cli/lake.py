@@ -1,4 +1,7 @@
-"""The commands that use Spark on a lake, which is the set of tables and files that the pipeline writes."""
+"""The commands that use Spark on a lake, which is the set of tables and files that the pipeline writes.
+
+A `Run` is an open lake with one command's settings. `--names` asks for real user names in place of pseudonyms.
+"""
 
 from argparse import Namespace
 from collections.abc import Sequence
@@ -36,7 +39,7 @@ def stages(arguments: Namespace) -> None:
         _print_plan(arguments, folder, stage_names)
         return
     # A wrong call must not create a lake, so for a new lake the call is checked first. For an existing lake it is
-    # checked within the journal, which records the wrong call as a failed run.
+    # checked within the journal, the lake's record of its runs, so that the wrong call shows as a failed run.
     checked_call = None if folder.is_lake() else _check_call(arguments, folder, stage_names)
     with lock_and_record_run(arguments, folder) as journal:
         settings, inputs = checked_call or _check_call(arguments, folder, stage_names)
@@ -51,7 +54,10 @@ def stages(arguments: Namespace) -> None:
 
 
 def export(arguments: Namespace) -> None:
-    """Carry out `dtgrams export`, which writes a table, or the statistics of each language, to one file."""
+    """Carry out `dtgrams export`, which writes one of the lake's tables to a file.
+
+    `export reference` instead writes statistics of what is usual in each language, for use as a `--background`.
+    """
     if arguments.what == "reference":
         _export_language_statistics(arguments)
     else:
@@ -75,6 +81,7 @@ def forget(arguments: Namespace) -> None:
     # This command is not recorded as a run, because its record or log might hold the name.
     with Lock(folder) as lock, open_on_spark(arguments, command_settings(arguments, folder), lock=lock) as run:
         erased_count = pipeline.forget(run, author, arguments.in_advance)
+    # A session that the caller of `main` supplied is not ours to stop.
     if arguments.session is None:
         # Spark's temporary files may hold the name too.
         stop_and_clear_scratch(run.spark)
@@ -106,7 +113,7 @@ def _check_call(arguments: Namespace, folder: Folder, stage_names: Sequence[str]
     settings = command_settings(arguments, folder)
     inputs = find_inputs(arguments.inputs, parse_columns(arguments.columns))
     if "parse" in stage_names:
-        # Preparing the models for no language only checks that `models` names some.
+        # With no languages, this downloads nothing. It only checks that the setting `models` names parser models.
         configured_models(settings).ensure_available([])
     return settings, inputs
 

@@ -1,4 +1,10 @@
-"""The options of the commands that work on a lake (the pipeline's Delta tables), and of `dtgrams models`."""
+"""The options of the commands that work on a lake (the pipeline's Delta tables), and of `dtgrams models`.
+
+A pair is two languages or subreddits in which the same authors write. A feature is a kind of pattern to count, such as
+character 3-grams. A graph merges the dependency trees of a document or of an author. The tuned parser is dtgrams'
+faster way of running Stanza's models. `commands` is argparse's subparsers, and a handler such as `lake:export` is the
+`module:function` in `dtgrams.cli` that runs a command.
+"""
 
 from argparse import ArgumentParser
 from typing import Any

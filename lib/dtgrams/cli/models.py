@@ -1,4 +1,4 @@
-"""`dtgrams models`, which fetches, checks and trains the parser's models."""
+"""`dtgrams models`, which fetches, checks and trains parser models."""
 
 from argparse import Namespace
 
@@ -40,7 +40,7 @@ def train(arguments: Namespace) -> None:
 
 
 def _requested_languages(arguments: Namespace) -> list[str]:
-    """Return the languages that are named as arguments, which may be lists such as `en,de`, and in `--pairs`."""
+    """Return the languages in the positional arguments, such as `en,de`, and in `--pairs`, such as `en-de,en-fr`."""
     languages = []
     for language_list in (*arguments.languages, arguments.pairs.replace("-", ",")):
         languages.extend(language_list.split(","))

@@ -1,6 +1,7 @@
 """Opening the lake that a command names: choosing its settings, locking it, recording the run and starting Spark.
 
-A lake is the set of tables and files that the pipeline writes.
+A lake is the set of tables and files that the pipeline writes. `arguments.session` is the Spark session of a program
+that calls `dtgrams.cli.main`, and otherwise None.
 """
 
 import os
@@ -43,6 +44,7 @@ def open_for_reading(arguments: Namespace) -> Iterator[Run]:
     """Start Spark and open an existing lake, without locking it."""
     folder = lake_folder(arguments)
     folder.require_lake()
+    # Each lake has a secret key for hashing authors' names. This raises if the key is missing or is another lake's.
     folder.require_matching_key()
     with open_on_spark(arguments, command_settings(arguments, folder)) as run:
         yield run
@@ -87,12 +89,16 @@ def open_on_spark(
             journal.note_application(application_id(spark))
         with open_store(spark, arguments.lake, arguments.folder, lock) as store:
             if journal:
+                # A lake in an old format could not store this run's record until `open_store` had migrated it.
                 record_run_after_upgrade(journal)
             yield Run(store, settings, inputs.files, inputs.tables, journal)
 
 
 def _record_kill_and_exit(journal: Journal) -> None:
-    """Handle SIGTERM without waiting for Spark. A lake survives a kill at any moment, and schedulers are impatient."""
+    """On SIGTERM, record the kill, delete this process's temporary folders, and exit without waiting for Spark.
+
+    A lake survives a kill at any moment, and a scheduler allows little time before it kills the process outright.
+    """
     with suppress(Exception):
         journal.end("killed", "it was stopped by SIGTERM")
         journal.lock.release()

@@ -17,6 +17,7 @@ from dtgrams.errors import DtgramsError
 from dtgrams.lake.files.journal import Journal
 from dtgrams.lake.versions import require_pyspark
 
+# These are file descriptors.
 _STDOUT_AND_STDERR = (1, 2)
 _MAX_CAUSE_CHARS = 500
 # A line of a Java or Python stack trace that names an exception.
@@ -41,7 +42,7 @@ def spark_session(
         settings: The jars and the configuration of a new session.
         places: The paths and URIs of the tables that Spark will use, whose object store may need a connector.
         parser: `stanza`, or `spark-nlp`, which needs a jar.
-        journal: The record of the run, whose log then gets Spark's output. Without one, a temporary file gets it.
+        journal: The record of a pipeline run, whose log then gets Spark's output. Otherwise a temporary file gets it.
     """
     if given is not None:
         yield given
@@ -64,7 +65,7 @@ def spark_session(
 
 
 def start_spark(settings: SparkSettings, scheme: str = "", parser: str = "stanza") -> Any:
-    """Return a session with Delta Lake, and with the jars for the object store of a URI scheme and for a parser.
+    """Return a session with Delta Lake, and with any jars that `parser` and the URI `scheme`, such as `s3a`, need.
 
     A master that the user has configured is never overridden.
     """
@@ -84,7 +85,7 @@ def start_spark(settings: SparkSettings, scheme: str = "", parser: str = "stanza
 
 
 def stop_and_clear_scratch(spark: Any) -> None:
-    """If `start_spark` gave this session its temporary folders, stop it and delete them now and not at exit."""
+    """Stop a local session and delete its temporary (scratch) folders at once, if `start_spark` made those folders."""
     from dtgrams.lake.session import on_one_machine
 
     if on_one_machine(spark) and scratch.PREFIX in str(spark.conf.get("spark.local.dir", "")):

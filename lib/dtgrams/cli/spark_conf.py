@@ -12,7 +12,7 @@ from dtgrams.lake.versions import delta_package, jar_version
 from dtgrams.machine import GIB
 from dtgrams.spark_nlp import jars as spark_nlp_jars
 
-# The memory that the JVM needs beyond its heap, together with this process.
+# The memory of this Python process, plus what the JVM needs beyond its heap.
 DRIVER_BYTES = 1.5 * GIB
 # The memory of one Python worker that parses.
 WORKER_BYTES = 1.4 * GIB
@@ -27,6 +27,7 @@ _COMMAND_LINE_CONF = {
     # Otherwise each column expression costs a look at Python's stack and two more calls to the JVM.
     "spark.python.sql.dataFrameDebugging.enabled": "false",
 }
+# This applies if Spark runs on this machine alone, and nobody has configured it elsewhere.
 _LAPTOP_CONF = {
     "spark.ui.enabled": "false",
     "spark.driver.host": "127.0.0.1",
@@ -85,8 +86,8 @@ def laptop_sizes() -> tuple[int, int]:
 def local_dir_conf(conf: dict[str, str]) -> dict[str, str]:
     """Return the `spark.local.dir` that keeps a local session's shuffle files, which hold names and texts, private.
 
-    It names a scratch folder within each folder that Spark would have used. On a cluster the folders stay as they were
-    configured. This starts the JVM, with `conf`.
+    Within each folder that Spark would have used, it names a temporary folder that only this user can read. On a
+    cluster the folders stay as they were configured. Calling this function starts the JVM, with `conf`.
     """
     from pyspark import SparkConf, SparkContext
 
@@ -98,7 +99,7 @@ def local_dir_conf(conf: dict[str, str]) -> dict[str, str]:
     configured_folders = from_environment or effective_conf.get("spark.local.dir") or ""
     if not _has_local_master(effective_conf):
         return {"spark.local.dir": configured_folders} if configured_folders else {}
-    # If no folder is configured, the one empty name stands for the system's temporary folder.
+    # If no folder is configured, `split` gives one empty name, which stands for the system's temporary folder.
     scratch_folders = [str(scratch.scratch_folder(parent)) for parent in configured_folders.split(",")]
     return {"spark.local.dir": ",".join(scratch_folders)}
 

@@ -1,4 +1,4 @@
-"""`dtgrams status`, which shows how the last run ended and what the lake, the pipeline's tables and files, holds.
+"""`dtgrams status`, which shows how the last run ended and what the lake (the pipeline's tables and files) holds.
 
 Monitoring calls this often and perhaps without Java, so Spark and the settings are imported only if they are needed.
 """
@@ -24,7 +24,9 @@ def status(arguments: Namespace) -> None:
         raise SettingsError("--max-age goes with --check, and takes a number of hours")
     folder = lake_folder(arguments)
     folder.require_lake()
+    # Each lake has a secret key for hashing authors' names. This raises if the key is missing or is another lake's.
     folder.require_matching_key()
+    # The metrics file must not overwrite the lake's state or that key.
     check_targets(arguments.metrics, inputs=[folder.path(name) for name in (*STATE_FILES, KEY_FILE)])
     current_status = lake_status(folder, _get_summary(arguments, folder))
     if arguments.metrics:
@@ -42,7 +44,7 @@ def status(arguments: Namespace) -> None:
 
 def _get_summary(arguments: Namespace, folder: Folder) -> dict[str, Any]:
     """Return the figures about what the lake holds: the stored ones if they will do, or else new ones from Spark."""
-    # Monitoring is about the runs, so it goes without the figures rather than start Spark for them.
+    # `--check` and `--metrics` are mainly about the runs. If no figures are stored, they do not start Spark for them.
     is_monitoring = arguments.check or arguments.metrics
     if (is_monitoring or has_stored_summary(folder)) and not _asks_for_other_settings(arguments, folder):
         return folder.state().summary
@@ -65,6 +67,6 @@ def _asks_for_other_settings(arguments: Namespace, folder: Folder) -> bool:
 
     requested = resolve_settings(folder, arguments.config, assignments).recordable_values()
     stored = stored_settings(folder).recordable_values()
-    # No figure depends on the report's settings. A file that sets `report.names` would always differ in them, because
-    # that setting is not inherited from the lake.
+    # The section `report` is skipped, since no figure depends on it. Otherwise a `--config` file that sets
+    # `report.names` would always count as a change, because that setting is never inherited from the lake.
     return any(requested[section] != stored[section] for section in stored if section != "report")

@@ -1,4 +1,13 @@
-"""The options of the commands that work on texts, with no lake."""
+"""The options of the commands that work directly on texts, without a lake (the pipeline's Delta tables).
+
+A gram is a short pattern of characters, words or tags, and a feature is a kind of gram, such as `char-4` for character
+4-grams. A work is a whole, such as a novel, that texts are parts of. PAN and C10 are benchmarks, and a problem is one
+task from them. Of the methods, `blend` mixes character and word n-grams, `adapted` compares syntax across languages,
+and `isg` compares integrated syntactic graphs, which merge the dependency trees of a text or an author.
+
+`commands` is argparse's subparsers. A handler such as `texts:grams` is the `module:function` in `dtgrams.cli` that runs
+a command.
+"""
 
 from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
@@ -199,6 +208,7 @@ def _add_delta_options(command: ArgumentParser, default_sample: str) -> None:
 
 
 def _add_graph_options(command: ArgumentParser, with_by: bool) -> None:
+    """Add the options for building graphs. `with_by` adds `--by`, for commands that compare texts with authors."""
     group = command.add_argument_group("integrated syntactic graphs")
     group.add_argument("--feature-set", choices=FEATURE_SETS, help=FEATURE_SET_HELP)
     group.add_argument("--wordnet", metavar="FOLDER", help="add synonyms from this WordNet, such as /usr/share/wordnet")

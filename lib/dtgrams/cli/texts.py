@@ -12,7 +12,10 @@ from dtgrams.progress import log
 
 
 def grams(arguments: Namespace) -> None:
-    """Print the counts of a text's grams as JSON."""
+    """Print the counts of a text's grams as JSON.
+
+    A gram is a short pattern of characters, words or tags. A feature is a kind of gram, such as character 3-grams.
+    """
     features = [name for names in arguments.feature for name in names.split(",")]
     counts = count_grams(
         arguments.file, features, models=arguments.models, language=arguments.language, cache=arguments.cache
@@ -21,7 +24,8 @@ def grams(arguments: Namespace) -> None:
 
 
 def graph(arguments: Namespace) -> None:
-    """Write a text's integrated syntactic graph as an SVG file."""
+    """Write a text's integrated syntactic graph, which merges its sentences' dependency trees, as an SVG file."""
+    # Fail before the work if the output cannot be written, or would overwrite an input.
     check_targets(arguments.out, inputs=[arguments.file, arguments.wordnet])
     picture = draw_graph(
         arguments.file,

@@ -1,4 +1,8 @@
-"""The commands `dtgrams verify` and `dtgrams score`."""
+"""The commands `dtgrams verify` and `dtgrams score`.
+
+A verification problem asks whether a questioned text is by the author of some known texts. The file formats are those
+of PAN, the shared tasks on authorship analysis.
+"""
 
 import json
 from argparse import Namespace
@@ -17,6 +21,8 @@ from dtgrams.progress import log
 
 def verify(arguments: Namespace) -> None:
     """Answer verification problems, and write PAN's answers file."""
+    # The method `isg` compares integrated syntactic graphs, which merge dependency trees. This checks its options and
+    # fills in their defaults. It raises if one of them is given with another method.
     options = graph_options(
         arguments.method,
         rule=arguments.rule,
@@ -25,10 +31,13 @@ def verify(arguments: Namespace) -> None:
         wordnet=arguments.wordnet,
     )
     if arguments.spark and arguments.method != "isg":
+        # This raises an error which says that `--spark` is only for `--method isg`.
         refuse_options(arguments.method, "--method isg", spark=True)
     out = arguments.out
+    # Since 2020, PAN's problems come in one file, `pairs.jsonl`. For such input, `--out` may be a folder.
     if arguments.problems and pairs_file(arguments.problems) and is_folder(out):
         out = str(Path(out, "answers.jsonl"))
+    # Fail before the work if an output cannot be written, or would overwrite an input.
     check_targets(out, arguments.explain, inputs=_input_paths(arguments))
 
     task = prepare_verification(
@@ -44,6 +53,7 @@ def verify(arguments: Namespace) -> None:
         cache=arguments.cache,
     )
     if not out.endswith(".jsonl"):
+        # Each name must fit in a line `NAME SCORE`. The refusals, or problems that cannot be answered, get a line too.
         require_plain_names([*(problem.name for problem in task.problems), *task.refusals])
     result = _answer_on_spark(task, options, arguments) if arguments.spark else answer_problems(task, options)
 
@@ -57,7 +67,7 @@ def verify(arguments: Namespace) -> None:
 
 
 def score(arguments: Namespace) -> None:
-    """Print the measures of an answers file as JSON."""
+    """Print the measures of an answers file as JSON. `other` is an optional second file, to test against the first."""
     print(json.dumps(dtgrams.score(arguments.answers, arguments.truth, arguments.other), indent=1))
 
 
@@ -84,6 +94,7 @@ def _log_summary(result: Verification) -> None:
     if len(result.ratios) == 1:
         [(name, ratio)] = result.ratios.items()
         log.info(f"{result.verdict(name)}: the likelihood ratio, same author against another, is {ratio:.3g}")
+    # A caution is a reason to trust a likelihood ratio less, such as that there is little text.
     cautions = Counter(caution for name in result.scores for caution in result.cautions(name))
     for caution, count in cautions.items():
         log.warning(f"{count:,} of {len(result.scores):,} ratios are drawn towards 1, since {caution}")

@@ -12,6 +12,8 @@ _NOT_KEYWORDS = ("command", "handler", "session", "out")
 
 
 def crossval(arguments: Namespace) -> None:
+    """Compare attribution methods on a corpus by cross-validation, and print their scores."""
+    # Fail before the work if `--out` lies within an input, or has files that saving would wrongly replace.
     check_folder(arguments.out, "crossval", [arguments.corpus, arguments.background])
     study = dtgrams.crossval(**_keywords(arguments))
     study.save(arguments.out)
@@ -20,11 +22,12 @@ def crossval(arguments: Namespace) -> None:
 
 
 def explore(arguments: Namespace) -> None:
+    """Draw pictures of how the texts of a corpus differ in style."""
     check_folder(arguments.out, "explore", [arguments.corpus, *(arguments.unknown or [])])
     dtgrams.explore(**_keywords(arguments)).save(arguments.out)
     print(f"Pictures: {Path(arguments.out, PAGE)}")
 
 
 def _keywords(arguments: Namespace) -> dict[str, Any]:
-    """Return the options that were given. Each has its keyword's name, and the others keep the function's defaults."""
+    """Return the options that were given, as keywords for the Python function. It has the defaults for the rest."""
     return {name: value for name, value in vars(arguments).items() if name not in _NOT_KEYWORDS and value is not None}

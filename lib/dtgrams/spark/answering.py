@@ -1,8 +1,8 @@
 """Attribute the texts in a Spark DataFrame, with the same answers as `dtgrams.attribute`.
 
-The *candidates* are the authors of the known texts. The driver fits a model of them for each language that the unknown
-texts have, and sends the models to the workers. The workers clean each unknown text and say who wrote it. Unknown
-texts with the same `group` are by one writer, and get one answer together.
+The *candidates* are the authors of the known texts. The driver fits a classifier for each language that the unknown
+texts have, which is called *learning* the language, and sends the classifiers to the workers. The workers clean each
+unknown text and say who wrote it. Unknown texts with the same `group` are by one author, and get one answer together.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -40,17 +40,17 @@ _CLEANED_COLUMN = "_dtgrams_text"
 _ANSWER_COLUMN = "_dtgrams_answer"
 _GROUP_COLUMN = "_dtgrams_group"
 
-# A UDF from an array of cleaned texts by one writer to their answer.
+# A UDF from an array of cleaned texts by one author to their answer.
 _AnswerUdf = Callable[[Column], Column]
 
 
 @dataclass(frozen=True)
 class SparkAttribution:
-    """The models of one set of candidates, which answer for DataFrames of unknown texts.
+    """The classifiers for one set of candidates, which attribute DataFrames of unknown texts.
 
     Attributes:
         known: The known texts.
-        task: Fits and keeps a model for each language of unknown texts.
+        task: Fits and keeps a classifier for each language of unknown texts.
         parser: Parses the known texts on the driver.
         closed: Whether some candidate is assumed to have written each text.
     """
@@ -61,7 +61,7 @@ class SparkAttribution:
     closed: bool
 
     def learn(self, languages: Sequence[str]) -> None:
-        """Fit a model for unknown texts in each of these languages, unless it was fitted before."""
+        """Fit a classifier for unknown texts in each of these languages, unless it was fitted before."""
         for language in languages:
             self.task.learn(language, self.parser.parse)
 
@@ -99,7 +99,7 @@ class SparkAttribution:
         return answers.select("id", f"{_ANSWER_COLUMN}.*")
 
     def _clean_and_learn(self, rows: DataFrame, unknown: Column) -> tuple[DataFrame, _AnswerUdf]:
-        """Return the rows with a column of cleaned texts, and the UDF that answers for those.
+        """Return the rows with a column of cleaned texts, and the UDF that attributes those texts.
 
         Unless the user set a language or the rows are a stream, this runs a Spark job to find the languages to learn.
         """
@@ -116,8 +116,9 @@ class SparkAttribution:
         return rows, batched_udf(answer, _ANSWER_TYPE).asNondeterministic()
 
     def _set_up_parsers(self, spark: SparkSession) -> dict[str, PicklableParser]:
-        """Return the parsers that the fitted methods need, by the name of the parser models."""
+        """Return the parsers that the classifiers need, by the name of the parser models."""
         languages_by_models: dict[str, list[str]] = {}
+        # A plan says how texts in one language are attributed. It names parser models only if its method needs trees.
         for language, plan in self.task.plans.items():
             if plan.models:
                 languages_by_models.setdefault(plan.models, []).append(language)
@@ -161,6 +162,7 @@ def _read_unknown(struct: RowDict) -> Document | UnusableText:
     """Return the cleaned document for a struct of `UNKNOWN_SCHEMA`, or the reason why there is none."""
     if struct["error"]:
         return UnusableText(Document(""), "", struct["error"])
+    # `whole=False` drops the fields that are not among a row's standard ones.
     row = row_from_mapping(struct, all_columns=False)
     row.is_clean = bool(struct["is_clean"])
     return read_unknown_row(row)

@@ -1,6 +1,8 @@
 """`AuthorAttributor`: `dtgrams attribute` as a Spark ML `Estimator`, and the model that it fits.
 
-The *known* texts have authors, who are the *candidates*. The *unknown* texts are those to be attributed.
+The *known* texts have authors, who are the *candidates*. The *unknown* texts are those to be attributed. A *gram* is a
+short pattern of characters, words or tags. The method `isg` compares integrated syntactic graphs, which merge
+dependency trees. `models` always means the parser models.
 """
 
 from collections.abc import Mapping, Sequence
@@ -84,8 +86,8 @@ class AuthorAttributor(Estimator, _AttributorParams):
     """A Spark ML `Estimator` for authorship attribution, with the same methods and answers as `dtgrams.attribute`.
 
     `fit` takes texts whose authors are known, and returns an `AuthorAttributorModel`. The known texts are collected on
-    the driver, and `attribute`'s limits on their size apply. The columns `id`, `language` and `work` are read if the
-    DataFrame has them.
+    the driver, and `attribute`'s limits on their size apply. The columns `id`, `language` and `work` (a novel or other
+    whole that a text is part of) are read if the DataFrame has them.
 
     Args:
         **parameters: `inputCol` names the column of texts, `labelCol` the column of authors, and `languageCol` the
@@ -117,10 +119,12 @@ class AuthorAttributor(Estimator, _AttributorParams):
 class AuthorAttributorModel(Model, _AttributorParams):
     """A fitted `AuthorAttributor`: a Spark ML `Model` that says who wrote each text in a DataFrame of any size.
 
-    `transform` adds the columns `author`, `closest`, `probability`, `caution`, `method` and `ranking`. An input column
+    `transform` adds the columns `author`, `closest`, `probability`, `caution`, `method` and `ranking`. `closest` is the
+    likeliest candidate, with that `probability`. `author` is the same, or null if they are not likely enough. `ranking`
+    has the best candidates' probabilities as JSON, and `caution` says why an answer is weak or missing. An input column
     with one of these names is kept, with `input_` before its name. Rows with the same `group` get one answer together.
 
-    A saved model holds the known texts and their authors' names. It learns them again when it is first used.
+    A saved model holds the known texts and their authors' names. Once loaded, it is fitted on them again at first use.
 
     Args:
         known: The cleaned known texts, each with its author. `AuthorAttributor.fit` supplies them.
@@ -150,7 +154,7 @@ class AuthorAttributorModel(Model, _AttributorParams):
         return sorted({str(document.author) for document in self.known})
 
     def learn_candidates(self) -> SparkAttribution:
-        """Learn the candidates with the current options unless that was done before, and return what was learnt."""
+        """Fit the method on the known texts with the current options, unless that was done before, and return it."""
         # The names of columns have no effect on what is learnt.
         option_names = [parameter.name for parameter in self.params if not parameter.name.endswith("Col")]
         options = str([self._value(name) for name in option_names])
@@ -183,7 +187,8 @@ class AuthorAttributorModel(Model, _AttributorParams):
             language=self._value("language"),
         )
         known = without_repeats(self.known)
-        # The task starts without unknown texts. Languages other than the known texts' main one are learnt on demand.
+        # The task has no unknown texts yet. It is fitted now for the known texts' main language, and for any other
+        # language when unknown texts in it turn up.
         task = AttributionTask(known, [], background, options)
         attribution = SparkAttribution(known, task, CorpusParser(self._value("cache")), self._value("closed"))
         attribution.learn([task.main_language])
@@ -200,7 +205,10 @@ class AuthorAttributorModel(Model, _AttributorParams):
 
 
 def unknown_struct(columns: Mapping[str, Column]) -> Column:
-    """Return a struct of `UNKNOWN_SCHEMA` for texts that still need cleaning. `columns` has the standard columns."""
+    """Return a text that still needs cleaning as the struct that `SparkAttribution` takes (see its `UNKNOWN_SCHEMA`).
+
+    `columns` has an expression for each of dtgrams' standard columns, such as `text` and `id`.
+    """
     fields = [columns[name].alias(name) for name in ("id", "text", "body", "language", "group")]
     return F.struct(*fields, F.lit(False).alias("is_clean"), F.lit(None).cast("string").alias("error"))
 

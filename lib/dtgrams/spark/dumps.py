@@ -1,4 +1,7 @@
-"""`read_dumps`: read Reddit dumps and tables of texts into a DataFrame, cleaned and filtered as in the pipeline."""
+"""`read_dumps`: read Reddit dumps and tables of texts into a DataFrame, cleaned and filtered as in the pipeline.
+
+A dump is a file of Reddit comments, with one JSON object on each line.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial, reduce
@@ -22,15 +25,15 @@ def read_dumps(
 ) -> DataFrame:
     """Read comments from Reddit dumps or from tables, clean and filter them, and detect their language.
 
-    The result has the comments that the pipeline's ingest stage would keep. Each file is one Spark task, and every
+    The result has the comments that `dtgrams ingest` would keep. Each file is one Spark task, and every
     action reads the files again, so write the result to a table before you go on.
 
     Args:
         spark: The session.
         paths: Any input that `run_pipeline` takes: a file, folder, glob, table or DataFrame, or a list of them.
         columns: The names that input tables have for dtgrams' columns, such as `{"text": "content"}`.
-        **filters: The `ingest` settings, with the same defaults: `min_chars`, `min_words`, `min_distinct_words` and
-            `min_language_probability`.
+        **filters: The least that a comment needs to be kept: `min_chars`, `min_words`, `min_distinct_words`, and the
+            language detector's `min_language_probability`. The defaults are those of the `ingest` settings.
 
     Returns:
         A DataFrame with the columns `id`, `kind`, `author`, `subreddit`, `created`, `language`, `length` and `text`.

@@ -23,13 +23,15 @@ def register_functions(spark: SparkSession, models: str = "auto", languages: Seq
     - `dtgrams_clean(text)` returns the cleaned text, and `dtgrams_clean_comment(body)` reads Reddit's Markdown too.
     - `dtgrams_language(text)` returns the ISO 639 code of the text's language.
     - `dtgrams_parse(text[, language])` returns a struct of dependency trees, with the fields `language` and `error`.
-    - `dtgrams_grams(trees or text, feature)` returns an array with every occurrence of a feature's grams.
+    - `dtgrams_grams(trees or text, feature)` returns an array with every occurrence of a feature's grams. A gram is a
+      short pattern of characters, words or tags, and a feature is a kind of gram, such as `char-3` or `upos-1`.
 
     For a row that it cannot use, `dtgrams_parse` fills in `error` and leaves the trees null. The others return null.
 
     Args:
         spark: The session.
-        models: The models for `dtgrams_parse`: `auto`, `compact`, `official`, or a folder in Stanza's layout.
+        models: The parser models for `dtgrams_parse`: `auto`, `compact` (shipped with dtgrams), `official` (Stanza's
+            own), or a folder in Stanza's layout.
         languages: The languages to parse. By default these are all whose models are on this machine. Official models
             are downloaded only for languages that are named here.
 

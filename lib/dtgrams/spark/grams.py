@@ -1,7 +1,7 @@
 """`GramExtractor`: a Spark ML `Transformer` that lists the grams of each row as strings.
 
-A gram is a short pattern of characters, words or tags, such as `VERB NOUN`. A feature, such as `pq-2-3-upos` or
-`char-3`, says which patterns are meant.
+A gram is a short pattern of characters, words or tags, such as `VERB NOUN`. A feature is a kind of gram, such as
+`char-3` for character 3-grams.
 """
 
 from collections.abc import Sequence
@@ -36,10 +36,11 @@ class GramExtractor(Transformer, StageParams):
 
     Args:
         inputCol: The column to read, by default `trees`. It holds `StanzaParser`'s trees or Spark NLP's dependency
-            annotations. For the features `char-*` and `words`, it holds the text. The pipeline's `parses` table has
-            its trees in separate columns, and needs no `inputCol`.
+            annotations. For the features `char-*` and `words`, it holds the text. The `parses` table that
+            `dtgrams run` writes has its trees in separate columns, and needs no `inputCol`.
         outputCol: The new column of grams, by default `grams`.
-        feature: The kind of gram, by default `pq-2-3-upos`.
+        feature: The kind of gram. The default, `pq-2-3-upos`, is the part-of-speech tags of 2 ancestors above 3
+            siblings in a tree. `anc-2-upos` is those of a word's parent and the word. `*` pads a gram at a tree's edge.
         errorCol: The new column that says why a row has no grams, by default `outputCol` with `_error` appended.
         handleInvalid: What to do with a row without usable input. `empty`, the default, gives it no grams. `null`
             gives it null, on which MLlib's vectorizers fail. `skip` drops the row.
@@ -150,7 +151,7 @@ def _extract_rows(values: Sequence[Any], feature_name: str) -> list[RowDict]:
 def _has_flat_trees(dataset: DataFrame, input_name: str) -> bool:
     """Return whether the trees are to be read from separate columns, such as `upos` and `heads`.
 
-    They are if those columns exist, and `inputCol` names no column at all or names a plain array such as theirs.
+    That is so if those columns exist, and `inputCol` names either a missing column or an array of strings or integers.
     """
     if not set(STRUCTURE_FIELDS) <= set(dataset.columns):
         return False

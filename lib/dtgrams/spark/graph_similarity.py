@@ -2,7 +2,7 @@
 
 An integrated syntactic graph merges all dependency trees of a text, or of a *profile*, which is a set of texts by one
 author. Each graph becomes one sparse vector, and the similarity of two graphs is the dot product of their vectors.
-A *feature set* says how the graphs are built.
+A *feature set*, such as `MorSyn`, names a way to build the graphs.
 """
 
 import math
@@ -41,7 +41,8 @@ def compare_graphs(texts: DataFrame, profiles: DataFrame, feature_set: str, word
     """Return a row (text, profile, similarity) for every text with every profile.
 
     Args:
-        texts: Rows with the columns of a `Parse` and a `name`. All rows with one name make one graph.
+        texts: Rows with a `name` and the columns of a `Parse`, which is one text's trees. All rows with one name make
+            one graph.
         profiles: Rows of the same form.
         feature_set: The name of a feature set.
         wordnet: A WordNet folder, to add synonyms to the graphs.
@@ -73,8 +74,10 @@ def export_similarities(run: Run, pair: str, feature_set: str, out: str, names: 
     """
     store = run.store
     domains = pair.lower().split("-")
+    # These are the documents that the pipeline uses for each pair under these settings.
     sample = sampled(studied_documents(store), run.settings)
     lake_pair = _find_pair(summarise_pairs(sample), domains, pair)
+    # The stages before `count` end with `parse`, so this raises unless the trees are up to date.
     require_earlier_stages_done(run, pipeline(), "count")
     warn_if_unparsed(store)
 
@@ -85,13 +88,13 @@ def export_similarities(run: Run, pair: str, feature_set: str, out: str, names: 
     texts = parses.where(~is_in_profile).withColumn("name", exported_id)
     profiles = parses.where(is_in_profile).withColumn("name", F.col("author"))
     rows = compare_graphs(texts, profiles, feature_set)
-    # Profiles are sorted by a keyed hash, because the order of the real names would give the pseudonyms away.
+    # Sorting the profiles by real name would give the pseudonyms away, so sort by a hash with the lake's secret key.
     order = [F.col("text"), keyed_hash(store, "profile")]
     return export(store, sort_for_export(rows, order, lake_pair.sizes[domains[1]]), out, names)
 
 
 def spark_similarity_function(spark: SparkSession) -> Compare:
-    """Return a function for `GraphVerifier(compare=...)` that computes its matrix of similarities on Spark."""
+    """Return a function that computes the matrix of texts by profiles on Spark, for `GraphVerifier(compare=...)`."""
 
     def similarities(
         texts: Sequence[Document], profiles: Sequence[Profile], feature_set: str, wordnet: str | None

@@ -1,7 +1,8 @@
 """`dtgrams attribute --spark`: attribute more unknown texts than one machine can hold.
 
 The known texts, whose authors are the candidates, and the unknown texts may each come from files or from a table.
-The answers go to a CSV file or a Delta table.
+The answers go to a CSV file or a Delta table. `UNKNOWN_SCHEMA` has the fields of one unknown text, such as `id` and
+`text`. Unknown texts with the same `group` are by one author, and get one answer together.
 """
 
 from collections.abc import Iterator, Mapping
@@ -51,6 +52,7 @@ def attribute_on_spark(
     if columns and known_table is None and unknown_table is None:
         raise SettingsError("--columns names the columns of Delta tables and catalog tables, but neither input is one")
 
+    # `errors_from_workers` raises a worker's dtgrams error again on the driver, without Spark's stack traces.
     with temporary_settings(spark, _SMALL_BATCHES), errors_from_workers():
         if unknown_table is None:
             rows, texts = _unknown_from_files(spark, unknown)
@@ -77,6 +79,7 @@ def _open_if_table(spark: SparkSession, location: str, columns: Mapping[str, str
     if table_format(location) == DELTA:
         return open_table(spark, TableInput("delta", full_path(location), columns))
     if _is_parquet_folder(location):
+        # A path can have several URLs for Spark. For `s3://`, the last is the one with `s3a://`, Hadoop's scheme.
         frame = spark.read.parquet(spark_urls(location)[-1])
         return open_table(spark, TableInput("dataframe", location, columns, frame))
     return None
@@ -87,6 +90,7 @@ def _is_parquet_folder(path: str) -> bool:
     filesystem, inner_path = locate(path)
     if not filesystem.isdir(inner_path):
         return False
+    # This raises if the folder lies within a table's folder, as one partition of a Delta table does.
     refuse_files_of_tables([path])
     files, tables = folder_contents(path)
     data_files = [name for name in files if not name.startswith("_")]
@@ -115,7 +119,7 @@ def _unknown_from_files(spark: SparkSession, path: str) -> tuple[DataFrame, Colu
 
     One task streams all the texts, so that they are read exactly as they would be without Spark.
     """
-    # Read the first text now, to refuse an unreadable path before the candidates are learnt.
+    # Read the first text now, to refuse an unreadable path before the slow fit on the known texts.
     next(stream_unknown(path), None)
     one_task = spark.range(1, numPartitions=1)
     rows = map_rows(one_task, partial(_read_unknown_rows, path=full_path(path)), UNKNOWN_SCHEMA)

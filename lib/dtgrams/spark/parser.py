@@ -21,8 +21,9 @@ _RESULT_COLUMN = "_dtgrams_parsed"
 class StanzaParser(Transformer, StageParams):
     """A Spark ML `Transformer` that cleans texts and parses them into dependency trees with Stanza.
 
-    `transform` adds two columns. `outputCol` is a struct with the fields `words`, `lemmas`, `upos`, `feats`, `heads`,
-    `deprels`, `sentence_lengths`, `cut_sentences` and `language`. The trees are those that the pipeline's parse stage
+    `transform` adds two columns. `outputCol` is a struct. Its arrays `words`, `lemmas`, `upos`, `feats`, `heads` and
+    `deprels` have an entry for each word, as in CoNLL-U. It also has `sentence_lengths`, `language`, and in
+    `cut_sentences` the number of sentences that were too long to parse whole. The trees are those that `dtgrams parse`
     would store. For a text that is null, empty or cannot be parsed, the struct is null and `errorCol` says why.
 
     Each partition is one task, so repartition a small table first.
@@ -33,7 +34,8 @@ class StanzaParser(Transformer, StageParams):
         languageCol: A column with each text's language. Where it is null, the language is detected.
         language: The language of all texts. By default each text's language is detected.
         languages: The only languages to parse. By default all are parsed.
-        models: `auto` (the default), `compact`, `official`, or a folder in Stanza's layout.
+        models: The parser models: `compact` (shipped with dtgrams), `official` (Stanza's own), or a folder in Stanza's
+            layout. The default, `auto`, takes the compact ones where there are some, and otherwise downloads Stanza's.
         errorCol: The new column that says why a row has no trees, by default `outputCol` with `_error` appended.
 
     Examples:
@@ -126,7 +128,7 @@ class StanzaParser(Transformer, StageParams):
 
 def _find_languages(dataset: DataFrame, texts: Column, stated_languages: Column) -> list[str]:
     """Run a Spark job that finds the distinct languages of the texts."""
-    # Only the texts whose language has to be detected are sent to Python.
+    # Only the texts whose language has to be detected are sent to Python. `MISSING_VALUES` stand for no language.
     unlabelled_texts = F.when(F.coalesce(F.trim(stated_languages), F.lit("")).isin(*MISSING_VALUES), texts)
     languages = batched_udf(_row_languages, "string")(unlabelled_texts, stated_languages)
     rows = dataset.select(languages.alias("language")).distinct().dropna().collect()

@@ -25,10 +25,10 @@ from dtgrams.syntax.trees import Parse
 # The SQL type of the results of `PicklableParser.parse_rows`.
 PARSE_RESULT_TYPE = f"struct<{PARSE_SCHEMA}, language string, error string>"
 _NULL_TREE_FIELDS = dict.fromkeys(field.name for field in fields(Parse))
-# `check_text` starts its messages with the place of the text, and a row has no better name than this.
+# `check_text` starts each error message with where the text is, such as a file's name. For a row it says this.
 _ROW_PLACE = "the row"
 # The tuned parser is dtgrams' faster way to run Stanza's models, and is used only if it agrees with plain Stanza.
-# This remembers the outcome of that check in each process, by the fingerprint of the models.
+# This remembers the outcome of that check in each process, by the models' fingerprint (a hash that identifies them).
 _may_use_tuned: dict[str, bool] = {}
 
 
@@ -56,7 +56,7 @@ class PicklableParser:
             languages: The languages to set up, with a download if necessary. One that has no parser is left out, with
                 a warning. By default, every language whose models are on this machine is set up.
         """
-        # With no languages, `stage` only checks that the name is valid.
+        # With no languages, `ensure_available` only checks that the name is valid.
         models = Models.named(models_name).ensure_available([])
         if languages is None:
             languages = _installed_languages(models)

@@ -19,7 +19,8 @@ from dtgrams.lake.delta.sql import quote_identifier
 from dtgrams.syntax.conllu import MAX_SENTENCE_WORDS
 from dtgrams.syntax.trees import Parse, force_single_root, is_tree
 
-# Every feature of trees needs these arrays. Only word n-grams and graph paths need the lexical ones as well.
+# Every feature of trees needs these arrays. The lexical ones are needed only for word n-grams, and for paths through a
+# graph that merges a text's trees.
 STRUCTURE_FIELDS = ("upos", "heads", "deprels", "sentence_lengths")
 _LEXICAL_FIELDS = ("words", "lemmas", "feats")
 
@@ -30,7 +31,7 @@ def struct_from_arrays(available: Sequence[str], get_array: Callable[[str], Colu
     Args:
         available: The names of the DataFrame's columns, or of the fields of its struct of trees.
         get_array: Returns the column or field with one of those names.
-        feature: The feature whose grams will be listed.
+        feature: The feature whose patterns will be listed.
     """
     needed = list(STRUCTURE_FIELDS)
     if feature.kind in ("word", "path"):
@@ -55,6 +56,7 @@ def struct_from_annotations(dataset: DataFrame, parser_column: str, feature: Fea
     if labelled_arcs is not None:
         relations = labelled_arcs["result"]
     elif feature.label in ("dep", "both"):
+        # Such a feature labels each word with its dependency relation, alone or together with its tag.
         raise InputError(f"{feature.name} needs relations: add Spark NLP's TypedDependencyParserModel")
     else:
         # `dep` is Universal Dependencies' name for an unspecified relation.

@@ -11,7 +11,8 @@ from pyspark.sql import functions as F
 
 from dtgrams.lake.arrow import drop_jar_importers
 
-# Spark's batches have up to 10,000 rows, whose trees would be too many to hold as Python objects.
+# Spark passes up to 10,000 rows at once. A row may hold a text's dependency trees, and so many rows of those would
+# take too much memory as Python objects.
 MAX_ROWS_PER_CALL = 400
 
 
@@ -36,6 +37,7 @@ def batched_udf(function: Callable[..., Sequence[Any]], return_type: str) -> Any
                     yield pd.DataFrame(results, dtype=object)
                 else:
                     yield pd.Series(results, dtype=object)
+        # Python has cached an importer for each of Spark's jars. The worker's next task would list them all again.
         drop_jar_importers()
 
     return F.pandas_udf(evaluate, return_type)  # type: ignore[call-overload]
