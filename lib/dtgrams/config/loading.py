@@ -90,13 +90,13 @@ def build_settings(layers: Iterable[Mapping[str, Any]], assignments: Iterable[st
         raise SettingsError(f"wrong value for {key.rstrip('`')}: {cause}") from error
     except InputError as error:
         raise SettingsError(str(error)) from error
-    # Select can only use the comments that ingest keeps, so lowering `select.min_chars` lowers both thresholds.
+    # The select stage can use only the comments that the ingest stage keeps, so ingest's minimum must not be higher.
     min_chars = min(settings.ingest.min_chars, settings.select.min_chars)
     return msgspec.structs.replace(settings, ingest=replace(settings.ingest, min_chars=min_chars))
 
 
 def pair_name(first: str, second: str) -> str:
-    """Return the name of a pair of domains. English comes first, as in the DT-grams paper, and then the alphabet."""
+    """Return the name of a pair of domains. English comes first, and otherwise the order is alphabetical."""
     return "-".join(sorted((first, second), key=lambda domain: (domain != "en", domain)))
 
 
@@ -164,7 +164,10 @@ def _parse_scalar(text: str) -> Any:
 
 
 def _normalise(values: dict[str, Any]) -> None:
-    """Expand patterns and give each name one spelling, in place, so that equivalent settings compare equal."""
+    """Rewrite the values in place, so that equivalent settings compare equal.
+
+    Patterns of feature names, such as `pq-*`, are expanded. Users, languages, pairs and paths get one spelling each.
+    """
     for section in (values, values["store"], values["xgboost"], values["doc2vec"], values["cnn"]):
         section["features"] = expand_features(str(name) for name in section["features"])
 
@@ -194,13 +197,15 @@ def _split_pair(pair: object, normalise_domain: Callable[[str], str]) -> tuple[s
 
 def _check(settings: Settings) -> None:
     """Raise for the mistakes that the settings' types cannot catch."""
-    # Each of these look-ups raises if the name is unknown.
+    # Each of these look-ups raises if the name is unknown. A feature is a kind of gram, a pattern that is counted in
+    # texts. `recipe` is the feature that the report leads with, and `isg` is the method of integrated syntactic graphs.
     feature_named(settings.evaluate.recipe)
     for name in settings.evaluate.methods:
         method_named(name)
     for name in settings.isg.feature_sets:
         feature_set_named(name)
 
+    # The feature `life` is a few measures of vocabulary richness.
     if "life" in (*settings.doc2vec.features, *settings.cnn.features):
         raise SettingsError("the feature life is no sequence of grams, so Doc2Vec and the CNN cannot read it")
     if "life" in settings.store.features:

@@ -21,19 +21,23 @@ PositiveInt = Annotated[int, Meta(ge=1)]
 NonNegativeInt = Annotated[int, Meta(ge=0)]
 Strings = tuple[str, ...]
 
-# DT-grams are patterns of part-of-speech tags in a dependency tree.
+# DT-grams are patterns in a dependency tree. A name gives the shape, its sizes and the labels: `pq-2-3-upos` is
+# ancestors above siblings, labelled with their universal part-of-speech tags.
 _DEFAULT_DT_GRAMS = ("pq-2-3-upos", "pq-2-2-upos", "inv-2-3-upos", "anc-3-upos")
 
 
 class BotSettings(Struct, frozen=True):
-    """More accounts to leave out as bots, and accounts that are never taken for bots."""
+    """Accounts to leave out besides the bots that are detected (`add`), and accounts that are never taken for bots."""
 
     add: Strings = ()
     exempt: Strings = ()
 
 
 class SelectSettings(Struct, frozen=True):
-    """Which authors and documents qualify for a pair."""
+    """Which authors and documents qualify for a pair.
+
+    `background` is the number of other people's documents to keep for each domain, which show what is usual there.
+    """
 
     domain: Literal["language", "subreddit"] = "language"
     language: str = "en"
@@ -46,7 +50,7 @@ class SelectSettings(Struct, frozen=True):
 
 
 class TranslateSettings(Struct, frozen=True):
-    """Which sides of which pairs are machine-translated, and by what."""
+    """Which documents are machine-translated, and by what. The direction `de-en` is from German into English."""
 
     directions: Strings = ()
     translator: Literal["local", "deepl"] = "local"
@@ -73,7 +77,11 @@ class WeightSettings(Struct, frozen=True):
 
 
 class EvaluateSettings(Struct, frozen=True):
-    """The methods to evaluate, and the number and size of the draws, which are random samples of authors and texts."""
+    """The methods to evaluate, and the number and size of the draws, which are random samples of authors and texts.
+
+    `recipe` is the feature whose SVM result the report shows as the method of Murauer and Specht (2021). A second
+    evaluation covers all authors, for each number of `candidates` and of `known` documents by each candidate.
+    """
 
     authors: Annotated[int, Meta(ge=2)] = 10
     documents: PositiveInt = 10
@@ -91,20 +99,20 @@ class SvmSettings(Struct, frozen=True):
 
 
 class XgboostSettings(Struct, frozen=True):
-    """The grid of gradient-boosted trees."""
+    """The features to try gradient-boosted trees on. With none, the method is left out of the grid."""
 
     features: Strings = ()
 
 
 class Doc2VecSettings(Struct, frozen=True):
-    """The grid of Doc2Vec embeddings."""
+    """The features and sizes to try Doc2Vec embeddings with. With no feature, the method is left out of the grid."""
 
     features: Strings = ()
     dimensions: tuple[PositiveInt, ...] = (100,)
 
 
 class CnnSettings(Struct, frozen=True):
-    """The grid of convolutional networks."""
+    """The features and parameters to try a convolutional network with. With no feature, it is left out of the grid."""
 
     features: Strings = ()
     batch_sizes: tuple[PositiveInt, ...] = (10,)
@@ -112,7 +120,10 @@ class CnnSettings(Struct, frozen=True):
 
 
 class IsgSettings(Struct, frozen=True):
-    """The grid of integrated syntactic graphs, with one graph for each author (`profile`) or text (`instance`)."""
+    """The variants to try of attribution by integrated syntactic graphs (ISG), which merge dependency trees.
+
+    A feature set says what a graph holds. `by` makes one graph for each author (`profile`) or text (`instance`).
+    """
 
     feature_sets: Strings = ()
     by: tuple[Literal["profile", "instance"], ...] = ("profile",)
@@ -178,7 +189,7 @@ class Settings(Struct, frozen=True):
     @property
     def counted_features(self) -> list[str]:
         """The sorted names of the features whose grams the evaluation counts and weights."""
-        # LIFE is a vector of statistics of a text, and has no grams to count.
+        # The feature `life` is a few measures of vocabulary richness, and has no grams to count.
         features = set(self.features) - {"life"}
         for method, feature, _ in self.configurations():
             if method.needs_counts(feature):

@@ -1,8 +1,9 @@
 """Deciding whether a stage of the pipeline is up to date, so that it can be skipped.
 
 Each run of a stage leaves a record in the ledger, which is the `runs` table. The record's basis is a hash of all that
-the stage depended on: its settings, the versions of its tables, the result of its `stamp` function, and the versions of
-the packages. A stage is up to date if its last run did not fail, and that hash is still the same.
+the stage depended on: its settings, the versions of its tables, its `stamp` (anything else, such as the state of input
+files), and the versions of the Python packages. A stage is up to date if its last run did not fail, and that hash is
+still the same.
 """
 
 from dtgrams.engine.ledger import StageRecord, package_versions
@@ -15,8 +16,8 @@ from dtgrams.lake.migrations.engine_ledger import mark_as_migrated
 def is_up_to_date(run: Run, stage: Stage, accept_migrated: bool = False) -> bool:
     """Return whether the stage has nothing to do.
 
-    With `accept_migrated`, a stage also counts if it was up to date when its lake was migrated from an older format,
-    and has not run since.
+    With `accept_migrated`, a stage also counts if it was up to date when the lake (the pipeline's set of tables and
+    files) was migrated from an older format, and has not run since.
     """
     last_record = run.ledger.latest.get(stage.name)
     basis = _basis(run, stage, _table_versions(run, stage))

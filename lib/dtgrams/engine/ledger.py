@@ -54,10 +54,10 @@ class StageRecord:
         stage: The stage's name.
         status: `done`, `skipped` or `failed`.
         counts: The rows that the stage handled in this run.
-        totals: The rows that it has handled for all that the lake holds.
+        totals: The same counts for the lake's whole content, whichever run handled it.
         basis: A hash of all that the stage depended on. The stage is skipped for as long as this stays the same.
         versions: The Delta version of each table that it reads or writes, or None for a table that does not exist.
-        models: The name of the models or the service that did the work.
+        models: The name of the parser models or the translation service that did the work, if any.
         started, seconds: When the stage started, and how long it took.
         error: Why it failed.
     """
@@ -77,7 +77,7 @@ class StageRecord:
 class Ledger:
     """Reads the latest record of each stage from the `runs` table, and appends new records to it.
 
-    Records are saved in batches. If a kill loses one, the next run only has to check again work that is already done.
+    Records are saved in batches. If a killed run loses a record, the stage runs again and finds its work already done.
 
     Attributes:
         latest: The latest record of each stage, saved or not, by the stage's name.
@@ -93,7 +93,7 @@ class Ledger:
         self._last_saved_failure_id = next((row.run_id for row in rows if row.stage == _WHOLE_RUN), None)
 
     def add(self, record: StageRecord) -> None:
-        """Make this its stage's latest record. It reaches the table with the next `save`."""
+        """Make `record` the latest of its stage. It reaches the table with the next `save`."""
         self.latest[record.stage] = record
         self.unsaved.append(record)
 

@@ -1,8 +1,9 @@
 """Compacting and vacuuming a lake's Delta tables every few days, at the end of a run of all stages.
 
-The ledger, which is the `runs` table, has records of this under the name `maintain`. In the latest, `started` is the
-time from which the next maintenance is counted, and `basis` is the number of days for which the tables have been told
-to keep their old versions.
+A lake is the set of tables and files that the pipeline writes. Its ledger, the `runs` table, records maintenance as if
+it were a stage named `maintain`, with two fields put to another use. In the latest such record, `started` is the time
+from which `maintenance.every_days` is counted, and `basis` is the retention: the number of days for which the tables
+keep their old versions.
 """
 
 from collections.abc import Sequence
@@ -43,14 +44,14 @@ def maintain(run: Run, stages: Sequence[Stage]) -> None:
 
 
 def _retention_in_force(last_record: StageRecord | None) -> str:
-    """Return the number of days for which the tables keep old versions at present, as a record's basis holds it."""
+    """Return the present retention in days, as a string like a record's `basis`. Until it is set, it is Delta's."""
     if last_record and last_record.basis:
         return last_record.basis
     return str(upkeep.DELTA_KEEPS_FILES_DAYS)
 
 
 def _keep_stages_up_to_date(run: Run, stages: Sequence[Stage]) -> None:
-    """Record the tables' new versions for each stage. No row has changed, so no stage should run again."""
+    """Record the tables' new versions for each stage, which would otherwise take them for changes and run again."""
     for stage in stages:
         record = run.ledger.latest[stage.name]
         update_basis(run, stage, record)

@@ -1,7 +1,7 @@
 """The stages' part in upgrading a lake of an older format. `lake/migrations` knows the formats themselves.
 
-A lake is the set of tables and files that the pipeline writes. Its ledger has a record of each stage's last run, whose
-basis is a hash of all that the stage depended on, including the versions of its tables.
+A lake is the set of tables and files that the pipeline writes. Its ledger, the `runs` table, has a record of each
+stage's last run. A record's basis is a hash of all that the stage depended on, including the versions of its tables.
 """
 
 from collections.abc import Sequence
@@ -27,7 +27,10 @@ def migrate(run: Run, pipeline: Sequence[Stage]) -> None:
 
 
 def _carry_over_record(run: Run, stage: Stage, upgrade: UpgradeInProgress) -> None:
-    """If only the upgrade has changed the stage's tables since it last ran, record that they can still be built on."""
+    """If only the upgrade has changed the stage's tables since it last ran, mark its record as migrated.
+
+    The stage will then run once more, but later stages may use its tables in the meantime.
+    """
     last_record = run.ledger.latest.get(stage.name)
     if last_record and upgrade.began_at_versions(last_record.versions):
         update_basis(run, stage, last_record)

@@ -1,8 +1,8 @@
 """Getting the driver's parser models to Spark's workers, which never download any.
 
 The pipeline copies the models into its lake, the folder of tables and files that all machines can read. A job without a
-lake sends them as a Spark archive, which has to be uploaded again in every session. The compact models need neither,
-since they are part of the dtgrams package.
+lake sends them as a Spark archive, which has to be uploaded again in every session. The models named `compact` need
+neither, since they are part of the dtgrams package.
 """
 
 import atexit
@@ -23,7 +23,7 @@ from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.session import is_remote, on_one_machine
 from dtgrams.syntax.models import Models
 
-# Stanza's listing of the models in a folder.
+# The file in which Stanza, the parser, lists the models of a folder.
 _LISTING = "resources.json"
 
 
@@ -75,7 +75,7 @@ def share_with_session(spark: SparkSession, models: Models, language: str) -> Sh
 
 @cache
 def find_on_worker(shared: SharedModels) -> Models:
-    """On a worker, return the driver's models: at the driver's path if they are there, and otherwise their copy."""
+    """On a worker, return the driver's models, from the same path as on the driver, or else from a shared copy."""
     local_models = Models.named("compact") if shared.name == "compact" else Models(shared.name, shared.folder)
     if _match_the_drivers(local_models, shared):
         return local_models
@@ -93,9 +93,9 @@ def find_on_worker(shared: SharedModels) -> Models:
 
 
 def copy_from_lake(lake: str, name: str, fingerprint: str) -> Models:
-    """Return the lake's copy of some models as files on this machine. From an object store it is downloaded once.
+    """Return the lake's copy of some models as files on this machine, after downloading it if need be.
 
-    If the lake has no such copy, the result has no models for any language.
+    `lake` is the lake's URL. If the lake has no copy with this fingerprint, the result has no models for any language.
     """
     lake_folder = Folder(lake)
     lake_subfolder = f"models/{fingerprint}"

@@ -27,14 +27,14 @@ class Run:
         settings: The settings that the command uses.
         sources: The files that were given as input.
         tables: The Delta tables, catalog tables and DataFrames that were given as input.
-        journal: Writes the run's state and log into the lake. It is None for a command that is not recorded.
+        journal: Writes the run's state and log into the lake. It is None if the lake keeps no record of this run.
         dry_run: If true, nothing may be written or downloaded.
-        update_models: If true, Stanza's newest models replace the copies that the lake keeps.
+        update_models: If true, Stanza's newest parser models replace the copies that the lake keeps.
         failures: Messages about faults that need not stop the run, such as a broken input file. A stage appends to
             this list, and the run raises the messages as one error at its end.
         no_results_reason: Why the run can have no results, such as that too few authors are left. The later
             stages still run, to clear away the old results, and the run then raises the message as an error.
-        finished: The names of the stages that have ended.
+        finished: The names of the stages that have run or been skipped so far, without raising.
     """
 
     store: Store
@@ -77,7 +77,7 @@ class Run:
         return self._cached_results[function]
 
     def recorded_settings(self) -> dict[str, Any]:
-        """Return the settings as the ledger and the report show them, with pseudonyms for the user names of bots."""
+        """Return the settings as the ledger and the report show them, with pseudonyms for the user names in `bots`."""
         settings = self.settings.recordable_values()
         names = self.store.folder.names()
         bots = {}

@@ -22,7 +22,7 @@ from dtgrams.lake import erasure
 from dtgrams.lake.files.journal import MAX_ERROR_CHARS, describe_error
 from dtgrams.progress import format_duration, log
 
-# Each save of the ledger is a Delta commit, so the record of a quicker stage waits for the next save.
+# Saving the ledger costs a Delta commit, so during a run it is saved only after a stage that took longer than this.
 _MIN_STAGE_SECONDS_TO_SAVE_LEDGER = 60
 
 
@@ -33,6 +33,7 @@ def run_stages(run: Run, pipeline: Sequence[Stage], names: Sequence[str]) -> Non
     """
     enabled_stages = _enabled_stages(run, pipeline)
     stages = [stage for stage in enabled_stages if stage.name in names]
+    # An interrupted `dtgrams forget`, which erases an author, leaves tables that disagree with one another.
     erasure.require_finished(run.store.folder)
     for stage in stages:
         stage.check(run)
@@ -46,6 +47,7 @@ def run_stages(run: Run, pipeline: Sequence[Stage], names: Sequence[str]) -> Non
                 run.finished.append(stage.name)
             if run.no_results_reason:
                 raise DtgramsError(run.no_results_reason)
+        # Only a run of all stages compacts and vacuums the tables.
         if stages == enabled_stages:
             maintain(run, stages)
     except BaseException as error:
@@ -81,7 +83,8 @@ def plan_stages(run: Run, pipeline: Sequence[Stage], names: Sequence[str]) -> li
 def require_earlier_stages_done(run: Run, pipeline: Sequence[Stage], name: str) -> None:
     """Raise if the lake has no input, or if the named stage would build on tables that are out of date.
 
-    Ingest is not checked, because whether it is up to date depends on the input files that a command is given.
+    The first stage, ingest, is not checked, because whether it is up to date depends on the input files that a command
+    is given.
     """
     ingest, *later_stages = pipeline
     if not run.sources and not run.tables and not run.store.exists(ingest.writes[0]):
@@ -130,6 +133,7 @@ def _run_and_record(run: Run, stage: Stage) -> None:
             record.status = "skipped"
         else:
             _do_work(run, stage, record)
+        # This stores a hash of what the stage depended on, by which the next run can tell whether to skip it.
         update_basis(run, stage, record)
     except BaseException as error:
         record.error = describe_error(error)
@@ -144,7 +148,10 @@ def _run_and_record(run: Run, stage: Stage) -> None:
 
 
 def _do_work(run: Run, stage: Stage, record: StageRecord) -> None:
-    """Bring the stage's tables up to date, and fill in the record. It says `failed` if the stage reported a fault."""
+    """Bring the stage's tables up to date, and fill in the record.
+
+    The status is `failed` if the stage added to `run.failures` or set `run.no_results_reason`.
+    """
     failures_before = len(run.failures)
     dead_end_before = run.no_results_reason
     with errors_from_workers():
@@ -159,7 +166,7 @@ def _do_work(run: Run, stage: Stage, record: StageRecord) -> None:
 
 
 def _update_status_summary(run: Run) -> None:
-    """Store what each stage last did where `dtgrams status` reads it, so that it is right during a run or after a kill.
+    """Update the summary that `dtgrams status` shows, so that it is right even during a run or after a killed one.
 
     A lake that has no summary yet is left alone. It gets a whole one at the end of the run.
     """

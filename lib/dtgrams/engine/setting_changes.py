@@ -1,4 +1,4 @@
-"""Announcing how a run's settings differ from those that its lake has stored, and storing them if they work.
+"""Announcing how a run's settings differ from those that its lake has stored, and storing them if the run succeeds.
 
 A lake is the set of tables and files that the pipeline writes.
 """
@@ -13,7 +13,7 @@ from dtgrams.engine.settings import stored_settings
 from dtgrams.engine.stage import Stage
 from dtgrams.errors import DtgramsError
 
-# A longer list is shown by its number of values.
+# A list that takes more characters than this is shown only by its number of values.
 _MAX_SHOWN_LIST_CHARS = 100
 
 
@@ -41,8 +41,9 @@ def describe_changes(run: Run, stages: Sequence[Stage]) -> list[str]:
 def storing_settings_on_success(run: Run, stages: Sequence[Stage]) -> Iterator[None]:
     """Store the run's settings in the lake if the block, which runs the stages, raises no error.
 
-    A new lake has no settings to lose, so it stores them at once, and a run that crashes can be resumed. If a stage of
-    a new lake then refuses to work, the settings that may have caused the refusal are reset.
+    A new lake has no settings to lose, so it stores the run's settings at once, which lets a crashed first run be
+    resumed. If a stage then raises a `DtgramsError`, that stage's settings may be the cause, so they are reset to their
+    defaults.
     """
     settings = run.settings.recordable_values()
     is_new_lake = not run.store.folder.settings()

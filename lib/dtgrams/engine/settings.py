@@ -13,19 +13,20 @@ from dtgrams.config import Settings, build_settings, read_settings_file
 from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.migrations.engine_state import read_settings_of_any_format
 
-# A change to either of these parses every document again, so a file changes them only if it names them.
+# Changing the parser or its models means parsing every document again, so a settings file does so only by naming them.
 _KEPT_UNDER_A_FILE = ("parser", "models")
-# These put user names, or sentences that lead to names, into the report. They hold only for the run that asks for them.
+# These put user names into the report, or quoted sentences by which a search finds their authors. So they hold only for
+# the run that asks for them.
 _NEVER_INHERITED_REPORT_SETTINGS = ("names", "examples")
 
 
 def resolve_settings(folder: Folder, config: str | None = None, assignments: Iterable[str] = ()) -> Settings:
     """Return the settings for any command on this lake.
 
-    Without a file, the command uses the lake's stored settings. A file takes their place, so that the same file gives
-    the same results on any lake: what it does not name has its default. There are two exceptions. The lake keeps its
-    `parser` and `models` unless the file names them, and a file with only the section `spark` replaces nothing, since
-    it says nothing about the lake. The assignments are applied last.
+    Without a settings file, the command uses the lake's stored settings. A file takes their place, so that the same
+    file gives the same results on any lake: what it does not name has its default. There are two exceptions. The lake
+    keeps its `parser` and `models` unless the file names them, and a file with only the section `spark` replaces
+    nothing, since it says nothing about the lake. The assignments are applied last.
 
     Args:
         folder: The lake's folder. The lake need not exist yet.
@@ -50,7 +51,7 @@ def stored_settings(folder: Folder) -> Settings:
 
 
 def with_stored_models(settings: Settings, folder: Folder) -> Settings:
-    """Return ready-made settings with the lake's models in place of the default, `auto`.
+    """Return a caller's `settings`, with the lake's parser models in place of the default value of `models`, `auto`.
 
     A `Settings` object does not show whether its `models` was named or left at the default. Taking `auto` as not named
     keeps the promise of `resolve_settings` that no document is parsed again unasked. The lake's models are of no use to

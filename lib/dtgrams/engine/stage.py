@@ -14,7 +14,7 @@ from dtgrams.engine.run import Run
 
 
 class Outcome(NamedTuple):
-    """The rows that a stage handled in this run (`counts`), and for all that its tables hold (`totals`)."""
+    """How many rows a stage wrote and dropped: in this run (`counts`), and for its tables' whole content (`totals`)."""
 
     counts: RowCounts
     totals: RowCounts
@@ -28,13 +28,14 @@ class Keyed:
     the work into tasks, commits the results, and takes out the rows that are no longer wanted.
 
     Attributes:
-        wanted: Returns a narrow row for each key that should exist. It has the table's key columns, a `size` that is
-            proportional to the work, a `kind` by which messages group the keys, and whatever else `compute` needs.
+        wanted: Returns a DataFrame with a row for each key that should exist. It has the table's key columns, a `size`
+            that is proportional to the work, a `kind` (such as the language) by which messages group the keys, and
+            whatever else `compute` needs.
         compute: Takes the run, some of the rows from `wanted`, and the number of tasks to spread them over. Returns the
             table's rows for those keys. If the stage writes a second table, the result also has a column named after
             that table, with an array of the second table's rows.
         task_size: Returns the sum of `size` that makes a task of about 15 seconds.
-        together: A column of `wanted`. Keys with the same value in it are passed to the same call of `compute`.
+        together: The name of a column of `wanted`. Keys with the same value in it go to the same call of `compute`.
         verb, unit: Words for messages, such as `parse` and `documents` in "would parse 12 documents".
         size_per_second: The sum of `size` that one core computes in a second. If it is given, a message estimates how
             long the work will take.
@@ -73,10 +74,10 @@ class Stage:
         reads, writes: The names of the tables that it reads and writes.
         work: How it fills its tables.
         stamp: Returns anything else that its result depends on, such as the state of input files, as a JSON value.
-        tool: Returns the name of the models or the service that do the work, for messages and for the `runs` table.
+        tool: Returns the name of the parser models or translation service that it uses, for messages and records.
         check: Raises if the settings cannot work. It is called before any stage starts.
         optional: If true, the stage is left out until one of its settings differs from the default.
-        migrate: Fills those of its tables that a lake of an older format lacks, while that lake is upgraded.
+        migrate: Fills those of its tables that an older release did not write, when that release's tables are upgraded.
     """
 
     name: str

@@ -4,7 +4,8 @@ A key is the columns that identify a piece of work, such as a document's id. Mis
 about once a minute. The rows of unwanted keys are deleted, except in tables that are costly to fill. There they are
 retired: they stay, with a date in the column `retired`, and come back into use if they are wanted again.
 
-Below, `keys` is always a DataFrame from `_compare_keys`, or a part of one.
+A stage's work is either `Keyed`, which is done as above, or `Custom`, which the stage does by itself. Below, `keys` is
+always a DataFrame from `_compare_keys`, or a part of one.
 """
 
 import math
@@ -24,8 +25,8 @@ from dtgrams.lake.store import Materialiser, Store
 from dtgrams.lake.tables import BY_NAME, Table
 from dtgrams.progress import Progress, format_duration, log, logging_every_minute
 
-# With tasks of about 15 seconds, a commit comes about once a minute. The waiting tasks also make a cluster with
-# autoscaling grow.
+# With tasks of about 15 seconds, a commit comes about once a minute. Having more tasks than cores also makes an
+# autoscaling cluster grow.
 TASKS_PER_CORE_AND_COMMIT = 4
 _MAX_KINDS_IN_MESSAGE = 7
 # The time that workers need to start and to load their models.
@@ -60,11 +61,15 @@ class _Shard(NamedTuple):
 
 
 def sync(stage: Stage, run: Run) -> Outcome:
-    """Do the stage's work. A kill loses at most what was computed since the last commit."""
+    """Do the stage's work, and return how many keys were computed and how many are wanted in all.
+
+    A killed run loses at most what was computed since the last commit.
+    """
     work = stage.work
     if isinstance(work, Custom):
         return work.sync(run)
     tables = [BY_NAME[name] for name in stage.writes]
+    # `materialise` computes a DataFrame once, into temporary files, so that it can be read several times.
     with run.store.staging() as materialise, logging_every_minute(lambda: f"{stage.name}: still at work"):
         keys = materialise(_compare_keys(run.store, work.wanted(run), tables))
         backlog = _measure_backlog(keys, tables)
@@ -104,6 +109,7 @@ def _compare_keys(store: Store, wanted: DataFrame, tables: list[Table]) -> DataF
     """
     keys = wanted.withColumn("is_wanted", F.lit(True))
     for table in tables:
+        # Only a table that `keeps_unwanted` rows has the column `retired`.
         is_in_use = F.col("retired").isNull() if table.keeps_unwanted else F.lit(True)
         stored_keys = store.read_all(table.name).select(*table.key, is_in_use.alias(f"in_{table.name}"))
         keys = keys.join(stored_keys.distinct(), list(table.key), "full")
@@ -216,6 +222,7 @@ def _compute_missing(
     progress = Progress(stage.name, backlog.missing_count, work.unit)
     while shards:
         cores = run.cores
+        # The shards that are left are shared evenly among the fewest batches that can hold them.
         batches_left = math.ceil(len(shards) / cores / TASKS_PER_CORE_AND_COMMIT)
         batch_length = len(shards) // batches_left
         batch = shards[:batch_length]

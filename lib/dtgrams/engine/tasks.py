@@ -8,7 +8,8 @@ from pyspark.sql import functions as F
 
 from dtgrams.lake.arrow import local_frame
 
-# With this many numbers for each partition, it is very unlikely that none of them hashes to some partition.
+# `balance_tasks` needs, for each partition, a number that Spark hashes to it. With this many tries for each partition,
+# it is very unlikely that any partition is missed.
 _NUMBERS_TRIED_PER_PARTITION = 20
 
 
@@ -38,7 +39,7 @@ def assign_equal_tasks(rows: DataFrame, tasks: int, order: Sequence[str]) -> Dat
     The rows are sorted by the columns in `order`, which must have no ties.
     """
     # This expression puts all rows into one window. A constant would do so too, but Spark would warn that they all go
-    # to one partition, which does no harm because the rows of one commit are few.
+    # to one partition, which does no harm here because callers pass few rows.
     all_rows = Window.partitionBy(F.col(order[0]).isNull()).orderBy(*order)
     return rows.withColumn("task", F.ntile(tasks).over(all_rows).cast("string"))
 

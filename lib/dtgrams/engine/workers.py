@@ -73,5 +73,5 @@ def choose_device(addresses: list[str], visible: str | None) -> str:
     visible_addresses = visible.split(",")
     if address in visible_addresses:
         return f"cuda:{visible_addresses.index(address)}"
-    # The variable names the GPUs in another way, so take Spark's number as a position among the visible ones.
+    # CUDA_VISIBLE_DEVICES does not list Spark's number, so take that number as a position among the visible GPUs.
     return f"cuda:{int(address) % len(visible_addresses)}"

@@ -1,4 +1,6 @@
-"""The translate stage: translate one language's documents into the other language of a pair, for the paper's baseline.
+"""The translate stage: translate one language's documents into the other language of a pair.
+
+This is the baseline of Murauer and Specht (2021), which compares the texts once they are all in one language.
 
 The lake is the pipeline's set of Delta tables and files. A pair is two languages that are compared, such as `en-de`.
 The direction `de-en` gives a further pair, `en-de>en`, which sets English documents against German documents that were
@@ -29,7 +31,7 @@ from dtgrams.translation import model_for, translate_locally, translate_with_dee
 DOCUMENTS_PER_TASK = 5
 # DeepL limits the number of simultaneous requests.
 DEEPL_TASKS = 2
-# DeepL's commits are small, because the translations of a commit that fails have already been paid for.
+# DeepL's translations are committed in small batches, because a batch that fails is lost but has been paid for.
 DEEPL_DOCUMENTS_PER_COMMIT = 40
 
 
@@ -53,7 +55,10 @@ def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
 
 
 def _directions(run: Run) -> DataFrame:
-    """Return a row for each configured direction. `language` is translated into `target`, and `kind` names both."""
+    """Return a row for each configured direction.
+
+    For `de-en`, `language` is `de`, `target` is `en`, `original_pair` is `en-de`, and `pair` is `en-de>en`.
+    """
     settings = run.settings.translate
     rows = []
     for direction in settings.directions:
@@ -98,7 +103,7 @@ def _uses_deepl(run: Run) -> bool:
 
 def _documents_per_task(run: Run) -> float:
     if _uses_deepl(run):
-        # The engine commits a fixed number of tasks for each core at once.
+        # One commit holds the results of up to `TASKS_PER_CORE_AND_COMMIT` tasks for each core.
         return DEEPL_DOCUMENTS_PER_COMMIT / run.cores / TASKS_PER_CORE_AND_COMMIT
     return DOCUMENTS_PER_TASK
 
@@ -108,10 +113,11 @@ STAGE = Stage(
     settings=("translate", "parse.all"),
     reads=("documents",),
     writes=("translations",),
-    # The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts
-    # that work into tasks by the column `size`, and its progress messages count by the column `kind`.
+    # `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
+    # `size`, counts by `kind` in its messages, and never splits rows that agree in the column named by `together`.
     work=Keyed(wanted, compute, task_size=_documents_per_task, together="key", verb="translate", unit="documents"),
     tool=lambda run: "DeepL, which is sent the texts" if _uses_deepl(run) else "",
+    # The stage also runs again if the settings change how many documents the evaluation needs.
     stamp=lambda run: sampling_settings(run.settings),
     optional=True,
 )

@@ -2,8 +2,8 @@
 
 The lake is the pipeline's set of Delta tables and files. A gram is a small pattern that can be counted in a text, such
 as a character trigram or a piece of a dependency tree. A feature is one kind of gram. The stage has two parts. The
-first fills `encodings`, from which the grams of any feature are counted quickly. The second stores the counts of the
-features that the setting `store.features` names.
+first fills `encodings` with each document's characters, words or trees as numbers, from which the grams of any feature
+are counted quickly. The second stores the counts of the features that the setting `store.features` names.
 """
 
 from dataclasses import replace
@@ -15,7 +15,7 @@ from dtgrams.stages.count import encodings, grams
 
 
 def count(run: Run) -> Outcome:
-    """Bring both tables up to date, and return the numbers of encodings, which are what the stage reports."""
+    """Bring both tables up to date, and return the row counts of `encodings`, which the stage reports."""
     outcome = sync(_ENCODINGS, run)
     # Even with no feature to store, an existing table must lose its old rows.
     if run.settings.store.features or run.store.exists("gram_counts"):
@@ -24,7 +24,7 @@ def count(run: Run) -> Outcome:
 
 
 def _refill_after_migration(run: Run) -> None:
-    """Fill the stage's tables in a migrated lake, if that lake had got as far as this stage."""
+    """Fill the stage's tables in a lake that is upgraded from an older format, if the stage had run there."""
     if "count" in run.ledger.latest:
         count(run)
 

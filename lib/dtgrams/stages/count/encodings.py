@@ -1,8 +1,9 @@
-"""Fill the `encodings` table, which has each document's labels as numbers, ready for counting grams.
+"""Fill the `encodings` table, which has each document's characters, words or trees as numbers, for counting grams.
 
 The lake is the pipeline's set of Delta tables and files. A gram is a small pattern that can be counted in a text, and a
 feature is one kind of gram. A layer is what a feature's grams are made of, such as characters, words or dependency
-trees. Many features share a layer, so a document has one encoding for each layer.
+trees. Many features share a layer, so a document has one encoding for each layer. A pair is two languages or subreddits
+that are compared.
 """
 
 from collections.abc import Iterable, Iterator
@@ -18,24 +19,24 @@ from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.queries.pairs import document_of, studied_documents, with_parses
 from dtgrams.lake.tables import BY_NAME
 
-# A document's characters count once for each layer.
+# Towards this number, a document's characters count once for each layer.
 CHARS_PER_TASK = 50_000_000
 
 
 def documents_by_feature(run: Run, feature_names: Iterable[str]) -> DataFrame:
-    """Return a row for each of these features and each parsed document that is in a pair of compared domains.
+    """Return a row for each of these features and each parsed document that is in a pair.
 
     The columns are `id`, `author`, `language`, `size` (in characters), `feature`, `layer` and `parser`. The last is the
-    parser's fingerprint, or empty for a feature that needs no parse.
+    parser's fingerprint (a hash of its models and version), or empty for a feature that needs no parse.
     """
     store = run.store
-    # Background documents, which are in no pair, are never weighted, and so need no counts.
+    # Documents in no pair only show what is usual in a language. They get no TF-IDF weights, and so need no counts.
     documents = studied_documents(store).where(F.size("pairs") > 0).select("id", "author", "language", "length")
     parsed = documents.join(store.read("parses").select("id", "parser"), "id", "inner")
     structs = []
     for name in feature_names:
         feature = feature_named(name)
-        # Without a fingerprint in their key, the rows of character grams stay valid when the parser changes.
+        # `parser` is part of a row's key. Leaving it empty keeps, say, character grams valid when the parser changes.
         parser = F.col("parser") if feature.needs_parse else F.lit("")
         structs.append(
             F.struct(F.lit(feature.name).alias("feature"), F.lit(feature.layer).alias("layer"), parser.alias("parser"))
@@ -69,6 +70,6 @@ def _encode_documents(rows: Iterator[RowDict]) -> Iterator[RowDict]:
             yield names | encoding._asdict()
 
 
-# The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts that
-# work into tasks by the column `size`, and its progress messages count by the column `kind`.
+# `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
+# `size`, counts by `kind` in its messages, and never splits rows that agree in the column named by `together`.
 WORK = Keyed(wanted, compute, task_size=lambda run: CHARS_PER_TASK, together="author", verb="make", unit="encodings")

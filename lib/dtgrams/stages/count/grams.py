@@ -3,7 +3,7 @@
 The lake is the pipeline's set of Delta tables and files. A gram is a small pattern that can be counted in a text, and a
 feature is one kind of gram. The unit of work is a count vector: all counts of one feature in one document. It is
 counted from the document's row in `encodings` for the feature's layer, which is what the grams are made of, such as
-characters or dependency trees.
+characters or dependency trees. The stored features are those in the setting `store.features`.
 """
 
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ from dtgrams.lake.arrow import RowDict, map_to_batches
 from dtgrams.lake.gram_tables import explode_grams, with_encodings
 from dtgrams.stages.count.encodings import documents_by_feature
 
-# A document's characters count once for each feature.
+# Towards this number, a document's characters count once for each feature.
 CHARS_PER_TASK = 40_000_000
 _DOCUMENT_COLUMNS = ("id", "author", "language", "basis")
 _VECTOR_SCHEMA = (
@@ -32,8 +32,8 @@ _VECTOR_SCHEMA = (
 
 
 def wanted(run: Run) -> DataFrame:
-    """Return a row for each count vector that the lake should have. Its `basis` changes when the parser does."""
-    # The basis is repeated in every gram's row, and a number is much quicker to write than the parser's fingerprint.
+    """Return a row for each count vector that the lake should have. Its `basis` is a hash of the parser, if any."""
+    # The basis is repeated in every gram's row, and a number is much quicker to write than the string in `parser`.
     columns = {"basis": F.xxhash64("parser"), "kind": F.col("language")}
     return documents_by_feature(run, run.settings.store.features).withColumns(columns)
 
@@ -60,8 +60,8 @@ def _count_grams(rows: Iterator[RowDict], schema: pa.Schema) -> Iterator[pa.Reco
                 yield pa.RecordBatch.from_pydict(document_columns | vector_columns, schema)
 
 
-# The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts that
-# work into tasks by the column `size`, and its progress messages count by the column `kind`.
+# `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
+# `size`, counts by `kind` in its messages, and never splits rows that agree in the column named by `together`.
 WORK = Keyed(
     wanted, compute, task_size=lambda run: CHARS_PER_TASK, together="author", verb="store", unit="count vectors"
 )

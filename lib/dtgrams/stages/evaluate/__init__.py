@@ -1,8 +1,10 @@
 """The evaluate stage: measure how well authors are recognised when training in one domain and testing in the other.
 
-A domain is a language or a subreddit, and a pair is two domains that are compared. The stage has two parts. The trials
-follow the paper's protocol: each configuration of a method is fitted and tested on a few authors, drawn at random. The
-curves then attribute all authors of each pair, with varying numbers of candidates and amounts of known text.
+A domain is a language or a subreddit, and a pair is two domains that are compared. The stage has two parts. The first
+follows Murauer and Specht (2021). A draw is a few authors chosen at random, and gives two trials, one for each domain
+to train on. A fit trains and tests one configuration of a method on one trial, and the grid is all of the
+configurations. The second part attributes all authors of each pair, for curves of accuracy against the number of
+candidates and the amount of known text.
 """
 
 from dataclasses import replace
@@ -14,10 +16,11 @@ from dtgrams.methods.catalog import METHODS
 from dtgrams.progress import log
 from dtgrams.stages.evaluate import curves, trials
 
-# From this many fits for each pair, the user is told the number before any stage starts.
+# If each pair has at least this many fits, the user is told the number before any stage starts.
 _MIN_FITS_TO_ANNOUNCE = 1_000
 # Each of a pair's two domains is trained on in turn.
 _TRIALS_PER_DRAW = 2
+# The sections of the settings that belong to single methods, such as `svm`.
 _METHOD_SETTINGS = tuple(method.settings for method in METHODS if method.settings)
 
 

@@ -1,4 +1,7 @@
-"""Fill the `curves` table: the adapted method's accuracy by number of candidates and number of known documents.
+"""Fill the `curves` table: accuracy by number of candidate authors and number of known documents by each.
+
+The method is the one named `adapted`, which gives a text to the author whose mean vector is nearest. Its vectors
+measure a text against what is usual in its language, learnt from background documents by other people if possible.
 
 The lake is the pipeline's set of Delta tables and files. A pair is two domains (languages or subreddits) that are
 compared. Every author of a pair is attributed in both directions, known from one domain and tested in the other. The
@@ -30,10 +33,11 @@ from dtgrams.methods.catalog import method_named
 from dtgrams.stages.evaluate.fits import evaluated_pairs, parser_fingerprints
 
 DOCUMENTS_PER_TASK = 2_000
-# If nothing else shows what is usual in a domain, this many of the pair's documents in that domain do.
+# If neither background documents nor the statistics shipped with dtgrams show what is usual in a domain, it is learnt
+# from this many of the pair's own documents in that domain.
 FALLBACK_DOCUMENTS_PER_DOMAIN = 200
 _DOCUMENTS_PER_BATCH = 100
-# A block is attributed in two directions. With twice as many partitions as that, few of them get more than one.
+# A block is two pieces of work, one for each direction. With two partitions for each piece, few pieces share one.
 _PARTITIONS_PER_BLOCK = 4
 # `key` names the author's block, and `ordinal` numbers an author's documents in a domain from 0.
 _VECTOR_SCHEMA = "key string, author string, domain string, ordinal int, length int, vector binary"
@@ -96,6 +100,7 @@ def _plan_curves(run: Run) -> list[CurvePlan]:
         studied_documents(run.store).where(F.size("pairs") == 0).groupBy("domain").agg(F.bit_xor(F.xxhash64("id")))
     )
     background_hashes: dict[str, int] = dict(background.collect())
+    # A fingerprint is a hash that identifies a language's parser, or a pair's set of documents.
     parsers = run.once(parser_fingerprints)
 
     plans = []
@@ -180,6 +185,7 @@ def _attribute_task(rows: Iterator[RowDict], plan: CurvePlan, space: ComparisonS
     """Yield each author's accuracies, for each block and direction in a partition of sorted vectors."""
     for (block_key, train), block_rows in groupby(rows, itemgetter("key", "train")):
         [test] = plan.languages.keys() - {train}
+        # `statistics` records which source showed what is usual in the two domains.
         labels = {"key": block_key, "pair": plan.pair.name, "train": train, "test": test, "statistics": space.source}
         texts = (
             TextVector(row["author"], row["is_test"], row["length"], np.frombuffer(row["vector"], np.float32))
@@ -190,8 +196,8 @@ def _attribute_task(rows: Iterator[RowDict], plan: CurvePlan, space: ComparisonS
             yield labels | point._asdict()
 
 
-# The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts that
-# work into tasks by the column `size`, and its progress messages count by the column `kind`.
+# `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
+# `size`, counts by `kind` in its messages, and never splits rows that agree in the column named by `together`.
 WORK = Keyed(
     wanted, compute, task_size=lambda run: DOCUMENTS_PER_TASK, together="key", verb="rank", unit="blocks of authors"
 )

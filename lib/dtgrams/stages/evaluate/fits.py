@@ -2,8 +2,9 @@
 
 The lake is the pipeline's set of Delta tables and files. A pair is two domains (languages or subreddits) that are
 compared. A draw is a random choice of some of its authors and documents, and a trial is a draw with one domain to train
-on and the other to test on. A configuration is a method with a feature and parameters. A fit's key is a hash of all
-that its result depends on, so no fit is ever made twice.
+on and the other to test on. Its background is other people's documents, which show what is usual in each domain. A
+configuration is a method with parameters and a feature (a kind of pattern to count), and a fit trains and tests one
+configuration on one trial. A fit's key is a hash of all that its result depends on, so no fit is ever made twice.
 """
 
 import json
@@ -27,12 +28,12 @@ REVISION = 1
 
 
 def evaluated_pairs(run: Run) -> list[Pair]:
-    """Return the pairs that have documents in the `samples` table. Call this through `run.once`."""
+    """Return the pairs that have documents to be evaluated on. Call this through `run.once`, which caches it."""
     return summarise_pairs(pair_members(run.store))
 
 
 def parser_fingerprints(run: Run) -> dict[str, str]:
-    """Return the fingerprint of the parser that made each language's parses. Call this through `run.once`."""
+    """Return a hash that identifies the parser of each language's parses. Call this through `run.once`."""
     return stored_parsers(run.store)
 
 
@@ -73,7 +74,7 @@ def _fits_of_pair(settings: Settings, pair: Pair, trials: list[Trial], parsers: 
 
 
 def _warn_if_background_is_lacking(pair: Pair, trial: Trial, parsers: dict[str, str]) -> None:
-    """Warn if neither other authors' documents nor the shipped statistics show what is usual in the two languages."""
+    """Warn if neither the background nor the statistics shipped with dtgrams show what is usual in both languages."""
     if len(pair.languages) < 2:
         return
 
@@ -104,7 +105,7 @@ def _other_dependencies(
 def _draw_trials_by_pair(run: Run) -> dict[str, list[Trial]]:
     """Draw each pair's trials on the driver.
 
-    Spark first narrows each pair to the authors whom some draw reaches, so the driver gets a bounded number of ids.
+    Spark first narrows each pair to the authors whom some draw picks, so the driver gets a bounded number of ids.
     """
     settings = run.settings
     entries_by_pair = defaultdict(list)

@@ -1,8 +1,9 @@
 """Assign fits to Spark tasks, so that the fits of a task share their data and all tasks take about equally long.
 
-A fit is one method, with a feature (a kind of pattern to count) and parameters, trained and tested on one trial of a
-pair of domains. A layer is what a feature is counted from, such as characters or dependency trees. Sizes are measured
-in tasks: work of size 1 fills one task.
+A fit is one method, with a feature (a kind of pattern to count) and parameters, trained and tested on one random choice
+of authors from a pair of domains, such as two languages. A fit's `model` is its method's name. A layer is what a
+feature is counted from, such as characters or dependency trees. Sizes are measured in tasks: work of size 1 fills one
+task.
 """
 
 import math
@@ -19,7 +20,7 @@ DOCUMENTS_COUNTED_PER_TASK = 150_000
 
 
 class ScheduledFit(NamedTuple):
-    """A fit, with the name of its task and its share of the work."""
+    """A fit, with the name of its task and its own size."""
 
     fit: Fit
     task: str
@@ -52,11 +53,12 @@ def _batches_by_data(fits: Iterable[Fit], documents_by_pair: Mapping[str, int]) 
         groups[fit.pair, fit.model, fit.feature].append(fit)
 
     batches_by_data = defaultdict(list)
-    # Sorting by the reversed name puts features with the same labels, such as all `*-upos`, next to each other.
+    # A feature's name ends in what it counts, such as `upos` for part-of-speech tags. Sorting by the reversed name
+    # therefore puts similar features next to each other.
     for group in sorted(groups.values(), key=lambda group: group[0].feature[::-1]):
         first = group[0]
         if first.uses_weights:
-            # The task counts the feature in all of the pair's documents, and one layer serves many features.
+            # TF-IDF weights need the feature's counts in all of the pair's documents. One layer serves many features.
             data_name = f"{first.pair} {first.model} {feature_named(first.feature).layer}"
             counting_size = documents_by_pair[first.pair] / DOCUMENTS_COUNTED_PER_TASK
         else:

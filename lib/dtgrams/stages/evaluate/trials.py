@@ -1,9 +1,10 @@
 """Make the fits on Spark, and fill the `predictions` and `scores` tables with their results.
 
-The lake is the pipeline's set of Delta tables and files. A fit is one method, with a feature and parameters, trained
-and tested on one trial: a random choice of authors and documents from a pair of domains, such as two languages. Some
-methods take TF-IDF vectors and others take the documents themselves. Finished fits are kept, so a grid of them can be
-stopped, resumed or widened.
+The lake is the pipeline's set of Delta tables and files. A fit is one method, with a feature (a kind of pattern to
+count) and parameters, trained and tested on one trial: a random choice of authors and documents from a pair of domains,
+such as two languages. Some methods take TF-IDF vectors and others take the documents themselves. Finished fits are
+kept, so an evaluation can be stopped, resumed or widened. A task here is a named group of fits that share their data,
+and one Spark partition may hold several.
 """
 
 from collections import defaultdict
@@ -31,7 +32,7 @@ from dtgrams.stages.evaluate.scheduling import schedule_fits
 
 # A row of `scores`, with its fit's rows of `predictions` as an array.
 _RESULT_SCHEMA = f"{BY_NAME['scores'].schema}, predictions array<struct<id:string,author:string,predicted:string>>"
-# Using more and smaller partitions than the engine asks for keeps all cores busy to the end.
+# Using this many times the partitions that `compute` is asked for keeps all cores busy to the end.
 _PARTITION_FACTOR = 3
 
 FitsByTask = Mapping[str, Sequence[Fit]]
@@ -65,8 +66,8 @@ def compute(run: Run, missing: DataFrame, partitions: int) -> DataFrame:
 
 
 def _results_from_weights(run: Run, fits_by_task: FitsByTask, partitions: int) -> DataFrame:
-    """Return the results of fits that take TF-IDF vectors. A task gets the encodings of all of its pair's documents."""
-    # All fits of a task have the same pair and layer, which is what their features are counted from.
+    """Return the results of fits that take TF-IDF vectors. A task gets all of its pair's documents, as numbers."""
+    # All fits of a task have the same pair and layer. A layer is what a feature is counted from, such as characters.
     rows = [
         {"task": task, "pair": fits[0].pair, "layer": feature_named(fits[0].feature).layer}
         for task, fits in fits_by_task.items()
@@ -75,6 +76,7 @@ def _results_from_weights(run: Run, fits_by_task: FitsByTask, partitions: int) -
     layers = {row["layer"] for row in rows}
     fit_task = partial(_fit_task_on_weights, fits_by_task=fits_by_task, seed=run.settings.seed)
     repartition = partial(_repartition_by_task, task_names=fits_by_task, partitions=partitions)
+    # This calls `fit_task` once for each task, with a row for each document of the task's pair.
     return map_corpora(run.store, tasks, layers, fit_task, _RESULT_SCHEMA, repartition)
 
 
@@ -121,6 +123,6 @@ def _repartition_by_task(rows: DataFrame, task_names: Iterable[str], partitions:
     return balance_tasks(rows, "task", list(task_names), _PARTITION_FACTOR * partitions)
 
 
-# The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts that
-# work into tasks by the column `size`, and its progress messages count by the column `kind`.
+# `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
+# `size`, counts by `kind` in its messages, and never splits rows that agree in the column named by `together`.
 WORK = Keyed(wanted, compute, task_size=lambda run: 1, together="task", verb="make", unit="fits")

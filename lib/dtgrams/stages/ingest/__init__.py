@@ -2,7 +2,7 @@
 
 The lake is the set of Delta tables that the pipeline keeps. A source is one input as the lake records it: a file, a
 corpus folder or a part of a table. The stage also writes `tallies`, the lengths of each author's comments in each
-source, from which the select stage finds candidates without reading any text.
+source, from which the select stage finds the authors who have written enough, without reading any text.
 """
 
 from collections.abc import Iterable, Sequence
@@ -42,7 +42,8 @@ def ingest(run: Run) -> Outcome:
     """
     store = run.store
     inputs = _load_inputs(run)
-    # Clear up after a killed ingest or `remove`: delete the rows of sources that it left unlisted.
+    # Clear up after a killed ingest or `remove`: delete the rows of sources that the `sources` table does not list, and
+    # the record of what was being removed.
     settle(store, inputs.stored)
     store.update_state(removing=[])
 
@@ -62,7 +63,7 @@ def total_counts(sources: Iterable[StoredSource]) -> RowCounts:
 
 
 def recount_after_erasure(store: Store, author: str) -> int:
-    """Count a forgotten author's comments as dropped in each source, and return how many comments that is.
+    """Count the comments that `dtgrams forget` has erased as dropped in each source, and return how many they are.
 
     Call this once the author's rows are deleted. The counts are then those that reading the sources again would give.
     """
@@ -78,7 +79,7 @@ def recount_after_erasure(store: Store, author: str) -> int:
         source.dropped["erased"] = source.dropped.get("erased", 0) + erased
         total_erased += erased
         if not source.written and not source.is_table_part:
-            # A file with only one author's comments is often named after that author.
+            # A file with only one author's comments is often named after that author. `places` has its paths.
             source.places = {redact_name(path, author): signature for path, signature in source.places.items()}
     if total_erased:
         save_sources(store, sources)
@@ -88,12 +89,16 @@ def recount_after_erasure(store: Store, author: str) -> int:
 def _load_inputs(run: Run) -> InputChanges:
     """Return what the lake knows of its inputs, with the hash of this run's filter settings."""
     filters = digest(REVISION, asdict(run.settings.ingest), run.settings.bots.exempt)
+    # These are the files that earlier runs could not read. An older release took Delta's log files for input too.
     broken = without_delta_log_files(run.store.folder.state().broken)
     return InputChanges(load_sources(run.store), broken, filters)
 
 
 def _ingest_files(run: Run, inputs: InputChanges) -> list[StoredSource]:
-    """Read the unread files and corpus folders, with one commit for each round of them. Return the new sources."""
+    """Read the unread files and corpus folders, and return the new sources.
+
+    The files are read in rounds. Each round is written to the lake's temporary `incoming` folder, and then committed.
+    """
     store = run.store
     sources_before = deepcopy([vars(source) for source in inputs.stored])
     unread = inputs.find_unread(run.sources)
@@ -139,7 +144,8 @@ def _commit(
     """
     store = run.store
     unread_by_name = {unread.name: unread for unread in files}
-    # This must come before `inputs.add`, which takes a folder's path away from its earlier sources.
+    # A corpus folder that has changed replaces the sources that it was read into before. They are found by its path, so
+    # this must come before `inputs.add`, which takes that path away from them.
     earlier_by_name = {unread.name: gone_files.earlier_sources(inputs.stored, unread) for unread in files}
     added = []
     for result in results:
@@ -154,6 +160,7 @@ def _commit(
     successes = [result for result in results if not result.error]
     comments = reading.incoming_comments(store, successes)
     for source in added:
+        # An older release stored no hash of a file's content, so the lake may already have a copy of this file.
         duplicates = unhashed_duplicates(store, inputs.stored, source, comments)
         inputs.record_places(source, unread_by_name[source.source].files, replacing=duplicates)
 
@@ -165,6 +172,7 @@ def _commit(
         if earlier_by_name[name]:
             folder = unread_by_name[name].file.path
             new_comments = comments.where(is_one_of("source", [name]))
+            # The texts of files that have gone from the folder stay in the lake, as sources of their own.
             inputs.stored += gone_files.keep_texts(run, folder, earlier_by_name[name], new_comments)
     inputs.stored = save_sources(store, inputs.stored)
     return added
@@ -189,6 +197,7 @@ def _describe_pending_work(run: Run) -> str | None:
 
 def _stamp(run: Run) -> list[object]:
     """Return the state of this run's inputs. The stage runs again when that state changes."""
+    # A signature is a hash of a file's size and modification time.
     file_signatures = [(source.path, source.signature) for source in run.sources]
     return [REVISION, file_signatures, run.once(tables.table_versions)]
 

@@ -49,7 +49,7 @@ class InputChanges:
 
     Attributes:
         stored: The sources that were read. A source that is left with no place is deleted when the list is saved.
-        broken: For the path of each file that was refused: its `signature`, the `filters`, and the error `message`.
+        broken: By path, each file that could not be read: its `signature`, the `filters`, and the error `message`.
         filters: A hash of this run's settings for cleaning and filtering comments.
         failures: The error messages for the files of this run that cannot be used.
     """
@@ -74,7 +74,7 @@ class InputChanges:
         return unread
 
     def filters_for(self, path: str) -> str:
-        """Return the hash of all settings that this file is read with: `filters`, and its reader's revision."""
+        """Return the hash of all that this file is read with: `filters` and, for Parquet or CSV, `TABULAR_REVISION`."""
         if suffix_of(path) in _TABULAR_SUFFIXES:
             return digest(self.filters, TABULAR_REVISION)
         return self.filters
@@ -129,6 +129,7 @@ class InputChanges:
         for source in self.stored:
             for path, signature in source.places.items():
                 stored_hashes[path, signature] = source.content
+        # An older release stored no hash of a source's content. Such a source gets one when its file is seen again.
         unhashed = UnhashedSources(self.stored)
         files_by_content = defaultdict(list)
         for file in files:
@@ -146,7 +147,7 @@ class InputChanges:
         return files_by_content
 
     def _raise_if_still_broken(self, file: SourceFile) -> None:
-        """Repeat a broken file's error if neither the file nor the filters have changed, or else clear its mark."""
+        """Repeat a broken file's error if neither the file nor the filters have changed, or else forget it."""
         entry = self.broken.get(file.path, {})
         if entry.get("signature") == file.signature and entry.get("filters") == self.filters:
             raise InputError(f"{entry['message']} (unchanged, so not read again)")
@@ -158,7 +159,8 @@ class InputChanges:
         outdated = []
         gone_paths = []
         for source in self.stored:
-            # Neither a part of a table nor the texts kept from deleted files have a file to read again.
+            # There is no file to read again for a part of a table, or for texts that were kept when their files went
+            # from a corpus folder (`former_folder`).
             if source.is_table_part or source.former_folder:
                 continue
             if source.settings == self.filters_for(source.path) or given_paths & source.places.keys():

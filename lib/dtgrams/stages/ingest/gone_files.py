@@ -4,6 +4,9 @@ The lake (the pipeline's set of Delta tables and files) records a corpus folder 
 all of its rows when the folder changes. But the rows of a missing file must stay until the user removes them with
 `dtgrams remove`. So before the old rows are deleted, they are copied into new sources: one for each subfolder or file
 that is gone.
+
+A source's `places` are the paths at which it was seen. A source of gone files also has a `former_folder`, the corpus
+folder that they were in. The lake stores every text as a row of its `comments` table.
 """
 
 from collections.abc import Container, Sequence
@@ -24,7 +27,10 @@ from dtgrams.stages.ingest.storing import append_comments
 
 
 def earlier_sources(stored: Sequence[StoredSource], unread: UnreadSource) -> list[StoredSource]:
-    """Return the sources that hold a corpus folder's texts so far, those of gone files included. A file has none."""
+    """Return the sources that hold a corpus folder's texts so far, gone files included.
+
+    `unread` is the input that is about to replace them. The result is empty if that is not a folder.
+    """
     if not unread.file.is_folder:
         return []
     paths = {file.path for file in unread.files}
@@ -95,6 +101,7 @@ def _store_texts(run: Run, folder: str, gone_comments: DataFrame) -> dict[str, i
         sizes = comments.groupBy("source").agg(F.count("*").alias("texts"), F.sum("length").alias("chars")).collect()
         text_counts = {size.source: size.texts for size in sizes}
         if text_counts:
+            # If the run dies before these sources are saved, the next run deletes their rows.
             mark_unsettled(run.store, text_counts)
             append_comments(run, comments, sum(size.chars for size in sizes), len(text_counts))
             log.warning(

@@ -14,13 +14,13 @@ from dtgrams.engine.sync import TASKS_PER_CORE_AND_COMMIT
 from dtgrams.lake.session import cores_per_executor
 from dtgrams.stages.ingest.changes import UnreadSource
 
-# A task's memory holds a Python worker and the 2 GiB zstd window that Reddit's dumps declare.
+# A task's memory holds a Python worker and the 2 GiB window that zstd needs to unpack Reddit's dumps.
 TASK_MEMORY_BYTES = 2.5 * 2**30
 # A helper's memory holds little more than the language detector.
 HELPER_MEMORY_BYTES = 0.4 * 2**30
 INPUT_BYTES_PER_TASK = 2**30
 FILES_PER_COMMIT = 2_000
-# A smaller file would be read to its end before the helpers had started.
+# A file smaller than this would be read to its end before the helpers had started.
 MIN_BYTES_FOR_HELPERS = 2**25
 # One process unpacks the file, and it cannot keep more helpers than this busy.
 MAX_HELPERS = 5

@@ -1,8 +1,9 @@
 """Read input files on Spark. Spark only hands out the paths, and each task streams its files through Python.
 
 A task writes a file's cleaned comments as Parquet parts into the `incoming` folder of the lake, the pipeline's set of
-Delta tables and files. When the file has been read to its end, the task writes a receipt beside the parts. A retried
-task or a resumed run that finds a valid receipt does not read that file again.
+Delta tables and files. When the file has been read to its end, the task writes a receipt beside the parts: a small file
+with the counts of kept and dropped rows. A retried task or a resumed run that finds a valid receipt does not read that
+file again. A round is the set of files that one Spark job reads.
 """
 
 import time
@@ -58,7 +59,7 @@ class ReadResult(NamedTuple):
 
 
 def comment_reader(run: Run) -> CommentReader:
-    """Return a reader that cleans and filters comments by the run's settings, and drops forgotten authors."""
+    """Return a reader that cleans and filters comments by the run's settings, and drops authors who were erased."""
     names = run.store.folder.names()
     is_erased = names.is_erased if names.erased else None
     return CommentReader(run.settings.ingest, frozenset(run.settings.bots.exempt), is_erased)
@@ -75,7 +76,7 @@ def read_round(run: Run, this_round: Round) -> list[ReadResult]:
         schema=to_arrow_schema(run.store.frame([], _COMMENTS_SCHEMA).schema),
         salt=folder.names().salt("incoming"),
     )
-    # The tasks write into the lake's folder directly, so the driver checks the lock for them.
+    # The tasks write into the lake's folder directly, so the driver first checks that it still holds the lock.
     run.store.before_write()
     task_count = len(this_round.tasks)
     task_numbers = run.spark.range(task_count, numPartitions=task_count)
@@ -100,7 +101,7 @@ def discard_incoming(folder: Folder, files: Iterable[UnreadSource]) -> None:
 
 def rows_read_so_far(folder: Folder) -> int:
     """Return the sum of the row counts that tasks have reported for large files."""
-    # Sources are named by hashes. A name with other characters is that of a half-written temporary file.
+    # Each file here is named by its input's hash. A name with other characters is that of a half-written file.
     names = [name for name in folder.entries(_PROGRESS_FOLDER) if name.isalnum()]
     return sum(int(folder.read(f"{_PROGRESS_FOLDER}/{name}")) for name in names)
 
@@ -165,7 +166,7 @@ def _requiring_unchanged(unread: UnreadSource) -> Iterator[None]:
     This error replaces any error from the block, since a file that changes while it is read may well look corrupt.
     """
     file = refresh_source(unread.file)
-    # Another machine may see the same file under another inode, so a different identity alone proves no change.
+    # A file's `identity` covers its inode, which may differ on another machine. So only the hash can prove a change.
     if file.identity != unread.file.identity and content_hash(file) != unread.content:
         raise source_changed_error(file)
     try:
@@ -175,7 +176,10 @@ def _requiring_unchanged(unread: UnreadSource) -> Iterator[None]:
 
 
 def _read_file(folder: Folder, unread: UnreadSource, reader: CommentReader, helpers: int, schema: pa.Schema) -> RowDict:
-    """Write one file's cleaned comments as Parquet parts, and return the counts for its receipt."""
+    """Write one file's cleaned comments as Parquet parts, and return the counts for its receipt.
+
+    `helpers` is the number of extra processes that clean the comments.
+    """
     counts = RowCounts()
     comments = reader.read(unread.file, counts, helpers)
     total_chars = _write_parts(folder, unread, _reporting_progress(folder, unread, comments, counts), schema)

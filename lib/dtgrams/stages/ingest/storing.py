@@ -1,6 +1,6 @@
 """Append cleaned comments to the lake's `comments` table, and their lengths to its `tallies` table.
 
-The lake is the pipeline's set of Delta tables and files. A source is one of its inputs, such as a dump.
+The lake is the pipeline's set of Delta tables and files. A source is one of its inputs, such as a Reddit dump.
 """
 
 import math
@@ -11,12 +11,13 @@ from pyspark.sql import functions as F
 from dtgrams.engine.run import Run
 from dtgrams.lake.store import BUCKETS, Store
 
-# The tallied length of a preselected comment, one from the paper's corpora. It passes every minimum length.
+# The length in `tallies` of a `preselected` comment, one from the corpora of Murauer and Specht (2021). It passes every
+# minimum length.
 UNLIMITED_LENGTH = 2**31 - 1
 # One task sorts and writes one file. These bound the characters of text that it gets.
 MAX_CHARS_PER_TASK = 256_000_000
 MIN_CHARS_PER_TASK = 32_000_000
-# Hashing several ranges of authors to each partition evens out the partitions' sizes.
+# Hashing several ranges of buckets (see `_partition_by_author`) to each partition evens out the partitions' sizes.
 _RANGES_PER_PARTITION = 8
 
 
@@ -44,7 +45,8 @@ def _partition_by_author(
 ) -> DataFrame:
     """Repartition comments so that an author's comments from one source end up in one file.
 
-    A bucket is a hash of the author's name. Each partition gets a few contiguous ranges of buckets.
+    A bucket is a hash of the author's name, from 0 to `BUCKETS` - 1. Each partition gets a few contiguous ranges of
+    buckets.
     """
     needed_for_size = math.ceil(total_chars / MAX_CHARS_PER_TASK)
     useful_for_speed = min(cores, total_chars // MIN_CHARS_PER_TASK)

@@ -21,13 +21,13 @@ from dtgrams.lake.input_tables import OpenTable
 from dtgrams.lake.sources import TABLE_PART, StoredSource
 from dtgrams.lake.store import Store
 
-# When one row is deleted from a table, about this many rows of its part are read again.
+# When one row is deleted from an input table, the rest of its part is read again, so parts must not be too large.
 ROWS_PER_PART = 5_000_000
 
 
 @dataclass(frozen=True)
 class TableState:
-    """The state of an input table when it was read. It is stored as JSON, as the signature of each of its parts.
+    """The state of an input table when it was read. Each of its parts stores this as JSON, in `places`.
 
     Attributes:
         kind: `delta` for a table given by path, `catalog` for one given by name, or `dataframe`.
@@ -60,9 +60,10 @@ def parts_named(sources: Iterable[StoredSource], table_name: str) -> list[Stored
 
 
 def with_hashes(store: Store, rows: DataFrame) -> DataFrame:
-    """Add the columns `row`, a hash of the whole row, and `person`, a hash of its author.
+    """Add the columns `row`, a hash of the whole row, and `person`, a hash of its author's name in any spelling.
 
-    Both are salted with the lake's secret key, because row hashes stay in the lake after an author is forgotten.
+    Both are salted with the lake's secret key, because row hashes stay in the lake after `dtgrams forget` erases an
+    author.
     """
     salt = F.lit(store.folder.names().salt("rows"))
     cells = []

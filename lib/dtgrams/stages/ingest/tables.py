@@ -3,6 +3,10 @@
 The lake (the pipeline's set of Delta tables and files) stores an input table in parts, and each part is one of the
 lake's sources, like an input file. New rows become a new part. A part that has lost a row is deleted, and its other
 rows are read again as new. So the later stages see a changed table just as they see a changed file.
+
+Below, `filters` is a hash of the settings for cleaning and filtering comments, and a part's `settings` is the hash that
+it was read with. A part's `path` is its table's name. The column `row` is a hash of a whole input row. `keep` computes
+a DataFrame once, into temporary files.
 """
 
 from collections import Counter
@@ -39,7 +43,8 @@ def ingest_tables(run: Run, inputs: InputChanges) -> list[StoredSource]:
     A table that cannot be used keeps its earlier rows, and its error is added to `run.failures`.
     """
     added: list[StoredSource] = []
-    # No other table of this run may be taken for a later state of a table with one of these names.
+    # A table that was renamed, or has no name, takes over the stored parts that it matches. Parts that are stored under
+    # one of these names are not free to be taken over.
     claimed_names = {table.name for table in run.tables}
     for given in _tables_to_read(run, inputs):
         try:
@@ -143,8 +148,9 @@ def _ingest_table(
         total_chars = comments.select(F.sum("length")).collect()[0][0] or 0
         append_comments(run, comments, total_chars, len(new_parts))
 
-    # A source's places are its paths with their signatures. `save_sources` deletes a source that has none.
+    # A part's `places` map its table's name to the table's state. `save_sources` deletes a source that has none.
     places: dict[StoredSource, dict[str, str]] = {}
+    # An older release read a Delta table's folder file by file. The table replaces those loose files.
     for source in [*old_parts, *loose_file_sources(inputs.stored, name)]:
         places[source] = {}
     for part in [*kept_parts, *new_parts]:

@@ -2,7 +2,7 @@
 
 Parsing costs far more than any other stage. So only the documents that the evaluation needs are parsed, and a parse is
 kept in the lake (the pipeline's set of Delta tables and files) for as long as the parser's fingerprint, a hash of its
-models and its version, stays the same.
+models and its version, stays the same. A pair is two languages or subreddits that are compared.
 """
 
 from contextlib import suppress
@@ -27,8 +27,10 @@ from dtgrams.syntax.models import COMPACT_CHARS_PER_SECOND
 def wanted(run: Run) -> DataFrame:
     """Return a row for each parse that the lake should have, and record the pairs of languages that lack a parser.
 
-    A row's `size` is the number of characters that the bundled compact models would parse in the same time.
+    A row's `size` is the number of characters that the compact models, the small parser models that come with dtgrams,
+    would parse in the time that this document takes.
     """
+    # `coverage` has each language's parser models, and the pairs that are left out for lack of any.
     coverage = run.once(find_coverage)
     for note in coverage.left_out.notes():
         log.warning(f"parse: {note}")
@@ -42,7 +44,7 @@ def wanted(run: Run) -> DataFrame:
     parsers = F.broadcast(run.store.frame(parser_rows, "language string, parser string, cost double"))
     documents = studied_documents(run.store, coverage.left_out)
     needed = sampled(documents, run.settings).select("id", F.lit(True).alias("is_needed")).distinct()
-    # Background documents, which are in no pair, are always needed.
+    # Documents in no pair are always needed, since they show what is usual in a language.
     documents = documents.join(needed, "id", "left").where("is_needed OR size(pairs) = 0")
     return (
         documents.join(parsers, "language", "inner")
@@ -61,11 +63,12 @@ def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
 
 
 def _fingerprint(run: Run, language: str) -> str:
-    """Return the fingerprint of the language's parser. It is empty if a dry run would first download the models."""
+    """Return the fingerprint of the language's parser. In a dry run, it is empty for models not yet downloaded."""
     models = run.once(find_coverage).models[language]
     pin = run.store.folder.state().pinned.get(language)
     if run.dry_run and pin and run.settings.parser == "stanza" and pin.name == models.name:
-        # A dry run fetches no models, but the lake's copy of its pinned models is named by their fingerprint.
+        # A pin records the downloaded models that the lake keeps a copy of. A dry run fetches no models, but `place`,
+        # the name of the copy's folder, is their fingerprint.
         return pin.place
     return models.fingerprint(language) if models.has(language) else ""
 
@@ -81,14 +84,14 @@ def _relative_cost(run: Run, language: str) -> float:
 
 def _check_and_retry_downloads(run: Run) -> None:
     """Raise if the parser's settings cannot work, and try again to get the models that the last run lacked."""
-    # Staging no language only checks the setting `models`.
+    # With no language, `ensure_available` only checks the setting `models`.
     models = configured_models(run.settings).ensure_available([])
     if run.settings.parser == "spark-nlp":
         require_spark_nlp(run.spark)
     if run.dry_run:
         return
     for language in _languages_without_parser(run):
-        # If the download works this time, the stamp changes, and the stage runs again.
+        # If the download works this time, the result of `_stamp` changes, and the stage runs again.
         with suppress(LanguageError):
             models.ensure_available([language])
 
@@ -120,8 +123,8 @@ STAGE = Stage(
     settings=("parser", "models", "parse.all"),
     reads=("documents", "translations"),
     writes=("parses",),
-    # The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts
-    # that work into tasks by the column `size`, and its progress messages count by the column `kind`.
+    # `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
+    # `size`, counts by `kind` in its messages, and never splits rows that agree in the column named by `together`.
     work=Keyed(
         wanted,
         compute,

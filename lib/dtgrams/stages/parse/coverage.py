@@ -57,7 +57,8 @@ def find_coverage(run: Run) -> Coverage:
             models[language] = _prepare_models(run, language)
         except LanguageError as error:
             errors[language] = error
-    # The update is done. The flag is part of the stage's stamp, so leaving it set would rerun the stage.
+    # Any download for `--update-models` is now done. The parse stage records this flag among the things that it depends
+    # on, so if it stayed set, the next run would see a change and repeat the stage.
     run.update_models = False
 
     lacking_by_pair = {}
@@ -84,4 +85,5 @@ def _prepare_models(run: Run, language: str) -> Models | SavedModels:
     if run.dry_run and language_models.are_official:
         # These models come from Stanza's site. A dry run fetches nothing, and assumes that the download would work.
         return language_models
+    # The lake keeps a copy of downloaded models, and goes on using it even if newer ones are published.
     return pinned_models(run, language_models, language)

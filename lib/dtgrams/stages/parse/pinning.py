@@ -1,9 +1,11 @@
 """Pin downloaded Stanza models, so that a lake goes on using the weights that first parsed it.
 
-Stanford replaces weights even within one release of Stanza. A new machine would download other weights, and every
-document would be parsed again. So the lake (the pipeline's set of Delta tables and files) records a pin for each
-language, with a hash of the weights, and keeps a copy of them in its `models` folder. Only `--update-models` moves a
-pin to newer weights.
+Stanza's makers replace the weights that it downloads even within one release. A new machine would download other
+weights, and every document would be parsed again. So the lake (the pipeline's set of Delta tables and files) records a
+pin for each language, with a hash of the weights, and keeps a copy of them in its `models` folder. Only
+`--update-models` moves a pin to newer weights.
+
+A fingerprint is a hash of the weights and of Stanza's version. It names the copy's folder, which is a pin's `place`.
 """
 
 from dtgrams.engine.models import copy_from_lake, share_through_lake
@@ -15,12 +17,14 @@ from dtgrams.syntax.models import Models
 
 
 def pinned_models(run: Run, chosen: Models, language: str) -> Models:
-    """Return the `chosen` kind of models for a language, with the weights that the lake has pinned, and update the pin.
+    """Return a language's models with the weights that the lake has pinned, and update the pin.
 
-    Raise `LanguageError` if there are no such models for the language.
+    `chosen` is the kind of models that the settings name. Raise `LanguageError` if there are no such models for the
+    language.
     """
     if not chosen.are_official:
-        # The bundled models and a user's own folder do not change behind the user's back, and so need no pin.
+        # Only Stanza's official models are downloaded. Those that come with dtgrams, or from a user's own folder, do
+        # not change behind the user's back, and so need no pin.
         return chosen.ensure_available([language])
     folder = run.store.folder
     pin = folder.state().pinned.get(language)
@@ -43,8 +47,8 @@ def _download_newest(chosen: Models, language: str, is_pinned: bool) -> Models:
     except LanguageError as error:
         if not is_pinned:
             raise
-        # After a `LanguageError` the language would be left out and its parses retired, although the lake's copy of
-        # the models still works. So this error stops the run instead.
+        # After a `LanguageError` the language would be left out and its parses taken out of use, although the lake's
+        # copy of the models still works. So this error stops the run instead.
         raise DtgramsError(f"--update-models failed, and the lake keeps its models: {error}") from error
 
 
@@ -63,7 +67,11 @@ def _find_pinned(run: Run, chosen: Models, language: str, pin: PinnedModels) -> 
 
 
 def _find_unpinned(run: Run, chosen: Models, language: str) -> Models:
-    """Return the models for a language without a pin. If it has parses by this kind of models, insist on the same."""
+    """Return the models for a language without a pin.
+
+    Older lakes have parses but no pins. If the `chosen` kind of models made those parses, raise unless models with the
+    same fingerprint can be found.
+    """
     fingerprint = fingerprint_of_earlier_parses(run.store, language, chosen.label)
     if fingerprint is None:
         return chosen.ensure_available([language])

@@ -1,6 +1,7 @@
 """Parse documents with Spark NLP, which runs in the executors' JVMs.
 
-On a cluster the saved models reach the executors through the lake, the pipeline's set of Delta tables and files.
+On a cluster the parser models, which are saved Spark NLP annotators, reach the executors through the lake, the
+pipeline's set of Delta tables and files.
 """
 
 import atexit
@@ -36,7 +37,7 @@ def parse(run: Run, missing: DataFrame, texts: DataFrame, tasks: int) -> DataFra
 
 
 def _parser_cache(run: Run) -> "dict[str, SparkNlpParser]":
-    """Return an empty dict for parsers by language. Through `run.once`, all commits of a run share it."""
+    """Return an empty dict for parsers by language. `run.once` caches it, so all calls of `parse` share it."""
     return {}
 
 

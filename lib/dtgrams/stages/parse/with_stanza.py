@@ -32,6 +32,7 @@ def parse(run: Run, missing: DataFrame, texts: DataFrame, tasks: int) -> DataFra
     """Return the rows of `parses` for the `missing` documents. `texts` has their `id` and `text`."""
     # Partitioning by language means that a task loads few models.
     rows = missing.join(texts, "id", "inner").repartitionByRange(tasks, "language", "id")
+    # A label describes the models for the table's readers, such as "Stanza 1.15.1, compact models".
     labels = {language: models.label for language, models in run.once(find_coverage).models.items()}
     use_tuned = run.once(_may_use_tuned_parser)
     parse_task = partial(_parse_task, shared=run.once(share_models), use_tuned=use_tuned, labels=labels)
@@ -56,6 +57,7 @@ def check_models(run: Run) -> dict[str, ModelCheck]:
     folder = run.store.folder
     checks = {}
     for language, shared in run.once(share_models).items():
+        # The compact models, which come with dtgrams, are covered by our tests. A fingerprint is a hash of the models.
         if not self_check.needs_check(language, shared.fingerprint):
             checks[language] = ModelCheck(agreement=1.0, chars_per_second=COMPACT_CHARS_PER_SECOND)
             continue

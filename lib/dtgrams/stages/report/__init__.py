@@ -1,7 +1,7 @@
 """The report stage: write the evaluation's results to the lake's `report` folder, as a page, figures and CSV files.
 
-The lake is the pipeline's set of Delta tables and files. A report that other settings made is first copied to its
-`reports` folder.
+The lake is the pipeline's set of Delta tables and files. An earlier report that was made with other settings is first
+copied to the lake's archive, the folder `reports`.
 """
 
 import hashlib
@@ -28,11 +28,11 @@ SUMMARY = "report/summary.txt"
 
 
 def report(run: Run) -> Outcome:
-    """Write the report, or remove it if the lake has no scores. The stage counts the rows of `scores`."""
+    """Write the report, or remove it if the lake has no scores. Return the number of rows of `scores`."""
     store = run.store
     scores = collect_rows(store.read("scores"))
     if not scores:
-        # The select stage has lost its last pair of domains, so there is nothing to report on.
+        # No pair of languages or subreddits has enough authors any longer, so there is nothing to report on.
         _archive_earlier_report(store.folder, new_settings_hash=None)
         store.folder.remove("report")
         return Outcome(RowCounts(), RowCounts())
@@ -69,6 +69,7 @@ def _summary_text(findings: Findings, settings: Settings) -> str:
     provenance = f"Parsed with {findings.models}."
     if settings.report.synthetic:
         provenance = f"Synthetic texts with planted styles. {provenance}"
+    # `recipe` names the kind of pattern whose result is shown as the method of Murauer and Specht (2021).
     lines = [terminal_table(findings.results, settings.evaluate.recipe), provenance]
     lines += [f"{note}." for note in findings.left_out]
     return "\n".join(lines) + "\n"

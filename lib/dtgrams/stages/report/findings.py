@@ -2,7 +2,8 @@
 
 The lake is the pipeline's set of Delta tables and files. A pair is two domains (languages or subreddits) that are
 compared, and a draw is a random choice of its authors and documents. A result is the mean score of one configuration (a
-method, a feature and parameters) over a pair's draws.
+method, a feature and parameters) over a pair's draws. A feature is a kind of gram, a pattern that is counted in texts.
+The setting `evaluate.recipe` names the feature that is shown as the method of Murauer and Specht (2021).
 """
 
 from collections import defaultdict
@@ -69,9 +70,10 @@ def _leading_results(results: list[Result], recipe: str) -> list[Result]:
 
 
 def _corpus_table(store: Store) -> list[RowDict]:
-    """Return the paper's Table 1, with a row for each pair and domain. Background documents come last, without a pair.
+    """Return the corpus's size for each pair and domain, as in Table 1 of Murauer and Specht (2021).
 
-    `length` is the mean length of a document, and `fewest` is the smallest number of documents that an author has.
+    `length` is the mean length of a document, and `fewest` is the smallest number of documents that an author has. The
+    rows for background documents, which only show what is usual in a domain, have no pair and come last.
     """
     documents = studied_documents(store).select(F.explode_outer("pairs").alias("pair"), "author", "domain", "length")
     by_author = documents.groupBy("pair", "domain", "author").agg(
@@ -95,7 +97,8 @@ def _table_versions(store: Store) -> dict[str, int]:
 def _curve_points(store: Store) -> list[CurvePoint]:
     """Return the mean accuracy over all authors, for each pair, number of candidates and number of known documents."""
     point_columns = ("pair", "candidates", "known", "statistics")
-    # An author's two directions are averaged first, so that the confidence interval is taken over authors.
+    # `statistics` says where the method learnt what is usual in each language. Each author was tested in both domains.
+    # Those two results are averaged first, so that the confidence interval is taken over authors.
     author_groups = store.read("curves").groupBy(*point_columns, "author")
     by_author = author_groups.agg(
         F.avg("accuracy").alias("author_accuracy"),
@@ -121,7 +124,7 @@ def _draws_by_pair(store: Store, scores: list[RowDict], leading: list[Result]) -
     tested_ids_by_pair = defaultdict(list)
     for pair, _, ids in predictions.groupBy("pair", "draw").agg(F.collect_set("id")).collect():
         tested_ids_by_pair[pair].append(frozenset(ids))
-    # All trials of a pair have the same numbers of authors and documents, so any one score gives them.
+    # All draws of a pair have the same numbers of authors and documents, so any one score gives them.
     any_score = {score["pair"]: score for score in scores}
 
     draws = {}
@@ -142,11 +145,12 @@ def _draws_by_pair(store: Store, scores: list[RowDict], leading: list[Result]) -
 
 
 def _details(run: Run, result: Result, shown_name: Callable[[str], str]) -> Details:
-    """Return the confusion matrix of a result, and the distinctive grams, for the first authors of its pair.
+    """Return the confusion matrix of a result, and the grams that set each author apart, for some of its authors.
 
     `shown_name` turns a user name into the name that the report shows, which is usually a pseudonym.
     """
     store = run.store
+    # `author_sums` has a key for each author who was in some draw.
     authors = sorted(result.author_sums, key=shown_name)[:MAX_DETAILED_AUTHORS]
 
     predictions = store.read("predictions").where(_belongs_to(result) & F.col("author").isin(authors))

@@ -2,7 +2,8 @@
 
 A domain is a language or, by a setting, a subreddit. A pair is two domains that are compared, such as `en-de`. A
 candidate is an author whose comment lengths suggest enough documents for some pair. Only candidates, and a sample of
-other authors who serve as background, are curated: their texts are read, cleared of repeats and made into documents.
+background authors who show what is usual in a domain, are curated: their texts are read, cleared of repeats and made
+into documents.
 
 The lake is the pipeline's set of Delta tables. Its `authors` table remembers this work, so that a run revisits only the
 authors for whom something has changed:
@@ -10,8 +11,8 @@ authors for whom something has changed:
     sources     the inputs that have comments by the author
     totals      for each domain, how much the author has written (see `totals.py`)
     is_curated  whether the author is a candidate or background. If not, the columns below are null
-    curated     for each domain, the number of documents `available` before the cap, the `first_ids` of the documents
-                that were kept, and the `sizes` of those in comments
+    curated     for each domain, the number of documents `available` before their number was capped, the ids of the
+                first few that were kept (`first_ids`), and the number of comments in each kept document (`sizes`)
     dropped     how many comments curation dropped for each reason
     selected    for each domain, how many of the curated documents are in `documents`, and for which `pairs`
 """
@@ -44,8 +45,9 @@ def select(run: Run) -> Outcome:
     """
     store = run.store
     sources = load_sources(store)
-    # A killed ingest may have left comments of sources that it never listed.
+    # Delete any comments that a killed ingest left from inputs that it had not yet listed in the `sources` table.
     settle(store, sources)
+    # `changes` says which inputs were added or removed. `keep` computes a DataFrame once, into temporary files.
     changes = totals.find_changes(run, sources)
     with store.staging() as keep, logging_every_minute(lambda: "select: still at work"):
         curator = Curator(run, keep)
@@ -60,6 +62,7 @@ def select(run: Run) -> Outcome:
             raise DtgramsError(no_pair_error)
 
         background = draw_background(authors, pairs, curator, keep)
+        # These are the new rows of `authors`, for those whose totals, curation or selection have changed.
         updated = keep(updated_authors(authors, background, pairs, curator))
         write_selection(run, changes, updated, selected_documents(updated, curator), keep)
         outcome = count_comments(store.read("authors"), updated, run.settings)
@@ -73,7 +76,7 @@ def select(run: Run) -> Outcome:
 def pair_sizes(run: Run, changes: SourceChanges) -> dict[str, dict[str, int]]:
     """Return the numbers of `authors` and `documents` in each pair, as `dtgrams status` shows them."""
     if changes.from_scratch:
-        # The small `authors` table cannot be relied on, so the documents themselves are counted.
+        # The smaller `authors` table is missing, half-written or from other settings, so count the documents instead.
         rows = run.store.read("documents").select("author", "pairs", F.lit(1).alias("documents"))
     else:
         rows = run.store.read("authors").where("is_curated").select("author", F.inline("selected"))

@@ -1,6 +1,9 @@
 """Count what the select stage made of the comments: how many became documents, and why the others were dropped.
 
-The counts come from the `authors` table alone, whose columns `dtgrams.stages.select` describes.
+The counts come from the `authors` table alone. Its column `totals` counts each author's comments in each domain (a
+language or a subreddit). An author whose texts were read and made into documents is curated, and has three more
+columns: `curated` has the number of comments in each document (`sizes`), `selected` says how many of those documents
+are stored, and `dropped` counts the dropped comments by reason.
 """
 
 from pyspark.sql import Column, DataFrame
@@ -14,7 +17,7 @@ from dtgrams.stages.select.totals import is_listed_bot, length_thresholds
 
 
 def count_comments(authors: DataFrame, updated: DataFrame, settings: Settings) -> Outcome:
-    """Return the counts for the authors whom this run `updated`, and those for all `authors`, from one query."""
+    """Return the counts for `updated`, the rows that this run changed, and for `authors`, the whole table."""
     # Curation has recorded an author's `dropped`. For the authors who were not curated, it follows from the totals.
     dropped = F.coalesce("dropped", _dropped_by_totals(settings))
     rows = authors.unionByName(updated.withColumn("is_updated", F.lit(True)), allowMissingColumns=True)
@@ -43,13 +46,14 @@ def _read_written_and_used() -> Column:
 
 
 def _dropped_by_totals(settings: Settings) -> Column:
-    """Return a map from reason to number of dropped comments, for the reasons that need no text. Repeats do need it."""
+    """Return a map from reason to number of dropped comments. Repeats are missing, since only texts reveal them."""
     usable = usable_totals()
     unusable_reason = F.when(is_listed_bot(settings), "bot").otherwise(f"other_{settings.select.domain}")
     unusable = _array_sum(F.col("totals")["comments"]) - _array_sum(usable["comments"])
     if settings.select.join_short:
         too_short = F.lit(0)
     else:
+        # `long` counts the comments that reach each of several minimum lengths.
         index = length_thresholds(settings).index(settings.select.min_chars)
         too_short = _array_sum(F.transform(usable, lambda total: total["comments"] - total["long"][index]))
     return F.create_map(unusable_reason, unusable, F.lit("too_short"), too_short)
@@ -67,7 +71,7 @@ def _as_counts(sums: dict[str, int]) -> RowCounts:
     written = dropped.pop("written", 0)
     used = dropped.pop("used", 0)
     unexplained = read - used - sum(dropped.values())
-    # A document counts as one row written, so its other comments count as dropped.
+    # A document that joins several comments counts as one row written, so all but one of them count as dropped.
     dropped["joined"] = used - written
     dropped["not_selected"] = unexplained
     return RowCounts(written, {reason: count for reason, count in dropped.items() if count})

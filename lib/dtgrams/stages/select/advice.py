@@ -1,8 +1,9 @@
 """Tell the user how many authors other thresholds would select, from rows of the `authors` table.
 
-The lake is the pipeline's set of Delta tables and files. A pair is two domains (languages or subreddits) that are
-compared. An author is in a pair if they have `select.min_documents` documents in both domains, and a pair is used if it
-has `select.min_authors` authors.
+The lake is the pipeline's set of Delta tables and files. A length rule says which comments make a document: those of
+`min_chars` characters, and with `join_short` also shorter ones joined together. A pair is two domains (languages or
+subreddits) that are compared. An author is in a pair if they have `select.min_documents` documents in both domains, and
+a pair is used if it has `select.min_authors` authors.
 """
 
 from typing import Any
@@ -18,7 +19,7 @@ from dtgrams.stages.select.totals import length_thresholds
 # The values of `select.min_documents` that `dtgrams status` compares.
 COMPARED_MIN_DOCUMENTS = (5, 10, 20)
 _MAX_PAIRS_COMPARED = 10
-# More are named if the user asked for more pairs.
+# An error names this many of the pairs that came nearest to enough authors, or more if the setting `pairs` has more.
 _NEAR_MISSES_NAMED = 5
 # The lowest value that `select.min_authors` accepts.
 _MIN_AUTHORS = 2
@@ -27,7 +28,9 @@ _MIN_AUTHORS = 2
 def authors_by_threshold(authors: DataFrame, settings: Settings) -> list[dict[str, Any]]:
     """Return an upper bound on the authors of each of the largest pairs, under each combination of thresholds.
 
-    `authors` needs only the `totals` column. The result is the `thresholds` list of `dtgrams status --json`.
+    `authors` needs only the column `totals`, which sums up the lengths of an author's comments. The numbers are upper
+    bounds because repeated texts and bots are not yet dropped. The result is the `thresholds` list of
+    `dtgrams status --json`.
     """
     rules = _length_rules(settings)
     minimums = sorted({*COMPARED_MIN_DOCUMENTS, settings.select.min_documents})
@@ -39,6 +42,7 @@ def authors_by_threshold(authors: DataFrame, settings: Settings) -> list[dict[st
     # In `authors`, each of the `minimums` has the number of authors who reach it.
     authors_by_minimum = F.array(*(F.count_if(F.col("documents") >= minimum) for minimum in minimums))
     by_pair_and_rule = author_pairs.groupBy("pair", "rule").agg(authors_by_minimum.alias("authors"))
+    # `best` is the pair's `authors` under its most generous rule, and `best[0]` is for the lowest minimum.
     by_pair = by_pair_and_rule.groupBy("pair").agg(
         F.collect_list(F.struct("rule", "authors")).alias("by_rule"), F.max("authors").alias("best")
     )
@@ -97,6 +101,7 @@ def _near_misses(authors: DataFrame, settings: Settings) -> list[Row]:
     most prolific authors, largest first, for as many authors as a pair needs.
     """
     select = settings.select
+    # The numbers of documents are exact for the authors whose texts were read, and estimated from lengths otherwise.
     counts = F.when(F.col("is_candidate"), curated_documents()).otherwise(estimated_documents(settings))
     author_counts = authors.select(counts.alias("counts"))
     author_pairs = author_counts.select(F.inline(pairs_of(F.col("counts"), settings, min_documents=1)))

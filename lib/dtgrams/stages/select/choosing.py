@@ -3,8 +3,10 @@
 A pair is two domains (languages or subreddits) that are compared. A candidate is an author who may have enough
 documents for some pair. Background authors are other people, whose documents show what is usual in a domain.
 
-The functions take rows of the `authors` table, whose columns `dtgrams.stages.select` describes, with three more:
-`is_changed` (in this run), `is_candidate`, and the `domains` in which the author is a candidate.
+To curate an author is to read their comments and make documents of them. The functions take rows of the `authors`
+table. For each domain, its column `totals` sums up an author's comments, `curated` the documents made of them, and
+`selected` those that are stored. The rows have three more columns: `is_changed` (in this run), `is_candidate`, and the
+`domains` in which the author is a candidate.
 """
 
 from pyspark.sql import Column, DataFrame, Window
@@ -35,8 +37,9 @@ def choose_pairs(candidates: DataFrame, settings: Settings) -> list[str]:
 def draw_background(authors: DataFrame, pairs: list[str], curator: Curator, keep: Materialiser) -> DataFrame:
     """Draw background authors for each domain of the pairs, curate them if need be, and return their rows.
 
-    `domains` has the domains that each was drawn for. Authors are drawn in the order of a hash of their name, so that
-    the sample is random, but changes little as the corpus grows.
+    The column `domains` says which domains each author was drawn for. Authors are drawn in the order of a hash of their
+    name, so that the sample is random, but changes little as the corpus grows. `keep` computes a DataFrame once, into
+    temporary files.
     """
     settings = curator.run.settings
     by_domain = authors.where("NOT is_candidate").select("*", F.inline(estimated_documents(settings)))
@@ -63,7 +66,7 @@ def updated_authors(authors: DataFrame, background: DataFrame, pairs: list[str],
     author_pairs = F.filter(curated_pairs(settings), lambda pair: F.col("is_candidate") & pair["pair"].isin(pairs))
     rows = rows.withColumn("author_pairs", author_pairs)
     rows = rows.withColumn("new_selected", F.transform("curated", _selection_in_domain))
-    # An author who is neither a candidate nor background any longer keeps only their totals.
+    # An author who is no longer a candidate or background loses the columns that curation made.
     cleared = {name: F.when(F.col("stays_curated"), F.col(name)) for name in ("curated", "dropped", "new_selected")}
     rows = rows.withColumns(cleared)
     return rows.where("is_changed OR NOT (new_selected <=> selected)").select(
@@ -86,13 +89,15 @@ def selected_documents(updated: DataFrame, curator: Curator) -> DataFrame:
     # completes their pair.
     curator.curate(contributing.join(curator.summaries(), "author", "left_anti"))
     selections = contributing.select("author", F.inline("selected"))
+    # `ordinal` numbers an author's documents in a domain from 0, and `documents` says how many are selected.
     return curator.documents().join(selections, ["author", "domain"], "inner").where("ordinal < documents")
 
 
 def _with_quotas(background: DataFrame, settings: Settings) -> DataFrame:
     """Add `quotas`, an array of (domain, count) that says how many documents each background author contributes.
 
-    Every author's first document is taken, then every author's second, until the domain has `select.background`.
+    Every author's first document is taken, then every author's second, until the domain has `select.background` of
+    them.
     """
     by_domain = background.select("author", F.inline("curated"))
     documents = by_domain.select("author", "domain", F.posexplode("first_ids").alias("ordinal", "id"))
@@ -112,6 +117,7 @@ def _selection_in_domain(curated: Column) -> Column:
     domain = curated["domain"]
     pair_names = F.filter("author_pairs", lambda pair: F.array_contains(pair["domains"], domain))["pair"]
     quota = F.get(F.filter("quotas", lambda entry: entry["domain"] == domain), 0)["count"]
+    # `sizes` has one entry for each curated document.
     documents = F.when(F.size(pair_names) > 0, F.size(curated["sizes"])).otherwise(F.coalesce(quota, F.lit(0)))
     return F.struct(
         domain.alias("domain"), F.sort_array(pair_names).alias("pairs"), documents.cast("int").alias("documents")

@@ -2,7 +2,11 @@
 
 Curation drops repeated comments and bots, joins short comments if asked, and caps the number of documents in each
 domain (a language or a subreddit). It is the only step of the select stage that reads text, and it reads only the text
-of the authors that it is given. Spark rules out what it can, and `corpus.reddit.curation` does the rest in Python.
+of the authors that it is given. Spark drops the comments that are exact repeats, too short or in other domains, and
+`corpus.reddit.curation` does the rest in Python.
+
+A candidate is an author who may have enough documents in two domains. The other curated authors are background: their
+documents only help to show what is usual in a domain.
 """
 
 from collections import Counter
@@ -25,14 +29,13 @@ from dtgrams.lake.delta.sql import NO_ROWS, with_person
 from dtgrams.lake.store import Materialiser
 from dtgrams.stages.select.totals import NO_DOMAIN, comment_domain
 
-# A candidate may qualify for a pair of domains that are compared. Any other curated author is background, who only
-# helps to show what is usual in a domain.
 MAX_DOCUMENTS_PER_BACKGROUND_AUTHOR = 5
 # So that one prolific author cannot fill a task, only this many comments are read for each document that is wanted.
 MAX_LONG_COMMENTS_PER_DOCUMENT = 10
 MAX_SHORT_COMMENTS_PER_DOCUMENT = 50
 # A row with an `id` is a document, and `ordinal` numbers an author's documents in a domain from 0.
-# A row without an `id` is an author's summary, with the columns `curated` and `dropped` of the `authors` table.
+# A row without an `id` is an author's summary, with two columns of the `authors` table: `curated` (see
+# `_domain_summary`), and `dropped`, the number of comments that were dropped for each reason.
 _RESULT_SCHEMA = (
     "author string, id string, domain string, ordinal int, language string, comment_ids array<string>, length int, "
     "text string, curated array<struct<domain:string,available:int,first_ids:array<string>,sizes:array<int>>>, "
@@ -57,10 +60,12 @@ class Curator:
         """Curate some authors. Their rows have `author`, `is_candidate`, and the `domains` to make documents in."""
         store = self.run.store
         settings = self.run.settings
+        # This SQL condition skips most of the other authors' comments. It is `NO_ROWS` if `authors` is empty.
         near_these_authors = store.bucket_condition(authors)
         if near_these_authors == NO_ROWS:
             return
-        # `person` is the same for all spellings of a name, so each comment gets the spelling that `authors` has.
+        # The column `person` is the same for all spellings of a name, such as `Ann` and `ann`. Joining on it gives each
+        # comment the spelling that `authors` has.
         people = with_person(authors.select("author", "is_candidate", "domains"))
         comments = with_person(store.read("comments").where(near_these_authors)).drop("author")
         screened = _screen_comments(comments.join(people, "person", "inner"), settings)
@@ -94,7 +99,7 @@ class Curator:
 def _screen_comments(comments: DataFrame, settings: Settings) -> DataFrame:
     """Return the comments grouped by author, each with either its text or the `reason` why it is dropped."""
     select = settings.select
-    # No minimum length applies to the preselected comments of the paper's corpora.
+    # No minimum length applies to the comments of the corpora of Murauer and Specht (2021), which are `preselected`.
     is_long = (F.col("length") >= select.min_chars) | (F.col("kind") == "preselected")
     reason = (
         F.when(F.col("domain") == NO_DOMAIN, f"other_{select.domain}")
@@ -120,15 +125,15 @@ def _mark_repeats(rows: DataFrame) -> DataFrame:
     Of the comments with one id, such as the versions of an edited comment, the longest is kept. Of the comments with
     one text, the earliest is kept. A comment's `key` is a hash of its author, language and text.
     """
-    # Other tables than Reddit's may have a `body` too, with ids that start afresh in each file. So an id identifies a
-    # comment only if it is not a plain row number, and only together with the time and the subreddit.
+    # Any table with a `body` but no `text` is of the kind `reddit`, even one whose ids start afresh in each file. So
+    # an id identifies a comment only if it is no plain row number, and only together with the time and the subreddit.
     has_reddit_id = (F.col("kind") == "reddit") & F.col("id").rlike(r"\D") & F.col("created").isNotNull()
     reddit_identity = F.when(has_reddit_id, F.concat_ws(" ", "id", "created", "subreddit"))
     same_id = Window.partitionBy("author", F.coalesce(reddit_identity, F.concat_ws(" ", "key", "created", "id")))
     longest_first = same_id.orderBy(F.desc("length"), "key", "created", "domain", "kind")
     rows = rows.withColumn("is_repeated_id", F.row_number().over(longest_first) > 1)
 
-    # A comment that was collected twice was not posted twice, so repeated ids are left out of the others' `copies`.
+    # A comment that was collected twice was not posted twice, so a repeated id does not add to a text's `copies`.
     same_text = Window.partitionBy("author", "key", "is_repeated_id")
     is_repeated_text = F.row_number().over(same_text.orderBy("created", "id", "domain", "kind")) > 1
     reason = (
@@ -141,8 +146,8 @@ def _mark_repeats(rows: DataFrame) -> DataFrame:
 
 def _mark_excess(rows: DataFrame, is_long: Column, select: SelectSettings) -> DataFrame:
     """Set the `reason` of the comments that an author has in a domain beyond the number that is worth reading."""
-    # Long comments are ranked by hash, as the cap on documents ranks them. Short ones are ranked by time, which is the
-    # order in which they are joined.
+    # Long comments are ranked by their hash, the order in which documents are kept when their number is capped. Short
+    # ones are ranked by time, which is the order in which they are joined.
     alike = Window.partitionBy("author", "domain", "reason", is_long)
     rank = F.row_number().over(alike.orderBy(F.when(~is_long, F.col("created")), "key"))
     per_document = F.when(is_long, MAX_LONG_COMMENTS_PER_DOCUMENT).otherwise(MAX_SHORT_COMMENTS_PER_DOCUMENT)
@@ -171,7 +176,7 @@ def _curate_author(author: str, rows: Iterator[RowDict], settings: Settings) -> 
         for ordinal, document in enumerate(documents):
             yield _document_row(author, document, ordinal)
         summary.append(_domain_summary(domain, documents, result.available.get(domain, 0)))
-    # This count is not stored, since the accounting takes it to be whatever the other counts leave over.
+    # This count is not stored, since `accounting.py` derives it as whatever the other counts leave over.
     del dropped["not_selected"]
     yield {"author": author, "curated": summary, "dropped": dict(sorted((dropped + result.dropped).items()))}
 
@@ -184,7 +189,7 @@ def _posts_and_dropped(author: str, rows: Iterable[RowDict]) -> tuple[list[Post]
         if row["reason"]:
             dropped[row["reason"]] += 1
         else:
-            # The stored key was made from the name as that one comment spelt it.
+            # The stored key covers the name as this comment spelt it, so make it again with the author's one spelling.
             row["key"] = comment_key(author, row["language"], row["text"])
             posts.append(Post(*(row[name] for name in Post._fields)))
     return posts, dropped
@@ -206,7 +211,11 @@ def _document_row(author: str, posts: list[Post], ordinal: int) -> RowDict:
 
 
 def _domain_summary(domain: str, documents: list[list[Post]], available: int) -> RowDict:
-    """Return one entry of `curated`. `available` is the number of documents that there were before the cap."""
+    """Return one entry of `curated`.
+
+    `available` is the number of documents before the cap, and `sizes` has the number of comments in each kept one.
+    `first_ids` names those that the author could contribute as background.
+    """
     return {
         "domain": domain,
         "available": available,

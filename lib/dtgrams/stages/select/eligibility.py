@@ -1,8 +1,9 @@
 """Column expressions that tell which pairs an author has written enough for, from a row of the `authors` table.
 
 A domain is a language or a subreddit, and a pair is two domains that are compared, such as `en-de`. An author's number
-of documents in a domain is first estimated from the `totals` column, which needs no text. The `curated` column has the
-exact number, but only for the authors whose texts were read.
+of documents in a domain is first estimated from the column `totals`, which sums up the lengths of their comments. The
+column `curated` has the exact number, but only for the authors whose texts were read and made into documents. A side is
+one of a pair's domains, with the author's number of documents in it.
 """
 
 from itertools import combinations
@@ -27,7 +28,7 @@ class LengthRule(NamedTuple):
 
 
 def usable_totals() -> Column:
-    """Return the entries of `totals` for the domains that a pair can use."""
+    """Return the entries of `totals`, less the one for comments that no pair can use, such as a listed bot's."""
     return F.filter("totals", lambda total: total["domain"] != NO_DOMAIN)
 
 
@@ -37,6 +38,8 @@ def estimated_documents(settings: Settings, rule: LengthRule | None = None) -> C
     The numbers are upper bounds, since repeated texts and bots are found only when the texts are read.
     """
     min_chars, join_short = rule or LengthRule(settings.select.min_chars, settings.select.join_short)
+    # For each of several minimum lengths, `long` counts the comments that reach it, and `short_chars` sums the lengths
+    # of those that do not.
     index = length_thresholds(settings).index(min_chars)
 
     def estimate(total: Column) -> Column:
@@ -62,7 +65,7 @@ def pairs_of(domain_counts: Column, settings: Settings, min_documents: int) -> C
         return F.filter(_all_pairs(sides), lambda pair: pair["pair"].isin(list(settings.pairs)))
     pairs = _all_pairs(_largest_sides(sides))
     if settings.select.domain == "language":
-        # The detector takes some of a person's comments for a closely related language. That is no bilingualism.
+        # The language detector confuses closely related languages, which makes authors look bilingual who are not.
         return F.filter(pairs, lambda pair: ~pair["pair"].isin(_pairs_of_related_languages()))
     return pairs
 
@@ -75,7 +78,7 @@ def curated_pairs(settings: Settings) -> Column:
 def candidate_domains(settings: Settings) -> Column:
     """Return the sorted domains of the pairs for which an author may have enough documents, by the estimate.
 
-    An author who has any such domain is a candidate.
+    An author who has any such domain is a candidate, whose texts the select stage reads.
     """
     pairs = pairs_of(estimated_documents(settings), settings, settings.select.min_documents)
     return F.sort_array(F.array_distinct(F.flatten(pairs["domains"])))

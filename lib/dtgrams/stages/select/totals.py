@@ -1,8 +1,9 @@
 """Add up how much each author has written in each domain, from the `tallies` table and without reading any text.
 
 The lake is the pipeline's set of Delta tables and files. A domain is a language or, with `select.domain = "subreddit"`,
-a subreddit. A source is one input of the lake, such as a dump. The sums are stored in the `totals` column of the
-`authors` table, as an array with one struct for each domain:
+a subreddit. A pair is two domains that are compared. A source is one input of the lake, such as a Reddit dump, and
+`tallies` has the length of each of its comments. The sums are stored in the `totals` column of the `authors` table, as
+an array with one struct for each domain:
 
     domain       the domain, or `NO_DOMAIN`
     comments     the author's number of comments in that domain
@@ -41,7 +42,7 @@ class SourceChanges:
     Attributes:
         sources: The names of all sources that the lake has.
         added, removed: The sources that are not counted yet, and those that are counted but have left the lake.
-        from_scratch: The table cannot be built on, because it is missing, was made with other settings, or was being
+        from_scratch: The table must be made anew, because it is missing, was made with other settings, or was being
             written when a run was killed. All sources then count as added.
     """
 
@@ -84,6 +85,7 @@ def changed_totals(run: Run, changes: SourceChanges) -> DataFrame:
         # A removed source's tallies are deleted and cannot be subtracted, so its authors are counted afresh.
         of_removed = authors.where(f"exists(sources, source -> {is_one_of('source', changes.removed)})")
         names = of_removed.select("author").union(new_tallies.select("author"))
+        # `person` is the same for all spellings of a name. `of_authors` narrows a table to some authors' rows.
         affected = with_person(names).groupBy("person").agg(F.min("author").alias("author"))
         remaining_tallies = store.of_authors(tallies.where(is_one_of("source", changes.sources)), affected)
         recounted = _sum_by_author(_subtotals(remaining_tallies, run.settings), run.settings)
@@ -93,13 +95,15 @@ def changed_totals(run: Run, changes: SourceChanges) -> DataFrame:
 
     subtotals = _subtotals(new_tallies, run.settings)
     if changes.added and not changes.from_scratch:
+        # The new sources' numbers are added to what is already stored for their authors.
         stored_totals = store.of_authors(authors, new_tallies).select("author", "sources", F.inline("totals"))
         subtotals = subtotals.unionByName(stored_totals)
     return _sum_by_author(subtotals, run.settings)
 
 
 def unchanged_authors(run: Run, changes: SourceChanges, changed: DataFrame) -> DataFrame:
-    """Return the stored rows of `authors` that are still valid, which are those of the authors not in `changed`."""
+    """Return the stored rows of `authors` that are still valid: those of authors not in `changed` in any spelling."""
+    # `bucket` is a hash of the author that the table is sorted on. It is added again on writing.
     authors = run.store.read("authors").drop("bucket")
     if changes.from_scratch:
         return authors.limit(0)
@@ -134,7 +138,7 @@ def is_listed_bot(settings: Settings) -> Column:
 
 
 def _subtotals(tallies: DataFrame, settings: Settings) -> DataFrame:
-    """Turn each row of `tallies` into one with `author`, `sources` and the fields of a total."""
+    """Turn each row of `tallies` into one with `author`, `sources` and the fields of an entry of `totals`."""
 
     def count_long(min_chars: int) -> Column:
         return F.size(F.filter("lengths", lambda length: length >= min_chars)).cast("long")
@@ -155,15 +159,16 @@ def _subtotals(tallies: DataFrame, settings: Settings) -> DataFrame:
 
 
 def _sum_by_author(subtotals: DataFrame, settings: Settings) -> DataFrame:
-    """Add up rows of `_subtotals` into one row of `author`, `sources` and `totals` for each person."""
+    """Add up rows of `_subtotals` into one row of `author`, `sources` and `totals` for each author."""
 
     def sum_elementwise(column: str) -> Column:
         indices = range(len(length_thresholds(settings)))
         return F.array(*(F.sum(F.col(column)[index]) for index in indices)).alias(column)
 
     sources = F.sort_array(F.array_distinct(F.flatten(F.collect_list("sources")))).alias("sources")
-    # Reddit ignores letter case in names, so `person` is the same for all spellings. The spelling that sorts first
-    # stands for them all, which makes the result independent of the order in which the sources arrived.
+    # Reddit ignores letter case in names, so rows are grouped by `person`, which is the same for all spellings. The
+    # spelling that sorts first stands for them all, which makes the result independent of the order in which the
+    # sources arrived.
     author = F.min("author").alias("author")
     groups = with_person(subtotals).repartition("person").groupBy("person", "domain")
     by_domain = groups.agg(

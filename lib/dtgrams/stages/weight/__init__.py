@@ -1,8 +1,8 @@
 """The weight stage: list the documents that each pair is evaluated on, and store their TF-IDF weights.
 
 The lake is the pipeline's set of Delta tables and files. A pair is two domains (languages or subreddits) that are
-compared. The stage has three parts, which fill the tables `samples`, `idf` and `tfidf` in turn. Weights are stored only
-for the features in the setting `store.features`.
+compared. The stage has three parts, which fill three tables in turn: `samples` with the lists of documents, and then
+`idf` and `tfidf`. Weights are stored only for the features (kinds of counted pattern) in the setting `store.features`.
 """
 
 from dataclasses import replace
@@ -15,7 +15,7 @@ from dtgrams.stages.weight import idf, samples, tfidf
 
 
 def weight(run: Run) -> Outcome:
-    """Bring the three tables up to date, and return the numbers of samples, which are what the stage reports."""
+    """Bring the three tables up to date, and return the row counts of `samples`, which the stage reports."""
     outcome = sync(_SAMPLES, run)
     # Even with no feature to store, existing tables must lose their old rows.
     if run.settings.store.features or run.store.exists("idf"):
@@ -25,7 +25,7 @@ def weight(run: Run) -> Outcome:
 
 
 def _refill_after_migration(run: Run) -> None:
-    """Fill the stage's tables in a migrated lake, if that lake had got as far as this stage."""
+    """Fill the stage's tables in a lake that is upgraded from an older format, if the stage had run there."""
     if "weight" in run.ledger.latest:
         weight(run)
 
@@ -36,6 +36,7 @@ STAGE = Stage(
     reads=("documents", "translations", "parses", "encodings", "gram_counts"),
     writes=("samples", "idf", "tfidf"),
     work=Custom(weight, lambda run: plan_all([_SAMPLES, _IDF, _TFIDF], run)),
+    # The stage also runs again if the settings change which documents the evaluation needs.
     stamp=lambda run: sampling_settings(run.settings),
     migrate=_refill_after_migration,
 )

@@ -3,7 +3,7 @@
 The lake is the pipeline's set of Delta tables and files. A gram is a small pattern that can be counted in a text, and a
 feature is one kind of gram. A pair is two domains (languages or subreddits) that are compared. Its training side,
 `train`, is the domain whose documents give the frequencies, or `both`. The unit of work is an idf vector: all rows of
-one pair, training side and stored feature.
+one pair, training side and feature in the setting `store.features`.
 """
 
 from collections import defaultdict
@@ -25,12 +25,12 @@ from dtgrams.lake.arrow import RowDict, map_to_batches
 from dtgrams.lake.gram_tables import with_encodings
 from dtgrams.lake.queries.pairs import pair_members, stored_parsers
 
-# A document counts once for each feature.
+# Towards this number, a document counts once for each feature.
 DOCUMENTS_PER_TASK = 50_000
 # The columns that identify an idf vector.
 IDF_KEY = ("pair", "train", "feature")
 _IDF_VECTORS_SCHEMA = "basis long, pair string, train string, feature string, layer string, size long"
-# This many hexadecimal digits fit into Spark's signed 64-bit integer.
+# A `basis` is a hash, cut to as many hexadecimal digits as fit into Spark's signed 64-bit integer.
 _BASIS_DIGITS = 15
 _GRAMS_PER_BATCH = 100_000
 
@@ -38,8 +38,9 @@ _GRAMS_PER_BATCH = 100_000
 def idf_vectors(run: Run) -> DataFrame:
     """Return a row for each idf vector that the lake should have.
 
-    `size` is the number of its documents, and `layer` names the encoding that its grams are counted from. `basis` is a
-    hash that changes with the documents of the training side, and with the parser of either side.
+    `size` is the number of its documents, and `layer` is what its grams are made of, such as characters or trees.
+    `basis` is a hash that changes with the documents of the training side and, if the feature needs a parse, with the
+    parser of either of the pair's languages.
     """
     # The XOR of the ids' hashes is a fingerprint of a set of documents that does not depend on their order.
     sides = pair_members(run.store).groupBy("pair", "train", "language").agg(F.count("*"), F.bit_xor(F.xxhash64("id")))
@@ -79,6 +80,7 @@ def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
     documents = (
         pair_members(run.store).join(sides, ["pair", "train"], "inner").select("id", "author", "layer", "vectors")
     )
+    # An encoding is a document's layer as numbers, from which its grams are counted.
     rows = with_encodings(run.store, documents).repartition(tasks, "id").sortWithinPartitions("vectors")
 
     partial_sums = map_to_batches(rows, _count_document_frequencies, "basis long, gram string, documents long")
@@ -101,8 +103,8 @@ def _count_document_frequencies(rows: Iterator[RowDict], schema: pa.Schema) -> I
                 yield pa.record_batch([pa.repeat(vector["basis"], len(batch)), *batch.columns], schema=schema)
 
 
-# The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts that
-# work into tasks by the column `size`, and its progress messages count by the column `kind`.
+# `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
+# `size`, counts by `kind` in its messages, and never splits rows that agree in the column named by `together`.
 WORK = Keyed(
     wanted, compute, task_size=lambda run: DOCUMENTS_PER_TASK, together="basis", verb="store", unit="idf vectors"
 )

@@ -1,8 +1,8 @@
 """Fill the `samples` table, which lists the documents that each pair is evaluated on.
 
 A pair is two domains (languages or subreddits) that are compared. A row has the `ids` of one author's documents in one
-domain of one pair. Its `train` column names the set of documents whose document frequencies they count towards. With
-`weight.idf = "training"` each domain is such a set, and otherwise the two domains form one.
+domain of one pair. Its `train` column says which document frequencies, for TF-IDF, those documents count towards: their
+own domain's with `weight.idf = "training"`, and otherwise those of `both` domains together.
 """
 
 from pyspark.sql import DataFrame
@@ -21,6 +21,7 @@ BOTH_DOMAINS = "both"
 def wanted(run: Run) -> DataFrame:
     """Return the complete rows that the table should have. A row's `key` changes when its documents do."""
     train = F.col("domain") if run.settings.weight.idf == "training" else F.lit(BOTH_DOMAINS)
+    # `sampled` keeps only the documents that the evaluation needs, unless the setting `parse.all` is true.
     documents = sampled(studied_documents(run.store), run.settings).join(run.store.read("parses"), "id", "left_semi")
     groups = documents.groupBy("pair", "author", "domain", "language", train.alias("train"))
     samples = groups.agg(F.sort_array(F.collect_list("id")).alias("ids"))
@@ -33,6 +34,6 @@ def compute(run: Run, missing: DataFrame, tasks: int) -> DataFrame:
     return missing.coalesce(1)
 
 
-# The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts that
-# work into tasks by the column `size`, and its progress messages count by the column `kind`.
+# `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
+# `size`, counts by `kind` in its messages, and never splits rows that agree in the column named by `together`.
 WORK = Keyed(wanted, compute, task_size=lambda run: ROWS_PER_TASK, together="author", verb="list", unit="samples")

@@ -1,9 +1,12 @@
 """Fill the `tfidf` table, in which each document of a pair has one TF-IDF vector for each idf vector of that pair.
 
 The lake is the pipeline's set of Delta tables and files. A pair is two domains (languages or subreddits) that are
-compared. It has an idf vector for each training side and stored feature, where a feature is one kind of gram, a small
-pattern that can be counted in a text. A task counts its documents' grams again from the `encodings` table, which is
-quicker than shuffling the rows of `gram_counts`.
+compared. A gram is a small pattern that can be counted in a text, and a feature is one kind of gram. A pair has an idf
+vector for each stored feature and each training side (`train`), the domain or domains that give the document
+frequencies. A `basis` is a hash that identifies an idf vector.
+
+The `encodings` table has each document's layers, such as its characters or its trees, as numbers. A task counts the
+grams again from there, which is quicker than shuffling the stored counts in `gram_counts`.
 """
 
 from collections import defaultdict
@@ -100,8 +103,8 @@ def _weigh_documents(
                 yield pa.RecordBatch.from_pydict(columns, schema)
 
 
-# The engine compares the rows of `wanted` with what is stored, and calls `compute` for the missing ones. It cuts that
-# work into tasks by the column `size`, and its progress messages count by the column `kind`.
+# `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
+# `size`, counts by `kind` in its messages, and never splits rows that agree in the column named by `together`.
 WORK = Keyed(
     wanted, compute, task_size=lambda run: VECTORS_PER_TASK, together="author", verb="store", unit="TF-IDF vectors"
 )
