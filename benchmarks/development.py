@@ -14,7 +14,7 @@ from typing import NamedTuple
 from benchmarks.corpora import evenly_spaced_sample, group_by_author, subreddit_splits
 from dtgrams import Document, read_corpus, read_problems
 from dtgrams.corpus.languages import assign_languages
-from dtgrams.corpus.pan.attribution_problems import attribution_problems, read_attribution_problem
+from dtgrams.corpus.pan.attribution_problems import attribution_problem_folders, read_attribution_problem
 
 # The sizes of the small open problems, as (candidates, known texts by each).
 SMALL_SIZES = ((2, 8), (3, 3), (2, 1), (6, 1), (4, 20))
@@ -94,7 +94,7 @@ def _news_problems(arguments: Namespace) -> Iterator[DevelopmentProblem]:
 
 def _fiction_problems(arguments: Namespace) -> Iterator[DevelopmentProblem]:
     """Yield PAN'18's training problems, and then problems of books in which only each author's first work is known."""
-    for folder in attribution_problems(str(arguments.data / "benchmarks/pan18-train")):
+    for folder in attribution_problem_folders(str(arguments.data / "benchmarks/pan18-train")):
         known_texts, unknown_texts, _ = read_attribution_problem(folder)
         yield DevelopmentProblem("fiction", assign_languages(known_texts), assign_languages(unknown_texts))
 

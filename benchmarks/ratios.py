@@ -205,7 +205,7 @@ def _score(problem_set: ProblemSet, background: list[Document]) -> Scores:
     def scores_by(calibration: Calibration) -> np.ndarray:
         return answer_scores(np.exp([problem_evidence.log_ratio(calibration) for problem_evidence in evidence]))
 
-    built_in = BUILT_IN_CALIBRATIONS[evidence[0].calibration]
+    built_in = BUILT_IN_CALIBRATIONS[evidence[0].calibration_name]
     return Scores(scores_by(built_in), scores_by(built_in._replace(bounds=_NO_BOUNDS)))
 
 

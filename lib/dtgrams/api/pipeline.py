@@ -23,7 +23,7 @@ from dtgrams.corpus.files.locations import full_path
 from dtgrams.corpus.files.sources import content_hash, find_sources
 from dtgrams.corpus.text.names import author_name
 from dtgrams.engine import runner
-from dtgrams.engine.ledger import RowCounts
+from dtgrams.engine.ledger import StageCounts
 from dtgrams.engine.run import Run
 from dtgrams.engine.settings import stored_settings, with_stored_models
 from dtgrams.errors import DtgramsError, InputError, SettingsError
@@ -248,5 +248,7 @@ def _record_ingest_totals(run: Run) -> None:
     last_record = run.ledger.latest.get("ingest")
     if last_record:
         totals = ingest.total_counts(load_sources(run.store))
-        run.ledger.add(replace(last_record, counts=RowCounts(), totals=totals, started=datetime.now(UTC), seconds=0.0))
+        run.ledger.add(
+            replace(last_record, counts=StageCounts(), totals=totals, started=datetime.now(UTC), seconds=0.0)
+        )
         run.save_ledger()

@@ -9,7 +9,12 @@ from statistics import fmean
 from typing import Any
 
 from dtgrams.corpus.pan.answers import PAN_UNKNOWN_AUTHOR, describe_problems, read_answers, read_authors, read_truth
-from dtgrams.corpus.pan.attribution_problems import GROUND_TRUTH_FILE, answers_name, attribution_problems, problem_name
+from dtgrams.corpus.pan.attribution_problems import (
+    GROUND_TRUTH_FILE,
+    answers_name,
+    attribution_problem_folders,
+    problem_name,
+)
 from dtgrams.corpus.pan.verification_problems import find_truth
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.evaluation.measures import attribution_measures
@@ -38,7 +43,9 @@ def score(answers: str | Path, truth: str | Path, other: str | Path | None = Non
         0.75
     """
     truth = Path(truth)
-    attribution_folders = [str(truth.parent)] if truth.name == GROUND_TRUTH_FILE else attribution_problems(str(truth))
+    attribution_folders = (
+        [str(truth.parent)] if truth.name == GROUND_TRUTH_FILE else attribution_problem_folders(str(truth))
+    )
     if attribution_folders:
         if other:
             raise SettingsError("two answers files can be compared only for verification")

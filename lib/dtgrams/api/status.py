@@ -50,7 +50,7 @@ def lake_status(folder: Folder, summary: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def find_problem(status: dict[str, Any], max_age_hours: float | None) -> str | None:
+def find_fault(status: dict[str, Any], max_age_hours: float | None) -> str | None:
     """Return the reason why `dtgrams status --check` fails for a result of `lake_status`, or None if it passes.
 
     A run's age is counted from its end, or from its start if it is still running.

@@ -191,7 +191,7 @@ def verify(
         >>> result.verdict("letter.txt"), result.cautions("letter.txt")
         ('same author', ['there are few references', 'the references are by few authors'])
     """
-    options = graph_options(method, rule=rule, by=by, feature_set=feature_set, wordnet=wordnet)
+    options = checked_graph_options(method, rule=rule, by=by, feature_set=feature_set, wordnet=wordnet)
     task = prepare_verification(
         problems,
         known=known,
@@ -207,7 +207,7 @@ def verify(
     return answer_problems(task, options)
 
 
-def graph_options(
+def checked_graph_options(
     method: str,
     *,
     rule: str | None = None,
@@ -237,7 +237,7 @@ def answer_problems(task: VerificationTask, options: GraphOptions, compare: Comp
     else:
         verifier = Verifier(task.method, task.background, task.statistics).fit(task.training, task.training_answers)
         for name, evidence in zip(names, verifier.evidence(task.problems), strict=True):
-            calibration = verifier.calibrations_[evidence.calibration]
+            calibration = verifier.calibrations_[evidence.calibration_name]
             evidence_by_name[name] = (evidence, calibration)
             ratios[name] = math.exp(evidence.log_ratio(calibration))
         # Turn the likelihood ratios into PAN's scores from 0 to 1.

@@ -15,7 +15,7 @@ from dtgrams.corpus.pan.answers import PAN_UNKNOWN_AUTHOR
 from dtgrams.corpus.pan.attribution_problems import (
     answers_name,
     attribution_input_paths,
-    attribution_problems,
+    attribution_problem_folders,
     problem_name,
 )
 from dtgrams.errors import SettingsError
@@ -105,7 +105,7 @@ def _output_paths(arguments: Namespace) -> tuple[str | None, dict[str, str]]:
     """Return the CSV file to write, if any, and the JSON file to write for each of PAN's problems, if any."""
     out = arguments.out
     source = arguments.problems or arguments.known
-    problems = [problem_name(folder) for folder in attribution_problems(source)] if source else []
+    problems = [problem_name(folder) for folder in attribution_problem_folders(source)] if source else []
     if problems and is_folder(out):
         return str(Path(out, "answers.csv")), {name: str(Path(out, answers_name(name))) for name in problems}
     if not problems or not out.endswith(".json"):

@@ -7,7 +7,7 @@ import json
 from argparse import Namespace
 from typing import Any
 
-from dtgrams.api.status import find_problem, lake_status
+from dtgrams.api.status import find_fault, lake_status
 from dtgrams.cli.arguments import lake_folder
 from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.lake.files.folder import KEY_FILE, STATE_FILES, Folder
@@ -37,7 +37,7 @@ def status(arguments: Namespace) -> None:
     elif not arguments.metrics:
         print(status_text(current_status))
     if arguments.check:
-        problem = find_problem(current_status, arguments.max_age)
+        problem = find_fault(current_status, arguments.max_age)
         if problem:
             raise DtgramsError(problem)
 

@@ -42,7 +42,7 @@ def add_text_commands(commands: Any) -> None:
 
 
 def _add_generate(commands: Any) -> None:
-    summary = "write a small synthetic Reddit dump whose writers have distinct styles"
+    summary = "write a small synthetic Reddit dump whose authors have distinct styles"
     command = add_command(commands, "generate", "texts:generate", summary)
     command.add_argument("out", metavar="FOLDER", help="where to write it")
     command.add_argument("--corpus", action="store_true", help="write the tutorial's texts in place of a dump")
@@ -128,7 +128,7 @@ def _add_attribute(commands: Any) -> None:
         action=BooleanOptionalAction,
         help="a candidate wrote each text, so always name one; the default for PAN'18's and C10's folders",
     )
-    command.add_argument("--together", action="store_true", help="all unknown texts are by one writer")
+    command.add_argument("--together", action="store_true", help="all unknown texts are by one author")
     command.add_argument(
         "--out", required=True, help="a CSV file; for PAN's problems a folder; with --spark also a Delta table"
     )
@@ -136,7 +136,9 @@ def _add_attribute(commands: Any) -> None:
     command.add_argument("--columns", metavar="OURS=THEIRS,...", help=f"with --spark: {COLUMNS_HELP}")
     command.add_argument("--explain", "--html", metavar="FILE", help=_EXPLAIN_HELP)
     command.add_argument(
-        "--against", metavar="NAME", help="the candidate whom --explain compares with the best; by default the second"
+        "--against",
+        metavar="NAME",
+        help="the candidate whom --explain compares with the closest; by default the second",
     )
     _add_delta_options(command, default_sample="6,000 characters")
     _add_graph_options(command, with_by=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import dtgrams
 from dtgrams.api.verification_task import VerificationTask, prepare_verification
-from dtgrams.api.verify import GraphOptions, Verification, answer_problems, graph_options
+from dtgrams.api.verify import GraphOptions, Verification, answer_problems, checked_graph_options
 from dtgrams.corpus.pan.answers import require_plain_names
 from dtgrams.corpus.pan.verification_problems import pairs_file, verification_input_paths
 from dtgrams.methods.options import refuse_options
@@ -23,7 +23,7 @@ def verify(arguments: Namespace) -> None:
     """Answer verification problems, and write PAN's answers file."""
     # The method `isg` compares integrated syntactic graphs, which merge dependency trees. This checks its options and
     # fills in their defaults. It raises if one of them is given with another method.
-    options = graph_options(
+    options = checked_graph_options(
         arguments.method,
         rule=arguments.rule,
         by=arguments.by,

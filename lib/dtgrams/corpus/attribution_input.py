@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dtgrams.corpus.entries import Corpus, is_path
 from dtgrams.corpus.pan.attribution_problems import (
-    attribution_problems,
+    attribution_problem_folders,
     is_open_set,
     problem_name,
     read_attribution_problem,
@@ -52,12 +52,12 @@ def read_attribution_input(
 ) -> list[AttributionProblem]:
     """Return the problems in a benchmark's `folder`, or the one problem that `known` and `unknown` make."""
     has_only_folder = folder and known is None and unknown is None
-    # `attribution_problems` lists the folders of PAN problems at a path, and is empty for any other path.
-    if has_only_folder and attribution_problems(str(folder)):
+    # `attribution_problem_folders` lists the folders of PAN problems at a path, and is empty for any other path.
+    if has_only_folder and attribution_problem_folders(str(folder)):
         problems = _read_pan(str(folder), None)
     elif has_only_folder:
         problems = [_read_c10(str(folder))]
-    elif not folder and is_path(known) and attribution_problems(str(known)):
+    elif not folder and is_path(known) and attribution_problem_folders(str(known)):
         problems = _read_pan(str(known), unknown)
     elif not folder and known is not None and unknown is not None:
         name = str(known) if is_path(known) else "known"
@@ -69,7 +69,7 @@ def read_attribution_input(
 
 def _read_pan(root: str, other_unknown: Corpus | None) -> list[AttributionProblem]:
     """Read PAN'18's or PAN'19's problems. If `root` is one problem, `other_unknown` may replace its unknown texts."""
-    folders = attribution_problems(root)
+    folders = attribution_problem_folders(root)
     is_single = folders == [root]
     if not is_single:
         if other_unknown is not None:

@@ -29,7 +29,7 @@ _SCHEMA = BY_NAME["runs"].schema
 
 
 @dataclass(frozen=True)
-class RowCounts:
+class StageCounts:
     """How many rows a stage wrote, and how many it dropped for each reason."""
 
     written: int = 0
@@ -39,8 +39,8 @@ class RowCounts:
     def read(self) -> int:
         return self.written + sum(self.dropped.values())
 
-    def __add__(self, other: "RowCounts") -> "RowCounts":
-        return RowCounts(self.written + other.written, dict(Counter(self.dropped) + Counter(other.dropped)))
+    def __add__(self, other: "StageCounts") -> "StageCounts":
+        return StageCounts(self.written + other.written, dict(Counter(self.dropped) + Counter(other.dropped)))
 
     def as_json(self) -> dict[str, Any]:
         return {"read": self.read, "written": self.written, "dropped": dict(sorted(self.dropped.items()))}
@@ -64,8 +64,8 @@ class StageRecord:
 
     stage: str
     status: str
-    counts: RowCounts = field(default_factory=RowCounts)
-    totals: RowCounts = field(default_factory=RowCounts)
+    counts: StageCounts = field(default_factory=StageCounts)
+    totals: StageCounts = field(default_factory=StageCounts)
     basis: str = ""
     versions: dict[str, int | None] = field(default_factory=dict)
     models: str = ""
@@ -171,8 +171,8 @@ def _record_from_row(row: Any) -> StageRecord:
     return StageRecord(
         stage=row.stage,
         status=row.status,
-        counts=RowCounts(row.written, row.dropped),
-        totals=RowCounts(**json.loads(row.totals)),
+        counts=StageCounts(row.written, row.dropped),
+        totals=StageCounts(**json.loads(row.totals)),
         basis=row.basis,
         versions=row.versions,
         models=row.models,
@@ -195,8 +195,8 @@ def _row_from_failed_run(run: RunRecord) -> dict[str, Any]:
         "application_id": run.application_id,
         "error": run.error,
         # The other columns get empty values, because a program that reads the stages' rows expects no nulls there.
-        **RowCounts().as_json(),
-        "totals": json.dumps(asdict(RowCounts())),
+        **StageCounts().as_json(),
+        "totals": json.dumps(asdict(StageCounts())),
         "settings": "{}",
         "basis": "",
         "models": "",

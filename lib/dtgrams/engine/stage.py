@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from pyspark.sql import DataFrame
 
-from dtgrams.engine.ledger import RowCounts
+from dtgrams.engine.ledger import StageCounts
 from dtgrams.engine.run import Run
 
 
 class Outcome(NamedTuple):
     """How many rows a stage wrote and dropped: in this run (`counts`), and for its tables' whole content (`totals`)."""
 
-    counts: RowCounts
-    totals: RowCounts
+    counts: StageCounts
+    totals: StageCounts
 
 
 @dataclass(frozen=True)

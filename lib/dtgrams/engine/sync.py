@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from dtgrams.engine.ledger import RowCounts
+from dtgrams.engine.ledger import StageCounts
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Keyed, Outcome, Stage
 from dtgrams.lake.delta.sql import is_one_of
@@ -78,7 +78,7 @@ def sync(stage: Stage, run: Run) -> Outcome:
         if backlog.missing_count:
             log.info(f"{stage.name}: {_describe_backlog(stage, work, run, backlog)}")
             _compute_missing(stage, work, run, keys.where(_is_missing(tables)), backlog, materialise)
-    return Outcome(RowCounts(backlog.missing_count), RowCounts(backlog.wanted_count))
+    return Outcome(StageCounts(backlog.missing_count), StageCounts(backlog.wanted_count))
 
 
 def plan(stage: Stage, run: Run) -> str | None:

@@ -28,7 +28,7 @@ TREE_LAYER = "trees"
 RECIPE_FEATURE = "pq-2-3-upos"
 # Words split from the raw text and lower-cased, without a parser. In contrast, `word-1` has the parser's words, as in
 # the DT-grams paper.
-TYPED_WORDS = "words"
+WORDS_FEATURE = "words"
 # What the methods that compare integrated syntactic graphs count by default. See `FEATURE_SETS` in graphs/paths.py.
 DEFAULT_FEATURE_SET = "LemFreqLexMorVocSuf"
 _DTGRAM_SIZES = (1, 2, 3, 4)
@@ -92,9 +92,9 @@ def _all_features() -> Iterator[Feature]:
     yield from _dtgram_features()
     for kind, n in product(("char", "word", "upos"), _NGRAM_SIZES):
         yield Feature(f"{kind}-{n}", kind, horizontal=n)
-    yield Feature(TYPED_WORDS, "words", horizontal=1)
+    yield Feature(WORDS_FEATURE, "words", horizontal=1)
     for n in (2, 3):
-        yield Feature(f"{TYPED_WORDS}-{n}", "words", horizontal=n)
+        yield Feature(f"{WORDS_FEATURE}-{n}", "words", horizontal=n)
     for label in (*NODE_LABELS, "lemma"):
         yield Feature(f"path-{label}", "path", label=label)
     yield Feature("life", "life")

@@ -17,7 +17,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, Literal
 
 from dtgrams.errors import SettingsError, import_extra
-from dtgrams.features.names import DEFAULT_FEATURE_SET, RECIPE_FEATURE, TYPED_WORDS, feature_named
+from dtgrams.features.names import DEFAULT_FEATURE_SET, RECIPE_FEATURE, WORDS_FEATURE, feature_named
 
 if TYPE_CHECKING:
     from dtgrams.methods.base import Attributor
@@ -121,12 +121,12 @@ def _grid(features: Iterable[str], **choices: Iterable[Any]) -> Iterable[Configu
 
 
 def _delta_method(name: str, distance: str, sharpness: float, label: str) -> Method:
-    return Method(name, _DELTA_ESTIMATOR, sharpness, label, feature=TYPED_WORDS, params={"distance": distance})
+    return Method(name, _DELTA_ESTIMATOR, sharpness, label, feature=WORDS_FEATURE, params={"distance": distance})
 
 
 # Three names say little by themselves. `blend` mixes character and word n-grams within one language. `adapted` compares
 # syntax across languages, after z-scoring each language by other people's texts. `isg` is integrated syntactic graphs.
-# `RECIPE_FEATURE` is the feature that the DT-grams paper (Murauer and Specht 2021) recommends, and `TYPED_WORDS` is
+# `RECIPE_FEATURE` is the feature that the DT-grams paper (Murauer and Specht 2021) recommends, and `WORDS_FEATURE` is
 # plain words, which need no parser.
 METHODS = (
     Method(

@@ -14,7 +14,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dtgrams.corpus.text.normal_form import without_invisible_characters
+from dtgrams.corpus.text.normal_form import normalise_characters
 from dtgrams.corpus.text.words import text_length
 from dtgrams.report.colours import GROUP_COLOURS
 
@@ -92,7 +92,7 @@ def new_axes(height: float, left: float = 0.6, right: float = 0.15, top: float =
 
 def short_label(name: object) -> str:
     """Return a name as a label: on one line, shortened if it is long, and without the characters that XML forbids."""
-    printable = re.sub("[\ufffe\uffff]", "", without_invisible_characters(str(name)))
+    printable = re.sub("[\ufffe\uffff]", "", normalise_characters(str(name)))
     text = " ".join(printable.split())
     # The middle is cut out, because long names often differ only at the end.
     shortened = text

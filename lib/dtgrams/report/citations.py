@@ -11,7 +11,7 @@ from importlib.metadata import version
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from dtgrams.features.names import TYPED_WORDS
+from dtgrams.features.names import WORDS_FEATURE
 
 # A work's key is a name and a year, with a letter if two works would otherwise share it.
 _CITATION = re.compile(r"\[@(?P<key>[a-z]+(?P<year>\d{4})[a-z]?)(?P<colon>:?)\]")
@@ -89,12 +89,12 @@ def describe_vocabulary(feature: str, words: int, culling: float) -> str:
     """Return a phrase such as "the 100 most frequent words (culled at 20%)".
 
     Args:
-        feature: What was counted: `TYPED_WORDS` for plain words, or a kind of gram (short pattern), such as `char-3`
+        feature: What was counted: `WORDS_FEATURE` for plain words, or a kind of gram (short pattern), such as `char-3`
             for runs of three characters.
         words: How many of the most frequent words or grams were used.
         culling: The percentage of the texts that a word had to occur in, or 0.
     """
-    kind = "words" if feature == TYPED_WORDS else f"grams of {feature}"
+    kind = "words" if feature == WORDS_FEATURE else f"grams of {feature}"
     phrase = f"the {words:,} most frequent {kind}"
     if culling:
         phrase += f" (culled at {culling:g}%)"

@@ -8,7 +8,7 @@ import pytest
 import dtgrams as api
 from dtgrams import Verifier
 from dtgrams.api.verification_task import prepare_verification
-from dtgrams.api.verify import answer_problems, graph_options
+from dtgrams.api.verify import answer_problems, checked_graph_options
 from dtgrams.corpus.pan.answers import read_answers
 from dtgrams.corpus.pan.verification_problems import Problem
 from dtgrams.errors import InputError
@@ -60,8 +60,10 @@ def test_the_api_gives_the_command_lines_answers_for_unseen_authors(verify, tmp_
 def test_the_api_compares_graphs_with_the_function_it_is_given(tmp_path, compact):
     problems = str(write_problems(tmp_path, AUTHORS[:4]))
     task = prepare_verification(problems, method="isg", models="compact", cache=str(compact[-1]))
-    usual = answer_problems(task, graph_options("isg"))
-    tied = answer_problems(task, graph_options("isg"), compare=lambda *given: np.ones_like(similarities(*given)))
+    usual = answer_problems(task, checked_graph_options("isg"))
+    tied = answer_problems(
+        task, checked_graph_options("isg"), compare=lambda *given: np.ones_like(similarities(*given))
+    )
     assert set(map(usual.verdict, usual.scores)) == {"same author", "different authors"}
     assert set(map(tied.verdict, tied.scores)) == {"same author"}
 

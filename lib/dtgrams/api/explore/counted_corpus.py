@@ -23,7 +23,7 @@ from dtgrams.errors import InputError, SettingsError
 from dtgrams.exploration.items import Item, make_items
 from dtgrams.exploration.space import main_languages
 from dtgrams.features.grams import find_gram_names
-from dtgrams.features.names import TYPED_WORDS, feature_named
+from dtgrams.features.names import WORDS_FEATURE, feature_named
 from dtgrams.language_codes import language_name
 from dtgrams.report.citations import abbreviated_list, join_with_and
 
@@ -81,7 +81,7 @@ class CountedCorpus:
         min_share = 0 if feature else _MIN_SECOND_LANGUAGE_SHARE
         languages = main_languages([text.language for text in texts], min_share)
         is_multilingual = len(languages) > 1
-        default_feature = _DEFAULT_FEATURE_ACROSS_LANGUAGES if is_multilingual else TYPED_WORDS
+        default_feature = _DEFAULT_FEATURE_ACROSS_LANGUAGES if is_multilingual else WORDS_FEATURE
         self.feature = feature or default_feature
         self.standardised_languages: list[str] = []
         if is_multilingual and feature_named(self.feature).is_shared_by_languages:

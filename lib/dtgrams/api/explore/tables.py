@@ -16,14 +16,14 @@ from dtgrams.corpus.entries import Corpus
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.exploration.space import FrequencySpace, fit_z_scores
-from dtgrams.features.names import TYPED_WORDS
+from dtgrams.features.names import WORDS_FEATURE
 from dtgrams.features.segments import check_sample
 from dtgrams.features.vectors.frequent import DEFAULT_WORDS, check_vocabulary
 from dtgrams.methods.classifiers.distances import distance_named
 
 
 def frequencies(
-    corpus: Corpus, *, words: int = DEFAULT_WORDS, culling: float = 0, feature: str = TYPED_WORDS, **reading: Any
+    corpus: Corpus, *, words: int = DEFAULT_WORDS, culling: float = 0, feature: str = WORDS_FEATURE, **reading: Any
 ) -> pd.DataFrame:
     """Return the relative frequencies of a corpus's most frequent words, or other grams.
 

@@ -15,7 +15,7 @@ MAX_TEXT_CHARS = 10_000_000
 # An HTML or XML file, or the XML within a Word file. The parsed tree takes up to 25 times as much memory.
 MAX_MARKUP_BYTES = 48 * MIB
 # A whole Word or PDF file, which may hold pictures.
-MAX_DOCUMENT_BYTES = 256 * MIB
+MAX_WORD_OR_PDF_BYTES = 256 * MIB
 MAX_PDF_PAGES = 20_000
 # A whole corpus, for the commands that run without Spark and hold it in memory.
 MAX_CORPUS_TEXTS = 1_000_000

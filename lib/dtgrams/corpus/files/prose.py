@@ -12,7 +12,7 @@ from dtgrams.corpus.files.formats import (
     check_format,
     suffix_of,
 )
-from dtgrams.corpus.files.limits import MAX_DOCUMENT_BYTES, MAX_MARKUP_BYTES, MAX_TEXT_CHARS, MIB
+from dtgrams.corpus.files.limits import MAX_MARKUP_BYTES, MAX_TEXT_CHARS, MAX_WORD_OR_PDF_BYTES, MIB
 from dtgrams.corpus.files.opening import open_bytes, read_text
 from dtgrams.corpus.text.cleaning import clean_prose, clean_text
 from dtgrams.corpus.text.markup import without_tags, xml_text
@@ -73,7 +73,7 @@ def _read_text_file(path: str, suffix: str) -> str:
 
 def _read_binary_file(path: str) -> bytes:
     with open_bytes(path) as file:
-        content = file.read(MAX_DOCUMENT_BYTES + 1)
-    if len(content) > MAX_DOCUMENT_BYTES:
-        raise InputError(f"{path}: the file has more than {MAX_DOCUMENT_BYTES // MIB} MiB, which is the limit")
+        content = file.read(MAX_WORD_OR_PDF_BYTES + 1)
+    if len(content) > MAX_WORD_OR_PDF_BYTES:
+        raise InputError(f"{path}: the file has more than {MAX_WORD_OR_PDF_BYTES // MIB} MiB, which is the limit")
     return content

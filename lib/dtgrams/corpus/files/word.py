@@ -7,7 +7,7 @@ import zlib
 import docx
 from lxml import etree
 
-from dtgrams.corpus.files.limits import MAX_DOCUMENT_BYTES, MAX_MARKUP_BYTES, MIB
+from dtgrams.corpus.files.limits import MAX_MARKUP_BYTES, MAX_WORD_OR_PDF_BYTES, MIB
 from dtgrams.errors import InputError
 
 _CHARACTER_FOR_TAG = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -53,5 +53,5 @@ def _check_unpacked_size(content: bytes) -> None:
     members = zipfile.ZipFile(io.BytesIO(content)).infolist()
     total_bytes = sum(member.file_size for member in members)
     markup_bytes = sum(member.file_size for member in members if "/media/" not in member.filename)
-    if markup_bytes > MAX_MARKUP_BYTES or total_bytes > MAX_DOCUMENT_BYTES:
+    if markup_bytes > MAX_MARKUP_BYTES or total_bytes > MAX_WORD_OR_PDF_BYTES:
         raise InputError(f"its text unpacks to more than the limit of {MAX_MARKUP_BYTES // MIB} MiB; split it")

@@ -21,7 +21,7 @@ _COLLECTION_INFO_FILE = "collection-info.json"
 _FANDOM_INFO_FILE = "fandom-info.json"
 
 
-def attribution_problems(path: str) -> list[str]:
+def attribution_problem_folders(path: str) -> list[str]:
     """Return the folders of the problems at `path`, which is one problem or a collection. Other paths give none."""
     if _is_problem(Path(path)):
         return [path]
@@ -37,7 +37,7 @@ def attribution_input_paths(path: str) -> list[str]:
     its subfolders are the input, as in the C10 benchmark with its folders for training and testing.
     """
     root = Path(path)
-    problems = attribution_problems(path)
+    problems = attribution_problem_folders(path)
     if not problems:
         subfolders = visible_entries(root, Path.is_dir) if root.is_dir() else []
         return [str(folder) for folder in subfolders]

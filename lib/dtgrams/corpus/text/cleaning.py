@@ -9,7 +9,7 @@ from dtgrams.corpus.text.gutenberg import without_gutenberg
 from dtgrams.corpus.text.markup import has_tags, without_tags
 from dtgrams.corpus.text.normal_form import normal_form
 from dtgrams.corpus.text.reddit_markdown import render_reddit_markdown
-from dtgrams.corpus.text.words import ascii_lowered_bytes, non_ascii_characters
+from dtgrams.corpus.text.words import ascii_lowered_bytes, unusual_characters
 from dtgrams.document import Document
 
 URL_PLACEHOLDER = "URL"
@@ -62,7 +62,7 @@ def clean_document(document: Document) -> Document:
 
 def without_surrogates(text: str) -> str:
     """Remove lone surrogates: halves of a UTF-16 character, which JSON can spell but UTF-8 cannot hold."""
-    if text.isascii() or not _SURROGATE.search(non_ascii_characters(text)):
+    if text.isascii() or not _SURROGATE.search(unusual_characters(text)):
         return text
     return _SURROGATE.sub("", text)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from dtgrams.corpus.text.normal_form import without_invisible_characters
+from dtgrams.corpus.text.normal_form import normalise_characters
 
 # The name that Reddit shows for every deleted account.
 DELETED_AUTHOR = "[deleted]"
@@ -16,7 +16,7 @@ def author_name(given: str | None) -> str | None:
 
     Letter case is kept, because this is the form that is shown to people. `name_key` is for comparing names.
     """
-    name = " ".join(without_invisible_characters(given or "").split())
+    name = " ".join(normalise_characters(given or "").split())
     if "/" in name and (profile := _REDDIT_PROFILE.fullmatch(name)):
         name = profile[1].strip()
     return name or None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import regex
 
-from dtgrams.corpus.text.words import non_ascii_characters
+from dtgrams.corpus.text.words import unusual_characters
 from dtgrams.corpus.text.wrapping import unwrap
 
 _TERMINAL_ESCAPE_CODE = re.compile(r"\x1b\[[\d;]{0,30}[A-Za-z]")
@@ -78,14 +78,14 @@ def normal_form(text: str) -> str:
 
     Line wrapping is undone, so that each paragraph is on one line.
     """
-    text = unwrap(without_invisible_characters(text)).replace("\t", " ")
+    text = unwrap(normalise_characters(text)).replace("\t", " ")
     # Each test with `in` is far cheaper than the substitution that it avoids.
     if "  " in text:
         text = _REPEATED_SPACES.sub(" ", text)
     if "_" in text:
         text = _ITALICS_UNDERSCORE.sub("", text)
 
-    typographic_marks = set(_TYPOGRAPHIC_MARK.findall(non_ascii_characters(text)))
+    typographic_marks = set(_TYPOGRAPHIC_MARK.findall(unusual_characters(text)))
     if typographic_marks:
         if not typographic_marks.isdisjoint("«»‹›"):
             text = _OPENING_GUILLEMET_AND_SPACE.sub(r"\1", text)
@@ -102,14 +102,14 @@ def normal_form(text: str) -> str:
     return text.strip()
 
 
-def without_invisible_characters(text: str) -> str:
+def normalise_characters(text: str) -> str:
     """Return the text in Unicode's NFC, with ASCII spaces and line ends, no ligatures and no invisible characters."""
-    non_ascii = non_ascii_characters(text)
+    non_ascii = unusual_characters(text)
     if not non_ascii:
         return text
     # Few texts need any substitution, and searching only their non-ASCII characters for a trigger is far cheaper.
     for trigger, pattern, replacement in _SUBSTITUTIONS:
         if trigger.search(non_ascii):
             text = pattern.sub(replacement, text)
-            non_ascii = non_ascii_characters(text)
+            non_ascii = unusual_characters(text)
     return unicodedata.normalize("NFC", text)

@@ -55,14 +55,14 @@ def text_length(text: str) -> int:
     """
     if text.isascii():
         return len(text)
-    non_ascii = non_ascii_characters(text)
+    non_ascii = unusual_characters(text)
     ideographs = len("".join(_IDEOGRAPHS.findall(non_ascii)))
     syllables = len("".join(_SYLLABLES.findall(non_ascii)))
     # `len` has already counted every character once.
     return len(text) + (_IDEOGRAPH_LENGTH - 1) * ideographs + syllables
 
 
-def non_ascii_characters(text: str) -> str:
+def unusual_characters(text: str) -> str:
     """Return the text without its printable ASCII, tabs and line feeds. Other control characters remain.
 
     Most texts have few such characters, so searching the result is far faster than searching the text.
@@ -79,4 +79,4 @@ def ascii_lowered_bytes(text: str) -> bytes:
 
 
 def _is_latin(text: str) -> bool:
-    return text.isascii() or not _BEYOND_LATIN.search(non_ascii_characters(text))
+    return text.isascii() or not _BEYOND_LATIN.search(unusual_characters(text))

@@ -83,13 +83,13 @@ class Evidence(NamedTuple):
     """Everything that was measured for one problem.
 
     Attributes:
-        calibration: The name of the calibration that applies, which is a key of `BUILT_IN_CALIBRATIONS`.
+        calibration_name: The name of the calibration that applies, which is a key of `BUILT_IN_CALIBRATIONS`.
         values: The value of each kind of evidence.
         conditions: The value of each condition in `TRUST_RANGES`.
         reasons: A function that returns the patterns in the questioned text that moved its score most.
     """
 
-    calibration: str
+    calibration_name: str
     values: dict[str, float]
     conditions: dict[str, float]
     reasons: Callable[[], Iterable[Reason]]

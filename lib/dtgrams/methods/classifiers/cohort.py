@@ -17,7 +17,7 @@ from scipy import special
 from dtgrams.document import Document
 from dtgrams.features import surface
 from dtgrams.features.blocks import Block, FeatureBlock, SurfaceBlock
-from dtgrams.features.names import TYPED_WORDS
+from dtgrams.features.names import WORDS_FEATURE
 from dtgrams.features.segments import excerpt, number_keys, work_of
 from dtgrams.features.vectors.ids import Vector, count_ids
 from dtgrams.methods.base import balanced_weights
@@ -116,8 +116,11 @@ class Cohort:
             yield self._block(name), standardiser.contributions(self._counts(name, documents), weights @ signs)
         if self.delta_share:
             mean_vector = self.frequent_words.unit_vectors(documents).mean(axis=0)
-            # `TYPED_WORDS` names what Delta counts: words split from the raw text, without a parser.
-            yield FeatureBlock(TYPED_WORDS), Vector(self.frequent_words.ids, mean_vector * (self.delta_weights @ signs))
+            # `WORDS_FEATURE` names what Delta counts: words split from the raw text, without a parser.
+            yield (
+                FeatureBlock(WORDS_FEATURE),
+                Vector(self.frequent_words.ids, mean_vector * (self.delta_weights @ signs)),
+            )
 
     def _mix_in_delta(
         self, documents: list[Document], labels: np.ndarray, folds: np.ndarray, ngram_model: Ridge

@@ -1,7 +1,7 @@
 """Attribution by Burrows's Delta and its relatives: the candidate whose word frequencies are nearest to the text's.
 
 What is counted is usually words, but it may be other short patterns (grams), such as runs of four characters. A feature
-is the name of one kind of gram. The default, `TYPED_WORDS`, is `words`: words split from the raw text, without a
+is the name of one kind of gram. The default, `WORDS_FEATURE`, is `words`: words split from the raw text, without a
 parser.
 """
 
@@ -13,7 +13,7 @@ from sklearn.preprocessing import normalize
 from dtgrams.document import Document
 from dtgrams.features.blocks import FeatureBlock
 from dtgrams.features.grams import cached_gram_counts
-from dtgrams.features.names import TYPED_WORDS
+from dtgrams.features.names import WORDS_FEATURE
 from dtgrams.features.segments import LONG_SEGMENT_CHARS, check_sample, flatten_segments, word_samples
 from dtgrams.features.vectors.frequent import (
     DEFAULT_WORDS,
@@ -50,7 +50,7 @@ class FrequentWords:
         known: Sequence[Document],
         weights: np.ndarray,
         words: int = DEFAULT_WORDS,
-        feature: str = TYPED_WORDS,
+        feature: str = WORDS_FEATURE,
         culling: float = 0,
     ) -> None:
         self.feature = feature
@@ -105,7 +105,7 @@ class DeltaClassifier(Attributor):
         self,
         words: int = DEFAULT_WORDS,
         distance: str = "cosine",
-        feature: str = TYPED_WORDS,
+        feature: str = WORDS_FEATURE,
         culling: float = 0,
         sample: int | None = None,
     ) -> None:

@@ -101,8 +101,8 @@ class Verifier(ClassifierMixin, BaseEstimator):
         self.training_evidence_ = self.evidence(problems)
 
         self.calibrations_ = dict(BUILT_IN_CALIBRATIONS)
-        for name in {evidence.calibration for evidence in self.training_evidence_}:
-            indices = np.flatnonzero([evidence.calibration == name for evidence in self.training_evidence_])
+        for name in {evidence.calibration_name for evidence in self.training_evidence_}:
+            indices = np.flatnonzero([evidence.calibration_name == name for evidence in self.training_evidence_])
             examples = [self.training_evidence_[index] for index in indices]
             self.calibrations_[name] = calibrate(examples, same[indices], BUILT_IN_CALIBRATIONS[name])
         return self
@@ -115,7 +115,7 @@ class Verifier(ClassifierMixin, BaseEstimator):
         """Return the natural logarithm of each problem's likelihood ratio. Positive values favour one author."""
         check_is_fitted(self)
         return np.array(
-            [evidence.log_ratio(self.calibrations_[evidence.calibration]) for evidence in self.evidence(list(X))]
+            [evidence.log_ratio(self.calibrations_[evidence.calibration_name]) for evidence in self.evidence(list(X))]
         )
 
     def predict_proba(self, X: Iterable[Problem]) -> np.ndarray:

@@ -19,7 +19,7 @@ _LINE_STYLES = ("-", "--", "-.", ":")
 # The second side is grey if the palette gives both sides one colour.
 _FALLBACK_COLOUR = "#999999"
 # The vertical position of the coloured band that shows each window's closest candidate. The top of the axes is 1.
-_BAND_HEIGHT = 1.05
+_BAND_POSITION = 1.05
 
 
 def zeta_figure(table: pd.DataFrame, sides: tuple[str, str], palette: Palette) -> Figure:
@@ -79,7 +79,7 @@ def _draw_closest_band(axes: Axes, window_middles: np.ndarray, closest: np.ndarr
     first_windows = np.flatnonzero(starts_run)
     last_windows = np.append(first_windows[1:], len(closest)) - 1
     axes.hlines(
-        [_BAND_HEIGHT] * len(first_windows),
+        [_BAND_POSITION] * len(first_windows),
         window_middles[first_windows] - half_step,
         window_middles[last_windows] + half_step,
         [palette.colour(name) for name in closest[first_windows]],

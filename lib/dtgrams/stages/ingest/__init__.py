@@ -12,7 +12,7 @@ from dataclasses import asdict
 from pyspark.sql import functions as F
 
 from dtgrams.corpus.tables.parquet import lacks_deletion_marks
-from dtgrams.engine.ledger import RowCounts
+from dtgrams.engine.ledger import StageCounts
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Outcome, Stage
 from dtgrams.errors import DtgramsError
@@ -57,9 +57,9 @@ def ingest(run: Run) -> Outcome:
     return Outcome(total_counts(added), total_counts(inputs.stored))
 
 
-def total_counts(sources: Iterable[StoredSource]) -> RowCounts:
+def total_counts(sources: Iterable[StoredSource]) -> StageCounts:
     """Add up the sources' numbers of written and dropped rows."""
-    return sum((RowCounts(source.written, source.dropped) for source in sources), RowCounts())
+    return sum((StageCounts(source.written, source.dropped) for source in sources), StageCounts())
 
 
 def recount_after_erasure(store: Store, author: str) -> int:

@@ -9,7 +9,7 @@ import io
 from datetime import UTC, datetime
 
 from dtgrams.config import Settings
-from dtgrams.engine.ledger import RowCounts
+from dtgrams.engine.ledger import StageCounts
 from dtgrams.engine.run import Run
 from dtgrams.engine.stage import Custom, Outcome, Stage
 from dtgrams.hashing import digest
@@ -35,7 +35,7 @@ def report(run: Run) -> Outcome:
         # No pair of languages or subreddits has enough authors any longer, so there is nothing to report on.
         _archive_earlier_report(store.folder, new_settings_hash=None)
         store.folder.remove("report")
-        return Outcome(RowCounts(), RowCounts())
+        return Outcome(StageCounts(), StageCounts())
 
     settings_hash = digest(run.recorded_settings())
     made = f"{datetime.now(UTC):%Y%m%d-%H%M%S}"
@@ -55,7 +55,7 @@ def report(run: Run) -> Outcome:
             store.folder.remove(f"report/{name}")
     for name, content in files.items():
         store.folder.write(f"report/{name}", content.encode())
-    return Outcome(RowCounts(len(scores)), RowCounts(len(scores)))
+    return Outcome(StageCounts(len(scores)), StageCounts(len(scores)))
 
 
 def _scores_csv(scores: list[RowDict]) -> str:

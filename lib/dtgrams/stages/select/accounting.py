@@ -10,7 +10,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from dtgrams.config import Settings
-from dtgrams.engine.ledger import RowCounts
+from dtgrams.engine.ledger import StageCounts
 from dtgrams.engine.stage import Outcome
 from dtgrams.stages.select.eligibility import usable_totals
 from dtgrams.stages.select.totals import is_listed_bot, length_thresholds
@@ -64,7 +64,7 @@ def _array_sum(numbers: Column) -> Column:
     return F.aggregate(F.coalesce(numbers, F.array()), F.lit(0).cast("long"), lambda total, number: total + number)
 
 
-def _as_counts(sums: dict[str, int]) -> RowCounts:
+def _as_counts(sums: dict[str, int]) -> StageCounts:
     """Turn the sums of `read`, `written`, `used` and of each reason into counts that explain every comment read."""
     dropped = dict(sums)
     read = dropped.pop("read", 0)
@@ -74,4 +74,4 @@ def _as_counts(sums: dict[str, int]) -> RowCounts:
     # A document that joins several comments counts as one row written, so all but one of them count as dropped.
     dropped["joined"] = used - written
     dropped["not_selected"] = unexplained
-    return RowCounts(written, {reason: count for reason, count in dropped.items() if count})
+    return StageCounts(written, {reason: count for reason, count in dropped.items() if count})
