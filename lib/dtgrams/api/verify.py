@@ -29,12 +29,15 @@ from dtgrams.report.pages import render
 _UNDECIDED = 0.5
 # What the explanation calls the known author, who may have no name.
 _KNOWN_AUTHOR = "the known texts"
+# In `Verification.note` this follows a sentence on the method's score, which is what "it" refers to. `method_note`
+# turns `[@vergeer2016]` into a citation. That paper's bounds are the most extreme ratios that solved problems justify.
 _CALIBRATION_SENTENCE = (
     "Logistic regression turned it into a likelihood ratio, which was held within its empirical bounds "
     "([@vergeer2016]), and drawn towards 1 where the references were few or unlike the texts."
 )
-# A likelihood ratio is drawn towards 1 where it cannot be trusted: its logarithm is multiplied by a factor from 0 to 1,
-# the trust, for each of these conditions. A trust of `_MAX_TRUST_WITH_CAUTION` or less gives the user the caution.
+# A likelihood ratio can be trusted only under the four conditions that are the keys here. A condition's trust says how
+# well it is met, from 0 to 1, and the ratio's logarithm is multiplied by all four, which draws the ratio towards 1.
+# If a trust is `_MAX_TRUST_WITH_CAUTION` or less, the user is shown that condition's caution.
 _CAUTION_BY_CONDITION = {
     "likeness": "the references are unlike these texts",
     "references": "there are few references",
@@ -45,7 +48,7 @@ _MAX_TRUST_WITH_CAUTION = 0.9
 
 
 class GraphOptions(NamedTuple):
-    """The options of the `isg` method, which compares integrated syntactic graphs. See `GraphVerifier`."""
+    """The options of the `isg` method, which compares integrated syntactic graphs. `verify` describes each."""
 
     rule: str
     by: str
@@ -60,10 +63,10 @@ class Verification:
     Attributes:
         scores: PAN's scores, to four decimals. Above 0.5 means "same author", and exactly 0.5 "don't know".
         ratios: The likelihood ratios, same author against another. Empty for `isg`, which gives none.
-        measures: PAN's measures of the scores, if the true answers are known.
-        evidence: What was measured for each ratio, and the calibration that weighed it.
+        measures: PAN's measures of the scores by name, such as `auc` and `c@1`, or None if no true answers are known.
+        evidence: What was measured for each ratio, and the calibration: the weights and bounds that made it a ratio.
         task: The texts that were compared.
-        settings: The method's options, for the paragraph that describes it.
+        settings: The options of `isg`, for the paragraph in `note`. Empty for the other methods.
     """
 
     scores: dict[str, float]
@@ -107,7 +110,7 @@ class Verification:
 
     @property
     def note(self) -> MethodNote:
-        """A paragraph that describes the method, with references."""
+        """A paragraph that describes the method, with the publications that it cites."""
         task = self.task
         sentences = [
             describe_method(task.method, self.settings),
@@ -173,7 +176,8 @@ def verify(
         by: For `isg`, whether to build a graph for each author (`profile`) or each text (`instance`).
         feature_set: For `isg`, the name of a way to build the graphs, such as `MorSyn`.
         wordnet: For `isg`, a WordNet folder to add synonyms from.
-        models: The parser models: `auto` (the default), `compact`, `official`, or a folder in Stanza's layout.
+        models: The parser models: `auto` (the default), `compact`, `official`, `default_fast`, or a folder in Stanza's
+            layout.
         language: The language of all texts. By default each text's is detected.
         cache: A folder that keeps parses for later calls.
 
@@ -225,7 +229,11 @@ def checked_graph_options(
 
 
 def answer_problems(task: VerificationTask, options: GraphOptions, compare: Compare = similarities) -> Verification:
-    """Answer prepared problems. For `isg`, `compare` computes the graphs' similarities, here or on Spark."""
+    """Answer the problems that `prepare_verification` has read and parsed.
+
+    Only `isg` uses `options` and `compare`. `compare` computes the graphs' similarities, by default in this process. A
+    caller may pass a function that computes them on Spark.
+    """
     names = [problem.name for problem in task.problems]
     evidence_by_name = {}
     ratios = {}

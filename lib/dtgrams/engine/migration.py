@@ -1,7 +1,9 @@
-"""The stages' part in upgrading a lake of an older format. `lake/migrations` knows the formats themselves.
+"""Upgrade a lake that an older release wrote, in such a way that the results of its stages stay usable.
 
-A lake is the set of tables and files that the pipeline writes. Its ledger, the `runs` table, has a record of each
-stage's last run. A record's basis is a hash of all that the stage depended on, including the versions of its tables.
+A lake is the set of Delta tables and files that the pipeline writes, and a stage is one step of the pipeline. The
+lake's ledger, the `runs` table, has a record of each stage's last run. A record's basis is a hash of all that the stage
+depended on, including the Delta versions of its tables. A stage counts as up to date while its basis stays the same.
+An upgrade gives tables new versions, so the records have to be updated with them.
 """
 
 from collections.abc import Sequence
@@ -16,7 +18,11 @@ from dtgrams.lake.migrations.engine_upgrade import UpgradeInProgress, upgrading
 
 
 def migrate(run: Run, pipeline: Sequence[Stage]) -> None:
-    """Bring a lake of an older format to today's. The caller must hold the lake's lock."""
+    """Bring the lake that `run` works on to the current format. The caller must hold the lake's lock.
+
+    `upgrading` first rewrites the existing tables. If the old format lacked tables that the stages need, each stage's
+    `migrate` then fills its own. Last, the ledger is updated.
+    """
     with upgrading(run.store) as upgrade, errors_from_workers():
         if upgrade.stages_must_fill_new_tables:
             for stage in pipeline:
@@ -29,7 +35,9 @@ def migrate(run: Run, pipeline: Sequence[Stage]) -> None:
 def _carry_over_record(run: Run, stage: Stage, upgrade: UpgradeInProgress) -> None:
     """If only the upgrade has changed the stage's tables since it last ran, mark its record as migrated.
 
-    The stage will then run once more, but later stages may use its tables in the meantime.
+    The new record has the tables' present versions, and a basis with a mark on it. A marked basis equals no computed
+    one, so the stage will run once more. But the mark lets later stages use its tables in the meantime. If the tables
+    had already changed before the upgrade, the record is left as it is, and the stage stays out of date.
     """
     last_record = run.ledger.latest.get(stage.name)
     if last_record and upgrade.began_at_versions(last_record.versions):

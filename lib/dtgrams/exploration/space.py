@@ -1,6 +1,7 @@
 """Represent texts by the relative frequencies and z-scores of their most frequent grams, and run PCA on those.
 
-A gram is one thing that is counted, such as a word. Texts come as `Item`s, which hold their grams.
+A gram is one thing that is counted, such as a word. Texts come as `Item`s, which hold their grams' counts, their
+name, their language and their group, such as their author.
 """
 
 from collections import Counter
@@ -16,6 +17,7 @@ from dtgrams.features.vectors.frequent import ZScores, most_frequent, relative_f
 
 # A language needs at least this many texts to get z-scores from its own means and standard deviations.
 _MIN_TEXTS_IN_LANGUAGE = 3
+# This keeps the loadings of a gram whose z-scores are all 0 from being 0 / 0.
 _MIN_DIVISOR = 1e-12
 
 
@@ -35,9 +37,11 @@ class FrequencySpace:
         items: The texts to learn from.
         words: How many of the most frequent grams to keep.
         culling: The percentage of the texts that a gram must occur in.
-        languages: If given, a gram must be frequent in each of these, and each has its own means and deviations. This
-            keeps the differences between languages out of the z-scores. By default all texts are treated as one set.
-        weights: How much each text counts. By default all count the same.
+        languages: If given, each of these languages gets its own means and deviations, which keeps the differences
+            between languages out of the z-scores. A gram must then occur in all of them, and is ranked by its
+            frequency in the one where it is rarest. A text in any other language gets z-scores of 0. By default all
+            texts are treated as one set.
+        weights: How much each text counts in the ranking, the means and the deviations. By default all count the same.
 
     Attributes:
         ids: The ids of the grams that were kept, the most frequent first.
@@ -70,7 +74,7 @@ class FrequencySpace:
             self._scalers.append(fit_z_scores(frequencies[in_language], language_weights[in_language]))
 
     def frequencies_and_z_scores(self, items: Sequence[Item]) -> tuple[np.ndarray, np.ndarray]:
-        """Return two matrices with a row for each item and a column for each of `ids`."""
+        """Return the relative frequencies and their z-scores, with a row for each item and a column for each id."""
         frequencies = relative_frequencies([item.counts for item in items], self.ids)
         z_scores = np.zeros_like(frequencies)
         for in_language, scaler in zip(self._language_masks(items), self._scalers, strict=True):
@@ -102,8 +106,9 @@ def principal_components(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return a table of the texts' scores on the first two principal components, and a table of the grams' loadings.
 
-    A loading is the correlation between a gram's z-scores and a component. The columns `variance1` and `variance2` of
-    the first table have the share of the variance that each component explains.
+    `z_scores` has a row for each of `items`, and a column for each of the names in `grams`. A loading is the
+    correlation between a gram's z-scores and a component. The columns `variance1` and `variance2` of the first table
+    have the share of the variance that each component explains.
     """
     # On large inputs the default solver is randomised, and would give slightly different results on each run.
     pca = PCA(n_components=2, svd_solver="full")

@@ -20,9 +20,11 @@ from dtgrams.syntax.models import Models
 def register_functions(spark: SparkSession, models: str = "auto", languages: Sequence[str] | None = None) -> list[str]:
     """Add dtgrams' SQL functions to a Spark session.
 
-    - `dtgrams_clean(text)` returns the cleaned text, and `dtgrams_clean_comment(body)` reads Reddit's Markdown too.
-    - `dtgrams_language(text)` returns the ISO 639 code of the text's language.
-    - `dtgrams_parse(text[, language])` returns a struct of dependency trees, with the fields `language` and `error`.
+    - `dtgrams_clean(text)` removes HTML or XML tags, normalises typography, and masks web addresses.
+    - `dtgrams_clean_comment(body)` cleans a Reddit comment, and also removes its Markdown, quotations and code.
+    - `dtgrams_language(text)` returns the ISO 639 code of the text's language, or null if the detector is not sure.
+    - `dtgrams_parse(text[, language])` cleans and parses the text. It returns a struct with the fields of the
+      dependency trees, and also `language` and `error`.
     - `dtgrams_grams(trees or text, feature)` returns an array with every occurrence of a feature's grams. A gram is a
       short pattern of characters, words or tags, and a feature is a kind of gram, such as `char-3` or `upos-1`.
 
@@ -30,9 +32,10 @@ def register_functions(spark: SparkSession, models: str = "auto", languages: Seq
 
     Args:
         spark: The session.
-        models: The parser models for `dtgrams_parse`: `auto`, `compact` (shipped with dtgrams), `official` (Stanza's
-            own), or a folder in Stanza's layout.
-        languages: The languages to parse. By default these are all whose models are on this machine. Official models
+        models: The parser models for `dtgrams_parse`: `compact` (shipped with dtgrams), `official` (Stanza's own),
+            `default_fast` (Stanza's faster package), or a folder in Stanza's layout. `auto` uses the compact models
+            for their languages, and `default_fast` for the rest.
+        languages: The languages to parse. By default these are all whose models are on this machine. Stanza's models
             are downloaded only for languages that are named here.
 
     Returns:
@@ -78,6 +81,7 @@ def _apply_to_texts(function: Callable[[str], str | None], texts: Sequence[str |
 def _parse_texts(
     parser: PicklableParser, texts: Sequence[str | None], languages: Sequence[str | None] | None = None
 ) -> list[Any]:
+    """Return the struct of `dtgrams_parse` for each text. A language that `languages` does not give is detected."""
     if not parser.models_by_language:
         raise SettingsError("no models are downloaded yet: call register_functions with languages, or other models")
     _require_strings(texts)

@@ -31,10 +31,11 @@ def read_listing(folder: Path) -> dict[str, dict[str, Any]]:
 
 
 def listed_files(folder: Path, code: str, processors: dict[str, str]) -> list[Path]:
-    """Return the sorted paths of the files that some of a language's models need, whether they exist or not.
+    """Return the sorted paths of the files that the models in `processors` need, whether the files exist or not.
 
-    `processors` maps each step of Stanza's pipeline, such as `pos`, to the name of its model. The result includes the
-    files that these models depend on, such as word embeddings.
+    `code` is Stanza's code for the language, and not an alias. `processors` maps each step of Stanza's pipeline, such
+    as `pos`, to the name of its model. The result includes the files that these models depend on, such as word
+    embeddings. A file's kind, which names its subfolder, is a step or a type of dependency, such as `pretrain`.
     """
     entry = read_listing(folder).get(code, {})
     kinds_and_names = set()
@@ -43,6 +44,7 @@ def listed_files(folder: Path, code: str, processors: dict[str, str]) -> list[Pa
             continue
         kinds_and_names.add((processor, model))
         for dependency in entry[processor][model].get("dependencies", []):
+            # In a dependency, Stanza calls the file's kind `model`, and its name `package`.
             kinds_and_names.add((dependency["model"], dependency["package"]))
     return [folder / code / kind / f"{name}.pt" for kind, name in sorted(kinds_and_names)]
 
@@ -50,7 +52,8 @@ def listed_files(folder: Path, code: str, processors: dict[str, str]) -> list[Pa
 def file_hash(path: Path, algorithm: str = "sha256") -> str:
     """Return the hexadecimal hash of a file's contents.
 
-    Stanza's official models have hundreds of megabytes, so a file is read again only if it has changed.
+    Stanza's official models have hundreds of megabytes, so this process remembers each hash. It reads a file again
+    only if the file's inode, size or times have changed.
     """
     status = path.stat()
     file_version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
@@ -59,6 +62,6 @@ def file_hash(path: Path, algorithm: str = "sha256") -> str:
 
 @lru_cache(maxsize=1024)
 def _cached_hash(path: Path, algorithm: str, file_version: tuple[int, ...]) -> str:
-    """Hash a file. `file_version` serves only as part of the cache's key."""
+    """Hash a file. `file_version` is only part of the cache's key, so that a changed file is hashed again."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, algorithm).hexdigest()

@@ -1,7 +1,12 @@
 """Load Stanza's models, and parse texts into dependency trees with them.
 
 There are two ways to run the same models. Plain Stanza is Stanza's own pipeline. The tuned parser (`syntax.tuned`)
-calls the pipeline's networks directly, gives the same trees, and is faster, most of all with small models.
+calls the pipeline's networks directly, and is faster, most of all with small models. Their trees are known to differ
+in two cases. Plain Stanza may tokenise a paragraph's end differently, depending on what else is in its batch. And only
+plain Stanza repairs a tree in which a word has more than eight subjects or objects.
+
+A script is a writing system, such as Cyrillic or traditional Chinese characters. `Models` is the user's choice of
+models, which knows their files for each language.
 """
 
 import gc
@@ -33,7 +38,10 @@ _MEMORY_PER_FILE_BYTE = 2
 
 
 class StanzaParser:
-    """A parser with one set of models: those of one language in one script. The models must already be on disk."""
+    """A parser with one set of models: those of one language in one script. The models must already be on disk.
+
+    `language` may also be Stanza's code for one script, such as `zh-hant` for traditional Chinese characters.
+    """
 
     def __init__(self, models: Models, language: str, device: str = "cpu") -> None:
         self.pipeline = load_pipeline(models, language, device=device, lemma_batch_size=_LEMMA_BATCH_SIZE)
@@ -54,7 +62,8 @@ class StanzaParser:
     def _parse_batch_plainly(self, texts: Sequence[str]) -> list[Parse]:
         """Parse with plain Stanza, but cut overlong sentences into parts, as the tuned parser does to save time.
 
-        The texts are tokenised once to find such sentences, and a paragraph break is inserted at each cut.
+        The texts are tokenised once to find such sentences, and a paragraph break is inserted at each cut. A parse's
+        `cut_sentences` is the number of its text's sentences that were cut.
         """
         texts_with_breaks = []
         cut_counts = []
@@ -83,6 +92,7 @@ class LanguageParser:
     def __init__(self, models: Models, language: str, device: str = "cpu") -> None:
         self._models = models
         self._device = device
+        # Stanza has one code for a language, except that `zh` may have a second one for traditional characters.
         self._codes = models.codes(language)
         self._reads_latin_only = models.reads_latin_only(language)
         self._parser_by_code: dict[str, StanzaParser] = {}
@@ -137,7 +147,10 @@ def load_parser(models: Models, language: str, device: str = "cpu") -> LanguageP
 
 
 def load_pipeline(models: Models, language: str, **options: object) -> stanza.Pipeline:
-    """Load Stanza's pipeline for a language's main script, without downloading. `options` go to `stanza.Pipeline`."""
+    """Load Stanza's pipeline for a language, without downloading. `options` go to `stanza.Pipeline`.
+
+    For `zh`, this is the pipeline for simplified characters.
+    """
     if not models.has(language):
         raise DtgramsError(
             f"this machine has no '{language}' models in {models.folder}. On a cluster, fetch them with "
@@ -167,6 +180,7 @@ def parse_plainly(pipeline: stanza.Pipeline, texts: Sequence[str]) -> list[Parse
 
 
 def _convert_word(word: Any) -> Word:
+    """Convert one of Stanza's words. A missing lemma or missing features become `_`, as in the CoNLL-U format."""
     return Word(word.text, word.lemma or "_", word.upos, word.feats or "_", word.head, word.deprel)
 
 

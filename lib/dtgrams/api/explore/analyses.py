@@ -3,6 +3,9 @@
 A gram is one thing that the feature counts, such as a word. An `Item` is a text, or a sample of one, with its grams.
 A group is the texts that share a value in the column that the user chose, by default an author's texts. `words` is how
 many of the most frequent grams are used, and `culling` is the percentage of the texts that a gram must occur in.
+
+An unknown text has no group. A work is a novel or other whole that texts are parts of. Zeta finds the grams that tell
+two sets of groups, its sides, apart. Rolling attribution compares each group with a window that moves along one text.
 """
 
 from collections.abc import Sequence
@@ -27,7 +30,13 @@ _MIN_WINDOWS_IN_DEFAULT_TEXT = 3
 
 
 class ClusteringResult(NamedTuple):
-    """The tables that show which texts are alike, by name, and a phrase on the trees behind the consensus."""
+    """The results of `run_clustering`.
+
+    Attributes:
+        tables: The tables that show which texts are alike, by the table's name.
+        consensus_description: What the consensus tree was built from, such as "10 trees, from the 100 to 1,000 most
+            frequent features".
+    """
 
     tables: dict[str, pd.DataFrame]
     consensus_description: str
@@ -60,7 +69,12 @@ def run_clustering(
     resamples: int,
     seed: int,
 ) -> ClusteringResult:
-    """Compute the items' frequencies, distances, dendrogram, consensus tree and principal components."""
+    """Compute the items' frequencies, distances, dendrogram, consensus tree and principal components.
+
+    The consensus tree keeps the branches that most of many dendrograms share. Those use ten sizes of vocabulary, and
+    each size is drawn with replacement `resamples` times, or used once as it is if `resamples` is 0. The table `groups`
+    says how well each group's texts cluster together. It is left out if there is no group to judge.
+    """
     # The consensus tree needs a larger vocabulary than `words`. Everything else uses only the first `words` columns.
     largest_vocabulary = trees.vocabulary_sizes(words)[-1]
     space = FrequencySpace(items, largest_vocabulary, culling, corpus.standardised_languages)
@@ -132,15 +146,17 @@ def run_rolling(
     """Attribute each window of one of the corpus's texts, with the groups as the candidates."""
     window = window or default_window(text)
     known = known_texts_for(text, corpus.items)
+    # If each language gets its own z-scores, known texts in other languages can be used too.
     across_languages = bool(corpus.standardised_languages)
     table = rolling_table(text, known, window, words, culling, distance, across_languages)
     return RollingResult(table, text.name, window)
 
 
 def default_rolling_text(corpus: CountedCorpus) -> Item | None:
-    """Return the longest unknown text, or else, as a control, the longest text whose group has another work.
+    """Return the longest unknown text, or else the longest text whose group has another work.
 
-    Return None if no such text is long enough.
+    The latter shows how rolling attribution does on a text whose answer is known. Its own work is not used as known
+    text, so its group needs another. Return None if no such text is long enough.
     """
     unknown_and_long_first = sorted(corpus.items, key=lambda item: (bool(item.group), -item.words, item.name))
     for item in unknown_and_long_first:

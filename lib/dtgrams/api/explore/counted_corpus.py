@@ -1,4 +1,4 @@
-"""Read a corpus for `explore`, parse it if the feature needs trees, and count its grams.
+"""Read a corpus for `explore`, parse it if the feature needs dependency trees, and count its grams.
 
 A gram is one thing that the feature counts, such as a word. An `Item` is a text with its grams. A group is the texts
 that share a value in the column that the user chose, by default an author's texts.
@@ -27,12 +27,14 @@ from dtgrams.features.names import WORDS_FEATURE, feature_named
 from dtgrams.language_codes import language_name
 from dtgrams.report.citations import abbreviated_list, join_with_and
 
-# In a corpus of several languages, words would show only which language each text is in.
+# In a corpus of several languages, words would show only which language each text is in. This feature counts small
+# patterns of part-of-speech tags in dependency trees, and those tags are the same in all languages.
 _DEFAULT_FEATURE_ACROSS_LANGUAGES = "pq-2-2-upos"
 # A second language changes the default feature only if it has this share of the texts, and not for a few stray ones.
 _MIN_SECOND_LANGUAGE_SHARE = 0.1
 # This bounds the memory: a gram's id takes 8 bytes, and a feature has up to one gram for each character.
 _MAX_CHARS = 300_000_000
+# The error for an unknown group lists at most this many of the groups that exist.
 _MAX_GROUPS_NAMED = 20
 
 # One group's name, a list of names, or several names separated by commas.
@@ -72,6 +74,7 @@ class CountedCorpus:
         language: str | None = None,
         cache: str | None = None,
     ) -> None:
+        # The feature `life` is a vector of statistics on vocabulary richness.
         if feature and feature_named(feature).kind == "life":
             raise SettingsError("life has no grams to count; choose a feature such as words, char-3 or pq-2-3-upos")
         self.by = by.lower()
@@ -113,7 +116,7 @@ class CountedCorpus:
         return sorted(words_by_group, key=lambda group: (-words_by_group[group], group))
 
     def find_groups(self, names: GroupNames) -> list[str]:
-        """Return the groups that the user named, in any case, as the corpus spells them. Raise for an unknown name."""
+        """Return the named groups as the corpus spells them, ignoring letter case. Raise for an unknown name."""
         groups = self.groups_by_size()
         group_by_key = {name_key(group): group for group in groups}
         if isinstance(names, str):
@@ -140,7 +143,7 @@ class CountedCorpus:
         )
 
     def _language_remarks(self, texts: list[Document], languages: list[str]) -> list[str]:
-        """Warn if texts are left out for their language, or if language will matter more than style.
+        """Return a warning if texts are left out for their language, or if language will matter more than style.
 
         `languages` are the corpus's main languages: those that have enough texts.
         """
@@ -168,11 +171,11 @@ def _read_texts_and_groups(
 ) -> tuple[list[Document], list[str | None]]:
     """Return the known texts followed by the unknown ones, and each text's group, which is None for an unknown one."""
     texts = read_corpus(corpus)
-    # Unlike other columns, `author` may be empty throughout.
+    # `column_values` raises if no text has a value, but a corpus without any authors is allowed.
     groups = [text.author for text in texts] if by == "author" else column_values(texts, by)
     for unknown_corpus in unknown:
         for text in read_corpus(unknown_corpus):
-            # Without a work, an unknown text is never joined to another.
+            # Texts of one work, such as a novel, may be joined for the figures. An unknown text must stay by itself.
             texts.append(replace(text, work=None))
             groups.append(None)
     total_chars = sum(len(text.text) for text in texts)

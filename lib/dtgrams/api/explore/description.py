@@ -20,8 +20,9 @@ def describe_corpus(
 ) -> str:
     """Say how large the corpus is, and how its texts were compared.
 
-    `how_items_were_made` says whether texts were joined or cut, and may be empty. `words` is how many of the most
-    frequent words, or other grams, were used.
+    `how_items_were_made` is sentences on whether texts were joined or cut, and may be empty. `words` is how many of the
+    most frequent words, or other counted patterns, were used. `culling` is the percentage of the texts that each had to
+    occur in.
     """
     total_words = sum(item.words for item in corpus.items)
     sentences = [f"The corpus has {len(corpus.items):,} texts of {total_words:,} words in all."]
@@ -45,8 +46,14 @@ def describe_analyses(
     zeta: ZetaResult | None,
     rolling: RollingResult | None,
 ) -> MethodNote:
-    """Return the paragraph to cite, which starts with `summary`. `method_note` turns each `[@key]` into a citation."""
+    """Return the paragraph to cite, which starts with `summary`. `method_note` turns each `[@key]` into a citation.
+
+    `summary` comes from `describe_corpus`. `consensus_description` names the trees that the consensus tree was built
+    from, as in "10 trees, from the 100 to 1,000 most frequent features". `zeta` and `rolling` are None for an analysis
+    that was not run.
+    """
     sentences = [summary, parser_sentence(corpus.models_label)]
+    # `DTGRAMS` has the names of the features that count DT-grams, which are patterns in dependency trees.
     if corpus.feature in DTGRAMS:
         sentences.append("DT-grams are those of [@murauer2021:].")
     # Each distance shares its name with the method that uses it, except that the cosine's method is `delta`.

@@ -2,6 +2,7 @@
 
 A gram is one thing that a feature counts, such as a word. A group is the texts that share a value in the column that
 the user chose, by default an author's texts. A side is one of the two sets of groups that Zeta contrasts.
+A work is a novel or other whole that texts are parts of.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -67,7 +68,8 @@ def explore(
         corpus: A path, a DataFrame, or an iterable of strings or `Document`s. The texts need no authors.
         unknown: More texts, which are drawn in black: a corpus, or a list of `Path`s to corpora.
         by: The column that groups the texts, for the colours, Zeta and rolling attribution.
-        feature: What is counted. The default is `words`, or `pq-2-2-upos` if the corpus has several languages.
+        feature: What is counted. The default is `words`. If the corpus has several languages, it is `pq-2-2-upos`,
+            which counts patterns of part-of-speech tags in dependency trees.
         words: How many of the most frequent words, or other grams, to use. The trees behind the consensus use from a
             third to ten thirds of this number.
         culling: The percentage of the texts that a gram must occur in.
@@ -84,13 +86,15 @@ def explore(
         resamples: How often the consensus resamples the grams for each of its ten sizes of vocabulary. With 0 it
             builds one tree for each size, without resampling.
         seed: The seed for that resampling: 0 by default.
-        models: The parser's models, if the feature needs trees: `auto`, `compact`, `official`, or a folder.
+        models: The parser's models, if the feature needs parsing: `auto`, `compact`, `official`, `default_fast`, or a
+            folder.
         language: The language of all texts. By default each text's language is detected.
         cache: A folder that keeps parses for later calls.
 
     Returns:
         A `Study` with the tables `frequencies`, `distances`, `dendrogram`, `consensus`, `pca` and `loadings`, and,
         where the corpus allows, `groups`, `zeta` and `rolling`. Its method `save` writes the page and the figures.
+        In `groups`, `strays` counts a group's texts whose nearest known text is in another group.
 
     Raises:
         SettingsError: If an option is out of range, or would have no effect.
@@ -130,6 +134,7 @@ def explore(
     remarks = counted.remarks + short_text_remarks([item.words for item in items])
     for remark in remarks:
         log.warning(remark)
+    # `loadings` has a row for each gram that was used, and there may be fewer of those than `words`.
     summary = describe_corpus(counted, how_items_were_made, len(tables["loadings"]), culling, chosen_distance)
     note = describe_analyses(counted, summary, distance, linkage, consensus, zeta_result, rolling_result)
     figures = _figures(counted, tables, chosen_distance, linkage, zeta_result, rolling_result)
@@ -161,7 +166,7 @@ def _check_options(
 
 
 def _unknown_corpora(corpus: Corpus, unknown: Corpus | None, rolling: str | PathLike[str] | None) -> list[Corpus]:
-    """Return the corpora of unknown texts. A file to attribute by rolling is one of them, unless it is read already."""
+    """Return the corpora of unknown texts. If `rolling` is a file outside all the corpora, it is added as one more."""
     corpora: list[Corpus] = []
     if isinstance(unknown, list) and all(isinstance(path, PathLike) for path in unknown):
         corpora += unknown
@@ -227,7 +232,7 @@ def _figures(
     """Return a function for each figure that draws it, so that nothing is drawn until a figure is needed."""
     palette = Palette(item.group for item in corpus.items)
     distance_label = distance.label.removeprefix("the ")
-    # The table of distances is in the order of the dendrogram's leaves.
+    # The table of distances is in the order of the dendrogram's leaves, which are the nodes that hold one text.
     leaves = tables["dendrogram"][tables["dendrogram"].texts == 1]
     leaf_colours = [palette.colour(group) for group in leaves.group]
     figures: dict[str, Callable[[], Any]] = {

@@ -114,6 +114,7 @@ def zeta(
         0       and  0.47         0.65          0.17
         1  although  0.35         0.51          0.16
     """
+    # Zeta has no limit on the number of words, so only `culling` is being checked here.
     check_vocabulary(DEFAULT_WORDS, culling)
     check_sample(segment)
     return run_zeta(CountedCorpus(corpus, **reading), first, second, segment, culling).table
@@ -133,11 +134,12 @@ def rolling(
 
     Args:
         corpus: The candidates' texts: a path, a DataFrame, or an iterable of `Document`s with authors.
-        text: The text to attribute: the name of one of the corpus's texts, a file, or a `Document`. Neither it nor the
-            rest of its work is used as a known text.
+        text: The text to attribute: the name of one of the corpus's texts, a file, or a `Document`. It is never used
+            as a known text. If it is one of the corpus's texts, neither is the rest of its work, such as its novel.
         window: The number of words in a window. By default it is a tenth of the text, from 500 to 5,000.
         words: How many of the most frequent words, or other grams, to use.
-        culling: The percentage of the known samples that a gram must occur in.
+        culling: The percentage of the known samples that a gram must occur in. The candidates' texts are cut into
+            samples as long as the window.
         distance: `cosine`, `burrows`, `eder`, `argamon`, `simple` or `minmax`.
         **reading: `by`, `feature`, `models`, `language` and `cache`, as for `explore`.
 

@@ -30,8 +30,8 @@ _ANY_NUMBER = "0"
 _PARAGRAPH_GAP_FACTOR = 1.25
 # A paragraph starts with an indent of more than this many characters.
 _INDENT_CHARS = 1.5
-# A paragraph also ends at a line on which the next word would have fitted, with this share of the column's width to
-# spare. The larger share applies to a line that stops in mid-sentence.
+# A paragraph also ends at a short line: one that would still leave this share of the column's width empty if the next
+# line's first word were added to it. A line that stops in mid-sentence seldom ends a paragraph, so it must leave more.
 _SPARE_SHARE = 0.06
 _SPARE_SHARE_IN_MID_SENTENCE = 0.3
 
@@ -87,6 +87,7 @@ def _read_lines(text_page: pypdfium2.PdfTextPage) -> Iterator[_Line]:
     page_text = "".join(chr(min(code, sys.maxunicode)) for code in codes)
     for match in _LINE.finditer(page_text):
         raw_text = match[0].rstrip().replace("\x02", "-").replace("\ufffe", "-")
+        # A loose box has the font's full height, so its bottom does not depend on which letter starts the line.
         left, bottom, _, _ = text_page.get_charbox(match.start(), loose=True)
         _, _, right, _ = text_page.get_charbox(match.start() + len(raw_text) - 1, loose=True)
         # This joins each pair of UTF-16 surrogates into its character, and drops the lone ones.
@@ -150,9 +151,9 @@ def _usual_line_spacing(pages: list[list[_Line]]) -> int:
 
 
 def _right_margins(page: list[_Line]) -> list[float]:
-    """Return the right margin of each line's column.
+    """Return for each line the right margin of its column of text, which is the furthest that any line in it reaches.
 
-    Lines count as one column if their left edges are within half the length of a typical line.
+    Lines are in one column if their left edges are no further apart than half the width of the page's median line.
     """
     if not page:
         return []
@@ -160,6 +161,7 @@ def _right_margins(page: list[_Line]) -> list[float]:
     margin_by_column: dict[int, float] = {}
     margins = []
     for line in page:
+        # Lines that start at about the same place get the same number, so that their margin is found only once.
         column = round(line.left / max(half_line, 1))
         if column not in margin_by_column:
             margin_by_column[column] = max(other.right for other in page if abs(other.left - line.left) <= half_line)
@@ -170,7 +172,8 @@ def _right_margins(page: list[_Line]) -> list[float]:
 def _continues_paragraph(line: _Line, right_margin: float, next_line: _Line, line_spacing: float) -> bool:
     """Return whether `next_line` belongs to the same paragraph as `line`, whose column ends at `right_margin`.
 
-    A new paragraph starts after a gap, at an indent, or where the next word would have fitted on `line` with ease.
+    A new paragraph starts after a vertical gap, at an indent, or if `line` stops so far short of the margin that the
+    first word of `next_line` would have fitted on it with room to spare.
     """
     distance = line.bottom - next_line.bottom
     if distance > _PARAGRAPH_GAP_FACTOR * line_spacing + 1:
@@ -182,4 +185,5 @@ def _continues_paragraph(line: _Line, right_margin: float, next_line: _Line, lin
     next_word_width = (len(next_word) + 1) * next_line.mean_character_width
     stops_in_mid_sentence = line.text[-1].isalpha() or line.text[-1] in ",-"
     spare_share = _SPARE_SHARE_IN_MID_SENTENCE if stops_in_mid_sentence else _SPARE_SHARE
+    # The paragraph goes on if the next word would have reached into the spare part of the column, or beyond it.
     return line.right + next_word_width > right_margin - (right_margin - line.left) * spare_share

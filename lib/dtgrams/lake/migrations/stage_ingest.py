@@ -1,7 +1,14 @@
 """What the ingest stage must know about lakes that older releases wrote.
 
 The lake is the pipeline's set of Delta tables and files. A source is one input as the lake records it: a file, a corpus
-folder or a part of a table. A comment is any cleaned text from a source.
+folder or a part of a table. The `sources` table lists them. A comment is any cleaned text from a source.
+
+A `StoredSource` has these attributes, among others:
+
+- `source` is the id that its rows have in other tables.
+- `places` maps each path at which the input was seen to its signature there, and `path` is the first of those paths.
+- `content` is the hash of its content, or None if that is not known.
+- `read` is the number of rows that were read from it, and `written` the number that were kept as comments.
 
 Lake format 1 recorded a file only by its path and signature (a hash of its size and time), with no hash of its content.
 It also had no `tallies` table, which holds the lengths of each author's comments.
@@ -19,7 +26,8 @@ from dtgrams.lake.delta.sql import is_one_of
 from dtgrams.lake.sources import StoredSource, load_sources, mark_unsettled, settle
 from dtgrams.lake.store import Store
 
-# Format 1 cleaned comments differently, so this share of a source's comments may be missing from a new reading of it.
+# Format 1 cleaned comments differently. So a new file counts as a copy of an old source even if it has no match for up
+# to this share of the old source's comments.
 _MAX_MISSING_SHARE = 0.1
 # For the same reason, texts are compared only by their first `_LETTERS_COMPARED` letters, which are sought among their
 # first `_CHARS_SEARCHED` characters.
@@ -30,8 +38,9 @@ _LETTERS_COMPARED = 40
 def add_missing_tallies(store: Store, make_tallies: Callable[[DataFrame], DataFrame]) -> None:
     """Fill the `tallies` table of a format 1 lake from its comments, and delete the rows of unlisted sources."""
     if store.exists("comments") and not store.exists("tallies"):
-        # A killed run of format 1 may have left comments of a source that it never listed in `sources`. So all
-        # sources are marked as unsettled, and `settle` then deletes the rows of the marked ones that are not listed.
+        # A killed run of format 1 may have left comments of a source that it never listed in `sources`. So every source
+        # with comments is marked as unsettled, which means that it may be only half added or half removed. `settle`
+        # then deletes the rows of the marked sources that are not listed, and clears the marks.
         sources_with_comments = store.read("comments").select("source").distinct().collect()
         mark_unsettled(store, (row.source for row in sources_with_comments))
         store.append("tallies", make_tallies(store.read("comments")))
@@ -50,7 +59,7 @@ class UnhashedSources:
                 self._by_name_and_signature[basename(source.path), signature].append(source)
 
     def record_hash(self, file: SourceFile, content_hash: str) -> None:
-        """Store the hash in the sources that were read from this file, if there are any."""
+        """Set `content` in the sources that have this file's name and signature. Nothing is saved to the lake."""
         for source in self._by_name_and_signature.pop((basename(file.path), file.signature), []):
             source.content = content_hash
 
@@ -85,7 +94,10 @@ def loose_file_sources(stored: Iterable[StoredSource], table_path: str) -> list[
 
 
 def without_delta_log_files(broken: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
-    """Return the record of broken input files, less the Delta log files that an older release took for input."""
+    """Return the record of broken input files, less the Delta log files that an older release took for input.
+
+    `broken` maps the path of each file that could not be read to the details of its failure.
+    """
     return {path: entry for path, entry in broken.items() if "/_delta_log/" not in path}
 
 

@@ -1,4 +1,7 @@
-"""Cross-validation on the known texts, which shows how a method scores texts that it has not seen.
+"""Cross-validation on the known texts, which shows how an attribution method scores texts that it has not seen.
+
+The known texts are those of the candidates, the authors among whom the method chooses. A candidate's label is a number
+from 0. The scores serve to calibrate the method's probabilities.
 
 Each fold holds out two kinds of text. Some are by candidates whose other texts stay in training. The rest are by
 candidates who are left out altogether, and so play the part of strangers: authors who are not among the candidates.
@@ -26,25 +29,29 @@ from dtgrams.methods.base import Attributor, group_by_label
 from dtgrams.progress import progress
 
 FOLDS = 5
-# A text is tested at its full length, or in segments if it is long. It is also tested as excerpts of these lengths.
+# A held-out text is cut into as many equal segments of at least `LONG_SEGMENT_CHARS` characters as fit, or else is its
+# own only segment. A segment is tested whole, and also by excerpts from its middle, of about these lengths.
 EXCERPT_LENGTHS = (250, 700, 2_000)
-# An excerpt length is used only if the typical text is over this many times as long.
+# An excerpt length is used only if the median segment is over this many times as long.
 _MIN_TEXT_TO_EXCERPT_RATIO = 1.4
 # At most this many candidates and texts take part, which bounds the cost.
 MAX_CANDIDATES = 30
 MAX_TEXTS = 600
 # In each fold, up to this many segments by the strangers are tested, and as many by the other candidates.
 MAX_TESTED_SEGMENTS = 60
+# This takes the place of the true author's label when that author was left out of training.
 STRANGER_LABEL = -1
+# This is the fold of a text that is held out only when its author is a stranger.
 _NO_FOLD = -1
 
 
 class HeldOutScores(NamedTuple):
-    """The scores of held-out texts that are all of about one length.
+    """The scores of held-out texts at one length. Here a text is a whole segment, or an excerpt of one.
 
     Attributes:
-        length: That length, in characters.
-        scores: A row for each text and a column for each candidate. A candidate who was left out has minus infinity.
+        length: The excerpts' length in characters, or the median length of the whole segments.
+        scores: A row for each text and a column for each candidate. A candidate who was not in the training of
+            that text's fold has minus infinity.
         authors: The column of each text's true author, or `STRANGER_LABEL` if the author was left out.
         is_independent: For each text, whether nothing from the same work was in training.
     """
@@ -76,8 +83,9 @@ class _Sample(NamedTuple):
 def score_held_out(method: Attributor, documents: Sequence[Document], labels: np.ndarray) -> list[HeldOutScores]:
     """Cross-validate a method on the known texts, and return its scores at each length, the shortest first.
 
-    Each fold leaves out a fifth of every candidate's works. With five candidates or more, it also leaves out a fifth
-    of the candidates. The list is empty if no text can be held out.
+    `labels` has the label of each document's author. Each fold leaves out about a fifth of every candidate's works.
+    With five candidates or more, it also leaves out a fifth of the candidates. The list is empty if no text can be
+    held out.
     """
     candidate_count = labels.max() + 1
     sample = _sample_and_assign_folds(documents, labels)
@@ -111,7 +119,10 @@ def score_held_out(method: Attributor, documents: Sequence[Document], labels: np
 
 
 def _sample_and_assign_folds(documents: Sequence[Document], labels: np.ndarray) -> _Sample:
-    """Choose evenly spaced candidates and texts within the limits, and give each text its fold."""
+    """Choose up to `MAX_CANDIDATES` candidates and `MAX_TEXTS` texts at even intervals, and give each text its fold.
+
+    A candidate's only text is cut in two, so that one half can be held out while the other stays in training.
+    """
     texts_by_label = group_by_label(documents, labels)
     candidates = evenly_spaced(len(texts_by_label), MAX_CANDIDATES)
     texts: list[Document] = []
@@ -132,17 +143,21 @@ def _sample_and_assign_folds(documents: Sequence[Document], labels: np.ndarray) 
 
 
 def _folds_of_one_author(works: np.ndarray, author: int) -> list[int]:
-    """Return the fold of each of an author's texts, given the number of each text's work.
+    """Return the fold of each of an author's texts.
 
-    A fold is a run of neighbouring works. Neighbours often share a topic, so training on one and testing on the next
-    would overestimate accuracy. An author with only one work has runs of neighbouring texts instead.
+    `works` has each text's work, numbered from 0 in order of appearance. `author` is the author's index in the sample.
+
+    The works are divided, in that order, into up to five runs, and each run goes to one fold. Neighbouring works often
+    share a topic, so training on one and testing on the next would overestimate accuracy. If the author has only one
+    work, its texts are divided in the same way.
     """
     if len(works) == 1:
         # The author's only text was too short to be split, so it has to stay in training.
         return [_NO_FOLD]
     units = works if works.max() > 0 else np.arange(len(works))
     runs = units * FOLDS // (units.max() + 1)
-    # Each author's runs start in the fold after the one in which that author is a stranger.
+    # The author is a stranger in fold `author % FOLDS`, where all their texts are held out anyway. Starting after that
+    # fold leaves it to the fifth run, which an author with few works does not have.
     return ((runs + author + 1) % FOLDS).tolist()
 
 
