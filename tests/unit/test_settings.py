@@ -174,6 +174,16 @@ def test_settings_from_python_keep_the_lakes_models_unless_they_name_other_model
     assert models_used("parser=spark-nlp") == "auto"
 
 
+def test_settings_from_python_keep_a_lakes_spark_nlp_parser_unless_they_name_models(lake):
+    def parser_used(*assignments):
+        settings = with_stored_models(load_settings(assignments=assignments), lake)
+        return settings.parser, settings.models
+
+    lake.update(settings={"parser": "spark-nlp", "models": "my-models"})
+    assert parser_used("seed=7") == ("spark-nlp", "my-models")
+    assert parser_used("models=compact") == ("stanza", "compact")
+
+
 def test_names_and_quotations_in_the_report_are_never_inherited(lake):
     lake.update(settings=load_settings(assignments=["report.names=true", "report.examples=true"]).recordable_values())
     assert lake_settings(lake.url) == load_settings()

@@ -125,7 +125,8 @@ def attribute(
             a way to build the graphs, such as `MorSyn`.
         by: For `isg`, whether to build a graph for each author (`profile`) or each text (`instance`).
         wordnet: For `isg`, a WordNet folder to add synonyms from.
-        models: The parser models: `auto` (the default), `compact`, `official`, or a folder in Stanza's layout.
+        models: The parser models: `auto` (the default), `compact`, `official`, `default_fast`, or a folder in Stanza's
+            layout.
         language: The language of all texts. By default each text's is detected.
         cache: A folder that keeps parses for later calls.
 

@@ -91,7 +91,8 @@ def crossval(
         background: For `adapted`, other people's texts or a file of their statistics, which show what is usual in each
             language. By default the statistics that are shipped with dtgrams are used.
         seed: The seed for assigning the folds, and for methods that draw at random.
-        models: The parser models, for methods that need trees: `auto`, `compact`, `official`, or a folder.
+        models: The parser models, for methods that need trees: `auto`, `compact`, `official`, `default_fast`, or a
+            folder.
         language: The language of all texts. By default each text's language is detected.
         cache: A folder that keeps parses for later calls.
 

@@ -46,7 +46,8 @@ def fetch_models(languages: Iterable[str], models: str = "auto", to: str | None 
 
     Args:
         languages: Codes or names, such as `de` or `German`.
-        models: `auto`, `compact`, `official`, or a folder in Stanza's layout. Only official models are downloaded.
+        models: `auto`, `compact`, `official`, `default_fast`, or a folder in Stanza's layout. Only Stanza's own
+            models are downloaded.
         to: A folder to copy the models to as well, for a cluster or for offline use.
     """
     codes = _sorted_codes(languages)
@@ -66,7 +67,7 @@ def check_models(languages: Iterable[str] = (), models: str = "auto", sample: st
     Args:
         languages: Codes or names. By default, the languages of `sample`, or without a sample all languages that have
             both parser models and sample texts that come with dtgrams.
-        models: `auto`, `compact`, `official`, or a folder in Stanza's layout.
+        models: `auto`, `compact`, `official`, `default_fast`, or a folder in Stanza's layout.
         sample: A corpus to parse in place of those sample texts.
     """
     chosen_models = Models.named(models)

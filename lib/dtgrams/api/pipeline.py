@@ -61,7 +61,7 @@ def run_pipeline(
             DataFrames. A dict gives each DataFrame a name. For a lake that has input already, the list may be empty.
         lake: The lake's folder or URI. If `folder` is given, this is a `catalog.schema`. A new lake is created.
         settings: Settings from `lake_settings` or `load_settings`, which take the place of the lake's stored settings.
-            If their `models` is the default, `auto`, the lake keeps the parser models that it has.
+            If their `parser` and `models` are the defaults, the lake keeps the parser and the models that it has.
         folder: Where a lake in a catalog keeps its files.
         until: The last stage to run.
         columns: The names that the input tables and DataFrames have for dtgrams' columns, such as

@@ -68,7 +68,7 @@ def _score_verification(answer_paths: list[str], truth_file: str) -> dict[str, A
     true_answers = read_truth(truth_file, sorted(counted))
     for path, answers in zip(answer_paths, answer_sets, strict=True):
         if missing := sorted(true_answers.keys() - answers.keys()):
-            log.warning(f'{path} has no answer for {describe_problems(missing)}; these count as "don\'t know"')
+            log.warning(f'{path} has no answer for {describe_problems(missing)}, counted as "don\'t know"')
 
     # `first` has the first file's scores, and `same` whether each problem's texts truly have one author.
     first, same = align_answers(answer_sets[0], true_answers)

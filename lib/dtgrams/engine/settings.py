@@ -51,15 +51,16 @@ def stored_settings(folder: Folder) -> Settings:
 
 
 def with_stored_models(settings: Settings, folder: Folder) -> Settings:
-    """Return a caller's `settings`, with the lake's parser models in place of the default value of `models`, `auto`.
+    """Return a caller's `settings`, with the lake's parser and models if the caller has chosen no others.
 
-    A `Settings` object does not show whether its `models` was named or left at the default. Taking `auto` as not named
-    keeps the promise of `resolve_settings` that no document is parsed again unasked. The lake's models are of no use to
-    another parser, so they are kept only if the parser stays the same.
+    A `Settings` object does not show whether a value was named or left at its default. Taking a default as not named
+    keeps the promise of `resolve_settings` that no document is parsed again unasked. A caller who names models, or a
+    parser that is neither the default nor the lake's, gets those.
     """
     stored = stored_settings(folder)
-    if settings.models == "auto" and settings.parser == stored.parser:
-        return msgspec.structs.replace(settings, models=stored.models)
+    defaults = Settings()
+    if settings.models == defaults.models and settings.parser in (defaults.parser, stored.parser):
+        return msgspec.structs.replace(settings, parser=stored.parser, models=stored.models)
     return settings
 
 

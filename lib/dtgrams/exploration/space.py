@@ -95,7 +95,9 @@ def fit_z_scores(frequencies: np.ndarray, weights: np.ndarray | None = None) -> 
         weights = np.full(len(frequencies), 1 / len(frequencies))
     mean, variance = weighted_moments(frequencies, weights)
     # This is Bessel's correction for weighted rows. With equal weights it multiplies by n / (n - 1).
-    deviation = np.sqrt(variance / (1 - weights @ weights))
+    # For a single row that is 0 / 0, but then no column varies.
+    with np.errstate(invalid="ignore"):
+        deviation = np.sqrt(variance / (1 - weights @ weights))
     # A column that never varies gets an infinite deviation, so that its z-scores are 0.
     varies = np.ptp(frequencies, axis=0) > 0
     return ZScores(mean, np.where(varies, deviation, np.inf))

@@ -49,7 +49,7 @@ class _AttributorParams(StageParams):
         "closed", "whether some candidate wrote each text, so that one is always named", TypeConverters.toBoolean
     )
     background = param("background", "the path of other people's texts, or of a file from `export reference`")
-    models = param("models", "auto (the default), compact, official, or a folder in Stanza's layout")
+    models = param("models", "auto (the default), compact, official, default_fast, or a folder in Stanza's layout")
     cache = param("cache", "a folder on the driver that keeps the parses of the known texts")
     feature = param("feature", "for Delta and its relatives, svm, xgboost, doc2vec and cnn: the kind of gram to count")
     words = param("words", "for Delta and its relatives: how many of the most frequent words", TypeConverters.toInt)

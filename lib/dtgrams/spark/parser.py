@@ -34,8 +34,9 @@ class StanzaParser(Transformer, StageParams):
         languageCol: A column with each text's language. Where it is null, the language is detected.
         language: The language of all texts. By default each text's language is detected.
         languages: The only languages to parse. By default all are parsed.
-        models: The parser models: `compact` (shipped with dtgrams), `official` (Stanza's own), or a folder in Stanza's
-            layout. The default, `auto`, takes the compact ones where there are some, and otherwise downloads Stanza's.
+        models: The parser models: `compact` (shipped with dtgrams), `official` (Stanza's own), `default_fast` (Stanza's
+            faster package), or a folder in Stanza's layout. The default, `auto`, takes the compact ones where there
+            are some, and otherwise downloads `default_fast`.
         errorCol: The new column that says why a row has no trees, by default `outputCol` with `_error` appended.
 
     Examples:
@@ -54,7 +55,7 @@ class StanzaParser(Transformer, StageParams):
     languageCol = param("languageCol", "a column with each text's language; where it is null, the language is detected")
     language = param("language", "the language of all texts; by default each text's language is detected")
     languages = param("languages", "the only languages to parse; by default all", TypeConverters.toListString)
-    models = param("models", "auto, compact, official, or a folder in Stanza's layout")
+    models = param("models", "auto, compact, official, default_fast, or a folder in Stanza's layout")
 
     def __init__(
         self,

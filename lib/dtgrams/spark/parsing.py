@@ -52,7 +52,7 @@ class PicklableParser:
 
         Args:
             spark: The session.
-            models_name: `auto`, `compact`, `official`, or a folder in Stanza's layout.
+            models_name: `auto`, `compact`, `official`, `default_fast`, or a folder in Stanza's layout.
             languages: The languages to set up, with a download if necessary. One that has no parser is left out, with
                 a warning. By default, every language whose models are on this machine is set up.
         """

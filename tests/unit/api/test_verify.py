@@ -75,7 +75,7 @@ def test_an_answer_depends_neither_on_the_truth_nor_on_the_other_problems(verify
     (tmp_path / "test/truth.txt").write_text("\ufeffEN1Y N\r\n\r\nGR01 Y\r\n")
     result = verify("--train", tmp_path / "train")
     assert read_answers(str(tmp_path / "answers.txt")).items() < before.items()
-    assert "1 problems (GR01), which are absent" in result.err
+    assert "1 problem (GR01), absent" in result.err
     assert json.loads(result.out)["problems"] == 1
 
 

@@ -72,10 +72,10 @@ def read_truth(path: str, names: Sequence[str]) -> dict[str, bool]:
         raise InputError(f"{path} names none of these problems")
     only_in_file = sorted(truth.keys() - set(names))
     if only_in_file:
-        log.warning(f"{path} also names {describe_problems(only_in_file)}, which are absent and left out")
+        log.warning(f"{path} also names {describe_problems(only_in_file)}, absent from the input and so left out")
     not_in_file = sorted(set(names) - truth.keys())
     if not_in_file:
-        log.warning(f"{path} lacks {describe_problems(not_in_file)}, which are left out of training and measures")
+        log.warning(f"{path} lacks {describe_problems(not_in_file)}, left out of training and measures")
     return {name: bool(truth[name]) for name in names if name in truth}
 
 
@@ -108,7 +108,8 @@ def describe_problems(names: Sequence[str]) -> str:
     listed = ", ".join(names[:_MAX_NAMES_IN_MESSAGE])
     if len(names) > _MAX_NAMES_IN_MESSAGE:
         listed += ", ..."
-    return f"{len(names)} problems ({listed})"
+    noun = "problem" if len(names) == 1 else "problems"
+    return f"{len(names)} {noun} ({listed})"
 
 
 def read_json(path: str) -> Any:
