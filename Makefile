@@ -5,6 +5,9 @@ BIN := .venv/bin
 PINS ?= constraints/spark-4.1.txt
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check
 OLD := build/spark-3.5
+# The tests run in this many processes, each with one Spark and one thread for PyTorch. WORKERS=0 runs them in pytest's own.
+WORKERS ?= 2
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=$(WORKERS) --dist=worksteal
 
 .PHONY: help install demo test test-unit test-system test-spark-nlp test-oldest test-kills lint docs bench java
 
@@ -18,16 +21,16 @@ demo: java .venv/demo  ## run every stage on a small synthetic dump
 	$(BIN)/dtgrams run build/demo/dumps --lake build/demo/lake --config conf/demo.toml
 
 test: java .venv/dev  ## the tests, with and without Spark
-	$(BIN)/pytest
+	$(PYTEST)
 
 test-unit: .venv/dev  ## only the tests that need no Java
-	$(BIN)/pytest tests/unit
+	$(PYTEST) tests/unit
 
 test-system: demo .venv/dev $(OLD)/ready  ## kills, a cluster, stores, Spark Connect and Spark 3.5: see docs/cluster.md
-	$(BIN)/pytest --durations=15 tests/system $(ARGS)
+	$(PYTEST) --durations=15 tests/system $(ARGS)
 
 test-spark-nlp: java $(OLD)/ready  ## on Spark 3.5: Spark NLP's real jar, the ML stages, and a table as input
-	$(OLD)/bin/python -m pytest tests/spark_nlp tests/spark/spark/test_ml_stages.py \
+	OMP_NUM_THREADS=1 $(OLD)/bin/python -m pytest tests/spark_nlp tests/spark/spark/test_ml_stages.py \
 	  tests/spark/stages/test_input_tables.py::test_a_delta_table_that_grows_and_loses_rows_gives_the_lake_of_its_last_version
 
 test-oldest: $(OLD)/ready  ## crossval and explore on the oldest pandas and Matplotlib that we allow

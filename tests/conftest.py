@@ -1,9 +1,12 @@
+import json
 import os
 import shutil
 from importlib.util import find_spec
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from dtgrams.cli import main
@@ -21,6 +24,15 @@ class Result(NamedTuple):
     status: int
     out: str
     err: str
+
+
+class StageRun(NamedTuple):
+    """A stage's latest run. `status` is `done`, `failed`, or `skipped` if the stage found nothing changed."""
+
+    status: str
+    read: int
+    written: int
+    dropped: dict[str, int]
 
 
 @pytest.fixture
@@ -49,22 +61,25 @@ def _apart_from_the_user(tmp_path_factory):
 def spark(tmp_path_factory):
     from dtgrams.cli.session import start_spark
     from dtgrams.config import SparkSettings
+    from processes import LEAN_JVM_OPTIONS, TINY_TABLE_CONF
 
-    parser = "spark-nlp" if find_spec("sparknlp") else "stanza"
-    conf = {
-        "spark.master": "local[2]",
+    conf = TINY_TABLE_CONF | {
+        # The tests run in two processes, which each have a session.
+        "spark.master": "local[1]",
         "spark.driver.memory": "2g",
+        "spark.driver.extraJavaOptions": f"{LEAN_JVM_OPTIONS} -Xms2g -Xmn1g",
         "spark.sql.shuffle.partitions": 1,
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-        # On tiny tables, compiling code costs more than running it.
-        "spark.driver.extraJavaOptions": "-XX:ReservedCodeCacheSize=512m -XX:+UseSerialGC",
-        "spark.sql.codegen.wholeStage": False,
-        # Spark NLP's trainers need some compiled.
-        "spark.sql.codegen.factoryMode": "NO_CODEGEN" if parser == "stanza" else "FALLBACK",
+        "spark.python.daemon.module": "quick_daemon",
+        "spark.executorEnv.PYTHONPATH": str(Path(__file__).parent),
         "spark.log.level": "ERROR",
         # Delta would keep 3 MB for each table that any test has opened, and fill the heap.
         "spark.databricks.delta.delta.log.cacheSize": 100,
     }
+    parser = "spark-nlp" if find_spec("sparknlp") else "stanza"
+    if parser == "spark-nlp":
+        # Its trainers need some compiled code.
+        conf["spark.sql.codegen.factoryMode"] = "FALLBACK"
     session = start_spark(SparkSettings(conf=conf), parser=parser)
     yield session
     session.stop()
@@ -72,14 +87,40 @@ def spark(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def built(spark, tmp_path_factory):
-    """A lake of the small corpus, built without disturbance. Tests that write take `copy`."""
+    """A folder with the small corpus's `dumps` and their `lake`. Tests that write to the lake take `copy`."""
     from lakes import CONFIG, write_months
 
-    root = tmp_path_factory.mktemp("built")
-    main(["run", str(write_months(root / "dumps")), "--lake", str(root / "lake"), "--config", str(CONFIG)], spark)
+    # Under pytest-xdist each process has a subfolder of the run's folder, and the first to get here builds for all.
+    own_folder = tmp_path_factory.getbasetemp()
+    root = (own_folder.parent if "PYTEST_XDIST_WORKER" in os.environ else own_folder) / "built"
+    with FileLock(root.with_suffix(".lock")):
+        if not (root / "lake/report").exists():
+            dumps = write_months(root / "dumps")
+            main(["run", str(dumps), "--lake", str(root / "lake"), "--config", str(CONFIG)], spark)
     return root
 
 
 @pytest.fixture
 def copy(built, tmp_path):
     return shutil.copytree(built / "lake", tmp_path / "lake")
+
+
+@pytest.fixture
+def lake_status(spark, dtgrams):
+    """A function that returns what `dtgrams status --json` prints for a lake."""
+
+    def call(lake):
+        return json.loads(dtgrams("status", "--lake", lake, "--json", spark=spark).out)
+
+    return call
+
+
+@pytest.fixture
+def ledger(lake_status):
+    """A function that returns the latest `StageRun` of each of a lake's stages, by the stage's name."""
+
+    def call(lake):
+        stages = lake_status(lake)["stages"]
+        return {name: StageRun(*(run[field] for field in StageRun._fields)) for name, run in stages.items()}
+
+    return call

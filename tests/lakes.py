@@ -58,8 +58,8 @@ def assert_resumed(spark, built, lake, stage):
 def stages_with_work(status_json):
     """From the output of `dtgrams status --json`, the stages that found something to do in their latest run."""
     stages = json.loads(status_json)["stages"]
-    assert set(USUAL_STAGES) <= stages.keys()
-    return [name for name in USUAL_STAGES if stages[name]["status"] != "skipped"]
+    assert stages
+    return [name for name in USUAL_STAGES if name in stages and stages[name]["status"] != "skipped"]
 
 
 def unpack_lake(folder, version):

@@ -13,25 +13,42 @@ import pyspark
 
 SPARK = Path(pyspark.__file__).parent
 DTGRAMS = (sys.executable, "-m", "dtgrams")
-# These JVMs are too short-lived to repay the optimising compiler, or the checking of Spark's own classes.
-QUICK_JAVA = {
-    "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m "
+# These spare a JVM work that tiny tables never repay: parallel garbage collection, and checking Spark's own classes.
+LEAN_JVM_OPTIONS = (
+    "-XX:+UseSerialGC -XX:MetaspaceSize=512m -XX:ReservedCodeCacheSize=512m "
     "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
+# On tiny tables, compiling a query and planning it adaptively cost more than running it. `make demo` and the tests of
+# Spark 3.5's command run with Spark's defaults.
+TINY_TABLE_CONF = {
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.autoBroadcastJoinThreshold": "-1",
+    "spark.sql.ui.explainMode": "simple",
+    "spark.buffer.pageSize": "1m",
 }
+# A command's JVM is too short-lived to repay the optimising compiler.
+COMMAND_JVM_OPTIONS = f"{LEAN_JVM_OPTIONS} -XX:TieredStopAtLevel=1"
 # Only a hung test waits this long.
 PATIENCE_SECONDS = 600
 
 
 def environment(**changes):
     """Without what the tests' own Spark session has left in this process."""
-    ours = {key: value for key, value in os.environ.items() if not key.startswith(("SPARK_", "PYSPARK_", "PYTHONPATH"))}
+    inherited = {
+        key: value for key, value in os.environ.items() if not key.startswith(("SPARK_", "PYSPARK_", "PYTHONPATH"))
+    }
+    # Spark takes its settings from Java's system properties too.
+    properties = " ".join(f"-D{key}={value}" for key, value in TINY_TABLE_CONF.items())
     spark = {
         "SPARK_HOME": SPARK,
         "SPARK_LOCAL_IP": "127.0.0.1",
         "PYSPARK_PYTHON": sys.executable,
         "SPARK_DRIVER_MEMORY": "1g",
+        "JAVA_TOOL_OPTIONS": f"{COMMAND_JVM_OPTIONS} {properties}",
     }
-    return {key: str(value) for key, value in (ours | spark | QUICK_JAVA | changes).items()}
+    return {key: str(value) for key, value in (inherited | spark | changes).items()}
 
 
 @contextmanager

@@ -32,13 +32,7 @@ from support import AUTHORS, comments, texts, write_dump
 MOMENTS, FULL_DISKS = 100, 6
 WORK = [*USUAL_STAGES, "forget", "remove", "migration", "export"]
 AUTHOR = AUTHORS[2]
-# Small commits, and a Spark that starts as quickly as the tests' own.
-SETTINGS = [
-    "--set=parse.chars_per_commit=8000",
-    "--set=spark.conf.spark.sql.shuffle.partitions=1",
-    "--set=spark.conf.spark.sql.codegen.wholeStage=false",
-    "--set=spark.conf.spark.sql.codegen.factoryMode=NO_CODEGEN",
-]
+SETTINGS = ["--set=parse.chars_per_commit=8000", "--set=spark.conf.spark.sql.shuffle.partitions=1"]
 
 
 class Trials:

@@ -1,3 +1,5 @@
+"""Commands that are killed at chosen points. tests/soak kills them at random moments."""
+
 import random
 import re
 import shutil
@@ -11,24 +13,54 @@ from lakes import CONFIG, UP_TO_SELECT, assert_resumed, contents, lakes_before_e
 from processes import DTGRAMS, finish, kill, wait_for
 from support import AUTHORS, comments, write_dump
 
-THOROUGH = pytest.mark.thorough
 # Each stage, with what appears in the lake when it gets going or makes its first commit.
 MOMENTS = [
-    pytest.param("ingest", "staging", marks=THOROUGH),
+    ("ingest", "staging"),
     ("ingest", "comments/_delta_log/*.json"),
-    pytest.param("select", "staging/1-*", marks=THOROUGH),
+    ("select", "staging/1-*"),
     ("select", "documents/_delta_log/*.json"),
     ("parse", "parses/_delta_log/*.json"),
-    pytest.param("count", "encodings", marks=THOROUGH),
+    ("count", "encodings"),
     ("count", "gram_counts/*/*.parquet"),
-    pytest.param("weight", "samples", marks=THOROUGH),
+    ("weight", "samples"),
     ("weight", "tfidf/*/*/*/*.parquet"),
     ("evaluate", "predictions/_delta_log/*.json"),
-    pytest.param("evaluate", "scores/_delta_log/*.json", marks=THOROUGH),
-    pytest.param("evaluate", "curves", marks=THOROUGH),
+    ("evaluate", "scores/_delta_log/*.json"),
+    ("evaluate", "curves"),
     ("report", "report/scores.csv"),
 ]
 SMALL_COMMITS = "--set=parse.chars_per_commit=4000"
+
+
+@pytest.fixture
+def kill_when(start, tmp_path):
+    """A function that starts a command, and kills it as soon as a condition holds."""
+
+    def call(condition, *arguments):
+        log = tmp_path / "log"
+        process = start(*DTGRAMS, *arguments, log=log)
+        wait_for(condition, process, log)
+        kill(process)
+        assert process.returncode == -signal.SIGKILL
+
+    return call
+
+
+def test_a_build_that_is_killed_between_two_commits_of_each_kind_of_stage_ends_like_an_undisturbed_one(
+    spark, built, scores, tmp_path, kill_when, dtgrams
+):
+    """Ingest and select each have their own way to resume. Evaluate has the one that all later stages share."""
+    lake = tmp_path / "lake"
+    command = ("run", built / "dumps", "--lake", lake, "--config", CONFIG)
+    kill_when(lambda: any(lake.glob("comments/_delta_log/*.json")), *command)
+    kill_when(lambda: any(lake.glob("documents/_delta_log/*.json")), *command)
+    assert dtgrams(*command, "--until=weight", spark=spark).status == 0
+    kill_when(lambda: any(lake.glob("predictions/_delta_log/*.json")), *command)
+    result = dtgrams(*command, spark=spark)
+    assert result.status == 0, result.err
+    assert contents(Lake(spark, str(lake))) == contents(Lake(spark, str(built / "lake")))
+    assert (lake / "report/scores.csv").read_bytes() == scores
+    assert not (lake / "incoming").exists()
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +68,7 @@ def before(spark, built, tmp_path_factory):
     return lakes_before_each_stage(spark, built, tmp_path_factory.mktemp("before"))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("stage", "sign"), MOMENTS)
 def test_a_killed_run_resumes_and_ends_like_an_undisturbed_one(
     spark, built, before, tmp_path, start, dtgrams, stage, sign
@@ -58,32 +91,29 @@ def test_a_killed_run_resumes_and_ends_like_an_undisturbed_one(
     assert_resumed(spark, built, lake, stage)
 
 
-@pytest.mark.parametrize("sign", ["tallies/_delta_log/*1.json", "documents/_delta_log/*1.json"])
+@pytest.mark.parametrize("table", [pytest.param("tallies", marks=pytest.mark.thorough), "documents"])
 def test_a_night_that_is_killed_leaves_no_trace_once_its_input_is_taken_out(
-    spark, built, copy, tmp_path, start, dtgrams, sign
+    spark, built, copy, tmp_path, kill_when, dtgrams, table
 ):
-    night, log = write_dump(tmp_path / "night.zst", comments(range(4, 8), [*AUTHORS[:2], "newcomer"])), tmp_path / "log"
-    process = start(*DTGRAMS, "run", night, "--lake", copy, log=log)
-    wait_for(lambda: any(copy.glob(sign)), process, log)
-    kill(process)
+    night = write_dump(tmp_path / "night.zst", comments(range(4, 8), [*AUTHORS[:2], "newcomer"]))
+    kill_when(lambda: any(copy.glob(f"{table}/_delta_log/*1.json")), "run", night, "--lake", copy)
     # Whether the lake had got as far as listing it depends on the moment.
     dtgrams("remove", night, "--lake", copy, spark=spark)
     assert dtgrams("run", "--lake", copy, "--until=select", spark=spark).status == 0
     assert contents(Lake(spark, str(copy)), UP_TO_SELECT) == contents(Lake(spark, str(built / "lake")), UP_TO_SELECT)
 
 
-def test_a_migration_survives_being_killed_again_and_again(spark, built, tmp_path, start, dtgrams):
-    lake, log = unpack_lake(tmp_path, 1), tmp_path / "log"
+@pytest.mark.parametrize("kills", [1, pytest.param(3, marks=pytest.mark.thorough)])
+def test_a_migration_survives_being_killed(spark, built, tmp_path, kill_when, dtgrams, kills):
+    lake = unpack_lake(tmp_path, 1)
     commits = len(list(lake.glob("parses/_delta_log/*.json")))
     moments = (
         lambda: len(list(lake.glob("parses/_delta_log/*.json"))) > commits,
         lambda: (lake / "tallies").exists(),
         lambda: (lake / "encodings").exists(),
     )
-    for has_come in moments:
-        process = start(*DTGRAMS, "status", "--lake", lake, log=log)
-        wait_for(has_come, process, log)
-        kill(process)
+    for has_come in moments[:kills]:
+        kill_when(has_come, "status", "--lake", lake)
         assert "migrating_from" in (lake / "lake.json").read_text()
     result = dtgrams("run", "--lake", lake, spark=spark)
     assert all(f"{stage}: read 0," in result.err for stage in ("parse", "count", "weight")), result.err

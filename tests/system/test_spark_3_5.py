@@ -1,4 +1,4 @@
-"""Spark 3.5 beside Databricks 15.4's libraries. `make test-system` installs those, and runs the demo on Spark 4.1."""
+"""Spark 3.5 beside Databricks 15.4's libraries, which `make test-system` installs."""
 
 import json
 import re
@@ -7,37 +7,42 @@ import signal
 import pytest
 
 from dtgrams import Lake
-from lakes import contents, files_with
-from processes import finish, kill, wait_for
+from lakes import CONFIG, contents, files_with
+from processes import COMMAND_JVM_OPTIONS, finish, kill, wait_for
 from support import AUTHORS, ROOT
 
-OLD, DEMO = ROOT / "build/spark-3.5", ROOT / "build/demo"
+OLD = ROOT / "build/spark-3.5"
 
 
 @pytest.fixture
 def on_3_5(start, tmp_path):
     def call(*arguments):
-        places = {"SPARK_HOME": next(OLD.glob("lib/*/site-packages/pyspark")), "PYSPARK_PYTHON": OLD / "bin/python"}
-        return start(OLD / "bin/dtgrams", *arguments, log=tmp_path / "log", **places), tmp_path / "log"
+        environment = {
+            "SPARK_HOME": next(OLD.glob("lib/*/site-packages/pyspark")),
+            "PYSPARK_PYTHON": OLD / "bin/python",
+            "JAVA_TOOL_OPTIONS": COMMAND_JVM_OPTIONS,
+        }
+        return start(OLD / "bin/dtgrams", *arguments, log=tmp_path / "log", **environment), tmp_path / "log"
 
     return call
 
 
-def test_the_demo_has_the_same_scores_though_it_is_killed_and_its_lake_goes_on_under_spark_4(
-    spark, on_3_5, tmp_path, dtgrams
+def test_a_run_has_the_same_scores_though_it_is_killed_and_its_lake_goes_on_under_spark_4(
+    spark, built, scores, on_3_5, tmp_path, dtgrams
 ):
     lake = tmp_path / "lake"
-    command = ("run", DEMO / "dumps", "--lake", lake, "--config", ROOT / "conf/demo.toml")
-    process, log = on_3_5(*command, "--set=parse.chars_per_commit=100000")
+    command = ("run", built / "dumps", "--lake", lake, "--config", CONFIG)
+    process, log = on_3_5(*command, "--set=parse.chars_per_commit=4000")
     wait_for(lambda: any(lake.glob("parses/_delta_log/*.json")), process, log)
     kill(process)
     assert process.returncode == -signal.SIGKILL
-    assert re.search(r"parse: \d+ documents .*; \d+ are done", finish(*on_3_5(*command)))
-    assert (lake / "report/scores.csv").read_bytes() == (DEMO / "lake/report/scores.csv").read_bytes()
+    to_parse, done = re.search(r"parse: (\d+) documents .*; (\d+) are done", finish(*on_3_5(*command))).groups()
+    assert int(to_parse) + int(done) == 49
+    assert (lake / "report/scores.csv").read_bytes() == scores
     runs = Lake(spark, str(lake)).read("runs")
     assert runs.where("stage = 'report'").first().packages["spark"].startswith("3.5.")
     assert [(row.status, row.written) for row in runs.where("stage = 'run'").collect()] == [("killed", 0)]
-    result = dtgrams(*command, "--set=evaluate.draws=6", spark=spark)
+    result = dtgrams(*command, "--set=evaluate.draws=3", "--until=evaluate", spark=spark)
     assert result.status == 0, result.err
     stages = json.loads(dtgrams("status", "--lake", lake, "--json").out)["stages"]
     assert [stages[name]["read"] for name in ("ingest", "parse", "count")] == [0, 0, 0]

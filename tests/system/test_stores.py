@@ -1,4 +1,8 @@
-"""Real object stores and HDFS, on loopback."""
+"""Real object stores and HDFS, on loopback.
+
+The pipeline runs as far as `select`. Those stages read dumps, take the lock, write plain and temporary files, and
+create, read and append to tables, which is all that later stages ask of a store.
+"""
 
 import base64
 import json
@@ -17,8 +21,10 @@ from dtgrams.errors import DtgramsError
 from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.files.lock import Lock
 from dtgrams.lake.versions import jar_version
-from lakes import CONFIG, contents, stages_with_work
+from lakes import CONFIG, UP_TO_SELECT, contents, stages_with_work
 from processes import DTGRAMS, SPARK, finish, free_ports, listens, wait_for
+
+UNTIL_SELECT = ("--config", CONFIG, "--until=select")
 
 
 def assert_one_writer_at_a_time(folder):
@@ -29,17 +35,20 @@ def assert_one_writer_at_a_time(folder):
             folder.write_new(f"lock/{folder.entries('lock')[-1]}", b"{}")
 
 
-def test_dumps_and_lake_on_s3(built, scores, tmp_path, start):
+@pytest.fixture
+def s3_endpoint(tmp_path, start):
+    """Start SeaweedFS, and return the address of its S3 interface."""
     assert shutil.which("weed"), "this test needs SeaweedFS: micromamba create -p DIR -c conda-forge seaweedfs"
-    names = [f"-{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
-    ports = dict(zip(names, free_ports(len(names)), strict=True))
+    port_options = [f"-{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
+    ports = dict(zip(port_options, free_ports(len(port_options)), strict=True))
     identity = {
         "name": "test",
         "credentials": [{"accessKey": "dummy", "secretKey": "dummy"}],
         "actions": ["Admin", "Read", "Write", "List"],
     }
     (tmp_path / "s3.json").write_text(json.dumps({"identities": [identity]}))
-    options = (
+    options = [
+        f"-dir={tmp_path}",
         "-ip=127.0.0.1",
         "-ip.bind=127.0.0.1",
         "-s3",
@@ -47,21 +56,19 @@ def test_dumps_and_lake_on_s3(built, scores, tmp_path, start):
         "-s3.port.iceberg=0",
         "-master.volumeSizeLimitMB=64",
         "-volume.max=40",
-    )
-    server = start(
-        "weed",
-        "server",
-        f"-dir={tmp_path}",
-        *options,
-        *(f"{name}={port}" for name, port in ports.items()),
-        log=tmp_path / "weed.log",
-    )
-    wait_for(lambda: listens(ports["-s3.port"]), server, tmp_path / "weed.log")
-    endpoint, log = f"http://127.0.0.1:{ports['-s3.port']}", tmp_path / "log"
+        *(f"{option}={port}" for option, port in ports.items()),
+    ]
+    log = tmp_path / "weed.log"
+    server = start("weed", "server", *options, log=log)
+    wait_for(lambda: listens(ports["-s3.port"]), server, log)
+    return f"http://127.0.0.1:{ports['-s3.port']}"
+
+
+def test_dumps_a_lake_and_an_input_table_on_s3(spark, built, s3_endpoint, tmp_path, start):
     store = s3fs.S3FileSystem(
         key="dummy",
         secret="dummy",
-        endpoint_url=endpoint,
+        endpoint_url=s3_endpoint,
         client_kwargs={"region_name": "us-east-1"},
         use_listings_cache=False,
     )
@@ -70,25 +77,27 @@ def test_dumps_and_lake_on_s3(built, scores, tmp_path, start):
     aws = {
         "AWS_ACCESS_KEY_ID": "dummy",
         "AWS_SECRET_ACCESS_KEY": "dummy",
-        "AWS_ENDPOINT_URL": endpoint,
+        "AWS_ENDPOINT_URL": s3_endpoint,
         "AWS_REGION": "us-east-1",
         "AWS_DEFAULT_REGION": "us-east-1",
         "AWS_EC2_METADATA_DISABLED": "true",
     }
-    command = (*DTGRAMS, "run", "s3a://bucket/dumps/RC_*.zst", "--lake", "s3://bucket/lake", "--config", CONFIG)
-    first = start(*command, log=log, **aws)
+    log = tmp_path / "log"
+    command = (*DTGRAMS, "run", "s3a://bucket/dumps/RC_*.zst", *UNTIL_SELECT)
+    first = start(*command, "--lake=s3://bucket/lake", log=log, **aws)
     wait_for(lambda: store.exists("bucket/lake/lake.json"), first, log)
-    assert start(*command, log=tmp_path / "second.log", **aws).wait() == 1
+    assert start(*command, "--lake=s3://bucket/lake", log=tmp_path / "second.log", **aws).wait() == 1
     assert "another run is writing" in (tmp_path / "second.log").read_text()
     finish(first, log)
-    assert store.cat_file("bucket/lake/report/scores.csv") == scores
-    again = (each.replace("s3://", "s3a://") for each in map(str, command))
-    finish(start(*again, log=log, **aws), log)
-    status = finish(start(*DTGRAMS, "status", "--lake", "s3://bucket/lake", "--json", log=log, **aws), log)
-    assert stages_with_work(status) == []
-    # A Delta table in the store as the input of a lake on disk.
-    table = ("s3://bucket/lake/documents", "--lake", tmp_path / "other", "--config", CONFIG)
-    assert "read 49, wrote 49" in finish(start(*DTGRAMS, "ingest", *table, log=log, **aws), log)
+    store.get("bucket/lake", str(tmp_path / "downloaded"), recursive=True)
+    downloaded = Lake(spark, str(tmp_path / "downloaded"))
+    assert contents(downloaded, UP_TO_SELECT) == contents(Lake(spark, str(built / "lake")), UP_TO_SELECT)
+
+    # Under its other scheme the lake is the same one. It skips the dumps, and takes in a Delta table from the store.
+    store.put(str(built / "lake/documents"), "bucket/table", recursive=True)
+    inputs = ("s3://bucket/dumps/RC_*.zst", "s3://bucket/table")
+    output = finish(start(*DTGRAMS, "ingest", *inputs, "--lake=s3a://bucket/lake", log=log, **aws), log)
+    assert "read 49, wrote 49" in output
 
 
 def test_dumps_and_a_lakes_files_on_azure(spark, built, tmp_path, start, dtgrams, monkeypatch):
@@ -117,7 +126,7 @@ def test_dumps_and_a_lakes_files_on_azure(spark, built, tmp_path, start, dtgrams
     assert "needs the hadoop-azure jar" in dtgrams("run", built / "dumps", "--lake", f"{root}/lake", spark=spark).err
 
 
-def test_dumps_and_lake_on_hdfs(spark, built, scores, tmp_path, start, dtgrams):
+def test_dumps_and_lake_on_hdfs(spark, built, tmp_path, start, dtgrams):
     port, *others = free_ports(5)
     root = f"hdfs://127.0.0.1:{port}"
     services = ("namenode.http-address", "datanode.address", "datanode.ipc.address", "datanode.http.address")
@@ -147,10 +156,11 @@ def test_dumps_and_lake_on_hdfs(spark, built, scores, tmp_path, start, dtgrams):
 
     wait_for(has_a_data_node, *name_node)
     fsspec.url_to_fs(root)[0].put(str(built / "dumps"), "/dumps", recursive=True)
-    command = ("run", f"{root}/dumps/RC_*.zst", "--lake", f"{root}/lake", "--config", CONFIG)
+    command = ("run", f"{root}/dumps/RC_*.zst", "--lake", f"{root}/lake", *UNTIL_SELECT)
     result = dtgrams(*command, spark=spark)
     assert result.status == 0, result.err
-    assert Folder(f"{root}/lake").read("report/scores.csv") == scores
+    on_hdfs = Lake(spark, f"{root}/lake")
+    assert contents(on_hdfs, UP_TO_SELECT) == contents(Lake(spark, str(built / "lake")), UP_TO_SELECT)
     assert dtgrams(*command, spark=spark).status == 0
     assert stages_with_work(dtgrams("status", "--lake", f"{root}/lake", "--json").out) == []
     assert_one_writer_at_a_time(Folder(f"{root}/lake"))

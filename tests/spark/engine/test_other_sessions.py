@@ -66,7 +66,9 @@ def test_tables_stay_plain_whatever_the_platforms_defaults_and_an_existing_schem
     assert {json.dumps(protocol) for protocol in protocols} == {'{"minReaderVersion": 1, "minWriterVersion": 2}'}
 
 
-def test_an_author_is_erased_where_no_setting_may_be_changed(spark, copy, monkeypatch, dtgrams):
+def test_an_author_is_erased_where_no_setting_may_be_changed(spark, built, tmp_path, monkeypatch, dtgrams):
+    lake = tmp_path / "lake"
+    assert dtgrams("ingest", built / "dumps", "--lake", lake, "--config", CONFIG, spark=spark).status == 0
     original_set = type(spark.conf).set
 
     def refuse(self, key, value):
@@ -78,9 +80,9 @@ def test_an_author_is_erased_where_no_setting_may_be_changed(spark, copy, monkey
     monkeypatch.setattr(type(spark.conf), "set", refuse)
     with temporary_settings(spark, {"spark.sql.files.maxRecordsPerFile": "1"}) as changed:
         assert not changed
-    assert "Erased 8 comments" in dtgrams("forget", AUTHORS[1], "--lake", copy, spark=spark).out
-    assert files_with(copy, AUTHORS[1]) == []
-    properties = Lake(spark, str(copy)).store.sql("DESCRIBE DETAIL {table}", "comments")[0].properties
+    assert "Erased 8 comments" in dtgrams("forget", AUTHORS[1], "--lake", lake, spark=spark).out
+    assert files_with(lake, AUTHORS[1]) == []
+    properties = Lake(spark, str(lake)).store.sql("DESCRIBE DETAIL {table}", "comments")[0].properties
     assert properties["delta.deletedFileRetentionDuration"] == "interval 7 days"
 
 

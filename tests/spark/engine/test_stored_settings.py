@@ -1,10 +1,7 @@
 """How a lake stores the settings of its runs. tests/unit/test_settings.py tests which settings a command uses."""
 
 import json
-import os
 import re
-import shutil
-import time
 
 import pytest
 
@@ -12,8 +9,6 @@ from dtgrams import Lake, lake_settings, run_pipeline
 from dtgrams.lake.store import Store
 from lakes import CONFIG, USUAL_STAGES
 from support import comments, write_dump
-
-SECONDS_PER_DAY = 86_400
 
 
 def skipped_stages(dtgrams, lake):
@@ -94,17 +89,6 @@ def test_other_settings_are_announced_and_stored_and_the_earlier_report_is_kept(
     plan = dtgrams("run", "--lake", copy, "--dry-run", spark=spark).out
     assert [line.partition(":")[0] for line in plan.splitlines()] == USUAL_STAGES
     assert "would" not in plan
-
-
-def test_old_versions_stay_for_as_many_days_as_the_setting_says(spark, copy, dtgrams):
-    # Delta treats a file that no version lists as a file of an old version.
-    files = {days: copy / f"documents/{days}-days-old.parquet" for days in (10, 20)}
-    for days, path in files.items():
-        shutil.copy(next((copy / "documents").glob("part-*.parquet")), path)
-        os.utime(path, (0, time.time() - days * SECONDS_PER_DAY))
-    policy = ("--set=maintenance.every_days=0", "--set=maintenance.keep_versions_days=15")
-    assert dtgrams("run", "--lake", copy, *policy, spark=spark).status == 0
-    assert {days: path.exists() for days, path in files.items()} == {10: True, 20: False}
 
 
 def test_a_session_that_lacks_our_settings_has_them_while_stages_run(spark, tmp_path, monkeypatch):

@@ -180,11 +180,14 @@ def test_a_setting_chooses_the_stored_features_and_the_grid_does_not(spark, copy
     assert not any(data_files(copy, table) for table in GRAM_TABLES)
 
 
-def test_a_night_writes_only_what_changed_and_remove_takes_it_out_at_once(spark, built, copy, tmp_path, dtgrams):
+def test_a_night_redoes_only_what_changed_and_remove_takes_it_out(spark, built, copy, tmp_path, dtgrams, ledger):
     before = {table: data_files(copy, table) for table in GRAM_TABLES}
     ids = set(stored(copy, "gram_counts").id)
     night = write_dump(tmp_path / "night.zst", comments([5], AUTHORS[:1], ["de"]))
     assert dtgrams("run", night, "--lake", copy, "--until=weight", spark=spark).status == 0
+    stages = ledger(copy)
+    # Select looks again at that author's ten comments. Count encodes the new document's trees and its characters.
+    assert [stages[name].read for name in ("ingest", "select", "parse", "count", "weight")] == [1, 10, 1, 2, 1]
     [new_id] = set(stored(copy, "gram_counts").id) - ids
     # The German idf has changed, and with it all weights under it. The English one has not.
     for table, old_files in before.items():

@@ -25,7 +25,7 @@ def test_each_run_has_an_id_and_one_that_failed_before_spark_has_a_row_too(spark
 
     first = last_run()
     lake = Lake(spark, str(copy))
-    assert (first["state"], first["application_id"]) == ("done", spark.sparkContext.applicationId)
+    assert first["state"] == "done"
     assert {row.run_id for row in lake.read("runs").collect()} == {first["id"]}
     assert "parse: " in (copy / f"logs/{first['id']}.log").read_text()
 
@@ -36,6 +36,7 @@ def test_each_run_has_an_id_and_one_that_failed_before_spark_has_a_row_too(spark
     for _ in range(2):
         run_pipeline(spark, [], str(copy), until="select")
     assert outcomes(spark.read.load(str(copy / "runs"), "delta")).count(failed) == 1
+    assert last_run()["application_id"] == spark.sparkContext.applicationId
     last_log = (copy / f"logs/{last_run()['id']}.log").read_text()
     assert "select: " in last_log
     assert dtgrams("status", "--lake", copy, "--check", "--max-age=1").status == 0

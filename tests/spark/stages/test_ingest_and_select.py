@@ -10,6 +10,7 @@ import pytest
 
 from dtgrams import Lake
 from dtgrams.corpus.synthetic.dump import json_lines, synthetic_comment
+from dtgrams.engine.run import Run
 from dtgrams.stages import ingest
 from dtgrams.stages.ingest.planning import MIN_BYTES_FOR_HELPERS
 from lakes import CONFIG, contents, files_with
@@ -196,6 +197,8 @@ def test_a_run_that_died_reads_no_finished_file_again_and_an_erasure_reaches_wha
 def test_one_large_dump_is_shared_with_helpers(spark, tmp_path, dtgrams, ledger, monkeypatch):
     # Helpers start only where memory is free, which depends on what else the machine runs.
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=8 * 2**30))
+    # The tests' session has one core, and a helper needs a second.
+    monkeypatch.setattr(Run, "cores", 2)
     short = json_lines([{"author": "a", "body": "b", "padding": "c" * 2_000}])
     dump = write_dump(tmp_path / "a.ndjson", comments(range(30), length=1_100))
     short_count = MIN_BYTES_FOR_HELPERS // 2_000

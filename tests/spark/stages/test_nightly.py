@@ -1,7 +1,9 @@
 """A lake that is run again and again redoes only what has changed, and ends up equal to a fresh build."""
 
+import os
 import re
 import shutil
+import time
 
 import pytest
 
@@ -9,53 +11,48 @@ from dtgrams import Lake
 from dtgrams.corpus.synthetic.dump import json_lines
 from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.files.state import ModelCheck
+from dtgrams.lake.session import temporary_settings
 from dtgrams.syntax.models import Models
-from lakes import CONFIG, USUAL_STAGES, contents, write_months
-from support import AUTHORS, comments, deepl_server, other_weights, texts, write_dump
+from lakes import CONFIG, USUAL_STAGES, contents
+from support import comments, deepl_server, other_weights, texts, write_dump
+
+SECONDS_PER_DAY = 86_400
 
 
-def test_after_any_history_a_lake_equals_a_fresh_build(spark, built, tmp_path, dtgrams, ledger):
+def test_after_any_history_and_maintenance_a_lake_equals_a_fresh_build(spark, built, tmp_path, dtgrams, ledger):
     """The fresh build also had other file names and order, and another number of partitions."""
     lake = tmp_path / "lake"
-    months = write_months(tmp_path / "final")
-    (tmp_path / "in").mkdir()
     write_dump(tmp_path / "in/z.zst", [*comments([0, 7]), *comments([0, 1], ["gone_later"])])
     command = ("run", tmp_path / "in", "--lake", lake, "--config", CONFIG)
-    partitions = spark.conf.get("spark.sql.shuffle.partitions")
-    spark.conf.set("spark.sql.shuffle.partitions", 3)
-    spark.conf.set("spark.sql.leafNodeDefaultParallelism", 3)
-    try:
-        earlier = (
-            "select.min_documents=2",
-            "ingest.min_chars=20",
-            "ingest.min_words=5",
-            "features=char-3,upos-1",
-            "evaluate.methods=",
-        )
-        assert dtgrams(*command, *(f"--set={setting}" for setting in earlier), spark=spark).status == 0
-        shutil.copy(months / "RC_2020-01.zst", tmp_path / "in/z.zst")
-        shutil.copy(months / "RC_2020-02.zst", tmp_path / "in/a.zst")
-        assert "ingest: would read 2 files" in dtgrams(*command, "--dry-run", spark=spark).out
-        dtgrams(*command, "--set=maintenance.every_days=0", "--set=maintenance.keep_versions_days=0", spark=spark)
-    finally:
-        spark.conf.set("spark.sql.shuffle.partitions", partitions)
-        spark.conf.unset("spark.sql.leafNodeDefaultParallelism")
+    earlier = (
+        "select.min_documents=2",
+        "ingest.min_chars=20",
+        "ingest.min_words=5",
+        "features=char-3,upos-1",
+        "evaluate.methods=",
+    )
+    assert dtgrams(*command, *(f"--set={setting}" for setting in earlier), spark=spark).status == 0
+
+    shutil.copy(built / "dumps/RC_2020-01.zst", tmp_path / "in/z.zst")
+    shutil.copy(built / "dumps/RC_2020-02.zst", tmp_path / "in/a.zst")
+    assert "ingest: would read 2 files" in dtgrams(*command, "--dry-run", spark=spark).out
+    # Delta treats a file that no version lists as a file of an old version.
+    old_files = {days: lake / f"documents/{days}-days-old.parquet" for days in (10, 20)}
+    for days, path in old_files.items():
+        shutil.copy(next((lake / "documents").glob("part-*.parquet")), path)
+        os.utime(path, (0, time.time() - days * SECONDS_PER_DAY))
+    two_partitions = {"spark.sql.shuffle.partitions": "2", "spark.sql.leafNodeDefaultParallelism": "2"}
+    with temporary_settings(spark, two_partitions) as applied:
+        assert len(applied) == 2
+        maintenance = ("--set=maintenance.every_days=0", "--set=maintenance.keep_versions_days=15")
+        assert dtgrams(*command, *maintenance, spark=spark).status == 0
     assert ledger(lake)["parse"].read == 37
     assert contents(Lake(spark, str(lake))) == contents(Lake(spark, str(built / "lake")))
     assert (lake / "report/scores.csv").read_bytes() == (built / "lake/report/scores.csv").read_bytes()
-    assert len(list((lake / "parses").glob("*.parquet"))) == 1
+    assert len(Lake(spark, str(lake)).store.data_files("parses")) == 1
+    assert {days: path.exists() for days, path in old_files.items()} == {10: True, 20: False}
     dry_run = dtgrams("run", tmp_path / "in", "--lake", lake, "--dry-run", spark=spark)
     assert dry_run.out.count("nothing to do") == len(USUAL_STAGES)
-
-
-def test_one_more_comment_is_parsed_counted_and_added_up_alone(spark, copy, tmp_path, dtgrams, ledger):
-    result = dtgrams(
-        "run", write_dump(tmp_path / "a.zst", comments([5], AUTHORS[:1], ["de"])), "--lake", copy, spark=spark
-    )
-    assert result.status == 0, result.err
-    stages = ledger(copy)
-    # Select looks again at that author's ten comments. Count encodes the new document's trees and its characters.
-    assert [stages[name].read for name in ("ingest", "select", "parse", "count", "weight")] == [1, 10, 1, 2, 1]
 
 
 def test_a_grid_that_is_narrowed_and_widened_again_fits_nothing_twice(spark, copy, dtgrams, ledger):
@@ -85,14 +82,17 @@ def test_another_parser_redoes_only_what_depends_on_it(spark, copy, tmp_path, dt
 
 def test_models_on_which_the_tuned_parser_failed_its_check_go_through_plain_stanza(spark, copy, tmp_path, dtgrams):
     models = other_weights(tmp_path / "mine")
-    # At this speed the 24 documents are several minutes' work, and so several commits.
-    check = ModelCheck(agreement=0.5, chars_per_second=40)
+    lake = Lake(spark, str(copy))
+    first_version = lake.store.version("parses")
+    # At this speed the 24 documents are a few minutes' work, and so more than one commit.
+    check = ModelCheck(agreement=0.5, chars_per_second=100)
     Folder(str(copy)).update(checked={Models.named(models).fingerprint("de"): check})
     result = dtgrams("parse", "--lake", copy, "--models", models, spark=spark)
     assert "agrees with plain Stanza on only 50.0%" in result.err
     assert re.search(r"24 documents \(de 24\) with .* folder mine models, which will take about \d min", result.err)
-    assert re.search(r"parse: \d+ of 24 documents", result.err)
-    assert Lake(spark, str(copy)).read("parses").where("models LIKE '%not tuned'").count() == 24
+    # The first commit retires the earlier parses.
+    assert lake.store.version("parses") - first_version > 2
+    assert lake.read("parses").where("models LIKE '%not tuned'").count() == 24
 
 
 def test_a_language_without_a_parser_leaves_out_its_pair_and_no_other(spark, built, copy, tmp_path, dtgrams, ledger):

@@ -10,7 +10,7 @@ import pytest
 
 from dtgrams import load_settings, run_pipeline
 from dtgrams.corpus.synthetic.dump import synthetic_text
-from processes import DTGRAMS, finish, running
+from processes import COMMAND_JVM_OPTIONS, DTGRAMS, finish, running
 from support import write_dump
 
 AUTHORS = 5_000
@@ -46,7 +46,9 @@ def rows_read(folder, *command):
     (folder / "events").mkdir()
     conf = {"enabled": "true", "dir": folder / "events", "compress": "false", "rolling.enabled": "false"}
     logging = [f"--set=spark.conf.spark.eventLog.{key}={value}" for key, value in conf.items()]
-    with running(*DTGRAMS, *command, *logging, log=folder / "log") as process:
+    # What is read depends on the queries' plans, so they must be those that users get.
+    default_plans = {"JAVA_TOOL_OPTIONS": COMMAND_JVM_OPTIONS}
+    with running(*DTGRAMS, *command, *logging, log=folder / "log", **default_plans) as process:
         finish(process, folder / "log")
     [events] = (folder / "events").glob("local-*")
     tasks = [json.loads(line) for line in events.open() if line.startswith('{"Event":"SparkListenerTaskEnd"')]
