@@ -75,6 +75,7 @@ def test_a_file_then_assignments_change_the_defaults(tmp_path):
         ("--set=cnn.features=life", "no sequence"),
         ("--set=seed", "key=value"),
         ("--pairs=en-en", "not a pair"),
+        ("--pairs=de-german", "not a pair"),
         ("--pairs=en-xx", "not a language"),
         ("--config=absent.toml", "absent.toml"),
         ("--models=compcat", "expected auto, official, compact"),

@@ -189,10 +189,13 @@ def _normalise(values: dict[str, Any]) -> None:
 
 def _split_pair(pair: object, normalise_domain: Callable[[str], str]) -> tuple[str, str]:
     """Return the two normalised domains of a name such as `en-de`."""
-    domains = str(pair).lower().split("-")
-    if len(domains) != 2 or domains[0] == domains[1] or not all(re.fullmatch(r"\w+", name) for name in domains):
-        raise SettingsError(f"'{pair}' is not a pair: expected two different names with a hyphen, such as en-de")
-    return normalise_domain(domains[0]), normalise_domain(domains[1])
+    names = str(pair).lower().split("-")
+    if len(names) == 2 and all(re.fullmatch(r"\w+", name) for name in names):
+        first, second = (normalise_domain(name) for name in names)
+        # Two names may stand for one language, as `de` and `german` do.
+        if first != second:
+            return first, second
+    raise SettingsError(f"'{pair}' is not a pair: expected two different names with a hyphen, such as en-de")
 
 
 def _check(settings: Settings) -> None:

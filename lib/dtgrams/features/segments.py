@@ -69,7 +69,10 @@ def split_evenly(document: Document, count: int) -> list[Document]:
 
 
 def excerpt(document: Document, length: int) -> Document:
-    """Return about `length` characters from the middle of a text, or the whole text if it is not much longer."""
+    """Cut a text into segments of about `length` characters, and return the middle one, or the later of two.
+
+    A text that is not much longer than `length` is returned whole.
+    """
     count = min(round(len(document.text) / length), _max_segments(document))
     if count < 2:
         return document
@@ -143,8 +146,10 @@ def sample_starts(text_words: int, sample_words: int, max_samples: int = 0) -> l
 def rolling_window_starts(text_words: int, window: int) -> np.ndarray:
     """Return the index of each window's first word. The windows overlap, and the last one ends where the text does."""
     last_start = text_words - window
-    count = min(_MAX_ROLLING_WINDOWS, last_start * _STEPS_PER_WINDOW // window + 1)
-    return np.linspace(0, last_start, count).astype(int)
+    if last_start == 0:
+        return np.array([0])
+    steps = max(1, last_start * _STEPS_PER_WINDOW // window)
+    return np.linspace(0, last_start, min(_MAX_ROLLING_WINDOWS, steps + 1)).astype(int)
 
 
 def word_samples(document: Document, words: int, max_samples: int = 0) -> list[Document]:

@@ -64,6 +64,7 @@ def _prose_from_text(content: str, suffix: str) -> str:
 
 
 def _read_text_file(path: str, suffix: str) -> str:
+    # The limit counts characters. Markup is mostly ASCII, so its limit in bytes serves for those too.
     limit = MAX_MARKUP_BYTES if suffix in HTML_SUFFIXES | XML_SUFFIXES else MAX_TEXT_CHARS
     content = read_text(path, limit)
     if _JSON_OPENING.match(content):

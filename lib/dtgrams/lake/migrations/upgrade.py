@@ -45,9 +45,12 @@ class Migration(NamedTuple):
 def migrating(store: Store) -> Iterator[Migration]:
     """Upgrade the existing tables, let the `with` block fill the new ones, and then mark the migration as finished."""
     state = store.folder.state()
+    # Only the first attempt can check the old files. A migration that resumes may have removed them already.
     if is_before_migration(state):
         _check_old_files(store)
-    from_format = state.migrating_from or 0
+    # Reading an old lake's state has set `migrating_from` to its format.
+    from_format = state.migrating_from
+    assert from_format is not None, "only a lake of an older format is migrated"
     # A migration that resumes keeps the versions from its first attempt.
     versions = state.versions_before or {table.name: store.version(table.name) for table in TABLES}
     # This saves the state in the current format, so older releases refuse the lake from here on.
