@@ -5,7 +5,7 @@ BIN := .venv/bin
 PINS ?= constraints/spark-4.1.txt
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check
 OLD := build/spark-3.5
-# The tests run in this many processes, each with one Spark and one thread for PyTorch. WORKERS=0 runs them in pytest's own.
+# The tests run in this many processes, each with one Spark and one thread for PyTorch.
 WORKERS ?= 2
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=$(WORKERS) --dist=worksteal
 

@@ -180,8 +180,8 @@ def test_settings_from_python_keep_a_lakes_spark_nlp_parser_unless_they_name_mod
         settings = with_stored_models(load_settings(assignments=assignments), lake)
         return settings.parser, settings.models
 
-    lake.update(settings={"parser": "spark-nlp", "models": "my-models"})
-    assert parser_used("seed=7") == ("spark-nlp", "my-models")
+    lake.update(settings={"parser": "spark-nlp", "models": "/my-models"})
+    assert parser_used("seed=7") == ("spark-nlp", "/my-models")
     assert parser_used("models=compact") == ("stanza", "compact")
 
 
