@@ -164,13 +164,21 @@ def test_a_word_broken_at_a_lines_end_is_mended_and_a_compound_keeps_its_hyphen(
     text = (
         "The gardener was a well-known man in the village, and his gar-\nden was the finest of them all. He was well-\n"
         "known for his roses, which he sold in the vil-\nlage for both his short-\nand long-term needs, with a splen-\n"
-        "did profit. It was a garden."
+        "did profit. It was a garden and a home."
     )
     assert clean_text(text) == (
         "The gardener was a well-known man in the village, and his garden was the finest of them all. He was "
         "well-known for his roses, which he sold in the village for both his short- and long-term needs, with a "
-        "splendid profit. It was a garden."
+        "splendid profit. It was a garden and a home."
     )
+
+
+def test_an_ending_that_is_a_conjunction_in_some_language_stays_with_its_word():
+    text = (
+        "The market was open on every day of the week, rain or shine, and the mark-\net was where the color of the "
+        "roses, and the col-\nor of the apples, drew all the people who had been giv-\nen a free day by their masters."
+    )
+    assert clean_text(text) == text.replace("-\n", "")
 
 
 def test_a_pile_of_marks_on_one_letter_is_cut_short():

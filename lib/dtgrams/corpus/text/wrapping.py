@@ -40,7 +40,7 @@ _BROKEN_WORD = regex.compile(r"(?<!\w)(\w+)-\n(\w+)")
 _HALVES_AT_LINE_END = regex.compile(r"-\n(?<=(\w+)-\n)(\w+)")
 _HALVES_WITHIN_LINE = regex.compile(r"-(?<=(\w+)-)(\w+)")
 # Before these conjunctions a hyphen stands for a word's missing half, as in `short- and long-term`.
-_BREAK_AFTER_SUSPENDED_HYPHEN = re.compile(r"(?<=\w-)\n(?=(?:and|or|und|oder|bis|sowie|en|of|et|ou)\s)")
+_CONJUNCTIONS = frozenset(["and", "or", "und", "oder", "bis", "sowie", "en", "of", "et", "ou"])
 # Two kinds of line break are removed without leaving a space: one within a script such as Chinese, and one beside a
 # dash that has no spaces round it.
 _BREAK_IN_UNSPACED_SCRIPT = regex.compile(
@@ -119,22 +119,27 @@ def _mend_broken_words(paragraphs: list[str]) -> list[str]:
     seen_as_one_word = sum(first + second in words for first, second in broken_words)
     seen_as_compound = sum(halves in compounds for halves in broken_words)
     typesetter_hyphenates = seen_as_one_word > max(1, seen_as_compound)
+    unbroken_words = set(word_list(_BROKEN_WORD.sub(" ", whole_text))) if typesetter_hyphenates else set()
+
+    def is_conjunction(first: str, second: str) -> bool:
+        """Return whether the second half is a word of its own, and not an ending as in `giv-en` or `mark-et`."""
+        if second not in _CONJUNCTIONS or first.lower() + second in words:
+            return False
+        # `en` is a conjunction only in Dutch, and a text in that language has it elsewhere too.
+        return not typesetter_hyphenates or second in unbroken_words
 
     def mend(match: regex.Match[str]) -> str:
         first, second = match.groups()
+        next_character = match.string[match.end() : match.end() + 1]
+        if next_character.isspace() and is_conjunction(first, second):
+            return f"{first}- {second}"
         halves = (first.lower(), second.lower())
         may_be_one_word = second.islower() and halves not in compounds
         if may_be_one_word and (typesetter_hyphenates or "".join(halves) in words):
             return first + second
         return f"{first}-{second}"
 
-    mended = []
-    for paragraph in paragraphs:
-        if "-\n" in paragraph:
-            paragraph = _BREAK_AFTER_SUSPENDED_HYPHEN.sub(" ", paragraph)
-            paragraph = _BROKEN_WORD.sub(mend, paragraph)
-        mended.append(paragraph)
-    return mended
+    return [_BROKEN_WORD.sub(mend, paragraph) if "-\n" in paragraph else paragraph for paragraph in paragraphs]
 
 
 def _measure_layout(blocks: list[list[str]]) -> _PageLayout:

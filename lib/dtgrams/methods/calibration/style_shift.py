@@ -78,7 +78,8 @@ class StyleDomainShift:
     def _excerpt_length(self, segment: Document) -> int:
         """Return the length to which the known texts are cut, which is a step of the ladder near the segment's length.
 
-        Shorter texts are noisier, so the baseline must be measured at about the same length as the text.
+        Shorter texts are noisier, so the baseline must be measured at about the same length as the text. Texts are cut
+        into a whole number of parts, so the ratio of the lengths is rounded before the step is chosen.
         """
         times_shorter = max(1, round(self.median_length / max(1, len(segment.text))))
         steps = math.ceil(_LENGTHS_PER_HALVING * math.log2(times_shorter))
