@@ -48,7 +48,11 @@ class _AttributorParams(StageParams):
     closed = param(
         "closed", "whether some candidate wrote each text, so that one is always named", TypeConverters.toBoolean
     )
-    background = param("background", "the path of other people's texts, or of a file from `export reference`")
+    background = param(
+        "background",
+        "across languages, what is usual in each: the path of texts by people who are not candidates, or of the "
+        "statistics of such texts that `dtgrams export reference` wrote",
+    )
     models = param("models", "auto (the default), compact, official, default_fast, or a folder in Stanza's layout")
     cache = param("cache", "a folder on the driver that keeps the parses of the known texts")
     feature = param("feature", "for Delta and its relatives, svm, xgboost, doc2vec and cnn: the kind of gram to count")
@@ -222,7 +226,7 @@ def collect_known(dataset: DataFrame, columns: Mapping[str, Column]) -> list[Doc
     text = F.concat_ws("", "text", "body")
     is_usable = F.coalesce(text.rlike(_NOT_BLANK) & F.col("author").rlike(_NOT_BLANK), F.lit(False))
     # Measure first, so that a table that is too large is refused before it fills the driver's memory.
-    sizes = rows.select(F.count("*"), F.count_if(is_usable), F.sum(F.length(text)))
+    sizes = rows.select(F.count("*"), F.count_if(is_usable), F.sum(F.when(is_usable, F.length(text))))
     [(row_count, usable_count, chars)] = sizes.collect()
     if not usable_count:
         raise InputError("no row has both a text and an author; check the names of those two columns")

@@ -114,7 +114,7 @@ STAGE = Stage(
     reads=("documents",),
     writes=("translations",),
     # `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
-    # `size`, counts by `kind` in its messages, and never splits rows that agree in the column named by `together`.
+    # `size`, counts by `kind` in its messages, and gives one call all rows that agree in the `together` column.
     work=Keyed(wanted, compute, task_size=_documents_per_task, together="key", verb="translate", unit="documents"),
     tool=lambda run: "DeepL, which is sent the texts" if _uses_deepl(run) else "",
     # The stage also runs again if the settings change how many documents the evaluation needs.

@@ -61,7 +61,7 @@ def _count_grams(rows: Iterator[RowDict], schema: pa.Schema) -> Iterator[pa.Reco
 
 
 # `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
-# `size`, counts by `kind` in its messages, and never splits rows that agree in the column named by `together`.
+# `size`, counts by `kind` in its messages, and gives one call all rows that agree in the `together` column.
 WORK = Keyed(
     wanted, compute, task_size=lambda run: CHARS_PER_TASK, together="author", verb="store", unit="count vectors"
 )

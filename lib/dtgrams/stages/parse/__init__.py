@@ -124,7 +124,7 @@ STAGE = Stage(
     reads=("documents", "translations"),
     writes=("parses",),
     # `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
-    # `size`, counts by `kind` in its messages, and never splits rows that agree in the column named by `together`.
+    # `size`, counts by `kind` in its messages, and gives one call all rows that agree in the `together` column.
     work=Keyed(
         wanted,
         compute,

@@ -104,7 +104,7 @@ def _count_document_frequencies(rows: Iterator[RowDict], schema: pa.Schema) -> I
 
 
 # `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
-# `size`, counts by `kind` in its messages, and never splits rows that agree in the column named by `together`.
+# `size`, counts by `kind` in its messages, and gives one call all rows that agree in the `together` column.
 WORK = Keyed(
     wanted, compute, task_size=lambda run: DOCUMENTS_PER_TASK, together="basis", verb="store", unit="idf vectors"
 )

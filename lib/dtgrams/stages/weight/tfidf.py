@@ -104,7 +104,7 @@ def _weigh_documents(
 
 
 # `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
-# `size`, counts by `kind` in its messages, and never splits rows that agree in the column named by `together`.
+# `size`, counts by `kind` in its messages, and gives one call all rows that agree in the `together` column.
 WORK = Keyed(
     wanted, compute, task_size=lambda run: VECTORS_PER_TASK, together="author", verb="store", unit="TF-IDF vectors"
 )
