@@ -124,7 +124,7 @@ def _path_entries(path: str, needs_authors: bool) -> Iterator[Entry]:
             name = without_surrogates(file.name)
             yield Entry(f"{folder}/{name}", name, file.author, partial(_read_file_of_folder, folder, file, name))
     elif _holds_one_text(path):
-        name = PurePosixPath(path).name
+        name = without_surrogates(PurePosixPath(path).name)
         yield Entry(path, name, None, lambda: Document(read_prose(path), id=name, source=path))
     else:
         yield from _table_entries(table_rows(path, all_columns=True), path)

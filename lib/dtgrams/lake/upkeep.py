@@ -63,6 +63,7 @@ def purge(store: Store) -> None:
     for table in tables:
         if _get_properties(store, table).get("delta.enableDeletionVectors") == "true":
             # Someone has turned on deletion vectors, with which a deletion only marks its rows and rewrites no file.
+            store.before_write()
             store.sql("REORG TABLE {table} APPLY (PURGE)", table.name)
     _vacuum(store, tables, days=0)
 
