@@ -19,6 +19,7 @@ from support import DATA, comments, write_dump
 CONFIG = DATA / "small.toml"
 USUAL_STAGES = [name for name in STAGE_NAMES if name != "translate"]
 UP_TO_SELECT = ["comments", "tallies", "authors", "documents"]
+FORMAT_1_TABLES = ("comments", "documents", "parses", "predictions", "scores")
 RESULTS = [table.name for table in TABLES if table.name not in ("runs", "sources", "input_rows")]
 
 

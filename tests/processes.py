@@ -16,7 +16,9 @@ DTGRAMS = (sys.executable, "-m", "dtgrams")
 # These spare a JVM work that tiny tables never repay: parallel garbage collection, and checking Spark's own classes.
 LEAN_JVM_OPTIONS = (
     "-XX:+UseSerialGC -XX:MetaspaceSize=512m -XX:ReservedCodeCacheSize=512m "
-    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote "
+    # Only Linux has the second option.
+    "-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"
 )
 # On tiny tables, compiling a query and planning it adaptively cost more than running it. `make demo` and the tests of
 # Spark 3.5's command run with Spark's defaults.

@@ -1,6 +1,7 @@
 import io
 import re
 import runpy
+import shutil
 from importlib.metadata import entry_points
 from types import SimpleNamespace
 
@@ -9,11 +10,11 @@ import yaml
 from databricks.bundles.jobs import Job
 from matplotlib.figure import Figure
 
-from dtgrams import load_settings
+from dtgrams import Lake, load_settings
 from dtgrams.api.demo import DEMO_SETTINGS
 from dtgrams.cli.arguments import argument_parser
 from dtgrams.stages.ingest.planning import TASK_MEMORY_BYTES
-from lakes import CONFIG
+from lakes import CONFIG, FORMAT_1_TABLES, contents, unpack_lake
 from support import ROOT
 
 
@@ -81,6 +82,24 @@ def test_the_lake_notebooks_take_ones_own_input_and_a_lake_in_a_catalog(spark, b
     assert "author-" in run_notebook("2_explore.py", spark, **lake)[3]
     assert "Confusion matrix" in run_notebook("3_evaluate.py", spark, **lake)[-1]
     assert (tmp_path / "files/report/scores.csv").read_bytes() == (built / "lake/report/scores.csv").read_bytes()
+
+
+def test_a_lake_of_format_1_in_a_catalog_keeps_all_rows(spark, tmp_path):
+    path = unpack_lake(tmp_path, 1)
+    before = {}
+    spark.sql("CREATE SCHEMA earlier")
+    for table in [log.parent for log in path.glob("*/_delta_log")]:
+        rows = spark.read.load(str(table), "delta")
+        partitions = spark.sql(f"DESCRIBE DETAIL delta.`{table}`").first().partitionColumns
+        rows.write.saveAsTable(f"earlier.{table.name}", "delta", partitionBy=partitions)
+        before[table.name] = sorted(repr(row) for row in rows.drop("source").toArrow().to_pylist())
+        shutil.rmtree(table)
+
+    lake = Lake(spark, "spark_catalog.earlier", str(path))
+    assert contents(lake, FORMAT_1_TABLES) == {table: before[table] for table in FORMAT_1_TABLES}
+    table_names = {row.tableName for row in spark.sql("SHOW TABLES IN earlier").collect()}
+    assert "tallies" in table_names
+    assert not [name for name in table_names if name.startswith("spare_")]
 
 
 def test_the_bundles_job_fits_databricks_schema_and_our_command_line():

@@ -99,7 +99,7 @@ def test_each_damaged_file_ends_as_if_undisturbed_or_in_a_refusal(
 
 @pytest.mark.parametrize("change", ["key with a newline", "empty key", "no state"])
 def test_a_forgotten_author_does_not_come_back_through_a_damaged_file(spark, copy, tmp_path, dtgrams, change):
-    assert dtgrams("forget", "leaver", "--lake", copy, "--in-advance", spark=spark).status == 0
+    Folder(str(copy)).remember_erased("leaver")
     if change == "no state":
         for path in copy.glob("*.json"):
             path.unlink()

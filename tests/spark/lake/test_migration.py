@@ -1,7 +1,6 @@
 """Lakes that earlier releases wrote are migrated without loss, and without parsing again."""
 
 import json
-import shutil
 
 import pytest
 from pyspark.sql import functions as F
@@ -10,10 +9,9 @@ from dtgrams import DtgramsError, Lake, lake_settings
 from dtgrams.corpus.files.opening import zstd
 from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.gram_tables import GRAM_TABLES
-from lakes import RESULTS, contents, unpack_lake, write_months
+from lakes import FORMAT_1_TABLES, RESULTS, contents, unpack_lake, write_months
 from support import AUTHORS, comments, write_dump
 
-FORMAT_1_TABLES = ("comments", "documents", "parses", "predictions", "scores")
 # Format 1 kept the unwanted rows of each of these in a `spare_` table.
 TABLES_WITH_SPARES = ("translations", "parses", "predictions", "scores")
 
@@ -69,24 +67,6 @@ def test_a_lake_of_format_1_keeps_all_rows_and_can_be_run_without_its_dumps(spar
     result = dtgrams("run", tmp_path / "restored", "--lake", path, "--until=parse", spark=spark)
     assert "erased 2" in result.err and "parse: read 1," in result.err, result.err
     assert lake.read("comments").count() == 50
-
-
-def test_a_lake_of_format_1_in_a_catalog_keeps_all_rows(spark, tmp_path):
-    path = unpack_lake(tmp_path, 1)
-    before = {}
-    spark.sql("CREATE SCHEMA earlier")
-    for table in [log.parent for log in path.glob("*/_delta_log")]:
-        rows = spark.read.load(str(table), "delta")
-        partitions = spark.sql(f"DESCRIBE DETAIL delta.`{table}`").first().partitionColumns
-        rows.write.saveAsTable(f"earlier.{table.name}", "delta", partitionBy=partitions)
-        before[table.name] = sorted(repr(row) for row in rows.drop("source").toArrow().to_pylist())
-        shutil.rmtree(table)
-
-    lake = Lake(spark, "spark_catalog.earlier", str(path))
-    assert contents(lake, FORMAT_1_TABLES) == {table: before[table] for table in FORMAT_1_TABLES}
-    table_names = {row.tableName for row in spark.sql("SHOW TABLES IN earlier").collect()}
-    assert "tallies" in table_names
-    assert not [name for name in table_names if name.startswith("spare_")]
 
 
 def test_a_lake_of_format_2_is_read_as_it_is_and_gains_its_gram_tables_without_parsing(spark, built, tmp_path, dtgrams):

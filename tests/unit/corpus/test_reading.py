@@ -195,3 +195,10 @@ def test_a_text_that_cannot_be_read_is_named(tmp_path, content, cause):
     (tmp_path / "a.txt").write_bytes(content)
     with pytest.raises(InputError, match=f"a.txt: .*{cause}"):
         read_corpus(tmp_path)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+def test_a_quoted_cell_may_hold_the_delimiter(tmp_path, delimiter):
+    (tmp_path / "a.csv").write_text(f'author{delimiter}text\nann{delimiter}"one{delimiter}two"\n')
+    [document] = read_corpus(tmp_path / "a.csv")
+    assert document.text == f"one{delimiter}two".replace("\t", " ")

@@ -131,8 +131,8 @@ def _looks_unquoted(lines: Iterable[str], header: _Header) -> bool:
         cells = cell_boundary.split(line.rstrip("\r\n"))
         if len(cells) < column_count:
             return False
-        # A line with too many cells may just have commas in its prose, but a surplus tab must lie in a quoted cell.
-        if header.delimiter == "\t" and "".join(cells[column_count:]).strip():
+        # Too many cells may just mean commas in the prose, but a surplus tab or bar lies in a quoted cell.
+        if header.delimiter in _DELIMITERS_RARE_IN_PROSE and "".join(cells[column_count:]).strip():
             return False
         for cell in cells:
             if not cell.startswith('"'):

@@ -44,9 +44,9 @@ def file_row(folder: str, file: TextFile) -> Row:
     if suffix_of(row_id) != ".json":
         return Row(text=read_prose(path), author=file.author, id=row_id, work=file.work, is_clean=True)
 
-    # The corpora of Murauer and Specht (2021) have one comment in each JSON file. Those comments are already free
-    # of Markdown, so the body counts as an ordinary text. They are also filtered, so `preselected` waives our minimum
-    # length.
+    # The corpora of Murauer and Specht (2021) have one comment in each JSON file. Those comments are already free of
+    # Markdown, so they go into `text`, which is cleaned as plain text, and not into `body`, which is read as Markdown.
+    # They are also filtered, so `preselected` waives our minimum length.
     comment = decode_leniently(read_text(path, MAX_LINE_BYTES).encode())
     if comment.body is None:
         raise InputError(f"{path}: expected one comment as a JSON object with a body")
