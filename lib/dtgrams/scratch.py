@@ -56,7 +56,7 @@ def parents_in_use() -> list[str]:
 def remove_if_killed(draft: Path) -> None:
     """Register a half-written `.draft` file, so that it is deleted together with this process's scratch folder."""
     with (scratch_folder() / _DRAFT_LIST_FILE).open("a", encoding="utf-8") as file:
-        print(draft, file=file)
+        print(draft.absolute(), file=file)
 
 
 def copy_to_outlast_process(file: Path) -> Path:
@@ -76,7 +76,8 @@ def clear_abandoned(parents: Iterable[str]) -> list[Path]:
         for folder in Path(parent).glob(f"{PREFIX}*"):
             # An OSError means that the folder is another user's, or that a running process holds its lock.
             with suppress(OSError):
-                if _is_being_created(folder):
+                # dtgrams makes no links, and following one would empty a folder that is not scratch space.
+                if folder.is_symlink() or _is_being_created(folder):
                     continue
                 with FileLock(folder / _LOCK_FILE, timeout=0):
                     _remove_folder(folder)

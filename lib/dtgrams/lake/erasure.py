@@ -153,7 +153,7 @@ def _erase_from_state(store: Store, author: str) -> None:
         settings=_settings_without_name(state.settings, author),
         runs=[replace(run, error=ERASED_ERROR) if run.error else run for run in state.runs],
         # `broken` lists the input files that were refused, and `removing` the inputs of an unfinished removal.
-        broken={path: entry for path, entry in state.broken.items() if author.lower() not in str(entry).lower()},
+        broken={path: entry for path, entry in state.broken.items() if author.lower() not in f"{path} {entry}".lower()},
         removing=[_source_without_name(source, author) for source in state.removing],
     )
 

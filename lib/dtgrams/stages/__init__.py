@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 STAGES = (
     ("ingest", "read dumps, corpora and tables into the lake"),
     ("select", "find bilingual authors and their documents"),
-    ("translate", "translate one side of a pair, for the paper's baseline"),
-    ("parse", "parse the documents"),
-    ("count", "count the grams of each document into gram_counts"),
-    ("weight", "weight the counts into idf and tfidf"),
-    ("evaluate", "run the trials"),
+    ("translate", "translate documents into their authors' other language, if the settings ask for that"),
+    ("parse", "parse the documents into dependency trees"),
+    ("count", "count patterns in each document, such as DT-grams, into the table gram_counts"),
+    ("weight", "turn the counts into TF-IDF weights, in the tables idf and tfidf"),
+    ("evaluate", "learn the authors in one language, and measure how well they are recognised in the other"),
     ("report", "write the report"),
 )
 STAGE_NAMES = tuple(name for name, _ in STAGES)
