@@ -99,7 +99,8 @@ def items_to_draw(items: list[Item], sample_words: int, max_samples: int) -> tup
     if len(drawn) < _MIN_ITEMS:
         raise InputError(f"{problem}: cut long texts into samples with --sample")
     if len(drawn) > _MAX_ITEMS:
-        raise InputError(f"{problem}: give fewer texts, or take fewer samples with --max-samples")
+        advice = "give fewer texts, or take fewer samples with --max-samples" if sample_words else "give fewer texts"
+        raise InputError(f"{problem}: {advice}")
     return _with_unique_names(drawn), " ".join(sentences)
 
 
