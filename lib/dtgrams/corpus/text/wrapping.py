@@ -119,13 +119,16 @@ def _mend_broken_words(paragraphs: list[str]) -> list[str]:
     seen_as_one_word = sum(first + second in words for first, second in broken_words)
     seen_as_compound = sum(halves in compounds for halves in broken_words)
     typesetter_hyphenates = seen_as_one_word > max(1, seen_as_compound)
-    unbroken_words = set(word_list(_BROKEN_WORD.sub(" ", whole_text))) if typesetter_hyphenates else set()
+    unbroken_words = set()
+    if typesetter_hyphenates and any(second in _CONJUNCTIONS for _, second in broken_words):
+        unbroken_words = set(word_list(_BROKEN_WORD.sub(" ", whole_text)))
 
     def is_conjunction(first: str, second: str) -> bool:
         """Return whether the second half is a word of its own, and not an ending as in `giv-en` or `mark-et`."""
         if second not in _CONJUNCTIONS or first.lower() + second in words:
             return False
-        # `en` is a conjunction only in Dutch, and a text in that language has it elsewhere too.
+        # The conjunctions are from several languages. If the typesetter splits words, one counts only if the text also
+        # uses it as a whole word. A Dutch text does so with `en` ("and"), and an English one does not.
         return not typesetter_hyphenates or second in unbroken_words
 
     def mend(match: regex.Match[str]) -> str:
