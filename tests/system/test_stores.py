@@ -1,7 +1,7 @@
 """Real object stores and HDFS, on loopback.
 
 The pipeline runs as far as `select`. Those stages read dumps, take the lock, write plain and temporary files, and
-create, read and append to tables, which is all that later stages ask of a store.
+create and read tables. The later stages' partitioned tables and deletions are tested only on a local disk.
 """
 
 import base64

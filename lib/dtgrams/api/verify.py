@@ -35,9 +35,9 @@ _CALIBRATION_SENTENCE = (
     "Logistic regression turned it into a likelihood ratio, which was held within its empirical bounds "
     "([@vergeer2016]), and drawn towards 1 where the references were few or unlike the texts."
 )
-# A likelihood ratio can be trusted only under the four conditions that are the keys here. A condition's trust says how
-# well it is met, from 0 to 1, and the ratio's logarithm is multiplied by all four, which draws the ratio towards 1.
-# If a trust is `_MAX_TRUST_WITH_CAUTION` or less, the user is shown that condition's caution.
+# A likelihood ratio needs four conditions to be reliable, such as enough text. Each gets a "trust" from 0 (not met) to
+# 1 (fully met). The ratio's logarithm is multiplied by all four trusts, so a low one draws the ratio towards 1.
+# These are the warnings that the user sees for a condition whose trust is at most `_MAX_TRUST_WITH_CAUTION`.
 _CAUTION_BY_CONDITION = {
     "likeness": "the references are unlike these texts",
     "references": "there are few references",

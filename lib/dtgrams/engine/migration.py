@@ -1,4 +1,4 @@
-"""Upgrade a lake that an older release wrote, in such a way that the results of its stages stay usable.
+"""Upgrade a lake that an older release wrote, so that its stages need not compute their results again.
 
 A lake is the set of Delta tables and files that the pipeline writes, and a stage is one step of the pipeline. The
 lake's ledger, the `runs` table, has a record of each stage's last run. A record's basis is a hash of all that the stage
@@ -18,7 +18,7 @@ from dtgrams.lake.migrations.engine_upgrade import UpgradeInProgress, upgrading
 
 
 def migrate(run: Run, pipeline: Sequence[Stage]) -> None:
-    """Bring the lake that `run` works on to the current format. The caller must hold the lake's lock.
+    """Upgrade the run's lake to the current format. The caller must hold the lake's lock.
 
     `upgrading` first rewrites the existing tables. If the old format lacked tables that the stages need, each stage's
     `migrate` then fills its own. Last, the ledger is updated.

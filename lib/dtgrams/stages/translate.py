@@ -113,8 +113,9 @@ STAGE = Stage(
     settings=("translate", "parse.all"),
     reads=("documents",),
     writes=("translations",),
-    # `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
-    # `size`, counts by `kind` in its messages, and gives one call all rows that agree in the `together` column.
+    # The engine calls `compute` for the rows of `wanted` that are not stored yet. Their column `size` measures the
+    # work, and messages count them by their column `kind`. `together` names a column: rows with the same value in it
+    # go to the same call of `compute`.
     work=Keyed(wanted, compute, task_size=_documents_per_task, together="key", verb="translate", unit="documents"),
     tool=lambda run: "DeepL, which is sent the texts" if _uses_deepl(run) else "",
     # The stage also runs again if the settings change how many documents the evaluation needs.

@@ -116,7 +116,10 @@ class CountedCorpus:
         return sorted(words_by_group, key=lambda group: (-words_by_group[group], group))
 
     def find_groups(self, names: GroupNames) -> list[str]:
-        """Return the named groups as the corpus spells them, ignoring letter case. Raise for an unknown name."""
+        """Look up group names in any letter case, and return the corpus's spelling: `austen` gives `Austen`.
+
+        Raise `SettingsError` if no group has one of the names.
+        """
         groups = self.groups_by_size()
         group_by_key = {name_key(group): group for group in groups}
         if isinstance(names, str):

@@ -134,7 +134,7 @@ def explore(
     remarks = counted.remarks + short_text_remarks([item.words for item in items])
     for remark in remarks:
         log.warning(remark)
-    # `loadings` has a row for each gram that was used, and there may be fewer of those than `words`.
+    # The corpus may have fewer grams than `words` asks for. The table `loadings` has a row for each that was used.
     summary = describe_corpus(counted, how_items_were_made, len(tables["loadings"]), culling, chosen_distance)
     note = describe_analyses(counted, summary, distance, linkage, consensus, zeta_result, rolling_result)
     figures = _figures(counted, tables, chosen_distance, linkage, zeta_result, rolling_result)

@@ -70,6 +70,7 @@ def _encode_documents(rows: Iterator[RowDict]) -> Iterator[RowDict]:
             yield names | encoding._asdict()
 
 
-# `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
-# `size`, counts by `kind` in its messages, and gives one call all rows that agree in the `together` column.
+# The engine calls `compute` for the rows of `wanted` that are not stored yet. Their column `size` measures the work,
+# and messages count them by their column `kind`. `together` names a column: rows with the same value in it go to
+# the same call of `compute`.
 WORK = Keyed(wanted, compute, task_size=lambda run: CHARS_PER_TASK, together="author", verb="make", unit="encodings")

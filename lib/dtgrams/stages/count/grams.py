@@ -60,8 +60,9 @@ def _count_grams(rows: Iterator[RowDict], schema: pa.Schema) -> Iterator[pa.Reco
                 yield pa.RecordBatch.from_pydict(document_columns | vector_columns, schema)
 
 
-# `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
-# `size`, counts by `kind` in its messages, and gives one call all rows that agree in the `together` column.
+# The engine calls `compute` for the rows of `wanted` that are not stored yet. Their column `size` measures the work,
+# and messages count them by their column `kind`. `together` names a column: rows with the same value in it go to
+# the same call of `compute`.
 WORK = Keyed(
     wanted, compute, task_size=lambda run: CHARS_PER_TASK, together="author", verb="store", unit="count vectors"
 )

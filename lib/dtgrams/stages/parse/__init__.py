@@ -123,8 +123,9 @@ STAGE = Stage(
     settings=("parser", "models", "parse.all"),
     reads=("documents", "translations"),
     writes=("parses",),
-    # `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
-    # `size`, counts by `kind` in its messages, and gives one call all rows that agree in the `together` column.
+    # The engine calls `compute` for the rows of `wanted` that are not stored yet. Their column `size` measures the
+    # work, and messages count them by their column `kind`. `together` names a column: rows with the same value in it
+    # go to the same call of `compute`.
     work=Keyed(
         wanted,
         compute,

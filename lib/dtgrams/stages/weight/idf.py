@@ -103,8 +103,9 @@ def _count_document_frequencies(rows: Iterator[RowDict], schema: pa.Schema) -> I
                 yield pa.record_batch([pa.repeat(vector["basis"], len(batch)), *batch.columns], schema=schema)
 
 
-# `engine.sync` calls `compute` for the rows of `wanted` that are not stored yet. It sizes the tasks by the column
-# `size`, counts by `kind` in its messages, and gives one call all rows that agree in the `together` column.
+# The engine calls `compute` for the rows of `wanted` that are not stored yet. Their column `size` measures the work,
+# and messages count them by their column `kind`. `together` names a column: rows with the same value in it go to
+# the same call of `compute`.
 WORK = Keyed(
     wanted, compute, task_size=lambda run: DOCUMENTS_PER_TASK, together="basis", verb="store", unit="idf vectors"
 )
