@@ -17,6 +17,7 @@ from dtgrams.evaluation.measures import attribution_measures
 from dtgrams.methods.answers import Answer
 from dtgrams.methods.attribution import AttributionTask
 from dtgrams.methods.background.selection import Background
+from dtgrams.methods.calibration.decision import decision_rule
 from dtgrams.methods.options import AttributionOptions, attribution_options
 from dtgrams.progress import log
 from dtgrams.report.citations import MethodNote
@@ -171,7 +172,7 @@ def attribute(
     by_problem = {}
     measures = {}
     for problem, task in zip(inputs, tasks, strict=True):
-        answers = task.answers(parser.parse, problem.is_closed, explain, against)
+        answers = task.answers(parser.parse, decision_rule(closed=problem.is_closed), explain, against)
         answers += [Answer.not_answered(unusable.text, unusable.reason) for unusable in problem.unusable]
         by_problem[problem.name] = answers
         all_answers += [_with_id_prefix(answer, problem.id_prefix) for answer in answers]

@@ -11,12 +11,10 @@ import numpy as np
 
 from dtgrams.corpus.text.words import text_length
 from dtgrams.document import Document
-from dtgrams.methods.calibration.calibrated import MAX_DOMAIN_SHIFT
+from dtgrams.methods.calibration.decision import DecisionRule
 from dtgrams.methods.reasons import Reason, TextReasons
 
 SHORT_TEXT_CHARS = 1_000
-# A candidate is named if they are likelier than all other candidates and a stranger together.
-NAMING_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,8 @@ class Answer:
         rival: The candidate whom explanations compare with the closest: the second, unless the user chose another.
         reasons: If explanations were asked for, the patterns that favour the closest candidate over the rival. There is
             an entry for each language of the text.
+        ratios: Each candidate's likelihood ratio, best first: how much likelier the text is if they wrote it than if a
+            stranger did.
     """
 
     text: Document
@@ -41,6 +41,7 @@ class Answer:
     method: str = ""
     rival: str | None = None
     reasons: list[TextReasons] = field(default_factory=list, repr=False)
+    ratios: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def not_answered(cls, text: Document, reason: object) -> "Answer":
@@ -56,6 +57,11 @@ class Answer:
         """The probability that the closest candidate wrote the text."""
         return self.ranking[0][1] if self.ranking else None
 
+    @property
+    def likelihood_ratio(self) -> float | None:
+        """The closest candidate's likelihood ratio."""
+        return self.ratios[self.ranking[0][0]] if self.ranking else None
+
 
 class LanguageResult(NamedTuple):
     """What a method found for the part of an unknown text or group that is in one language.
@@ -63,16 +69,16 @@ class LanguageResult(NamedTuple):
     Attributes:
         text: That part, with its trees if the method parsed it.
         known: The known texts that the method learnt from, likewise with any trees.
-        probabilities: For each candidate, the probability that they wrote it.
-        domain_shift: How far that part differs in kind, such as genre, from the known texts, in standard deviations.
+        log_ratios: The natural logarithm of each candidate's likelihood ratio.
+        abstention: Why that part is outside the calibration, or an empty string if it is not.
         method: The method's name.
         find_reasons: Takes two candidates' numbers, and returns what speaks for the first against the second.
     """
 
     text: Document
     known: Sequence[Document]
-    probabilities: np.ndarray
-    domain_shift: float
+    log_ratios: np.ndarray
+    abstention: str
     method: str
     find_reasons: Callable[[int, int], list[Reason]]
 
@@ -83,7 +89,7 @@ def combine_results(
     candidates: Sequence[str],
     *,
     refusals: Sequence[Exception],
-    closed: bool,
+    rule: DecisionRule,
     explain: bool,
     rival: int | None,
 ) -> Answer:
@@ -92,40 +98,43 @@ def combine_results(
     Args:
         text: The whole text or group.
         results: One for each of its languages that could be attributed.
-        candidates: The candidates' names, in the order of the probabilities.
+        candidates: The candidates' names, in the order of the ratios.
         refusals: For each of its other languages, the error that says why it could not be attributed.
-        closed: Whether some candidate is known to have written it, so that one is always named.
+        rule: When a candidate is named.
         explain: Whether to find the reasons.
         rival: The number of the candidate whom the reasons compare with the closest. By default the second.
     """
     if not results:
         return Answer.not_answered(text, refusals[0])
     lengths = [text_length(result.text.text) for result in results]
-    probabilities = np.average([result.probabilities for result in results], axis=0, weights=lengths)
-    order = np.argsort(-probabilities, kind="stable").tolist()
+    # The parts are not independent evidence, so their log ratios are averaged and not added.
+    log_ratios = np.average([result.log_ratios for result in results], axis=0, weights=lengths)
+    probabilities = rule.probabilities(log_ratios)
+    abstains = all(result.abstention for result in results)
+    order = np.argsort(-log_ratios, kind="stable").tolist()
     best, second = order[:2]
 
     cautions = []
     if sum(lengths) < SHORT_TEXT_CHARS:
         cautions.append("short text")
-    if min(result.domain_shift for result in results) >= MAX_DOMAIN_SHIFT:
-        cautions.append("unlike the known texts")
+    if abstains:
+        cautions += [result.abstention for result in results]
     if probabilities[best] <= 2 * probabilities[second]:
         cautions.append("no candidate stands out")
-    cautions += dict.fromkeys(f"some texts were left out: {refusal}" for refusal in refusals)
+    cautions += [f"some texts were left out: {refusal}" for refusal in refusals]
 
     if rival is None or rival == best:
         rival = second
     reasons = []
     if explain:
         reasons = [TextReasons(result.text, result.known, result.find_reasons(best, rival)) for result in results]
-    is_named = closed or probabilities[best] >= NAMING_THRESHOLD
     return Answer(
         text,
-        author=candidates[best] if is_named else None,
+        author=candidates[best] if rule.names(probabilities[best], abstains) else None,
         ranking=[(candidates[index], float(probabilities[index])) for index in order],
-        caution="; ".join(cautions),
+        caution="; ".join(dict.fromkeys(cautions)),
         method=", ".join(sorted({result.method for result in results})),
         rival=candidates[rival],
         reasons=reasons,
+        ratios={candidates[index]: float(np.exp(log_ratios[index])) for index in order},
     )

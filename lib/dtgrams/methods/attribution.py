@@ -27,6 +27,7 @@ from dtgrams.methods.background.selection import (
 )
 from dtgrams.methods.base import check_known_texts
 from dtgrams.methods.calibration.calibrated import Calibrated
+from dtgrams.methods.calibration.decision import DecisionRule
 from dtgrams.methods.options import AttributionOptions
 from dtgrams.methods.planning import AttributionPlan, plan_for
 from dtgrams.progress import log, progress
@@ -94,13 +95,13 @@ class AttributionTask:
         return task
 
     def answers(
-        self, parse: ParseFunction, closed: bool = False, explain: bool = False, against: str | None = None
+        self, parse: ParseFunction, rule: DecisionRule, explain: bool = False, against: str | None = None
     ) -> list[Answer]:
         """Return an answer for each question.
 
         Args:
             parse: Parses the texts, if the method needs trees.
-            closed: Whether some candidate is known to have written each text.
+            rule: When a candidate is named.
             explain: Whether to find the reasons for each answer.
             against: The candidate whom the reasons compare with the closest. By default the second.
         """
@@ -114,7 +115,7 @@ class AttributionTask:
             texts = list(text_by_question.values())
             if plan.models:
                 texts = parse(texts, plan.models)
-            results = progress(_predict(fitted, texts, closed), "attribute", "text", len(texts))
+            results = progress(_predict(fitted, texts), "attribute", "text", len(texts))
             for number, result in zip(text_by_question, results, strict=True):
                 results_by_question[number].append(result)
 
@@ -127,7 +128,7 @@ class AttributionTask:
                 results_by_question[number],
                 self.candidates,
                 refusals=refusals,
-                closed=closed,
+                rule=rule,
                 explain=explain,
                 rival=rival,
             )
@@ -184,17 +185,15 @@ class AttributionTask:
         return _FittedModel(model, known, method.name if self.options.method == "auto" else self.options.method)
 
 
-def _predict(fitted: _FittedModel, texts: list[Document], closed: bool) -> Iterator[LanguageResult]:
+def _predict(fitted: _FittedModel, texts: list[Document]) -> Iterator[LanguageResult]:
     """Yield the result for each text. They are scored in batches, which bounds the memory."""
     for start in range(0, len(texts), _TEXTS_PER_BATCH):
         batch = texts[start : start + _TEXTS_PER_BATCH]
-        closed_set_probabilities, p_in_set, domain_shift = fitted.model.predict_open_set(batch)
-        # `p_in_set` is the probability that any of the candidates wrote the text.
-        probabilities = closed_set_probabilities if closed else closed_set_probabilities * p_in_set[:, None]
+        log_ratios, abstentions = fitted.model.weigh(batch)
         for index, text in enumerate(batch):
             find_reasons = partial(fitted.model.method_.reasons, text)
             yield LanguageResult(
-                text, fitted.known, probabilities[index], domain_shift[index], fitted.method_name, find_reasons
+                text, fitted.known, log_ratios[index], abstentions[index], fitted.method_name, find_reasons
             )
 
 

@@ -12,10 +12,10 @@ from typing import Any
 from dtgrams.document import Document
 from dtgrams.features.segments import word_count
 from dtgrams.language_codes import language_name
-from dtgrams.methods.answers import NAMING_THRESHOLD
 from dtgrams.methods.attribution import Answer, AttributionTask
 from dtgrams.methods.background.selection import Background
 from dtgrams.methods.background.statistics import BackgroundStatistics
+from dtgrams.methods.calibration.decision import DEFAULT_NAME_FROM
 from dtgrams.methods.planning import AttributionPlan
 from dtgrams.progress import progress
 from dtgrams.report.citations import MethodNote, describe_method, join_with_and, method_note, parser_sentence
@@ -193,5 +193,5 @@ def _method_sentences(task: AttributionTask, plan: AttributionPlan, is_closed: b
     else:
         yield (
             "The author could be none of the candidates, and a candidate was named only if the probability was at "
-            f"least {NAMING_THRESHOLD}."
+            f"least {DEFAULT_NAME_FROM}."
         )

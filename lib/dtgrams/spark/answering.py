@@ -22,6 +22,7 @@ from dtgrams.document import Document
 from dtgrams.lake.arrow import RowDict
 from dtgrams.methods.answers import Answer
 from dtgrams.methods.attribution import AttributionTask
+from dtgrams.methods.calibration.decision import decision_rule
 from dtgrams.spark.parsing import PicklableParser
 from dtgrams.spark.udfs import batched_udf
 
@@ -186,7 +187,7 @@ def _answer_questions(
             if not text["error"]:
                 documents.append(Document(text["text"], text["language"], id=text["id"] or "", group=text["group"]))
     # The task joins the groups again, and so returns one answer for each question without an error, in order.
-    answers = iter(task.with_unknown(documents).answers(parse, closed))
+    answers = iter(task.with_unknown(documents).answers(parse, decision_rule(closed=closed)))
 
     results = []
     for question in questions:

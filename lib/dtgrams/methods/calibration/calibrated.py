@@ -95,6 +95,13 @@ class Calibrated(Attributor):
         prediction = self.predict_open_set(X)
         return prediction.closed_set_probabilities * prediction.p_in_set[:, None]
 
+    def weigh(self, X: Any) -> tuple[np.ndarray, list[str]]:
+        """Return each candidate's log-likelihood ratio for each text, and each text's reason to abstain, if any."""
+        closed_set, p_in_set, shifts = self.predict_open_set(X)
+        odds = (p_in_set + 1e-9) / (1 - p_in_set + 1e-9)
+        reasons = ["unlike the known texts" if shift >= MAX_DOMAIN_SHIFT else "" for shift in shifts]
+        return np.log(closed_set * len(self.classes_) * odds[:, None] + 1e-300), reasons
+
     def predict_open_set(self, X: Any) -> OpenSetPrediction:
         """Return the two factors of `predict_open_proba` separately, with each text's domain shift."""
         check_is_fitted(self)
