@@ -5,27 +5,55 @@ benchmark's folder, such as one from the PAN shared tasks, may hold several prob
 """
 
 import json
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from dtgrams.api.parsing import CorpusParser, read_background, warn_of_refusals
-from dtgrams.corpus.attribution_input import AttributionProblem, read_attribution_input
-from dtgrams.corpus.entries import Corpus
+from dtgrams.api.parsing import read_background, warn_of_refusals
+from dtgrams.api.saved_model import (
+    ModelOptions,
+    RememberingParser,
+    SavedModel,
+    load_model,
+    options_with_model,
+    save_model,
+)
+from dtgrams.corpus.attribution_input import AttributionProblem, problem_with_known, read_attribution_input
+from dtgrams.corpus.entries import Corpus, is_path
 from dtgrams.corpus.pan.answers import PAN_UNKNOWN_AUTHOR
+from dtgrams.corpus.pan.attribution_problems import attribution_input_paths
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.evaluation.measures import attribution_measures
 from dtgrams.methods.answers import Answer
 from dtgrams.methods.attribution import AttributionTask
 from dtgrams.methods.background.selection import Background
-from dtgrams.methods.calibration.decision import decision_rule
+from dtgrams.methods.background.statistics import BackgroundStatistics
+from dtgrams.methods.calibration.decision import DecisionRule, decision_rule
 from dtgrams.methods.options import AttributionOptions, attribution_options
+from dtgrams.output import check_targets
 from dtgrams.progress import log
-from dtgrams.report.citations import MethodNote
+from dtgrams.report.citations import MethodNote, join_with_and
 from dtgrams.report.explanation import MAX_RANKED_CANDIDATES, Explanation, attribution_note, find_patterns
 
-COLUMNS = ("id", "author", "closest", "probability", "caution", "method", "ranking")
+COLUMNS = (
+    "id",
+    "author",
+    "closest",
+    "probability",
+    "caution",
+    "method",
+    "ranking",
+    "likelihood_ratio",
+    "likelihood_ratios",
+)
 # Unknown texts with the same `group` get one answer. `together=True` puts them all in a group of this name.
 _GROUP_OF_ALL = "together"
+# PAN'19's measure, macro-F1 over the candidates, rewards a name that is more likely right than wrong.
+_PAN19_NAME_FROM = 0.5
+# With this many candidates, they show well enough how other people write, and no background is suggested.
+_MANY_CANDIDATES = 10
+_SUGGESTED_BACKGROUND_AUTHORS = 15
 
 
 @dataclass(frozen=True)
@@ -84,7 +112,11 @@ def attribute(
     known: Corpus | None = None,
     unknown: Corpus | None = None,
     background: Corpus | None = None,
-    method: str = "auto",
+    model: str | None = None,
+    save: str | None = None,
+    method: str | None = None,
+    prior: float | None = None,
+    name_from: float | None = None,
     closed: bool | None = None,
     together: bool = False,
     explain: bool = False,
@@ -108,12 +140,20 @@ def attribute(
         problems: A folder in the layout of the benchmarks PAN'18, PAN'19 or C10, in place of `known` and `unknown`.
         known: The candidates' texts, with authors, in any form that `read_corpus` takes.
         unknown: The texts to attribute. If they have authors, those serve only to compute the measures.
-        background: Other people's texts, or a file of their statistics from `dtgrams export reference`. It shows the
-            method `adapted` what is usual in each language.
-        method: A method's name. Within one language, `auto` is `blend`, which mixes character and word n-grams. Across
-            languages it is `adapted`, which compares syntax.
-        closed: Whether some candidate wrote each text, so that one is always named. By default this holds only for
-            the folder of a closed-set benchmark.
+        background: Texts of the same kind by other people, who are never named. They show how strangers write, and so
+            let more texts be named. Across languages it may also be a file of statistics from
+            `dtgrams export reference`.
+        model: A file that `save` wrote, in place of `known`, `background` and the method's options. Loading it runs no
+            code.
+        save: A file to keep what was learnt in. With it, `unknown` may be left out. The file holds every word of the
+            known and the background texts, and their authors' names.
+        method: A method's name. The default, `auto`, is `blend` within one language, which mixes character and word
+            n-grams. Across languages it is `adapted`, which compares syntax.
+        prior: How likely it is beforehand that some candidate wrote a text. By default 0.5.
+        name_from: The probability from which the closest candidate is named as the `author`. The default is set so
+            that a stranger's text is seldom named. It is 0.5 for PAN'19's folders, and 0 with a prior of 1.
+        closed: Whether some candidate wrote each text, which is a prior of 1. By default this holds only for the
+            folder of a closed-set benchmark.
         together: Whether all unknown texts are by one author, and so get one answer.
         explain: Whether to find the reasons for each answer.
         against: The candidate whom the reasons compare with the closest one. By default the second closest.
@@ -139,61 +179,183 @@ def attribute(
         >>> [answer] = result.answers
         >>> answer.text.id, answer.closest
         ('letter.txt', 'B')
+
+        A saved model answers later without the known texts.
+
+        >>> _ = dtgrams.attribute(known="tutorial/known", save="writers.model")
+        >>> later = dtgrams.attribute(model="writers.model", unknown="tutorial/unknown/letter.txt")
+        >>> later.answers[0].ratios == answer.ratios
+        True
     """
     if against and not explain:
         raise SettingsError("--against chooses the candidate for --explain, and does nothing without it")
-    other_texts = read_background(background, language)
-    options = attribution_options(
-        method,
-        has_background=bool(other_texts),
-        feature=feature,
-        words=words,
-        culling=culling,
-        sample=sample,
-        feature_set=feature_set,
-        by=by,
-        wordnet=wordnet,
-        models=models,
-        language=language,
-    )
-    inputs = read_attribution_input(problems, known, unknown)
-    if closed is not None:
-        inputs = [replace(problem, is_closed=closed) for problem in inputs]
-    tasks = [_make_task(problem, together, other_texts, options) for problem in inputs]
-    _check_answerable(inputs, tasks)
-    # A task has a plan for each language of unknown texts that it can answer. A plan is across languages if some
-    # candidate has no known text in that language.
-    is_across = any(plan.is_across for task in tasks for plan in task.plans.values())
-    if other_texts and method == "auto" and not is_across:
-        log.warning("--background is not used: it is for texts in another language than the known ones")
+    # This checks the rule's options before any text is read.
+    decision_rule(prior, name_from, closed)
+    if save:
+        save = os.path.expanduser(save)
+        check_targets(save, inputs=input_paths(problems, known, unknown, background, model, wordnet))
+    if save and unknown is None and not problems:
+        unknown = []
+        if together or explain or (prior, name_from, closed) != (None, None, None):
+            raise SettingsError(
+                "without --unknown there are no answers for --prior, --name-from, --closed, --together or --explain. "
+                "A model does not keep these options: give them later, with --model"
+            )
+    given = ModelOptions(method, feature, words, culling, sample, feature_set, by, wordnet, models, language)
+    if model:
+        inputs, material = _read_with_model(model, problems, known, unknown, background, given)
+    else:
+        inputs, material = _read_without_model(problems, known, unknown, background, given)
+    if save and len(inputs) > 1:
+        raise SettingsError(f"{problems or known} holds several problems, and --save can keep only one of them")
 
-    parser = CorpusParser(cache)
+    options = attribution_options(**material.options.given())
+    rule = decision_rule(prior, name_from, closed, _default_rule(inputs[0]))
+    tasks = [_make_task(problem, together, material.background, options) for problem in inputs]
+    parser = RememberingParser(cache, material.parses)
+    only_saves = bool(save) and not inputs[0].unknown and not inputs[0].unusable
+    if not only_saves:
+        _check_answerable(inputs, tasks)
+    if save:
+        _learn_and_save(tasks[0], material, parser, save)
+    warn_if_background_is_unused(material.background, tasks)
+
+    result = _answer(inputs, tasks, parser, rule, explain, against)
+    if not material.background and not rule.is_closed:
+        _suggest_background(result.answers)
+    return result
+
+
+def input_paths(problems: str | None, *inputs: Corpus | None) -> list[str]:
+    """Return the files and folders that a call reads, which no output may replace."""
+    paths = [str(given) for given in inputs if is_path(given)]
+    return paths + attribution_input_paths(problems) if problems else paths
+
+
+def answer_row(answer: Answer) -> list[object]:
+    """Return an answer's cell for each of `COLUMNS`."""
+    ranking = {author: round(probability, 4) for author, probability in answer.ranking[:MAX_RANKED_CANDIDATES]}
+    # Ratios span many powers of ten, so they are rounded to significant digits.
+    ratios = {author: float(f"{answer.ratios[author]:.4g}") for author in ranking}
+    return [
+        answer.text.id,
+        answer.author,
+        answer.closest,
+        ranking[answer.closest] if answer.closest else None,
+        answer.caution,
+        answer.method,
+        json.dumps(ranking, ensure_ascii=False),
+        ratios[answer.closest] if answer.closest else None,
+        json.dumps(ratios, ensure_ascii=False),
+    ]
+
+
+def warn_if_background_is_unused(background: Background, tasks: Sequence[AttributionTask]) -> None:
+    """Warn if the user gave a background, and it serves for no language of the unknown texts."""
+    # A task has a plan for each language of unknown texts that it can answer.
+    languages = sorted({language for task in tasks for language in task.plans})
+    is_used = any(plan.background for task in tasks for plan in task.plans.values())
+    if not background or not languages or is_used:
+        return
+    if isinstance(background, BackgroundStatistics):
+        reason = "a file of statistics serves only the adapted method, so give other people's texts"
+    else:
+        reason = "it has too few texts in the languages compared, by people other than the candidates"
+    log.warning(f"--background is not used for texts in {join_with_and(map(repr, languages))}: {reason}")
+
+
+def _read_without_model(
+    problems: str | None, known: Corpus | None, unknown: Corpus | None, background: Corpus | None, given: ModelOptions
+) -> tuple[list[AttributionProblem], SavedModel]:
+    """Return the problems, and what a model of the first would hold before any text is parsed."""
+    # This checks the method's options before any text is read.
+    attribution_options(**given.given())
+    other_texts = read_background(background, given.language)
+    inputs = read_attribution_input(problems, known, unknown)
+    return inputs, SavedModel(inputs[0].known_as_read, other_texts, given, parses={})
+
+
+def _read_with_model(
+    path: str,
+    problems: str | None,
+    known: Corpus | None,
+    unknown: Corpus | None,
+    background: Corpus | None,
+    given: ModelOptions,
+) -> tuple[list[AttributionProblem], SavedModel]:
+    """Return the one problem that a model makes with the unknown texts, and the model with this call's options."""
+    if problems or known is not None or background is not None:
+        raise SettingsError(
+            "--model has its own known texts and background, so it cannot go with --known, --background "
+            "or a folder of problems"
+        )
+    if unknown is None:
+        raise SettingsError("give --unknown, the texts that --model is to attribute")
+    saved = load_model(os.path.expanduser(path))
+    options = options_with_model(saved.options, given)
+    return [problem_with_known(str(path), saved.known, unknown)], replace(saved, options=options)
+
+
+def _default_rule(problem: AttributionProblem) -> DecisionRule:
+    """Return the rule that the input asks for. All problems of one folder ask for the same."""
+    if problem.is_closed:
+        return decision_rule(closed=True)
+    return decision_rule(name_from=_PAN19_NAME_FROM if problem.is_pan19 else None)
+
+
+def _learn_and_save(task: AttributionTask, material: SavedModel, parser: RememberingParser, path: str) -> None:
+    """Learn the unknown texts' languages, or without any the known texts' main language, and save the model.
+
+    This comes before the unknown texts are parsed, so that nothing of them is in the file.
+    """
+    for language in list(task.plans) or [task.main_language]:
+        task.learn(language, parser.parse)
+    if not task.plans:
+        raise task.refusals[task.main_language]
+    save_model(replace(material, parses=parser.parses), path)
+
+
+def _answer(
+    problems: list[AttributionProblem],
+    tasks: list[AttributionTask],
+    parser: RememberingParser,
+    rule: DecisionRule,
+    explain: bool,
+    against: str | None,
+) -> Attribution:
     all_answers: list[Answer] = []
     by_problem = {}
     measures = {}
-    for problem, task in zip(inputs, tasks, strict=True):
-        answers = task.answers(parser.parse, decision_rule(closed=problem.is_closed), explain, against)
+    for problem, task in zip(problems, tasks, strict=True):
+        answers = task.answers(parser.parse, rule, explain, against)
         answers += [Answer.not_answered(unusable.text, unusable.reason) for unusable in problem.unusable]
         by_problem[problem.name] = answers
         all_answers += [_with_id_prefix(answer, problem.id_prefix) for answer in answers]
         if problem_measures := _measure(answers, task.candidates):
             measures[problem.name] = problem_measures
 
-    note = attribution_note(
-        [(task, problem.is_closed) for problem, task in zip(inputs, tasks, strict=True)], parser.label
-    )
+    note = attribution_note(tasks, rule, parser.label)
     explanation = None
     if explain:
-        explanation = Explanation(all_answers, find_patterns(all_answers, models, cache), note, is_across)
+        plans = [plan for task in tasks for plan in task.plans.values()]
+        explanation = Explanation(
+            all_answers,
+            find_patterns(all_answers, tasks[0].options.models, parser.cache),
+            note,
+            rule,
+            is_across=any(plan.is_across for plan in plans),
+            has_background=any(plan.background for plan in plans),
+        )
     return Attribution(all_answers, by_problem, measures, note, explanation)
 
 
-def answer_row(answer: Answer) -> list[object]:
-    """Return an answer's cell for each of `COLUMNS`."""
-    ranking = {author: round(probability, 4) for author, probability in answer.ranking[:MAX_RANKED_CANDIDATES]}
-    probability = ranking[answer.closest] if answer.closest else None
-    ranking_json = json.dumps(ranking, ensure_ascii=False)
-    return [answer.text.id, answer.author, answer.closest, probability, answer.caution, answer.method, ranking_json]
+def _suggest_background(answers: list[Answer]) -> None:
+    """Say that a background would help, if a text among few candidates was answered but got no name."""
+    if any(not answer.author and 0 < len(answer.ranking) < _MANY_CANDIDATES for answer in answers):
+        log.info(
+            f"with so few candidates, texts by {_SUGGESTED_BACKGROUND_AUTHORS} or more other people of the same kind, "
+            "given with --background, would let more texts be named"
+        )
 
 
 def _make_task(

@@ -9,15 +9,10 @@ from argparse import Namespace
 from pathlib import Path
 
 import dtgrams
-from dtgrams.api.attribute import COLUMNS
+from dtgrams.api.attribute import COLUMNS, input_paths
 from dtgrams.corpus.files.inputs import parse_columns
 from dtgrams.corpus.pan.answers import PAN_UNKNOWN_AUTHOR
-from dtgrams.corpus.pan.attribution_problems import (
-    answers_name,
-    attribution_input_paths,
-    attribution_problem_folders,
-    problem_name,
-)
+from dtgrams.corpus.pan.attribution_problems import answers_name, attribution_problem_folders, problem_name
 from dtgrams.errors import SettingsError
 from dtgrams.methods.answers import Answer
 from dtgrams.output import check_targets, is_folder, text_output, write_csv
@@ -27,6 +22,7 @@ from dtgrams.progress import log
 _SHARED_OPTIONS = (
     "background",
     "method",
+    "prior",
     "closed",
     "feature",
     "words",
@@ -42,28 +38,38 @@ _SHARED_OPTIONS = (
 
 def attribute(arguments: Namespace) -> None:
     """Attribute texts, write the answers, and print the measures if the true authors are known."""
+    only_saves = arguments.save and arguments.unknown is None and not arguments.problems
+    if only_saves and arguments.out:
+        raise SettingsError("without --unknown there are no answers to write to --out")
+    if not only_saves and not arguments.out:
+        raise SettingsError("give --out, the file for the answers")
     if arguments.spark:
         _attribute_on_spark(arguments)
         return
     if arguments.columns:
         raise SettingsError("--columns is for the tables that `attribute --spark` reads")
     csv_path, pan_paths = _output_paths(arguments)
-    inputs = [arguments.known, arguments.unknown, arguments.background, arguments.wordnet]
-    if arguments.problems:
-        inputs += attribution_input_paths(arguments.problems)
+    inputs = input_paths(
+        arguments.problems, arguments.known, arguments.unknown, arguments.background, arguments.model, arguments.wordnet
+    )
     # Fail before the work if an output cannot be written, or would overwrite an input.
-    check_targets(csv_path, *pan_paths.values(), arguments.explain, inputs=inputs)
+    check_targets(csv_path, *pan_paths.values(), arguments.explain, arguments.save, inputs=inputs)
 
     result = dtgrams.attribute(
         arguments.problems,
         known=arguments.known,
         unknown=arguments.unknown,
+        model=arguments.model,
+        save=arguments.save,
+        name_from=arguments.name_from,
         together=arguments.together,
         explain=bool(arguments.explain),
         against=arguments.against,
         feature_set=arguments.feature_set,
         **{name: getattr(arguments, name) for name in _SHARED_OPTIONS},
     )
+    if only_saves:
+        return
 
     if csv_path:
         with text_output(csv_path) as file:
@@ -85,25 +91,30 @@ def _attribute_on_spark(arguments: Namespace) -> None:
     from dtgrams.cli.session import spark_session
     from dtgrams.config import SparkSettings
 
+    if arguments.save or arguments.model:
+        raise SettingsError("--save and --model cannot go with --spark; in a Spark job, save an AuthorAttributorModel")
     if arguments.problems or not arguments.known or not arguments.unknown:
         raise SettingsError("with --spark, give --known and --unknown")
     for name in ("together", "explain", "against"):
         if getattr(arguments, name):
             raise SettingsError(f"--{name} needs all texts on one machine, and so cannot go with --spark")
     options = {name: getattr(arguments, name) for name in _SHARED_OPTIONS}
+    options |= {"nameFrom": arguments.name_from, "featureSet": arguments.feature_set}
     paths = (arguments.known, arguments.unknown, arguments.out)
     columns = parse_columns(arguments.columns)
     with spark_session(arguments.session, SparkSettings(), paths) as spark:
         # This is imported after the session starts, so that a missing pyspark gives the session's clear message.
         from dtgrams.spark.job import attribute_on_spark
 
-        attribute_on_spark(spark, *paths, columns, featureSet=arguments.feature_set, **options)
+        attribute_on_spark(spark, *paths, columns, **options)
     log.info(f"wrote the answers to {arguments.out}")
 
 
 def _output_paths(arguments: Namespace) -> tuple[str | None, dict[str, str]]:
     """Return the CSV file to write, if any, and the JSON file to write for each of PAN's problems, if any."""
     out = arguments.out
+    if not out:
+        return None, {}
     source = arguments.problems or arguments.known
     problems = [problem_name(folder) for folder in attribution_problem_folders(source)] if source else []
     if problems and is_folder(out):

@@ -26,7 +26,6 @@ from dtgrams.features.names import RECIPE_FEATURE
 from dtgrams.methods.catalog import METHOD_NAMES
 
 _BACKGROUND_HELP = "other authors' texts, or a file from `export reference`"
-_ADAPTED_BACKGROUND_HELP = f"shows the adapted method what is usual in each language: {_BACKGROUND_HELP}"
 _EXPLAIN_HELP = "also write an HTML page with the reasons for each answer"
 _TEXT_FILE_HELP = "a text, or a CoNLL-U file"
 
@@ -59,7 +58,14 @@ def _add_crossval(commands: Any) -> None:
     command.add_argument("--folds", type=int, metavar="N", help="the number of folds; by default 5")
     command.add_argument("--train", metavar="LANGUAGE", help="the language of the known texts")
     command.add_argument("--test", metavar="LANGUAGE", help="the language of the tested texts")
-    command.add_argument("--background", action=StoreOnce, metavar="CORPUS", help=_ADAPTED_BACKGROUND_HELP)
+    command.add_argument(
+        "--background", action=StoreOnce, metavar="CORPUS", help=f"for --open or the adapted method: {_BACKGROUND_HELP}"
+    )
+
+    group = command.add_argument_group("strangers, who are none of the candidates")
+    group.add_argument("--open", action="store_true", help="also measure how often `attribute` names a stranger")
+    group.add_argument("--prior", type=float, metavar="P", help="with --open: as for `attribute`")
+    group.add_argument("--name-from", type=float, metavar="P", help="with --open: as for `attribute`")
 
 
 def _add_explore(commands: Any) -> None:
@@ -114,9 +120,21 @@ def _add_attribute(commands: Any) -> None:
     command.add_argument(
         "--unknown", action=StoreOnce, metavar="CORPUS", help="the texts to attribute, in the same forms"
     )
-    command.add_argument("--background", action=StoreOnce, metavar="CORPUS", help=_ADAPTED_BACKGROUND_HELP)
     command.add_argument(
-        "--method", choices=METHOD_NAMES, default="auto", help="auto is blend within a language, and adapted across"
+        "--background",
+        action=StoreOnce,
+        metavar="CORPUS",
+        help="texts of the same kind by other people, who are never named; "
+        "across languages also a file from `export reference`",
+    )
+    command.add_argument(
+        "--save", metavar="MODEL", help="keep what was learnt in this file, which holds the known texts' words"
+    )
+    command.add_argument(
+        "--model", action=StoreOnce, metavar="MODEL", help="a file from --save, in place of --known and --background"
+    )
+    command.add_argument(
+        "--method", choices=METHOD_NAMES, help="auto, the default, is blend within a language, and adapted across"
     )
     command.add_argument(
         "--feature",
@@ -124,13 +142,25 @@ def _add_attribute(commands: Any) -> None:
         help=f"what is counted; by default words for Delta, and {RECIPE_FEATURE} for svm and others",
     )
     command.add_argument(
+        "--prior",
+        type=float,
+        metavar="P",
+        help="how likely it is beforehand that some candidate wrote a text; by default 0.5",
+    )
+    command.add_argument(
+        "--name-from",
+        type=float,
+        metavar="P",
+        help="the probability from which the closest candidate is named; by default one that strangers seldom reach",
+    )
+    command.add_argument(
         "--closed",
         action=BooleanOptionalAction,
-        help="a candidate wrote each text, so always name one; the default for PAN'18's and C10's folders",
+        help="a candidate wrote each text (--prior 1), so always name one; the default for PAN'18's and C10's folders",
     )
     command.add_argument("--together", action="store_true", help="all unknown texts are by one author")
     command.add_argument(
-        "--out", required=True, help="a CSV file; for PAN's problems a folder; with --spark also a Delta table"
+        "--out", help="the answers: a CSV file; for PAN's problems a folder; with --spark also a Delta table"
     )
     command.add_argument("--spark", action="store_true", help="attribute on Spark, and read tables as `run` does")
     command.add_argument("--columns", metavar="OURS=THEIRS,...", help=f"with --spark: {COLUMNS_HELP}")

@@ -4,6 +4,7 @@ Known texts are by the candidate authors, and unknown texts are to be attributed
 PAN, a series of shared tasks on authorship analysis (2018 and 2019), and the news corpus C10.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -30,12 +31,14 @@ class AttributionProblem:
 
     Attributes:
         name: What messages and measures call the problem.
-        known: The candidates' texts.
+        known: The candidates' texts, without repeats.
         unknown: The texts to attribute.
         unusable: The unknown texts that get no answer, because they are unreadable or are copies of known texts.
         is_closed: Whether every unknown text is sure to be by one of the candidates.
+        is_pan19: Whether the unknown texts are those of an open-set problem in the layout of PAN'19.
         is_benchmark: Whether the unknown texts are a published test set.
         id_prefix: What is put before the texts' ids, to keep those of several problems apart.
+        known_as_read: The candidates' texts with their repeats, for a saved model.
     """
 
     name: str
@@ -43,8 +46,10 @@ class AttributionProblem:
     unknown: list[Document]
     unusable: list[UnusableText]
     is_closed: bool = False
+    is_pan19: bool = False
     is_benchmark: bool = False
     id_prefix: str = ""
+    known_as_read: Sequence[Document] = ()
 
 
 def read_attribution_input(
@@ -63,8 +68,13 @@ def read_attribution_input(
         name = str(known) if is_path(known) else "known"
         problems = [AttributionProblem(name, read_corpus(known, authors=True), *read_unknown(unknown))]
     else:
-        raise SettingsError("give either --known and --unknown, or one folder of problems")
+        raise SettingsError("give either --known and --unknown, or --model and --unknown, or one folder of problems")
     return [_without_copies(problem) for problem in problems]
+
+
+def problem_with_known(name: str, known: Sequence[Document], unknown: Corpus) -> AttributionProblem:
+    """Return the problem for known texts that have been read and cleaned already, such as those of a saved model."""
+    return _without_copies(AttributionProblem(name, list(known), *read_unknown(unknown)))
 
 
 def _read_pan(root: str, other_unknown: Corpus | None) -> list[AttributionProblem]:
@@ -95,6 +105,7 @@ def _read_pan(root: str, other_unknown: Corpus | None) -> list[AttributionProble
             unknown=unknown,
             unusable=unusable,
             is_closed=is_closed and are_own_texts,
+            is_pan19=not is_closed and are_own_texts,
             is_benchmark=other_unknown is None,
             id_prefix="" if is_single else f"{Path(folder).name}/",
         )
@@ -127,4 +138,10 @@ def _without_copies(problem: AttributionProblem) -> AttributionProblem:
         warn_of_copies(problem.known, unknown)
     else:
         unknown, copies = split_off_copies(problem.known, unknown)
-    return replace(problem, known=without_repeats(problem.known), unknown=unknown, unusable=problem.unusable + copies)
+    return replace(
+        problem,
+        known=without_repeats(problem.known),
+        known_as_read=problem.known,
+        unknown=unknown,
+        unusable=problem.unusable + copies,
+    )

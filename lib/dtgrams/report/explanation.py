@@ -15,7 +15,7 @@ from dtgrams.language_codes import language_name
 from dtgrams.methods.attribution import Answer, AttributionTask
 from dtgrams.methods.background.selection import Background
 from dtgrams.methods.background.statistics import BackgroundStatistics
-from dtgrams.methods.calibration.decision import DEFAULT_NAME_FROM
+from dtgrams.methods.calibration.decision import DecisionRule
 from dtgrams.methods.planning import AttributionPlan
 from dtgrams.progress import progress
 from dtgrams.report.citations import MethodNote, describe_method, join_with_and, method_note, parser_sentence
@@ -28,6 +28,10 @@ from dtgrams.syntax.trees import Parse
 # An answer shows only this many of its best candidates.
 MAX_RANKED_CANDIDATES = 10
 _PATTERN_COLUMNS = ("id", "speaks_for", "block", "gram", "meaning", "weight", "example", "writer", "rate")
+_CALIBRATION_SENTENCE = (
+    "The normalised scores were calibrated to likelihood ratios by a logistic model ([@morrison2013]) that was fitted "
+    "on many other corpora, and Bayes's rule turned the ratios into probabilities."
+)
 
 # Parses of example passages, by the passage's text and language.
 _ParsesByPassage = dict[tuple[str, str | None], Parse]
@@ -41,13 +45,17 @@ class Explanation:
         answers: The answers.
         patterns: A list of patterns for each answer.
         note: The paragraph on the method, with its references.
+        rule: The prior, and the probability from which a candidate was named.
         is_across: Whether any text was attributed across languages, which is far less reliable.
+        has_background: Whether the user's background was used.
     """
 
     answers: Sequence[Answer]
     patterns: Sequence[Sequence[Pattern]]
     note: MethodNote
+    rule: DecisionRule
     is_across: bool
+    has_background: bool
 
     def page(self, notebook: bool = False) -> str:
         """Return an HTML page or, for a notebook, only its body."""
@@ -57,7 +65,9 @@ class Explanation:
             answers=self.answers,
             patterns=self.patterns,
             note=self.note,
+            rule_description=describe_rule(self.rule),
             is_across=self.is_across,
+            has_background=self.has_background,
         )
 
     def table(self) -> Any:
@@ -138,24 +148,37 @@ def _with_parsed_example(pattern: Pattern, parses: _ParsesByPassage) -> Pattern:
     return replace(pattern, example=example.with_parse(parse)) if parse else pattern
 
 
-def attribution_note(tasks: Sequence[tuple[AttributionTask, bool]], models: str) -> MethodNote:
+def attribution_note(tasks: Sequence[AttributionTask], rule: DecisionRule, models: str) -> MethodNote:
     """Return the paragraph that describes how some attribution tasks were answered, with its references.
 
     Args:
-        tasks: Each task, with whether it is closed, which means that one of its candidates must be the author. A task
-            is a set of candidates and unknown texts. For each language of those texts it has a plan: the method and the
-            known texts to use.
+        tasks: The tasks. A task is a set of candidates and unknown texts. For each language of those texts it has a
+            plan: the method and the known texts to use.
+        rule: The prior, and the probability from which a candidate was named.
         models: The name of the parser and its models, or an empty string if nothing was parsed.
     """
     sentences = []
-    for task, is_closed in tasks:
+    for task in tasks:
         for plan in task.plans.values():
             # A sentence on the known texts of each of several tasks would swamp the paragraph.
             if len(tasks) == 1:
                 sentences.append(_known_texts_sentence(task, plan))
-            sentences += _method_sentences(task, plan, is_closed)
+            sentences += _method_sentences(task, plan)
     distinct_sentences = list(dict.fromkeys(sentences))
-    return method_note([*distinct_sentences, parser_sentence(models)])
+    return method_note([*distinct_sentences, _CALIBRATION_SENTENCE, describe_rule(rule), parser_sentence(models)])
+
+
+def describe_rule(rule: DecisionRule) -> str:
+    """Return two sentences that state the prior, and the probability from which a candidate was named."""
+    if rule.is_closed:
+        prior = (
+            "One of the candidates was assumed to have written each text (a prior of 1), and all were equally likely."
+        )
+    else:
+        prior = f"The prior probability that some candidate wrote a text was {rule.prior:g}, shared equally among them."
+    if rule.is_closed and rule.name_from == 0:
+        return f"{prior} The closest candidate was always named."
+    return f"{prior} The closest candidate was named only if their probability was at least {rule.name_from:g}."
 
 
 def statistics_sentence(background: Background) -> str:
@@ -179,19 +202,13 @@ def _known_texts_sentence(task: AttributionTask, plan: AttributionPlan) -> str:
     )
 
 
-def _method_sentences(task: AttributionTask, plan: AttributionPlan, is_closed: bool) -> Iterator[str]:
-    """Yield sentences on a plan's method, on its calibration, and on when a candidate is named as the author."""
+def _method_sentences(task: AttributionTask, plan: AttributionPlan) -> Iterator[str]:
+    """Yield sentences on a plan's method, and on whom its scores were normalised against."""
     method = plan.method
     yield describe_method(method.name, method.settings_with(task.options.feature, task.options.params))
     if method.takes_background:
         yield statistics_sentence(plan.background)
-    # `is_across` means that some candidate has no known text in the language, so held-out texts cannot calibrate.
-    calibration = "on other corpora" if plan.is_across else "on held-out works, from priors fitted on other corpora"
-    yield f"Probabilities were calibrated {calibration}, with all candidates equally likely beforehand."
-    if is_closed:
-        yield "One of the candidates was assumed to have written each text."
-    else:
-        yield (
-            "The author could be none of the candidates, and a candidate was named only if the probability was at "
-            f"least {DEFAULT_NAME_FROM}."
-        )
+    cohort = "the other candidates"
+    if plan.background and not isinstance(plan.background, BackgroundStatistics):
+        cohort += f" and a background of {len(plan.background):,} texts by other people, who could not be named"
+    yield f"Each candidate's scores were normalised against {cohort}."

@@ -12,7 +12,7 @@ from functools import partial
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from dtgrams.api.attribute import COLUMNS, answer_row
+from dtgrams.api.attribute import COLUMNS, answer_row, warn_if_background_is_unused
 from dtgrams.api.parsing import CorpusParser
 from dtgrams.corpus.languages import stated_or_sure_language
 from dtgrams.corpus.reader import UnusableText, read_unknown_row
@@ -22,7 +22,8 @@ from dtgrams.document import Document
 from dtgrams.lake.arrow import RowDict
 from dtgrams.methods.answers import Answer
 from dtgrams.methods.attribution import AttributionTask
-from dtgrams.methods.calibration.decision import decision_rule
+from dtgrams.methods.background.selection import Background
+from dtgrams.methods.calibration.decision import DecisionRule
 from dtgrams.spark.parsing import PicklableParser
 from dtgrams.spark.udfs import batched_udf
 
@@ -34,7 +35,8 @@ UNKNOWN_SCHEMA = "id string, text string, body string, language string, group st
 # An unknown text after cleaning and language detection. If it cannot be answered, it has only `id` and `error`.
 _CLEANED_TYPE = "struct<id string, text string, language string, group string, error string>"
 _ANSWER_TYPE = (
-    "struct<author string, closest string, probability double, caution string, method string, ranking string>"
+    "struct<author string, closest string, probability double, caution string, method string, ranking string, "
+    "likelihood_ratio double, likelihood_ratios string>"
 )
 # Working columns, which are dropped from the results.
 _CLEANED_COLUMN = "_dtgrams_text"
@@ -50,16 +52,18 @@ class SparkAttribution:
     """The classifiers for one set of candidates, which attribute DataFrames of unknown texts.
 
     Attributes:
-        known: The known texts.
+        known: The known texts with their repeats. An unknown text that copies any of them gets no answer.
+        background: The other people's texts or statistics that the user gave.
         task: Fits and keeps a classifier for each language of unknown texts.
         parser: Parses the known texts on the driver.
-        closed: Whether some candidate is assumed to have written each text.
+        rule: The prior, and the probability from which a candidate is named.
     """
 
     known: Sequence[Document]
+    background: Background
     task: AttributionTask
     parser: CorpusParser
-    closed: bool
+    rule: DecisionRule
 
     def learn(self, languages: Sequence[str]) -> None:
         """Fit a classifier for unknown texts in each of these languages, unless it was fitted before."""
@@ -110,10 +114,11 @@ class SparkAttribution:
         if not self.task.options.language and not rows.isStreaming:
             languages = rows.select(F.col(_CLEANED_COLUMN)["language"].alias("language")).distinct().dropna()
             self.learn(sorted(row["language"] for row in languages.collect()))
+        warn_if_background_is_unused(self.background, [self.task])
 
         parsers = self._set_up_parsers(rows.sparkSession)
         # The workers get a copy of the task, so that languages that are learnt later do not change these answers.
-        answer = partial(_answer_questions, task=self.task.with_unknown([]), parsers=parsers, closed=self.closed)
+        answer = partial(_answer_questions, task=self.task.with_unknown([]), parsers=parsers, rule=self.rule)
         return rows, batched_udf(answer, _ANSWER_TYPE).asNondeterministic()
 
     def _set_up_parsers(self, spark: SparkSession) -> dict[str, PicklableParser]:
@@ -170,7 +175,10 @@ def _read_unknown(struct: RowDict) -> Document | UnusableText:
 
 
 def _answer_questions(
-    questions: Sequence[Sequence[RowDict]], task: AttributionTask, parsers: Mapping[str, PicklableParser], closed: bool
+    questions: Sequence[Sequence[RowDict]],
+    task: AttributionTask,
+    parsers: Mapping[str, PicklableParser],
+    rule: DecisionRule,
 ) -> list[RowDict]:
     """Return a struct of `_ANSWER_TYPE` for each question, on a worker.
 
@@ -187,7 +195,7 @@ def _answer_questions(
             if not text["error"]:
                 documents.append(Document(text["text"], text["language"], id=text["id"] or "", group=text["group"]))
     # The task joins the groups again, and so returns one answer for each question without an error, in order.
-    answers = iter(task.with_unknown(documents).answers(parse, decision_rule(closed=closed)))
+    answers = iter(task.with_unknown(documents).answers(parse, rule))
 
     results = []
     for question in questions:

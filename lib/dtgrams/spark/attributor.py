@@ -6,6 +6,7 @@ dependency trees. `models` always means the parser models.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -25,6 +26,7 @@ from dtgrams.lake.delta.sql import quote_identifier
 from dtgrams.lake.input_columns import column_expressions
 from dtgrams.methods.attribution import AttributionTask
 from dtgrams.methods.base import check_known_size
+from dtgrams.methods.calibration.decision import DecisionRule, decision_rule
 from dtgrams.methods.options import attribution_options
 from dtgrams.progress import log
 from dtgrams.spark.answering import ANSWER_COLUMNS, SparkAttribution
@@ -35,6 +37,7 @@ _SAVED_KNOWN_SCHEMA = "id string, author string, language string, work string, s
 _UNKNOWN_COLUMN = "_dtgrams_input"
 # This matches any character but white space. `(?U)` makes Java count Unicode's other spaces as white space too.
 _NOT_BLANK = r"(?U)\S"
+_RULE_PARAMETERS = ("prior", "nameFrom", "closed")
 
 
 class _AttributorParams(StageParams):
@@ -45,12 +48,14 @@ class _AttributorParams(StageParams):
     languageCol = param("languageCol", "a column with each text's language; by default language, if there is one")
     language = param("language", "the language of all texts; by default each text's language is detected")
     method = param("method", "auto, or a method's name")
-    closed = param(
-        "closed", "whether some candidate wrote each text, so that one is always named", TypeConverters.toBoolean
+    prior = param(
+        "prior", "how likely it is beforehand that some candidate wrote a text; by default 0.5", TypeConverters.toFloat
     )
+    nameFrom = param("nameFrom", "the probability from which the closest candidate is named", TypeConverters.toFloat)
+    closed = param("closed", "whether some candidate wrote each text, which is a prior of 1", TypeConverters.toBoolean)
     background = param(
         "background",
-        "across languages, what is usual in each: the path of texts by people who are not candidates, or of the "
+        "the path of texts of the same kind by other people, who are never named; across languages also of the "
         "statistics of such texts that `dtgrams export reference` wrote",
     )
     models = param("models", "auto (the default), compact, official, default_fast, or a folder in Stanza's layout")
@@ -96,8 +101,8 @@ class AuthorAttributor(Estimator, _AttributorParams):
     Args:
         **parameters: `inputCol` names the column of texts, `labelCol` the column of authors, and `languageCol` the
             column of languages. By default they are `text`, `author` and `language`. The other parameters are options
-            of `dtgrams.attribute`: `method`, `closed`, `background` (a path), `language`, `models`, `cache`, `feature`,
-            `words`, `culling`, `sample`, `featureSet`, `by` and `wordnet`.
+            of `dtgrams.attribute`: `method`, `prior`, `nameFrom`, `closed`, `background` (a path), `language`,
+            `models`, `cache`, `feature`, `words`, `culling`, `sample`, `featureSet`, `by` and `wordnet`.
 
     Examples:
         >>> from dtgrams.spark import AuthorAttributor, read_dumps
@@ -123,9 +128,10 @@ class AuthorAttributor(Estimator, _AttributorParams):
 class AuthorAttributorModel(Model, _AttributorParams):
     """A fitted `AuthorAttributor`: a Spark ML `Model` that says who wrote each text in a DataFrame of any size.
 
-    `transform` adds the columns `author`, `closest`, `probability`, `caution`, `method` and `ranking`. `closest` is the
-    likeliest candidate, with that `probability`. `author` is the same, or null if they are not likely enough. `ranking`
-    has the best candidates' probabilities as JSON, and `caution` says why an answer is weak or missing. An input column
+    `transform` adds the columns `author`, `closest`, `probability`, `caution`, `method`, `ranking`, `likelihood_ratio`
+    and `likelihood_ratios`. `closest` is the likeliest candidate, with that `probability` and `likelihood_ratio`.
+    `author` is the same, or null if they are not likely enough. `ranking` and `likelihood_ratios` have the best
+    candidates' probabilities and ratios as JSON, and `caution` says why an answer is weak or missing. An input column
     with one of these names is kept, with `input_` before its name. Rows with the same `group` get one answer together.
 
     A saved model holds the known texts and their authors' names. Once loaded, it is fitted on them again at first use.
@@ -159,12 +165,17 @@ class AuthorAttributorModel(Model, _AttributorParams):
 
     def learn_candidates(self) -> SparkAttribution:
         """Fit the method on the known texts with the current options, unless that was done before, and return it."""
-        # The names of columns have no effect on what is learnt.
-        option_names = [parameter.name for parameter in self.params if not parameter.name.endswith("Col")]
-        options = str([self._value(name) for name in option_names])
+        # `closed` is false by default, but only the user's own setting can conflict with a prior of 1.
+        closed = self._value("closed") if self.isSet("closed") else None
+        rule = decision_rule(self._value("prior"), self._value("nameFrom"), closed)
+        # The names of columns and the rule have no effect on what is learnt.
+        names = [parameter.name for parameter in self.params]
+        options = str(
+            [self._value(name) for name in names if not name.endswith("Col") and name not in _RULE_PARAMETERS]
+        )
         if options not in self._attribution_by_options:
-            self._attribution_by_options[options] = self._build_attribution()
-        return self._attribution_by_options[options]
+            self._attribution_by_options[options] = self._build_attribution(rule)
+        return replace(self._attribution_by_options[options], rule=rule)
 
     def write(self) -> MLWriter:
         """Return a writer that saves the parameters and the known texts."""
@@ -175,11 +186,10 @@ class AuthorAttributorModel(Model, _AttributorParams):
         """Return a reader that loads a saved model."""
         return _ModelReader(cls)
 
-    def _build_attribution(self) -> SparkAttribution:
+    def _build_attribution(self, rule: DecisionRule) -> SparkAttribution:
         background = read_background(self._value("background"), self._value("language"))
         options = attribution_options(
             self._value("method"),
-            has_background=bool(background),
             feature=self._value("feature"),
             words=self._value("words"),
             culling=self._value("culling"),
@@ -190,11 +200,10 @@ class AuthorAttributorModel(Model, _AttributorParams):
             models=self._value("models"),
             language=self._value("language"),
         )
-        known = without_repeats(self.known)
         # The task has no unknown texts yet. It is fitted now for the known texts' main language, and for any other
         # language when unknown texts in it turn up.
-        task = AttributionTask(known, [], background, options)
-        attribution = SparkAttribution(known, task, CorpusParser(self._value("cache")), self._value("closed"))
+        task = AttributionTask(without_repeats(self.known), [], background, options)
+        attribution = SparkAttribution(self.known, background, task, CorpusParser(self._value("cache")), rule)
         attribution.learn([task.main_language])
         return attribution
 

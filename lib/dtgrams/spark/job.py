@@ -31,6 +31,8 @@ from dtgrams.spark.attributor import AuthorAttributorModel, collect_known, unkno
 TASKS_PER_CORE = 2
 # Rows of whole texts are large, so they go to Python in smaller batches than Spark's default of 10,000.
 _SMALL_BATCHES = {"spark.sql.execution.arrow.maxRecordsPerBatch": "1000"}
+# Version 0.3.0 wrote its answers without the likelihood ratios.
+_COLUMNS_WITHOUT_RATIOS = ("id", "author", "closest", "probability", "caution", "method", "ranking")
 
 
 def attribute_on_spark(
@@ -159,7 +161,7 @@ def _check_output(spark: SparkSession, out: str, inputs: tuple[str | None, ...])
 
     if is_occupied:
         columns = spark.table(_sql_identifier(table)).columns if is_table else []
-        if tuple(columns) != COLUMNS:
+        if tuple(columns) not in (COLUMNS, _COLUMNS_WITHOUT_RATIOS):
             raise SettingsError(
                 f"{out} holds something other than earlier answers, which would be lost; choose another --out"
             )

@@ -22,7 +22,14 @@ from dtgrams.errors import InputError, LanguageError, SettingsError
 from dtgrams.features.grams import DocumentGrams
 from dtgrams.lake.arrow import local_frame
 from dtgrams.lake.tables import PARSE_SCHEMA
-from dtgrams.spark import AuthorAttributor, GramExtractor, StanzaParser, read_dumps, register_functions
+from dtgrams.spark import (
+    AuthorAttributor,
+    AuthorAttributorModel,
+    GramExtractor,
+    StanzaParser,
+    read_dumps,
+    register_functions,
+)
 from dtgrams.syntax.trees import Parse
 from support import AUTHORS, comments, parsed, recipe, texts, write_dump, write_folders, write_table
 
@@ -34,6 +41,7 @@ def row_without_text(**labels):
 
 SCHEMA = "id string, author string, text string, group string"
 KNOWN = texts("en", range(4), AUTHORS[:4], 1_200)
+OTHERS = [f"writer_{number:02}" for number in range(6, 11)]
 FINNISH = "Tämä on suomenkielinen teksti, jota mikään mukana tulevista malleista ei osaa jäsentää lainkaan."
 LETTERS = [*texts("en", [8, 9], AUTHORS[:1]), *texts("de", [8], AUTHORS[:1])]
 # Texts by candidates and by strangers, in two languages; a group of letters; and texts that get no answer.
@@ -224,10 +232,14 @@ def test_the_sql_functions(spark):
     }
 
 
-@pytest.mark.parametrize("options", [{}, {"method": "burrows", "words": 30, "closed": True, "language": "en"}])
+@pytest.mark.parametrize(
+    "options", [{"prior": 0.9}, {"method": "burrows", "words": 30, "closed": True, "language": "en"}]
+)
 def test_the_attributor_equals_attribute_row_for_row_also_after_loading(frame, tmp_path, options):
     known = frame(KNOWN)
     unknown = frame([*UNKNOWN, replace(KNOWN[0], id="repeat")])
+    if "method" in options:
+        options = options | {"background": str(write_table(tmp_path / "others.jsonl", texts("en", range(4), OTHERS)))}
     expected = rows_by_id(dtgrams.attribute(known=known.toPandas(), unknown=unknown.toPandas(), **options).table)
     Pipeline(stages=[AuthorAttributor(**options)]).fit(known).save(str(tmp_path / "model"))
     rows = PipelineModel.load(str(tmp_path / "model")).transform(unknown.repartition(2)).toPandas()
@@ -237,8 +249,18 @@ def test_the_attributor_equals_attribute_row_for_row_also_after_loading(frame, t
     group_by_id = {letter.id: "letters" for letter in LETTERS}
     assert answers == {text_id: expected[group_by_id.get(text_id, text_id)] for text_id in answers}
     assert len(answers) == len(UNKNOWN) + 1
-    assert answers[f"{AUTHORS[1]}-en-7"]["author"] == AUTHORS[1]
+    assert answers[f"{AUTHORS[1]}-en-7"]["closest"] == AUTHORS[1]
     assert all(answers[name]["caution"].startswith("not answered") for name in ("blank", "null", "repeat"))
+
+
+def test_another_rule_needs_no_new_fit(spark):
+    model = AuthorAttributorModel(KNOWN).setParams(method="delta")
+    first = model.learn_candidates()
+    second = model.setPrior(1).setNameFrom(0.6).learn_candidates()
+    assert second.task is first.task
+    assert (second.rule.prior, second.rule.name_from) == (1, 0.6)
+    with pytest.raises(SettingsError, match="closed"):
+        model.setClosed(False).learn_candidates()
 
 
 def test_the_attributor_works_in_a_cross_validator_with_other_column_names(frame):
@@ -266,15 +288,18 @@ def test_the_job_writes_attributes_answers_to_a_file_or_a_table_and_replaces_not
     english = [document for document in UNKNOWN if document.language != "de" and document.id != "finnish"]
     known = write_folders(tmp_path / "known", KNOWN)
     unknown = write_table(tmp_path / "unknown.jsonl", english)
-    dtgrams("attribute", "--known", known, "--unknown", unknown, "--out", tmp_path / "plain.csv")
-    job = ("attribute", "--spark", "--known", known)
+    rule = ("--prior=0.7", "--name-from=0.2")
+    dtgrams("attribute", "--known", known, "--unknown", unknown, *rule, "--out", tmp_path / "plain.csv")
+    job = ("attribute", "--spark", "--known", known, *rule)
     assert dtgrams(*job, "--unknown", unknown, "--out", tmp_path / "spark.csv", spark=spark).status == 0
     assert sorted_csv_rows("spark.csv") == sorted_csv_rows("plain.csv")
 
     frame(english).withColumnRenamed("id", "number").write.save(str(tmp_path / "table"), "delta")
     table_job = (*job, "--unknown", tmp_path / "table")
     assert "has no ids" in dtgrams(*table_job, "--out", tmp_path / "answers", spark=spark).err
-    # The second run replaces the answers of the first.
+    # The first run replaces the answers of version 0.3.0, which had fewer columns, and the second those of the first.
+    old_columns = "id string, author string, closest string, probability double, caution string, method string"
+    local_frame(spark, [{"id": "old"}], f"{old_columns}, ranking string").write.save(str(tmp_path / "answers"), "delta")
     for _ in range(2):
         assert dtgrams(*table_job, "--out", tmp_path / "answers", "--columns=id=number", spark=spark).status == 0
     stored = rows_by_id(spark.read.load(str(tmp_path / "answers"), "delta").toPandas())
@@ -282,5 +307,6 @@ def test_the_job_writes_attributes_answers_to_a_file_or_a_table_and_replaces_not
     assert {name: (row["author"] or "", row["probability"]) for name, row in stored.items()} == {
         name: (row["author"], row["probability"]) for name, row in plain.items()
     }
+    assert all(row["likelihood_ratio"] is not None for row in stored.values() if row["closest"])
     for occupied in (tmp_path / "table", known):
         assert "would be lost" in dtgrams(*table_job, "--out", occupied, "--columns=id=number", spark=spark).err

@@ -13,7 +13,8 @@ from dtgrams.document import Document
 from dtgrams.evaluation.fits import Fit, fit_on_documents
 from dtgrams.evaluation.trials import Entry, draw_trials
 from dtgrams.methods.background.selection import group_by_language
-from dtgrams.methods.background.statistics import BackgroundStatistics, statistics_of
+from dtgrams.methods.background.statistics import BackgroundStatistics, shipped_statistics, statistics_of
+from dtgrams.methods.calibration.decision import DEFAULT_NAME_FROM, DEFAULT_PRIOR
 from dtgrams.methods.catalog import METHOD_NAMES, method_named
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents
@@ -58,7 +59,8 @@ def share_right(rows, column="author"):
 def test_in_one_language_no_parser_is_needed_and_order_is_nothing(attribute):
     unknown = texts("en", [7, 8], length=3_000)
     result, rows = attribute(KNOWN, unknown)
-    assert ", ".join(rows[0]) == "id, author, closest, probability, caution, method, ranking"
+    columns = "id, author, closest, probability, caution, method, ranking, likelihood_ratio, likelihood_ratios"
+    assert ", ".join(rows[0]) == columns
     assert ({row["method"] for row in rows}, share_right(rows, "closest")) == ({"blend"}, 1)
     assert share_right(rows) > 0.8
     assert float(rows[0]["probability"]) < sum(json.loads(rows[0]["ranking"]).values()) < 1
@@ -97,7 +99,8 @@ def test_short_texts_by_one_writer_are_answered_together_and_more_surely(attribu
     grouped = attribute(KNOWN, [replace(each, group=f"{each.author}'s") for each in unknown])[1]
     assert [row["id"] for row in grouped] == [f"{author}'s" for author in AUTHORS]
     assert share_right(grouped, "closest") == 1
-    assert share_right(alone) < 0.5 < share_right(grouped)
+    alone_mean, grouped_mean = (np.mean([float(row["probability"]) for row in rows]) for rows in (alone, grouped))
+    assert alone_mean < grouped_mean
     assert attribute(KNOWN, unknown[:12][::-1], "--together")[1] == [grouped[0] | {"id": "together"}]
 
 
@@ -196,6 +199,9 @@ def test_an_unusable_text_gets_a_row_that_says_why_and_the_rest_are_answered(dtg
         (("--method", "delta", "--by", "instance"), "--by is for --method isg"),
         (("--method", "svm", "--words", "50"), "--words is for Delta"),
         (("--against", "writer_00"), "--explain"),
+        (("--prior", "0"), "--prior must be"),
+        (("--name-from", "nan"), "--name-from must be"),
+        (("--closed", "--prior", "0.9"), "--closed means"),
     ],
 )
 def test_a_wrong_call_is_refused_before_any_work(attribute, options, message):
@@ -212,12 +218,54 @@ def test_one_known_text_an_author_is_enough(attribute, options):
     assert share_right(attribute(known, unknown, *options)[1], "closest") >= 12 / 18
 
 
-def test_a_background_that_the_method_cannot_use_is_never_ignored_in_silence(attribute, tmp_path):
-    background = ("--background", write_table(tmp_path / "others.jsonl", texts("en", [0], OTHERS)))
+@pytest.mark.parametrize("prior", [None, 0.05, 1])
+def test_the_probabilities_follow_from_the_printed_ratios_and_the_prior(attribute, prior):
+    options = ("--prior", prior) if prior else ()
+    rows = attribute(texts("en", range(3), AUTHORS[:3]), texts("en", [4], AUTHORS[2:4]), *options)[1]
+    prior = prior or DEFAULT_PRIOR
+    for row in rows:
+        ratios, ranking = json.loads(row["likelihood_ratios"]), json.loads(row["ranking"])
+        assert list(ratios) == list(ranking)
+        assert float(row["likelihood_ratio"]) == ratios[row["closest"]]
+        weights = prior / 3 * np.array(list(ratios.values()))
+        assert list(ranking.values()) == pytest.approx(weights / (weights.sum() + 1 - prior), abs=1e-3)
+
+
+def test_the_threshold_decides_on_the_name_and_the_page_states_the_rule(attribute, tmp_path):
+    known, unknown = texts("en", range(3), AUTHORS[:3], 3_000), texts("en", [4], AUTHORS[:1], 3_000)
+    options = ("--prior", 0.0123, "--name-from", 0.0001, "--explain", tmp_path / "why.html")
+    [named] = attribute(known, unknown, *options)[1]
+    [unnamed] = attribute(known, unknown, "--prior", 0.0123, "--name-from", 1)[1]
+    assert named["author"] == AUTHORS[0]
+    assert unnamed == named | {"author": ""}
+    page = (tmp_path / "why.html").read_text()
+    assert "was 0.0123" in page and "at least 0.0001" in page and "likelihood ratio" in page
+
+
+@pytest.mark.parametrize("method", ["auto", "delta"])
+def test_a_background_serves_within_a_language_and_nobody_in_it_is_named(method, caplog):
+    call = {"known": texts("en", range(3), AUTHORS[:2]), "unknown": texts("en", [4], [AUTHORS[0], OTHERS[0]])}
+    result = api.attribute(**call, method=method, background=texts("en", range(4), OTHERS))
+    assert "--background" not in caplog.text
+    assert "20 texts by other people" in result.note.text
+    assert all(answer.ratios.keys() == set(AUTHORS[:2]) for answer in result.answers)
+    assert result.rows() != api.attribute(**call, method=method).rows()
+
+
+def test_a_background_that_cannot_be_used_is_never_ignored_in_silence(attribute, tmp_path):
     known, unknown = texts("en", range(3), AUTHORS[:2]), texts("en", [4], AUTHORS[:1])
-    assert attribute(known, unknown, "--method", "blend", *background)[0].status == 2
-    result, rows = attribute(known, unknown, *background)
-    assert rows and "--background" in result.err
+    (tmp_path / "usual.json").write_bytes(shipped_statistics().to_json())
+    for background in (write_table(tmp_path / "german.jsonl", texts("de", [0], OTHERS)), tmp_path / "usual.json"):
+        result, rows = attribute(known, unknown, "--background", background)
+        assert rows and "--background is not used" in result.err
+
+
+def test_a_background_is_suggested_once_and_only_where_it_would_help(attribute):
+    few, unknown = texts("en", range(2), AUTHORS[:2]), texts("en", [4], AUTHORS[:2])
+    many = texts("en", range(2), AUTHORS + OTHERS)
+    assert attribute(few, unknown, "--name-from", 1)[0].err.count("--background") == 1
+    assert "--background" not in attribute(few, unknown, "--closed")[0].err
+    assert "--background" not in attribute(many, unknown, "--name-from", 1)[0].err
 
 
 def test_the_spelling_of_a_language_changes_no_answer():
@@ -343,6 +391,14 @@ def test_pan19s_layout_is_an_open_set_and_nobody_is_left_out_of_macro_f1(dtgrams
     (problem / "ground-truth.json").rename(problem / "fandom-info.json")
     assert dtgrams("attribute", problem, "--out", tmp_path / "out.csv").out == ""
     assert [row["author"] for row in rows_of(tmp_path / "out.csv")] == ["", "", *AUTHORS[:2]]
+
+
+def test_only_pan19s_own_texts_are_named_from_one_half(tmp_path):
+    problem = str(write_pan(tmp_path / "problem", [replace(recipe(0), author="<UNK>")]))
+    assert "at least 0.5." in api.attribute(problem, method="delta").note.text
+    assert "at least 0.9." in api.attribute(problem, method="delta", name_from=0.9).note.text
+    others = api.attribute(known=problem, unknown=recipe(1), method="delta")
+    assert f"at least {DEFAULT_NAME_FROM}." in others.note.text
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
