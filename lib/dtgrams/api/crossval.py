@@ -1,7 +1,8 @@
 """`dtgrams.crossval`: measure by cross-validation how well each attribution method does on a corpus.
 
 Long texts are cut into samples, and the samples of one work, such as a novel, stay together in one fold. A background
-is other people's texts, or their statistics, which show a method what is usual in each language.
+is other people's texts, or their statistics, which show a method what is usual in each language. A stranger is an
+author who is none of the candidates.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -26,19 +27,28 @@ from dtgrams.evaluation.crossval import (
     scores_table,
 )
 from dtgrams.evaluation.folds import Split, choose_directions, make_splits
+from dtgrams.evaluation.open_set import Draw, answer_draws, draw_candidates, parsing_once, rejoin_samples
 from dtgrams.evaluation.sampling import Samples, cut_into_samples, unused_texts
 from dtgrams.features.graphs.paths import feature_set_named
 from dtgrams.features.names import feature_named
 from dtgrams.features.segments import MAX_SAMPLES, text_hash
 from dtgrams.language_codes import language_code
-from dtgrams.methods.background.selection import Background, choose_background, parse_background, without_candidates
+from dtgrams.methods.background.selection import (
+    Background,
+    ParseFunction,
+    choose_background,
+    parse_background,
+    without_candidates,
+)
 from dtgrams.methods.base import Attributor, check_known_texts
+from dtgrams.methods.calibration.decision import DecisionRule, decision_rule
 from dtgrams.methods.catalog import METHODS, Method, delta_options, method_named
-from dtgrams.methods.options import refuse_options
+from dtgrams.methods.options import AttributionOptions, refuse_options
 from dtgrams.progress import log
 from dtgrams.report.citations import abbreviated_list, describe_method, method_note, parser_sentence
 from dtgrams.report.explanation import statistics_sentence
 from dtgrams.report.study.accuracy_figures import confusion_figure, lengths_figure, scores_figure
+from dtgrams.report.study.open_set import OpenSetReport, open_set_report
 from dtgrams.report.study.protocol import Protocol
 from dtgrams.report.study.result import Study
 
@@ -62,6 +72,9 @@ def crossval(
     words: int | None = None,
     culling: float | None = None,
     background: Corpus | None = None,
+    open: bool = False,
+    prior: float | None = None,
+    name_from: float | None = None,
     seed: int = 0,
     models: str | None = None,
     language: str | None = None,
@@ -89,8 +102,14 @@ def crossval(
         words: For Delta and its relatives, how many of the most frequent words to use: 300 by default.
         culling: For Delta and its relatives, the percentage of the samples that a word must occur in: 0 by default.
         background: For `adapted`, other people's texts or a file of their statistics, which show what is usual in each
-            language. By default the statistics that are shipped with dtgrams are used.
-        seed: The seed for assigning the folds, and for methods that draw at random.
+            language. By default the statistics that are shipped with dtgrams are used. With `open`, every method is
+            given the background, as in `attribute`.
+        open: Whether also to measure how often `attribute` names a candidate for a text by a stranger, who is none of
+            them. Some authors are drawn as the candidates, and the others are the strangers. This tests each of
+            `methods`, or by default only the method that `attribute` would choose.
+        prior: With `open`, how likely it is beforehand that some candidate wrote a text, as in `attribute`.
+        name_from: With `open`, the probability from which a candidate is named, as in `attribute`.
+        seed: The seed for assigning the folds, for drawing candidates, and for methods that draw at random.
         models: The parser models, for methods that need trees: `auto`, `compact`, `official`, `default_fast`, or a
             folder.
         language: The language of all texts. By default each text's language is detected.
@@ -99,11 +118,13 @@ def crossval(
     Returns:
         A `Study` with the tables `scores`, `predictions`, `lengths` and `confusion`, and with `tests` if there are
         several methods. `lengths` scores excerpts of different lengths, and `tests` has significance tests between the
-        methods. Its `remarks` name the texts that the choice of languages or the folds left out.
+        methods. Its `remarks` name the texts that the choice of languages or the folds left out. With `open`, the
+        table `open_set` has the shares of texts that got a name, by the number of candidates and the length.
+        `open_answers` has every answer behind them, and `open_draws` has the candidates of each draw.
 
     Raises:
         SettingsError: If an option is out of range, or applies to none of the chosen methods.
-        InputError: If the corpus cannot be read, or has no text that can be tested.
+        InputError: If the corpus cannot be read, or has no text that can be tested. `open` needs three authors.
 
     Examples:
         >>> study = dtgrams.crossval("tutorial/known", methods=["delta", "burrows"])
@@ -113,6 +134,7 @@ def crossval(
         1  burrows       1.0     0.2     30     15
     """
     _check_options(folds, sample, max_samples, seed)
+    rule = _open_set_rule(open, prior, name_from)
     delta_params = delta_options(words, culling, sample)
     names = _method_names(methods)
     # This refuses a misspelt name before the corpus is read. The choice is made below, once the languages are known.
@@ -121,21 +143,34 @@ def crossval(
     texts = assign_languages(without_repeats(read_corpus(corpus, authors=True)), language)
     plan = _plan_folds(texts, by.lower(), folds, train, test, sample, max_samples, seed)
     chosen = _choose_methods(names, delta_params, across_languages=len(plan.languages) > 1)
-    _refuse_unused_options(chosen, words, culling, background)
+    _refuse_unused_options(chosen, words, culling, None if open else background)
+    draws = _plan_draws(plan, seed) if open else []
+    # The strangers of `open` are left out of the background too, since a real stranger would not be in it.
+    candidates = {text.author for text in texts}
+    given_background = without_candidates(read_background(background, language), candidates, texts)
+    if background is not None and not given_background:
+        plan.remarks.append("The background was not used, because it has no text by anyone outside the corpus.")
     for remark in plan.remarks:
         log.warning(remark)
 
     parser = CorpusParser(cache)
-    candidates = {text.author for text in texts}
-    given_background = without_candidates(read_background(background, language), candidates, texts)
-    documents, used_background = _parse_if_needed(plan, given_background, chosen, parser, models)
+    parse = parsing_once(parser.parse)
+    documents, used_background = _parse_if_needed(plan, given_background, chosen, parse, models)
     builders: dict[str, Callable[[], Attributor]] = {
         name: partial(choice.method.build, choice.feature, seed, used_background, **choice.params)
         for name, choice in chosen.items()
     }
     predictions = predict_splits(builders, documents, plan.samples.works, plan.splits)
     sentences = [plan.summary, *_method_sentences(chosen, used_background, parser.label, seed)]
-    return _make_study(predictions, plan, sentences)
+    open_set = None
+    if open:
+        # The first of the default methods is the one that `attribute` would choose.
+        labels = list(chosen) if names else list(chosen)[:1]
+        options = {label: chosen[label].attribution_options(models) for label in labels}
+        rejoined = rejoin_samples(documents, plan.samples.origins, [text.id for text in plan.protocol.whole_texts])
+        answers = answer_draws(options, rejoined, draws, given_background, rule, parse)
+        open_set = open_set_report(answers, draws, rule, given_background)
+    return _make_study(predictions, plan, sentences, open_set)
 
 
 class _MethodChoice(NamedTuple):
@@ -145,6 +180,9 @@ class _MethodChoice(NamedTuple):
     feature: str | None
     params: dict[str, Any]
 
+    def attribution_options(self, models: str | None) -> AttributionOptions:
+        return AttributionOptions(self.method.name, self.feature, self.params, models)
+
 
 class _FoldPlan(NamedTuple):
     """The samples and splits that all methods share. `summary` and `remarks` describe them to the reader."""
@@ -152,6 +190,7 @@ class _FoldPlan(NamedTuple):
     languages: list[str]
     samples: Samples
     splits: list[Split]
+    protocol: Protocol
     summary: str
     remarks: list[str]
 
@@ -166,6 +205,13 @@ def _check_options(folds: int, sample: int | None, max_samples: int | None, seed
         raise SettingsError(f"--max-samples must be 0 or more, not {max_samples}")
     if max_samples is not None and sample == 0:
         raise SettingsError("--max-samples is for texts that are cut into samples, but --sample 0 keeps them whole")
+
+
+def _open_set_rule(is_open: bool, prior: float | None, name_from: float | None) -> DecisionRule:
+    for option, value in (("--prior", prior), ("--name-from", name_from)):
+        if value is not None and not is_open:
+            raise SettingsError(f"{option} is for --open; without it, every text goes to its closest candidate")
+    return decision_rule(prior, name_from)
 
 
 def _method_names(methods: str | Sequence[str] | None) -> list[str]:
@@ -206,7 +252,7 @@ def _refuse_unused_options(
         delta_names = ", ".join(method.name for method in METHODS if method.is_delta)
         refuse_options(chosen_names, f"Delta and its relatives ({delta_names})", words=words, culling=culling)
     if not any(choice.method.takes_background for choice in chosen.values()):
-        refuse_options(chosen_names, "the adapted method", background=background)
+        refuse_options(chosen_names, "the adapted method or --open", background=background)
 
 
 def _plan_folds(
@@ -252,7 +298,16 @@ def _plan_folds(
         remarks.append(f"Left out because of their language: {_list_texts(in_other_languages)}.")
     if unused := unused_texts(kept, samples, splits):
         remarks.append(f"Left out because no fold could train on them or test them: {_list_texts(unused)}.")
-    return _FoldPlan(languages, samples, splits, protocol.summary(), remarks)
+    return _FoldPlan(languages, samples, splits, protocol, protocol.summary(), remarks)
+
+
+def _plan_draws(plan: _FoldPlan, seed: int) -> list[Draw]:
+    if plan.protocol.splits_a_work():
+        raise SettingsError(
+            f"--open never learns from one part of a work and asks about another, but --by {plan.protocol.by} puts "
+            "parts of one work in different folds; use --by work"
+        )
+    return draw_candidates(plan.samples, plan.splits, seed)
 
 
 def _check_testable(texts: list[Document], splits: list[Split], by: str) -> None:
@@ -276,7 +331,7 @@ def _parse_if_needed(
     plan: _FoldPlan,
     background: Background,
     chosen: Mapping[str, _MethodChoice],
-    parser: CorpusParser,
+    parse: ParseFunction,
     models: str | None,
 ) -> tuple[list[Document], Background]:
     """Return the samples and the background that will be used, parsed once for all methods if any needs trees."""
@@ -284,9 +339,9 @@ def _parse_if_needed(
     if not any(choice.method.needs_trees(choice.feature) for choice in chosen.values()):
         return documents, ()
     if not any(choice.method.takes_background for choice in chosen.values()):
-        return parser.parse(documents, models or "auto"), ()
+        return parse(documents, models or "auto"), ()
     chosen_models, background = choose_background(plan.languages, background, models)
-    return parser.parse(documents, chosen_models), parse_background(background, chosen_models, parser.parse)
+    return parse(documents, chosen_models), parse_background(background, chosen_models, parse)
 
 
 def _method_sentences(
@@ -307,7 +362,9 @@ def _method_sentences(
     return sentences
 
 
-def _make_study(predictions: pd.DataFrame, plan: _FoldPlan, sentences: list[str]) -> Study:
+def _make_study(
+    predictions: pd.DataFrame, plan: _FoldPlan, sentences: list[str], open_set: OpenSetReport | None
+) -> Study:
     """Sum up the predictions in tables and figures.
 
     Each text was tested whole, and also in shorter excerpts. The excerpts count only in the table of lengths.
@@ -321,7 +378,7 @@ def _make_study(predictions: pd.DataFrame, plan: _FoldPlan, sentences: list[str]
     }
     if len(tables["scores"]) > 1:
         tables["tests"] = comparisons_table(on_whole_texts)
-    figures = {
+    figures: dict[str, Callable[[], Any]] = {
         "scores": partial(scores_figure, tables["scores"]),
         "lengths": partial(lengths_figure, tables["lengths"]),
         "confusion": partial(confusion_figure, tables["confusion"]),
@@ -329,5 +386,10 @@ def _make_study(predictions: pd.DataFrame, plan: _FoldPlan, sentences: list[str]
     confusions = {}
     for method, cells in tables["confusion"].groupby("method", sort=False):
         confusions[method] = {(cell.author, cell.predicted): cell.texts for cell in cells.itertuples()}
-    page_values = {"protocol": plan.summary, "confusions": confusions}
+    page_values: dict[str, object] = {"protocol": plan.summary, "confusions": confusions}
+    if open_set:
+        tables |= open_set.tables
+        figures |= open_set.figures
+        page_values |= open_set.page_values
+        sentences = [*sentences, open_set.protocol]
     return Study(tables, method_note(sentences), plan.remarks, figures, "crossval", page_values)

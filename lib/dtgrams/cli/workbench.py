@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import dtgrams
+from dtgrams.report.study.open_set import readable_rates
 from dtgrams.report.study.result import PAGE, check_folder
 
 # The parsed arguments that are not keywords of the Python functions.
@@ -18,6 +19,9 @@ def crossval(arguments: Namespace) -> None:
     study = dtgrams.crossval(**_keywords(arguments))
     study.save(arguments.out)
     print(study.scores.to_string(index=False, float_format="{:.3f}".format))
+    if arguments.open:
+        print("\nHow often `attribute` gives a name, with 95% intervals:")
+        print(readable_rates(study.open_set).to_string(index=False))
     print(f"Report: {Path(arguments.out, PAGE)}")
 
 

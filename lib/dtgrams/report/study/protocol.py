@@ -80,7 +80,7 @@ class Protocol:
             else:
                 missing = "a text in the other language"
             remarks.append(f"These authors were not tested, because they lack {missing}: {abbreviated_list(untested)}.")
-        if self._splits_a_work():
+        if self.splits_a_work():
             remarks.append(
                 "Parts of one work are among both the known and the tested texts, so these scores overestimate "
                 "accuracy: a method can recognise a work by its names and subject. Use --by work to see what to expect "
@@ -89,14 +89,7 @@ class Protocol:
         # `short_text_remarks` adds a warning if most samples are too short for reliable frequencies.
         return remarks + short_text_remarks([word_count(sample) for sample in self.samples])
 
-    def _untested_authors(self) -> list[str]:
-        """Return the authors who have no tested sample in any split."""
-        untested = {sample.author for sample in self.samples}
-        for split in self.splits:
-            untested -= {self.samples[index].author for index in split.tested}
-        return sorted(str(author) for author in untested)
-
-    def _splits_a_work(self) -> bool:
+    def splits_a_work(self) -> bool:
         """Return whether any split has samples of one work among both its known and its tested samples."""
         # Two authors may have works of the same name.
         work_keys = [(sample.author, work) for sample, work in zip(self.samples, self.works, strict=True)]
@@ -105,6 +98,13 @@ class Protocol:
             if any(work_keys[index] in known_works for index in split.tested):
                 return True
         return False
+
+    def _untested_authors(self) -> list[str]:
+        """Return the authors who have no tested sample in any split."""
+        untested = {sample.author for sample in self.samples}
+        for split in self.splits:
+            untested -= {self.samples[index].author for index in split.tested}
+        return sorted(str(author) for author in untested)
 
     def _unit_name(self) -> str:
         """Return the word for what stays together in one fold. It is `text` for `none`, or if no work is named."""

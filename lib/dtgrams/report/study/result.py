@@ -20,7 +20,7 @@ from dtgrams.report.pages import render
 PAGE = "index.html"
 # Every table that each command can produce. A table's name is also that of its CSV file, and of its figure's SVG file.
 _TABLES_BY_COMMAND = {
-    "crossval": ("scores", "predictions", "lengths", "confusion", "tests"),
+    "crossval": ("scores", "predictions", "lengths", "confusion", "tests", "open_set", "open_answers", "open_draws"),
     "explore": ("frequencies", "distances", "dendrogram", "consensus", "groups", "pca", "loadings", "zeta", "rolling"),
 }
 
