@@ -1,29 +1,16 @@
-"""The development problems: same-language attribution problems on which constants are fitted and choices are made.
+"""The development problems: same-language attribution problems on which the blend's settings were chosen.
 
-Figures on them overestimate accuracy, so docs/results.md marks them. In a closed problem every unknown text is by a
-candidate. In an open problem some are by strangers, who are none of the candidates.
+Figures on them overestimate accuracy, so docs/results.md marks them. Every unknown text is by a candidate.
 """
 
-import random
 from argparse import Namespace
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
-from benchmarks.corpora import evenly_spaced_sample, group_by_author, subreddit_splits
-from dtgrams import Document, read_corpus, read_problems
+from benchmarks.corpora import group_by_author
+from dtgrams import Document, read_corpus
 from dtgrams.corpus.languages import assign_languages
 from dtgrams.corpus.pan.attribution_problems import attribution_problem_folders, read_attribution_problem
-
-# The sizes of the small open problems, as (candidates, known texts by each).
-SMALL_SIZES = ((2, 8), (3, 3), (2, 1), (6, 1), (4, 20))
-SMALL_PROBLEMS_PER_CLOSED_PROBLEM = 3
-MAX_UNKNOWN_TEXTS = 120
-# A large open problem keeps this share of the candidates, and a small one this share of the strangers' texts.
-KEPT_CANDIDATES_SHARE = 0.75
-KEPT_STRANGERS_SHARE = 0.3
-SAMPLE_TEXTS_PER_KIND = 15
 
 
 class DevelopmentProblem(NamedTuple):
@@ -39,47 +26,6 @@ def closed_problems(arguments: Namespace) -> Iterator[DevelopmentProblem]:
     yield from _fiction_problems(arguments)
     yield from _pamphlet_problems(arguments)
     yield from _speech_problems(arguments)
-    for split in subreddit_splits(arguments, draws=2):
-        yield DevelopmentProblem("comments", assign_languages(split.known), assign_languages(split.unknown))
-
-
-def open_problems(arguments: Namespace) -> Iterator[DevelopmentProblem]:
-    """Yield each closed problem without some of its candidates, and then a few small problems drawn from it."""
-    generator = random.Random(0)
-    for kind, all_known, all_unknown in closed_problems(arguments):
-        known_by_author = group_by_author(all_known)
-        authors = list(known_by_author)
-        unknown = evenly_spaced_sample(all_unknown, MAX_UNKNOWN_TEXTS)
-        candidates = generator.sample(authors, max(3, round(KEPT_CANDIDATES_SHARE * len(authors))))
-        known = [text for author in sorted(candidates) for text in known_by_author[author]]
-        yield DevelopmentProblem(kind, known, unknown)
-
-        if len(authors) < max(candidate_count for candidate_count, _ in SMALL_SIZES):
-            continue
-        for candidate_count, text_count in generator.sample(SMALL_SIZES, SMALL_PROBLEMS_PER_CLOSED_PROBLEM):
-            candidates = generator.sample(authors, candidate_count)
-            known = [text for author in sorted(candidates) for text in known_by_author[author][:text_count]]
-            tested = [
-                text for text in unknown if text.author in candidates or generator.random() < KEPT_STRANGERS_SHARE
-            ]
-            yield DevelopmentProblem(kind, known, tested)
-
-
-def samples_by_kind(arguments: Namespace) -> dict[tuple[str, str], list[Document]]:
-    """Return a few texts for each (kind, language), with their authors removed.
-
-    They are put to problems of other kinds, where no candidate should be named for them.
-    """
-    texts_by_kind = defaultdict(list)
-    for problem in closed_problems(arguments):
-        texts_by_kind[problem.kind, str(problem.unknown[0].language)].extend(problem.unknown)
-    for kind, name in (("essays", "pan14-essays"), ("textbooks", "pan13")):
-        pan_problems = read_problems(str(arguments.data / "benchmarks" / name / "train"))
-        texts_by_kind[kind, "en"] = [text for pan_problem in pan_problems for text in pan_problem.texts]
-    samples = {}
-    for key, texts in texts_by_kind.items():
-        samples[key] = [replace(text, author=None) for text in evenly_spaced_sample(texts, SAMPLE_TEXTS_PER_KIND)]
-    return samples
 
 
 def _news_problems(arguments: Namespace) -> Iterator[DevelopmentProblem]:

@@ -39,7 +39,7 @@ display(lengths.groupby("author").characters.agg(["count", "sum"]).reset_index()
 # MAGIC %md
 # MAGIC ## Attribute
 # MAGIC `closest` is the best candidate. `probability` is the chance that they wrote the text, given that the writer may
-# MAGIC be none of the candidates. `author` is filled in only if that is at least 0.5.
+# MAGIC be none of the candidates. `author` is filled in only if that is at least 0.67.
 
 # COMMAND ----------
 
@@ -73,11 +73,12 @@ display(answers.select("id", "author", "closest", "probability", "caution"))
 # MAGIC %md
 # MAGIC ## Verify
 # MAGIC Is the first unknown text by its closest candidate? The other candidates' texts show what is usual. A
-# MAGIC likelihood ratio above 1 speaks for one author, and below 1 for two. With so few other texts it stays near 1.
+# MAGIC likelihood ratio above 1 speaks for one author, and below 1 for two.
 
 # COMMAND ----------
 
 answer = next(answer for answer in result.answers if answer.closest)
+# The parser is needed only if the texts are in two languages.
 parser = dtgrams.Parser(models=widget("models"))
 texts = parser.transform(dtgrams.read_corpus(known))
 candidate_texts = [text for text in texts if text.author == answer.closest]

@@ -4,8 +4,8 @@ This is a step of its own so that the command line can refuse bad input before i
 
 A problem asks whether one questioned (or unknown) text is by the author of some known texts. Most methods measure the
 likeness of the two against reference texts by other people. Those come from the background, a corpus that the user
-gives, and from the training problems, whose answers are known. The method `isg`, which compares graphs of merged
-dependency trees, needs no reference texts. The method `impostors` needs no parser.
+gives, and from the training problems, whose answers are known. The graph paper's rules for the method `isg` need no
+reference texts. Only `lambdag`, `isg` and problems across languages need a parser.
 """
 
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ from dtgrams.document import Document
 from dtgrams.errors import InputError, LanguageError, SettingsError
 from dtgrams.methods.background.selection import Background, background_sample, choose_background, without_candidates
 from dtgrams.methods.background.statistics import BackgroundStatistics
-from dtgrams.methods.verification.references import References
+from dtgrams.methods.verification.references import ReferencePool
 from dtgrams.methods.verification.verifier import check_training, keep_one_known_language
 from dtgrams.progress import log
 from dtgrams.syntax.models import Models
@@ -35,6 +35,7 @@ class VerificationTask:
 
     Attributes:
         method: The verification method's name.
+        is_calibrated: Whether the answers are likelihood ratios. They are not with the graph paper's rules.
         problems: The problems that can be answered.
         refusals: For each problem that cannot be answered, its name and the reason.
         truth: The true answers, as far as they are known. They serve only to compute the measures.
@@ -46,6 +47,7 @@ class VerificationTask:
     """
 
     method: str
+    is_calibrated: bool
     problems: list[Problem]
     refusals: dict[str, str]
     truth: dict[str, bool]
@@ -68,8 +70,9 @@ def prepare_verification(
     models: str | None = None,
     language: str | None = None,
     cache: str | None = None,
+    is_calibrated: bool = True,
 ) -> VerificationTask:
-    """Read, check and parse all texts. The arguments are those of `dtgrams.verify`."""
+    """Read, check and parse all texts. The arguments are those of `dtgrams.verify` and of `VerificationTask`."""
     questions, refusals = _read_problems(problems, known, unknown)
     truth_file = truth or (find_truth(str(problems)) if problems else None)
     names = [problem.name for problem in questions] + list(refusals)
@@ -78,11 +81,13 @@ def prepare_verification(
     if language:
         questions = [_with_texts(problem, assign_languages(problem.texts, language)) for problem in questions]
         training = [_with_texts(problem, assign_languages(problem.texts, language)) for problem in training]
-    if method != "isg":
+    if is_calibrated:
         check_training(method, training_answers)
 
     given = read_background(background, language)
-    task = VerificationTask(method, questions, refusals, true_answers, training, training_answers, [], None)
+    task = VerificationTask(
+        method, is_calibrated, questions, refusals, true_answers, training, training_answers, [], None
+    )
     if not isinstance(given, BackgroundStatistics):
         task = replace(task, background=list(given))
     elif method == "combined":
@@ -93,7 +98,7 @@ def prepare_verification(
 
     checker = _ProblemChecker(task, models)
     task = checker.keep_answerable()
-    if method == "impostors":
+    if not checker.needed_models:
         return task
     return _parse_task(task, checker.models_for_all(), CorpusParser(cache))
 
@@ -104,7 +109,7 @@ class _ProblemChecker:
     def __init__(self, task: VerificationTask, requested_models: str | None) -> None:
         self.task = task
         self.requested_models = requested_models
-        self.references = References(task.background, task.training, task.training_answers)
+        self.references = ReferencePool(task.background, task.training, task.training_answers)
         # The name of the parser models that each kind of problem needs. The key is the problem's languages, and
         # whether there are several and the background has enough texts in each.
         self.needed_models: dict[tuple[tuple[str, ...], bool], str] = {}
@@ -140,10 +145,9 @@ class _ProblemChecker:
         """Return the problem with its known texts in one language, or raise `LanguageError` with its name."""
         try:
             problem = keep_one_known_language(original, self.task.method)
-            if self.task.method != "isg":
-                # This raises if there are too few reference texts.
-                self.references.allowed_for(problem)
-            if self.task.method != "impostors":
+            if self.task.is_calibrated:
+                self.references.check_enough(problem)
+            if _needs_parser(problem, self.task.method):
                 self._note_needed_models(problem)
         except LanguageError as error:
             raise LanguageError(f"{original.name}: {error}") from error
@@ -168,11 +172,15 @@ class _ProblemChecker:
             self.needed_models[key] = Models.named(choice.models).ensure_available(languages).name
 
 
+def _needs_parser(problem: Problem, method: str) -> bool:
+    return method in ("lambdag", "isg") or len(problem.languages) > 1
+
+
 def _with_stand_in_background(task: VerificationTask) -> VerificationTask:
     """Add other problems' known texts to the background, where a method would otherwise have nobody to compare with."""
-    if task.method == "isg":
-        # By default `isg` asks whether the known author is more similar than the other problems' authors are. A single
-        # problem has no others, so the training problems' authors stand in.
+    if not task.is_calibrated:
+        # The extrinsic rule asks whether the known author is more similar than the other problems' authors are. A
+        # single problem has no others, so the training problems' authors stand in.
         if len(task.problems) == 1:
             return replace(task, background=task.background + _known_texts(task.training))
     elif not task.training and not task.background and len(task.problems) > 1:
@@ -228,19 +236,24 @@ def _problems_of_one_author(known: Corpus, unknown: Corpus) -> tuple[list[Proble
 
 
 def _parse_task(task: VerificationTask, models: str, parser: CorpusParser) -> VerificationTask:
-    """Parse all texts. One that several problems share becomes one document, so that it is counted only once."""
-    unique = {(text.text, text.author): text for problem in task.problems + task.training for text in problem.texts}
-    parsed = parser.parse([*unique.values(), *task.background], models)
-    parsed_by_key = dict(zip(unique, parsed[: len(unique)], strict=True))
+    """Parse the texts in the languages of the problems that need it.
 
-    def with_trees(problem: Problem) -> Problem:
-        return _with_texts(problem, [parsed_by_key[text.text, text.author] for text in problem.texts])
+    A text that several problems share becomes one document, so that it is counted only once.
+    """
+    problems = task.problems + task.training
+    languages = {text.language for problem in problems if _needs_parser(problem, task.method) for text in problem.texts}
+    all_texts = [*(text for problem in problems for text in problem.texts), *task.background]
+    unique = {(text.text, text.author, text.language): text for text in all_texts if text.language in languages}
+    parsed_by_key = dict(zip(unique, parser.parse(list(unique.values()), models), strict=True))
+
+    def parsed(texts: Sequence[Document]) -> list[Document]:
+        return [parsed_by_key.get((text.text, text.author, text.language), text) for text in texts]
 
     return replace(
         task,
-        problems=[with_trees(problem) for problem in task.problems],
-        training=[with_trees(problem) for problem in task.training],
-        background=parsed[len(unique) :],
+        problems=[_with_texts(problem, parsed(problem.texts)) for problem in task.problems],
+        training=[_with_texts(problem, parsed(problem.texts)) for problem in task.training],
+        background=parsed(task.background),
         models=parser.label,
     )
 

@@ -8,43 +8,39 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from dtgrams.api.verification_task import VerificationTask, prepare_verification
 from dtgrams.corpus.entries import Corpus
 from dtgrams.errors import SettingsError
 from dtgrams.evaluation.pan import align_answers, pan_measures
 from dtgrams.features.names import DEFAULT_FEATURE_SET
-from dtgrams.methods.calibration.ratios import Calibration, Evidence, answer_scores
+from dtgrams.methods.calibration.model import UNLIKE_COHORT
+from dtgrams.methods.calibration.validation import Validation
 from dtgrams.methods.classifiers.graphs import Compare, similarities
 from dtgrams.methods.options import check_graph_options, refuse_options
 from dtgrams.methods.reasons import TextReasons
 from dtgrams.methods.verification.graphs import GraphVerifier
-from dtgrams.methods.verification.verifier import Verifier
+from dtgrams.methods.verification.verifier import Assessment, Verifier
 from dtgrams.report.citations import MethodNote, describe_method, method_note, parser_sentence
 from dtgrams.report.grams.patterns import PatternFinder
 from dtgrams.report.pages import render
+from dtgrams.report.validation import ValidationSummary, summarise_validation
 
 # PAN's score for "don't know".
 _UNDECIDED = 0.5
+# Between this likelihood ratio and its inverse, the answer is "don't know".
+UNDECIDED_RATIO = 1.1
 # What the explanation calls the known author, who may have no name.
 _KNOWN_AUTHOR = "the known texts"
 # In `Verification.note` this follows a sentence on the method's score, which is what "it" refers to. `method_note`
 # turns `[@vergeer2016]` into a citation. That paper's bounds are the most extreme ratios that solved problems justify.
 _CALIBRATION_SENTENCE = (
-    "Logistic regression turned it into a likelihood ratio, which was held within its empirical bounds "
-    "([@vergeer2016]), and drawn towards 1 where the references were few or unlike the texts."
+    "It was normalised against the references, and a logistic model that was fitted on many corpora turned it into a "
+    "likelihood ratio, which was held within its empirical bounds ([@vergeer2016])."
 )
-# A likelihood ratio needs four conditions to be reliable, such as enough text. Each gets a "trust" from 0 (not met) to
-# 1 (fully met). The ratio's logarithm is multiplied by all four trusts, so a low one draws the ratio towards 1.
-# These are the warnings that the user sees for a condition whose trust is at most `_MAX_TRUST_WITH_CAUTION`.
-_CAUTION_BY_CONDITION = {
-    "likeness": "the references are unlike these texts",
-    "references": "there are few references",
-    "reference authors": "the references are by few authors",
-    "length": "there is little text",
-}
-_MAX_TRUST_WITH_CAUTION = 0.9
+# With less than these, an answer comes with a caution.
+_ENOUGH_REFERENCES = 20
+_ENOUGH_PEOPLE = 5
+_ENOUGH_CHARS = 1_000
 
 
 class GraphOptions(NamedTuple):
@@ -55,6 +51,10 @@ class GraphOptions(NamedTuple):
     feature_set: str
     wordnet: str | None
 
+    @property
+    def is_calibrated(self) -> bool:
+        return self.rule == "calibrated"
+
 
 @dataclass(frozen=True)
 class Verification:
@@ -62,9 +62,9 @@ class Verification:
 
     Attributes:
         scores: PAN's scores, to four decimals. Above 0.5 means "same author", and exactly 0.5 "don't know".
-        ratios: The likelihood ratios, same author against another. Empty for `isg`, which gives none.
+        ratios: The likelihood ratios, same author against another. Empty with the graph paper's rules.
         measures: PAN's measures of the scores by name, such as `auc` and `c@1`, or None if no true answers are known.
-        evidence: What was measured for each ratio, and the calibration: the weights and bounds that made it a ratio.
+        evidence: What each ratio rests on: its terms, the amounts of text, and any reason to abstain.
         task: The texts that were compared.
         settings: The options of `isg`, for the paragraph in `note`. Empty for the other methods.
     """
@@ -72,7 +72,7 @@ class Verification:
     scores: dict[str, float]
     ratios: dict[str, float]
     measures: dict[str, object] | None
-    evidence: dict[str, tuple[Evidence, Calibration]] = field(repr=False)
+    evidence: dict[str, Assessment] = field(repr=False)
     task: VerificationTask = field(repr=False)
     settings: dict[str, object] = field(repr=False)
 
@@ -88,12 +88,28 @@ class Verification:
         return "same author" if self.scores[name] > _UNDECIDED else "different authors"
 
     def cautions(self, name: str) -> list[str]:
-        """Return the reasons for which a problem's likelihood ratio was drawn towards 1."""
+        """Return the reasons to be wary of a problem's likelihood ratio."""
         if name not in self.evidence:
             return []
-        evidence, _ = self.evidence[name]
-        conditions = [condition for condition, trust in evidence.trust.items() if trust <= _MAX_TRUST_WITH_CAUTION]
-        return [_CAUTION_BY_CONDITION[condition] for condition in conditions]
+        assessment = self.evidence[name]
+        conditions = assessment.conditions
+        applies = {
+            "the references are unlike these texts": assessment.abstention == UNLIKE_COHORT,
+            "there are few references": conditions["references"] < _ENOUGH_REFERENCES,
+            # One of the people is the known author.
+            "the references are by few authors": conditions["people"] - 1 < _ENOUGH_PEOPLE,
+            "there is little text": min(conditions["characters"], conditions["known characters"]) < _ENOUGH_CHARS,
+        }
+        return [caution for caution in applies if applies[caution]]
+
+    @property
+    def validations(self) -> list[ValidationSummary]:
+        """The tests of the calibration on training problems or on pairs from the background, with each one's `cllr`."""
+        distinct: dict[int, Validation] = {}
+        for assessment in self.evidence.values():
+            if assessment.validation:
+                distinct[id(assessment.validation)] = assessment.validation
+        return [summarise_validation(validation, UNDECIDED_RATIO) for validation in distinct.values()]
 
     @property
     def table(self) -> Any:
@@ -116,8 +132,8 @@ class Verification:
             describe_method(task.method, self.settings),
             f"There were {len(task.background):,} background texts and {len(task.training):,} training problems.",
         ]
-        if task.method != "isg":
-            sentences.append(_CALIBRATION_SENTENCE)
+        if task.is_calibrated:
+            sentences += [_CALIBRATION_SENTENCE, *(validation.sentence for validation in self.validations)]
         return method_note([*sentences, parser_sentence(task.models)])
 
     @property
@@ -128,9 +144,8 @@ class Verification:
         for problem in self.task.problems:
             if problem.name not in self.evidence:
                 continue
-            evidence, _ = self.evidence[problem.name]
             known = [replace(text, author=_KNOWN_AUTHOR) for text in problem.known]
-            reasons = TextReasons(problem.unknown, known, list(evidence.reasons()))
+            reasons = TextReasons(problem.unknown, known, list(self.evidence[problem.name].reasons()))
             patterns[problem.name] = finder.patterns([reasons], [_KNOWN_AUTHOR])
         return render("verification.html", result=self, patterns=patterns, note=self.note)
 
@@ -166,13 +181,17 @@ def verify(
         unknown: The questioned texts. Each makes a problem, which is named by the text's id.
         train: A folder of solved problems, with a truth file. They calibrate the likelihood ratios, and their texts
             serve as references: the other people's texts that a problem is measured against.
-        background: Other authors' texts of the same kind, as references. It may instead be a file from
-            `dtgrams export reference`, with statistics of what is usual in each language.
+        background: Other authors' texts of the same kind, as references. If they have authors, pairs of them test and
+            adjust the calibration. It may instead be a file from `dtgrams export reference`, with statistics of what is
+            usual in each language.
         truth: A file of true answers, to compute the measures. By default the one in `problems`, if there is one.
-        method: `impostors` compares character 4-grams, `lambdag` uses language models of grammar, and `combined`
-            mixes several such measures. `isg` compares integrated syntactic graphs, which merge dependency trees.
-        rule: For `isg`, when to say yes. `extrinsic`, the default, does so if no other author is more similar than the
-            known one. `intrinsic` does so if the similarity is above its mean over the problems in `train`.
+        method: `combined` compares several kinds of n-gram, and needs no parser within one language. `impostors`
+            compares character 4-grams, `lambdag` uses language models of grammar, and `isg` compares integrated
+            syntactic graphs, which merge dependency trees.
+        rule: For `isg`, how to decide. `calibrated` gives likelihood ratios, as the other methods do. The graph paper's
+            `extrinsic` rule says yes if no other author is more similar than the known one, and its `intrinsic` rule if
+            the similarity is above its mean over the problems in `train`. The default is `calibrated` if there is
+            `train` or `background` and no `by`, and otherwise `extrinsic`.
         by: For `isg`, whether to build a graph for each author (`profile`) or each text (`instance`).
         feature_set: For `isg`, the name of a way to build the graphs, such as `MorSyn`.
         wordnet: For `isg`, a WordNet folder to add synonyms from.
@@ -190,12 +209,12 @@ def verify(
         ...     known=texts[texts.author == "B"],
         ...     unknown="tutorial/unknown/letter.txt",
         ...     background=texts[texts.author != "B"],
-        ...     method="impostors",
         ... )
         >>> result.verdict("letter.txt"), result.cautions("letter.txt")
         ('same author', ['there are few references', 'the references are by few authors'])
     """
-    options = checked_graph_options(method, rule=rule, by=by, feature_set=feature_set, wordnet=wordnet)
+    has_references = train is not None or background is not None
+    options = checked_graph_options(method, has_references, rule=rule, by=by, feature_set=feature_set, wordnet=wordnet)
     task = prepare_verification(
         problems,
         known=known,
@@ -207,51 +226,65 @@ def verify(
         models=models,
         language=language,
         cache=cache,
+        is_calibrated=options.is_calibrated,
     )
     return answer_problems(task, options)
 
 
 def checked_graph_options(
     method: str,
+    prefers_calibrated: bool = False,
     *,
     rule: str | None = None,
     by: str | None = None,
     feature_set: str | None = None,
     wordnet: str | None = None,
 ) -> GraphOptions:
-    """Check the options of `isg`, refuse them for any other method, and fill in their defaults."""
+    """Check the options of `isg`, refuse them for any other method, and fill in their defaults.
+
+    `prefers_calibrated` says whether the default rule for `isg` may be `calibrated`, which needs references.
+    """
     if method != "isg":
         refuse_options(method, "--method isg", rule=rule, by=by, feature_set=feature_set, wordnet=wordnet)
-    if rule not in (None, "extrinsic", "intrinsic"):
-        raise SettingsError(f"--rule must be 'extrinsic' or 'intrinsic', not '{rule}'")
+    if rule not in (None, "calibrated", "extrinsic", "intrinsic"):
+        raise SettingsError(f"--rule must be 'calibrated', 'extrinsic' or 'intrinsic', not '{rule}'")
+    if rule == "calibrated" and by:
+        raise SettingsError("--by is for --rule extrinsic and --rule intrinsic")
     check_graph_options(feature_set, by, wordnet)
-    return GraphOptions(rule or "extrinsic", by or "profile", feature_set or DEFAULT_FEATURE_SET, wordnet)
+    if rule is None:
+        rule = "calibrated" if method != "isg" or (prefers_calibrated and not by) else "extrinsic"
+    return GraphOptions(rule, by or "profile", feature_set or DEFAULT_FEATURE_SET, wordnet)
 
 
 def answer_problems(task: VerificationTask, options: GraphOptions, compare: Compare = similarities) -> Verification:
     """Answer the problems that `prepare_verification` has read and parsed.
 
-    Only `isg` uses `options` and `compare`. `compare` computes the graphs' similarities, by default in this process. A
+    Only the graph paper's rules use `compare`, which computes the graphs' similarities, by default in this process. A
     caller may pass a function that computes them on Spark.
     """
     names = [problem.name for problem in task.problems]
-    evidence_by_name = {}
+    assessments = {}
     ratios = {}
     settings: dict[str, object] = {}
     if task.method == "isg":
-        graphs = GraphVerifier(options.rule, options.by, options.feature_set, task.background, options.wordnet, compare)
-        values = graphs.fit(task.training).predict_proba(task.problems)[:, 1]
-        settings = {"rule": options.rule, "by": options.by, "feature set": options.feature_set}
+        settings = {"rule": options.rule, "feature set": options.feature_set}
+    if task.is_calibrated:
+        verifier = Verifier(task.method, task.background, task.statistics, options.feature_set, options.wordnet)
+        verifier.fit(task.training, task.training_answers)
+        assessments = dict(zip(names, verifier.assess(task.problems), strict=True))
+        ratios = {name: math.exp(assessment.log_ratio) for name, assessment in assessments.items()}
+        values = [_pan_score(ratio) for ratio in ratios.values()]
     else:
-        verifier = Verifier(task.method, task.background, task.statistics).fit(task.training, task.training_answers)
-        for name, evidence in zip(names, verifier.evidence(task.problems), strict=True):
-            calibration = verifier.calibrations_[evidence.calibration_name]
-            evidence_by_name[name] = (evidence, calibration)
-            ratios[name] = math.exp(evidence.log_ratio(calibration))
-        # Turn the likelihood ratios into PAN's scores from 0 to 1.
-        values = answer_scores(np.array(list(ratios.values())))
+        graphs = GraphVerifier(options.rule, options.by, options.feature_set, task.background, options.wordnet, compare)
+        values = graphs.fit(task.training).predict_proba(task.problems)[:, 1].tolist()
+        settings["by"] = options.by
     # The scores are rounded before they are measured, so that `dtgrams score` gives the same figures for their file.
     scores = {name: round(float(value), 4) for name, value in zip(names, values, strict=True)}
     scores |= dict.fromkeys(task.refusals, _UNDECIDED)
     measures = pan_measures(*align_answers(scores, task.truth)) if task.truth else None
-    return Verification(scores, ratios, measures, evidence_by_name, task, settings)
+    return Verification(scores, ratios, measures, assessments, task, settings)
+
+
+def _pan_score(ratio: float) -> float:
+    """Return the probability of one author at even prior odds, or exactly 0.5 for "don't know"."""
+    return _UNDECIDED if 1 / UNDECIDED_RATIO < ratio < UNDECIDED_RATIO else ratio / (1 + ratio)

@@ -186,7 +186,11 @@ def _add_verify(commands: Any) -> None:
     command.add_argument(
         "--method", choices=("combined", "impostors", "lambdag", "isg"), default="combined", help="by default combined"
     )
-    command.add_argument("--rule", choices=("extrinsic", "intrinsic"), help="for isg; by default extrinsic")
+    command.add_argument(
+        "--rule",
+        choices=("calibrated", "extrinsic", "intrinsic"),
+        help="for isg; by default calibrated with --train or --background, and otherwise extrinsic",
+    )
     command.add_argument("--spark", action="store_true", help="for isg: compare the graphs on Spark")
     command.add_argument("--truth", metavar="FILE", help="the true answers; by default the problems' own, if any")
     command.add_argument("--out", required=True, help="the answers file; one named .jsonl is in PAN'20's format")

@@ -14,6 +14,7 @@ from dtgrams.api.verification_task import VerificationTask, prepare_verification
 from dtgrams.api.verify import GraphOptions, Verification, answer_problems, checked_graph_options
 from dtgrams.corpus.pan.answers import require_plain_names
 from dtgrams.corpus.pan.verification_problems import pairs_file, verification_input_paths
+from dtgrams.errors import SettingsError
 from dtgrams.methods.options import refuse_options
 from dtgrams.output import check_targets, is_folder, text_output
 from dtgrams.progress import log
@@ -25,6 +26,7 @@ def verify(arguments: Namespace) -> None:
     # fills in their defaults. It raises if one of them is given with another method.
     options = checked_graph_options(
         arguments.method,
+        bool(arguments.train or arguments.background) and not arguments.spark,
         rule=arguments.rule,
         by=arguments.by,
         feature_set=arguments.feature_set,
@@ -33,6 +35,8 @@ def verify(arguments: Namespace) -> None:
     if arguments.spark and arguments.method != "isg":
         # This raises an error which says that `--spark` is only for `--method isg`.
         refuse_options(arguments.method, "--method isg", spark=True)
+    if arguments.spark and options.is_calibrated:
+        raise SettingsError("--spark is for --rule extrinsic and --rule intrinsic")
     out = arguments.out
     # Since 2020, PAN's problems come in one file, `pairs.jsonl`. For such input, `--out` may be a folder.
     if arguments.problems and pairs_file(arguments.problems) and is_folder(out):
@@ -51,6 +55,7 @@ def verify(arguments: Namespace) -> None:
         models=arguments.models,
         language=arguments.language,
         cache=arguments.cache,
+        is_calibrated=options.is_calibrated,
     )
     if not out.endswith(".jsonl"):
         # Each name must fit in a line `NAME SCORE`. The refusals, or problems that cannot be answered, get a line too.
@@ -97,7 +102,9 @@ def _log_summary(result: Verification) -> None:
     # A caution is a reason to trust a likelihood ratio less, such as that there is little text.
     cautions = Counter(caution for name in result.scores for caution in result.cautions(name))
     for caution, count in cautions.items():
-        log.warning(f"{count:,} of {len(result.scores):,} ratios are drawn towards 1, since {caution}")
+        log.warning(f"{count:,} of {len(result.scores):,} answers have a caution: {caution}")
+    for validation in result.validations:
+        log.info(validation.sentence)
 
 
 def _write_answers(scores: dict[str, float], path: str) -> None:

@@ -53,6 +53,18 @@ def segment_texts(texts: Sequence[Document], length: int | None) -> tuple[list[D
     return flatten_segments(segments_by_text)
 
 
+def sample_segments(document: Document, length: int, max_count: int) -> list[Document]:
+    """Cut a text as `segment_texts` does, and return up to `max_count` of the segments, at even intervals."""
+    count = min(len(document.text) // length, _max_segments(document))
+    if count <= max_count:
+        return split_evenly(document, count)
+
+    def cut() -> list[Document]:
+        return [_segment(document, index, count) for index in evenly_spaced(count, max_count).tolist()]
+
+    return document.once(("segments", count, max_count), cut)
+
+
 def flatten_segments(segments_by_text: Sequence[Sequence[Document]]) -> tuple[list[Document], np.ndarray]:
     """Return the segments of all texts in one list, and for each segment the index of its text."""
     all_segments = [segment for segments in segments_by_text for segment in segments]
@@ -76,7 +88,7 @@ def excerpt(document: Document, length: int) -> Document:
     count = min(round(len(document.text) / length), _max_segments(document))
     if count < 2:
         return document
-    return _segment(document, count // 2, count)
+    return document.once(("excerpt", count), lambda: _segment(document, count // 2, count))
 
 
 def _max_segments(document: Document) -> int:

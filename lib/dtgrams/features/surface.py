@@ -81,6 +81,21 @@ def masked(text: str, common: Set[str]) -> SurfaceNgrams:
     return characters(WORD.sub(mask, text))
 
 
+def word_shapes(text: str) -> SurfaceNgrams:
+    """Return the character n-grams of a text in which each word is one letter: `A` if capitalised, `0` or `a`.
+
+    What remains is the punctuation, the spacing and the length of phrases.
+    """
+
+    def shape(match: regex.Match[str]) -> str:
+        first = match[0][0]
+        if first.isdecimal():
+            return "0"
+        return "A" if first.isupper() else "a"
+
+    return characters(WORD.sub(shape, text), (1, 2, 3, 4, 5))
+
+
 def common_words(texts: Iterable[str]) -> frozenset[str]:
     """Return the lower-cased words that occur in the most texts. Ties are broken alphabetically."""
     document_frequencies: Counter[str] = Counter()

@@ -1,8 +1,7 @@
 """Attributing unknown texts to a set of candidates, with a calibrated model for each language of the unknown texts.
 
 The candidates are the authors of the known texts. A question is what gets one answer: an unknown text, or a group of
-unknown texts by one author. The background is texts by other people, or their statistics. It shows what is usual in a
-language, for methods that compare across languages.
+unknown texts by one author. The background is texts by other people, who are never named, or their statistics.
 """
 
 from collections import defaultdict
@@ -174,13 +173,12 @@ class AttributionTask:
         background = plan.background
         if plan.models:
             known = parse(known, plan.models)
+        if plan.models and (plan.is_across or plan.method.takes_background):
             background = parse_background(background, plan.models, parse)
         method = plan.method
         log.info(f"learning {len(self.candidates):,} candidates from {len(known):,} texts with {method.name}")
         classifier = method.build(self.options.feature, 0, background, **self.options.params)
-        # If some candidate has no known text in this language (`is_across`), held-out known texts cannot calibrate the
-        # scores. The method's fixed inverse temperature (`sharpness`) is used instead.
-        model = Calibrated(classifier, method.sharpness if plan.is_across else None)
+        model = Calibrated(classifier, background=background)
         model.fit(known, [text.author for text in known])
         return _FittedModel(model, known, method.name if self.options.method == "auto" else self.options.method)
 

@@ -93,13 +93,6 @@ class Attributor(ClassifierMixin, BaseEstimator):
         segments, _ = self._segments(as_documents([text]))
         return by_weight(self._reasons(segments, first, second))
 
-    def domain_shift(self, text: Document) -> float:
-        """Return how far a text in another language differs in kind, such as genre, from the known texts.
-
-        The unit is standard deviations. A method that cannot measure this returns 0.
-        """
-        return 0.0
-
     def _segments(self, documents: Sequence[Document]) -> tuple[list[Document], np.ndarray]:
         """Return the segments that the method sees, and for each segment the index of its text."""
         return segment_texts(documents, self.SEGMENT_CHARS)

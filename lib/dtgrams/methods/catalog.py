@@ -34,9 +34,6 @@ class Method:
     Attributes:
         name: The method's name in `--method`, in the setting `evaluate.methods` and in a lake's `scores` table.
         estimator: The class or function that makes the estimator, as `module:name` within `methods.classifiers`.
-        sharpness: The inverse temperature that turns its scores into probabilities across languages, where it cannot
-            be estimated from the known texts. `python -m benchmarks.priors sharpness` fits it. Only the value for
-            `adapted` is fixed instead, and the cross-language constants in `calibration.priors` are fitted to suit it.
         label: The method's name in reports. Only methods without a `grid` need one.
         feature: The default feature. It is empty if the method has no choice of feature.
         params: The estimator's default parameters.
@@ -55,7 +52,6 @@ class Method:
 
     name: str
     estimator: str
-    sharpness: float
     label: str = ""
     feature: str = ""
     params: Mapping[str, Any] = field(default_factory=dict)
@@ -120,8 +116,8 @@ def _grid(features: Iterable[str], **choices: Iterable[Any]) -> Iterable[Configu
         yield feature, dict(zip(choices, values, strict=True))
 
 
-def _delta_method(name: str, distance: str, sharpness: float, label: str) -> Method:
-    return Method(name, _DELTA_ESTIMATOR, sharpness, label, feature=WORDS_FEATURE, params={"distance": distance})
+def _delta_method(name: str, distance: str, label: str) -> Method:
+    return Method(name, _DELTA_ESTIMATOR, label, feature=WORDS_FEATURE, params={"distance": distance})
 
 
 # Three names say little by themselves. `blend` mixes character and word n-grams within one language. `adapted` compares
@@ -129,19 +125,16 @@ def _delta_method(name: str, distance: str, sharpness: float, label: str) -> Met
 # `RECIPE_FEATURE` is the feature that the DT-grams paper (Murauer and Specht 2021) recommends, and `WORDS_FEATURE` is
 # plain words, which need no parser.
 METHODS = (
-    Method(
-        "blend", "blend:BlendClassifier", sharpness=0.27, label="same-language blend", needs_parser=False, revision=1
-    ),
-    _delta_method("delta", distance="cosine", sharpness=0.9, label="Cosine Delta"),
-    _delta_method("burrows", distance="burrows", sharpness=0.42, label="Burrows's Delta"),
-    _delta_method("eder", distance="eder", sharpness=0.41, label="Eder's Delta"),
-    _delta_method("argamon", distance="argamon", sharpness=0.56, label="Argamon's Delta"),
-    _delta_method("simple", distance="simple", sharpness=0.42, label="Eder's Simple distance"),
-    _delta_method("minmax", distance="minmax", sharpness=21, label="min-max distance"),
+    Method("blend", "blend:BlendClassifier", label="same-language blend", needs_parser=False, revision=1),
+    _delta_method("delta", distance="cosine", label="Cosine Delta"),
+    _delta_method("burrows", distance="burrows", label="Burrows's Delta"),
+    _delta_method("eder", distance="eder", label="Eder's Delta"),
+    _delta_method("argamon", distance="argamon", label="Argamon's Delta"),
+    _delta_method("simple", distance="simple", label="Eder's Simple distance"),
+    _delta_method("minmax", distance="minmax", label="min-max distance"),
     Method(
         "adapted",
         "adapted:AdaptedClassifier",
-        sharpness=17,
         label="adapted method",
         needs_parser=True,
         takes_background=True,
@@ -150,7 +143,6 @@ METHODS = (
     Method(
         "svm",
         "paper:svm",
-        sharpness=1.7,
         feature=RECIPE_FEATURE,
         params={"C": 1.0},
         settings="svm",
@@ -162,7 +154,6 @@ METHODS = (
     Method(
         "isg",
         "graphs:GraphClassifier",
-        sharpness=1.9,
         feature=DEFAULT_FEATURE_SET,
         params={"by": "profile"},
         feature_parameter="feature_set",
@@ -173,7 +164,6 @@ METHODS = (
     Method(
         "xgboost",
         "paper:boosted_trees",
-        sharpness=0.12,
         feature=RECIPE_FEATURE,
         settings="xgboost",
         grid=lambda settings: _grid(settings.xgboost.features),
@@ -185,7 +175,6 @@ METHODS = (
     Method(
         "doc2vec",
         "paper:doc2vec",
-        sharpness=0.08,
         feature=RECIPE_FEATURE,
         params={"dimensions": 100},
         settings="doc2vec",
@@ -197,7 +186,6 @@ METHODS = (
     Method(
         "cnn",
         "cnn:CnnClassifier",
-        sharpness=0.24,
         feature=RECIPE_FEATURE,
         params={"batch_size": 10, "epochs": 10},
         settings="cnn",

@@ -34,7 +34,6 @@ class AttributionOptions:
 def attribution_options(
     method: str = "auto",
     *,
-    has_background: bool = False,
     feature: str | None = None,
     words: int | None = None,
     culling: float | None = None,
@@ -47,17 +46,13 @@ def attribution_options(
 ) -> AttributionOptions:
     """Check the options of `attribute`, and return them. None stands for an option that was not given.
 
-    `has_background` says whether the user gave other people's texts, or their statistics. `words`, `culling` and
-    `sample` are for Burrows's Delta and its relatives. `feature_set`, `by` and `wordnet` are for the method `isg`,
-    which compares integrated syntactic graphs.
+    `words`, `culling` and `sample` are for Burrows's Delta and its relatives. `feature_set`, `by` and `wordnet` are for
+    the method `isg`, which compares integrated syntactic graphs.
     """
     declaration = method_named(method)
     # Only the methods that take `--feature` leave it to the feature whether a parser is needed.
     if feature and declaration.needs_parser != "by feature":
         raise SettingsError(f"'{method}' has features of its own: --feature is for Delta, svm and similar methods")
-    # `auto` may have a background, since it becomes the method `adapted` if the texts are in different languages.
-    if has_background and method != "auto" and not declaration.takes_background:
-        raise SettingsError(f"--background is for the adapted method, and not for '{method}'")
 
     params: dict[str, Any] = {}
     if declaration.is_delta:

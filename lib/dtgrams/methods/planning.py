@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from dtgrams.corpus.repeats import describe_text
 from dtgrams.document import Document
-from dtgrams.methods.background.selection import Background, choose_background
+from dtgrams.methods.background.selection import Background, background_in, background_sample, choose_background
+from dtgrams.methods.background.statistics import BackgroundStatistics
 from dtgrams.methods.catalog import Method, method_named
 from dtgrams.methods.options import AttributionOptions
 from dtgrams.progress import log
@@ -23,8 +24,8 @@ class AttributionPlan:
         known: The known texts that it learns from.
         is_across: Whether some candidate has no known text in that language.
         models: The parser models, or None if the method needs no parser.
-        background: The part of the user's background that the method will use. A background is texts by people other
-            than the candidates, or their statistics, and shows what is usual in each language.
+        background: The part of the user's background that will be used. A background is texts by people other than
+            the candidates, or their statistics.
     """
 
     method: Method
@@ -45,15 +46,20 @@ def plan_for(
         known = in_language
     method = method_named(options.method, is_across)
     method.check_installed()
-    if not method.needs_trees(options.feature):
-        return AttributionPlan(method, known, is_across, models=None, background=())
-
     languages = sorted({language, *(str(text.language) for text in known)})
+    # Across languages only parsed texts can be weighed, and only a background that has enough texts in each language.
+    in_one_language = [] if is_across else background_in(language, background)
+    if not method.needs_trees(options.feature):
+        return AttributionPlan(method, known, is_across, models=None, background=in_one_language)
+
+    models = options.models or "auto"
     if method.takes_background:
         models, background = choose_background(languages, background, options.models)
-    else:
-        models = options.models or "auto"
-        background = ()
+        background = background or in_one_language
+    elif not is_across:
+        background = in_one_language
+    elif not isinstance(background, BackgroundStatistics):
+        background = background_sample(background, languages)
     # This downloads the models if need be, and raises if a language has none.
     Models.named(models).ensure_available(languages)
     return AttributionPlan(method, known, is_across, models, background)

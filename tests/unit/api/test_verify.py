@@ -11,12 +11,10 @@ from dtgrams.api.verification_task import prepare_verification
 from dtgrams.api.verify import answer_problems, checked_graph_options
 from dtgrams.corpus.pan.answers import read_answers
 from dtgrams.corpus.pan.verification_problems import Problem
-from dtgrams.errors import InputError
+from dtgrams.errors import InputError, SettingsError
 from dtgrams.evaluation.pan import cllr
-from dtgrams.methods.calibration.bounds import apply_soft_bounds, empirical_bounds
-from dtgrams.methods.calibration.ratios import BUILT_IN_CALIBRATIONS, TRUST_RANGES, Evidence, answer_scores, calibrate
 from dtgrams.methods.classifiers.graphs import similarities
-from dtgrams.methods.verification.lambdag import Tokens, kneser_ney_probabilities
+from dtgrams.methods.verification.lambdag import Tokens, count_ngrams, kneser_ney_probabilities
 from support import AUTHORS, parsed, recipe, texts, write_folders, write_problems, write_table
 
 OTHERS = [f"writer_{number:02}" for number in range(6, 11)]
@@ -35,7 +33,8 @@ def verify(dtgrams, tmp_path, compact):
         (),
         ("--method", "impostors"),
         ("--method", "lambdag"),
-        ("--method", "isg", "--feature-set", "MorSyn"),
+        ("--method", "isg"),
+        ("--method", "isg", "--rule", "extrinsic", "--feature-set", "MorSyn"),
         ("--method", "isg", "--rule", "intrinsic", "--by", "instance"),
     ],
 )
@@ -59,7 +58,7 @@ def test_the_api_gives_the_command_lines_answers_for_unseen_authors(verify, tmp_
 
 def test_the_api_compares_graphs_with_the_function_it_is_given(tmp_path, compact):
     problems = str(write_problems(tmp_path, AUTHORS[:4]))
-    task = prepare_verification(problems, method="isg", models="compact", cache=str(compact[-1]))
+    task = prepare_verification(problems, method="isg", models="compact", cache=str(compact[-1]), is_calibrated=False)
     usual = answer_problems(task, checked_graph_options("isg"))
     tied = answer_problems(
         task, checked_graph_options("isg"), compare=lambda *given: np.ones_like(similarities(*given))
@@ -181,23 +180,64 @@ def like(language, authors=12):
     return texts(language, range(2), [f"other_{number}" for number in range(authors)], 1_200)
 
 
-@pytest.mark.parametrize("method", ["combined", "impostors", "lambdag"])
-def test_with_a_background_of_another_kind_the_answer_is_dont_know(pairs, tmp_path, method):
+@pytest.mark.parametrize("method", ["combined", "impostors", "lambdag", "isg"])
+def test_with_a_background_of_another_kind_nobody_is_called_the_same(pairs, tmp_path, method):
     result, scores = pairs(list(map(recipe, range(25))), "--method", method, "--explain", tmp_path / "why.html")
-    assert scores == [0.5] * 6
-    assert "6 of 6 ratios are drawn towards 1, since the references are unlike these texts" in result.err
+    assert max(scores) <= 0.5
+    assert "the references are unlike these texts" in result.err
     assert (tmp_path / "why.html").read_text().count("the references are unlike") == 6
 
 
-def test_a_like_background_gives_an_answer_that_fewer_references_make_less_sure(pairs, tmp_path):
+def test_a_like_background_gives_an_answer_and_a_test_on_its_own_pairs(pairs, tmp_path):
     result, scores = pairs(like("en"), "--explain", tmp_path / "why.html")
     assert scores[1] == max(scores) > 0.7 and np.mean(scores[:1] + scores[2:]) < 0.5
     assert "references" not in result.err
     page = (tmp_path / "why.html").read_text()
-    assert "speaks for one author" in page and "speaks for two" in page and "LambdaG" in page
-    result, fewer = pairs(like("en", authors=3))
-    assert max(abs(score - 0.5) for score in fewer) < 0.05
+    assert "speaks for one author" in page and "speaks for two" in page
+    assert "Cllr" in result.err and "Tippett" in page
+
+    result, fewer = pairs(like("en", authors=3), "--explain", tmp_path / "why.html")
+    assert fewer[1] < scores[1]
     assert "there are few references" in result.err
+    assert "Tippett" not in (tmp_path / "why.html").read_text()
+
+
+def test_only_a_background_with_authors_is_tested_or_counts_as_many_people():
+    case = {"known": texts("en", range(3), AUTHORS[1:2], 1_200), "unknown": texts("en", [7], AUTHORS[1:2], 1_200)}
+    result = api.verify(**case, background=like("en"))
+    [validation] = result.validations
+    # Three folds of four authors, each with one held-out text.
+    assert (len(validation.same_ratios), len(validation.different_ratios)) == (12, 36)
+    assert validation.cllr < 1
+
+    nameless = api.verify(**case, background=[text.text for text in like("en")])
+    [name] = nameless.scores
+    assert nameless.validations == []
+    assert nameless.cautions(name) == ["the references are by few authors"]
+
+
+def test_the_default_method_needs_no_parser_and_so_works_in_any_language():
+    to_greek = str.maketrans("abcdefghijklmnopqrstuvwxyz", "αβψδεφγηιξκλμνοπώρστθωςχυζ")
+
+    def in_greek_letters(documents):
+        return [replace(text, text=text.text.lower().translate(to_greek), language="el") for text in documents]
+
+    result = api.verify(
+        known=in_greek_letters(texts("en", range(3), AUTHORS[1:2], 2_000)),
+        unknown=in_greek_letters(texts("en", [7], length=2_000)),
+        background=in_greek_letters(texts("en", range(2), OTHERS, 2_000)),
+        models="compact",
+    )
+    assert np.argmax(list(result.scores.values())) == 1
+    assert result.task.models == ""
+
+
+def test_the_graphs_rule_is_calibrated_by_default_only_where_it_can_be():
+    assert checked_graph_options("isg", prefers_calibrated=True).rule == "calibrated"
+    assert checked_graph_options("isg", prefers_calibrated=True, by="instance").rule == "extrinsic"
+    assert checked_graph_options("isg").rule == "extrinsic"
+    with pytest.raises(SettingsError, match="--by"):
+        checked_graph_options("isg", rule="calibrated", by="instance")
 
 
 @pytest.mark.parametrize("languages", [("en",), ("en", "de")])
@@ -234,7 +274,7 @@ def test_kneser_ney_on_a_case_worked_by_hand():
     # Bigrams of `a b` and `a`: <s> a twice, a b, b </s>, a </s>. `b` follows 1 of the 4 distinct bigrams' contexts.
     training = Tokens.join([Tokens.of("ab", order=2), Tokens.of("a", order=2)])
     unigram = (1 - 0.75) / 4 + 0.75 * 3 / 4 / 3
-    assert kneser_ney_probabilities(training, Tokens.of("ab", order=2), 3)[1] == pytest.approx(
+    assert kneser_ney_probabilities(count_ngrams(training), Tokens.of("ab", order=2), 3)[1] == pytest.approx(
         (1 - 0.75) / 2 + 0.75 * 2 / 2 * unigram
     )
 
@@ -243,34 +283,9 @@ def test_kneser_ney_on_a_case_worked_by_hand():
 def test_kneser_ney_probabilities_sum_to_one(context):
     training = Tokens.join([Tokens.of(each) for each in ("abcabcabcabc", "aab", "cb", "abc")])
     assert sum(
-        kneser_ney_probabilities(training, Tokens.of(context + token), 5)[len(context)]
+        kneser_ney_probabilities(count_ngrams(training), Tokens.of(context + token), 5)[len(context)]
         for token in ["a", "b", "c", "d", ""]
     ) == pytest.approx(1)
-
-
-def test_calibration_follows_many_problems_and_keeps_its_weights_without_any():
-    chance, prior = np.random.default_rng(0), BUILT_IN_CALIBRATIONS["impostors"]
-    same, conditions = np.arange(20_000) % 4 == 0, {name: full for name, (_, full) in TRUST_RANGES.items()}
-    # For two unit normals at 0 and 2, the log-likelihood ratio is 2x - 2, however rare one of them is.
-    values = ({"impostors": x, "unlike": 0, "few": 0, "intercept": 1} for x in chance.normal(2 * same))
-    evidence = [Evidence("impostors", each, conditions, list) for each in values]
-    fitted = calibrate(evidence, same, prior)
-    assert [fitted.weights[kind] for kind in ("impostors", "intercept")] == pytest.approx([2, -2], abs=0.1)
-    assert fitted.bounds[1] > calibrate(evidence[:200], same[:200], prior).bounds[1] > 1
-    assert calibrate(evidence[:8], same[:8], prior).bounds == prior.bounds
-    assert calibrate([], same[:0], prior) == prior
-    assert answer_scores(np.array([3, 1.05, 1 / 3])).tolist() == [0.75, 0.5, 0.25]
-
-
-def test_no_ratio_is_larger_than_its_calibration_can_vouch_for():
-    same = np.arange(60) < 20
-    # With no error at all, one more misleading case in each class leaves (1 - 1/21) * 41 and (1 - 1/41) * 21.
-    assert empirical_bounds(np.where(same, 20, -20), same) == pytest.approx((1 / 20.5, 39), rel=0.03)
-    assert empirical_bounds(np.where(same, -1, 1), same) == (1, 1)
-    bounded = [apply_soft_bounds(each, (0.1, 20)) for each in (-50, -3, -1, 0, 2, 3, 50)]
-    assert bounded[2:5] == [-1, 0, 2]
-    assert np.all(np.diff([np.log(0.1), *bounded, np.log(20)]) > 0)
-    assert apply_soft_bounds(3, (1, 1)) == 0
 
 
 def test_cllr_on_cases_worked_by_hand():

@@ -1,123 +1,205 @@
-"""Turning attribution scores into probabilities: held-out scores, temperature scaling and domain shift."""
+"""The decision layer: references, evidence, likelihood ratios, Bayes's rule and abstention."""
 
 import logging
 import re
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 import pytest
 from scipy import special
 
-from dtgrams import BlendClassifier, Calibrated, DeltaClassifier, progress
-from dtgrams.features.segments import excerpt, work_of
+from dtgrams import AdaptedClassifier, BlendClassifier, Calibrated, DeltaClassifier, Document, progress
+from dtgrams.features.segments import excerpt
 from dtgrams.methods.base import Attributor
-from dtgrams.methods.calibration.by_length import fit_log_inverse_temperature
-from dtgrams.methods.calibration.held_out import STRANGER_LABEL, score_held_out
-from dtgrams.methods.calibration.priors import ONE_WORK, WITHIN
-from dtgrams.methods.calibration.token_shift import CandidateDomainShift, DomainShift
-from support import AUTHORS, recipe, texts
+from dtgrams.methods.calibration import calibrated
+from dtgrams.methods.calibration.background import MAX_BACKGROUND_PEOPLE, BackgroundPeople
+from dtgrams.methods.calibration.bounds import apply_soft_bounds, empirical_bounds
+from dtgrams.methods.calibration.decision import DEFAULT_NAME_FROM, DecisionRule
+from dtgrams.methods.calibration.logistic import Answers, fit_logistic
+from dtgrams.methods.calibration.references import MAX_SEGMENTS_PER_CANDIDATE, make_references, segments_of
+from dtgrams.methods.calibration.validation import validate
+from support import AUTHORS, parsed, recipe, texts
+
+STRANGERS = [f"stranger_{number}" for number in range(20)]
+OTHER_PEOPLE = [f"other_{number}" for number in range(15)]
 
 
-class Memoriser(Attributor):
-    """Scores 1 for the author of a work that it has seen, and 0 otherwise. It records the size of each training set."""
-
-    training_sizes: ClassVar[list] = []
+class PrefersTheLast(Attributor):
+    """Ranks the candidates in reverse order, whatever the text."""
 
     def _fit(self, documents, labels):
-        self.label_by_work_ = {work_of(document): label for document, label in zip(documents, labels, strict=True)}
-        self.training_sizes.append(len(documents))
+        pass
 
     def _scores(self, documents):
-        scores = np.zeros((len(documents), len(self.classes_)))
-        for row, document in enumerate(documents):
-            if work_of(document) in self.label_by_work_:
-                scores[row, self.label_by_work_[work_of(document)]] = 1
-        return scores
+        return np.tile(np.arange(len(self.classes_)), (len(documents), 1))
 
 
 def authors_of(documents):
     return [document.author for document in documents]
 
 
-def labels_of(documents):
-    return np.unique(authors_of(documents), return_inverse=True)[1]
+def fitted(known, method=None, **options):
+    return Calibrated(method or BlendClassifier(), **options).fit(known, authors_of(known))
 
 
-def test_no_work_is_both_trained_and_tested_and_a_left_out_candidate_has_no_score():
-    long_texts = texts("en", range(9), length=13_000)
-    known = [replace(text, work=f"{text.author} {index % 3}") for index, text in enumerate(long_texts)]
-    by_length = score_held_out(Memoriser(), known, labels_of(known))
-    assert [held_out.length for held_out in by_length[:3]] == [250, 700, 2_000]
-    for held_out in by_length:
-        assert held_out.is_independent.all()
-        assert held_out.scores.max() == 0
-        assert set(held_out.authors) == {STRANGER_LABEL, *range(6)}
-        assert np.isinf(held_out.scores).any(axis=1).all()
+def share_named(model, unknown):
+    return np.mean(model.predict_open_proba(unknown).max(axis=1) >= DEFAULT_NAME_FROM)
 
 
-def test_parts_of_an_authors_only_work_never_count_as_independent_tests():
-    known = [replace(text, work=text.author) for text in texts("en", range(4))]
-    held_out = score_held_out(Memoriser(), known, labels_of(known))[-1]
-    assert held_out.is_independent.tolist() == (held_out.authors == STRANGER_LABEL).tolist()
-    assert Calibrated(BlendClassifier()).fit(known, authors_of(known)).prior_ is ONE_WORK
-    assert Calibrated(BlendClassifier()).fit(texts("en", range(4)), authors_of(known)).prior_ is WITHIN
+def test_bayes_rule_on_a_case_worked_by_hand():
+    log_ratios = np.log([6.0, 2.0])
+    assert DecisionRule(prior=0.5).probabilities(log_ratios) == pytest.approx([0.6, 0.2])
+    assert DecisionRule(prior=1).probabilities(log_ratios) == pytest.approx([0.75, 0.25])
+    assert DecisionRule(prior=0.5).probabilities(log_ratios[:1]) == pytest.approx([6 / 7])
 
 
-def test_calibration_costs_the_same_however_many_candidates_there_are():
-    def texts_trained_on(candidates):
-        known = texts("en", range(20), [f"w{number}" for number in range(candidates)], length=1)
-        Memoriser.training_sizes.clear()
-        score_held_out(Memoriser(), known, labels_of(known))
-        return sum(Memoriser.training_sizes)
+@pytest.mark.parametrize("candidates", [2, 5])
+def test_unseen_texts_by_candidates_are_named_and_those_by_strangers_seldom(candidates):
+    model = fitted(texts("en", range(6), AUTHORS[:candidates], 3_000))
+    unseen = texts("en", range(10, 14), AUTHORS[:candidates], 3_000)
+    assert model.predict(unseen).tolist() == authors_of(unseen)
+    assert share_named(model, unseen) >= 0.5
+    assert share_named(model, texts("en", [10], STRANGERS, 3_000)) <= 0.1
 
-    assert texts_trained_on(50) == texts_trained_on(200) > 0
+
+def test_a_like_background_strengthens_the_evidence_and_an_unlike_one_is_left_out(caplog):
+    known = texts("en", range(4), AUTHORS[:2], 1_500)
+    unseen = texts("en", range(10, 16), AUTHORS[:1], 1_500)
+    alone = fitted(known).scores(unseen)
+    with_background = fitted(known, background=texts("en", range(3), OTHER_PEOPLE, 1_500)).scores(unseen)
+    assert with_background[:, 0].mean() > alone[:, 0].mean()
+    assert not caplog.records
+
+    recipes = [replace(recipe(number), author=f"cook {number % 8}") for number in range(24)]
+    assert fitted(known, background=recipes).scores(unseen) == pytest.approx(alone)
+    assert [record.levelname for record in caplog.records] == ["WARNING"]
 
 
 def test_confidence_grows_with_length_and_does_not_exceed_accuracy():
-    known = texts("en", range(6), length=3_000)
-    unseen = texts("en", range(10, 30), length=3_000)
-    model = Calibrated(BlendClassifier()).fit(known, authors_of(known))
+    model = fitted(texts("en", range(6), length=3_000))
+    unseen = texts("en", range(10, 20), length=3_000)
     confidence = {}
     for length in (100, 400, 3_000):
-        probabilities = model.predict_proba([excerpt(text, length) for text in unseen])
-        confidence[length] = probabilities.max(axis=1).mean()
-        accuracy = np.mean(probabilities.argmax(axis=1) == labels_of(unseen))
-        assert confidence[length] < accuracy + 0.05
-    assert confidence[100] < 0.5
-    assert 0.4 < confidence[400] < confidence[3_000] - 0.2
+        excerpts = [excerpt(text, length) for text in unseen]
+        confidence[length] = model.predict_proba(excerpts).max(axis=1).mean()
+        assert confidence[length] < model.score(excerpts, authors_of(unseen)) + 0.05
+    assert confidence[100] < confidence[400] < confidence[3_000]
+
+
+def test_no_ratio_is_above_one_for_a_scrap_or_for_another_kind_of_text():
+    known = texts("en", range(4), length=2_000)
+    log_ratios, reasons = fitted(known).weigh(
+        [known[0].text[:200], recipe(0, 2_000), texts("en", [9], length=2_000)[0]]
+    )
+    assert [bool(reason) for reason in reasons] == [True, True, False]
+    assert log_ratios[:2].max() <= 0 < log_ratios[2].max()
+
+
+def test_texts_in_another_language_get_even_probabilities_unless_they_are_parsed():
+    german = [text.text for text in texts("de", [0], length=2_000)]
+    model = fitted(texts("en", range(4), length=2_000))
+    assert model.predict_proba(german) == pytest.approx(np.full((6, 6), 1 / 6))
+    assert all(model.weigh(german)[1])
+
+    across = fitted(parsed("en"), AdaptedClassifier())
+    probabilities = across.predict_proba(parsed("de"))
+    is_author = np.array(authors_of(parsed("de")))[:, None] == across.classes_
+    assert probabilities[is_author].mean() > 1.2 / len(across.classes_)
+
+
+def test_the_classifier_ranks_and_nobody_is_named_against_the_evidence():
+    known = texts("en", range(4), AUTHORS[:3], 2_000)
+    unseen = texts("en", [9], AUTHORS[:1], 2_000)
+    model = fitted(known, PrefersTheLast())
+    assert np.argsort(model.scores(unseen)[0]).tolist() == [0, 1, 2]
+    assert share_named(model, unseen) == 0
+
+
+def test_a_ratio_depends_neither_on_other_unknown_texts_nor_on_the_backgrounds_order():
+    known = texts("en", range(3), AUTHORS[:3])
+    background = texts("en", range(2), OTHER_PEOPLE)
+    unseen = texts("en", [9])
+    together = fitted(known, background=background).scores(unseen)
+    assert fitted(known, background=background[::-1]).scores(unseen[:1]) == pytest.approx(together[:1])
+
+
+def test_many_candidates_are_compared_in_groups(monkeypatch):
+    monkeypatch.setattr(calibrated, "_MAX_CANDIDATES_PER_GROUP", 3)
+    model = fitted(texts("en", range(4), length=3_000))
+    assert (model.scores(texts("en", [9], length=3_000)).diagonal() > 0).all()
+
+
+@pytest.mark.parametrize("unknown", ["", "!", "a b", "字" * 300])
+def test_the_smallest_known_texts_give_finite_ratios_and_no_name(unknown):
+    model = Calibrated(BlendClassifier()).fit(["so, so, so it goes", "Well! It goes!"], ["ann", "bob"])
+    assert -10 < model.scores([Document(unknown, "en")]).max() <= 0
 
 
 def test_a_calibrated_classifier_gives_its_classifiers_reasons():
     known = texts("en", range(3), AUTHORS[:3])
     [text] = texts("en", [9], AUTHORS[:1])
-    reasons = Calibrated(DeltaClassifier()).fit(known, authors_of(known)).reasons(text, 0, 2)
+    reasons = fitted(known, DeltaClassifier()).reasons(text, 0, 2)
     assert reasons[0].weight > 0
     assert reasons == DeltaClassifier().fit(known, authors_of(known)).reasons(text, 0, 2)
 
 
-def test_temperature_scaling_recovers_a_planted_inverse_temperature():
+def test_a_long_work_does_not_crowd_out_a_persons_other_texts():
+    novel = Document("A long story. " * 20_000, "en", work="novel")
+    letters = [Document(f"Letter number {number}. " * 100, "en", work=f"letter {number}") for number in range(3)]
+    works = [segment.work for segment in segments_of([novel, *letters], MAX_SEGMENTS_PER_CANDIDATE)]
+    assert len(works) == MAX_SEGMENTS_PER_CANDIDATE
+    assert len(set(works)) == 4
+
+
+def test_background_texts_without_an_author_count_as_one_person():
+    known = texts("en", range(2), AUTHORS[:1])
+    background = texts("en", range(2), OTHER_PEOPLE)
+    nameless = [replace(text, author=None) for text in background]
+    assert make_references([known], BackgroundPeople(background).nearest(known)).distinct_people == 16
+    assert make_references([known], BackgroundPeople(nameless).nearest(known)).distinct_people == 2
+
+
+def test_a_large_background_gives_the_people_who_are_like_the_candidates():
+    cooks = [replace(recipe(number), author=f"cook {number}") for number in range(2 * MAX_BACKGROUND_PEOPLE)]
+    people = BackgroundPeople([*cooks, *texts("en", [0], OTHER_PEOPLE)])
+    chosen = people.nearest(texts("en", range(2), AUTHORS[:1]), excluded={"other_0"})
+    assert len(chosen) == MAX_BACKGROUND_PEOPLE
+    assert {segments[0].author for segments in chosen} & set(OTHER_PEOPLE) == set(OTHER_PEOPLE[1:])
+
+
+def test_the_fit_recovers_planted_weights_from_choices_among_candidates_and_a_stranger():
     generator = np.random.default_rng(0)
-    scores = generator.normal(size=(4_000, 5))
-    labels = np.array([generator.choice(5, p=row) for row in special.softmax(2.5 * scores, axis=1)])
-    logarithm = fit_log_inverse_temperature(scores, labels, np.ones(4_000), spread=1)
-    assert np.exp(logarithm) == pytest.approx(2.5, rel=0.06)
+    features = np.dstack([generator.normal(size=(5_000, 3)), np.ones((5_000, 3))])
+    probabilities = DecisionRule().probabilities(features @ [2.0, -1.0])
+    choices = (generator.random((5_000, 1)) > probabilities.cumsum(axis=1)).sum(axis=1)
+    answers = Answers(np.repeat(range(5_000), 3), (choices[:, None] == range(3)).ravel(), np.ones(15_000))
+    weights = fit_logistic(features.reshape(-1, 2), answers, np.zeros(2), np.full(2, 10.0))
+    assert weights == pytest.approx([2, -1], abs=0.12)
 
 
-@pytest.mark.parametrize("length", [300, 1_000, 9_000])
-def test_domain_shift_tells_kinds_of_text_apart_at_any_length(length):
-    known = texts("en", range(4), length=2_000)
-    domain_shift = DomainShift(known, authors_of(known))
-    assert np.mean([domain_shift.measure(text) for text in texts("en", [9], AUTHORS, length)]) < 0.5
-    assert domain_shift.measure(recipe(0, length)) > 3
+def test_solved_pairs_adjust_the_ratios_but_pairs_from_a_background_never_raise_them():
+    same = np.arange(20_000) % 4 == 0
+    # For two unit normals at 0 and 2, the log-likelihood ratio is 2x - 2, however rare one of them is.
+    scores = np.random.default_rng(0).normal(2 * same)
+    pairs = (scores, np.zeros(len(same), dtype=bool), same, np.arange(len(same)) % 5)
+    trained = validate(*pairs, from_background=False)
+    assert trained.adjustment[:2] == pytest.approx((2, -2), abs=0.1)
+    assert special.expit(trained.log_ratios) == pytest.approx(special.expit(2 * scores - 2), abs=0.03)
+
+    adjustment = validate(*pairs, from_background=True).adjustment
+    assert adjustment.apply(np.array([0.5, 5.0]), np.array([False, False])) == pytest.approx([-1, 5], abs=0.1)
+    assert adjustment.apply(np.array([-2.0, 5.0]), np.array([True, True])).tolist() == [-1, 0]
 
 
-def test_a_text_shifts_less_from_its_author_than_from_most_other_candidates():
-    known = texts("en", range(4), length=2_000)
-    domain_shift = CandidateDomainShift(known, labels_of(known))
-    for true_label, text in enumerate(texts("en", [9], length=2_000)):
-        shifts = [domain_shift.measure_with_candidate(text, label) for label in range(len(AUTHORS))]
-        assert shifts[true_label] < np.median(shifts)
+def test_no_ratio_is_larger_than_its_calibration_can_vouch_for():
+    same = np.arange(60) < 20
+    # With no error at all, one more misleading case in each class leaves (1 - 1/21) * 41 and (1 - 1/41) * 21.
+    assert empirical_bounds(np.where(same, 20, -20), same) == pytest.approx((1 / 20.5, 39), rel=0.03)
+    assert empirical_bounds(np.where(same, -1, 1), same) == (1, 1)
+    bounded = apply_soft_bounds(np.array([-50, -3, -1, 0, 2, 3, 50]), (0.1, 20)).tolist()
+    assert bounded[2:5] == [-1, 0, 2]
+    assert np.all(np.diff([np.log(0.1), *bounded, np.log(20)]) > 0)
+    assert apply_soft_bounds(np.array(3), (1, 1)) == 0
 
 
 def test_without_a_terminal_progress_goes_to_the_log(monkeypatch, caplog):

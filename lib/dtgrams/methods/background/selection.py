@@ -98,17 +98,21 @@ def without_candidates(background: Background, candidates: Collection[object], k
     return [text for text in background if name_key(text.author or "") not in names and text.text not in known_texts]
 
 
+def background_in(language: str, background: Background) -> list[Document]:
+    """Return up to `MAX_BACKGROUND_TEXTS` background texts in a language. Statistics have none."""
+    if isinstance(background, BackgroundStatistics):
+        return []
+    return sorted((text for text in background if text.language == language), key=text_hash)[:MAX_BACKGROUND_TEXTS]
+
+
 def background_sample(background: Background, languages: Collection[str]) -> list[Document]:
     """Return up to `MAX_BACKGROUND_TEXTS` background texts in each language, or none if any language has too few.
 
     It is all or nothing because statistics from two sources differ in genre, which would be taken for style.
     """
-    if isinstance(background, BackgroundStatistics):
-        return []
-    texts_by_language = group_by_language(background)
     sample = []
     for language in sorted(languages):
-        texts = sorted(texts_by_language.get(language, []), key=text_hash)[:MAX_BACKGROUND_TEXTS]
+        texts = background_in(language, background)
         if not has_enough_texts(texts):
             return []
         sample += texts

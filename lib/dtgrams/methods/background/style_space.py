@@ -116,13 +116,6 @@ class StyleSpace:
         """Return a unit vector for each text, as the rows of a matrix."""
         return normalize(self._whiten(self._unwhitened_rows(texts)))
 
-    def unnormalised_rows(self, texts: Sequence[Document]) -> np.ndarray:
-        """Return each text's weighted z-scores without whitening or L2 normalisation.
-
-        A text that is far from what is usual in its language gets a long vector here, which `rows` would hide.
-        """
-        return np.hstack([rows * np.sqrt(weight / rows.shape[1]) for rows, weight in self._block_rows(texts)])
-
     def reasons(self, texts: Sequence[Document], direction: np.ndarray) -> Iterator[Reason]:
         """Yield the grams that contribute most to the dot product of the texts' mean vector with `direction`."""
         rows = self._unwhitened_rows(texts)

@@ -5,8 +5,6 @@ calibration that was tested on few problems cannot justify a very large or a ver
 its ratios may go.
 """
 
-import math
-
 import numpy as np
 
 # The values that are tried as a bound, from 1 up to a million.
@@ -28,18 +26,15 @@ def empirical_bounds(log_ratios: np.ndarray, same: np.ndarray) -> tuple[float, f
     return lower, upper
 
 
-def apply_soft_bounds(log_ratio: float, bounds: tuple[float, float]) -> float:
-    """Return a log ratio squeezed between the logarithms of the lower and the upper bound.
+def apply_soft_bounds(log_ratios: np.ndarray, bounds: tuple[float, float]) -> np.ndarray:
+    """Return log ratios squeezed between the logarithms of the lower and the upper bound.
 
     The result approaches a bound without reaching it. Unlike clipping, this keeps the problems in their order.
     """
-    lower, upper = bounds
-    limit = math.log(upper if log_ratio > 0 else lower)
-    excess = abs(log_ratio) - _UNCHANGED_SHARE * abs(limit)
-    if excess <= 0:
-        return log_ratio
-    room = _COMPRESSED_SHARE * abs(limit)
-    return limit * (_UNCHANGED_SHARE + _COMPRESSED_SHARE * excess / (excess + room))
+    limits = np.log(np.where(log_ratios > 0, bounds[1], bounds[0]))
+    excess = np.maximum(np.abs(log_ratios) - _UNCHANGED_SHARE * np.abs(limits), 1e-12)
+    squeezed = limits * (_UNCHANGED_SHARE + _COMPRESSED_SHARE * excess / (excess + _COMPRESSED_SHARE * np.abs(limits)))
+    return np.where(np.abs(log_ratios) > _UNCHANGED_SHARE * np.abs(limits), squeezed, log_ratios)
 
 
 def _upper_bound(ratios_if_true: np.ndarray, ratios_if_false: np.ndarray) -> float:

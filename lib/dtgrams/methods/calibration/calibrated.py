@@ -1,73 +1,77 @@
-"""Open-set attribution: probabilities for which candidate wrote a text, and for whether any of them did.
+"""Open-set attribution: a likelihood ratio for each candidate, and the probabilities that follow from them.
 
-Three terms recur. A standard score is a method's raw score on a scale that is the same for all methods. `p_in_set` is
-the probability that the author is among the candidates. The domain shift is how far a text differs in kind, such as
-genre, from the known texts.
+The classifier ranks the candidates. How much the text speaks for each is measured apart from it, in the same way for
+every classifier: see `comparison.py` and `model.py`.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import special
 from sklearn.base import clone
+from sklearn.isotonic import isotonic_regression
 from sklearn.utils.validation import check_is_fitted
 
+from dtgrams.corpus.languages import assign_languages, most_common_language
 from dtgrams.corpus.reader import as_documents
-from dtgrams.corpus.text.words import text_length
 from dtgrams.document import Document
-from dtgrams.methods.base import Attributor
-from dtgrams.methods.calibration import priors
-from dtgrams.methods.calibration.by_length import (
-    LengthCalibration,
-    fit_length_calibration,
-    interpolate,
-    neutral_calibration,
+from dtgrams.errors import LanguageError
+from dtgrams.methods.background.adapted_space import build_adapted_space
+from dtgrams.methods.background.selection import Background, group_by_language, without_candidates
+from dtgrams.methods.background.statistics import BackgroundStatistics, parser_of
+from dtgrams.methods.base import Attributor, group_by_label
+from dtgrams.methods.calibration.background import BackgroundPeople
+from dtgrams.methods.calibration.comparison import Comparison, Evidence, MakeViews
+from dtgrams.methods.calibration.decision import DEFAULT_PRIOR, decision_rule
+from dtgrams.methods.calibration.model import (
+    MAX_UNLIKE,
+    UNLIKE_COHORT,
+    Calibration,
+    abstain,
+    built_in_calibrations,
 )
-from dtgrams.methods.calibration.held_out import STRANGER_LABEL, HeldOutScores, score_held_out
-from dtgrams.methods.calibration.token_shift import CandidateDomainShift
+from dtgrams.methods.calibration.references import make_references
+from dtgrams.methods.calibration.views import NgramViews, StyleViews
 from dtgrams.methods.reasons import Reason
+from dtgrams.progress import log
 
-# The calibration does not hold for a text that is shorter than `MIN_CHARS`, or whose domain shift is over
-# `MAX_DOMAIN_SHIFT` standard deviations. For such a text `p_in_set` is kept below one half, so that no candidate is
-# named as its author.
-MIN_CHARS = 250
-MAX_DOMAIN_SHIFT = 3.0
+# More candidates than this are compared in groups, since the cost grows with the square of a group's size.
+_MAX_CANDIDATES_PER_GROUP = 160
+# Candidates who would have equal ratios get logarithms this far apart, so that they stay in the classifier's order.
+_TIE_BREAK = 1e-9
+_UNLIKE_CAUTION = "unlike the known texts"
+_UNCALIBRATED_CAUTION = "this method cannot weigh texts in another language"
 
 
-class OpenSetPrediction(NamedTuple):
-    """The predictions for some texts. Each array has a row or an entry for each text.
+class _LanguageModel(NamedTuple):
+    """What weighs texts in one language: a calibration's name, and a comparison for each group of candidates."""
 
-    Attributes:
-        closed_set_probabilities: Each candidate's probability, on the assumption that one of them wrote the text.
-        p_in_set: The probability that one of them did.
-        domain_shift: The text's domain shift, in standard deviations.
-    """
-
-    closed_set_probabilities: np.ndarray
-    p_in_set: np.ndarray
-    domain_shift: np.ndarray
+    calibration_name: str
+    comparisons: list[Comparison]
 
 
 class Calibrated(Attributor):
-    """Adds probabilities to a classifier, by temperature scaling and a logistic model of whether any candidate fits.
+    """Adds likelihood ratios and probabilities to a classifier, and allows that no candidate wrote a text.
 
-    Within one language it cross-validates the classifier on the known texts, to learn what its scores mean at each
-    length of text. All candidates are equally likely beforehand, however much text each has.
+    A text's similarity to each candidate is normalised against the other candidates and the background, and a logistic
+    model that was fitted on many corpora turns it into a likelihood ratio. Bayes's rule gives the probabilities. The
+    candidates keep the classifier's order, and all are equally likely beforehand.
+
+    If some candidate has no known text in an unknown text's language, all texts must be parsed, and there must be
+    statistics for the languages (see `AdaptedClassifier`). Otherwise every ratio for that text is 1.
 
     Args:
         method: Any attribution classifier of this package.
-        sharpness: The inverse temperature: what the classifier's scores are multiplied by before the built-in
-            calibration applies. Give it when the unknown texts are in another language than the known ones, because
-            cross-validation says nothing about that case. Use 17 for `AdaptedClassifier`.
+        background: Texts of the same kind by people who are not candidates, or statistics from `read_reference`. By
+            default the classifier's own background, if it has one.
+        prior: How likely it is beforehand that some candidate wrote a text.
 
     Attributes:
         classes_: The candidates' names, sorted.
-        method_: The classifier, fitted on all the known texts.
-        prior_: The built-in calibration for this case: across languages, within one, or within one but with most
-            candidates known from a single work, such as a novel.
-        lengths_: The text lengths that were calibrated, in characters.
-        calibrations_: How the known texts adjust `prior_` at each of those lengths.
+        method_: The classifier, fitted on the known texts.
 
     Examples:
         The letter is by B, and the pamphlet is by none of the five candidates.
@@ -75,16 +79,24 @@ class Calibrated(Attributor):
         >>> known = dtgrams.read_corpus("tutorial/known")
         >>> letter, pamphlet, _ = dtgrams.read_corpus("tutorial/unknown")
         >>> model = dtgrams.Calibrated(dtgrams.DeltaClassifier()).fit(known, [text.author for text in known])
-        >>> model.predict_proba([letter]).round(1)
-        array([[0., 1., 0., 0., 0.]])
+        >>> model.predict([letter]).tolist()
+        ['B']
         >>> p_any_candidate = model.predict_open_proba([letter, pamphlet]).sum(axis=1)
         >>> (p_any_candidate > 0.5).tolist()
         [True, False]
     """
 
-    def __init__(self, method: Attributor, sharpness: float | None = None) -> None:
+    def __init__(
+        self, method: Attributor, *, background: Background | None = None, prior: float = DEFAULT_PRIOR
+    ) -> None:
         self.method = method
-        self.sharpness = sharpness
+        self.background = background
+        self.prior = prior
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the known texts `X` and their authors `y`, and return the fitted classifier."""
+        decision_rule(self.prior)
+        return super().fit(X, y)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each candidate's probability for each text, assuming that a candidate wrote it. Rows sum to 1."""
@@ -92,115 +104,107 @@ class Calibrated(Attributor):
 
     def predict_open_proba(self, X: Any) -> np.ndarray:
         """Return each candidate's probability for each text. A row sums to the probability that any wrote it."""
-        prediction = self.predict_open_set(X)
-        return prediction.closed_set_probabilities * prediction.p_in_set[:, None]
+        return decision_rule(self.prior).probabilities(self.scores(X))
 
     def weigh(self, X: Any) -> tuple[np.ndarray, list[str]]:
-        """Return each candidate's log-likelihood ratio for each text, and each text's reason to abstain, if any."""
-        closed_set, p_in_set, shifts = self.predict_open_set(X)
-        odds = (p_in_set + 1e-9) / (1 - p_in_set + 1e-9)
-        reasons = ["unlike the known texts" if shift >= MAX_DOMAIN_SHIFT else "" for shift in shifts]
-        return np.log(closed_set * len(self.classes_) * odds[:, None] + 1e-300), reasons
+        """Return each candidate's natural log-likelihood ratio for each text, and each text's reason to abstain.
 
-    def predict_open_set(self, X: Any) -> OpenSetPrediction:
-        """Return the two factors of `predict_open_proba` separately, with each text's domain shift."""
+        The reason is an empty string if the text is within what was calibrated. `scores` returns the same ratios.
+        """
         check_is_fitted(self)
-        documents = as_documents(X)
-        calibration = self.calibration_for(documents)
-        standard_scores = self._standard_scores(documents, calibration)
-        inverse_temperature = self._inverse_temperature(documents, standard_scores, calibration)
-        logits = inverse_temperature * standard_scores
-
-        best_candidates = standard_scores.argmax(axis=1)
-        domain_shifts = np.array(
-            [self._domain_shift(document, best) for document, best in zip(documents, best_candidates, strict=True)]
-        )
-        typical_logits = inverse_temperature * calibration.typical_scores
-        features = priors.in_set_features(logits, typical_logits, domain_shifts, _character_counts(documents))
-        log_odds = np.sum(features * (self.prior_.in_set_weights + calibration.in_set_weight_offsets), axis=1)
-        p_in_set = special.expit(np.minimum(log_odds, _max_log_odds(documents, domain_shifts)))
-        return OpenSetPrediction(special.softmax(logits, axis=1), p_in_set, domain_shifts)
-
-    def standard_scores(self, documents: list[Document]) -> np.ndarray:
-        """Return the classifier's scores on the scale that the built-in constants expect."""
-        return self._standard_scores(documents, self.calibration_for(documents))
-
-    def calibration_for(self, documents: list[Document]) -> LengthCalibration:
-        """Return the calibration for each text's length, interpolated between the lengths that were calibrated."""
-        return interpolate(self.calibrations_, self.lengths_, _character_counts(documents))
+        # Each text gets its language by itself, so that no answer depends on the other texts.
+        texts = [assign_languages([text], expected=[self.main_language_])[0] for text in as_documents(X)]
+        scores = self.method_.scores(texts)
+        log_ratios = np.zeros(scores.shape)
+        reasons = np.full(len(texts), _UNCALIBRATED_CAUTION, dtype=object)
+        indices_by_language = defaultdict(list)
+        for index, text in enumerate(texts):
+            indices_by_language[text.language, text.parser].append(index)
+        for indices in indices_by_language.values():
+            if model := self._model_for(texts[indices[0]]):
+                groups = [comparison.evidence([texts[index] for index in indices]) for comparison in model.comparisons]
+                evidence = {name: np.hstack([group[name] for group in groups]) for name in groups[0]}
+                calibration = built_in_calibrations()[model.calibration_name]
+                log_ratios[indices], reasons[indices] = weigh_evidence(calibration, evidence, scores[indices])
+        ranks = np.argsort(np.argsort(-scores, axis=1, kind="stable"), axis=1)
+        cautions = [_UNLIKE_CAUTION if reason == UNLIKE_COHORT else str(reason) for reason in reasons]
+        return log_ratios - _TIE_BREAK * ranks, cautions
 
     def _fit(self, documents: list[Document], labels: np.ndarray) -> None:
-        self.method_ = clone(self.method).fit(documents, self.classes_[labels])
-        self.token_shift_: CandidateDomainShift | None = None
-        held_out: list[HeldOutScores] = []
-        if self.sharpness:
-            self.prior_ = priors.ACROSS
-        else:
-            self.token_shift_ = CandidateDomainShift(documents, labels)
-            held_out = score_held_out(self.method, documents, labels)
-            self.prior_ = _within_language_prior(held_out)
-
-        if held_out:
-            self.lengths_ = [scores.length for scores in held_out]
-            self.calibrations_ = [fit_length_calibration(scores, self.prior_) for scores in held_out]
-        else:
-            self.lengths_ = [priors.TYPICAL_CHARS]
-            self.calibrations_ = [neutral_calibration(len(self.classes_))]
+        known = assign_languages(documents)
+        self.method_ = clone(self.method).fit(known, self.classes_[labels])
+        self.main_language_ = most_common_language(known)
+        self.known_ = group_by_label(known, labels)
+        background = self.background if self.background is not None else getattr(self.method, "background", None)
+        if not isinstance(background, BackgroundStatistics):
+            background = assign_languages(as_documents(background if background is not None else []))
+        self.background_ = without_candidates(background, self.classes_.tolist(), known)
+        self.models_: dict[tuple[str | None, str | None], _LanguageModel | None] = {}
+        # This is built now, so that the copies that Spark sends to its workers need not each build it.
+        if all(text.language == self.main_language_ for text in known):
+            self._model_for(known[0])
 
     def _scores(self, documents: list[Document]) -> np.ndarray:
-        """Return the logits of the softmax over the candidates."""
-        calibration = self.calibration_for(documents)
-        standard_scores = self._standard_scores(documents, calibration)
-        return standard_scores * self._inverse_temperature(documents, standard_scores, calibration)
+        return self.weigh(documents)[0]
 
     def _reasons(self, documents: list[Document], first: int, second: int) -> Iterable[Reason]:
-        """Return the classifier's reasons, with their weights in the units of its raw scores."""
+        """Return the classifier's reasons, with their weights in the units of its own scores."""
         # This class cuts no text into segments, so it gets the one text whole.
         [text] = documents
         return self.method_.reasons(text, first, second)
 
-    def _domain_shift(self, text: Document, best_candidate: int) -> float:
-        if self.token_shift_ is None:
-            # Tokens cannot be compared across languages, so there the classifier has to measure the shift.
-            return self.method_.domain_shift(text)
-        return self.token_shift_.measure_with_candidate(text, best_candidate)
+    def _model_for(self, text: Document) -> _LanguageModel | None:
+        """Return the model for a text's language and parser, and build it if this is the first such text."""
+        key = (text.language, text.parser)
+        if key not in self.models_:
+            in_language = [[known for known in texts if known.language == text.language] for texts in self.known_]
+            if all(in_language):
+                self.models_[key] = self._build_model("within", in_language, {text.language}, NgramViews)
+            else:
+                self.models_[key] = self._model_across_languages(text)
+        return self.models_[key]
 
-    def _standard_scores(self, documents: list[Document], calibration: LengthCalibration) -> np.ndarray:
-        scores = self.method_.scores(documents)
-        if self.sharpness:
-            return self.sharpness * (scores - scores.mean(axis=1, keepdims=True))
-        return (scores - calibration.mean[:, None]) / calibration.deviation[:, None]
+    def _model_across_languages(self, text: Document) -> _LanguageModel | None:
+        all_texts = [text, *(known for texts in self.known_ for known in texts)]
+        if not all(document.parse for document in all_texts):
+            return None
+        parsers = {language: parser_of(texts) for language, texts in group_by_language(all_texts).items()}
+        try:
+            space = build_adapted_space(self.background_, parsers).space
+        except LanguageError:
+            return None
+        return self._build_model("across", self.known_, set(parsers), partial(StyleViews, space))
 
-    def _inverse_temperature(
-        self, documents: list[Document], standard_scores: np.ndarray, calibration: LengthCalibration
-    ) -> np.ndarray:
-        """Return what each text's standard scores are multiplied by, as a column."""
-        built_in = self.prior_.inverse_temperature(standard_scores, _character_counts(documents))
-        return built_in * np.exp(calibration.log_inverse_temperature_offset)[:, None]
+    def _build_model(
+        self, name: str, candidates: list[list[Document]], languages: set[str | None], make_views: MakeViews
+    ) -> _LanguageModel:
+        texts = [] if isinstance(self.background_, BackgroundStatistics) else self.background_
+        people = BackgroundPeople([text for text in texts if text.language in languages])
+        comparisons = []
+        for labels in np.array_split(range(len(candidates)), -(-len(candidates) // _MAX_CANDIDATES_PER_GROUP)):
+            group = [candidates[label] for label in labels]
+            background = people.nearest([text for texts in group for text in texts])
+            comparison = Comparison(make_references(group, background), make_views)
+            if background and is_unlike_background(built_in_calibrations()[name], comparison.known_distances()):
+                log.warning("the background is of another kind than the known texts, so texts are not compared with it")
+                comparison = Comparison(make_references(group, []), make_views)
+            comparisons.append(comparison)
+        return _LanguageModel(name, comparisons)
 
 
-def _within_language_prior(held_out: list[HeldOutScores]) -> priors.Prior:
-    """Return `WITHIN` if most of the candidates' held-out texts were from unseen works, or else `ONE_WORK`.
+def weigh_evidence(calibration: Calibration, evidence: Evidence, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each text's log ratios, which never contradict the order of its `scores`, and its reason to abstain.
 
-    A work is the whole that a text was taken from, such as a novel. Testing on parts of a work that was trained on
-    overestimates accuracy, so `ONE_WORK` is the more cautious prior.
+    Where the calibration would rank some candidates otherwise than the classifier, they share their mean log ratio.
     """
-    if not held_out:
-        return priors.ONE_WORK
-    full_length = held_out[-1]
-    is_independent = full_length.is_independent[full_length.authors != STRANGER_LABEL]
-    if 2 * is_independent.sum() > len(is_independent):
-        return priors.WITHIN
-    return priors.ONE_WORK
+    log_ratios = calibration.log_ratios(evidence)
+    orders = np.argsort(-scores, axis=1, kind="stable")
+    for row, order in zip(log_ratios, orders, strict=True):
+        row[order] = isotonic_regression(row[order], increasing=False)
+    reasons = calibration.abstentions(evidence)[np.arange(len(scores)), orders[:, 0]]
+    return abstain(log_ratios, reasons != ""), reasons
 
 
-def _max_log_odds(documents: list[Document], domain_shifts: np.ndarray) -> np.ndarray:
-    """Return a cap on each text's log-odds of `p_in_set`, which is negative where the calibration does not hold."""
-    # `text_length` counts a Chinese, Japanese or Korean character as several.
-    lengths = np.array([max(1, text_length(document.text)) for document in documents])
-    return np.minimum(MAX_DOMAIN_SHIFT - domain_shifts, 2 * np.log(lengths / MIN_CHARS))
-
-
-def _character_counts(documents: list[Document]) -> np.ndarray:
-    """Return each text's length. An empty text gets 1, so that the logarithm exists."""
-    return np.array([max(1, len(document.text)) for document in documents])
+def is_unlike_background(calibration: Calibration, known_distances: Evidence) -> bool:
+    """Return whether a background is of another kind than most candidates' texts."""
+    return bool(np.median(calibration.unlike(known_distances)) >= MAX_UNLIKE)

@@ -13,8 +13,8 @@ from scipy import special
 from dtgrams.errors import SettingsError
 
 DEFAULT_PRIOR = 0.5
-# `python -m benchmarks.calibration` shows how many strangers are named from this probability.
-DEFAULT_NAME_FROM = 0.75
+# `python -m benchmarks.calibration table` shows how many strangers are named from this probability.
+DEFAULT_NAME_FROM = 0.67
 
 
 @dataclass(frozen=True)
@@ -73,9 +73,8 @@ def decision_rule(
         prior = 1.0
     elif prior is None:
         prior = DEFAULT_PRIOR if closed is False and default.is_closed else default.prior
-    if name_from is None:
-        if prior == 1:
-            name_from = 0.0
-        else:
-            name_from = DEFAULT_NAME_FROM if default.is_closed else default.name_from
+    if name_from is None and prior == 1:
+        name_from = 0.0
+    elif name_from is None:
+        name_from = DEFAULT_NAME_FROM if default.is_closed else default.name_from
     return DecisionRule(float(prior), float(name_from))

@@ -1,31 +1,65 @@
-"""Logistic regression with a normal prior, so that a few examples move the weights only a little."""
+"""Logistic regression for choosing among candidates, with a normal prior on the weights.
+
+A question is one unknown text, and has a row of features for each candidate. A row's weighted sum is that candidate's
+log-likelihood ratio. The fit maximises the probability of the true answers under Bayes's rule, with even prior odds
+that some candidate wrote the text. With one candidate for each question, this is plain logistic regression.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize
+from scipy import sparse
+
+_MAX_STEPS = 50
+# The fit ends when a step lowers the negative log posterior by less than this.
+_TOLERANCE = 1e-3
+
+
+class Answers(NamedTuple):
+    """The truth for each row of features.
+
+    Attributes:
+        questions: The number of the row's question.
+        is_author: Whether the row's candidate wrote the text.
+        weights: How many questions the row's question counts for.
+    """
+
+    questions: np.ndarray
+    is_author: np.ndarray
+    weights: np.ndarray
 
 
 def fit_logistic(
-    features: np.ndarray,
-    is_positive: np.ndarray,
-    sample_weights: np.ndarray,
-    prior_means: np.ndarray,
-    prior_deviations: np.ndarray,
+    features: np.ndarray, answers: Answers, prior_means: np.ndarray, prior_deviations: np.ndarray
 ) -> np.ndarray:
-    """Return the maximum a posteriori weights of a logistic regression.
+    """Return the maximum a posteriori weights, by Newton's method. For an intercept, include a column of ones."""
+    _, first_rows, questions = np.unique(answers.questions, return_index=True, return_inverse=True)
+    sum_by_question = sparse.csr_matrix((np.ones(len(questions), features.dtype), (questions, range(len(questions)))))
+    question_weights = answers.weights[first_rows]
+    log_priors = -np.log(np.bincount(questions))[questions]
+    precisions = prior_deviations**-2.0
 
-    Args:
-        features: A row for each example. For an intercept, include a column of ones.
-        is_positive: Each example's class.
-        sample_weights: How many examples each row counts for.
-        prior_means: The mean of each weight's normal prior.
-        prior_deviations: The standard deviation of each weight's prior. A weight with 0 stays at its mean.
-    """
-    signs = np.where(is_positive, 1, -1)
+    def evaluate(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return the negative log posterior, and each row's probability."""
+        log_odds = np.minimum(features @ weights.astype(features.dtype) + log_priors, 100)
+        totals = 1 + sum_by_question @ np.exp(log_odds)
+        loss = question_weights @ np.log(totals) - (answers.weights * answers.is_author) @ log_odds
+        return loss + precisions @ (weights - prior_means) ** 2 / 2, np.exp(log_odds) / totals[questions]
 
-    def loss(offsets: np.ndarray) -> float:
-        """Return the negative log posterior. `offsets` count from the prior means, in prior deviations."""
-        log_odds = features @ (prior_means + offsets * prior_deviations)
-        return sample_weights @ np.logaddexp(0, -signs * log_odds) + offsets @ offsets / 2
-
-    best_offsets = optimize.minimize(loss, np.zeros(len(prior_means))).x
-    return prior_means + best_offsets * prior_deviations
+    weights = prior_means.astype(float)
+    loss, probabilities = evaluate(weights)
+    for _ in range(_MAX_STEPS):
+        errors = answers.weights * (probabilities - answers.is_author)
+        gradient = errors.astype(features.dtype) @ features + precisions * (weights - prior_means)
+        by_row = features * np.sqrt(answers.weights * probabilities).astype(features.dtype)[:, None]
+        by_question = sum_by_question @ (by_row * np.sqrt(probabilities).astype(features.dtype)[:, None])
+        step = np.linalg.solve(by_row.T @ by_row - by_question.T @ by_question + np.diag(precisions), gradient)
+        # A full step may overshoot while the weights are still far from the best ones.
+        while (new := evaluate(weights - step))[0] > loss + _TOLERANCE:
+            step /= 2
+        weights -= step
+        gain = loss - new[0]
+        loss, probabilities = new
+        if gain < _TOLERANCE:
+            break
+    return weights

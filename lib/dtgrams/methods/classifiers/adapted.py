@@ -4,13 +4,11 @@ Those other people's texts are the background. It shows what is usual in each la
 text's vector is its author's style. The method is called adapted because its space is adapted to the background.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.spatial.distance import pdist
 from sklearn.preprocessing import normalize
 
 from dtgrams.corpus.reader import as_documents
@@ -20,11 +18,7 @@ from dtgrams.methods.background.selection import Background, group_by_language, 
 from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, LanguageStatistics, parser_of, statistics_of
 from dtgrams.methods.background.style_space import StyleSpace
 from dtgrams.methods.base import Attributor, means_by_label
-from dtgrams.methods.calibration.style_shift import StyleDomainShift
 from dtgrams.methods.reasons import Reason
-
-# The distance between two unit vectors that have nothing in common.
-_ORTHOGONAL_DISTANCE = math.sqrt(2)
 
 
 class _ModelForLanguage(NamedTuple):
@@ -34,13 +28,11 @@ class _ModelForLanguage(NamedTuple):
         source: Where the space's means and deviations came from; see `AdaptedClassifier.source`.
         space: The space in which the unknown texts are compared with the known ones.
         centroids: A row for each candidate. A text's scores are its vector's dot products with these rows.
-        domain_shift: Measures how far a text differs in kind from the known texts.
     """
 
     source: str
     space: StyleSpace
     centroids: np.ndarray
-    domain_shift: StyleDomainShift
 
 
 def equalise_centroid_spread(centroids: np.ndarray, background_rows: np.ndarray) -> np.ndarray:
@@ -111,10 +103,6 @@ class AdaptedClassifier(Attributor):
         self.background_ = without_candidates(self.background or [], set(self.classes_.tolist()), documents)
         return self
 
-    def domain_shift(self, text: Document) -> float:
-        """Return how far a parsed text differs in kind, such as genre, from the known texts, in standard deviations."""
-        return self._model_for(text).domain_shift.measure(text)
-
     def source(self, text: Document) -> str:
         """Return where the statistics that z-score a parsed text come from.
 
@@ -169,12 +157,7 @@ class AdaptedClassifier(Attributor):
             whiten=self.whiten,
         )
         centroids = normalize(means_by_label(space.rows(self.known_), self.labels_))
-        # If the statistics come from another kind of text, all candidates lie close together, and the one who is most
-        # typical of the known texts' kind gets the top score for anyone's text. The top score then means less, so all
-        # scores are scaled down.
-        separation = min(1, pdist(centroids).mean() / _ORTHOGONAL_DISTANCE)
         if background_texts:
             same_language = group_by_language(background_texts)[str(text.language)]
             centroids = equalise_centroid_spread(centroids, space.rows(same_language))
-        domain_shift = StyleDomainShift(space, self.known_, self.labels_)
-        return _ModelForLanguage(source or "training", space, centroids * separation, domain_shift)
+        return _ModelForLanguage(source or "training", space, centroids)

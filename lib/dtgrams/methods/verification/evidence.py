@@ -1,11 +1,11 @@
-"""The raw scores of a verification problem, before they are calibrated into a likelihood ratio.
+"""Measuring verification problems, each of which is attribution with one candidate.
 
-A problem has two sides: one author's known texts, and a questioned text (`problem.unknown`). Each score measures the
-two sides' similarity against references, which are texts by other people. The `allowed` references are those that are
-not by an author of the problem's own texts.
+Every method gets the evidence of `calibration/comparison.py`, which also shows whether the references suit the problem.
+The methods `impostors`, `lambdag` and `isg` add a score or a view of their own, and their calibrations use only that.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -13,125 +13,143 @@ import numpy as np
 
 from dtgrams.corpus.pan.verification_problems import Problem
 from dtgrams.document import Document
-from dtgrams.features import surface
-from dtgrams.features.segments import segment_texts
-from dtgrams.features.vectors.ids import Vector
+from dtgrams.features.segments import text_hash
 from dtgrams.hashing import seed_of
 from dtgrams.methods.background.adapted_space import build_adapted_space
 from dtgrams.methods.background.selection import Background, background_sample, group_by_language
-from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, BackgroundStatistics, parser_of
-from dtgrams.methods.base import means_by_label
-from dtgrams.methods.classifiers.standardised import SparseStandardiser
+from dtgrams.methods.background.statistics import BackgroundStatistics, parser_of
+from dtgrams.methods.background.style_space import StyleSpace
+from dtgrams.methods.calibration.background import BackgroundPeople, person_of
+from dtgrams.methods.calibration.comparison import Comparison, Evidence, MakeViews
+from dtgrams.methods.calibration.references import make_references
+from dtgrams.methods.calibration.views import NgramViews, StyleViews
 from dtgrams.methods.reasons import Reason
 from dtgrams.methods.verification.impostors import Impostors
-from dtgrams.methods.verification.lambdag import lambda_g, token_reasons
-from dtgrams.methods.verification.references import AllowedReferences, ReferenceSet
+from dtgrams.methods.verification.lambdag import LambdaG, token_reasons
+from dtgrams.methods.verification.references import ReferencePool
+from dtgrams.progress import progress
+
+_PROBLEMS_PER_BATCH = 200
 
 
-class RawScores(NamedTuple):
-    """The scores of one problem.
+class Measurement(NamedTuple):
+    """What was measured for one problem.
 
     Attributes:
-        values: Each score, by the name of its kind.
-        reasons: A function that returns the patterns behind the most important score. By default there are none.
+        calibration_name: The name of the built-in calibration that applies.
+        evidence: Each value, as an array without dimensions.
+        reasons: A function that returns the patterns in the questioned text that moved its main score most.
     """
 
-    values: dict[str, float]
-    reasons: Callable[[], Iterable[Reason]] = list
+    calibration_name: str
+    evidence: Evidence
+    reasons: Callable[[], Iterable[Reason]]
 
 
-class WithinLanguageScorer:
-    """Scores problems whose texts are all in the language of one set of references.
-
-    The kinds of score are:
-
-    - `impostors`: the share of random rounds in which a known text is nearer the questioned text than some references.
-    - `lead`: how much nearer it is than the average reference, in standard deviations.
-    - `lambdag`: how much likelier the questioned text is under the known author's grammar than under the references'.
-    - `masked`: the similarity of character n-grams once all but the commonest words are starred out to hide the topic.
-    """
-
-    def __init__(self, references: ReferenceSet) -> None:
-        self.impostors = Impostors(references.texts)
-        self.common_words = surface.common_words(text.text for text in references.texts)
-        self.standardiser, self.reference_rows = SparseStandardiser.fit(self._masked_counts(references.texts))
-
-    def scores(self, problem: Problem, allowed: AllowedReferences, kinds: Collection[str]) -> RawScores:
-        """Return a problem's scores. `masked` and `lambdag` are computed only if they are among `kinds`."""
-        # Seeding by the texts gives a problem the same answer whichever other problems come with it.
-        seed = seed_of([text.text for text in problem.texts])
-        values = {}
-        values["impostors"], values["lead"] = self.impostors.scores(
-            problem.known, problem.unknown, allowed.indices, seed
-        )
-        if "masked" in kinds:
-            values["masked"] = self._masked_score(problem, allowed)
-        if "lambdag" not in kinds:
-            return RawScores(values)
-        token_log_ratios = lambda_g(problem.known, problem.unknown, allowed.texts, seed)
-        values["lambdag"] = float(token_log_ratios.mean())
-        return RawScores(values, partial(token_reasons, problem.unknown, token_log_ratios))
-
-    def _masked_score(self, problem: Problem, allowed: AllowedReferences) -> float:
-        # The first row is the questioned text's, and the rest are the known texts'.
-        rows = self.standardiser.rows(self._masked_counts([problem.unknown, *problem.known]))
-        between_sides = self.standardiser.cosines(rows[:1], rows[1:]).mean()
-        with_references = self.standardiser.cosines(rows, self.reference_rows)[:, allowed.indices]
-        return _s_norm(between_sides, [with_references[0], with_references[1:].mean(axis=0)])
-
-    def _masked_counts(self, texts: Sequence[Document]) -> list[Vector]:
-        return [surface.masked(text.text, self.common_words).counts() for text in texts]
-
-
-class CrossLanguageScorer:
-    """Scores problems whose two sides are in different languages.
-
-    Its one score, `style`, is a cosine in a space of patterns that languages share, such as sequences of tags. Each
-    language is z-scored there by what is usual in it.
+class Measurer:
+    """Measures problems against a pool of references. Each problem's known texts must be in one language.
 
     Args:
-        problem: Any problem whose texts have the languages and the parser models that the space is to be built for.
-        background: Texts by other people, which show what is usual in each language. None may be by the problem's
-            own author.
-        statistics: Ready-made statistics of such texts, for when `background` has too few texts.
+        method: The verification method's name.
+        pool: The references.
+        background: The texts that show what is usual in each language, for problems across languages.
+        statistics: Ready-made statistics, for when the background has too few texts in some language.
+        make_views: Makes the views within one language.
     """
 
     def __init__(
-        self, problem: Problem, background: Sequence[Document], statistics: BackgroundStatistics | None
+        self,
+        method: str,
+        pool: ReferencePool,
+        background: Sequence[Document],
+        statistics: BackgroundStatistics | None = None,
+        make_views: MakeViews = NgramViews,
     ) -> None:
+        self.method = method
+        self.pool = pool
+        background_contents = {text.text for text in background}
+        self.background = [text for text in pool.texts if text.text in background_contents]
+        self.statistics = statistics
+        self.make_views = make_views
+        self._people: dict[Hashable, BackgroundPeople] = {}
+        self._impostors: dict[str, Impostors] = {}
+        self._latest_space: dict[Hashable, StyleSpace] = {}
+
+    def calibration_name(self, problem: Problem) -> str:
+        if len(problem.languages) > 1:
+            return "across"
+        return "within" if self.method == "combined" else self.method
+
+    def measure(self, problems: Sequence[Problem], left_out: frozenset[str] = frozenset()) -> list[Measurement]:
+        """Measure each problem without its own authors among the references, or the people who are `left_out`."""
+        indices_by_setting = defaultdict(list)
+        for index, problem in enumerate(problems):
+            excluded = self.pool.people_in(problem) | left_out
+            known = tuple(map(text_hash, problem.known))
+            indices_by_setting[known, problem.unknown.language, problem.unknown.parser, excluded].append(index)
+
+        def measure_all() -> Iterator[tuple[int, Measurement]]:
+            for (*_, excluded), indices in indices_by_setting.items():
+                yield from zip(indices, self._measure([problems[index] for index in indices], excluded), strict=True)
+
+        by_index = dict(progress(measure_all(), "verify", "problem", len(problems)))
+        return [by_index[index] for index in range(len(problems))]
+
+    def _measure(self, problems: Sequence[Problem], excluded: frozenset[str]) -> Iterator[Measurement]:
+        """Measure problems that differ only in their questioned texts."""
+        first = problems[0]
+        self.pool.check_enough(first)
+        name = self.calibration_name(first)
+        languages = tuple(first.languages)
+        if languages not in self._people:
+            texts = [text for language in languages for text in self.pool.in_language(language)]
+            self._people[languages] = BackgroundPeople(texts)
+        references = make_references([first.known], self._people[languages].nearest(first.known, excluded))
+        make_views = partial(StyleViews, self._style_space(first, excluded)) if name == "across" else self.make_views
+        comparison = Comparison(references, make_views)
+        lambda_g = LambdaG(first.known, self.pool.in_language(languages[0], excluded)) if name == "lambdag" else None
+
+        for start in range(0, len(problems), _PROBLEMS_PER_BATCH):
+            batch = problems[start : start + _PROBLEMS_PER_BATCH]
+            batch_evidence = comparison.evidence([problem.unknown for problem in batch])
+            for row, problem in enumerate(batch):
+                evidence = {key: np.asarray(values[row, 0]) for key, values in batch_evidence.items()}
+                reasons: Callable[[], Iterable[Reason]] = list
+                if lambda_g:
+                    token_log_ratios = lambda_g.token_log_ratios(problem.unknown)
+                    evidence["LambdaG: score"] = np.asarray(token_log_ratios.mean())
+                    reasons = partial(token_reasons, problem.unknown, token_log_ratios)
+                elif name == "impostors":
+                    evidence |= self._impostors_scores(problem, excluded)
+                elif name != "isg":
+                    # Comparisons are too large to keep, so one is made again if reasons are asked for.
+                    reasons = partial(_discriminant_reasons, partial(Comparison, references, make_views), problem)
+                yield Measurement(name, evidence, reasons)
+
+    def _impostors_scores(self, problem: Problem, excluded: frozenset[str]) -> Evidence:
+        [language] = problem.languages
+        references = self.pool.in_language(language)
+        if language not in self._impostors:
+            self._impostors[language] = Impostors(references)
+        allowed = np.flatnonzero([person_of(text) not in excluded for text in references])
+        # Seeding by the texts gives a problem the same answer whichever other problems come with it.
+        seed = seed_of([text.text for text in problem.texts])
+        wins, lead = self._impostors[language].scores(problem.known, problem.unknown, allowed, seed)
+        return {"rounds won: score": np.asarray(wins), "lead over impostors: score": np.asarray(lead)}
+
+    def _style_space(self, problem: Problem, excluded: frozenset[str]) -> StyleSpace:
+        """Return the space for a problem's two languages, built on the background without the excluded people."""
         parsers = {language: parser_of(texts) for language, texts in group_by_language(problem.texts).items()}
-        chosen_background: Background = background
-        if statistics is not None and not background_sample(background, parsers):
-            chosen_background = statistics
-        self.space = build_adapted_space(chosen_background, parsers).space
-        self.reference_vectors_by_language: dict[str, np.ndarray] = {}
-
-    def scores(self, problem: Problem, allowed_by_language: dict[str, AllowedReferences]) -> RawScores:
-        """Return a problem's score, normalised by the references in one or both of its languages."""
-        questioned_vector = self._vectors([problem.unknown])[0]
-        known_vector = self._vectors(problem.known).mean(axis=0)
-        reference_cosines = []
-        for language, allowed in allowed_by_language.items():
-            if language not in self.reference_vectors_by_language:
-                self.reference_vectors_by_language[language] = self._vectors(allowed.reference_set.texts)
-            reference_vectors = self.reference_vectors_by_language[language][allowed.indices]
-            # The two sides are compared across languages, so each is also compared with references across languages.
-            side_in_other_language = known_vector if language == problem.unknown.language else questioned_vector
-            reference_cosines.append(reference_vectors @ side_in_other_language)
-        score = _s_norm(questioned_vector @ known_vector, reference_cosines)
-        return RawScores({"style": score}, partial(self._reasons, problem.unknown, known_vector))
-
-    def _vectors(self, texts: Sequence[Document]) -> np.ndarray:
-        """Return a row for each text, which is the mean of its segments' unit vectors."""
-        segments, text_indices = segment_texts(texts, STYLE_SEGMENT_CHARS)
-        return means_by_label(self.space.rows(segments), text_indices)
-
-    def _reasons(self, questioned: Document, known_vector: np.ndarray) -> Iterable[Reason]:
-        segments, _ = segment_texts([questioned], STYLE_SEGMENT_CHARS)
-        return self.space.reasons(segments, known_vector)
+        texts = [text for text in self.background if person_of(text) not in excluded]
+        key = (frozenset(parsers.items()), frozenset(map(person_of, texts)))
+        if key not in self._latest_space:
+            background: Background = texts
+            if self.statistics is not None and not background_sample(texts, parsers):
+                background = self.statistics
+            # Only the latest space is kept, because every problem may need a different one.
+            self._latest_space = {key: build_adapted_space(background, parsers).space}
+        return self._latest_space[key]
 
 
-def _s_norm(cosine: float, reference_cosines_by_side: Sequence[np.ndarray]) -> float:
-    """Z-score the two sides' cosine among each side's cosines with the references, and return the mean (S-norm)."""
-    z_scores = [(cosine - cosines.mean()) / (cosines.std() + 1e-6) for cosines in reference_cosines_by_side]
-    return float(np.mean(z_scores))
+def _discriminant_reasons(make_comparison: Callable[[], Comparison], problem: Problem) -> Iterable[Reason]:
+    return make_comparison().reasons(problem.unknown, 0)

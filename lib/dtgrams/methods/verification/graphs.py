@@ -16,7 +16,9 @@ from dtgrams.corpus.pan.verification_problems import Problem
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.features.names import DEFAULT_FEATURE_SET
-from dtgrams.methods.classifiers.graphs import Compare, Profile, similarities, split_profiles
+from dtgrams.features.vectors.products import dot_products
+from dtgrams.methods.calibration.views import MIN_COSINE, NgramViews, Similarities
+from dtgrams.methods.classifiers.graphs import Compare, Profile, graph_vector, similarities, split_profiles
 
 # Similarities that differ by less than this are a tie.
 _TIE_TOLERANCE = 1e-9
@@ -24,11 +26,34 @@ _TIE_TOLERANCE = 1e-9
 _MIN_MARGIN = 0.001
 
 
+class GraphViews(NgramViews):
+    """Adds the graphs' similarity to the views of `Verifier`, whose calibration for `isg` uses no other.
+
+    The published similarity is a sum over shared nodes, and so grows with the size of both graphs. Here it is divided
+    by the geometric mean of their similarities to themselves, which makes it a cosine.
+    """
+
+    def __init__(
+        self, feature_set: str, wordnet: str | None, references: Sequence[Document], excerpts: Sequence[Document]
+    ) -> None:
+        super().__init__(references, excerpts)
+        self.feature_set = feature_set
+        self.wordnet = wordnet
+
+    def similarities(self, texts: Sequence[Document]) -> Similarities:
+        sides = [
+            [graph_vector([text], self.feature_set, self.wordnet) for text in side] for side in (texts, self.references)
+        ]
+        norms = [np.array([np.linalg.norm(vector.values) + _TIE_TOLERANCE for vector in side]) for side in sides]
+        views, kernel = super().similarities(texts)
+        return Similarities({**views, "graphs": np.log(dot_products(*sides) / np.outer(*norms) + MIN_COSINE)}, kernel)
+
+
 class GraphVerifier(ClassifierMixin, BaseEstimator):
     """Verifies authorship by the similarity of integrated syntactic graphs (Gómez-Adorno et al. 2016).
 
-    Its scores rank the problems, and lie above 0.5 for "same author", but they are not probabilities. `Verifier` gives
-    calibrated answers. All texts must be parsed first; see `Parser`.
+    Its scores rank the problems, and lie above 0.5 for "same author", but they are not probabilities. `Verifier("isg")`
+    gives calibrated answers. All texts must be parsed first; see `Parser`.
 
     Args:
         rule: `extrinsic` says yes if no other author's graph is more similar to the questioned text than the known

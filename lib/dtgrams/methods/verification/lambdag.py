@@ -22,6 +22,7 @@ from dtgrams.features.vectors.ids import (
     look_up,
     sum_vectors,
 )
+from dtgrams.hashing import seed_of
 from dtgrams.methods.reasons import Reason, strongest_reasons
 
 # The longest n-gram of the language models, and their Kneser-Ney discount.
@@ -62,7 +63,7 @@ class Tokens(NamedTuple):
         return cls(contexts, grams)
 
 
-class _NgramCounts(NamedTuple):
+class NgramCounts(NamedTuple):
     """A Kneser-Ney model's counts for contexts of one length.
 
     Attributes:
@@ -77,12 +78,12 @@ class _NgramCounts(NamedTuple):
     distinct_followers: Vector
 
 
-def kneser_ney_probabilities(training: Tokens, text: Tokens, vocabulary_size: int) -> np.ndarray:
-    """Return the probability of each token of `text` under an interpolated Kneser-Ney model of `training`."""
+def kneser_ney_probabilities(model: Sequence[NgramCounts], text: Tokens, vocabulary_size: int) -> np.ndarray:
+    """Return the probability of each token of `text` under an interpolated Kneser-Ney model from `count_ngrams`."""
     # Start from the uniform distribution, and refine it with ever longer contexts.
     result = np.full(len(text.grams), 1 / vocabulary_size)
     active = np.arange(len(result))
-    for context_length, counts in enumerate(_count_ngrams(training)):
+    for context_length, counts in enumerate(model):
         totals = look_up(counts.context_totals, text.contexts[active, context_length])
         # If training never had a token's context, it had no longer one either, so that token's probability is final.
         is_seen = totals > 0
@@ -93,7 +94,7 @@ def kneser_ney_probabilities(training: Tokens, text: Tokens, vocabulary_size: in
     return result
 
 
-def _count_ngrams(training: Tokens) -> list[_NgramCounts]:
+def count_ngrams(training: Tokens) -> list[NgramCounts]:
     """Return the counts for each length of context, starting with the empty context."""
     longest_first = []
     rows = np.arange(len(training.grams))
@@ -104,33 +105,38 @@ def _count_ngrams(training: Tokens) -> list[_NgramCounts]:
         # Keeping one row for each distinct n-gram makes the next, shorter length get continuation counts.
         rows = rows[first_indices]
         distinct_followers = count_ids(training.contexts[rows, context_length])
-        longest_first.append(_NgramCounts(Vector(distinct_grams, counts), context_totals, distinct_followers))
+        longest_first.append(NgramCounts(Vector(distinct_grams, counts), context_totals, distinct_followers))
     return longest_first[::-1]
 
 
-def lambda_g(known: Sequence[Document], unknown: Document, references: Sequence[Document], seed: int) -> np.ndarray:
-    """Return the log-likelihood ratio of each token of the unknown text. All the texts must be parsed.
+class LambdaG:
+    """A model of the known texts' grammar, and several of the references', which are other people's texts.
 
-    The ratio compares a model of the known texts with the average of several models of the references, which are other
-    people's texts. Each of those is trained on a random sample of as many sentences as the known texts have.
+    Each of the latter is trained on a random sample of as many sentences as the known texts have. All the texts must
+    be parsed.
     """
-    known_sentences = _tokens_by_sentence(known)
-    reference_sentences = _tokens_by_sentence(references)
-    known_tokens = Tokens.join(known_sentences)
-    unknown_tokens = Tokens.join(_tokens_by_sentence([unknown]))
-    # One more entry stands for every token that is in neither the known texts nor the unknown one.
-    vocabulary_size = len(np.union1d(unknown_tokens.grams[:, 0], known_tokens.grams[:, 0])) + 1
 
-    def log_probabilities(training: Tokens) -> np.ndarray:
-        return np.log(kneser_ney_probabilities(training, unknown_tokens, vocabulary_size))
+    def __init__(self, known: Sequence[Document], references: Sequence[Document]) -> None:
+        known_sentences = _tokens_by_sentence(known)
+        self.known_model = count_ngrams(Tokens.join(known_sentences))
+        reference_sentences = _tokens_by_sentence(references)
+        sample_size = min(len(known_sentences), len(reference_sentences))
+        generator = np.random.default_rng(seed_of([text.text for text in known]))
+        self.reference_models = []
+        for _ in range(REFERENCE_MODELS):
+            sample = generator.choice(len(reference_sentences), sample_size, replace=False)
+            self.reference_models.append(count_ngrams(Tokens.join([reference_sentences[index] for index in sample])))
 
-    generator = np.random.default_rng(seed)
-    sample_size = min(len(known_sentences), len(reference_sentences))
-    under_references = []
-    for _ in range(REFERENCE_MODELS):
-        sample = generator.choice(len(reference_sentences), sample_size, replace=False)
-        under_references.append(log_probabilities(Tokens.join([reference_sentences[index] for index in sample])))
-    return log_probabilities(known_tokens) - np.mean(under_references, axis=0)
+    def token_log_ratios(self, unknown: Document) -> np.ndarray:
+        """Return each token's log probability under the known texts' model, less its mean under the others."""
+        tokens = Tokens.join(_tokens_by_sentence([unknown]))
+        # One more entry stands for every token that is in neither the known texts nor the unknown one.
+        vocabulary_size = len(np.union1d(tokens.grams[:, 0], self.known_model[0].grams.ids)) + 1
+        under_known, *under_references = (
+            np.log(kneser_ney_probabilities(model, tokens, vocabulary_size))
+            for model in (self.known_model, *self.reference_models)
+        )
+        return under_known - np.mean(under_references, axis=0)
 
 
 def _tokens_by_sentence(documents: Sequence[Document]) -> list[Tokens]:
@@ -154,8 +160,8 @@ def _masked_sentences(document: Document) -> list[list[str]]:
 class GrammarBlock:
     """The patterns by which a LambdaG score is explained: each masked token, together with the two before it.
 
-    There is one pattern for each value that `lambda_g` returns, in the same order. The class implements the protocol
-    `Block`, through which a report finds a pattern in the text.
+    There is one pattern for each value from `LambdaG.token_log_ratios`, in the same order. The class
+    implements the protocol `Block`, through which a report finds a pattern in the text.
     """
 
     name: str = "grammar"
@@ -180,7 +186,7 @@ class GrammarBlock:
 
 
 def token_reasons(unknown: Document, token_log_ratios: np.ndarray) -> Iterator[Reason]:
-    """Return the patterns that contribute most to the mean of a text's log ratios from `lambda_g`."""
+    """Return the patterns that contribute most to the mean of a text's log ratios from `LambdaG`."""
     block = GrammarBlock()
     by_occurrence = Vector(block.ids(unknown), token_log_ratios / len(token_log_ratios))
     # Summing merges the occurrences of each pattern.

@@ -6,11 +6,9 @@ must never be compared with its own author's texts, so this module tracks writer
 known to share an author, who may have no name.
 """
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from dtgrams.corpus.pan.verification_problems import Problem
@@ -18,120 +16,71 @@ from dtgrams.corpus.text.names import name_key
 from dtgrams.document import Document
 from dtgrams.errors import LanguageError
 from dtgrams.features.segments import text_hash
-from dtgrams.methods.background.selection import group_by_language
-from dtgrams.methods.calibration.token_shift import DomainShift
+from dtgrams.methods.background.selection import background_in
+from dtgrams.methods.calibration.background import person_of
 
-# Both limits are for one language.
 MIN_REFERENCES = 5
-MAX_REFERENCES = 1_000
 
 
-class ReferenceSet:
-    """The references in one language.
-
-    Attributes:
-        texts: The references.
-        writers: A key for each text, which is equal for texts that are known to share an author.
-    """
-
-    def __init__(self, texts: list[Document], writers: list[str]) -> None:
-        self.texts = texts
-        self.writers = writers
-
-    @cached_property
-    def domain_shift(self) -> DomainShift:
-        """Measures how far a text differs in kind, such as genre, from these references."""
-        return DomainShift(self.texts, self.writers)
-
-
-class AllowedReferences(NamedTuple):
-    """The references in one language that one problem may use. `is_allowed` has an entry for each text of the set."""
-
-    reference_set: ReferenceSet
-    is_allowed: np.ndarray
-
-    @property
-    def indices(self) -> np.ndarray:
-        return np.flatnonzero(self.is_allowed)
-
-    @property
-    def texts(self) -> list[Document]:
-        return [self.reference_set.texts[index] for index in self.indices]
-
-    @property
-    def writer_count(self) -> int:
-        return len({self.reference_set.writers[index] for index in self.indices})
-
-    def mean_domain_shift(self, texts: Iterable[Document]) -> float:
-        """Return how far some texts differ in kind from these references on average, in standard deviations."""
-        return float(np.mean([self.reference_set.domain_shift.measure(text, self.is_allowed) for text in texts]))
-
-
-class References:
-    """All the references, by language. The texts need their languages, but need not be parsed yet.
+class ReferencePool:
+    """All the references. The texts need their languages, but need not be parsed yet.
 
     Args:
         background: Texts by other people.
         solved: Training problems, all of whose texts become references.
         same: For each training problem, whether its questioned text is by its known author.
+
+    Attributes:
+        texts: The references. Those of one writer have the same made-up author. A text that had no author, and is not
+            a training problem's known text, still has none.
     """
 
     def __init__(self, background: Sequence[Document], solved: Sequence[Problem], same: Sequence[bool]) -> None:
-        texts = [text for problem in solved for text in problem.texts]
-        texts += background
-        # The elements are the texts' contents, so that copies of one text are one element.
-        self._writers = DisjointSet(text.text for text in texts)
-        # One text by each named background author, through which their writer is found.
-        self._text_by_name = {name_key(text.author): text.text for text in background if text.author}
+        # Copies of one text are one reference.
+        distinct = {text.text: text for problem in solved for text in problem.texts}
+        distinct |= {text.text: text for text in background}
+        writers = DisjointSet(distinct)
+        text_by_name = {name_key(text.author): text.text for text in background if text.author}
         for text in background:
             if text.author:
-                self._writers.merge(text.text, self._text_by_name[name_key(text.author)])
+                writers.merge(text.text, text_by_name[name_key(text.author)])
         for problem, is_same in zip(solved, same, strict=True):
-            by_known_author = problem.texts if is_same else problem.known
-            for text in by_known_author:
-                self._writers.merge(problem.known[0].text, text.text)
+            for text in problem.texts if is_same else problem.known:
+                writers.merge(problem.known[0].text, text.text)
 
-        distinct_texts = {text.text: text for text in texts}.values()
-        self._sets_by_language = {}
-        for language, language_texts in group_by_language(distinct_texts).items():
-            sample = sorted(language_texts, key=text_hash)[:MAX_REFERENCES]
-            self._sets_by_language[language] = ReferenceSet(sample, [self.writer_of(text) for text in sample])
+        with_author = {*text_by_name.values(), *(problem.known[0].text for problem in solved)}
+        self.texts = []
+        for contents in writers.subsets():
+            author = None if with_author.isdisjoint(contents) else min(text_hash(distinct[text]) for text in contents)
+            self.texts += [replace(distinct[text], author=author) for text in contents]
+        self.texts.sort(key=text_hash)
+        self._person_by_text = {text.text: person_of(text) for text in self.texts}
+        self._person_by_name = {name: self._person_by_text[text] for name, text in text_by_name.items()}
+        self._by_language: dict[str, list[Document]] = {}
 
-    def writer_of(self, reference: Document) -> str:
-        """Return the key of the writer of a background or training text."""
-        return self._writers[reference.text]
+    def people_in(self, problem: Problem) -> frozenset[str]:
+        """Return the keys of the people whom a problem must not be compared with, as `person_of` gives them.
 
-    def writers_in(self, problem: Problem) -> frozenset[str]:
-        """Return the keys of the writers whom a problem must not be compared with.
-
-        They wrote one of its texts, or have its known author's name. There can be such writers because the corpora of
+        They wrote one of its texts, or have its known author's name. There can be such people because the corpora of
         the PAN shared tasks reuse texts between problems, and because a background may include the known author.
         """
-        contents: list[str | None] = [text.text for text in problem.texts]
-        contents += [self._text_by_name.get(name_key(text.author or "")) for text in problem.known]
-        return frozenset(self._writers[content] for content in contents if content in self._writers)
+        people = {self._person_by_text.get(text.text) for text in problem.texts}
+        people |= {self._person_by_name.get(name_key(text.author or "")) for text in problem.known}
+        return frozenset(filter(None, people))
 
-    def allowed_for(self, problem: Problem) -> dict[str, AllowedReferences]:
-        """Return the references that a problem may use, for each of its languages that has enough of them.
+    def in_language(self, language: str, excluded: Collection[str] = ()) -> list[Document]:
+        """Return the references that are used in a language, less those by the excluded people."""
+        if language not in self._by_language:
+            self._by_language[language] = background_in(language, self.texts)
+        return [text for text in self._by_language[language] if self._person_by_text[text.text] not in excluded]
 
-        Raises:
-            LanguageError: If none of its languages has enough.
-        """
-        excluded_writers = self.writers_in(problem)
-        allowed_by_language = {}
-        largest_count = 0
-        for language in problem.languages:
-            reference_set = self._sets_by_language.get(language, ReferenceSet([], []))
-            is_allowed = np.array([writer not in excluded_writers for writer in reference_set.writers], dtype=bool)
-            count = int(is_allowed.sum())
-            largest_count = max(largest_count, count)
-            if count >= MIN_REFERENCES:
-                allowed_by_language[language] = AllowedReferences(reference_set, is_allowed)
-        if not allowed_by_language:
+    def check_enough(self, problem: Problem) -> None:
+        """Raise `LanguageError` unless a problem has enough references in one of its languages."""
+        count = max(len(self.in_language(language, self.people_in(problem))) for language in problem.languages)
+        if count < MIN_REFERENCES:
             languages = " or ".join(repr(language) for language in problem.languages)
             raise LanguageError(
                 f"verification compares with other people's texts: it needs {MIN_REFERENCES} in {languages}, and "
-                f"dozens to do well, but there are {largest_count}. Give texts of a similar kind with --background, or "
+                f"dozens to do well, but there are {count}. Give texts of a similar kind with --background, or "
                 "solved problems with --train"
             )
-        return allowed_by_language

@@ -5,8 +5,9 @@ compared with references, which are texts by other people. The references come f
 user gives for this purpose, and from the training problems.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, Self
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import special
@@ -16,45 +17,73 @@ from sklearn.utils.validation import check_is_fitted
 from dtgrams.corpus.languages import assign_languages
 from dtgrams.corpus.pan.verification_problems import Problem
 from dtgrams.corpus.reader import as_documents
-from dtgrams.corpus.text.words import text_length
 from dtgrams.document import Document
 from dtgrams.errors import InputError, LanguageError, SettingsError
+from dtgrams.features.names import DEFAULT_FEATURE_SET
+from dtgrams.features.segments import number_keys
 from dtgrams.methods.background.selection import group_by_language
 from dtgrams.methods.background.statistics import BackgroundStatistics
 from dtgrams.methods.base import as_targets
-from dtgrams.methods.calibration.ratios import BUILT_IN_CALIBRATIONS, Evidence, calibrate
-from dtgrams.methods.verification.evidence import CrossLanguageScorer, WithinLanguageScorer
-from dtgrams.methods.verification.references import AllowedReferences, References
-from dtgrams.progress import log, progress
+from dtgrams.methods.calibration.model import built_in_calibrations
+from dtgrams.methods.calibration.validation import Adjustment, Validation, validate
+from dtgrams.methods.calibration.views import NgramViews
+from dtgrams.methods.reasons import Reason
+from dtgrams.methods.verification.evidence import Measurement, Measurer
+from dtgrams.methods.verification.graphs import GraphViews
+from dtgrams.methods.verification.pairs import background_folds
+from dtgrams.methods.verification.references import ReferencePool
+from dtgrams.progress import log
 
-VERIFICATION_METHODS = ("combined", "impostors", "lambdag")
+VERIFICATION_METHODS = ("combined", "impostors", "lambdag", "isg")
+_TRAINING_FOLDS = 5
+
+
+class Assessment(NamedTuple):
+    """The answer to one problem, and how it came about.
+
+    Attributes:
+        log_ratio: The natural logarithm of the likelihood ratio, for one author against two.
+        abstention: Why the problem is outside the calibration, or an empty string if it is not.
+        terms: What each view or score adds to the log ratio, before the bounds, the adjustment and any abstention.
+        conditions: The amounts of text and of references, and the probability that those are `unlike` the texts.
+        bounds: The smallest and the largest ratio that the built-in calibration supports.
+        validation: The test of the calibration on training problems or on pairs from the background, if there was one.
+        reasons: A function that returns the patterns in the questioned text that moved its main score most.
+    """
+
+    log_ratio: float
+    abstention: str
+    terms: dict[str, float]
+    conditions: dict[str, float]
+    bounds: tuple[float, float]
+    validation: Validation | None
+    reasons: Callable[[], Iterable[Reason]]
 
 
 class Verifier(ClassifierMixin, BaseEstimator):
     """Says whether the texts of a `Problem` have one author, as a calibrated likelihood ratio.
 
-    It measures the texts' similarity against references, which are texts by other people. LambdaG does so with language
-    models of grammar, and the impostors method with character 4-grams. Logistic regression turns the scores into a
-    ratio. The ratio shrinks towards 1 if the references are few or of another kind (such as genre), or if the texts are
-    short.
+    It measures the texts' similarity against references, which are texts by other people, and a logistic model turns
+    the measures into a ratio. That model is built in, and is adjusted to the training problems, or else to pairs that
+    are made from the background's authors. If the references are of another kind (such as genre), or if a side has
+    hardly any text, the ratio is never above 1.
 
-    The texts must be parsed (see `Parser`), unless the method is `impostors`. Make problems with `Problem.of`, which
-    gives each text its language.
+    The texts must be parsed (see `Parser`) for `lambdag` and `isg`, and across languages. Make problems with
+    `Problem.of`, which gives each text its language.
 
     Args:
-        method: `combined`, `impostors` or `lambdag`. Only `combined` works across languages.
+        method: `combined` compares several kinds of n-gram, and is the only method that works across languages. The
+            others are `impostors`, `lambdag` and `isg`.
         background: Texts by other people. They and the training problems' texts are the references. At least 5 are
             needed, and dozens are better.
         statistics: Statistics of what is usual in each language, from `read_reference`. They are used across languages
             if the background has too few texts in either.
+        feature_set: For `isg`, how the graphs are built; see `GraphClassifier`.
+        wordnet: For `isg`, a WordNet folder to add synonyms from.
 
     Attributes:
         classes_: `[False, True]`, where True means "same author".
         background_: The background, with a language for each text.
-        references_: The references.
-        calibrations_: The weights and bounds that turn scores into ratios, keyed by method, and by `across` for
-            problems in two languages.
-        training_evidence_: The scores of the training problems.
 
     Examples:
         The letter is by B. Without training problems, the built-in calibration is used.
@@ -65,7 +94,7 @@ class Verifier(ClassifierMixin, BaseEstimator):
         >>> problems = [
         ...     dtgrams.Problem.of(name, [text for text in texts if text.author == name], letter) for name in "AB"
         ... ]
-        >>> verifier = dtgrams.Verifier("impostors", background=texts).fit([], [])
+        >>> verifier = dtgrams.Verifier(background=texts).fit([], [])
         >>> verifier.predict(problems).tolist()
         [False, True]
     """
@@ -75,10 +104,14 @@ class Verifier(ClassifierMixin, BaseEstimator):
         method: str = "combined",
         background: Sequence[Document] | None = None,
         statistics: BackgroundStatistics | None = None,
+        feature_set: str = DEFAULT_FEATURE_SET,
+        wordnet: str | None = None,
     ) -> None:
         self.method = method
         self.background = background
         self.statistics = statistics
+        self.feature_set = feature_set
+        self.wordnet = wordnet
 
     def fit(self, X: Iterable[Problem], y: Any) -> Self:
         """Collect the references, and adjust the built-in calibration to the training problems.
@@ -95,28 +128,32 @@ class Verifier(ClassifierMixin, BaseEstimator):
         check_training(self.method, same)
         self.classes_ = np.array([False, True])
         self.background_ = assign_languages(as_documents(self.background or ()))
-        self.references_ = References(self.background_, problems, same.tolist())
-        self.within_language_scorers_: dict[str, WithinLanguageScorer] = {}
-        self.cross_language_scorers_: dict[Hashable, CrossLanguageScorer] = {}
-        self.training_evidence_ = self.evidence(problems)
+        pool = ReferencePool(self.background_, problems, same.tolist())
+        make_views = partial(GraphViews, self.feature_set, self.wordnet) if self.method == "isg" else NgramViews
+        self.measurer_ = Measurer(self.method, pool, self.background_, self.statistics, make_views)
 
-        self.calibrations_ = dict(BUILT_IN_CALIBRATIONS)
-        for name in {evidence.calibration_name for evidence in self.training_evidence_}:
-            indices = np.flatnonzero([evidence.calibration_name == name for evidence in self.training_evidence_])
-            examples = [self.training_evidence_[index] for index in indices]
-            self.calibrations_[name] = calibrate(examples, same[indices], BUILT_IN_CALIBRATIONS[name])
+        # The keys are a calibration's name for training problems, and the two sides' languages for background pairs.
+        self.validations_: dict[Hashable, Validation | None] = {}
+        measurements = self.measurer_.measure([keep_one_known_language(problem, self.method) for problem in problems])
+        for name in {measurement.calibration_name for measurement in measurements}:
+            indices = np.flatnonzero([measurement.calibration_name == name for measurement in measurements])
+            if len(set(same[indices])) == 2:
+                # Problems with the same known texts stay in one fold.
+                folds = number_keys([problems[index].known[0].text for index in indices]) % _TRAINING_FOLDS
+                solved = [measurements[index] for index in indices]
+                self.validations_[name] = validate(*_built_in(solved), same[indices], folds, from_background=False)
         return self
 
-    def evidence(self, problems: Sequence[Problem]) -> list[Evidence]:
-        """Return each problem's raw scores, and the conditions that say how far they can be trusted."""
-        return [self._evidence_for(problem) for problem in progress(problems, "verify", "problem")]
+    def assess(self, X: Iterable[Problem]) -> list[Assessment]:
+        """Return each problem's log ratio, together with what it rests on."""
+        check_is_fitted(self)
+        problems = [keep_one_known_language(problem, self.method) for problem in X]
+        measurements = self.measurer_.measure(problems)
+        return [self._assess(problem, measurement) for problem, measurement in zip(problems, measurements, strict=True)]
 
     def decision_function(self, X: Iterable[Problem]) -> np.ndarray:
         """Return the natural logarithm of each problem's likelihood ratio. Positive values favour one author."""
-        check_is_fitted(self)
-        return np.array(
-            [evidence.log_ratio(self.calibrations_[evidence.calibration_name]) for evidence in self.evidence(list(X))]
-        )
+        return np.array([assessment.log_ratio for assessment in self.assess(X)])
 
     def predict_proba(self, X: Iterable[Problem]) -> np.ndarray:
         """Return each problem's probabilities of different authors and of one author, at even prior odds."""
@@ -127,63 +164,61 @@ class Verifier(ClassifierMixin, BaseEstimator):
         """Return for each problem whether its likelihood ratio favours one author."""
         return self.decision_function(X) > 0
 
-    def _evidence_for(self, problem: Problem) -> Evidence:
-        problem = keep_one_known_language(problem, self.method)
-        allowed_by_language = self.references_.allowed_for(problem)
-        if len(problem.languages) == 1:
-            calibration_name = self.method
-            [(language, allowed)] = allowed_by_language.items()
-            if language not in self.within_language_scorers_:
-                self.within_language_scorers_[language] = WithinLanguageScorer(allowed.reference_set)
-            kinds_of_score = BUILT_IN_CALIBRATIONS[calibration_name].weights.keys()
-            scores = self.within_language_scorers_[language].scores(problem, allowed, kinds_of_score)
-        else:
-            calibration_name = "across"
-            scores = self._cross_language_scorer(problem).scores(problem, allowed_by_language)
+    def _assess(self, problem: Problem, measurement: Measurement) -> Assessment:
+        name, evidence, reasons = measurement
+        calibration = built_in_calibrations()[name]
+        validation = self.validations_.get(name) or self._background_validation(problem)
+        adjustment = validation.adjustment if validation else Adjustment()
+        [log_ratio] = adjustment.apply(*_built_in([measurement]))
+        conditions = {key: float(evidence[key]) for key in ("characters", "known characters", "references", "people")}
+        return Assessment(
+            # The built-in ratio is within the bounds already, but an adjustment may take it beyond them.
+            log_ratio=float(np.clip(log_ratio, *np.log(calibration.bounds))),
+            abstention=str(calibration.abstentions(evidence)),
+            terms={kind: float(term) for kind, term in calibration.terms(evidence).items()},
+            conditions={**conditions, "unlike": float(calibration.unlike(evidence))},
+            bounds=calibration.bounds,
+            validation=validation,
+            reasons=reasons,
+        )
 
-        conditions = _trust_conditions(problem, allowed_by_language)
-        values = {
-            **scores.values,
-            # These two let the calibration discount scores that were measured against unlike or few references.
-            "unlike": max(0.0, conditions["likeness"]),
-            "few": 1 / conditions["references"],
-            "intercept": 1.0,
-        }
-        return Evidence(calibration_name, values, conditions, scores.reasons)
-
-    def _cross_language_scorer(self, problem: Problem) -> CrossLanguageScorer:
-        """Return a scorer for the problem's languages, built on the background without the problem's own authors."""
-        background = self.background_
-        background_writers = {self.references_.writer_of(text) for text in background}
-        excluded_writers = self.references_.writers_in(problem) & background_writers
-        parsers = frozenset((text.language, text.parser) for text in problem.texts)
-        key = (parsers, excluded_writers)
-        if key not in self.cross_language_scorers_:
-            remaining = [text for text in background if self.references_.writer_of(text) not in excluded_writers]
-            # Only the latest scorer is kept, because every problem may need a different one.
-            self.cross_language_scorers_ = {key: CrossLanguageScorer(problem, remaining, self.statistics)}
-        return self.cross_language_scorers_[key]
+    def _background_validation(self, problem: Problem) -> Validation | None:
+        """Return the test on pairs from the background in a problem's languages, or None if there are too few."""
+        languages = (str(problem.known[0].language), str(problem.unknown.language))
+        if languages not in self.validations_:
+            self.validations_[languages] = None
+            if pairs := measure_background_pairs(self.measurer_, *languages):
+                measurements, same, folds = zip(*pairs, strict=True)
+                built_in = _built_in(measurements)
+                self.validations_[languages] = validate(
+                    *built_in, np.array(same), np.array(folds), from_background=True
+                )
+        return self.validations_[languages]
 
 
-def _trust_conditions(problem: Problem, allowed_by_language: dict[str, AllowedReferences]) -> dict[str, float]:
-    """Measure the conditions that decide how far a problem's ratio is trusted.
+def measure_background_pairs(
+    measurer: Measurer, known_language: str, questioned_language: str
+) -> list[tuple[Measurement, bool, int]]:
+    """Measure pairs from the references. Return each with whether it has one author, and with its fold's number."""
+    pairs = []
+    sides = (measurer.pool.in_language(known_language), measurer.pool.in_language(questioned_language))
+    for number, fold in enumerate(background_folds(*sides)):
+        try:
+            measurements = measurer.measure(fold.problems, fold.people)
+        except LanguageError:
+            # Without the fold's people, too few texts are left to show what is usual in each language.
+            return []
+        pairs += [(measurement, same, number) for measurement, same in zip(measurements, fold.same, strict=True)]
+    return pairs
 
-    `likeness` is the domain shift: how far its texts differ in kind from the references, so that less is better. The
-    others are the numbers of references and of their authors, and the length of its shorter side.
-    """
-    domain_shifts = []
-    lengths = []
-    for side in (problem.known, (problem.unknown,)):
-        lengths.append(sum(text_length(text.text) for text in side))
-        language = str(side[0].language)
-        if language in allowed_by_language:
-            domain_shifts.append(allowed_by_language[language].mean_domain_shift(side))
-    return {
-        "likeness": float(np.mean(domain_shifts)),
-        "references": max(len(allowed.indices) for allowed in allowed_by_language.values()),
-        "reference authors": max(allowed.writer_count for allowed in allowed_by_language.values()),
-        "length": min(lengths),
+
+def _built_in(measurements: Sequence[Measurement]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the log ratios that one built-in calibration gives, and whether it abstains from each."""
+    calibration = built_in_calibrations()[measurements[0].calibration_name]
+    evidence = {
+        key: np.array([measured.evidence[key] for measured in measurements]) for key in measurements[0].evidence
     }
+    return calibration.log_ratios(evidence), calibration.abstentions(evidence) != ""
 
 
 def check_training(method: str, same: Sequence[bool] | np.ndarray) -> None:

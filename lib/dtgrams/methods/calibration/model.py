@@ -1,0 +1,124 @@
+"""The calibration: from the evidence for each candidate to a likelihood ratio, or to an abstention.
+
+The log ratio is a weighted sum of features. Each feature's weight is itself a weighted sum of the conditions in which
+the evidence was taken, such as the text's length and the cohort's size. The numbers are in `calibrations.json`, which
+`python -m benchmarks.calibration fit` writes. `comparison.py` describes the evidence.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from dtgrams.methods.calibration.bounds import apply_soft_bounds
+
+CALIBRATIONS_FILE = "calibrations.json"
+# The calibration abstains if the unknown text, or all of a candidate's known text, is shorter than this.
+MIN_CHARS = 250
+# It also abstains from this probability that the cohort is of another kind than the texts. Beside such a cohort, any
+# two texts of one kind seem to have one author.
+MAX_UNLIKE = 0.35
+SHORT_TEXT = "short text"
+UNLIKE_COHORT = "unlike cohort"
+
+_MEASURES = ("candidate", "nearest", "others", "self", "usual")
+# A view's typical deviation counts for as much as this many references.
+_PRIOR_REFERENCES = 6
+# Features grow only logarithmically beyond about this many deviations, so that no single one can decide an answer.
+_LINEAR_RANGE = 4
+# With few people to compare with, the right ratio differs most from case to case. So this margin, divided by the square
+# of their number, is taken off every log ratio.
+_SMALL_COHORT_MARGIN = 1.3
+
+Evidence = Mapping[str, np.ndarray]
+
+
+class Calibration(NamedTuple):
+    """The fitted numbers for one sort of evidence. All methods work on arrays of any one shape.
+
+    Attributes:
+        deviations: For each view, the typical standard deviation of the similarity between different people's texts.
+        unlike_weights: A logistic model of whether the cohort is of another kind, with a weight for each measure.
+        weights: For each feature, its weight under each condition.
+        bounds: The smallest and the largest ratio that the calibration's trials can justify.
+    """
+
+    deviations: dict[str, float]
+    unlike_weights: dict[str, float]
+    weights: dict[str, dict[str, float]]
+    bounds: tuple[float, float]
+
+    def unlike(self, evidence: Evidence) -> np.ndarray:
+        """Return the probability that the cohort is of another kind than the text and the candidate's texts."""
+        log_odds = np.zeros(())
+        for name, weight in self.unlike_weights.items():
+            log_odds = log_odds + (weight if name == "constant" else weight * evidence[name])
+        return special.expit(log_odds)
+
+    def features(self, evidence: Evidence) -> dict[str, np.ndarray]:
+        """Return the scores, and each view's measures in deviations of the similarity between different people."""
+        scores = {name: evidence[name] for name in evidence if name.endswith(": score")}
+        references = evidence["references"]
+        for view, typical in self.deviations.items():
+            sum_of_squares = references * evidence[f"{view}: deviation"] ** 2 + _PRIOR_REFERENCES * typical**2
+            deviation = np.sqrt(sum_of_squares / (references + _PRIOR_REFERENCES))
+            scores |= {f"{view}: {measure}": evidence[f"{view}: {measure}"] / deviation for measure in _MEASURES}
+        conditions = self.conditions(evidence)
+        return {
+            **{name: _LINEAR_RANGE * np.arcsinh(values / _LINEAR_RANGE) for name, values in scores.items()},
+            **{f"conditions: {name}": conditions[name] for name in ("constant", "one work", "known length")},
+        }
+
+    def conditions(self, evidence: Evidence) -> dict[str, np.ndarray]:
+        """Return the conditions that the weights depend on. Lengths are kept within those that were calibrated."""
+        return {
+            "constant": np.ones_like(evidence["people"]),
+            "few people": 1 / evidence["people"],
+            "unlike": self.unlike(evidence),
+            "no authors": evidence["authorless"],
+            "length": np.log(np.clip(evidence["characters"], MIN_CHARS, 3_000) / 3_000),
+            "several segments": 1 - 1 / evidence["segments"],
+            "one work": 1 - evidence["several works"],
+            "known length": np.log(np.clip(evidence["known characters"], 1_000, 50_000) / 10_000),
+        }
+
+    def terms(self, evidence: Evidence) -> dict[str, np.ndarray]:
+        """Return what each view or score adds to the log ratio, before the bounds and any abstention apply."""
+        features = self.features(evidence)
+        conditions = self.conditions(evidence)
+        terms: dict[str, np.ndarray] = defaultdict(lambda: np.zeros_like(conditions["constant"]))
+        for name, weights in self.weights.items():
+            weight = sum(value * conditions[condition] for condition, value in weights.items())
+            terms[name.partition(":")[0]] += weight * features[name]
+        terms["conditions"] -= _SMALL_COHORT_MARGIN / evidence["people"] ** 2
+        return dict(terms)
+
+    def log_ratios(self, evidence: Evidence) -> np.ndarray:
+        """Return the natural logarithm of each likelihood ratio, before any abstention applies."""
+        return apply_soft_bounds(np.sum(list(self.terms(evidence).values()), axis=0), self.bounds)
+
+    def abstentions(self, evidence: Evidence) -> np.ndarray:
+        """Return why the evidence is outside what was calibrated, or an empty string where it is not."""
+        is_short = np.minimum(evidence["characters"], evidence["known characters"]) < MIN_CHARS
+        return np.select([is_short, self.unlike(evidence) >= MAX_UNLIKE], [SHORT_TEXT, UNLIKE_COHORT], "")
+
+
+def abstain(log_ratios: np.ndarray, abstains: np.ndarray) -> np.ndarray:
+    """Weaken the log ratios of the texts for which `abstains` is true. The candidates are on the last axis.
+
+    Such a text keeps its ranking, but no ratio is above 1, and the logarithms are halved.
+    """
+    weakened = (log_ratios - np.maximum(log_ratios.max(axis=-1, keepdims=True), 0)) / 2
+    return np.where(abstains[..., None], weakened, log_ratios)
+
+
+@cache
+def built_in_calibrations() -> dict[str, Calibration]:
+    """Return the calibrations by name: `within` and `across` languages, and one for each other method of `verify`."""
+    stored = json.loads((files("dtgrams.methods.calibration") / CALIBRATIONS_FILE).read_text(encoding="utf-8"))
+    return {name: Calibration(**fields) for name, fields in stored.items()}
