@@ -3,6 +3,7 @@
 table3  attribution on C10
 table5  verification on PAN'13
 table6  verification on PAN'14
+length  how much of the graphs' similarity is the texts' length, and what is left once that is taken out
 """
 
 from argparse import Namespace
@@ -10,11 +11,14 @@ from collections.abc import Mapping
 from functools import cache
 
 import numpy as np
-from sklearn.metrics import precision_recall_fscore_support
+from scipy.stats import spearmanr
+from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
 from benchmarks.common import format_percentage, print_table, read_and_parse, run_command
-from dtgrams import GraphClassifier, GraphVerifier, Problem, read_problems
+from dtgrams import GraphClassifier, GraphVerifier, Problem, Verifier, read_problems
 from dtgrams.corpus.pan.answers import read_answers
+from dtgrams.features.names import DEFAULT_FEATURE_SET
+from dtgrams.methods.classifiers.graphs import similarities
 from dtgrams.syntax.parsing import parse_documents
 
 PAN_SETS = ("pan13", "pan14-essays", "pan14-novels")
@@ -69,6 +73,30 @@ def print_table_6(arguments: Namespace) -> None:
     _print_verification_table(arguments, TABLE_6)
 
 
+def print_effect_of_length(arguments: Namespace) -> None:
+    """Print how the published similarity follows the texts' lengths, and compare it with the calibrated one."""
+
+    def row(name: str) -> list[object]:
+        problems, is_same_author = read_pan_set(arguments, name, "test")
+        published = [
+            similarities([problem.unknown], [problem.known], DEFAULT_FEATURE_SET).item() for problem in problems
+        ]
+        sizes = [len(problem.unknown.text) * sum(len(text.text) for text in problem.known) for problem in problems]
+        log_ratios = Verifier("isg").fit(*read_pan_set(arguments, name, "train")).decision_function(problems)
+        return [
+            name,
+            spearmanr(published, sizes).statistic,
+            roc_auc_score(is_same_author, published),
+            spearmanr(log_ratios, sizes).statistic,
+            roc_auc_score(is_same_author, log_ratios),
+            format_percentage((log_ratios > 0) == is_same_author),
+        ]
+
+    measures = ["correlation with length", "AUC"]
+    header = [f"{rule}: {measure}" for rule in ("published", "calibrated") for measure in measures]
+    print_table(["data", *header, "calibrated: accuracy, %"], map(row, PAN_SETS))
+
+
 def read_pan_set(arguments: Namespace, name: str, part: str) -> tuple[list[Problem], np.ndarray]:
     """Return the parsed problems of a PAN set's "train" or "test" part, and whether each has one author."""
     return _read_pan_folder(str(arguments.data / "benchmarks" / name / part), arguments.models, arguments.cache)
@@ -102,4 +130,5 @@ def _print_verification_table(arguments: Namespace, table: Mapping[tuple[str, st
 
 
 if __name__ == "__main__":
-    run_command(__doc__, {"table3": print_table_3, "table5": print_table_5, "table6": print_table_6})
+    tables = {"table3": print_table_3, "table5": print_table_5, "table6": print_table_6}
+    run_command(__doc__, {**tables, "length": print_effect_of_length})
