@@ -66,7 +66,7 @@ def answer_trials(measured: dict[str, list[Measured]], fit_without: FitWithout) 
 
 def _attribute(calibration: Calibration, trial: Measured) -> dict[str, np.ndarray]:
     evidence = trial.evidence
-    if trial.known_distances and is_unlike_background(calibration, trial.known_distances):
+    if trial.known_evidence and is_unlike_background(calibration, trial.known_evidence):
         evidence = trial.without_background
     log_ratios, reasons = weigh_evidence(calibration, evidence, trial.scores)
     rule = DecisionRule()
@@ -103,12 +103,14 @@ def print_attribution(answers: pd.DataFrame) -> None:
     is_many_authors = answers.corpus.str.startswith("authors/")
     within = answers[is_many_authors & (answers.form == "text")]
     across = answers[(answers.calibration == "across") & (answers.form == "text")]
+    books = answers[answers.scenario.str.startswith("whole books") & (answers.form != "excerpt")]
     by_count = {
         "one language": within[within.scenario == "alone"],
         "with 15 background authors": within[within.scenario == "15 background authors"],
         "across languages": across[across.scenario == "alone"],
         "across languages, with a background": across[across.scenario != "alone"],
-        "whole books": answers[answers.scenario == "whole books"],
+        "whole books, one known": books[books.scenario == "whole books"],
+        "whole books, two known": books[books.scenario != "whole books"],
     }
     rows = []
     for label, selected in by_count.items():
@@ -190,7 +192,7 @@ def _using(calibrations: dict[str, Calibration]) -> Iterator[None]:
 
 
 def _percent(share: float) -> str:
-    return f"{100 * share:.1f}"
+    return "" if np.isnan(share) else f"{100 * share:.1f}"
 
 
 def main() -> None:

@@ -50,7 +50,7 @@ class Measured(NamedTuple):
         is_author: Whether each row's text is by each column's candidate.
         evidence: The evidence, in the same shape.
         scores: For attribution, the default classifier's scores.
-        known_distances: For attribution with a background, what shows whether it is unlike the known texts.
+        known_evidence: For attribution with a background, what shows whether it is unlike the known texts.
         without_background: The evidence that is used if it is.
         pairs: For verification, the pairs from the background.
     """
@@ -61,7 +61,7 @@ class Measured(NamedTuple):
     is_author: np.ndarray
     evidence: Evidence
     scores: np.ndarray | None = None
-    known_distances: Evidence | None = None
+    known_evidence: Evidence | None = None
     without_background: Evidence | None = None
     pairs: Pairs | None = None
 
@@ -129,7 +129,7 @@ def _measure_attribution(job: _Job, trial: Trial) -> list[Measured]:
     )
     if background:
         without = compare([]).evidence(trial.unknown)
-        measured = measured._replace(known_distances=comparison.known_distances(), without_background=without)
+        measured = measured._replace(known_evidence=comparison.known_evidence(), without_background=without)
     return [measured]
 
 

@@ -23,6 +23,7 @@ _SOURCES = {
 }
 # The standard deviation of each weight's prior, once its feature is scaled to a mean square of 1.
 _PRIOR_DEVIATION = 0.1
+_UNLIKE_MEASURES = ("mean distance", "nearest distance", "deviation", "candidate", "self", "others")
 _LIKE_SCENARIOS = ("like", "like, few people", "like, no authors")
 _UNLIKE_SCENARIOS = ("unlike", "mixed", "unlike, no authors")
 # No ratio is more extreme than this, whatever the trials seem to justify, because they share many texts.
@@ -73,7 +74,7 @@ def _rows_of(trials: Sequence[Measured]) -> tuple[pd.DataFrame, Evidence]:
 
 def _fit_unlike(rows: pd.DataFrame, evidence: Evidence, views: Sequence[str]) -> dict[str, float]:
     """Fit the probability that a background is of another kind, at even prior odds."""
-    names = [f"{view}: {name}" for view in views for name in ("mean distance", "nearest distance", "deviation")]
+    names = [f"{view}: {name}" for view in views for name in _UNLIKE_MEASURES]
     names.append("authorless")
     is_used = rows.scenario.isin(_LIKE_SCENARIOS + _UNLIKE_SCENARIOS).to_numpy()
     is_unlike = rows.scenario[is_used].isin(_UNLIKE_SCENARIOS).to_numpy()
@@ -104,7 +105,7 @@ def _fit_ratios(
     by_feature = (fitted / scales).reshape(len(names), len(conditions))
     weights = {name: dict(zip(conditions, row, strict=True)) for name, row in zip(names, by_feature, strict=True)}
 
-    is_compared = (rows.is_author | ~rows.by_candidate).to_numpy()
+    is_compared = (rows.is_author | ~rows.by_candidate).to_numpy() & (calibration.abstentions(evidence) == "")
     log_ratios = columns @ (fitted / scales)
     lower, upper = empirical_bounds(log_ratios[is_compared], answers.is_author[is_compared])
     return calibration._replace(weights=weights, bounds=(max(lower, 1 / _MAX_RATIO), min(upper, _MAX_RATIO)))

@@ -291,6 +291,12 @@ def book_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]:
         for _ in range(3):
             if sampler.allows(2, 5):
                 yield sampler.draw("whole books", 2, len(sampler.authors) * 2 // 3)._replace(is_verification=True)
+        # Nobody has more than two books. If both are known, only strangers' books are left to ask about.
+        for candidates in filter(sampler.allows, CANDIDATE_COUNTS * 3):
+            trial = sampler.draw("whole books, two known", candidates)
+            chosen = group_by_author(trial.known)
+            strangers = [text for text in trial.unknown if text.author not in chosen]
+            yield trial._replace(known=[book for book in books if book.author in chosen], unknown=strangers)
 
 
 def cross_topic_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]:

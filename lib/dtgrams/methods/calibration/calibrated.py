@@ -185,7 +185,7 @@ class Calibrated(Attributor):
             group = [candidates[label] for label in labels]
             background = people.nearest([text for texts in group for text in texts])
             comparison = Comparison(make_references(group, background), make_views)
-            if background and is_unlike_background(built_in_calibrations()[name], comparison.known_distances()):
+            if background and is_unlike_background(built_in_calibrations()[name], comparison.known_evidence()):
                 log.warning("the background is of another kind than the known texts, so texts are not compared with it")
                 comparison = Comparison(make_references(group, []), make_views)
             comparisons.append(comparison)
@@ -205,6 +205,6 @@ def weigh_evidence(calibration: Calibration, evidence: Evidence, scores: np.ndar
     return abstain(log_ratios, reasons != ""), reasons
 
 
-def is_unlike_background(calibration: Calibration, known_distances: Evidence) -> bool:
+def is_unlike_background(calibration: Calibration, known_evidence: Evidence) -> bool:
     """Return whether a background is of another kind than most candidates' texts."""
-    return bool(np.median(calibration.unlike(known_distances)) >= MAX_UNLIKE)
+    return bool(np.median(calibration.unlike(known_evidence)) >= MAX_UNLIKE)

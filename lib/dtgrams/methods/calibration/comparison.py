@@ -95,11 +95,11 @@ class Comparison:
         shape = (len(texts), references.candidates)
         return {name: np.broadcast_to(np.asarray(values, dtype=float), shape) for name, values in evidence.items()}
 
-    def known_distances(self) -> Evidence:
-        """Return each view's deviation and distances for the candidates' own texts, without any unknown text."""
+    def known_evidence(self) -> Evidence:
+        """Return what shows whether the cohort is unlike the candidates' own texts, without any unknown text."""
         evidence = {"authorless": np.asarray(self.references.authorless_share)}
         for view, normaliser in self.normalisers.items():
-            evidence |= _in_view(view, normaliser.distance_measures(normaliser.known_distances))
+            evidence |= _in_view(view, normaliser.known_measures())
         return evidence
 
     def reasons(self, text: Document, candidate: int) -> Iterator[Reason]:
@@ -130,9 +130,9 @@ class _Normaliser:
         # Longer texts have more in common. Least squares on pairs by different people shows by how much.
         terms = self._length_terms(lengths).reshape(-1, 3)
         weighted_terms = terms.T * np.tile(pair_weights, (2, 1)).ravel()
-        self.length_effect = np.linalg.lstsq(weighted_terms @ terms, weighted_terms @ similarities.ravel(), rcond=1e-9)[
-            0
-        ]
+        self.length_effect, *_ = np.linalg.lstsq(
+            weighted_terms @ terms, weighted_terms @ similarities.ravel(), rcond=1e-9
+        )
         pairs = self.less_length(similarities[: len(people)], self.lengths)
         mean = np.average(pairs, weights=pair_weights)
         self.deviation = np.sqrt(np.average((pairs - mean) ** 2, weights=pair_weights))
@@ -166,9 +166,14 @@ class _Normaliser:
         }
         text_distances = self.typical_nearness - _nearness(to_people, self.in_cohort)
         measures = {measure: values[..., : self.candidates] for measure, values in by_person.items()}
-        return measures | self.distance_measures((text_distances[:, None] + self.known_distances) / 2)
+        return measures | self._distance_measures((text_distances[:, None] + self.known_distances) / 2)
 
-    def distance_measures(self, distances: np.ndarray) -> Evidence:
+    def known_measures(self) -> Evidence:
+        """Return the measures to expect of a further text by each candidate."""
+        own, usual = self.own[: self.candidates], self.usual[: self.candidates]
+        return {"candidate": own, "self": own, "others": usual} | self._distance_measures(self.known_distances)
+
+    def _distance_measures(self, distances: np.ndarray) -> Evidence:
         return {"deviation": self.deviation, "mean distance": distances[..., 0], "nearest distance": distances[..., 1]}
 
     def _length_terms(self, lengths: np.ndarray) -> np.ndarray:

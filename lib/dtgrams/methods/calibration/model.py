@@ -16,6 +16,7 @@ import numpy as np
 from scipy import special
 
 from dtgrams.methods.calibration.bounds import apply_soft_bounds
+from dtgrams.methods.calibration.references import SEGMENT_CHARS
 
 CALIBRATIONS_FILE = "calibrations.json"
 # The calibration abstains if the unknown text, or all of a candidate's known text, is shorter than this.
@@ -31,8 +32,8 @@ _MEASURES = ("candidate", "nearest", "others", "self", "usual")
 _PRIOR_REFERENCES = 6
 # Features grow only logarithmically beyond about this many deviations, so that no single one can decide an answer.
 _LINEAR_RANGE = 4
-# With few people to compare with, the right ratio differs most from case to case. So this margin, divided by the square
-# of their number, is taken off every log ratio.
+# With few people to compare with, the right ratio differs most from case to case. So this margin, divided by their
+# number, is taken off every log ratio.
 _SMALL_COHORT_MARGIN = 1.3
 
 Evidence = Mapping[str, np.ndarray]
@@ -76,15 +77,18 @@ class Calibration(NamedTuple):
 
     def conditions(self, evidence: Evidence) -> dict[str, np.ndarray]:
         """Return the conditions that the weights depend on. Lengths are kept within those that were calibrated."""
+        # However long one work is, it does not show how its author's works vary. So more text then counts for nothing.
+        has_several_works = evidence["several works"]
+        known_chars = np.clip(evidence["known characters"], 1_000, np.where(has_several_works, 50_000, SEGMENT_CHARS))
         return {
             "constant": np.ones_like(evidence["people"]),
             "few people": 1 / evidence["people"],
             "unlike": self.unlike(evidence),
             "no authors": evidence["authorless"],
-            "length": np.log(np.clip(evidence["characters"], MIN_CHARS, 3_000) / 3_000),
-            "several segments": 1 - 1 / evidence["segments"],
-            "one work": 1 - evidence["several works"],
-            "known length": np.log(np.clip(evidence["known characters"], 1_000, 50_000) / 10_000),
+            "length": np.log(np.clip(evidence["characters"], MIN_CHARS, SEGMENT_CHARS) / SEGMENT_CHARS),
+            "several segments": has_several_works * (1 - 1 / evidence["segments"]),
+            "one work": 1 - has_several_works,
+            "known length": np.log(known_chars / 10_000),
         }
 
     def terms(self, evidence: Evidence) -> dict[str, np.ndarray]:
@@ -95,7 +99,7 @@ class Calibration(NamedTuple):
         for name, weights in self.weights.items():
             weight = sum(value * conditions[condition] for condition, value in weights.items())
             terms[name.partition(":")[0]] += weight * features[name]
-        terms["conditions"] -= _SMALL_COHORT_MARGIN / evidence["people"] ** 2
+        terms["conditions"] -= _SMALL_COHORT_MARGIN / evidence["people"]
         return dict(terms)
 
     def log_ratios(self, evidence: Evidence) -> np.ndarray:
