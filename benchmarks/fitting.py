@@ -22,7 +22,10 @@ _SOURCES = {
     "isg": ("graphs",),
 }
 # The standard deviation of each weight's prior, once its feature is scaled to a mean square of 1.
-_PRIOR_DEVIATION = 0.1
+_PRIOR_DEVIATION = 0.2
+_UNLIKE_PRIOR_DEVIATION = 0.1
+# There are few trials with candidates of two kinds, but they are where strangers get confident names.
+_TWO_KINDS_WEIGHT = 4
 _UNLIKE_MEASURES = ("mean distance", "nearest distance", "deviation", "candidate", "self", "others")
 _LIKE_SCENARIOS = ("like", "like, few people", "like, no authors")
 _UNLIKE_SCENARIOS = ("unlike", "mixed", "unlike, no authors")
@@ -63,6 +66,7 @@ def _rows_of(trials: Sequence[Measured]) -> tuple[pd.DataFrame, Evidence]:
     setting = ["corpus", "scenario", "candidates", "form"]
     weights = questions.groupby(setting).by_candidate.transform("sum")
     weights = weights / questions.groupby([*setting, "by_candidate"]).form.transform("size")
+    weights[questions.scenario == "candidates of two kinds"] *= _TWO_KINDS_WEIGHT
     # A kind with many corpora, such as novels, must not decide the fit by itself.
     evened = weights / np.sqrt(weights.groupby(questions.kind).transform("sum"))
     questions["weight"] = evened * weights.sum() / evened.sum()
@@ -83,7 +87,7 @@ def _fit_unlike(rows: pd.DataFrame, evidence: Evidence, views: Sequence[str]) ->
     values = np.column_stack([evidence[name][is_used] for name in names])
     means, deviations = values.mean(axis=0), values.std(axis=0)
     features = np.column_stack([(values - means) / deviations, np.ones(len(values))])
-    prior_deviations = np.append(np.full(len(names), _PRIOR_DEVIATION), 1)
+    prior_deviations = np.append(np.full(len(names), _UNLIKE_PRIOR_DEVIATION), 1)
     answers = Answers(np.arange(len(values)), is_unlike, weights)
     *slopes, intercept = fit_logistic(features, answers, np.zeros(len(names) + 1), prior_deviations)
     return {**dict(zip(names, slopes / deviations, strict=True)), "constant": intercept - slopes @ (means / deviations)}

@@ -284,19 +284,19 @@ def book_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]:
         by_language = {"en": assign_languages(read_corpus(str(arguments.data / corpus)), "en")}.values()
     for texts in by_language:
         books = [join_texts(work) for author_texts in group_by_author(texts).values() for work in _works(author_texts)]
-        sampler = Sampler(corpus, books, min_known=1)
-        for candidates, draws in _DRAWS.items():
-            if sampler.allows(candidates):
-                yield from (sampler.draw("whole books", candidates) for _ in range(draws // 2))
+        sampler = Sampler(f"{corpus} {books[0].language}", books, min_known=1)
+        for candidates in filter(sampler.allows, CANDIDATE_COUNTS):
+            for _ in range(_DRAWS[candidates] // 2):
+                trial = sampler.draw("whole books", candidates)
+                yield trial
+                # Nobody has more than two books. If both are known, only strangers' books are left to ask about.
+                chosen = group_by_author(trial.known)
+                strangers = [text for text in trial.unknown if text.author not in chosen]
+                both_books = [book for book in books if book.author in chosen]
+                yield Trial("whole books, two known", both_books, strangers, [])
         for _ in range(3):
             if sampler.allows(2, 5):
                 yield sampler.draw("whole books", 2, len(sampler.authors) * 2 // 3)._replace(is_verification=True)
-        # Nobody has more than two books. If both are known, only strangers' books are left to ask about.
-        for candidates in filter(sampler.allows, CANDIDATE_COUNTS * 3):
-            trial = sampler.draw("whole books, two known", candidates)
-            chosen = group_by_author(trial.known)
-            strangers = [text for text in trial.unknown if text.author not in chosen]
-            yield trial._replace(known=[book for book in books if book.author in chosen], unknown=strangers)
 
 
 def cross_topic_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]:

@@ -80,7 +80,6 @@ class Comparison:
         evidence = {
             "discriminant: score": scores[:, : references.candidates],
             "characters": np.array([[text_length(text.text)] for text in texts]),
-            "segments": np.bincount(text_indices)[:, None],
             "known characters": known_chars[: references.candidates],
             "several works": self.has_several_works,
             "references": len(references.segments),

@@ -34,7 +34,7 @@ _PRIOR_REFERENCES = 6
 _LINEAR_RANGE = 4
 # With few people to compare with, the right ratio differs most from case to case. So this margin, divided by their
 # number, is taken off every log ratio.
-_SMALL_COHORT_MARGIN = 1.3
+_SMALL_COHORT_MARGIN = 1.4
 
 Evidence = Mapping[str, np.ndarray]
 
@@ -77,7 +77,7 @@ class Calibration(NamedTuple):
 
     def conditions(self, evidence: Evidence) -> dict[str, np.ndarray]:
         """Return the conditions that the weights depend on. Lengths are kept within those that were calibrated."""
-        # However long one work is, it does not show how its author's works vary. So more text then counts for nothing.
+        # A work's segments share its subject, so one long work, known or unknown, counts for no more than one segment.
         has_several_works = evidence["several works"]
         known_chars = np.clip(evidence["known characters"], 1_000, np.where(has_several_works, 50_000, SEGMENT_CHARS))
         return {
@@ -86,7 +86,6 @@ class Calibration(NamedTuple):
             "unlike": self.unlike(evidence),
             "no authors": evidence["authorless"],
             "length": np.log(np.clip(evidence["characters"], MIN_CHARS, SEGMENT_CHARS) / SEGMENT_CHARS),
-            "several segments": has_several_works * (1 - 1 / evidence["segments"]),
             "one work": 1 - has_several_works,
             "known length": np.log(known_chars / 10_000),
         }
