@@ -127,7 +127,7 @@ class DocumentGrams:
 
 def cached_gram_counts(document: Document, feature_name: str) -> Vector:
     """Return a document's gram counts. They are cached on the document, since many fits may ask for them."""
-    return document.once(feature_name, lambda: DocumentGrams(document).counts(feature_name))
+    return document.once(("feature", feature_name), lambda: DocumentGrams(document).counts(feature_name))
 
 
 def find_gram_names(ids: np.ndarray, documents: Iterable[Document], feature_name: str) -> list[str]:

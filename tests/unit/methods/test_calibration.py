@@ -123,6 +123,15 @@ def test_a_ratio_depends_neither_on_other_unknown_texts_nor_on_the_backgrounds_o
     assert fitted(known, background=background[::-1]).scores(unseen[:1]) == pytest.approx(together[:1])
 
 
+def test_no_score_depends_on_which_method_counted_a_text_first():
+    def scores(*methods):
+        known, unseen = texts("en", range(3), AUTHORS[:3]), texts("en", [9], AUTHORS[:3])
+        return np.array([method.fit(known, authors_of(known)).scores(unseen) for method in methods])
+
+    calibration, delta = Calibrated(PrefersTheLast()), DeltaClassifier()
+    assert scores(calibration, delta) == pytest.approx(scores(delta, calibration)[::-1])
+
+
 def test_many_candidates_are_compared_in_groups(monkeypatch):
     monkeypatch.setattr(calibrated, "_MAX_CANDIDATES_PER_GROUP", 3)
     model = fitted(texts("en", range(4), length=3_000))

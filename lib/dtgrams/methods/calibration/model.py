@@ -32,9 +32,10 @@ _MEASURES = ("candidate", "nearest", "others", "self", "usual")
 _PRIOR_REFERENCES = 6
 # Features grow only logarithmically beyond about this many deviations, so that no single one can decide an answer.
 _LINEAR_RANGE = 4
-# With few people to compare with, the right ratio differs most from case to case. So this margin, divided by their
-# number, is taken off every log ratio.
-_SMALL_COHORT_MARGIN = 1.4
+# With few people to compare with, the right ratio differs most from case to case. So a margin is taken off every log
+# ratio, for each person that they are short of this number.
+_ENOUGH_PEOPLE = 8
+_MARGIN_PER_PERSON = 0.1
 
 Evidence = Mapping[str, np.ndarray]
 
@@ -98,7 +99,7 @@ class Calibration(NamedTuple):
         for name, weights in self.weights.items():
             weight = sum(value * conditions[condition] for condition, value in weights.items())
             terms[name.partition(":")[0]] += weight * features[name]
-        terms["conditions"] -= _SMALL_COHORT_MARGIN / evidence["people"]
+        terms["conditions"] -= _MARGIN_PER_PERSON * np.maximum(_ENOUGH_PEOPLE - evidence["people"], 0)
         return dict(terms)
 
     def log_ratios(self, evidence: Evidence) -> np.ndarray:

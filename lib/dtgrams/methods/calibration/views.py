@@ -118,7 +118,9 @@ class NgramViews:
             yield from strongest_reasons(SurfaceBlock(block_name), contributions)
 
     def _counts(self, texts: Sequence[Document]) -> dict[str, list[Vector]]:
-        counts = {view: [text.once(view, partial(count, text)) for text in texts] for view, count in _COUNTERS.items()}
+        counts = {}
+        for view, count in _COUNTERS.items():
+            counts[view] = [text.once(("view", view), partial(count, text)) for text in texts]
         # Which tokens are masked depends on the references, so these counts cannot be cached.
         counts["masked text"] = [self._masked_counts(text) for text in texts]
         return counts

@@ -146,7 +146,7 @@ class Cohort:
         if name == _MASKED_TEXT:
             # Which words are masked depends on the known texts, so these counts cannot be reused by another fit.
             return [count(document) for document in documents]
-        return [document.once(name, partial(count, document)) for document in documents]
+        return [document.once(("blend", name), partial(count, document)) for document in documents]
 
 
 def _folds_by_work(documents: list[Document], labels: np.ndarray, works_per_author: list[int]) -> np.ndarray:
