@@ -88,7 +88,8 @@ def _verify(calibration: Calibration, trial: Measured) -> dict[str, np.ndarray]:
         evidence, same, folds = trial.pairs
         adjustment = validate(*built_in(evidence), same, folds, from_background=True).adjustment
     log_ratios, abstains = built_in(trial.evidence)
-    log_ratios = np.clip(adjustment.apply(log_ratios, abstains), *np.log(calibration.bounds))
+    lower, upper = calibration.bounds_for(trial.evidence)
+    log_ratios = np.clip(adjustment.apply(log_ratios, abstains), np.log(lower), np.log(upper[:, 0]))
     return {
         "named": log_ratios >= np.log(UNDECIDED_RATIO),
         "is_right": trial.is_author[:, 0],

@@ -21,8 +21,10 @@ _SOURCES = {
     "lambdag": ("LambdaG",),
     "isg": ("graphs",),
 }
-# The standard deviation of each weight's prior, once its feature is scaled to a mean square of 1.
+# The standard deviation of each weight's prior, once its feature is scaled to a mean square of 1. Across languages
+# the trials have few people, so their weights are held nearer to 0.
 _PRIOR_DEVIATION = 0.2
+_ACROSS_PRIOR_DEVIATION = 0.05
 _UNLIKE_PRIOR_DEVIATION = 0.1
 # There are few trials with candidates of two kinds, but they are where strangers get confident names.
 _TWO_KINDS_WEIGHT = 4
@@ -43,7 +45,7 @@ def fit_calibrations(measured: dict[str, list[Measured]], without_kind: str | No
             unlike_weights = _fit_unlike(rows, evidence, COSINE_VIEWS if name == "within" else ["style"])
         else:
             unlike_weights = calibrations["within"].unlike_weights
-        calibrations[name] = _fit_ratios(rows, evidence, _SOURCES[name], unlike_weights)
+        calibrations[name] = _fit_ratios(name, rows, evidence, unlike_weights)
     return calibrations
 
 
@@ -94,8 +96,10 @@ def _fit_unlike(rows: pd.DataFrame, evidence: Evidence, views: Sequence[str]) ->
 
 
 def _fit_ratios(
-    rows: pd.DataFrame, evidence: Evidence, sources: Sequence[str], unlike_weights: dict[str, float]
+    calibration_name: str, rows: pd.DataFrame, evidence: Evidence, unlike_weights: dict[str, float]
 ) -> Calibration:
+    sources = _SOURCES[calibration_name]
+    prior_deviation = _ACROSS_PRIOR_DEVIATION if calibration_name == "across" else _PRIOR_DEVIATION
     views = [view for view in sources if f"{view}: deviation" in evidence]
     deviations = {view: float(np.median(evidence[f"{view}: deviation"])) for view in views}
     calibration = Calibration(deviations, unlike_weights, {}, (1 / _MAX_RATIO, _MAX_RATIO))
@@ -105,7 +109,7 @@ def _fit_ratios(
     columns = np.array([features[name] * values for name in names for values in conditions.values()], np.float32).T
     scales = np.sqrt(np.mean(columns**2, axis=0) + 1e-9)
     answers = Answers(rows.question.to_numpy(), rows.is_author.to_numpy(), rows.weight.to_numpy())
-    fitted = fit_logistic(columns / scales, answers, np.zeros(len(scales)), np.full(len(scales), _PRIOR_DEVIATION))
+    fitted = fit_logistic(columns / scales, answers, np.zeros(len(scales)), np.full(len(scales), prior_deviation))
     by_feature = (fitted / scales).reshape(len(names), len(conditions))
     weights = {name: dict(zip(conditions, row, strict=True)) for name, row in zip(names, by_feature, strict=True)}
 

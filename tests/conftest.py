@@ -10,6 +10,7 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from dtgrams.cli import main
+from dtgrams.methods.calibration.model import built_in_calibrations
 
 # No test may try Stanford's servers. Stanza reads this when it is imported, and cannot fetch a `file:` address.
 os.environ["STANZA_RESOURCES_URL"] = "file:///no-listing"
@@ -124,3 +125,10 @@ def ledger(lake_status):
         return {name: StageRun(*(run[field] for field in StageRun._fields)) for name, run in stages.items()}
 
     return call
+
+
+@pytest.fixture
+def any_cohort_across_languages(monkeypatch):
+    """Turn off the check for an unlike cohort. Each synthetic writer's grammar is so narrow that it always fires."""
+    calibrations = built_in_calibrations()
+    monkeypatch.setitem(calibrations, "across", calibrations["across"]._replace(unlike_weights={"constant": -9}))

@@ -62,6 +62,16 @@ def texts(language, numbers, authors=AUTHORS, length=700):
     ]
 
 
+def subtle_texts(language, numbers, authors=AUTHORS, length=3_000):
+    """Texts of which only half is in the author's style, since the synthetic writers differ far more than people do."""
+
+    def diluted(document):
+        others = [synthetic_text(f"{document.id} {part}", language, 0, 1) for part in range(length // 200)]
+        return replace(document, text=" ".join([document.text, *others]))
+
+    return list(map(diluted, texts(language, numbers, authors, length // 2)))
+
+
 def with_own_words(documents):
     """The synthetic writers share one small vocabulary, and the graphs compare words."""
     usual = ["city", "teacher", "cat", "company", "family", "school", "doctor", "group", "church", "bank"]
@@ -178,14 +188,18 @@ def write_folders(root, documents):
 
 def write_problems(root, authors, first=0):
     """Two problems for each author: one with their own text in question, and one with the next author's."""
+
+    def text_by(author, number):
+        return subtle_texts("en", [number], [author], 2_000)[0].text
+
     truth = []
     for place, author in enumerate(authors):
         for answer, writer, number in (("Y", author, first + 2), ("N", authors[place - 1], first + 3)):
             folder = root / f"EN{place}{answer}"
             folder.mkdir(parents=True)
             for known in (0, 1):
-                (folder / f"known0{known + 1}.txt").write_text(synthetic_text(author, "en", first + known, 700))
-            (folder / "unknown.txt").write_text(synthetic_text(writer, "en", number, 700))
+                (folder / f"known0{known + 1}.txt").write_text(text_by(author, first + known))
+            (folder / "unknown.txt").write_text(text_by(writer, number))
             truth.append(f"{folder.name} {answer}\n")
     (root / "truth.txt").write_text("".join(truth))
     return root

@@ -211,7 +211,7 @@ def verify(
         ...     background=texts[texts.author != "B"],
         ... )
         >>> result.verdict("letter.txt"), result.cautions("letter.txt")
-        ('same author', ['there are few references', 'the references are by few authors'])
+        ('same author', ['the references are by few authors'])
     """
     has_references = train is not None or background is not None
     options = checked_graph_options(method, has_references, rule=rule, by=by, feature_set=feature_set, wordnet=wordnet)

@@ -15,7 +15,7 @@ from dtgrams.errors import InputError, SettingsError
 from dtgrams.evaluation.pan import cllr
 from dtgrams.methods.classifiers.graphs import similarities
 from dtgrams.methods.verification.lambdag import Tokens, count_ngrams, kneser_ney_probabilities
-from support import AUTHORS, parsed, recipe, texts, write_folders, write_problems, write_table
+from support import AUTHORS, parsed, recipe, subtle_texts, texts, write_folders, write_problems, write_table
 
 OTHERS = [f"writer_{number:02}" for number in range(6, 11)]
 
@@ -100,8 +100,8 @@ def test_an_option_of_the_graphs_is_refused_for_another_method(verify, tmp_path,
 
 
 def test_python_verifies_texts_in_memory_as_the_command_does_their_files(pairs):
-    known = texts("en", range(3), AUTHORS[1:2], 1_200)
-    unknown = [text.text for text in texts("en", [7], length=1_200)]
+    known = subtle_texts("en", range(3), AUTHORS[1:2])
+    unknown = [text.text for text in subtle_texts("en", [7])]
     result = api.verify(known=iter(known), unknown=unknown, background=like("en"), method="impostors")
     assert list(result.scores.values()) == pairs(like("en"), "--method", "impostors")[1]
 
@@ -115,8 +115,8 @@ def test_a_problem_without_an_unknown_text_is_named(verify, tmp_path):
 
 
 def test_one_pair_gets_a_likelihood_ratio_if_there_are_references(dtgrams, tmp_path, compact):
-    write_folders(tmp_path, texts("en", range(2), AUTHORS[:1]))
-    (tmp_path / "q.txt").write_text(texts("en", [2])[0].text)
+    write_folders(tmp_path, subtle_texts("en", range(4), AUTHORS[:1]))
+    (tmp_path / "q.txt").write_text(subtle_texts("en", [7])[0].text)
     pair = (
         "verify",
         "--known",
@@ -128,7 +128,7 @@ def test_one_pair_gets_a_likelihood_ratio_if_there_are_references(dtgrams, tmp_p
         *compact,
     )
     assert "--background" in dtgrams(*pair).err
-    result = dtgrams(*pair, "--background", write_folders(tmp_path / "others", texts("en", range(3), OTHERS)))
+    result = dtgrams(*pair, "--background", write_folders(tmp_path / "others", subtle_texts("en", range(3), OTHERS)))
     assert "same author: the likelihood ratio" in result.err
     assert read_answers(str(tmp_path / "a"))["q.txt"] > 0.5
 
@@ -165,8 +165,8 @@ def pairs(dtgrams, tmp_path, compact):
     """The first author's English against texts by all six. Gives the result, and the scores in the authors' order."""
 
     def call(background, *options, language="en", numbers=(7,)):
-        known = write_table(tmp_path / "known.jsonl", texts("en", range(3), AUTHORS[1:2], 1_200))
-        unknown = write_table(tmp_path / "unknown.jsonl", texts(language, numbers, length=1_200), authors=False)
+        known = write_table(tmp_path / "known.jsonl", subtle_texts("en", range(3), AUTHORS[1:2]))
+        unknown = write_table(tmp_path / "unknown.jsonl", subtle_texts(language, numbers), authors=False)
         given = ("--background", write_table(tmp_path / "others.jsonl", background))
         result = dtgrams(
             "verify", "--known", known, "--unknown", unknown, *given, "--out", tmp_path / "a", *compact, *options
@@ -177,7 +177,7 @@ def pairs(dtgrams, tmp_path, compact):
 
 
 def like(language, authors=12):
-    return texts(language, range(2), [f"other_{number}" for number in range(authors)], 1_200)
+    return subtle_texts(language, range(2), [f"other_{number}" for number in range(authors)])
 
 
 @pytest.mark.parametrize("method", ["combined", "impostors", "lambdag", "isg"])
@@ -203,7 +203,7 @@ def test_a_like_background_gives_an_answer_and_a_test_on_its_own_pairs(pairs, tm
 
 
 def test_only_a_background_with_authors_is_tested_or_counts_as_many_people():
-    case = {"known": texts("en", range(3), AUTHORS[1:2], 1_200), "unknown": texts("en", [7], AUTHORS[1:2], 1_200)}
+    case = {"known": subtle_texts("en", range(3), AUTHORS[1:2]), "unknown": subtle_texts("en", [7], AUTHORS[1:2])}
     result = api.verify(**case, background=like("en"))
     [validation] = result.validations
     # Three folds of four authors, each with one held-out text.
@@ -241,6 +241,7 @@ def test_the_graphs_rule_is_calibrated_by_default_only_where_it_can_be():
 
 
 @pytest.mark.parametrize("languages", [("en",), ("en", "de")])
+@pytest.mark.usefixtures("any_cohort_across_languages")
 def test_across_languages_the_author_gets_the_highest_scores(pairs, tmp_path, languages):
     background = [text for language in languages for text in like(language)]
     result, scores = pairs(background, "--explain", tmp_path / "why.html", language="de", numbers=(7, 8))

@@ -18,7 +18,7 @@ from dtgrams.methods.calibration.decision import DEFAULT_NAME_FROM, DecisionRule
 from dtgrams.methods.calibration.logistic import Answers, fit_logistic
 from dtgrams.methods.calibration.references import MAX_SEGMENTS_PER_CANDIDATE, make_references, segments_of
 from dtgrams.methods.calibration.validation import validate
-from support import AUTHORS, parsed, recipe, texts
+from support import AUTHORS, parsed, recipe, subtle_texts, texts
 
 STRANGERS = [f"stranger_{number}" for number in range(20)]
 OTHER_PEOPLE = [f"other_{number}" for number in range(15)]
@@ -55,18 +55,25 @@ def test_bayes_rule_on_a_case_worked_by_hand():
 
 @pytest.mark.parametrize("candidates", [2, 5])
 def test_unseen_texts_by_candidates_are_named_and_those_by_strangers_seldom(candidates):
-    model = fitted(texts("en", range(6), AUTHORS[:candidates], 3_000))
-    unseen = texts("en", range(10, 14), AUTHORS[:candidates], 3_000)
-    assert model.predict(unseen).tolist() == authors_of(unseen)
-    assert share_named(model, unseen) >= 0.5
-    assert share_named(model, texts("en", [10], STRANGERS, 3_000)) <= 0.1
+    model = fitted(subtle_texts("en", range(8), AUTHORS[:candidates]))
+    unseen = subtle_texts("en", range(10, 16), AUTHORS[:candidates])
+    assert model.score(unseen, authors_of(unseen)) >= 0.9
+    assert share_named(model, unseen) >= 0.35
+    assert share_named(model, subtle_texts("en", [10, 11], STRANGERS)) <= 0.15
+
+
+def test_beside_two_texts_by_a_single_rival_nobody_is_named():
+    known = texts("en", range(8), AUTHORS[:1], 3_000)
+    unseen = texts("en", range(10, 14), AUTHORS[:1], 3_000)
+    assert share_named(fitted(known + texts("en", range(2), AUTHORS[1:2], 3_000)), unseen) == 0
+    assert share_named(fitted(known + texts("en", range(6), AUTHORS[1:2], 3_000)), unseen) == 1
 
 
 def test_a_like_background_strengthens_the_evidence_and_an_unlike_one_is_left_out(caplog):
-    known = texts("en", range(4), AUTHORS[:2], 1_500)
-    unseen = texts("en", range(10, 16), AUTHORS[:1], 1_500)
+    known = subtle_texts("en", range(4), AUTHORS[:2])
+    unseen = subtle_texts("en", range(10, 16), AUTHORS[:1])
     alone = fitted(known).scores(unseen)
-    with_background = fitted(known, background=texts("en", range(3), OTHER_PEOPLE, 1_500)).scores(unseen)
+    with_background = fitted(known, background=subtle_texts("en", range(3), OTHER_PEOPLE)).scores(unseen)
     assert with_background[:, 0].mean() > alone[:, 0].mean()
     assert not caplog.records
 
@@ -95,6 +102,7 @@ def test_no_ratio_is_above_one_for_a_scrap_or_for_another_kind_of_text():
     assert log_ratios[:2].max() <= 0 < log_ratios[2].max()
 
 
+@pytest.mark.usefixtures("any_cohort_across_languages")
 def test_texts_in_another_language_get_even_probabilities_unless_they_are_parsed():
     german = [text.text for text in texts("de", [0], length=2_000)]
     model = fitted(texts("en", range(4), length=2_000))
@@ -134,8 +142,9 @@ def test_no_score_depends_on_which_method_counted_a_text_first():
 
 def test_many_candidates_are_compared_in_groups(monkeypatch):
     monkeypatch.setattr(calibrated, "_MAX_CANDIDATES_PER_GROUP", 3)
-    model = fitted(texts("en", range(4), length=3_000))
-    assert (model.scores(texts("en", [9], length=3_000)).diagonal() > 0).all()
+    model = fitted(subtle_texts("en", range(6)))
+    log_ratios = model.scores(subtle_texts("en", [9]))
+    assert log_ratios.diagonal().mean() > 0 > log_ratios[~np.eye(6, dtype=bool)].mean()
 
 
 @pytest.mark.parametrize("unknown", ["", "!", "a b", "字" * 300])

@@ -26,7 +26,7 @@ def empirical_bounds(log_ratios: np.ndarray, same: np.ndarray) -> tuple[float, f
     return lower, upper
 
 
-def apply_soft_bounds(log_ratios: np.ndarray, bounds: tuple[float, float]) -> np.ndarray:
+def apply_soft_bounds(log_ratios: np.ndarray, bounds: tuple[float, float | np.ndarray]) -> np.ndarray:
     """Return log ratios squeezed between the logarithms of the lower and the upper bound.
 
     The result approaches a bound without reaching it. Unlike clipping, this keeps the problems in their order.

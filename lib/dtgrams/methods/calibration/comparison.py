@@ -83,6 +83,7 @@ class Comparison:
             "known characters": known_chars[: references.candidates],
             "several works": self.has_several_works,
             "references": len(references.segments),
+            "others' references": len(references.segments) - np.bincount(references.people)[: references.candidates],
             "people": references.distinct_people,
             "authorless": references.authorless_share,
         }

@@ -23,7 +23,7 @@ CALIBRATIONS_FILE = "calibrations.json"
 MIN_CHARS = 250
 # It also abstains from this probability that the cohort is of another kind than the texts. Beside such a cohort, any
 # two texts of one kind seem to have one author.
-MAX_UNLIKE = 0.35
+MAX_UNLIKE = 0.45
 SHORT_TEXT = "short text"
 UNLIKE_COHORT = "unlike cohort"
 
@@ -104,7 +104,15 @@ class Calibration(NamedTuple):
 
     def log_ratios(self, evidence: Evidence) -> np.ndarray:
         """Return the natural logarithm of each likelihood ratio, before any abstention applies."""
-        return apply_soft_bounds(np.sum(list(self.terms(evidence).values()), axis=0), self.bounds)
+        return apply_soft_bounds(np.sum(list(self.terms(evidence).values()), axis=0), self.bounds_for(evidence))
+
+    def bounds_for(self, evidence: Evidence) -> tuple[float, np.ndarray]:
+        """Return the bounds, with the upper one lowered where there is little text by other people.
+
+        A few texts may all be peculiar, and beside them any ordinary text looks like the candidate's.
+        """
+        count = evidence["others' references"]
+        return self.bounds[0], np.minimum(self.bounds[1], count * (count + 1) / 2)
 
     def abstentions(self, evidence: Evidence) -> np.ndarray:
         """Return why the evidence is outside what was calibrated, or an empty string where it is not."""

@@ -170,14 +170,15 @@ class Verifier(ClassifierMixin, BaseEstimator):
         validation = self.validations_.get(name) or self._background_validation(problem)
         adjustment = validation.adjustment if validation else Adjustment()
         [log_ratio] = adjustment.apply(*_built_in([measurement]))
+        lower, upper = map(float, calibration.bounds_for(evidence))
         conditions = {key: float(evidence[key]) for key in ("characters", "known characters", "references", "people")}
         return Assessment(
             # The built-in ratio is within the bounds already, but an adjustment may take it beyond them.
-            log_ratio=float(np.clip(log_ratio, *np.log(calibration.bounds))),
+            log_ratio=float(np.clip(log_ratio, np.log(lower), np.log(upper))),
             abstention=str(calibration.abstentions(evidence)),
             terms={kind: float(term) for kind, term in calibration.terms(evidence).items()},
             conditions={**conditions, "unlike": float(calibration.unlike(evidence))},
-            bounds=calibration.bounds,
+            bounds=(lower, upper),
             validation=validation,
             reasons=reasons,
         )
