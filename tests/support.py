@@ -186,11 +186,12 @@ def write_folders(root, documents):
     return root
 
 
-def write_problems(root, authors, first=0):
+def write_problems(root, authors, first=0, is_subtle=False):
     """Two problems for each author: one with their own text in question, and one with the next author's."""
 
     def text_by(author, number):
-        return subtle_texts("en", [number], [author], 2_000)[0].text
+        [text] = subtle_texts("en", [number], [author], 2_000) if is_subtle else texts("en", [number], [author])
+        return text.text
 
     truth = []
     for place, author in enumerate(authors):

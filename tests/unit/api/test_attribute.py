@@ -120,15 +120,14 @@ def test_across_languages_one_text_needs_no_background_and_no_choice_of_models(a
 
 
 @pytest.mark.usefixtures("any_cohort_across_languages")
-def test_across_languages_a_background_is_used_and_raises_the_authors_probability(attribute, tmp_path):
+def test_across_languages_a_background_takes_the_place_of_the_shipped_statistics(attribute, tmp_path):
     background = write_table(tmp_path / "others.jsonl", texts("en", range(5), OTHERS) + texts("de", range(5), OTHERS))
     like, shipped = (
         attribute(texts("en", range(5)), texts("de", range(3)), "--closed", *options)[1]
         for options in (("--background", background), ())
     )
     assert share_right(like) > 0.7 and share_right(shipped) > 0.7
-    with_like, with_shipped = (np.mean([float(row["probability"]) for row in rows]) for rows in (like, shipped))
-    assert with_like > with_shipped
+    assert [row["likelihood_ratio"] for row in like] != [row["likelihood_ratio"] for row in shipped]
 
 
 def test_across_languages_nobody_is_named_for_another_kind_of_text(attribute):

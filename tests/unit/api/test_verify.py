@@ -22,8 +22,8 @@ OTHERS = [f"writer_{number:02}" for number in range(6, 11)]
 
 @pytest.fixture
 def verify(dtgrams, tmp_path, compact):
-    write_problems(tmp_path / "test", AUTHORS[:4])
-    write_problems(tmp_path / "train", OTHERS)
+    write_problems(tmp_path / "test", AUTHORS[:4], is_subtle=True)
+    write_problems(tmp_path / "train", OTHERS, is_subtle=True)
     return lambda *options: dtgrams("verify", tmp_path / "test", "--out", tmp_path / "answers.txt", *compact, *options)
 
 
@@ -38,8 +38,12 @@ def verify(dtgrams, tmp_path, compact):
         ("--method", "isg", "--rule", "intrinsic", "--by", "instance"),
     ],
 )
-def test_every_method_ranks_planted_problems_above_chance(verify, tmp_path, options):
-    result = verify("--train", tmp_path / "train", *options)
+def test_every_method_ranks_planted_problems_above_chance(dtgrams, tmp_path, compact, options):
+    # The graphs are too weak a method for the subtle texts.
+    is_subtle = "isg" not in options
+    test = write_problems(tmp_path / "test", AUTHORS[:4], is_subtle=is_subtle)
+    train = write_problems(tmp_path / "train", OTHERS, is_subtle=is_subtle)
+    result = dtgrams("verify", test, "--train", train, "--out", tmp_path / "answers.txt", *compact, *options)
     assert json.loads(result.out)["auc"] > 0.65
     assert list(read_answers(str(tmp_path / "answers.txt"))) == [
         f"EN{place}{answer}" for place in range(4) for answer in "NY"

@@ -23,7 +23,7 @@ CALIBRATIONS_FILE = "calibrations.json"
 MIN_CHARS = 250
 # It also abstains from this probability that the cohort is of another kind than the texts. Beside such a cohort, any
 # two texts of one kind seem to have one author.
-MAX_UNLIKE = 0.45
+MAX_UNLIKE = 0.4
 SHORT_TEXT = "short text"
 UNLIKE_COHORT = "unlike cohort"
 
@@ -33,9 +33,8 @@ _PRIOR_REFERENCES = 6
 # Features grow only logarithmically beyond about this many deviations, so that no single one can decide an answer.
 _LINEAR_RANGE = 4
 # With few people to compare with, the right ratio differs most from case to case. So a margin is taken off every log
-# ratio, for each person that they are short of this number.
-_ENOUGH_PEOPLE = 8
-_MARGIN_PER_PERSON = 0.1
+# ratio. It is given for two numbers of people, and is interpolated between them.
+_MARGIN_BY_PEOPLE = {3: 0.6, 8: 0.0}
 
 Evidence = Mapping[str, np.ndarray]
 
@@ -99,7 +98,7 @@ class Calibration(NamedTuple):
         for name, weights in self.weights.items():
             weight = sum(value * conditions[condition] for condition, value in weights.items())
             terms[name.partition(":")[0]] += weight * features[name]
-        terms["conditions"] -= _MARGIN_PER_PERSON * np.maximum(_ENOUGH_PEOPLE - evidence["people"], 0)
+        terms["conditions"] -= np.interp(evidence["people"], list(_MARGIN_BY_PEOPLE), list(_MARGIN_BY_PEOPLE.values()))
         return dict(terms)
 
     def log_ratios(self, evidence: Evidence) -> np.ndarray:

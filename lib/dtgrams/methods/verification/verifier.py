@@ -170,7 +170,7 @@ class Verifier(ClassifierMixin, BaseEstimator):
         validation = self.validations_.get(name) or self._background_validation(problem)
         adjustment = validation.adjustment if validation else Adjustment()
         [log_ratio] = adjustment.apply(*_built_in([measurement]))
-        lower, upper = map(float, calibration.bounds_for(evidence))
+        lower, upper = calibration.bounds_for(evidence)
         conditions = {key: float(evidence[key]) for key in ("characters", "known characters", "references", "people")}
         return Assessment(
             # The built-in ratio is within the bounds already, but an adjustment may take it beyond them.
@@ -178,7 +178,7 @@ class Verifier(ClassifierMixin, BaseEstimator):
             abstention=str(calibration.abstentions(evidence)),
             terms={kind: float(term) for kind, term in calibration.terms(evidence).items()},
             conditions={**conditions, "unlike": float(calibration.unlike(evidence))},
-            bounds=(lower, upper),
+            bounds=(lower, float(upper)),
             validation=validation,
             reasons=reasons,
         )
