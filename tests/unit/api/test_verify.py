@@ -60,6 +60,20 @@ def test_the_api_gives_the_command_lines_answers_for_unseen_authors(verify, tmp_
     assert dict(zip(result.table.id, result.table.score, strict=True)) == result.scores
 
 
+def test_training_problems_keep_distinctive_authors_from_being_taken_for_another_kind_of_text(tmp_path):
+    test, train = write_problems(tmp_path / "test", AUTHORS[:4]), write_problems(tmp_path / "train", OTHERS)
+    without_answers = api.verify(test, background=texts("en", range(4), OTHERS))
+    trained = api.verify(test, train=train)
+    same_author = [name for name in trained.scores if name.endswith("Y")]
+    assert sum(bool(without_answers.evidence[name].abstention) for name in same_author) >= 2
+    assert sum(trained.verdict(name) == "same author" for name in same_author) >= 3
+
+    (test / "EN0Y/unknown.txt").write_text(recipe(0).text)
+    (test / "EN0Y/known01.txt").write_text(recipe(1).text)
+    (test / "EN0Y/known02.txt").write_text(recipe(2).text)
+    assert api.verify(test, train=train).scores["EN0Y"] <= 0.5
+
+
 def test_the_api_compares_graphs_with_the_function_it_is_given(tmp_path, compact):
     problems = str(write_problems(tmp_path, AUTHORS[:4]))
     task = prepare_verification(problems, method="isg", models="compact", cache=str(compact[-1]), is_calibrated=False)

@@ -207,4 +207,4 @@ def weigh_evidence(calibration: Calibration, evidence: Evidence, scores: np.ndar
 
 def is_unlike_background(calibration: Calibration, known_evidence: Evidence) -> bool:
     """Return whether a background is of another kind than most candidates' texts."""
-    return bool(np.median(calibration.unlike(known_evidence)) >= MAX_UNLIKE)
+    return bool(np.median(calibration.unlike(known_evidence)) > MAX_UNLIKE)

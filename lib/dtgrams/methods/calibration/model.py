@@ -21,7 +21,7 @@ from dtgrams.methods.calibration.references import SEGMENT_CHARS
 CALIBRATIONS_FILE = "calibrations.json"
 # The calibration abstains if the unknown text, or all of a candidate's known text, is shorter than this.
 MIN_CHARS = 250
-# It also abstains from this probability that the cohort is of another kind than the texts. Beside such a cohort, any
+# It also abstains above this probability that the cohort is of another kind than the texts. Beside such a cohort, any
 # two texts of one kind seem to have one author.
 MAX_UNLIKE = 0.4
 SHORT_TEXT = "short text"
@@ -113,10 +113,10 @@ class Calibration(NamedTuple):
         count = evidence["others' references"]
         return self.bounds[0], np.minimum(self.bounds[1], count * (count + 1) / 2)
 
-    def abstentions(self, evidence: Evidence) -> np.ndarray:
+    def abstentions(self, evidence: Evidence, max_unlike: float = MAX_UNLIKE) -> np.ndarray:
         """Return why the evidence is outside what was calibrated, or an empty string where it is not."""
         is_short = np.minimum(evidence["characters"], evidence["known characters"]) < MIN_CHARS
-        return np.select([is_short, self.unlike(evidence) >= MAX_UNLIKE], [SHORT_TEXT, UNLIKE_COHORT], "")
+        return np.select([is_short, self.unlike(evidence) > max_unlike], [SHORT_TEXT, UNLIKE_COHORT], "")
 
 
 def abstain(log_ratios: np.ndarray, abstains: np.ndarray) -> np.ndarray:

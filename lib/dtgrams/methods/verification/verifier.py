@@ -24,7 +24,7 @@ from dtgrams.features.segments import number_keys
 from dtgrams.methods.background.selection import group_by_language
 from dtgrams.methods.background.statistics import BackgroundStatistics
 from dtgrams.methods.base import as_targets
-from dtgrams.methods.calibration.model import built_in_calibrations
+from dtgrams.methods.calibration.model import MAX_UNLIKE, built_in_calibrations
 from dtgrams.methods.calibration.validation import Adjustment, Validation, validate
 from dtgrams.methods.calibration.views import NgramViews
 from dtgrams.methods.reasons import Reason
@@ -134,6 +134,8 @@ class Verifier(ClassifierMixin, BaseEstimator):
 
         # The keys are a calibration's name for training problems, and the two sides' languages for background pairs.
         self.validations_: dict[Hashable, Validation | None] = {}
+        # The keys are calibrations' names.
+        self.max_unlike_: dict[str, float] = {}
         measurements = self.measurer_.measure([keep_one_known_language(problem, self.method) for problem in problems])
         for name in {measurement.calibration_name for measurement in measurements}:
             indices = np.flatnonzero([measurement.calibration_name == name for measurement in measurements])
@@ -141,7 +143,11 @@ class Verifier(ClassifierMixin, BaseEstimator):
                 # Problems with the same known texts stay in one fold.
                 folds = number_keys([problems[index].known[0].text for index in indices]) % _TRAINING_FOLDS
                 solved = [measurements[index] for index in indices]
-                self.validations_[name] = validate(*_built_in(solved), same[indices], folds, from_background=False)
+                # Solved problems extend the calibration to references as unlike as theirs seem.
+                unlike = [float(built_in_calibrations()[name].unlike(measured.evidence)) for measured in solved]
+                self.max_unlike_[name] = max(MAX_UNLIKE, *unlike)
+                built_in = _built_in(solved, self.max_unlike_[name])
+                self.validations_[name] = validate(*built_in, same[indices], folds, from_background=False)
         return self
 
     def assess(self, X: Iterable[Problem]) -> list[Assessment]:
@@ -169,13 +175,14 @@ class Verifier(ClassifierMixin, BaseEstimator):
         calibration = built_in_calibrations()[name]
         validation = self.validations_.get(name) or self._background_validation(problem)
         adjustment = validation.adjustment if validation else Adjustment()
-        [log_ratio] = adjustment.apply(*_built_in([measurement]))
+        max_unlike = self.max_unlike_.get(name, MAX_UNLIKE)
+        [log_ratio] = adjustment.apply(*_built_in([measurement], max_unlike))
         lower, upper = calibration.bounds_for(evidence)
         conditions = {key: float(evidence[key]) for key in ("characters", "known characters", "references", "people")}
         return Assessment(
             # The built-in ratio is within the bounds already, but an adjustment may take it beyond them.
             log_ratio=float(np.clip(log_ratio, np.log(lower), np.log(upper))),
-            abstention=str(calibration.abstentions(evidence)),
+            abstention=str(calibration.abstentions(evidence, max_unlike)),
             terms={kind: float(term) for kind, term in calibration.terms(evidence).items()},
             conditions={**conditions, "unlike": float(calibration.unlike(evidence))},
             bounds=(lower, float(upper)),
@@ -213,13 +220,13 @@ def measure_background_pairs(
     return pairs
 
 
-def _built_in(measurements: Sequence[Measurement]) -> tuple[np.ndarray, np.ndarray]:
+def _built_in(measurements: Sequence[Measurement], max_unlike: float = MAX_UNLIKE) -> tuple[np.ndarray, np.ndarray]:
     """Return the log ratios that one built-in calibration gives, and whether it abstains from each."""
     calibration = built_in_calibrations()[measurements[0].calibration_name]
     evidence = {
         key: np.array([measured.evidence[key] for measured in measurements]) for key in measurements[0].evidence
     }
-    return calibration.log_ratios(evidence), calibration.abstentions(evidence) != ""
+    return calibration.log_ratios(evidence), calibration.abstentions(evidence, max_unlike) != ""
 
 
 def check_training(method: str, same: Sequence[bool] | np.ndarray) -> None:
