@@ -3,7 +3,7 @@
 fit    fit it to all trials, and write lib/dtgrams/methods/calibration/calibrations.json
 table  print how often it names strangers and authors, its Cllr, and its results on published problems
 
-Both first measure the trials, which takes about 45 CPU minutes once the texts are parsed. The folder `--evidence`
+Both first parse the texts and measure the trials, which takes 30 to 60 minutes on two cores. The folder `--evidence`
 keeps the measurements; delete it after a change to the trials or to what is measured.
 """
 
@@ -124,7 +124,9 @@ def print_attribution(answers: pd.DataFrame) -> None:
         "the same across languages": answers[(answers.calibration == "across") & (answers.form == "joined")],
         "one or two known texts": within[within.scenario == "little known"],
         "one known work": within[within.scenario == "one known work"],
-        "candidates of two kinds": within[within.scenario == "candidates of two kinds"],
+        "one candidate with more known text": within[within.scenario == "unequal known"],
+        "candidates of two kinds": within[within.scenario == "two kinds"],
+        "the same with one known work": within[within.scenario == "two kinds, one known work"],
     }
     rows += [[label, "any", *_naming_rates(selected)] for label, selected in others.items()]
     header = ["trials", "candidates", "corpora", "strangers' texts", "strangers named, %", "on the worst corpus"]

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from benchmarks.bounds import empirical_bounds
 from benchmarks.evidence import Measured
 from benchmarks.trials import kind_of
-from dtgrams.methods.calibration.bounds import empirical_bounds
 from dtgrams.methods.calibration.comparison import Evidence
 from dtgrams.methods.calibration.logistic import Answers, fit_logistic
-from dtgrams.methods.calibration.model import Calibration
+from dtgrams.methods.calibration.model import Calibration, Weights, cohort_conditions
 from dtgrams.methods.calibration.views import COSINE_VIEWS
 
 # The views and scores that each calibration uses.
@@ -21,16 +21,21 @@ _SOURCES = {
     "lambdag": ("LambdaG",),
     "isg": ("graphs",),
 }
-# The standard deviation of each weight's prior, once its feature is scaled to a mean square of 1. Across languages
+# The standard deviation of each weight's prior, once its feature is standardised. Across languages
 # the trials have few people, so their weights are held nearer to 0.
 _PRIOR_DEVIATION = 0.2
-_ACROSS_PRIOR_DEVIATION = 0.05
+_ACROSS_PRIOR_DEVIATION = 0.04
 _UNLIKE_PRIOR_DEVIATION = 0.1
-# There are few trials with candidates of two kinds, but they are where strangers get confident names.
-_TWO_KINDS_WEIGHT = 4
-_UNLIKE_MEASURES = ("mean distance", "nearest distance", "deviation", "candidate", "self", "others")
-_LIKE_SCENARIOS = ("like", "like, few people", "like, no authors")
-_UNLIKE_SCENARIOS = ("unlike", "mixed", "unlike, no authors")
+_UNLIKE_MEASURES = ("distance", "gap", "deviation", "candidate", "self", "others' self", "others", "usual")
+# The scenarios that teach which cohorts are unlike: whether they are, and their total weight. Missing a wrong
+# background costs more than abstaining from a right one. Candidates of two kinds are rare, and are hard to tell from
+# distinctive authors of one kind.
+_UNLIKE_SCENARIOS = (
+    (("like", "like, few people", "like, no authors"), False, 1),
+    (("unlike", "mixed", "unlike, no authors"), True, 3),
+    (("alone", "little known", "one known work", "unequal known"), False, 1),
+    (("two kinds", "two kinds, one known work"), True, 0.05),
+)
 # No ratio is more extreme than this, whatever the trials seem to justify, because they share many texts.
 _MAX_RATIO = 1_000
 
@@ -68,52 +73,63 @@ def _rows_of(trials: Sequence[Measured]) -> tuple[pd.DataFrame, Evidence]:
     setting = ["corpus", "scenario", "candidates", "form"]
     weights = questions.groupby(setting).by_candidate.transform("sum")
     weights = weights / questions.groupby([*setting, "by_candidate"]).form.transform("size")
-    weights[questions.scenario == "candidates of two kinds"] *= _TWO_KINDS_WEIGHT
     # A kind with many corpora, such as novels, must not decide the fit by itself.
     evened = weights / np.sqrt(weights.groupby(questions.kind).transform("sum"))
     questions["weight"] = evened * weights.sum() / evened.sum()
 
     rows = questions.loc[questions.index.repeat(questions.candidates)].reset_index(names="question")
     rows["is_author"] = np.concatenate([trial.is_author.ravel() for trial in trials])
+    rows["has_texts"] = np.concatenate([np.tile(trial.is_author.any(axis=0), len(trial.forms)) for trial in trials])
     return rows, {key: np.concatenate([trial.evidence[key].ravel() for trial in trials]) for key in trials[0].evidence}
 
 
-def _fit_unlike(rows: pd.DataFrame, evidence: Evidence, views: Sequence[str]) -> dict[str, float]:
-    """Fit the probability that a background is of another kind, at even prior odds."""
+def _fit_unlike(rows: pd.DataFrame, evidence: Evidence, views: Sequence[str]) -> Weights:
+    """Fit the probability that a cohort is of another kind than the text and the candidate."""
+    is_unlike = np.zeros(len(rows), dtype=bool)
+    weights = np.zeros(len(rows))
+    for scenarios, are_unlike, total_weight in _UNLIKE_SCENARIOS:
+        # In trials of two kinds, only the candidates who wrote some of the unknown texts are of those texts' kind.
+        is_used = rows.scenario.isin(scenarios) & (rows.has_texts | (rows.candidates == 1))
+        shares = (rows.weight / rows.candidates)[is_used]
+        is_unlike[is_used] = are_unlike
+        weights[is_used] = total_weight * shares / shares.sum()
+    weights *= rows.weight[rows.candidates == 1].sum() / 2
+
     names = [f"{view}: {name}" for view in views for name in _UNLIKE_MEASURES]
-    names.append("authorless")
-    is_used = rows.scenario.isin(_LIKE_SCENARIOS + _UNLIKE_SCENARIOS).to_numpy()
-    is_unlike = rows.scenario[is_used].isin(_UNLIKE_SCENARIOS).to_numpy()
-    weights = rows.weight[is_used].to_numpy()
-    weights = weights * weights.sum() / 2 / np.bincount(is_unlike, weights)[is_unlike.astype(int)]
-    values = np.column_stack([evidence[name][is_used] for name in names])
-    means, deviations = values.mean(axis=0), values.std(axis=0)
-    features = np.column_stack([(values - means) / deviations, np.ones(len(values))])
-    prior_deviations = np.append(np.full(len(names), _UNLIKE_PRIOR_DEVIATION), 1)
-    answers = Answers(np.arange(len(values)), is_unlike, weights)
-    *slopes, intercept = fit_logistic(features, answers, np.zeros(len(names) + 1), prior_deviations)
-    return {**dict(zip(names, slopes / deviations, strict=True)), "constant": intercept - slopes @ (means / deviations)}
+    features = {name: evidence[name] for name in names} | {"constant": np.ones(len(rows))}
+    answers = Answers(np.arange(len(rows)), is_unlike, weights)
+    return _fit_weights(features, cohort_conditions(evidence), answers, _UNLIKE_PRIOR_DEVIATION)
 
 
-def _fit_ratios(
-    calibration_name: str, rows: pd.DataFrame, evidence: Evidence, unlike_weights: dict[str, float]
-) -> Calibration:
+def _fit_ratios(calibration_name: str, rows: pd.DataFrame, evidence: Evidence, unlike_weights: Weights) -> Calibration:
     sources = _SOURCES[calibration_name]
-    prior_deviation = _ACROSS_PRIOR_DEVIATION if calibration_name == "across" else _PRIOR_DEVIATION
     views = [view for view in sources if f"{view}: deviation" in evidence]
     deviations = {view: float(np.median(evidence[f"{view}: deviation"])) for view in views}
     calibration = Calibration(deviations, unlike_weights, {}, (1 / _MAX_RATIO, _MAX_RATIO))
-    conditions = calibration.conditions(evidence)
     features = calibration.features(evidence)
-    names = [name for name in features if name.partition(":")[0] in (*sources, "conditions")]
-    columns = np.array([features[name] * values for name in names for values in conditions.values()], np.float32).T
-    scales = np.sqrt(np.mean(columns**2, axis=0) + 1e-9)
+    features = {name: features[name] for name in features if name.partition(":")[0] in (*sources, "conditions")}
     answers = Answers(rows.question.to_numpy(), rows.is_author.to_numpy(), rows.weight.to_numpy())
-    fitted = fit_logistic(columns / scales, answers, np.zeros(len(scales)), np.full(len(scales), prior_deviation))
-    by_feature = (fitted / scales).reshape(len(names), len(conditions))
-    weights = {name: dict(zip(conditions, row, strict=True)) for name, row in zip(names, by_feature, strict=True)}
+    prior_deviation = _ACROSS_PRIOR_DEVIATION if calibration_name == "across" else _PRIOR_DEVIATION
+    weights = _fit_weights(features, calibration.conditions(evidence), answers, prior_deviation)
+    calibration = calibration._replace(weights=weights)
 
     is_compared = (rows.is_author | ~rows.by_candidate).to_numpy() & (calibration.abstentions(evidence) == "")
-    log_ratios = columns @ (fitted / scales)
+    log_ratios = sum(calibration.terms(evidence).values())
     lower, upper = empirical_bounds(log_ratios[is_compared], answers.is_author[is_compared])
-    return calibration._replace(weights=weights, bounds=(max(lower, 1 / _MAX_RATIO), min(upper, _MAX_RATIO)))
+    return calibration._replace(bounds=(max(lower, 1 / _MAX_RATIO), min(upper, _MAX_RATIO)))
+
+
+def _fit_weights(features: Evidence, conditions: Evidence, answers: Answers, prior_deviation: float) -> Weights:
+    """Fit a weight for each feature under each condition, on the rows whose answers have a weight."""
+    is_used = answers.weights > 0
+    columns = np.array([(feature * values)[is_used] for feature in features.values() for values in conditions.values()])
+    # The prior is for standardised columns. The one that is always 1 is the intercept, which is left nearly free.
+    intercept = np.flatnonzero(np.all(columns == 1, axis=1))[0]
+    means, scales = columns.mean(axis=1), columns.std(axis=1) + 1e-9
+    means[intercept], scales[intercept] = 0, prior_deviation
+    answers = Answers(*(values[is_used] for values in answers))
+    prior = (np.zeros(len(scales)), np.full(len(scales), prior_deviation))
+    fitted = fit_logistic((columns.T - means) / scales, answers, *prior) / scales
+    fitted[intercept] -= fitted @ means
+    by_feature = fitted.reshape(len(features), len(conditions))
+    return {name: dict(zip(conditions, row, strict=True)) for name, row in zip(features, by_feature, strict=True)}

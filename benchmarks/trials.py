@@ -26,6 +26,11 @@ from dtgrams.syntax.parsing import parse_documents
 
 CANDIDATE_COUNTS = (2, 3, 5, 10)
 _DRAWS = {2: 16, 3: 12, 5: 8, 10: 6, 30: 1}
+# For each draw, how many candidates are from the corpus, and how many from one of another kind.
+_TWO_KINDS_DRAWS = {
+    "two kinds": ((1, 1), (1, 1), (1, 2), (1, 2), (1, 4), (2, 2), (4, 4)),
+    "two kinds, one known work": ((1, 1), (1, 2), (1, 3)),
+}
 _MIN_KNOWN_TEXTS = 4
 _MAX_KNOWN_TEXTS = 8
 _TEXTS_PER_SIDE = 16
@@ -195,8 +200,13 @@ def attribution_trials(sampler: Sampler) -> Iterator[Trial]:
     for candidates in CANDIDATE_COUNTS:
         if sampler.allows(candidates):
             trial = sampler.draw("one known work", candidates)
-            first_works = [_works(texts)[0] for texts in group_by_author(trial.known).values()]
-            yield trial._replace(known=list(chain(*first_works)))
+            yield trial._replace(known=_first_works(trial.known))
+    for candidates in (2, 2, 3, 5):
+        if sampler.allows(candidates):
+            trial = sampler.draw("unequal known", candidates)
+            first, *others = group_by_author(trial.known).values()
+            shortened = [texts[: sampler.random.choice((1, 2, 3))] for texts in others]
+            yield trial._replace(known=list(chain(first, *shortened)))
 
 
 def verification_trials(sampler: Sampler, other_kinds: Sequence[Sequence[Document]], rounds: int) -> Iterator[Trial]:
@@ -239,12 +249,13 @@ def within_language_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]
     others = [load(arguments.data, name) for name in other_kinds]
     yield from attribution_trials(sampler)
     yield from verification_trials(sampler, others, rounds=1)
-    for candidates in (1, 1, 2, 4):
-        if not others or not sampler.allows(candidates):
-            continue
-        # A stranger is then more like some candidates than others, merely by writing the same kind of text.
-        trial = sampler.draw("candidates of two kinds", candidates)
-        yield trial._replace(known=trial.known + sampler.people(sampler.random.choice(others), candidates))
+    # A stranger is more like some of these candidates than others, merely by writing the same kind of text.
+    for scenario, counts in _TWO_KINDS_DRAWS.items():
+        for of_this_kind, of_another_kind in counts:
+            if others and sampler.allows(of_this_kind):
+                trial = sampler.draw(scenario, of_this_kind)
+                known = trial.known + sampler.people(sampler.random.choice(others), of_another_kind)
+                yield trial._replace(known=_first_works(known) if scenario.endswith("one known work") else known)
 
 
 def parsed_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]:
@@ -331,6 +342,10 @@ def _works(texts: Sequence[Document]) -> list[list[Document]]:
     for text in texts:
         works[work_of(text)].append(text)
     return list(works.values())
+
+
+def _first_works(texts: Sequence[Document]) -> list[Document]:
+    return [text for author_texts in group_by_author(texts).values() for text in _works(author_texts)[0]]
 
 
 def _in_form(text: Document, form: str) -> Document:

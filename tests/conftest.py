@@ -131,4 +131,5 @@ def ledger(lake_status):
 def any_cohort_across_languages(monkeypatch):
     """Turn off the check for an unlike cohort. Each synthetic writer's grammar is so narrow that it always fires."""
     calibrations = built_in_calibrations()
-    monkeypatch.setitem(calibrations, "across", calibrations["across"]._replace(unlike_weights={"constant": -9}))
+    never_unlike = {"constant": {"constant": -9}}
+    monkeypatch.setitem(calibrations, "across", calibrations["across"]._replace(unlike_weights=never_unlike))

@@ -148,8 +148,8 @@ class AuthorAttributorModel(Model, _AttributorParams):
         >>> known = comments.where("author IN ('writer_01', 'writer_02') AND id != 'writer_01-en-3'")
         >>> unknown = comments.where("id = 'writer_01-en-3'")
         >>> model = AuthorAttributor(method="delta", words=20, language="en").fit(known)
-        >>> model.transform(unknown).select("input_author", "author").collect()
-        [Row(input_author='writer_01', author='writer_01')]
+        >>> model.transform(unknown).select("input_author", "closest").collect()
+        [Row(input_author='writer_01', closest='writer_01')]
     """
 
     def __init__(self, known: Sequence[Document] = ()) -> None:

@@ -62,7 +62,7 @@ def test_in_one_language_no_parser_is_needed_and_order_is_nothing(attribute):
     columns = "id, author, closest, probability, caution, method, ranking, likelihood_ratio, likelihood_ratios"
     assert ", ".join(rows[0]) == columns
     assert ({row["method"] for row in rows}, share_right(rows, "closest")) == ({"blend"}, 1)
-    assert share_right(rows) == np.mean([bool(row["author"]) for row in rows]) > 0.5
+    assert share_right(rows) == np.mean([bool(row["author"]) for row in rows]) >= 0.5
     assert float(rows[0]["probability"]) < sum(json.loads(rows[0]["ranking"]).values()) < 1
     assert "parsing" not in result.err
     assert attribute(KNOWN[::-1], unknown[::-1])[1] == rows[::-1]

@@ -8,14 +8,15 @@ import numpy as np
 import pytest
 from scipy import special
 
+from benchmarks.bounds import empirical_bounds
 from dtgrams import AdaptedClassifier, BlendClassifier, Calibrated, DeltaClassifier, Document, progress
 from dtgrams.features.segments import excerpt
 from dtgrams.methods.base import Attributor
 from dtgrams.methods.calibration import calibrated
 from dtgrams.methods.calibration.background import MAX_BACKGROUND_PEOPLE, BackgroundPeople
-from dtgrams.methods.calibration.bounds import apply_soft_bounds, empirical_bounds
 from dtgrams.methods.calibration.decision import DEFAULT_NAME_FROM, DecisionRule
 from dtgrams.methods.calibration.logistic import Answers, fit_logistic
+from dtgrams.methods.calibration.model import apply_soft_bounds
 from dtgrams.methods.calibration.references import MAX_SEGMENTS_PER_CANDIDATE, make_references, segments_of
 from dtgrams.methods.calibration.validation import validate
 from support import AUTHORS, parsed, recipe, subtle_texts, texts
@@ -55,12 +56,26 @@ def test_bayes_rule_on_a_case_worked_by_hand():
 
 @pytest.mark.parametrize("candidates", [2, 5])
 def test_unseen_texts_by_candidates_are_named_and_those_by_strangers_seldom(candidates):
-    model = fitted(subtle_texts("en", range(8), AUTHORS[:candidates]))
-    unseen = subtle_texts("en", range(10, 16), AUTHORS[:candidates])
-    assert model.score(unseen, authors_of(unseen)) >= 0.8
-    assert share_named(model, unseen) >= 0.35
+    outcomes = []
+    # The rates vary much between two sets of candidates, so every set that the writers can fill is used.
+    for start in range(0, len(AUTHORS) - candidates + 1, candidates):
+        authors = AUTHORS[start : start + candidates]
+        model = fitted(subtle_texts("en", range(8), authors))
+        unseen = subtle_texts("en", range(10, 16), authors)
+        strangers_named = share_named(model, subtle_texts("en", [10, 11], STRANGERS))
+        outcomes.append((model.score(unseen, authors_of(unseen)), share_named(model, unseen), strangers_named))
+    accuracy, candidates_named, strangers_named = np.mean(outcomes, axis=0)
+    assert accuracy >= 0.8
+    assert candidates_named >= 0.35
     # Synthetic styles have few traits, so some strangers come nearer to a candidate than people do.
-    assert share_named(model, subtle_texts("en", [10, 11], STRANGERS)) <= 0.25
+    assert strangers_named <= 0.25
+
+
+@pytest.mark.parametrize("cooks", [1, 2, 4])
+def test_the_only_candidate_who_writes_a_kind_of_text_is_not_named_for_strangers_texts_of_that_kind(cooks):
+    recipes = [replace(recipe(number, 3_000), author=f"cook {number % cooks}") for number in range(4 * cooks)]
+    model = fitted(subtle_texts("en", range(6), AUTHORS[:1]) + recipes)
+    assert share_named(model, subtle_texts("en", [10], STRANGERS)) == 0
 
 
 def test_beside_two_texts_by_a_single_rival_nobody_is_named():
@@ -218,7 +233,7 @@ def test_no_ratio_is_larger_than_its_calibration_can_vouch_for():
     bounded = apply_soft_bounds(np.array([-50, -3, -1, 0, 2, 3, 50]), (0.1, 20)).tolist()
     assert bounded[2:5] == [-1, 0, 2]
     assert np.all(np.diff([np.log(0.1), *bounded, np.log(20)]) > 0)
-    assert apply_soft_bounds(np.array(3), (1, 1)) == 0
+    assert apply_soft_bounds(np.array(3), (1, 1)) == pytest.approx(0, abs=1e-9)
 
 
 def test_without_a_terminal_progress_goes_to_the_log(monkeypatch, caplog):

@@ -8,11 +8,12 @@ different people's texts are:
 - `nearest`: how much nearer than that the candidate's nearest segment is.
 - `others`: its mean similarity to everyone else. A text that is near everyone says little.
 - `self`: the similarity between the candidate's own works, which a text by them should match.
+- `others' self`: the same for everyone else. Where people's own works are very alike, a close match says less.
 - `usual`: the similarity of other people's texts to the candidate.
 
 `deviation` is the standard deviation of the similarity between different people's texts. `distance` says how much
-farther the text and the candidate are from the background than its own texts are from one another, on average and from
-the nearest person. Without a background, the candidates take its place.
+farther the text and the candidate are from the background's people than those are from one another, and `gap` says the
+same of the nearest person. Without a background, the candidates take its place.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -82,10 +83,8 @@ class Comparison:
             "characters": np.array([[text_length(text.text)] for text in texts]),
             "known characters": known_chars[: references.candidates],
             "several works": self.has_several_works,
-            "references": len(references.segments),
             "others' references": len(references.segments) - np.bincount(references.people)[: references.candidates],
-            "people": references.distinct_people,
-            "authorless": references.authorless_share,
+            **self._cohort_sizes(),
         }
         for view, normaliser in self.normalisers.items():
             rows = means_by_label(
@@ -97,7 +96,7 @@ class Comparison:
 
     def known_evidence(self) -> Evidence:
         """Return what shows whether the cohort is unlike the candidates' own texts, without any unknown text."""
-        evidence = {"authorless": np.asarray(self.references.authorless_share)}
+        evidence = self._cohort_sizes()
         for view, normaliser in self.normalisers.items():
             evidence |= _in_view(view, normaliser.known_measures())
         return evidence
@@ -105,6 +104,13 @@ class Comparison:
     def reasons(self, text: Document, candidate: int) -> Iterator[Reason]:
         """Yield the patterns that add most to the discriminant's score for a candidate, or take most from it."""
         return self.views.reasons(self._segments(text), self.discriminant.coefficients[:, candidate])
+
+    def _cohort_sizes(self) -> Evidence:
+        return {
+            "references": np.asarray(len(self.references.segments)),
+            "people": np.asarray(self.references.distinct_people),
+            "authorless": np.asarray(self.references.authorless_share),
+        }
 
     def _segments(self, text: Document) -> list[Document]:
         return sample_segments(text, self.segment_chars, MAX_SEGMENTS_PER_CANDIDATE)
@@ -157,24 +163,23 @@ class _Normaliser:
         """Return the measures of texts, given their similarities to the references less the effect of length."""
         to_people = self._to_people(rows)
         nearest = np.maximum.reduceat(rows, np.searchsorted(self.people, range(len(self.usual))), axis=1)
-        by_person = {
-            "candidate": to_people - self.usual,
-            "nearest": nearest - to_people,
-            "others": _mean_of_others(to_people - self.usual),
-            "self": self.own,
-            "usual": self.usual,
-        }
         text_distances = self.typical_nearness - _nearness(to_people, self.in_cohort)
-        measures = {measure: values[..., : self.candidates] for measure, values in by_person.items()}
-        return measures | self._distance_measures((text_distances[:, None] + self.known_distances) / 2)
+        return self._with_known_measures(
+            candidate=to_people - self.usual,
+            nearest=nearest - to_people,
+            others=_mean_of_others(to_people - self.usual),
+            distances=(text_distances[:, None] + self.known_distances) / 2,
+        )
 
     def known_measures(self) -> Evidence:
         """Return the measures to expect of a further text by each candidate."""
-        own, usual = self.own[: self.candidates], self.usual[: self.candidates]
-        return {"candidate": own, "self": own, "others": usual} | self._distance_measures(self.known_distances)
+        return self._with_known_measures(self.known_distances, candidate=self.own, others=self.usual)
 
-    def _distance_measures(self, distances: np.ndarray) -> Evidence:
-        return {"deviation": self.deviation, "mean distance": distances[..., 0], "nearest distance": distances[..., 1]}
+    def _with_known_measures(self, distances: np.ndarray, **by_person: np.ndarray) -> Evidence:
+        """Add the measures that need no unknown text, and keep only the candidates' columns."""
+        by_person |= {"self": self.own, "others' self": _mean_of_others(self.own), "usual": self.usual}
+        measures = {measure: values[..., : self.candidates] for measure, values in by_person.items()}
+        return measures | {"deviation": self.deviation, "distance": distances[..., 0], "gap": distances[..., 1]}
 
     def _length_terms(self, lengths: np.ndarray) -> np.ndarray:
         centre = self.lengths.mean()
@@ -207,7 +212,7 @@ def _nearness(to_people: np.ndarray, is_usable: np.ndarray) -> np.ndarray:
 
 def _mean_of_others(rows: np.ndarray) -> np.ndarray:
     """Return for each cell the mean of the other cells in its row."""
-    return (rows.sum(axis=1, keepdims=True) - rows) / (rows.shape[1] - 1)
+    return (rows.sum(axis=-1, keepdims=True) - rows) / (rows.shape[-1] - 1)
 
 
 def _log_lengths(texts: Sequence[Document]) -> np.ndarray:

@@ -8,11 +8,10 @@ that some candidate wrote the text. With one candidate for each question, this i
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import optimize, sparse
 
-_MAX_STEPS = 50
-# The fit ends when a step lowers the negative log posterior by less than this.
-_TOLERANCE = 1e-3
+# The fit ends when the gradient of the negative log posterior is shorter than this.
+_TOLERANCE = 0.01
 
 
 class Answers(NamedTuple):
@@ -32,34 +31,32 @@ class Answers(NamedTuple):
 def fit_logistic(
     features: np.ndarray, answers: Answers, prior_means: np.ndarray, prior_deviations: np.ndarray
 ) -> np.ndarray:
-    """Return the maximum a posteriori weights, by Newton's method. For an intercept, include a column of ones."""
+    """Return the maximum a posteriori weights. For an intercept, include a column of ones."""
     _, first_rows, questions = np.unique(answers.questions, return_index=True, return_inverse=True)
-    sum_by_question = sparse.csr_matrix((np.ones(len(questions), features.dtype), (questions, range(len(questions)))))
+    sum_by_question = sparse.csr_matrix((np.ones(len(questions)), (questions, range(len(questions)))))
     question_weights = answers.weights[first_rows]
     log_priors = -np.log(np.bincount(questions))[questions]
     precisions = prior_deviations**-2.0
 
     def evaluate(weights: np.ndarray) -> tuple[float, np.ndarray]:
         """Return the negative log posterior, and each row's probability."""
-        log_odds = np.minimum(features @ weights.astype(features.dtype) + log_priors, 100)
+        log_odds = np.minimum(features @ weights + log_priors, 100)
         totals = 1 + sum_by_question @ np.exp(log_odds)
         loss = question_weights @ np.log(totals) - (answers.weights * answers.is_author) @ log_odds
         return loss + precisions @ (weights - prior_means) ** 2 / 2, np.exp(log_odds) / totals[questions]
 
-    weights = prior_means.astype(float)
-    loss, probabilities = evaluate(weights)
-    for _ in range(_MAX_STEPS):
+    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        loss, probabilities = evaluate(weights)
         errors = answers.weights * (probabilities - answers.is_author)
-        gradient = errors.astype(features.dtype) @ features + precisions * (weights - prior_means)
-        by_row = features * np.sqrt(answers.weights * probabilities).astype(features.dtype)[:, None]
-        by_question = sum_by_question @ (by_row * np.sqrt(probabilities).astype(features.dtype)[:, None])
-        step = np.linalg.solve(by_row.T @ by_row - by_question.T @ by_question + np.diag(precisions), gradient)
-        # A full step may overshoot while the weights are still far from the best ones.
-        while (new := evaluate(weights - step))[0] > loss + _TOLERANCE:
-            step /= 2
-        weights -= step
-        gain = loss - new[0]
-        loss, probabilities = new
-        if gain < _TOLERANCE:
-            break
-    return weights
+        return loss, errors @ features + precisions * (weights - prior_means)
+
+    def hessian(weights: np.ndarray) -> np.ndarray:
+        roots = np.sqrt(evaluate(weights)[1])[:, None]
+        by_row = features * (roots * np.sqrt(answers.weights)[:, None])
+        by_question = sum_by_question @ (by_row * roots)
+        return by_row.T @ by_row - by_question.T @ by_question + np.diag(precisions)
+
+    fitted = optimize.minimize(
+        loss_and_gradient, prior_means, method="trust-exact", jac=True, hess=hessian, tol=_TOLERANCE
+    )
+    return fitted.x

@@ -6,7 +6,6 @@ the evidence was taken, such as the text's length and the cohort's size. The num
 """
 
 import json
-from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
@@ -15,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from dtgrams.methods.calibration.bounds import apply_soft_bounds
 from dtgrams.methods.calibration.references import SEGMENT_CHARS
 
 CALIBRATIONS_FILE = "calibrations.json"
@@ -27,7 +25,7 @@ MAX_UNLIKE = 0.4
 SHORT_TEXT = "short text"
 UNLIKE_COHORT = "unlike cohort"
 
-_MEASURES = ("candidate", "nearest", "others", "self", "usual")
+_MEASURES = ("candidate", "nearest", "others", "self", "others' self", "usual")
 # A view's typical deviation counts for as much as this many references.
 _PRIOR_REFERENCES = 6
 # Features grow only logarithmically beyond about this many deviations, so that no single one can decide an answer.
@@ -35,8 +33,12 @@ _LINEAR_RANGE = 4
 # With few people to compare with, the right ratio differs most from case to case. So a margin is taken off every log
 # ratio. It is given for two numbers of people, and is interpolated between them.
 _MARGIN_BY_PEOPLE = {3: 0.6, 8: 0.0}
+# A log ratio is left as it is up to this share of the way to a bound, and the rest of the way is compressed.
+_UNCHANGED_SHARE = 0.8
 
 Evidence = Mapping[str, np.ndarray]
+# For each feature, its weight under each condition.
+Weights = dict[str, dict[str, float]]
 
 
 class Calibration(NamedTuple):
@@ -44,22 +46,22 @@ class Calibration(NamedTuple):
 
     Attributes:
         deviations: For each view, the typical standard deviation of the similarity between different people's texts.
-        unlike_weights: A logistic model of whether the cohort is of another kind, with a weight for each measure.
-        weights: For each feature, its weight under each condition.
+        unlike_weights: A logistic model of whether the cohort is of another kind.
+        weights: The model of the log ratio.
         bounds: The smallest and the largest ratio that the calibration's trials can justify.
     """
 
     deviations: dict[str, float]
-    unlike_weights: dict[str, float]
-    weights: dict[str, dict[str, float]]
+    unlike_weights: Weights
+    weights: Weights
     bounds: tuple[float, float]
 
     def unlike(self, evidence: Evidence) -> np.ndarray:
         """Return the probability that the cohort is of another kind than the text and the candidate's texts."""
-        log_odds = np.zeros(())
-        for name, weight in self.unlike_weights.items():
-            log_odds = log_odds + (weight if name == "constant" else weight * evidence[name])
-        return special.expit(log_odds)
+        conditions = cohort_conditions(evidence)
+        return special.expit(
+            sum(_terms(self.unlike_weights, {**evidence, "constant": conditions["constant"]}, conditions).values())
+        )
 
     def features(self, evidence: Evidence) -> dict[str, np.ndarray]:
         """Return the scores, and each view's measures in deviations of the similarity between different people."""
@@ -76,15 +78,13 @@ class Calibration(NamedTuple):
         }
 
     def conditions(self, evidence: Evidence) -> dict[str, np.ndarray]:
-        """Return the conditions that the weights depend on. Lengths are kept within those that were calibrated."""
+        """Return the conditions that the ratio's weights depend on. Lengths are kept within the calibrated range."""
         # A work's segments share its subject, so one long work, known or unknown, counts for no more than one segment.
         has_several_works = evidence["several works"]
         known_chars = np.clip(evidence["known characters"], 1_000, np.where(has_several_works, 50_000, SEGMENT_CHARS))
-        return {
-            "constant": np.ones_like(evidence["people"]),
-            "few people": 1 / evidence["people"],
+        return cohort_conditions(evidence) | {
+            "two people": (evidence["people"] == 2) * (1 - evidence["authorless"]),
             "unlike": self.unlike(evidence),
-            "no authors": evidence["authorless"],
             "length": np.log(np.clip(evidence["characters"], MIN_CHARS, SEGMENT_CHARS) / SEGMENT_CHARS),
             "one work": 1 - has_several_works,
             "known length": np.log(known_chars / 10_000),
@@ -92,14 +92,9 @@ class Calibration(NamedTuple):
 
     def terms(self, evidence: Evidence) -> dict[str, np.ndarray]:
         """Return what each view or score adds to the log ratio, before the bounds and any abstention apply."""
-        features = self.features(evidence)
-        conditions = self.conditions(evidence)
-        terms: dict[str, np.ndarray] = defaultdict(lambda: np.zeros_like(conditions["constant"]))
-        for name, weights in self.weights.items():
-            weight = sum(value * conditions[condition] for condition, value in weights.items())
-            terms[name.partition(":")[0]] += weight * features[name]
+        terms = _terms(self.weights, self.features(evidence), self.conditions(evidence))
         terms["conditions"] -= np.interp(evidence["people"], list(_MARGIN_BY_PEOPLE), list(_MARGIN_BY_PEOPLE.values()))
-        return dict(terms)
+        return terms
 
     def log_ratios(self, evidence: Evidence) -> np.ndarray:
         """Return the natural logarithm of each likelihood ratio, before any abstention applies."""
@@ -117,6 +112,30 @@ class Calibration(NamedTuple):
         """Return why the evidence is outside what was calibrated, or an empty string where it is not."""
         is_short = np.minimum(evidence["characters"], evidence["known characters"]) < MIN_CHARS
         return np.select([is_short, self.unlike(evidence) > max_unlike], [SHORT_TEXT, UNLIKE_COHORT], "")
+
+
+def cohort_conditions(evidence: Evidence) -> dict[str, np.ndarray]:
+    """Return the conditions that the weights of both models depend on."""
+    people = evidence["people"]
+    return {"constant": np.ones_like(people), "few people": 1 / people, "no authors": evidence["authorless"]}
+
+
+def _terms(weights: Weights, features: Evidence, conditions: Evidence) -> dict[str, np.ndarray]:
+    """Return the weighted sum of each view's features."""
+    terms: dict[str, np.ndarray] = {}
+    for name, weight_by_condition in weights.items():
+        view = name.partition(":")[0]
+        weight = sum(value * conditions[condition] for condition, value in weight_by_condition.items())
+        terms[view] = terms.get(view, 0) + weight * features[name]
+    return terms
+
+
+def apply_soft_bounds(log_ratios: np.ndarray, bounds: tuple[float, float | np.ndarray]) -> np.ndarray:
+    """Squeeze log ratios between the logarithms of two bounds. Unlike clipping, this keeps them in their order."""
+    limits = np.abs(np.log(np.where(log_ratios > 0, bounds[1], bounds[0])))
+    excess = np.maximum(np.abs(log_ratios) - _UNCHANGED_SHARE * limits, 0)
+    room = (1 - _UNCHANGED_SHARE) * limits + 1e-12
+    return log_ratios - np.sign(log_ratios) * excess**2 / (excess + room)
 
 
 def abstain(log_ratios: np.ndarray, abstains: np.ndarray) -> np.ndarray:

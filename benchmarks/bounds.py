@@ -9,9 +9,6 @@ import numpy as np
 
 # The values that are tried as a bound, from 1 up to a million.
 _THRESHOLDS = 10 ** np.arange(0, 6, 0.01)
-# A log ratio is left as it is up to this share of the way to a bound, and the rest of the way is compressed.
-_UNCHANGED_SHARE = 0.8
-_COMPRESSED_SHARE = 0.2
 
 
 def empirical_bounds(log_ratios: np.ndarray, same: np.ndarray) -> tuple[float, float]:
@@ -24,17 +21,6 @@ def empirical_bounds(log_ratios: np.ndarray, same: np.ndarray) -> tuple[float, f
     lower = 1 / _upper_bound(1 / ratios[~same], 1 / ratios[same])
     upper = _upper_bound(ratios[same], ratios[~same])
     return lower, upper
-
-
-def apply_soft_bounds(log_ratios: np.ndarray, bounds: tuple[float, float | np.ndarray]) -> np.ndarray:
-    """Return log ratios squeezed between the logarithms of the lower and the upper bound.
-
-    The result approaches a bound without reaching it. Unlike clipping, this keeps the problems in their order.
-    """
-    limits = np.log(np.where(log_ratios > 0, bounds[1], bounds[0]))
-    excess = np.maximum(np.abs(log_ratios) - _UNCHANGED_SHARE * np.abs(limits), 1e-12)
-    squeezed = limits * (_UNCHANGED_SHARE + _COMPRESSED_SHARE * excess / (excess + _COMPRESSED_SHARE * np.abs(limits)))
-    return np.where(np.abs(log_ratios) > _UNCHANGED_SHARE * np.abs(limits), squeezed, log_ratios)
 
 
 def _upper_bound(ratios_if_true: np.ndarray, ratios_if_false: np.ndarray) -> float:
