@@ -78,6 +78,9 @@ def measure_all(arguments: Namespace) -> dict[str, list[Measured]]:
     jobs = [_Job("within", corpus, trials.within_language_trials) for corpus in trials.corpora_in(data, "authors")]
     jobs += [_Job("within", corpus, trials.cross_topic_trials) for corpus in trials.CROSS_TOPIC_CORPORA]
     jobs += [_Job("within", corpus, trials.book_trials) for corpus in trials.BOOK_CORPORA]
+    outside = ["benchmarks/c10", *trials.corpora_in(data, "parliaments", "bilinguals")]
+    # The Belgian Chamber's speakers are in `authors` too.
+    jobs += [_Job("within", corpus, trials.outside_trials) for corpus in outside if "belgium" not in corpus]
     bilingual = trials.corpora_in(data, "parliaments", "bilinguals", "books")
     jobs += [_Job("across", corpus, trials.across_language_trials) for corpus in bilingual]
     for method in ("impostors", "lambdag", "isg"):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmarks.bounds import empirical_bounds
 from benchmarks.evidence import Measured
-from benchmarks.trials import kind_of
+from benchmarks.trials import OUTSIDE_THE_FIT, kind_of
 from dtgrams.methods.calibration.comparison import Evidence
 from dtgrams.methods.calibration.logistic import Answers, fit_logistic
 from dtgrams.methods.calibration.model import Calibration, Weights, cohort_conditions
@@ -45,7 +45,7 @@ def fit_calibrations(measured: dict[str, list[Measured]], without_kind: str | No
     calibrations: dict[str, Calibration] = {}
     for name, all_trials in measured.items():
         trials = [trial for trial in all_trials if kind_of(trial.corpus) != without_kind]
-        rows, evidence = _rows_of(trials)
+        rows, evidence = _rows_of([trial for trial in trials if trial.scenario != OUTSIDE_THE_FIT])
         if name in ("within", "across"):
             unlike_weights = _fit_unlike(rows, evidence, COSINE_VIEWS if name == "within" else ["style"])
         else:

@@ -45,6 +45,7 @@ _KINDS = {
     "parliaments": "speeches",
     "reddit": "comments",
     "pan18": "fan fiction",
+    "c10": "news",
     "bilinguals": "blogs",
 }
 # The other methods of `verify` than the default are calibrated on these corpora.
@@ -53,6 +54,8 @@ PARSED_CORPORA = tuple(
 )
 CROSS_TOPIC_CORPORA = ("reddit-topics/askreddit-worldnews", "benchmarks/pan18-train")
 BOOK_CORPORA = ("benchmarks/british-fiction", "books/en-de", "books/en-fr")
+# No calibration is fitted on the trials of this scenario.
+OUTSIDE_THE_FIT = "outside the fit"
 
 
 class Trial(NamedTuple):
@@ -256,6 +259,19 @@ def within_language_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]
                 trial = sampler.draw(scenario, of_this_kind)
                 known = trial.known + sampler.people(sampler.random.choice(others), of_another_kind)
                 yield trial._replace(known=_first_works(known) if scenario.endswith("one known work") else known)
+
+
+def outside_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]:
+    """Yield trials with much known text, within each language of a bilingual corpus, or on C10's training half."""
+    if corpus == "benchmarks/c10":
+        texts = assign_languages(read_corpus(str(arguments.data / corpus / "C10train")), "en")
+    else:
+        texts = load(arguments.data, corpus)
+    for language, in_language in group_by_language(texts).items():
+        sampler = Sampler(f"{corpus} {language}", in_language)
+        for candidates in filter(sampler.allows, CANDIDATE_COUNTS):
+            for _ in range(_DRAWS[candidates]):
+                yield sampler.draw(OUTSIDE_THE_FIT, candidates, known_texts=2 * _MAX_KNOWN_TEXTS)
 
 
 def parsed_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]:

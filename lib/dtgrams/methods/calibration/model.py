@@ -33,6 +33,8 @@ _LINEAR_RANGE = 4
 # With few people to compare with, the right ratio differs most from case to case. So a margin is taken off every log
 # ratio. It is given for two numbers of people, and is interpolated between them.
 _MARGIN_BY_PEOPLE = {3: 0.6, 8: 0.0}
+# Much known text makes more strangers stand out too, and few trials have so much. This margin keeps their rate level.
+_MARGIN_BY_KNOWN_CHARS = {15_000: 0.0, 50_000: 0.6}
 # A log ratio is left as it is up to this share of the way to a bound, and the rest of the way is compressed.
 _UNCHANGED_SHARE = 0.8
 
@@ -81,7 +83,7 @@ class Calibration(NamedTuple):
         """Return the conditions that the ratio's weights depend on. Lengths are kept within the calibrated range."""
         # A work's segments share its subject, so one long work, known or unknown, counts for no more than one segment.
         has_several_works = evidence["several works"]
-        known_chars = np.clip(evidence["known characters"], 1_000, np.where(has_several_works, 50_000, SEGMENT_CHARS))
+        known_chars = np.clip(evidence["known characters"], 1_000, np.where(has_several_works, 15_000, SEGMENT_CHARS))
         return cohort_conditions(evidence) | {
             "two people": (evidence["people"] == 2) * (1 - evidence["authorless"]),
             "unlike": self.unlike(evidence),
@@ -93,7 +95,11 @@ class Calibration(NamedTuple):
     def terms(self, evidence: Evidence) -> dict[str, np.ndarray]:
         """Return what each view or score adds to the log ratio, before the bounds and any abstention apply."""
         terms = _terms(self.weights, self.features(evidence), self.conditions(evidence))
-        terms["conditions"] -= np.interp(evidence["people"], list(_MARGIN_BY_PEOPLE), list(_MARGIN_BY_PEOPLE.values()))
+        for amount, margins in (
+            (evidence["people"], _MARGIN_BY_PEOPLE),
+            (evidence["known characters"] * evidence["several works"], _MARGIN_BY_KNOWN_CHARS),
+        ):
+            terms["conditions"] -= np.interp(amount, list(margins), list(margins.values()))
         return terms
 
     def log_ratios(self, evidence: Evidence) -> np.ndarray:
