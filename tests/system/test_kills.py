@@ -128,6 +128,8 @@ def test_of_two_runs_at_once_one_works_and_the_other_is_told(spark, built, tmp_p
     runs = {log: start(*command, log=log) for log in (tmp_path / "a.log", tmp_path / "b.log")}
     by_status = {process.wait(): log for log, process in runs.items()}
     assert "another run is writing" in by_status[1].read_text()
-    assert re.fullmatch(r"ingest: read 52, wrote 50, .*\n", finish(runs[by_status[0]], by_status[0]))
+    # A slow machine logs its progress before the summary.
+    expected = r"(ingest: \d of 2 files.*\n)*ingest: read 52, wrote 50, .*\n"
+    assert re.fullmatch(expected, finish(runs[by_status[0]], by_status[0]))
     assert "delta-spark" in next((tmp_path / "lake/logs").iterdir()).read_text()
     assert Lake(spark, str(tmp_path / "lake")).read("comments").count() == 50
