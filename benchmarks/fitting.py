@@ -21,15 +21,15 @@ _SOURCES = {
     "lambdag": ("LambdaG",),
     "isg": ("graphs",),
 }
-# The standard deviation of each weight's prior, once its feature is standardised. Across languages
-# the trials have few people, so their weights are held nearer to 0.
+# The standard deviation of each weight's prior, once its feature is standardised. Across languages the trials have
+# few people, so their weights are held nearer to 0.
 _PRIOR_DEVIATION = 0.2
 _ACROSS_PRIOR_DEVIATION = 0.04
 _UNLIKE_PRIOR_DEVIATION = 0.1
 _UNLIKE_MEASURES = ("distance", "gap", "deviation", "candidate", "self", "others' self", "others", "usual")
-# The scenarios that teach which cohorts are unlike: whether they are, and their total weight. Missing a wrong
-# background costs more than abstaining from a right one. Candidates of two kinds are rare, and are hard to tell from
-# distinctive authors of one kind.
+# The training data for the model of an unlike cohort. Each row has some scenarios, whether their cohorts are unlike,
+# and their total weight in the fit. Missing a wrong background costs more than abstaining from a right one. Candidates
+# of two kinds are rare, and are hard to tell from distinctive authors of one kind.
 _UNLIKE_SCENARIOS = (
     (("like", "like, few people", "like, no authors"), False, 1),
     (("unlike", "mixed", "unlike, no authors"), True, 3),
@@ -106,11 +106,12 @@ def _fit_ratios(calibration_name: str, rows: pd.DataFrame, evidence: Evidence, u
     views = [view for view in sources if f"{view}: deviation" in evidence]
     deviations = {view: float(np.median(evidence[f"{view}: deviation"])) for view in views}
     calibration = Calibration(deviations, unlike_weights, {}, (1 / _MAX_RATIO, _MAX_RATIO))
-    features = calibration.features(evidence)
+    conditions = calibration.conditions(evidence)
+    features = calibration.features(evidence, conditions)
     features = {name: features[name] for name in features if name.partition(":")[0] in (*sources, "conditions")}
     answers = Answers(rows.question.to_numpy(), rows.is_author.to_numpy(), rows.weight.to_numpy())
     prior_deviation = _ACROSS_PRIOR_DEVIATION if calibration_name == "across" else _PRIOR_DEVIATION
-    weights = _fit_weights(features, calibration.conditions(evidence), answers, prior_deviation)
+    weights = _fit_weights(features, conditions, answers, prior_deviation)
     calibration = calibration._replace(weights=weights)
 
     is_compared = (rows.is_author | ~rows.by_candidate).to_numpy() & (calibration.abstentions(evidence) == "")
@@ -123,7 +124,8 @@ def _fit_weights(features: Evidence, conditions: Evidence, answers: Answers, pri
     """Fit a weight for each feature under each condition, on the rows whose answers have a weight."""
     is_used = answers.weights > 0
     columns = np.array([(feature * values)[is_used] for feature in features.values() for values in conditions.values()])
-    # The prior is for standardised columns. The one that is always 1 is the intercept, which is left nearly free.
+    # The columns are standardised, so that one prior suits them all. The column of ones is the intercept, and is scaled
+    # so that its prior has a standard deviation of 1.
     intercept = np.flatnonzero(np.all(columns == 1, axis=1))[0]
     means, scales = columns.mean(axis=1), columns.std(axis=1) + 1e-9
     means[intercept], scales[intercept] = 0, prior_deviation

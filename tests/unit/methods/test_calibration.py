@@ -233,7 +233,7 @@ def test_no_ratio_is_larger_than_its_calibration_can_vouch_for():
     bounded = apply_soft_bounds(np.array([-50, -3, -1, 0, 2, 3, 50]), (0.1, 20)).tolist()
     assert bounded[2:5] == [-1, 0, 2]
     assert np.all(np.diff([np.log(0.1), *bounded, np.log(20)]) > 0)
-    assert apply_soft_bounds(np.array(3), (1, 1)) == pytest.approx(0, abs=1e-9)
+    assert apply_soft_bounds(np.array(3), (1, 1)) == 0
 
 
 def test_without_a_terminal_progress_goes_to_the_log(monkeypatch, caplog):

@@ -176,7 +176,11 @@ class _Normaliser:
         return self._with_known_measures(self.known_distances, candidate=self.own, others=self.usual)
 
     def _with_known_measures(self, distances: np.ndarray, **by_person: np.ndarray) -> Evidence:
-        """Add the measures that need no unknown text, and keep only the candidates' columns."""
+        """Return the given measures together with those that come from the references alone, such as `self`.
+
+        Each array of `by_person` has a column for every person. The background's columns are dropped, since only
+        candidates are weighed. `distances` has the measures `distance` and `gap` on its last axis.
+        """
         by_person |= {"self": self.own, "others' self": _mean_of_others(self.own), "usual": self.usual}
         measures = {measure: values[..., : self.candidates] for measure, values in by_person.items()}
         return measures | {"deviation": self.deviation, "distance": distances[..., 0], "gap": distances[..., 1]}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, sparse
 
-# The fit ends when the gradient of the negative log posterior is shorter than this.
+# The optimiser stops once the norm of the loss's gradient is below this.
 _TOLERANCE = 0.01
 
 
@@ -31,7 +31,11 @@ class Answers(NamedTuple):
 def fit_logistic(
     features: np.ndarray, answers: Answers, prior_means: np.ndarray, prior_deviations: np.ndarray
 ) -> np.ndarray:
-    """Return the maximum a posteriori weights. For an intercept, include a column of ones."""
+    """Return a weight for each column of `features`: the most probable ones, given the answers and the prior.
+
+    Each weight has a normal prior with the given mean and standard deviation. No intercept is added, so `features`
+    needs a column of ones if there is to be one.
+    """
     _, first_rows, questions = np.unique(answers.questions, return_index=True, return_inverse=True)
     sum_by_question = sparse.csr_matrix((np.ones(len(questions)), (questions, range(len(questions)))))
     question_weights = answers.weights[first_rows]

@@ -1,7 +1,9 @@
 """The calibration: from the evidence for each candidate to a likelihood ratio, or to an abstention.
 
-The log ratio is a weighted sum of features. Each feature's weight is itself a weighted sum of the conditions in which
-the evidence was taken, such as the text's length and the cohort's size. The numbers are in `calibrations.json`, which
+There are two logistic models. One gives the log-likelihood ratio. The other gives the probability that the cohort, the
+people whom a text is compared with, writes another kind of text. Each is a weighted sum of features, such as the text's
+similarity to the candidate. A feature's weight is itself a weighted sum of conditions, which are circumstances such as
+the text's length and the cohort's size. The numbers are in `calibrations.json`, which
 `python -m benchmarks.calibration fit` writes. `comparison.py` describes the evidence.
 """
 
@@ -33,13 +35,16 @@ _LINEAR_RANGE = 4
 # With few people to compare with, the right ratio differs most from case to case. So a margin is taken off every log
 # ratio. It is given for two numbers of people, and is interpolated between them.
 _MARGIN_BY_PEOPLE = {3: 0.6, 8: 0.0}
-# Much known text makes more strangers stand out too, and few trials have so much. This margin keeps their rate level.
-_MARGIN_BY_KNOWN_CHARS = {15_000: 0.0, 50_000: 0.6}
+# The ratio's weights stop changing once a candidate has this much known text.
+_MAX_KNOWN_CHARS = 15_000
+# Beyond that amount, the fitted ratios would give names to too many strangers. So a second margin is taken off the log
+# ratio of a candidate who has several works. It is interpolated between these two amounts of known text.
+_MARGIN_BY_KNOWN_CHARS = {_MAX_KNOWN_CHARS: 0.0, 50_000: 0.6}
 # A log ratio is left as it is up to this share of the way to a bound, and the rest of the way is compressed.
 _UNCHANGED_SHARE = 0.8
 
 Evidence = Mapping[str, np.ndarray]
-# For each feature, its weight under each condition.
+# A feature's weight is the sum of `weights[feature][condition]` times that condition's value, over all conditions.
 Weights = dict[str, dict[str, float]]
 
 
@@ -48,8 +53,8 @@ class Calibration(NamedTuple):
 
     Attributes:
         deviations: For each view, the typical standard deviation of the similarity between different people's texts.
-        unlike_weights: A logistic model of whether the cohort is of another kind.
-        weights: The model of the log ratio.
+        unlike_weights: The weights that give the log odds that the cohort writes another kind of text.
+        weights: The weights that give the log-likelihood ratio.
         bounds: The smallest and the largest ratio that the calibration's trials can justify.
     """
 
@@ -61,11 +66,10 @@ class Calibration(NamedTuple):
     def unlike(self, evidence: Evidence) -> np.ndarray:
         """Return the probability that the cohort is of another kind than the text and the candidate's texts."""
         conditions = cohort_conditions(evidence)
-        return special.expit(
-            sum(_terms(self.unlike_weights, {**evidence, "constant": conditions["constant"]}, conditions).values())
-        )
+        features = {**evidence, "constant": conditions["constant"]}
+        return special.expit(sum(_terms(self.unlike_weights, features, conditions).values()))
 
-    def features(self, evidence: Evidence) -> dict[str, np.ndarray]:
+    def features(self, evidence: Evidence, conditions: Evidence) -> dict[str, np.ndarray]:
         """Return the scores, and each view's measures in deviations of the similarity between different people."""
         scores = {name: evidence[name] for name in evidence if name.endswith(": score")}
         references = evidence["references"]
@@ -73,17 +77,17 @@ class Calibration(NamedTuple):
             sum_of_squares = references * evidence[f"{view}: deviation"] ** 2 + _PRIOR_REFERENCES * typical**2
             deviation = np.sqrt(sum_of_squares / (references + _PRIOR_REFERENCES))
             scores |= {f"{view}: {measure}": evidence[f"{view}: {measure}"] / deviation for measure in _MEASURES}
-        conditions = self.conditions(evidence)
         return {
             **{name: _LINEAR_RANGE * np.arcsinh(values / _LINEAR_RANGE) for name, values in scores.items()},
             **{f"conditions: {name}": conditions[name] for name in ("constant", "one work", "known length")},
         }
 
     def conditions(self, evidence: Evidence) -> dict[str, np.ndarray]:
-        """Return the conditions that the ratio's weights depend on. Lengths are kept within the calibrated range."""
+        """Return the circumstances that change how much each feature counts in the likelihood ratio."""
         # A work's segments share its subject, so one long work, known or unknown, counts for no more than one segment.
         has_several_works = evidence["several works"]
-        known_chars = np.clip(evidence["known characters"], 1_000, np.where(has_several_works, 15_000, SEGMENT_CHARS))
+        max_known_chars = np.where(has_several_works, _MAX_KNOWN_CHARS, SEGMENT_CHARS)
+        known_chars = np.clip(evidence["known characters"], 1_000, max_known_chars)
         return cohort_conditions(evidence) | {
             "two people": (evidence["people"] == 2) * (1 - evidence["authorless"]),
             "unlike": self.unlike(evidence),
@@ -94,12 +98,10 @@ class Calibration(NamedTuple):
 
     def terms(self, evidence: Evidence) -> dict[str, np.ndarray]:
         """Return what each view or score adds to the log ratio, before the bounds and any abstention apply."""
-        terms = _terms(self.weights, self.features(evidence), self.conditions(evidence))
-        for amount, margins in (
-            (evidence["people"], _MARGIN_BY_PEOPLE),
-            (evidence["known characters"] * evidence["several works"], _MARGIN_BY_KNOWN_CHARS),
-        ):
-            terms["conditions"] -= np.interp(amount, list(margins), list(margins.values()))
+        conditions = self.conditions(evidence)
+        terms = _terms(self.weights, self.features(evidence, conditions), conditions)
+        terms["conditions"] -= _margin(evidence["people"], _MARGIN_BY_PEOPLE)
+        terms["conditions"] -= evidence["several works"] * _margin(evidence["known characters"], _MARGIN_BY_KNOWN_CHARS)
         return terms
 
     def log_ratios(self, evidence: Evidence) -> np.ndarray:
@@ -121,7 +123,7 @@ class Calibration(NamedTuple):
 
 
 def cohort_conditions(evidence: Evidence) -> dict[str, np.ndarray]:
-    """Return the conditions that the weights of both models depend on."""
+    """Return the conditions that describe the cohort: how few people it has, and what share of them are anonymous."""
     people = evidence["people"]
     return {"constant": np.ones_like(people), "few people": 1 / people, "no authors": evidence["authorless"]}
 
@@ -136,12 +138,20 @@ def _terms(weights: Weights, features: Evidence, conditions: Evidence) -> dict[s
     return terms
 
 
+def _margin(amounts: np.ndarray, margin_by_amount: Mapping[int, float]) -> np.ndarray:
+    return np.interp(amounts, list(margin_by_amount), list(margin_by_amount.values()))
+
+
 def apply_soft_bounds(log_ratios: np.ndarray, bounds: tuple[float, float | np.ndarray]) -> np.ndarray:
-    """Squeeze log ratios between the logarithms of two bounds. Unlike clipping, this keeps them in their order."""
+    """Keep log ratios between the logarithms of the smallest and the largest ratio in `bounds`.
+
+    A large value approaches its bound without reaching it. Clipping would make all such values equal.
+    """
     limits = np.abs(np.log(np.where(log_ratios > 0, bounds[1], bounds[0])))
-    excess = np.maximum(np.abs(log_ratios) - _UNCHANGED_SHARE * limits, 0)
-    room = (1 - _UNCHANGED_SHARE) * limits + 1e-12
-    return log_ratios - np.sign(log_ratios) * excess**2 / (excess + room)
+    unchanged = np.minimum(np.abs(log_ratios), _UNCHANGED_SHARE * limits)
+    excess = np.abs(log_ratios) - unchanged
+    room = (1 - _UNCHANGED_SHARE) * limits
+    return np.sign(log_ratios) * (unchanged + room * excess / np.maximum(room + excess, 1e-12))
 
 
 def abstain(log_ratios: np.ndarray, abstains: np.ndarray) -> np.ndarray:
