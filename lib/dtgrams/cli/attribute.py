@@ -9,7 +9,8 @@ from argparse import Namespace
 from pathlib import Path
 
 import dtgrams
-from dtgrams.api.attribute import COLUMNS, input_paths
+from dtgrams.api.attribute.inputs import input_paths
+from dtgrams.api.attribute.result import COLUMNS
 from dtgrams.corpus.files.inputs import parse_columns
 from dtgrams.corpus.pan.answers import PAN_UNKNOWN_AUTHOR
 from dtgrams.corpus.pan.attribution_problems import answers_name, attribution_problem_folders, problem_name

@@ -12,7 +12,8 @@ from functools import partial
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from dtgrams.api.attribute import COLUMNS, answer_row, warn_if_background_is_unused
+from dtgrams.api.attribute.answering import warn_if_background_is_unused
+from dtgrams.api.attribute.result import COLUMNS, answer_row
 from dtgrams.api.parsing import CorpusParser
 from dtgrams.corpus.languages import stated_or_sure_language
 from dtgrams.corpus.reader import UnusableText, read_unknown_row

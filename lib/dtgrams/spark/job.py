@@ -12,7 +12,7 @@ from typing import Any
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from dtgrams.api.attribute import COLUMNS
+from dtgrams.api.attribute.result import COLUMNS
 from dtgrams.corpus.files.inputs import TableInput, catalog_name
 from dtgrams.corpus.files.listing import folder_contents
 from dtgrams.corpus.files.locations import full_path, locate, spark_urls

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import dtgrams as api
-from dtgrams.api import saved_model
+from dtgrams.api.attribute import saved_model
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.methods.background.statistics import shipped_statistics
 from dtgrams.syntax import parsing

@@ -7,17 +7,19 @@ author who is none of the candidates.
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
+from dtgrams.api.crossval.choice import MethodChoice, choose_methods, method_names, refuse_unused_options
+from dtgrams.api.crossval.plan import FoldPlan, plan_draws, plan_folds
 from dtgrams.api.parsing import CorpusParser, read_background
 from dtgrams.corpus.entries import Corpus
 from dtgrams.corpus.languages import assign_languages
 from dtgrams.corpus.reader import read_corpus
 from dtgrams.corpus.repeats import without_repeats
 from dtgrams.document import Document
-from dtgrams.errors import InputError, SettingsError
+from dtgrams.errors import SettingsError
 from dtgrams.evaluation.crossval import (
     WHOLE_TEXT,
     comparisons_table,
@@ -26,13 +28,7 @@ from dtgrams.evaluation.crossval import (
     predict_splits,
     scores_table,
 )
-from dtgrams.evaluation.folds import Split, choose_directions, make_splits
-from dtgrams.evaluation.open_set import Draw, answer_draws, draw_candidates, parsing_once, rejoin_samples
-from dtgrams.evaluation.sampling import Samples, cut_into_samples, unused_texts
-from dtgrams.features.graphs.paths import feature_set_named
-from dtgrams.features.names import feature_named
-from dtgrams.features.segments import MAX_SAMPLES, text_hash
-from dtgrams.language_codes import language_code
+from dtgrams.evaluation.open_set import answer_draws, parsing_once, rejoin_samples
 from dtgrams.methods.background.selection import (
     Background,
     ParseFunction,
@@ -40,23 +36,15 @@ from dtgrams.methods.background.selection import (
     parse_background,
     without_candidates,
 )
-from dtgrams.methods.base import Attributor, check_known_texts
+from dtgrams.methods.base import Attributor
 from dtgrams.methods.calibration.decision import DecisionRule, decision_rule
-from dtgrams.methods.catalog import METHODS, Method, delta_options, method_named
-from dtgrams.methods.options import AttributionOptions, refuse_options
+from dtgrams.methods.catalog import delta_options
 from dtgrams.progress import log
-from dtgrams.report.citations import abbreviated_list, describe_method, method_note, parser_sentence
+from dtgrams.report.citations import describe_method, method_note, parser_sentence
 from dtgrams.report.explanation import statistics_sentence
 from dtgrams.report.study.accuracy_figures import confusion_figure, lengths_figure, scores_figure
 from dtgrams.report.study.open_set import OpenSetReport, open_set_report
-from dtgrams.report.study.protocol import Protocol
 from dtgrams.report.study.result import Study
-
-_DEFAULT_METHODS_WITHIN_LANGUAGE = ("blend", "delta", "burrows", "svm:char-3")
-_DEFAULT_METHODS_ACROSS_LANGUAGES = ("adapted", "paper", "blend", "delta")
-_DEFAULT_SAMPLE_WORDS = 3_000
-# A remark names up to this many texts, and counts the rest.
-_MAX_TEXTS_NAMED = 50
 
 
 def crossval(
@@ -136,15 +124,15 @@ def crossval(
     _check_options(folds, sample, max_samples, seed)
     rule = _open_set_rule(open, prior, name_from)
     delta_params = delta_options(words, culling, sample)
-    names = _method_names(methods)
+    names = method_names(methods)
     # This refuses a misspelt name before the corpus is read. The choice is made below, once the languages are known.
-    _choose_methods(names, delta_params, across_languages=False)
+    choose_methods(names, delta_params, across_languages=False)
 
     texts = assign_languages(without_repeats(read_corpus(corpus, authors=True)), language)
-    plan = _plan_folds(texts, by.lower(), folds, train, test, sample, max_samples, seed)
-    chosen = _choose_methods(names, delta_params, across_languages=len(plan.languages) > 1)
-    _refuse_unused_options(chosen, words, culling, None if open else background)
-    draws = _plan_draws(plan, seed) if open else []
+    plan = plan_folds(texts, by.lower(), folds, train, test, sample, max_samples, seed)
+    chosen = choose_methods(names, delta_params, across_languages=len(plan.languages) > 1)
+    refuse_unused_options(chosen, words, culling, None if open else background)
+    draws = plan_draws(plan, seed) if open else []
     # The strangers of `open` are left out of the background too, since a real stranger would not be in it.
     candidates = {text.author for text in texts}
     given_background = without_candidates(read_background(background, language), candidates, texts)
@@ -173,28 +161,6 @@ def crossval(
     return _make_study(predictions, plan, sentences, open_set)
 
 
-class _MethodChoice(NamedTuple):
-    """A method with the user's settings for it. A `feature` of None means the method's default."""
-
-    method: Method
-    feature: str | None
-    params: dict[str, Any]
-
-    def attribution_options(self, models: str | None) -> AttributionOptions:
-        return AttributionOptions(self.method.name, self.feature, self.params, models)
-
-
-class _FoldPlan(NamedTuple):
-    """The samples and splits that all methods share. `summary` and `remarks` describe them to the reader."""
-
-    languages: list[str]
-    samples: Samples
-    splits: list[Split]
-    protocol: Protocol
-    summary: str
-    remarks: list[str]
-
-
 def _check_options(folds: int, sample: int | None, max_samples: int | None, seed: int) -> None:
     """Raise if an option is out of range, or if another option leaves it with no effect."""
     if folds < 2:
@@ -214,123 +180,10 @@ def _open_set_rule(is_open: bool, prior: float | None, name_from: float | None) 
     return decision_rule(prior, name_from)
 
 
-def _method_names(methods: str | Sequence[str] | None) -> list[str]:
-    if isinstance(methods, str):
-        methods = methods.split(",")
-    return [name.strip() for name in methods or ()]
-
-
-def _choose_methods(
-    names: Sequence[str], delta_params: dict[str, Any], across_languages: bool
-) -> dict[str, _MethodChoice]:
-    """Look up methods by names such as `delta` or `burrows:char-4`. The keys of the result label them in the tables."""
-    if not names:
-        names = _DEFAULT_METHODS_ACROSS_LANGUAGES if across_languages else _DEFAULT_METHODS_WITHIN_LANGUAGE
-    chosen = {}
-    for full_name in names:
-        name, _, feature = full_name.partition(":")
-        method = method_named(name, across_languages)
-        method.check_installed()
-        if feature and not method.feature:
-            raise SettingsError(f"{full_name}: '{name}' has features of its own, so leave out ':{feature}'")
-        # These look-ups raise for an unknown name. The graph method, `isg`, takes a named set of features.
-        if feature and method.name == "isg":
-            feature_set_named(feature)
-        elif feature:
-            feature_named(feature)
-        label = method.name if name == "auto" else full_name
-        chosen[label] = _MethodChoice(method, feature or None, delta_params if method.is_delta else {})
-    return chosen
-
-
-def _refuse_unused_options(
-    chosen: Mapping[str, _MethodChoice], words: int | None, culling: float | None, background: Corpus | None
-) -> None:
-    """Raise if the user gave an option that none of the chosen methods takes."""
-    chosen_names = ",".join(chosen)
-    if not any(choice.method.is_delta for choice in chosen.values()):
-        delta_names = ", ".join(method.name for method in METHODS if method.is_delta)
-        refuse_options(chosen_names, f"Delta and its relatives ({delta_names})", words=words, culling=culling)
-    if not any(choice.method.takes_background for choice in chosen.values()):
-        refuse_options(chosen_names, "the adapted method or --open", background=background)
-
-
-def _plan_folds(
-    texts: list[Document],
-    by: str,
-    folds: int,
-    train: str | None,
-    test: str | None,
-    sample_words: int | None,
-    max_samples: int | None,
-    seed: int,
-) -> _FoldPlan:
-    """Choose the languages, cut the texts into samples, and split those into folds. Raise if nothing can be tested."""
-    if sample_words is None:
-        sample_words = _DEFAULT_SAMPLE_WORDS
-    if max_samples is None:
-        max_samples = MAX_SAMPLES
-    if not texts:
-        raise InputError("the corpus has no texts")
-    train_language = language_code(train) if train else None
-    test_language = language_code(test) if test else None
-    # A direction is a language to train on with a language to test on.
-    directions = choose_directions(texts, train_language, test_language)
-    languages = sorted({language for direction in directions for language in direction})
-    in_other_languages = [text for text in texts if text.language not in languages]
-    # Sorting makes the results independent of the order in which the texts were given.
-    kept = sorted(
-        (text for text in texts if text.language in languages),
-        key=lambda text: (text.author, len(text.id), text.id, text_hash(text)),
-    )
-
-    samples = cut_into_samples(kept, by, sample_words, max_samples)
-    check_known_texts(samples.documents)
-    splits = make_splits(samples.documents, samples.groups, directions, folds, seed)
-    _check_testable(kept, splits, by)
-    log.info(f"{len(kept):,} texts by {abbreviated_list(sorted({str(text.author) for text in kept}))}")
-
-    protocol = Protocol(
-        kept, in_other_languages, samples.documents, samples.works, splits, directions, by, sample_words, max_samples
-    )
-    remarks = protocol.remarks()
-    if in_other_languages:
-        remarks.append(f"Left out because of their language: {_list_texts(in_other_languages)}.")
-    if unused := unused_texts(kept, samples, splits):
-        remarks.append(f"Left out because no fold could train on them or test them: {_list_texts(unused)}.")
-    return _FoldPlan(languages, samples, splits, protocol, protocol.summary(), remarks)
-
-
-def _plan_draws(plan: _FoldPlan, seed: int) -> list[Draw]:
-    if plan.protocol.splits_a_work():
-        raise SettingsError(
-            f"--open never learns from one part of a work and asks about another, but --by {plan.protocol.by} puts "
-            "parts of one work in different folds; use --by work"
-        )
-    return draw_candidates(plan.samples, plan.splits, seed)
-
-
-def _check_testable(texts: list[Document], splits: list[Split], by: str) -> None:
-    if len({text.author for text in texts}) < 2:
-        raise InputError("cross-validation needs texts by two authors or more")
-    if splits:
-        return
-    message = f"nothing can be tested: with --by {by}, all of each author's texts are in one fold"
-    if by != "none":
-        message += ". --by none would test a work's samples against one another, which overestimates accuracy"
-    raise InputError(message)
-
-
-def _list_texts(texts: Sequence[Document]) -> str:
-    """Name texts for a remark, each by its id, or by its opening if it has no id."""
-    names = [f"{text.id or repr(text.text[:30])} ({text.language}, by {text.author})" for text in texts]
-    return abbreviated_list(names, _MAX_TEXTS_NAMED)
-
-
 def _parse_if_needed(
-    plan: _FoldPlan,
+    plan: FoldPlan,
     background: Background,
-    chosen: Mapping[str, _MethodChoice],
+    chosen: Mapping[str, MethodChoice],
     parse: ParseFunction,
     models: str | None,
 ) -> tuple[list[Document], Background]:
@@ -345,7 +198,7 @@ def _parse_if_needed(
 
 
 def _method_sentences(
-    chosen: Mapping[str, _MethodChoice], background: Background, models_label: str, seed: int
+    chosen: Mapping[str, MethodChoice], background: Background, models_label: str, seed: int
 ) -> list[str]:
     """Return sentences on the methods, the background and the tests, for the paragraph that a user can cite."""
     sentences = []
@@ -363,7 +216,7 @@ def _method_sentences(
 
 
 def _make_study(
-    predictions: pd.DataFrame, plan: _FoldPlan, sentences: list[str], open_set: OpenSetReport | None
+    predictions: pd.DataFrame, plan: FoldPlan, sentences: list[str], open_set: OpenSetReport | None
 ) -> Study:
     """Sum up the predictions in tables and figures.
 

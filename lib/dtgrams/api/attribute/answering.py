@@ -4,25 +4,22 @@ The candidates are the authors of the known texts. A problem is one set of candi
 benchmark's folder, such as one from the PAN shared tasks, may hold several problems.
 """
 
-import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
-from dtgrams.api.parsing import read_background, warn_of_refusals
-from dtgrams.api.saved_model import (
+from dtgrams.api.attribute.inputs import input_paths, read_with_model, read_without_model
+from dtgrams.api.attribute.result import Attribution
+from dtgrams.api.attribute.saved_model import (
     ModelOptions,
     RememberingParser,
     SavedModel,
-    load_model,
-    options_with_model,
     save_model,
 )
-from dtgrams.corpus.attribution_input import AttributionProblem, problem_with_known, read_attribution_input
-from dtgrams.corpus.entries import Corpus, is_path
+from dtgrams.api.parsing import warn_of_refusals
+from dtgrams.corpus.attribution_input import AttributionProblem
+from dtgrams.corpus.entries import Corpus
 from dtgrams.corpus.pan.answers import PAN_UNKNOWN_AUTHOR
-from dtgrams.corpus.pan.attribution_problems import attribution_input_paths
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.evaluation.measures import attribution_measures
 from dtgrams.methods.answers import Answer
@@ -33,20 +30,9 @@ from dtgrams.methods.calibration.decision import DecisionRule, decision_rule
 from dtgrams.methods.options import AttributionOptions, attribution_options
 from dtgrams.output import check_targets
 from dtgrams.progress import log
-from dtgrams.report.citations import MethodNote, join_with_and
-from dtgrams.report.explanation import MAX_RANKED_CANDIDATES, Explanation, attribution_note, find_patterns
+from dtgrams.report.citations import join_with_and
+from dtgrams.report.explanation import Explanation, attribution_note, find_patterns
 
-COLUMNS = (
-    "id",
-    "author",
-    "closest",
-    "probability",
-    "caution",
-    "method",
-    "ranking",
-    "likelihood_ratio",
-    "likelihood_ratios",
-)
 # Unknown texts with the same `group` get one answer. `together=True` puts them all in a group of this name.
 _GROUP_OF_ALL = "together"
 # PAN'19's measure, macro-F1 over the candidates, rewards a name that is more likely right than wrong.
@@ -54,56 +40,6 @@ _PAN19_NAME_FROM = 0.5
 # With this many candidates, they show well enough how other people write, and no background is suggested.
 _MANY_CANDIDATES = 10
 _SUGGESTED_BACKGROUND_AUTHORS = 15
-
-
-@dataclass(frozen=True)
-class Attribution:
-    """The result of `attribute`.
-
-    Attributes:
-        answers: An `Answer` for each unknown text, or for each group of texts that are marked as having one author.
-            Texts that could not be read come after the others.
-        by_problem: The same answers by the name of their problem, for a folder with several problems.
-        measures: Accuracy, F1 and the like, for each problem whose unknown texts come with their true authors.
-        note: A paragraph that describes the method, with references.
-    """
-
-    answers: list[Answer]
-    by_problem: dict[str, list[Answer]]
-    measures: dict[str, dict[str, object]]
-    note: MethodNote
-    _explanation: Explanation | None = field(repr=False)
-
-    @property
-    def table(self) -> Any:
-        """The answers as a DataFrame, with the columns of the command's CSV file."""
-        import pandas as pd
-
-        return pd.DataFrame(self.rows(), columns=COLUMNS)
-
-    @property
-    def explanation(self) -> str | None:
-        """An HTML page with the reasons for each answer. It is None without `explain=True`."""
-        return self._explanation.page() if self._explanation else None
-
-    @property
-    def patterns(self) -> Any:
-        """A DataFrame of the patterns behind each answer, and how often the text and each candidate use them.
-
-        It needs `explain=True`.
-        """
-        if not self._explanation:
-            raise SettingsError("the patterns are found only with explain=True")
-        return self._explanation.table()
-
-    def rows(self) -> list[list[object]]:
-        """Return the rows of `table` as lists."""
-        return [answer_row(answer) for answer in self.answers]
-
-    def _repr_html_(self) -> str:
-        if self._explanation:
-            return self._explanation.page(notebook=True)
-        return self.table.to_html(index=False, na_rep="")
 
 
 def attribute(
@@ -203,9 +139,9 @@ def attribute(
             )
     given = ModelOptions(method, feature, words, culling, sample, feature_set, by, wordnet, models, language)
     if model:
-        inputs, material = _read_with_model(model, problems, known, unknown, background, given)
+        inputs, material = read_with_model(model, problems, known, unknown, background, given)
     else:
-        inputs, material = _read_without_model(problems, known, unknown, background, given)
+        inputs, material = read_without_model(problems, known, unknown, background, given)
     if save and len(inputs) > 1:
         raise SettingsError(f"{problems or known} holds several problems, and --save can keep only one of them")
 
@@ -226,30 +162,6 @@ def attribute(
     return result
 
 
-def input_paths(problems: str | None, *inputs: Corpus | None) -> list[str]:
-    """Return the files and folders that a call reads, which no output may replace."""
-    paths = [str(given) for given in inputs if is_path(given)]
-    return paths + attribution_input_paths(problems) if problems else paths
-
-
-def answer_row(answer: Answer) -> list[object]:
-    """Return an answer's cell for each of `COLUMNS`."""
-    ranking = {author: round(probability, 4) for author, probability in answer.ranking[:MAX_RANKED_CANDIDATES]}
-    # Ratios span many powers of ten, so they are rounded to significant digits.
-    ratios = {author: float(f"{answer.ratios[author]:.4g}") for author in ranking}
-    return [
-        answer.text.id,
-        answer.author,
-        answer.closest,
-        ranking[answer.closest] if answer.closest else None,
-        answer.caution,
-        answer.method,
-        json.dumps(ranking, ensure_ascii=False),
-        ratios[answer.closest] if answer.closest else None,
-        json.dumps(ratios, ensure_ascii=False),
-    ]
-
-
 def warn_if_background_is_unused(background: Background, tasks: Sequence[AttributionTask]) -> None:
     """Warn if the user gave a background, and it serves for no language of the unknown texts."""
     # A task has a plan for each language of unknown texts that it can answer.
@@ -262,38 +174,6 @@ def warn_if_background_is_unused(background: Background, tasks: Sequence[Attribu
     else:
         reason = "it has too few texts in the languages compared, by people other than the candidates"
     log.warning(f"--background is not used for texts in {join_with_and(map(repr, languages))}: {reason}")
-
-
-def _read_without_model(
-    problems: str | None, known: Corpus | None, unknown: Corpus | None, background: Corpus | None, given: ModelOptions
-) -> tuple[list[AttributionProblem], SavedModel]:
-    """Return the problems, and what a model of the first would hold before any text is parsed."""
-    # This checks the method's options before any text is read.
-    attribution_options(**given.given())
-    other_texts = read_background(background, given.language)
-    inputs = read_attribution_input(problems, known, unknown)
-    return inputs, SavedModel(inputs[0].known_as_read, other_texts, given, parses={})
-
-
-def _read_with_model(
-    path: str,
-    problems: str | None,
-    known: Corpus | None,
-    unknown: Corpus | None,
-    background: Corpus | None,
-    given: ModelOptions,
-) -> tuple[list[AttributionProblem], SavedModel]:
-    """Return the one problem that a model makes with the unknown texts, and the model with this call's options."""
-    if problems or known is not None or background is not None:
-        raise SettingsError(
-            "--model has its own known texts and background, so it cannot go with --known, --background "
-            "or a folder of problems"
-        )
-    if unknown is None:
-        raise SettingsError("give --unknown, the texts that --model is to attribute")
-    saved = load_model(os.path.expanduser(path))
-    options = options_with_model(saved.options, given)
-    return [problem_with_known(str(path), saved.known, unknown)], replace(saved, options=options)
 
 
 def _default_rule(problem: AttributionProblem) -> DecisionRule:
