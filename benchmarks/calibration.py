@@ -24,7 +24,7 @@ import dtgrams
 from benchmarks.common import add_data_options, print_table
 from benchmarks.evidence import Measured, measure_all
 from benchmarks.fitting import fit_calibrations
-from benchmarks.trials import OUTSIDE_THE_FIT, kind_of
+from benchmarks.trials import OTHER_CORPORA, SHARED_SUBJECT, kind_of
 from dtgrams.api.verify import UNDECIDED_RATIO
 from dtgrams.methods.calibration import model
 from dtgrams.methods.calibration.calibrated import is_unlike_background, weigh_evidence
@@ -108,7 +108,7 @@ def print_attribution(answers: pd.DataFrame) -> None:
     by_count = {
         "one language": within[within.scenario == "alone"],
         "with 15 background authors": within[within.scenario == "15 background authors"],
-        "other corpora": answers[(answers.scenario == OUTSIDE_THE_FIT) & (answers.form == "text")],
+        "other corpora": answers[(answers.scenario == OTHER_CORPORA) & (answers.form == "text")],
         "across languages": across[across.scenario == "alone"],
         "across languages, with a background": across[across.scenario != "alone"],
         "whole books, one known": books[books.scenario == "whole books"],
@@ -126,6 +126,7 @@ def print_attribution(answers: pd.DataFrame) -> None:
         "one or two known texts": within[within.scenario == "little known"],
         "one known work": within[within.scenario == "one known work"],
         "one candidate with more known text": within[within.scenario == "unequal known"],
+        "strangers on a candidate's subject": within[within.scenario == SHARED_SUBJECT],
         "candidates of two kinds": within[within.scenario == "two kinds"],
         "the same with one known work": within[within.scenario == "two kinds, one known work"],
     }

@@ -75,7 +75,11 @@ class _Job(NamedTuple):
 def measure_all(arguments: Namespace) -> dict[str, list[Measured]]:
     """Return the measured trials for each calibration. Those that are in the folder `--evidence` are only read."""
     data = arguments.data
-    jobs = [_Job("within", corpus, trials.within_language_trials) for corpus in trials.corpora_in(data, "authors")]
+    jobs = [
+        _Job("within", corpus, make_trials)
+        for make_trials in (trials.within_language_trials, trials.further_trials)
+        for corpus in trials.corpora_in(data, "authors")
+    ]
     jobs += [_Job("within", corpus, trials.cross_topic_trials) for corpus in trials.CROSS_TOPIC_CORPORA]
     jobs += [_Job("within", corpus, trials.book_trials) for corpus in trials.BOOK_CORPORA]
     outside = ["benchmarks/c10", *trials.corpora_in(data, "parliaments", "bilinguals")]
@@ -95,7 +99,8 @@ def measure_all(arguments: Namespace) -> dict[str, list[Measured]]:
 
 
 def _run_job(arguments: Namespace, job: _Job) -> Path:
-    path = Path(arguments.evidence, f"{job.calibration_name}-{job.corpus.replace('/', '-')}.pickle")
+    name = f"{job.calibration_name}-{job.corpus.replace('/', '-')}-{job.make_trials.__name__}"
+    path = Path(arguments.evidence, f"{name}.pickle")
     if not path.exists():
         results = []
         with threadpool_limits(1):

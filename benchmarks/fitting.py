@@ -31,9 +31,9 @@ _UNLIKE_MEASURES = ("distance", "gap", "deviation", "candidate", "self", "others
 # and their total weight in the fit. Missing a wrong background costs more than abstaining from a right one. Candidates
 # of two kinds are rare, and are hard to tell from distinctive authors of one kind.
 _UNLIKE_SCENARIOS = (
-    (("like", "like, few people", "like, no authors"), False, 1),
+    (("like", "like, few people", "like, no authors", "15 background authors"), False, 1.3),
     (("unlike", "mixed", "unlike, no authors"), True, 3),
-    (("alone", "little known", "one known work", "unequal known"), False, 1),
+    (("alone", "little known", "one known work", "unequal known"), False, 2),
     (("two kinds", "two kinds, one known work"), True, 0.05),
 )
 # No ratio is more extreme than this, whatever the trials seem to justify, because they share many texts.
@@ -45,7 +45,7 @@ def fit_calibrations(measured: dict[str, list[Measured]], without_kind: str | No
     calibrations: dict[str, Calibration] = {}
     for name, all_trials in measured.items():
         trials = [trial for trial in all_trials if kind_of(trial.corpus) != without_kind]
-        rows, evidence = _rows_of([trial for trial in trials if trial.scenario != OUTSIDE_THE_FIT])
+        rows, evidence = _rows_of([trial for trial in trials if trial.scenario not in OUTSIDE_THE_FIT])
         if name in ("within", "across"):
             unlike_weights = _fit_unlike(rows, evidence, COSINE_VIEWS if name == "within" else ["style"])
         else:

@@ -16,7 +16,11 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.corpora import group_by_author
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from benchmarks.corpora import authors_of, group_by_author
 from dtgrams import Document, read_corpus
 from dtgrams.corpus.languages import assign_languages, most_common_language
 from dtgrams.corpus.pan.attribution_problems import attribution_problem_folders, read_attribution_problem
@@ -36,6 +40,8 @@ _MAX_KNOWN_TEXTS = 8
 _TEXTS_PER_SIDE = 16
 _BACKGROUND_AUTHORS = 15
 _CANDIDATES_TO_VERIFY = 4
+# Strangers' texts on a candidate's subject are the nearest tenth of a random sample.
+_SUBJECT_SAMPLE = 10 * _TEXTS_PER_SIDE
 _EXCERPT_CHARS = (250, 500, 1_000)
 # A corpus's kind is the first word of its name, except for these.
 _KINDS = {
@@ -54,8 +60,10 @@ PARSED_CORPORA = tuple(
 )
 CROSS_TOPIC_CORPORA = ("reddit-topics/askreddit-worldnews", "benchmarks/pan18-train")
 BOOK_CORPORA = ("benchmarks/british-fiction", "books/en-de", "books/en-fr")
-# No calibration is fitted on the trials of this scenario.
-OUTSIDE_THE_FIT = "outside the fit"
+OTHER_CORPORA = "other corpora"
+SHARED_SUBJECT = "shared subject"
+# No calibration is fitted on the trials of these scenarios.
+OUTSIDE_THE_FIT = (OTHER_CORPORA, SHARED_SUBJECT)
 
 
 class Trial(NamedTuple):
@@ -154,6 +162,19 @@ class Sampler:
             other_texts,
         )
 
+    def draw_on_shared_subject(self, candidates: int) -> Trial:
+        """Draw a trial whose strangers' texts are those that share most rare words with some candidate's texts."""
+        trial = self.draw(SHARED_SUBJECT, candidates)
+        known = group_by_author(trial.known)
+        by_strangers = [text for author in self.authors if author not in known for text in self.texts[author]]
+        by_strangers = self.sample(by_strangers, _SUBJECT_SAMPLE)
+        vectoriser = TfidfVectorizer(sublinear_tf=True, max_df=0.1)
+        rows = vectoriser.fit_transform([text.text for text in (*by_strangers, *trial.known)])
+        cosines = (rows[len(by_strangers) :] @ rows[: len(by_strangers)].T).toarray()
+        nearness = pd.DataFrame(cosines).groupby(np.array(authors_of(trial.known))).mean().max()
+        nearest = [_in_form(by_strangers[index], "text") for index in nearness.nlargest(_TEXTS_PER_SIDE).index]
+        return trial._replace(unknown=[text for text in trial.unknown if text.author in known] + nearest)
+
     def sample(self, items: Sequence, count: int) -> list:
         return self.random.sample(list(items), min(count, len(items)))
 
@@ -248,9 +269,25 @@ def verification_trials(sampler: Sampler, other_kinds: Sequence[Sequence[Documen
 def within_language_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]:
     """Yield the trials of a corpus in `authors`."""
     sampler = Sampler(corpus, load(arguments.data, corpus))
+    yield from attribution_trials(sampler)
+    yield from _trials_with_other_kinds(arguments, corpus, sampler)
+
+
+def further_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]:
+    """Yield more trials of a corpus in `authors`: those whose results vary most by draw, and those on one subject."""
+    sampler = Sampler(f"{corpus} again", load(arguments.data, corpus))
+    yield from _trials_with_other_kinds(arguments, corpus, sampler)
+    for candidates in (3, 3, 5, 5):
+        if sampler.allows(candidates, _BACKGROUND_AUTHORS):
+            yield sampler.draw("15 background authors", candidates, _BACKGROUND_AUTHORS)
+    for candidates in filter(sampler.allows, CANDIDATE_COUNTS * 2):
+        yield sampler.draw_on_shared_subject(candidates)
+
+
+def _trials_with_other_kinds(arguments: Namespace, corpus: str, sampler: Sampler) -> Iterator[Trial]:
+    """Yield trials of verification, and trials whose candidates are of two kinds."""
     other_kinds = _other_kinds(arguments.data, corpus, corpora_in(arguments.data, "authors"))
     others = [load(arguments.data, name) for name in other_kinds]
-    yield from attribution_trials(sampler)
     yield from verification_trials(sampler, others, rounds=1)
     # A stranger is more like some of these candidates than others, merely by writing the same kind of text.
     for scenario, counts in _TWO_KINDS_DRAWS.items():
@@ -271,7 +308,7 @@ def outside_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]:
         sampler = Sampler(f"{corpus} {language}", in_language)
         for candidates in filter(sampler.allows, CANDIDATE_COUNTS):
             for _ in range(_DRAWS[candidates]):
-                yield sampler.draw(OUTSIDE_THE_FIT, candidates, known_texts=2 * _MAX_KNOWN_TEXTS)
+                yield sampler.draw(OTHER_CORPORA, candidates, known_texts=2 * _MAX_KNOWN_TEXTS)
 
 
 def parsed_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]:

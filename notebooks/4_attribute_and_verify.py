@@ -39,7 +39,7 @@ display(lengths.groupby("author").characters.agg(["count", "sum"]).reset_index()
 # MAGIC %md
 # MAGIC ## Attribute
 # MAGIC `closest` is the best candidate. `probability` is the chance that they wrote the text, given that the writer may
-# MAGIC be none of the candidates. `author` is filled in only if that is at least 0.62.
+# MAGIC be none of the candidates. `author` is filled in only if that is at least 0.6.
 
 # COMMAND ----------
 

@@ -78,6 +78,27 @@ def test_the_only_candidate_who_writes_a_kind_of_text_is_not_named_for_strangers
     assert share_named(model, subtle_texts("en", [10], STRANGERS)) == 0
 
 
+def test_most_strangers_on_a_candidates_subject_get_no_name_where_everyone_keeps_to_one_subject():
+    def on_subject(documents, subject):
+        generator = np.random.default_rng(subject)
+        terms = ["".join(generator.choice(list("bdegilmnoprstu"), 7)) for _ in range(100)]
+
+        def with_terms(document):
+            words = document.text.split(" ")
+            for position in range(3, len(words), 8):
+                words[position] = generator.choice(terms) + " " + words[position]
+            return replace(document, text=" ".join(words))
+
+        return list(map(with_terms, documents))
+
+    known = [
+        text
+        for subject, author in enumerate(AUTHORS[:5])
+        for text in on_subject(subtle_texts("en", range(8), [author]), subject)
+    ]
+    assert share_named(fitted(known), on_subject(subtle_texts("en", [10], STRANGERS), 0)) < 0.5
+
+
 def test_beside_two_texts_by_a_single_rival_nobody_is_named():
     known = texts("en", range(8), AUTHORS[:1], 3_000)
     unseen = texts("en", range(10, 14), AUTHORS[:1], 3_000)

@@ -14,7 +14,7 @@ from dtgrams.errors import SettingsError
 
 DEFAULT_PRIOR = 0.5
 # `python -m benchmarks.calibration table` shows how many strangers are named from this probability.
-DEFAULT_NAME_FROM = 0.62
+DEFAULT_NAME_FROM = 0.6
 
 
 @dataclass(frozen=True)

@@ -34,12 +34,15 @@ _PRIOR_REFERENCES = 6
 _LINEAR_RANGE = 4
 # With few people to compare with, the right ratio differs most from case to case. So a margin is taken off every log
 # ratio. It is given for two numbers of people, and is interpolated between them.
-_MARGIN_BY_PEOPLE = {3: 0.6, 8: 0.0}
+_MARGIN_BY_PEOPLE: dict[float, float] = {3: 0.7, 8: 0.0}
+# Where each person's works share far more words than different people's do, people are told apart by their subjects. A
+# stranger on a candidate's subject then looks like that candidate, and the cohort cannot show how many such strangers
+# there are. So a second margin is taken off. It is interpolated between two values of `_own_vocabulary`.
+_MARGIN_BY_OWN_VOCABULARY = {0.6: 0.0, 1.0: 4.0}
+# That doubt is no evidence against a candidate, so it takes at most this share of a positive log ratio.
+_MAX_MARGIN_SHARE = 0.9
 # The ratio's weights stop changing once a candidate has this much known text.
 _MAX_KNOWN_CHARS = 15_000
-# Beyond that amount, the fitted ratios would give names to too many strangers. So a second margin is taken off the log
-# ratio of a candidate who has several works. It is interpolated between these two amounts of known text.
-_MARGIN_BY_KNOWN_CHARS = {_MAX_KNOWN_CHARS: 0.0, 50_000: 0.6}
 # A log ratio is left as it is up to this share of the way to a bound, and the rest of the way is compressed.
 _UNCHANGED_SHARE = 0.8
 
@@ -101,7 +104,9 @@ class Calibration(NamedTuple):
         conditions = self.conditions(evidence)
         terms = _terms(self.weights, self.features(evidence, conditions), conditions)
         terms["conditions"] -= _margin(evidence["people"], _MARGIN_BY_PEOPLE)
-        terms["conditions"] -= evidence["several works"] * _margin(evidence["known characters"], _MARGIN_BY_KNOWN_CHARS)
+        if "words" in self.deviations:
+            largest = _MAX_MARGIN_SHARE * np.maximum(sum(terms.values()), 0)
+            terms["conditions"] -= np.minimum(_margin(_own_vocabulary(evidence), _MARGIN_BY_OWN_VOCABULARY), largest)
         return terms
 
     def log_ratios(self, evidence: Evidence) -> np.ndarray:
@@ -128,6 +133,15 @@ def cohort_conditions(evidence: Evidence) -> dict[str, np.ndarray]:
     return {"constant": np.ones_like(people), "few people": 1 / people, "no authors": evidence["authorless"]}
 
 
+def _own_vocabulary(evidence: Evidence) -> np.ndarray:
+    """Return by how much the log cosine of words is higher between one person's works than between two people's.
+
+    This is the mean over the candidate and the cohort.
+    """
+    people = evidence["people"]
+    return (evidence["words: self"] + (people - 1) * evidence["words: others' self"]) / people
+
+
 def _terms(weights: Weights, features: Evidence, conditions: Evidence) -> dict[str, np.ndarray]:
     """Return the weighted sum of each view's features."""
     terms: dict[str, np.ndarray] = {}
@@ -138,7 +152,7 @@ def _terms(weights: Weights, features: Evidence, conditions: Evidence) -> dict[s
     return terms
 
 
-def _margin(amounts: np.ndarray, margin_by_amount: Mapping[int, float]) -> np.ndarray:
+def _margin(amounts: np.ndarray, margin_by_amount: Mapping[float, float]) -> np.ndarray:
     return np.interp(amounts, list(margin_by_amount), list(margin_by_amount.values()))
 
 
