@@ -1,11 +1,11 @@
-"""Measure attribution across languages on the speeches of true bilinguals, without Spark.
+"""Measure attribution across languages on the writing and the speeches of true bilinguals, without Spark.
 
-development  macro-F1 on the two corpora on which the adapted method was designed
-parliaments  macro-F1 on five corpora that played no part in its design
+development  the two corpora on which the adapted method's settings are chosen
+all          those and six others, and the mean over the first five
 ingredients  what each step of the adapted method adds
 
-The adapted method standardises each language's features by a background, which is texts by people other than the
-candidates. Without one, it uses the statistics that are shipped with dtgrams.
+The adapted method standardises each language's features by the statistics that are shipped with dtgrams. A background,
+which is texts by people other than the candidates, moves those statistics.
 """
 
 from argparse import Namespace
@@ -14,140 +14,172 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.preprocessing import normalize
 
 from benchmarks.common import print_table, run_command
 from benchmarks.corpora import Split, authors_of, bilingual_splits, groups_of_four
 from dtgrams import AdaptedClassifier
-from dtgrams.corpus.text.words import word_list
+from dtgrams.document import Document
 from dtgrams.evaluation.measures import measure
 from dtgrams.evaluation.significance import author_interval
+from dtgrams.evaluation.subject import misleading_comparisons, subject_scores
 from dtgrams.features.segments import join_texts
 from dtgrams.features.style.grams import style_grams
-from dtgrams.methods.base import means_by_label
+from dtgrams.methods.base import Attributor
 from dtgrams.methods.catalog import method_named
 
-DEVELOPMENT_CORPORA = ("europarl-en-de", "belgium-nl-fr")
-TEST_CORPORA = ("europarl-en-fr", "europarl-en-nl", "europarl-en-es", "europarl-en-pt", "quebec-en-fr")
-# The columns, in the order of `_predict_by_every_method`.
-_METHOD_COLUMNS = (
-    "with background",
-    "four together",
-    "shipped statistics",
-    "four together",
+DEVELOPMENT_CORPORA = ("bilinguals/blogs-en-fr", "parliaments/europarl-en-de")
+# The mean is over the corpora that have nine or ten candidates.
+LARGE_CORPORA = (
+    *DEVELOPMENT_CORPORA,
+    "parliaments/europarl-en-nl",
+    "parliaments/europarl-en-fr",
+    "parliaments/belgium-nl-fr",
+)
+SMALL_CORPORA = ("parliaments/quebec-en-fr", "parliaments/europarl-en-es", "parliaments/europarl-en-pt")
+DRAWS = 10
+_RESAMPLES = 2_000
+
+
+class Tally:
+    """Each author's total of some score, and the number of values in that total, over all problems of a corpus."""
+
+    def __init__(self) -> None:
+        self.totals: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(2))
+
+    def add(self, authors: Sequence[str], sums: Any, counts: Any = 1) -> None:
+        for author, value, count in zip(authors, *np.broadcast_arrays(sums, counts), strict=True):
+            if count:
+                self.totals[author] += (value, count)
+
+    def add_f1(self, true_authors: Sequence[str], predicted: Any) -> None:
+        """Add each author's F1 in one problem. The mean of these is macro-F1."""
+        measures = measure(true_authors, predicted)
+        self.add(measures.authors, measures.author_f1)
+
+    def mean(self) -> float:
+        sums, counts = np.sum(list(self.totals.values()), axis=0)
+        return sums / counts
+
+    def resampled_means(self, generator: np.random.Generator) -> np.ndarray:
+        totals = np.array(list(self.totals.values()))
+        sums, counts = generator.choice(totals, (_RESAMPLES, len(totals))).sum(axis=1).T
+        return sums / counts
+
+    def __str__(self) -> str:
+        """Return the mean, with a bootstrap interval that resamples authors."""
+        return _with_interval(self.mean(), *author_interval(*np.array(list(self.totals.values())).T))
+
+
+class Scores(NamedTuple):
+    """One corpus's row of the table. The first three are for the adapted method without a background."""
+
+    one_text: Tally
+    four_texts_accuracy: Tally
+    against_subject: Tally
+    subject_baseline: Tally
+    with_background: Tally
+    papers_recipe: Tally
+
+
+_HEADER = (
+    "corpus",
+    "candidates",
+    "one text",
+    "four texts, accuracy",
+    "right where the subject misleads",
+    "subject baseline",
+    "with a background",
     "paper's recipe",
-    "shared words",
 )
 
 
-class Predictions(NamedTuple):
-    """The true and the predicted authors of one problem's unknown texts."""
-
-    true: Sequence[str]
-    predicted: Any
-
-
 def print_development_scores(arguments: Namespace) -> None:
-    _print_scores(arguments, DEVELOPMENT_CORPORA, draws=20)
+    print_table(_HEADER, _rows(arguments, DEVELOPMENT_CORPORA, ()))
 
 
-def print_test_scores(arguments: Namespace) -> None:
-    _print_scores(arguments, TEST_CORPORA, draws=10)
+def print_all_scores(arguments: Namespace) -> None:
+    print_table(_HEADER, _rows(arguments, LARGE_CORPORA, SMALL_CORPORA))
 
 
 def print_ingredients(arguments: Namespace) -> None:
     """Print an ablation of the adapted method, in which each row adds a step or some blocks (groups of features)."""
-    corpus = DEVELOPMENT_CORPORA[0]
-    splits = bilingual_splits(arguments, f"parliaments/{corpus}", draws=5)
-    all_blocks = [name for name, grams in style_grams(splits[0].known[0]).items() if grams]
+    splits_by_corpus = [bilingual_splits(arguments, corpus, draws=5) for corpus in DEVELOPMENT_CORPORA]
+    all_blocks = [name for name, grams in style_grams(splits_by_corpus[0][0].known[0]).items() if grams]
     syntactic_blocks = ["trees", "ancestors", "tags", "relations", "distances"]
     all_but_general_words = [name for name in all_blocks if name != "general words"]
 
-    def score(**params: Any) -> str:
-        predictions = []
-        for known, unknown, background in splits:
-            classifier = AdaptedClassifier(background, **params).fit(known, authors_of(known))
-            predictions.append(Predictions(authors_of(unknown), classifier.predict(unknown)))
-        return _format_macro_f1(predictions)
+    steps: dict[str, dict[str, Any]] = {
+        "patterns of syntax": {"blocks": syntactic_blocks, "standardise": False, "whiten": False},
+        "+ standardising each language": {"blocks": syntactic_blocks, "whiten": False},
+        "+ function words, punctuation, word lengths, repetition": {"blocks": all_but_general_words, "whiten": False},
+        "+ general words": {"whiten": False},
+        "+ weights and whitening: the whole method": {},
+    }
 
-    def rows() -> Iterator[tuple[str, str]]:
-        yield "syntactic blocks", score(blocks=syntactic_blocks, standardise=False, whiten=False)
-        yield "+ standardising each language", score(blocks=syntactic_blocks, whiten=False)
-        yield (
-            "+ function words, punctuation, word lengths, repetition",
-            score(blocks=all_but_general_words, whiten=False),
-        )
-        yield "+ general words", score(whiten=False)
-        yield "+ whitening: the whole method", score()
+    def score(splits: list[Split], params: dict[str, Any]) -> Tally:
+        tally = Tally()
+        for known, unknown, _ in splits:
+            tally.add_f1(authors_of(unknown), _fitted(AdaptedClassifier(**params), known).predict(unknown))
+        return tally
 
-    print_table([f"{corpus}, 5 draws", "macro-F1"], rows())
+    rows = ([step, *(score(splits, params) for splits in splits_by_corpus)] for step, params in steps.items())
+    print_table(["the method uses", *map(_short_name, DEVELOPMENT_CORPORA)], rows)
 
 
-def _print_scores(arguments: Namespace, corpora: Sequence[str], draws: int) -> None:
-    rows = (_corpus_row(arguments, corpus, draws) for corpus in corpora)
-    print_table(["macro-F1", "candidates", *_METHOD_COLUMNS], rows)
+def _rows(arguments: Namespace, averaged: Sequence[str], others: Sequence[str]) -> Iterator[list[object]]:
+    """Yield a row for each corpus, with the mean of the `averaged` corpora after theirs."""
+    all_scores = []
+    for corpus in (*averaged, *others):
+        splits = bilingual_splits(arguments, corpus, DRAWS)
+        scores = Scores(*(Tally() for _ in Scores._fields))
+        for split in splits:
+            _add_problem(scores, split)
+        yield [_short_name(corpus), len(set(authors_of(splits[0].known))), *scores]
+        all_scores.append(scores)
+        if corpus == averaged[-1]:
+            yield ["**mean**", "", *map(_mean_over_corpora, zip(*all_scores, strict=True))]
 
 
-def _corpus_row(arguments: Namespace, corpus: str, draws: int) -> list[object]:
-    splits = bilingual_splits(arguments, f"parliaments/{corpus}", draws)
-    columns: list[list[Predictions]] = [[] for _ in _METHOD_COLUMNS]
-    for split in splits:
-        for column, predictions in zip(columns, _predict_by_every_method(split), strict=True):
-            column.append(predictions)
-    candidate_count = len(set(authors_of(splits[-1].known)))
-    return [corpus, candidate_count, *(_format_macro_f1(column) for column in columns)]
+def _add_problem(scores: Scores, split: Split) -> None:
+    known, unknown, background = split
+    true_authors = authors_of(unknown)
+    adapted = _fitted(AdaptedClassifier(), known)
+    by_style = adapted.scores(unknown)
+    scores.one_text.add_f1(true_authors, adapted.classes_[by_style.argmax(axis=1)])
+
+    joined = [join_texts(group) for group in groups_of_four(unknown)]
+    scores.four_texts_accuracy.add(authors_of(joined), adapted.predict(joined) == authors_of(joined))
+
+    by_subject = subject_scores(known, unknown)
+    misleading = misleading_comparisons(by_style, by_subject, np.searchsorted(adapted.classes_, true_authors))
+    scores.against_subject.add(true_authors, misleading.wins, misleading.counts)
+    scores.subject_baseline.add_f1(true_authors, adapted.classes_[by_subject.argmax(axis=1)])
+
+    scores.with_background.add_f1(true_authors, _fitted(AdaptedClassifier(background), known).predict(unknown))
+    # This is the SVM on DT-grams of Murauer and Specht 2021.
+    scores.papers_recipe.add_f1(true_authors, _fitted(method_named("paper").build(), known).predict(unknown))
 
 
-def _predict_by_every_method(split: Split) -> Iterator[Predictions]:
-    """Yield one problem's predictions for each of `_METHOD_COLUMNS`."""
-    known_authors = authors_of(split.known)
-    true_authors = authors_of(split.unknown)
-    joined_fours = [join_texts(group) for group in groups_of_four(split.unknown)]
-    for background in (split.background, None):
-        adapted = AdaptedClassifier(background).fit(split.known, known_authors)
-        yield Predictions(true_authors, adapted.predict(split.unknown))
-        yield Predictions(authors_of(joined_fours), adapted.predict(joined_fours))
-    # The SVM on DT-grams of Murauer and Specht 2021.
-    recipe = method_named("paper").build().fit(split.known, known_authors)
-    yield Predictions(true_authors, recipe.predict(split.unknown))
-    yield Predictions(true_authors, _predict_by_shared_words(split))
+def _fitted(classifier: Attributor, known: list[Document]) -> Attributor:
+    return classifier.fit(known, authors_of(known))
 
 
-def _predict_by_shared_words(split: Split) -> np.ndarray:
-    """Predict by the nearest centroid, from only the words that are spelt alike in both languages.
-
-    Those words are mostly names, so this baseline shows how far the topic alone identifies a speaker.
-    """
-    unknown_language = split.unknown[0].language
-    in_unknown_language = split.unknown + [text for text in split.background if text.language == unknown_language]
-    known_words = {word for text in split.known for word in word_list(text.text)}
-    other_language_words = {word for text in in_unknown_language for word in word_list(text.text)}
-    vectorizer = TfidfVectorizer(analyzer=word_list, vocabulary=sorted(known_words & other_language_words), binary=True)
-    vectorizer.fit([text.text for text in split.known + split.unknown + split.background])
-    known_rows = vectorizer.transform([text.text for text in split.known]).toarray()
-    unknown_rows = vectorizer.transform([text.text for text in split.unknown]).toarray()
-    candidates, labels = np.unique(authors_of(split.known), return_inverse=True)
-    centroids = normalize(means_by_label(known_rows, labels))
-    return candidates[(unknown_rows @ centroids.T).argmax(axis=1)]
+def _mean_over_corpora(tallies: Sequence[Tally]) -> str:
+    """Return the mean of the corpora's means, with an interval that resamples the authors within each corpus."""
+    generator = np.random.default_rng(0)
+    resampled = np.mean([tally.resampled_means(generator) for tally in tallies], axis=0)
+    return _with_interval(np.mean([tally.mean() for tally in tallies]), *np.quantile(resampled, (0.025, 0.975)))
 
 
-def _format_macro_f1(problems: Sequence[Predictions]) -> str:
-    """Return the mean macro-F1 over the problems, with a bootstrap interval that resamples authors."""
-    problem_measures = [measure(true, predicted) for true, predicted in problems]
-    f1s_by_author = defaultdict(list)
-    for measures in problem_measures:
-        for author, f1 in zip(measures.authors, measures.author_f1, strict=True):
-            f1s_by_author[author].append(f1)
-    f1_sums = np.array([sum(f1s) for f1s in f1s_by_author.values()])
-    problem_counts = np.array([len(f1s) for f1s in f1s_by_author.values()])
-    low, high = author_interval(f1_sums, problem_counts)
-    mean = np.mean([measures.f1_macro for measures in problem_measures])
+def _with_interval(mean: float, low: float, high: float) -> str:
     return f"{mean:.3f} ({low:.2f}–{high:.2f})"
+
+
+def _short_name(corpus: str) -> str:
+    return corpus.partition("/")[2]
 
 
 if __name__ == "__main__":
     run_command(
-        __doc__,
-        {"development": print_development_scores, "parliaments": print_test_scores, "ingredients": print_ingredients},
+        __doc__, {"development": print_development_scores, "all": print_all_scores, "ingredients": print_ingredients}
     )

@@ -8,13 +8,14 @@ import json
 from argparse import Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from benchmarks.common import read_and_parse
 from dtgrams import Document, read_corpus
 from dtgrams.evaluation.trials import BACKGROUND_DOCUMENTS, Entry, draw_trials
 from dtgrams.features.segments import evenly_spaced
 
+T = TypeVar("T")
 # The size of a draw in Murauer and Specht 2021: this many candidates, with this many documents in each domain.
 CANDIDATES = 10
 DOCUMENTS = 10
@@ -56,14 +57,14 @@ def groups_of_four(documents: Iterable[Document]) -> Iterator[list[Document]]:
             yield author_documents[start : start + 4]
 
 
-def evenly_spaced_sample(documents: Sequence[Document], count: int) -> list[Document]:
-    """Return up to `count` documents, taken at even steps through the sequence."""
-    return [documents[index] for index in evenly_spaced(len(documents), count)]
+def evenly_spaced_sample(items: Sequence[T], count: int) -> list[T]:
+    """Return up to `count` items, taken at even steps through the sequence."""
+    return [items[index] for index in evenly_spaced(len(items), count)]
 
 
 def bilingual_splits(arguments: Namespace, name: str, draws: int) -> list[Split]:
     """Return cross-language problems from a corpus such as `books/en-de` or `parliaments/belgium-nl-fr`."""
-    documents = read_and_parse(arguments.data / f"{name}.jsonl", arguments)
+    documents = read_and_parse(next(arguments.data.glob(f"{name}.jsonl*")), arguments)
     return draw_splits(documents, [str(document.language) for document in documents], draws)
 
 

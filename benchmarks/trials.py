@@ -331,8 +331,7 @@ def across_language_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]
     for known, unknown in (languages, reversed(languages)):
         sampler = Sampler(corpus + known, texts_by_language[known], texts_by_language[unknown])
         for candidates in CANDIDATE_COUNTS * 2:
-            # The shipped statistics were computed from the books, so they cannot be tested on them.
-            if sampler.allows(candidates) and kind_of(corpus) != "novels":
+            if sampler.allows(candidates):
                 yield from (sampler.draw("alone", candidates) for _ in range(2))
             background = min(_BACKGROUND_AUTHORS, len(sampler.authors) - candidates - 3)
             if background > 2 and sampler.allows(candidates, background):

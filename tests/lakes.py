@@ -20,6 +20,8 @@ CONFIG = DATA / "small.toml"
 USUAL_STAGES = [name for name in STAGE_NAMES if name != "translate"]
 UP_TO_SELECT = ["comments", "tallies", "authors", "documents"]
 FORMAT_1_TABLES = ("comments", "documents", "parses", "predictions", "scores")
+# The columns of `scores` that formats 1 and 2 lack.
+SUBJECT_COLUMNS = ("subject_f1", "misleading", "misleading_won")
 RESULTS = [table.name for table in TABLES if table.name not in ("runs", "sources", "input_rows")]
 
 
@@ -31,9 +33,9 @@ def write_months(folder):
     return folder
 
 
-def contents(lake: Lake, tables=RESULTS):
-    """Each table's rows in one order, without the names of sources."""
-    rows = {table: collect_rows(lake.read(table).drop("source", "sources")) for table in tables}
+def contents(lake: Lake, tables=RESULTS, without=()):
+    """Each table's rows in one order, without the names of sources and the columns in `without`."""
+    rows = {table: collect_rows(lake.read(table).drop("source", "sources", *without)) for table in tables}
     return {table: sorted(map(repr, rows[table])) for table in tables}
 
 

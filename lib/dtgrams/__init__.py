@@ -32,7 +32,7 @@ _MODULE_BY_NAME = {
     "load_settings": "config",
     "read_corpus": "corpus.reader",
     "read_problems": "corpus.pan.verification_problems",
-    "read_reference": "methods.background.statistics",
+    "read_reference": "methods.background.reference",
     "read_table": "corpus.reader",
     "readable_counts": "api.lake",
     "rolling": "api.explore",

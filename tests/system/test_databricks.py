@@ -14,7 +14,7 @@ from dtgrams import Lake, load_settings
 from dtgrams.api.demo import DEMO_SETTINGS
 from dtgrams.cli.arguments import argument_parser
 from dtgrams.stages.ingest.planning import TASK_MEMORY_BYTES
-from lakes import CONFIG, FORMAT_1_TABLES, contents, unpack_lake
+from lakes import CONFIG, FORMAT_1_TABLES, SUBJECT_COLUMNS, contents, unpack_lake
 from support import ROOT
 
 
@@ -96,7 +96,7 @@ def test_a_lake_of_format_1_in_a_catalog_keeps_all_rows(spark, tmp_path):
         shutil.rmtree(table)
 
     lake = Lake(spark, "spark_catalog.earlier", str(path))
-    assert contents(lake, FORMAT_1_TABLES) == {table: before[table] for table in FORMAT_1_TABLES}
+    assert contents(lake, FORMAT_1_TABLES, SUBJECT_COLUMNS) == {table: before[table] for table in FORMAT_1_TABLES}
     table_names = {row.tableName for row in spark.sql("SHOW TABLES IN earlier").collect()}
     assert "tallies" in table_names
     assert not [name for name in table_names if name.startswith("spare_")]

@@ -117,8 +117,6 @@ def test_a_migration_survives_being_killed(spark, built, tmp_path, kill_when, dt
         assert "migrating_from" in (lake / "lake.json").read_text()
     result = dtgrams("run", "--lake", lake, spark=spark)
     assert all(f"{stage}: read 0," in result.err for stage in ("parse", "count", "weight")), result.err
-    # Only the adapted method has changed since format 1.
-    assert "4 fits (adapted 4)" in result.err
     assert contents(Lake(spark, str(lake))) == contents(Lake(spark, str(built / "lake")))
     assert Lake(spark, str(lake)).store.read_all("parses").count() == 49 + 24
 

@@ -9,8 +9,8 @@ from dtgrams.corpus.entries import Corpus, is_path
 from dtgrams.corpus.languages import assign_languages
 from dtgrams.corpus.reader import read_corpus
 from dtgrams.document import Document
+from dtgrams.methods.background.reference import BackgroundStatistics, is_reference_file, read_reference
 from dtgrams.methods.background.selection import Background
-from dtgrams.methods.background.statistics import BackgroundStatistics, is_reference_file, read_reference
 from dtgrams.progress import log
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents

@@ -21,8 +21,8 @@ from dtgrams.corpus.reader import read_corpus, read_unknown
 from dtgrams.corpus.repeats import split_off_copies, warn_of_copies, without_repeats
 from dtgrams.document import Document
 from dtgrams.errors import InputError, LanguageError, SettingsError
+from dtgrams.methods.background.reference import BackgroundStatistics
 from dtgrams.methods.background.selection import Background, background_sample, choose_background, without_candidates
-from dtgrams.methods.background.statistics import BackgroundStatistics
 from dtgrams.methods.verification.references import ReferencePool
 from dtgrams.methods.verification.verifier import check_training, keep_one_known_language
 from dtgrams.progress import log

@@ -81,6 +81,8 @@ def attribute(arguments: Namespace) -> None:
         with text_output(arguments.explain) as file:
             file.write(page)
     _log_summary(result.answers, arguments.out)
+    if not any(answer.author for answer in result.answers):
+        _log_closest_accuracy(result.answers)
     if len(result.measures) == 1:
         [measures] = result.measures.values()
         print(json.dumps(measures, indent=1))
@@ -143,3 +145,15 @@ def _log_summary(answers: list[Answer], out: str) -> None:
         f"wrote {len(answers):,} rows to {out}: {named:,} name an author, "
         f"{answered - named:,} fit no candidate well enough, {len(answers) - answered:,} could not be answered"
     )
+
+
+def _log_closest_accuracy(answers: list[Answer]) -> None:
+    """Say how often `closest` is right, if the texts came with their authors, since an accuracy of 0 hides that."""
+    # `ratios` has an entry for each candidate, if the text was answered.
+    by_candidates = [answer for answer in answers if answer.text.author in answer.ratios]
+    if by_candidates:
+        right = sum(answer.closest == answer.text.author for answer in by_candidates)
+        log.info(
+            f"nobody is named, but the closest candidate is the true author of {right:,} of the "
+            f"{len(by_candidates):,} texts by candidates ({right / len(by_candidates):.0%})"
+        )

@@ -19,6 +19,10 @@ def crossval(arguments: Namespace) -> None:
     study = dtgrams.crossval(**_keywords(arguments))
     study.save(arguments.out)
     print(study.scores.to_string(index=False, float_format="{:.3f}".format))
+    print(
+        "\nThe subject baseline, and each method's accuracy where the subject points to someone else (chance is 0.5):"
+    )
+    print(study.subject.drop(columns="f1_macro").to_string(index=False, float_format="{:.3f}".format, na_rep="-"))
     if arguments.open:
         print("\nHow often `attribute` gives a name, with 95% intervals:")
         print(readable_rates(study.open_set).to_string(index=False))

@@ -16,6 +16,7 @@ from dtgrams.document import Document
 from dtgrams.evaluation.folds import Split
 from dtgrams.evaluation.measures import count_by_author, macro_f1
 from dtgrams.evaluation.significance import holm_correction, paired_test, unit_interval
+from dtgrams.evaluation.subject import MisleadingComparisons, misleading_comparisons, subject_scores
 from dtgrams.features.segments import middle_words, number_keys, word_count
 from dtgrams.methods.base import Attributor
 from dtgrams.progress import progress
@@ -36,6 +37,9 @@ class Prediction(NamedTuple):
         words: The number of words in the whole text.
         unit: A number that identifies the work. Unlike `work`, it differs for two authors' works of the same name.
         excerpt: The number of words that were tested, from the middle of the text, or `WHOLE_TEXT`.
+        by_subject: The subject baseline's answer for the same words.
+        misleading: The number of candidates whom that baseline prefers to the true author.
+        misleading_won: The number of those whom the method ranks below the true author.
     """
 
     method: str
@@ -48,6 +52,9 @@ class Prediction(NamedTuple):
     words: int
     unit: int
     excerpt: int
+    by_subject: str
+    misleading: int
+    misleading_won: float
 
 
 def predict_splits(
@@ -72,22 +79,31 @@ def predict_splits(
     for split in progress(splits, "cross-validate", "fold"):
         known = [texts[index] for index in split.known]
         cases = _test_cases(texts, split.tested, excerpt_lengths)
+        documents = [case.document for case in cases]
+        candidates = np.unique([str(text.author) for text in known])
+        true_columns = np.searchsorted(candidates, [str(document.author) for document in documents])
+        by_subject = subject_scores(known, documents)
+        subject_answers = candidates[by_subject.argmax(axis=1)].tolist()
         for name, build in methods.items():
-            estimator = build().fit(known, [text.author for text in known])
-            answers = estimator.predict([case.document for case in cases]).tolist()
-            for case, answer in zip(cases, answers, strict=True):
+            scores = build().fit(known, [text.author for text in known]).scores(documents)
+            answers = candidates[scores.argmax(axis=1)].tolist()
+            misleading = misleading_comparisons(scores, by_subject, true_columns)
+            for index, case in enumerate(cases):
                 text = texts[case.text_index]
                 row = Prediction(
                     method=name,
                     id=text.id,
                     language=text.language,
                     author=text.author,
-                    predicted=answer,
+                    predicted=answers[index],
                     work=works[case.text_index],
                     fold=split.fold,
                     words=word_count(text),
                     unit=units[case.text_index],
                     excerpt=case.excerpt,
+                    by_subject=subject_answers[index],
+                    misleading=misleading.counts[index],
+                    misleading_won=misleading.wins[index],
                 )
                 rows_by_method[name].append(row)
     all_rows = [row for rows in rows_by_method.values() for row in rows]
@@ -101,8 +117,7 @@ def scores_table(predictions: pd.DataFrame) -> pd.DataFrame:
     """
     rows = []
     for method, method_rows in predictions.groupby("method", sort=False):
-        codes, _ = pd.factorize(pd.concat([method_rows.author, method_rows.predicted]))
-        true_codes, predicted_codes = np.split(codes, 2)
+        true_codes, predicted_codes = _number_authors(method_rows.author, method_rows.predicted)
         weighted_f1 = partial(_macro_f1_of_tested_authors, true_codes, predicted_codes)
         ci_low, ci_high = unit_interval(method_rows.unit.to_numpy(), weighted_f1, _effective_works(method_rows))
         row = {
@@ -117,6 +132,31 @@ def scores_table(predictions: pd.DataFrame) -> pd.DataFrame:
         }
         rows.append(row)
     return pd.DataFrame(rows)
+
+
+def subject_table(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each method, with the subject baseline's macro-F1 and the method's accuracy where that misleads.
+
+    The accuracy and its 95% interval are missing if the subject never points to another candidate.
+    """
+    rows = []
+    for method, method_rows in predictions.groupby("method", sort=False):
+        ones = np.ones(len(method_rows))
+        misleading = MisleadingComparisons(method_rows.misleading.to_numpy(), method_rows.misleading_won.to_numpy())
+        ci_low, ci_high = misleading.interval(method_rows.unit.to_numpy())
+        row = {
+            "method": method,
+            "f1_macro": _macro_f1_of_tested_authors(*_number_authors(method_rows.author, method_rows.predicted), ones),
+            "subject_f1": _macro_f1_of_tested_authors(
+                *_number_authors(method_rows.author, method_rows.by_subject), ones
+            ),
+            "misleading": misleading.counts.sum(),
+            "against_subject": misleading.accuracy,
+            "ci_low": ci_low,
+            "ci_high": ci_high,
+        }
+        rows.append(row)
+    return pd.DataFrame(rows).astype(dict.fromkeys(("against_subject", "ci_low", "ci_high"), float))
 
 
 def comparisons_table(predictions: pd.DataFrame) -> pd.DataFrame:
@@ -185,6 +225,12 @@ def _test_cases(texts: Sequence[Document], tested: Sequence[int], excerpt_length
             if word_count(texts[index]) >= length:
                 cases.append(_TestCase(index, length, middle_words(texts[index], length)))
     return cases
+
+
+def _number_authors(true_authors: pd.Series, answers: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Replace the names in both columns with numbers from 0."""
+    codes, _ = pd.factorize(pd.concat([true_authors, answers]))
+    return codes[: len(true_authors)], codes[len(true_authors) :]
 
 
 def _macro_f1_of_tested_authors(true_codes: np.ndarray, predicted_codes: np.ndarray, weights: np.ndarray) -> float:

@@ -15,16 +15,14 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import hypergeom
-from sklearn.preprocessing import normalize
 
 from dtgrams.document import Document
 from dtgrams.features.segments import segment_texts
-from dtgrams.methods.background.adapted_space import build_adapted_space
+from dtgrams.methods.background.adapted_space import build_adapted_space, unit_centroids
 from dtgrams.methods.background.selection import ParserFingerprints, group_by_language
 from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, LanguageStatistics, statistics_of
 from dtgrams.methods.background.style_space import StyleSpace
 from dtgrams.methods.base import means_by_label
-from dtgrams.methods.classifiers.adapted import equalise_centroid_spread
 
 
 class ComparisonSpace(NamedTuple):
@@ -33,12 +31,12 @@ class ComparisonSpace(NamedTuple):
     Attributes:
         space: Turns texts into vectors.
         source: Where its statistics came from: "background", "shipped" or "transductive". See `comparison_space`.
-        background_rows: The background texts' vectors, by language. Empty unless the source is "background".
+        background_means: The mean vector of each language's background texts, or None if there are none.
     """
 
     space: StyleSpace
     source: str
-    background_rows: dict[str, np.ndarray]
+    background_means: dict[str, np.ndarray | None]
 
     def vectors(self, texts: Sequence[Document]) -> np.ndarray:
         """Return a row for each parsed text, which is the sum of its segments' unit vectors.
@@ -99,7 +97,7 @@ def comparison_space(
 ) -> ComparisonSpace:
     """Build the space for some languages, each given in `parsers` with the fingerprint (a hash) of its parser models.
 
-    What is usual in each language comes from the background, which is texts by people who are not evaluated, or else
+    What is usual in each language comes from the background, which is texts by people who are not evaluated, and
     from the statistics shipped with dtgrams. If neither covers these languages and parser models, it comes from the
     evaluated texts themselves, without regard to their authors. That is transductive: test texts then shape the space.
     """
@@ -108,13 +106,16 @@ def comparison_space(
         texts_by_language = group_by_language(load_evaluated_texts())
         return {language: statistics_of(texts) for language, texts in texts_by_language.items()}
 
-    space, source, background_texts = build_adapted_space(background, parsers, fallback=transductive_statistics)
-    background_rows = {language: space.rows(texts) for language, texts in group_by_language(background_texts).items()}
-    return ComparisonSpace(space, source or "transductive", background_rows)
+    adapted = build_adapted_space(background, parsers, fallback=transductive_statistics)
+    background_means = {language: adapted.background_mean(language) for language in parsers}
+    return ComparisonSpace(adapted.space, adapted.source or "transductive", background_means)
 
 
 def accuracies(
-    texts: Iterable[TextVector], background_rows: np.ndarray | None, candidates: Sequence[int], known: Sequence[int]
+    texts: Iterable[TextVector],
+    background_mean: np.ndarray | None,
+    candidates: Sequence[int],
+    known: Sequence[int],
 ) -> Iterator[AuthorAccuracy]:
     """Yield every author's accuracy for every number of candidates and of known texts.
 
@@ -122,13 +123,13 @@ def accuracies(
 
     Args:
         texts: All the known texts, followed by all the test texts. Within each part, an author's texts are adjacent.
-        background_rows: The vectors of the background texts in the test texts' language, if there are any.
+        background_mean: The mean vector of the background texts in the test texts' language, if there are any.
         candidates: The numbers of candidates to try.
         known: The numbers of known texts to try. Each author's first texts are used.
     """
     parts = groupby(texts, attrgetter("is_test"))
     _, known_texts = next(parts)
-    authors = _learn_authors(known_texts, background_rows, known)
+    authors = _learn_authors(known_texts, background_mean, known)
     author_count = len(authors.indices)
     # If r other authors beat the true one, the true one wins only if none of those r is drawn as a rival. Entry r of
     # each array is the probability of that, from the hypergeometric distribution.
@@ -151,7 +152,7 @@ def accuracies(
 
 
 def _learn_authors(
-    known_texts: Iterable[TextVector], background_rows: np.ndarray | None, known: Sequence[int]
+    known_texts: Iterable[TextVector], background_mean: np.ndarray | None, known: Sequence[int]
 ) -> _KnownAuthors:
     """Compute each author's centroid from their first k texts, for each k in `known`."""
     last_texts = np.array(known) - 1
@@ -166,9 +167,6 @@ def _learn_authors(
 
     centroids_by_amount = []
     for amount in range(len(known)):
-        centroids = normalize(np.array([sums[amount] for sums in vector_sums]))
-        if background_rows is not None:
-            # This rescales the centroids, so that an author who is near to many people does not win too often.
-            centroids = equalise_centroid_spread(centroids, background_rows).astype(np.float32)
-        centroids_by_amount.append(centroids)
+        sums = np.array([author_sums[amount] for author_sums in vector_sums])
+        centroids_by_amount.append(unit_centroids(sums, background_mean).astype(np.float32))
     return _KnownAuthors(indices, centroids_by_amount, chars)

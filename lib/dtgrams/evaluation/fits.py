@@ -11,7 +11,7 @@ domain. `trial.draw` numbers the random choice of authors and documents that the
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -19,7 +19,8 @@ from typing import Any
 import numpy as np
 
 from dtgrams.document import Document
-from dtgrams.evaluation.measures import measure
+from dtgrams.evaluation.measures import count_by_author, macro_f1, measure
+from dtgrams.evaluation.subject import misleading_comparisons
 from dtgrams.evaluation.trials import Entry, Trial
 from dtgrams.features.vectors.ids import as_matrix, document_frequencies
 from dtgrams.features.vectors.products import linear_kernel
@@ -43,6 +44,7 @@ class Fit:
         pair: The name of the trial's two domains, such as `en-de`.
         model: The method's name.
         params: The method's parameters, as JSON.
+        subject_scores: The subject baseline's scores for the trial's test documents, if they are to be compared.
     """
 
     key: str
@@ -51,6 +53,7 @@ class Fit:
     model: str
     params: str
     trial: Trial
+    subject_scores: np.ndarray | None = field(default=None, compare=False)
 
     @property
     def uses_weights(self) -> bool:
@@ -82,11 +85,11 @@ def fit_on_weights(fits: Sequence[Fit], weighting: TfidfWeighting, seed: int) ->
         if not corpus_fits:
             continue
         if corpus_fits[0].model == "svm":
-            predictions = _svm_predictions(corpus_fits, weighting, corpus)
+            all_scores = _svm_scores(corpus_fits, weighting, corpus)
         else:
-            predictions = _xgboost_predictions(corpus_fits, weighting, corpus, seed)
-        for fit, predicted in zip(corpus_fits, predictions, strict=True):
-            yield _result_row(fit, predicted, statistics)
+            all_scores = _xgboost_scores(corpus_fits, weighting, corpus, seed)
+        for fit, scores in zip(corpus_fits, all_scores, strict=True):
+            yield _result_row(fit, scores, statistics)
 
 
 def fit_on_documents(fits: Sequence[Fit], documents: Mapping[str, Document], seed: int) -> Iterator[dict]:
@@ -105,15 +108,15 @@ def fit_on_documents(fits: Sequence[Fit], documents: Mapping[str, Document], see
             estimator.set_params(strict=False)
         estimator.fit(train, [entry.author for entry in trial.train])
         statistics = estimator.source(test[0]) if isinstance(estimator, AdaptedClassifier) else "training"
-        yield _result_row(fit, estimator.predict(test).tolist(), statistics)
+        yield _result_row(fit, estimator.scores(test), statistics)
 
 
 def _background_of(method: Method, trial: Trial) -> tuple[Entry, ...]:
     return trial.background if method.takes_background else ()
 
 
-def _svm_predictions(fits: Sequence[Fit], weighting: TfidfWeighting, corpus: str) -> Iterator[list[str]]:
-    """Yield each fit's predicted authors, from a linear SVM on vectors that are weighted by the idf of `corpus`."""
+def _svm_scores(fits: Sequence[Fit], weighting: TfidfWeighting, corpus: str) -> Iterator[np.ndarray]:
+    """Yield each fit's scores, from a linear SVM on vectors that are weighted by the idf of `corpus`."""
     row_by_id = _row_by_id(weighting)
     # A corpus's documents are in neighbouring rows. So one kernel, of all documents against that range of rows,
     # serves every trial and every value of C.
@@ -124,7 +127,7 @@ def _svm_predictions(fits: Sequence[Fit], weighting: TfidfWeighting, corpus: str
     for trial, trial_fits in groupby(fits, attrgetter("trial")):
         train_rows = np.array([row_by_id[entry.id] for entry in trial.train])
         test_rows = np.array([row_by_id[entry.id] for entry in trial.test])
-        authors, labels = np.unique([entry.author for entry in trial.train], return_inverse=True)
+        _, labels = np.unique([entry.author for entry in trial.train], return_inverse=True)
         train_columns = train_rows - first_row
         train_kernel = kernel[np.ix_(train_rows, train_columns)]  # (train, train)
         test_kernel = kernel[np.ix_(test_rows, train_columns)]  # (test, train)
@@ -132,37 +135,39 @@ def _svm_predictions(fits: Sequence[Fit], weighting: TfidfWeighting, corpus: str
             coefficients = svm_coefficients(train_kernel, labels, json.loads(fit.params)["C"])
             # Adding 1 to the dot products supplies the intercept.
             scores = (test_kernel + 1) @ coefficients  # (test, authors)
-            yield authors[scores.round(_SCORE_DECIMALS).argmax(axis=1)].tolist()
+            yield scores.round(_SCORE_DECIMALS)
 
 
-def _xgboost_predictions(fits: Sequence[Fit], weighting: TfidfWeighting, corpus: str, seed: int) -> Iterator[list[str]]:
-    """Yield each fit's predicted authors, from XGBoost on vectors that are weighted by the idf of `corpus`."""
+def _xgboost_scores(fits: Sequence[Fit], weighting: TfidfWeighting, corpus: str, seed: int) -> Iterator[np.ndarray]:
+    """Yield each fit's scores, from XGBoost on vectors that are weighted by the idf of `corpus`."""
     row_by_id = _row_by_id(weighting)
     tfidf = weighting.weigh(corpus).by_rows()
     for trial, trial_fits in groupby(fits, attrgetter("trial")):
         train_vectors = [tfidf.vector(row_by_id[entry.id]) for entry in trial.train]
         test_vectors = [tfidf.vector(row_by_id[entry.id]) for entry in trial.test]
-        authors, labels = np.unique([entry.author for entry in trial.train], return_inverse=True)
+        _, labels = np.unique([entry.author for entry in trial.train], return_inverse=True)
         training_grams = document_frequencies(train_vectors).ids
         matrix = as_matrix(train_vectors + test_vectors, training_grams)
         train_matrix = matrix[: len(train_vectors)]
         test_matrix = matrix[len(train_vectors) :]
         for _ in trial_fits:
-            predicted_labels = make_xgboost(seed).fit(train_matrix, labels).predict(test_matrix)
-            yield authors[predicted_labels].tolist()
+            yield make_xgboost(seed).fit(train_matrix, labels).predict_proba(test_matrix)
 
 
 def _row_by_id(weighting: TfidfWeighting) -> dict[str, int]:
     return {document_id: row for row, document_id in enumerate(weighting.names)}
 
 
-def _result_row(fit: Fit, predicted: list[str], statistics: str) -> dict[str, Any]:
+def _result_row(fit: Fit, scores: np.ndarray, statistics: str) -> dict[str, Any]:
     """Return the fit's row of the table `scores`, with its predictions in one more column.
 
+    `scores` has a row for each test document, and a column for each candidate in alphabetical order.
     `statistics` says where the method's idf or z-scores came from: `training`, `transductive`, `background`, or
     `shipped` for the statistics that come with dtgrams.
     """
     trial = fit.trial
+    candidates = np.unique([entry.author for entry in trial.train])
+    predicted = candidates[scores.argmax(axis=1)].tolist()
     measures = measure([entry.author for entry in trial.test], predicted, seed=trial.draw)
     return {
         "key": fit.key,
@@ -171,10 +176,25 @@ def _result_row(fit: Fit, predicted: list[str], statistics: str) -> dict[str, An
         "model": fit.model,
         "params": fit.params,
         **measures._asdict(),
+        **_subject_columns(fit, scores, candidates),
         "train": trial.train_domain,
         "test": trial.test_domain,
         "draw": trial.draw,
         "statistics": statistics,
         "documents": len(trial.test),
         "predictions": [(entry.id, entry.author, name) for entry, name in zip(trial.test, predicted, strict=True)],
+    }
+
+
+def _subject_columns(fit: Fit, scores: np.ndarray, candidates: np.ndarray) -> dict[str, Any]:
+    """Return the subject baseline's macro-F1, and each author's misleading comparisons and the method's wins."""
+    if fit.subject_scores is None:
+        return {}
+    true_authors = [entry.author for entry in fit.trial.test]
+    true_columns = np.searchsorted(candidates, true_authors)
+    counts, wins = misleading_comparisons(scores, fit.subject_scores, true_columns)
+    return {
+        "subject_f1": macro_f1(count_by_author(true_columns, fit.subject_scores.argmax(axis=1))),
+        "misleading": np.bincount(true_columns, counts).astype(int).tolist(),
+        "misleading_won": np.bincount(true_columns, wins).tolist(),
     }

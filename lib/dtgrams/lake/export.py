@@ -41,6 +41,8 @@ _DOCUMENTS_PER_PARTITION = 2_000
 _GRAM_ROWS_PER_DOCUMENT = 100
 # One feature of one document becomes about a thousand gram rows, which take as much memory as this many documents.
 _DOCUMENTS_PER_COUNTED_FEATURE = 10
+# The comparison with the subject baseline is left to the report, since its lists follow the order of the real names.
+_UNEXPORTED_COLUMNS = ("key", "subject_f1", "misleading", "misleading_won")
 _PARQUET_ROWS_PER_BATCH = 10_000
 
 
@@ -89,7 +91,7 @@ def table_for(store: Store, what: str, names: bool, features: Sequence[str] = ()
     table = "encodings" if what == "counts" else what
     if not store.exists(table):
         raise DtgramsError(f"the lake has no {what} yet; `dtgrams run` makes them")
-    rows = store.read(table).select(BY_NAME[table].columns).drop("key")
+    rows = store.read(table).select([name for name in BY_NAME[table].columns if name not in _UNEXPORTED_COLUMNS])
     if what == "scores":
         return sort_for_export(rows, ["pair", "feature", "model", "params", "train", "draw"], rows.count())
     if what != "documents":

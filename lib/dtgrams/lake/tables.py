@@ -243,7 +243,8 @@ TABLES = (
     Table(
         "scores",
         f"{_FIT_SCHEMA}, statistics string, documents int, f1_macro double, accuracy double, chance double, "
-        "authors array<string>, author_f1 array<double>",
+        "authors array<string>, author_f1 array<double>, subject_f1 double, misleading array<int>, "
+        "misleading_won array<double>",
         indexed=("pair",),
         name_columns=("authors",),
         erased_by="pair",

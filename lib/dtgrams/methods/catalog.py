@@ -138,7 +138,7 @@ METHODS = (
         label="adapted method",
         needs_parser=True,
         takes_background=True,
-        revision=1,
+        revision=2,
     ),
     Method(
         "svm",

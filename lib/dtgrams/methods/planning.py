@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from dtgrams.corpus.repeats import describe_text
 from dtgrams.document import Document
+from dtgrams.methods.background.reference import BackgroundStatistics
 from dtgrams.methods.background.selection import Background, background_in, background_sample, choose_background
-from dtgrams.methods.background.statistics import BackgroundStatistics
 from dtgrams.methods.catalog import Method, method_named
 from dtgrams.methods.options import AttributionOptions
 from dtgrams.progress import log

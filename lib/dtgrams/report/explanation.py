@@ -13,8 +13,8 @@ from dtgrams.document import Document
 from dtgrams.features.segments import word_count
 from dtgrams.language_codes import language_name
 from dtgrams.methods.attribution import Answer, AttributionTask
+from dtgrams.methods.background.reference import BackgroundStatistics
 from dtgrams.methods.background.selection import Background
-from dtgrams.methods.background.statistics import BackgroundStatistics
 from dtgrams.methods.calibration.decision import DecisionRule
 from dtgrams.methods.planning import AttributionPlan
 from dtgrams.progress import progress
@@ -184,9 +184,9 @@ def describe_rule(rule: DecisionRule) -> str:
 def statistics_sentence(background: Background) -> str:
     """Return a sentence on the background: the texts or statistics that show a method what is usual in a language."""
     if isinstance(background, BackgroundStatistics):
-        source = "a file of statistics, or else from the statistics that come with dtgrams"
+        source = "a file of statistics, and from those that come with dtgrams if they suit the parser"
     elif background:
-        source = f"{len(background):,} texts by other people"
+        source = f"{len(background):,} texts by other people, and from dtgrams' own statistics if they suit the parser"
     else:
         source = "the statistics that come with dtgrams"
     return f"The usual frequencies in each language came from {source}."

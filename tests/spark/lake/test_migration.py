@@ -9,11 +9,17 @@ from dtgrams import DtgramsError, Lake, lake_settings
 from dtgrams.corpus.files.opening import zstd
 from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.gram_tables import GRAM_TABLES
-from lakes import FORMAT_1_TABLES, RESULTS, contents, unpack_lake, write_months
+from lakes import FORMAT_1_TABLES, RESULTS, SUBJECT_COLUMNS, contents, unpack_lake, write_months
 from support import AUTHORS, comments, write_dump
 
 # Format 1 kept the unwanted rows of each of these in a `spare_` table.
 TABLES_WITH_SPARES = ("translations", "parses", "predictions", "scores")
+# Earlier formats had no comparison with the subject baseline, so every fit is made again.
+EVALUATION_TABLES = ("predictions", "scores", "curves")
+
+
+def svm_predictions(lake):
+    return sorted(lake.read("predictions").where("model = 'svm'").drop("key").collect())
 
 
 def test_a_lake_of_format_1_keeps_all_rows_and_can_be_run_without_its_dumps(spark, built, tmp_path, dtgrams):
@@ -36,7 +42,7 @@ def test_a_lake_of_format_1_keeps_all_rows_and_can_be_run_without_its_dumps(spar
     threshold = {"pair": "en-de", "min_chars": 500, "join_short": False, "min_documents": 4, "authors": 6}
     assert threshold in status["thresholds"]
     lake = Lake(spark, str(path))
-    assert contents(lake, FORMAT_1_TABLES) == before
+    assert contents(lake, FORMAT_1_TABLES, without=SUBJECT_COLUMNS) == before
     # The arrays of hashes have become rows.
     counts = lake.read("gram_counts", "pq-2-3-upos").groupBy("id").agg(F.sort_array(F.collect_list("count")))
     assert dict(counts.collect()) == {
@@ -48,11 +54,9 @@ def test_a_lake_of_format_1_keeps_all_rows_and_can_be_run_without_its_dumps(spar
     assert lake_settings(str(path)).parse.all
 
     assert dtgrams("report", "--lake", path, spark=spark).status == 0
-    result = dtgrams("run", "--lake", path, "--set=evaluate.draws=3", "--until=evaluate", spark=spark)
+    assert svm_predictions(lake) == svm_predictions(Lake(spark, str(built / "lake")))
+    result = dtgrams("run", "--lake", path, spark=spark)
     assert all(f"{stage}: read 0," in result.err for stage in ("parse", "count", "weight")), result.err
-    # Only the adapted method has changed since format 1, so nothing else is fitted again.
-    assert "6 fits (adapted 6)" in result.err
-    assert dtgrams("run", "--lake", path, "--set=evaluate.draws=2", spark=spark).status == 0
     assert contents(lake) == contents(Lake(spark, str(built / "lake")))
     assert lake.folder.names().pseudonym(AUTHORS[0]) == pseudonym
     assert "<mark>" not in (path / "report/index.html").read_text()
@@ -73,8 +77,11 @@ def test_a_lake_of_format_2_is_read_as_it_is_and_gains_its_gram_tables_without_p
     path = unpack_lake(tmp_path, 2)
     fresh = Lake(spark, str(built / "lake"))
     lake = Lake(spark, str(path))
-    format_2_tables = [table for table in RESULTS if table not in GRAM_TABLES]
+    format_2_tables = [table for table in RESULTS if table not in (*GRAM_TABLES, *EVALUATION_TABLES)]
     assert contents(lake, format_2_tables) == contents(fresh, format_2_tables)
+    assert svm_predictions(lake) == svm_predictions(fresh)
+    evaluation = contents(lake, EVALUATION_TABLES)
+    assert all(evaluation.values())
     with pytest.raises(DtgramsError, match="has not stored gram_counts yet"):
         lake.read("gram_counts")
     assert "count: would" in dtgrams("run", "--lake", path, "--dry-run", spark=spark).out
@@ -82,7 +89,9 @@ def test_a_lake_of_format_2_is_read_as_it_is_and_gains_its_gram_tables_without_p
 
     assert dtgrams("report", "--lake", path, spark=spark).status == 0
     assert json.loads((path / "lake.json").read_text())["format"] == 3
+    assert contents(lake, EVALUATION_TABLES) == evaluation
+    assert "style or subject" not in (path / "report/index.html").read_text()
     result = dtgrams("run", "--lake", path, spark=spark)
-    assert all(f"{stage}: read 0," in result.err for stage in ("parse", "evaluate")), result.err
+    assert "parse: read 0," in result.err, result.err
     assert contents(lake) == contents(fresh)
     assert (path / "report/scores.csv").read_bytes() == (built / "lake/report/scores.csv").read_bytes()

@@ -3,12 +3,14 @@
 import csv
 import json
 import re
+from collections import defaultdict
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 from dtgrams import DtgramsError, Lake, read_reference, readable_counts
+from dtgrams.evaluation.subject import misleading_comparisons, subject_scores
 from dtgrams.features.grams import DocumentGrams
 from dtgrams.hashing import digest
 from dtgrams.lake.files.folder import Folder
@@ -72,8 +74,9 @@ def test_stages_run_one_by_one_and_both_languages_can_give_the_idf(spark, copy, 
 
 def test_planted_authors_are_found_by_syntax_and_not_by_characters(built):
     rows = csv_rows(built / "lake/report/scores.csv")
-    assert (
-        ", ".join(rows[0]) == "pair, train, test, feature, model, params, f1_macro, ci_low, ci_high, accuracy, trials"
+    assert ", ".join(rows[0]) == (
+        "pair, train, test, feature, model, params, f1_macro, ci_low, ci_high, accuracy, trials, subject_f1, "
+        "against_subject"
     )
     assert {(row["pair"], row["train"], row["test"], row["trials"]) for row in rows} == {
         ("en-de", "en", "de", "2"),
@@ -95,6 +98,30 @@ def test_scores_follow_from_predictions_of_documents_in_the_test_language(lake):
     assert (predictions.domain != predictions.train).all()
     accuracy = (predictions.author == predictions.predicted).groupby(predictions.key).mean().to_dict()
     assert accuracy == pytest.approx({row.key: row.accuracy for row in lake.read("scores").collect()})
+
+
+def test_the_report_compares_the_methods_with_the_subject_baseline_on_the_same_trials(built, lake, documents):
+    by_id = {document.id: document for document in documents}
+    tested = defaultdict(list)
+    for row in lake.read("predictions").where("model = 'adapted'").collect():
+        tested[row.draw, row.test].append(by_id[row.id])
+    counts = wins = 0
+    # The documents that a draw tests in one direction are the known ones in the other.
+    for (draw, language), unknown in tested.items():
+        known = tested[draw, "de" if language == "en" else "en"]
+        scores = AdaptedClassifier().fit(known, [document.author for document in known]).scores(unknown)
+        candidates = sorted({document.author for document in known})
+        true_columns = np.array([candidates.index(document.author) for document in unknown])
+        comparisons = misleading_comparisons(scores, subject_scores(known, unknown), true_columns)
+        counts += comparisons.counts.sum()
+        wins += comparisons.wins.sum()
+
+    rows = csv_rows(built / "lake/report/subject.csv")
+    assert {int(row["misleading"]) for row in rows} == {counts} and len(rows) > 1
+    assert rows[0]["method"] == "adapted method"
+    assert float(rows[0]["against_subject"]) == pytest.approx(wins / counts)
+    assert float(rows[0]["subject_f1"]) < 0.4 < 0.5 < float(rows[0]["ci_low"])
+    assert "Is it style or subject?" in (built / "lake/report/index.html").read_text()
 
 
 def test_the_curves_test_every_document_of_every_author_as_the_adapted_method_would(built, lake, documents):
@@ -213,6 +240,7 @@ def test_a_pair_without_spare_authors_gets_the_shipped_statistics_and_its_own_ca
     out = tmp_path / "reference.json"
     assert "de (24 texts)" in dtgrams("export", "reference", "--lake", built / "lake", "--out", out, spark=spark).err
     assert not re.search("writer|teacher|Lehrerin", out.read_text())
+    assert read_reference(out).variation.texts == 48
     exported = read_reference(out).languages["de"]
     assert exported == statistics_of(
         sorted(parse_documents(texts("de", range(4), length=600), "compact"), key=lambda document: document.id)

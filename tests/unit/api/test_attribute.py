@@ -12,8 +12,9 @@ import dtgrams as api
 from dtgrams.document import Document
 from dtgrams.evaluation.fits import Fit, fit_on_documents
 from dtgrams.evaluation.trials import Entry, draw_trials
+from dtgrams.methods.background.reference import BackgroundStatistics, shipped_statistics
 from dtgrams.methods.background.selection import group_by_language
-from dtgrams.methods.background.statistics import BackgroundStatistics, shipped_statistics, statistics_of
+from dtgrams.methods.background.statistics import statistics_of
 from dtgrams.methods.calibration.decision import DEFAULT_NAME_FROM, DEFAULT_PRIOR
 from dtgrams.methods.catalog import METHOD_NAMES, method_named
 from dtgrams.syntax.models import Models
@@ -120,7 +121,7 @@ def test_across_languages_one_text_needs_no_background_and_no_choice_of_models(a
 
 
 @pytest.mark.usefixtures("any_cohort_across_languages")
-def test_across_languages_a_background_takes_the_place_of_the_shipped_statistics(attribute, tmp_path):
+def test_across_languages_a_background_moves_the_shipped_statistics(attribute, tmp_path):
     background = write_table(tmp_path / "others.jsonl", texts("en", range(5), OTHERS) + texts("de", range(5), OTHERS))
     like, shipped = (
         attribute(texts("en", range(5)), texts("de", range(3)), "--closed", *options)[1]
@@ -128,6 +129,16 @@ def test_across_languages_a_background_takes_the_place_of_the_shipped_statistics
     )
     assert share_right(like) > 0.7 and share_right(shipped) > 0.7
     assert [row["likelihood_ratio"] for row in like] != [row["likelihood_ratio"] for row in shipped]
+
+
+def test_if_nobody_is_named_the_summary_says_how_often_the_closest_candidate_is_right(dtgrams, tmp_path, compact):
+    known = write_table(tmp_path / "known.jsonl", texts("en", range(5)))
+    unknown = write_table(tmp_path / "unknown.jsonl", texts("de", range(3)))
+    options = ("--name-from=1", "--out", tmp_path / "out.csv", *compact)
+    result = dtgrams("attribute", "--known", known, "--unknown", unknown, *options)
+    rows = rows_of(tmp_path / "out.csv")
+    assert not any(row["author"] for row in rows)
+    assert f"of the 18 texts by candidates ({share_right(rows, 'closest'):.0%})" in result.err
 
 
 def test_across_languages_nobody_is_named_for_another_kind_of_text(attribute):

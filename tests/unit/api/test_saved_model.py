@@ -13,7 +13,7 @@ import pytest
 import dtgrams as api
 from dtgrams.api.attribute import saved_model
 from dtgrams.errors import InputError, SettingsError
-from dtgrams.methods.background.statistics import shipped_statistics
+from dtgrams.methods.background.reference import shipped_statistics
 from dtgrams.syntax import parsing
 from dtgrams.syntax.models import Models
 from support import AUTHORS, parsed, texts, write_folders, write_table

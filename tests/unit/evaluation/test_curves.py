@@ -29,7 +29,7 @@ def curve(space, known, unknown):
     for is_test, side in ((False, known), (True, unknown)):
         for text, vector in zip(side, space.vectors(side), strict=True):
             rows.append(TextVector(text.author, is_test, len(text.text), vector))
-    return list(accuracies(rows, space.background_rows.get("de"), candidates=[2, 4], known=[1, 3]))
+    return list(accuracies(rows, space.background_means.get("de"), candidates=[2, 4], known=[1, 3]))
 
 
 @pytest.fixture(scope="module")

@@ -26,7 +26,7 @@ from dtgrams.features.segments import character_windows, join_texts, split_evenl
 from dtgrams.features.style.counts import style_fingerprint
 from dtgrams.features.style.function_words import general_words
 from dtgrams.features.style.grams import style_grams
-from dtgrams.methods.background.statistics import SHIPPED_FILE
+from dtgrams.methods.background.reference import SHIPPED_FILE
 from dtgrams.methods.catalog import method_named
 from dtgrams.methods.classifiers import blend
 from dtgrams.methods.classifiers.ridge import fit_ridge

@@ -24,8 +24,8 @@ from dtgrams.errors import InputError, SettingsError
 from dtgrams.evaluation.measures import attribution_measures
 from dtgrams.methods.answers import Answer
 from dtgrams.methods.attribution import AttributionTask
+from dtgrams.methods.background.reference import BackgroundStatistics
 from dtgrams.methods.background.selection import Background
-from dtgrams.methods.background.statistics import BackgroundStatistics
 from dtgrams.methods.calibration.decision import DecisionRule, decision_rule
 from dtgrams.methods.options import AttributionOptions, attribution_options
 from dtgrams.output import check_targets

@@ -25,8 +25,10 @@ from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError, UnreadableError
 from dtgrams.features.style.counts import style_fingerprint
 from dtgrams.hashing import digest
+from dtgrams.methods.background.reference import BackgroundStatistics
 from dtgrams.methods.background.selection import Background
-from dtgrams.methods.background.statistics import BackgroundStatistics, LanguageStatistics
+from dtgrams.methods.background.statistics import LanguageStatistics
+from dtgrams.methods.background.variation import Variation
 from dtgrams.output import writing_atomically
 from dtgrams.progress import log
 from dtgrams.syntax.models import MODEL_NAMES, Models
@@ -130,6 +132,7 @@ class _Statistics(msgspec.Struct):
 
     style: str
     languages: dict[str, LanguageStatistics]
+    variation: Variation | None = None
 
 
 class _Content(msgspec.Struct):
@@ -149,7 +152,7 @@ def save_model(model: SavedModel, path: str) -> None:
         known = [replace(text, language=stated_or_sure_language(text)) for text in known]
     background: list[_Text] | _Statistics
     if isinstance(model.background, BackgroundStatistics):
-        background = _Statistics(style_fingerprint(), dict(model.background.languages))
+        background = _Statistics(style_fingerprint(), dict(model.background.languages), model.background.variation)
     else:
         background = [_stored_text(text) for text in model.background]
     content = _Content(model.options, [_stored_text(text) for text in known], background, dict(model.parses))
@@ -269,7 +272,7 @@ def _checked_model(content: _Content) -> SavedModel:
         _check_trees(parse)
     background: Background
     if isinstance(content.background, _Statistics):
-        background = BackgroundStatistics(content.background.languages)
+        background = BackgroundStatistics(content.background.languages, content.background.variation)
     else:
         background = [_checked_document(text) for text in content.background]
     return SavedModel([_checked_document(text) for text in content.known], background, content.options, content.parses)

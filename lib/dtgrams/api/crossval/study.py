@@ -27,6 +27,7 @@ from dtgrams.evaluation.crossval import (
     lengths_table,
     predict_splits,
     scores_table,
+    subject_table,
 )
 from dtgrams.evaluation.open_set import answer_draws, parsing_once, rejoin_samples
 from dtgrams.methods.background.selection import (
@@ -90,8 +91,8 @@ def crossval(
         words: For Delta and its relatives, how many of the most frequent words to use: 300 by default.
         culling: For Delta and its relatives, the percentage of the samples that a word must occur in: 0 by default.
         background: For `adapted`, other people's texts or a file of their statistics, which show what is usual in each
-            language. By default the statistics that are shipped with dtgrams are used. With `open`, every method is
-            given the background, as in `attribute`.
+            language. By default only the statistics that are shipped with dtgrams are used. With `open`, every method
+            is given the background, as in `attribute`.
         open: Whether also to measure how often `attribute` names a candidate for a text by a stranger, who is none of
             them. Some authors are drawn as the candidates, and the others are the strangers. This tests each of
             `methods`, or by default only the method that `attribute` would choose.
@@ -104,8 +105,9 @@ def crossval(
         cache: A folder that keeps parses for later calls.
 
     Returns:
-        A `Study` with the tables `scores`, `predictions`, `lengths` and `confusion`, and with `tests` if there are
-        several methods. `lengths` scores excerpts of different lengths, and `tests` has significance tests between the
+        A `Study` with the tables `scores`, `subject`, `predictions`, `lengths` and `confusion`, and with `tests` if
+        there are several methods. `subject` says how each method does where a text's subject points to someone else.
+        `lengths` scores excerpts of different lengths, and `tests` has significance tests between the
         methods. Its `remarks` name the texts that the choice of languages or the folds left out. With `open`, the
         table `open_set` has the shares of texts that got a name, by the number of candidates and the length.
         `open_answers` has every answer behind them, and `open_draws` has the candidates of each draw.
@@ -225,6 +227,7 @@ def _make_study(
     on_whole_texts = predictions[predictions.excerpt == WHOLE_TEXT]
     tables = {
         "scores": scores_table(on_whole_texts),
+        "subject": subject_table(on_whole_texts),
         "predictions": on_whole_texts.drop(columns=["unit", "excerpt"]).reset_index(drop=True),
         "lengths": lengths_table(predictions),
         "confusion": confusion_table(on_whole_texts),

@@ -7,7 +7,11 @@ texts by people other than the candidates, or their statistics: each pattern's m
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+from sklearn.preprocessing import normalize
+
 from dtgrams.document import Document
+from dtgrams.methods.background.reference import BackgroundStatistics, shipped_statistics
 from dtgrams.methods.background.selection import (
     Background,
     ParserFingerprints,
@@ -16,7 +20,7 @@ from dtgrams.methods.background.selection import (
     statistics_source,
 )
 from dtgrams.methods.background.statistics import LanguageStatistics
-from dtgrams.methods.background.style_space import StyleSpace
+from dtgrams.methods.background.style_space import StyleSpace, shared_grams
 
 
 class AdaptedSpace(NamedTuple):
@@ -33,6 +37,23 @@ class AdaptedSpace(NamedTuple):
     source: str | None
     background_texts: list[Document]
 
+    def background_mean(self, language: str) -> np.ndarray | None:
+        """Return the mean vector of the background's texts in a language, or None if there are none."""
+        texts = [text for text in self.background_texts if text.language == language]
+        return self.space.rows(texts).mean(axis=0) if texts else None
+
+
+def unit_centroids(sums: np.ndarray, background_mean: np.ndarray | None) -> np.ndarray:
+    """Return each candidate's centroid as a unit vector, given the sum or the mean of their known texts' vectors.
+
+    All texts of the tested kind and language lean in the direction of `background_mean`, whoever wrote them. It is
+    taken out, since a candidate who happens to lie in that direction would otherwise win too often.
+    """
+    if background_mean is not None:
+        direction = normalize(background_mean[None])
+        sums = sums - (sums @ direction.T) * direction
+    return normalize(sums)
+
 
 def build_adapted_space(
     background: Background,
@@ -43,10 +64,10 @@ def build_adapted_space(
     standardise: bool = True,
     whiten: bool = True,
 ) -> AdaptedSpace:
-    """Choose the statistics of each language, build a style space on them, and whiten it by the background's texts.
+    """Choose the statistics of each language, build a style space on them, and whiten it.
 
-    The statistics come from the background if it covers all the languages. Otherwise they are the ones that are
-    shipped with dtgrams, if those were made with the same parser models, and failing that they come from `fallback`.
+    The statistics are the ones that are shipped with dtgrams, if those were made with the same parser models, moved
+    towards the background's if it covers all the languages. If there are neither, they come from `fallback`.
 
     Args:
         background: Other people's parsed texts, or their statistics.
@@ -54,15 +75,17 @@ def build_adapted_space(
         fallback: A function that computes statistics for each language. It is called only as a last resort.
         blocks: The names of the kinds of pattern to use, such as "function words". By default all are used.
         standardise: Whether to z-score each language.
-        whiten: Whether to damp the directions in which texts by one background author differ.
+        whiten: Whether to weight the grams, and to damp the directions in which texts by one author differ.
 
     Raises:
         LanguageError: If there are no statistics for these languages and no `fallback`.
     """
     source = statistics_source(background, parsers)
     statistics = fallback() if source is None and fallback else statistics_for(background, parsers)
-    space = StyleSpace(statistics, blocks, standardise)
+    space = StyleSpace(statistics, shared_grams(statistics, blocks), standardise)
     background_texts = background_sample(background, parsers)
-    if background_texts and whiten:
-        space.whiten_by(background_texts)
+    shipped_variation = shipped_statistics().variation
+    if whiten and shipped_variation:
+        exported = background.variation if isinstance(background, BackgroundStatistics) else None
+        space.whiten(shipped_variation, exported if source == "background" else None, background_texts)
     return AdaptedSpace(space, source, background_texts)

@@ -2,9 +2,9 @@
 
 A method that compares texts across languages standardises each language by its background. The user may give texts by
 people other than the candidate authors, or a reference file, which has the means and deviations of patterns of style in
-such texts. Otherwise the statistics that are shipped with dtgrams are used. Statistics only hold for the parser models
-that made them, so choosing a background also chooses the parser models. The shipped statistics are for `compact`, the
-small models that come with dtgrams.
+such texts. Either moves the statistics that are shipped with dtgrams, as far as its size warrants. Statistics only hold
+for the parser models that made them, so choosing a background also chooses the parser models. The shipped statistics
+are for `compact`, the small models that come with dtgrams.
 """
 
 from collections import defaultdict
@@ -16,13 +16,13 @@ from dtgrams.corpus.text.names import name_key
 from dtgrams.document import Document
 from dtgrams.errors import LanguageError
 from dtgrams.features.segments import text_hash
+from dtgrams.methods.background.reference import BackgroundStatistics, shipped_statistics
 from dtgrams.methods.background.statistics import (
     MIN_AUTHORS,
     MIN_TEXTS,
-    BackgroundStatistics,
     LanguageStatistics,
     has_enough_texts,
-    shipped_statistics,
+    mix_statistics,
     statistics_of,
 )
 from dtgrams.progress import log
@@ -35,6 +35,8 @@ ParserFingerprints = Mapping[str, str | None]
 # Takes documents and the name of parser models, and returns the documents with their trees.
 ParseFunction = Callable[[Sequence[Document], str], list[Document]]
 MAX_BACKGROUND_TEXTS = 1_000
+# Beside the user's background, which is of the right kind of text, the shipped statistics count as this many authors.
+SHIPPED_AUTHORS = 4
 
 
 class BackgroundChoice(NamedTuple):
@@ -129,16 +131,27 @@ def statistics_source(background: Background, parsers: ParserFingerprints) -> st
 
 
 def statistics_for(background: Background, parsers: ParserFingerprints) -> dict[str, LanguageStatistics]:
-    """Return each language's statistics from the source that `statistics_source` names. Texts must be parsed."""
+    """Return each language's statistics: the background's, the shipped ones, or a mixture if both have them.
+
+    Texts must be parsed.
+    """
+    own: Mapping[str, LanguageStatistics] = {}
     if sample := background_sample(background, parsers):
-        return {language: statistics_of(texts) for language, texts in group_by_language(sample).items()}
-    if isinstance(background, BackgroundStatistics) and background.covers(parsers):
-        statistics = background
-    elif shipped_statistics().covers(parsers):
-        statistics = shipped_statistics()
-    else:
-        raise LanguageError(missing_statistics_message(background, parsers))
-    return {language: statistics.languages[language] for language in sorted(parsers)}
+        own = {language: statistics_of(texts) for language, texts in group_by_language(sample).items()}
+    elif isinstance(background, BackgroundStatistics) and background.covers(parsers):
+        own = {language: background.languages[language] for language in sorted(parsers)}
+    if not shipped_statistics().covers(parsers):
+        if not own:
+            raise LanguageError(missing_statistics_message(background, parsers))
+        return dict(own)
+
+    shipped = {language: shipped_statistics().languages[language] for language in sorted(parsers)}
+    if not own:
+        return shipped
+    # All languages get the same share, since a difference in the kind of text between them would be taken for style.
+    authors = min(statistics.authors for statistics in own.values())
+    share = authors / (authors + SHIPPED_AUTHORS)
+    return {language: mix_statistics(own[language], shipped[language], share) for language in shipped}
 
 
 def missing_statistics_message(background: Background, languages: Collection[str]) -> str:

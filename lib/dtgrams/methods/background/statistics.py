@@ -3,29 +3,17 @@
 A style gram is a pattern of tags, punctuation marks or word classes that occurs in many languages, and a block is one
 kind of style gram. For each common gram, the statistics hold the share of texts that have it, and the mean and standard
 deviation of its root frequency, which is the square root of its relative frequency.
-
-The statistics are aggregates, and grams are stored as hashes, so they contain no text and no names. A reference file,
-which `dtgrams export reference` writes, holds them as JSON.
 """
 
-import gzip
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
+from collections.abc import Sequence
 
 import msgspec
 import numpy as np
 
-from dtgrams.corpus.files.locations import locate
-from dtgrams.corpus.files.opening import open_bytes, read_text
 from dtgrams.document import Document
-from dtgrams.errors import InputError
-from dtgrams.features.segments import segment_texts
-from dtgrams.features.style.counts import style_counts, style_fingerprint
+from dtgrams.features.segments import segment_texts, work_of
+from dtgrams.features.style.counts import style_counts
 from dtgrams.features.vectors.ids import Vector, as_matrix, document_frequencies, look_up
-from dtgrams.syntax.models import Models
 
 # Fewer texts say too little about a language.
 MIN_TEXTS = 20
@@ -36,13 +24,8 @@ STYLE_SEGMENT_CHARS = 3_000
 # A block keeps only the grams that are in at least this share of the texts, and of those only the most widespread.
 MIN_SHARE_OF_TEXTS = 0.02
 MAX_STORED_GRAMS_PER_BLOCK = 800
-SHIPPED_FILE = "compact_reference.json.gz"
 
 _STORED_DECIMALS = 5
-_FILE_FORMAT = 1
-_MAX_FILE_CHARS = 100_000_000
-# A reference file starts with this key, perhaps after a byte order mark.
-_FILE_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"dtgrams_reference"')
 
 
 class BlockStatistics(msgspec.Struct, frozen=True):
@@ -85,50 +68,13 @@ class LanguageStatistics(msgspec.Struct, frozen=True):
         parser: The fingerprint (a hash) of the models that parsed the texts, or None if the texts had different ones.
         texts: The number of texts, where each segment of a long text counts as one.
         blocks: The statistics of each block, by its name.
+        authors: The number of people who wrote the texts. The default is for reference files that do not say.
     """
 
     parser: str | None
     texts: int
     blocks: dict[str, BlockStatistics]
-
-
-class _ReferenceFile(msgspec.Struct):
-    """The content of a reference file.
-
-    Attributes:
-        dtgrams_reference: The version of the file format.
-        style: The fingerprint of the definitions of the style grams, which change between releases.
-        languages: The statistics, by language code.
-    """
-
-    dtgrams_reference: int
-    style: str
-    languages: dict[str, LanguageStatistics]
-
-
-@dataclass(frozen=True)
-class BackgroundStatistics:
-    """The statistics of several languages, by language code. `read_reference` returns this."""
-
-    languages: Mapping[str, LanguageStatistics]
-
-    def __deepcopy__(self, memo: object) -> "BackgroundStatistics":
-        # The statistics never change, and scikit-learn deep-copies an estimator's parameters for every fit.
-        return self
-
-    def covers(self, parsers: Mapping[str, str | None]) -> bool:
-        """Return whether there are statistics for each language in `parsers`, made with that parser fingerprint.
-
-        Statistics from another parser are of no use, because its habits would be mistaken for style.
-        """
-        return all(
-            language in self.languages and parser is not None and self.languages[language].parser == parser
-            for language, parser in parsers.items()
-        )
-
-    def to_json(self) -> bytes:
-        """Return the content of a reference file with these statistics."""
-        return msgspec.json.encode(_ReferenceFile(_FILE_FORMAT, style_fingerprint(), dict(self.languages)))
+    authors: int = 20
 
 
 def has_enough_texts(texts: Sequence[Document]) -> bool:
@@ -148,7 +94,26 @@ def statistics_of(texts: Sequence[Document]) -> LanguageStatistics:
     """Compute the statistics of parsed texts that are all in one language."""
     segments, _ = segment_texts(texts, STYLE_SEGMENT_CHARS)
     blocks = {block: _block_statistics(segments, block) for block in style_counts(segments[0])}
-    return LanguageStatistics(parser_of(segments), len(segments), blocks)
+    return LanguageStatistics(parser_of(segments), len(segments), blocks, count_authors(texts))
+
+
+def count_authors(texts: Sequence[Document]) -> int:
+    """Return the number of people who wrote the texts. A work without an author counts as another person's."""
+    return len({text.author or work_of(text) for text in texts})
+
+
+def mix_statistics(first: LanguageStatistics, second: LanguageStatistics, share: float) -> LanguageStatistics:
+    """Return the weighted mean of two sets of statistics for one language and parser. `first` weighs `share`."""
+    blocks = {}
+    for name, block in first.blocks.items():
+        other = second.blocks[name]
+        grams = np.array(sorted({*block.grams, *other.grams}), dtype=np.int64)
+        columns = [
+            share * block.values_of(column, grams) + (1 - share) * other.values_of(column, grams)
+            for column in ("shares", "means", "deviations")
+        ]
+        blocks[name] = BlockStatistics(grams.tolist(), *(values.tolist() for values in columns))
+    return LanguageStatistics(first.parser, first.texts + second.texts, blocks, first.authors + second.authors)
 
 
 def _block_statistics(segments: Sequence[Document], block: str) -> BlockStatistics:
@@ -159,12 +124,13 @@ def _block_statistics(segments: Sequence[Document], block: str) -> BlockStatisti
     grams = texts_per_gram.ids[kept]
     shares = texts_per_gram.values[kept] / len(segments)
     rows = root_frequencies(segments, block, grams)
-    return BlockStatistics(
-        grams=grams.tolist(),
-        shares=shares.round(_STORED_DECIMALS).tolist(),
-        means=rows.mean(axis=0).round(_STORED_DECIMALS).tolist(),
-        deviations=rows.std(axis=0).round(_STORED_DECIMALS).tolist(),
-    )
+    return rounded_block(grams, shares, rows.mean(axis=0), rows.std(axis=0))
+
+
+def rounded_block(grams: np.ndarray, shares: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> BlockStatistics:
+    """Return a block's statistics with no more decimals than are worth storing."""
+    columns = [values.round(_STORED_DECIMALS).tolist() for values in (shares, means, deviations)]
+    return BlockStatistics(grams.tolist(), *columns)
 
 
 def parser_of(texts: Sequence[Document]) -> str | None:
@@ -181,71 +147,3 @@ def root_frequencies(documents: Sequence[Document], block: str, grams: np.ndarra
     counts = [style_counts(document)[block] for document in documents]
     totals = np.array([max(1, vector.values.sum()) for vector in counts])
     return np.sqrt(as_matrix(counts, grams).toarray() / totals[:, None])
-
-
-def is_reference_file(path: str) -> bool:
-    """Return whether a path is a reference file. This goes by the first bytes, since the file may have any name."""
-    file_system, inner_path = locate(path)
-    if not file_system.isfile(inner_path):
-        return False
-    with open_bytes(path) as file:
-        return bool(_FILE_START.match(file.read(100)))
-
-
-def read_reference(path: str) -> BackgroundStatistics:
-    """Read background statistics from a file that `dtgrams export reference` wrote.
-
-    The statistics say how frequent each pattern of style usually is in each language. They apply only to texts that
-    were parsed with the same models as the texts that they were computed from.
-
-    Args:
-        path: The file.
-
-    Returns:
-        The statistics, for `AdaptedClassifier(background=...)` or `Verifier(statistics=...)`.
-
-    Raises:
-        DtgramsError: If the file is damaged, or was written by a release that counts other patterns.
-
-    Examples:
-        Here the statistics that come with dtgrams stand in for an export.
-
-        >>> from pathlib import Path
-        >>> from dtgrams.methods.background.statistics import shipped_statistics
-        >>> _ = Path("reference.json").write_bytes(shipped_statistics().to_json())
-        >>> reference = dtgrams.read_reference("reference.json")
-        >>> sorted(reference.languages)
-        ['de', 'en', 'es', 'fr', 'nl', 'pt']
-        >>> classifier = dtgrams.AdaptedClassifier(background=reference)
-    """
-    return _decode_reference(read_text(str(path), _MAX_FILE_CHARS), str(path))
-
-
-@cache
-def shipped_statistics() -> BackgroundStatistics:
-    """Return the statistics that come with dtgrams, which are for texts parsed by its own `compact` models.
-
-    A fingerprint also changes with Stanza's version, so the stored ones are replaced with those models' present ones. A
-    test checks that the statistics were made with the same weights.
-    """
-    compressed = (files("dtgrams.methods.background") / SHIPPED_FILE).read_bytes()
-    stored = _decode_reference(gzip.decompress(compressed).decode(), SHIPPED_FILE)
-    compact = Models.named("compact")
-    languages = {
-        language: msgspec.structs.replace(statistics, parser=compact.fingerprint(language))
-        for language, statistics in stored.languages.items()
-    }
-    return BackgroundStatistics(languages)
-
-
-def _decode_reference(content: str, file_name: str) -> BackgroundStatistics:
-    """Return the statistics in a reference file's content. Raise if it is damaged or from an incompatible release."""
-    try:
-        stored = msgspec.json.decode(content, type=_ReferenceFile)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(
-            f"{file_name}: not a whole file from `dtgrams export reference` ({error}); export it again"
-        ) from error
-    if stored.dtgrams_reference != _FILE_FORMAT or stored.style != style_fingerprint():
-        raise InputError(f"{file_name}: another release of dtgrams wrote these statistics; export them again")
-    return BackgroundStatistics(stored.languages)

@@ -3,7 +3,8 @@
 A style gram is a pattern of tags, punctuation marks or word classes that occurs in many languages, and a block is one
 kind of style gram. Most of the variance in their frequencies comes from the language. The space removes that by
 z-scoring each text with the statistics of its own language: each gram's mean and standard deviation in other people's
-texts.
+texts. It then weights the grams by how well they tell authors apart, and damps the directions in which texts by one
+author vary.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,6 +24,7 @@ from dtgrams.methods.background.statistics import (
     LanguageStatistics,
     root_frequencies,
 )
+from dtgrams.methods.background.variation import Variation
 from dtgrams.methods.base import means_by_label
 from dtgrams.methods.reasons import Reason, strongest_reasons
 
@@ -43,85 +45,86 @@ MAX_GRAMS_PER_BLOCK = 400
 # language would swamp the rest.
 DEVIATION_SMOOTHING = 0.3
 # Whitening strongly damps only the directions whose within-author variance is over this many times the average.
-WHITENING_REGULARISATION = 20
+WHITENING_REGULARISATION = 30
+# Beside the user's texts, the shipped within-author covariance counts for as much as this many of them.
+SHIPPED_VARIATION_TEXTS = 400
 MAX_WHITENING_SEGMENTS = 1_000
 
 
 class StyleSpace:
-    """Turns parsed texts into unit vectors of z-scores, over the grams that are widespread in all the languages.
+    """Turns parsed texts into unit vectors of z-scores.
 
     Args:
         statistics: What is usual in each language, by language code.
-        blocks: The names of the blocks to use. By default all are used.
+        grams: The ids of each block's grams. A vector has a column for each, block after block.
         standardise: Whether to z-score the frequencies.
 
     Attributes:
-        grams: The ids of each block's grams. A vector has a column for each, block after block.
         z_scores: The means and deviations, by language and block. It is empty if `standardise` is false.
-        directions: The directions that whitening damps, as orthonormal rows. There are none until `whiten_by` runs.
+        weights: Each column's weight. All are 1 until `whiten` runs.
+        directions: The directions that whitening damps, as orthonormal rows. There are none until `whiten` runs.
         damping: The share of a vector's component along each of those directions that whitening removes.
     """
 
     def __init__(
-        self,
-        statistics: Mapping[str, LanguageStatistics],
-        blocks: Sequence[str] | None = None,
-        standardise: bool = True,
+        self, statistics: Mapping[str, LanguageStatistics], grams: Mapping[str, np.ndarray], standardise: bool = True
     ) -> None:
         self.statistics = statistics
-        languages = list(statistics.values())
-        self.grams: dict[str, np.ndarray] = {}
-        for block in blocks or languages[0].blocks:
-            grams = _widespread_grams([language.blocks[block] for language in languages])
-            if len(grams):
-                self.grams[block] = grams
-        if not self.grams:
-            raise InputError("these texts are too short to have any pattern in common; give longer ones")
-
+        self.grams = grams
         self.z_scores: dict[tuple[str, str], ZScores] = {}
         if standardise:
             for code, language in statistics.items():
-                for block, grams in self.grams.items():
-                    self.z_scores[code, block] = _smoothed_z_scores(language.blocks[block], grams)
+                for block, ids in grams.items():
+                    self.z_scores[code, block] = _smoothed_z_scores(language.blocks[block], ids)
 
-        columns = sum(len(grams) for grams in self.grams.values())
+        columns = sum(len(ids) for ids in grams.values())
+        self.weights = np.ones(columns)
         self.directions = np.zeros((0, columns))
         self.damping = np.zeros(0)
 
-    def whiten_by(self, texts: Sequence[Document]) -> None:
-        """Learn to damp the directions in which texts by one author differ (within-class covariance normalisation).
+    def whiten(self, shipped: Variation, exported: Variation | None, texts: Sequence[Document]) -> None:
+        """Weight the grams, and damp the directions in which texts by one author differ.
 
-        If an author's texts are in one language, those directions mostly reflect the topic. If they are in two, the
-        directions reflect the difference of language that z-scoring left.
+        The damping is known as within-class covariance normalisation. If an author's texts are in one language, those
+        directions mostly reflect the topic. If they are in two, the directions reflect the difference of language that
+        z-scoring left.
+
+        Args:
+            shipped: What the authors behind the shipped reference teach.
+            exported: What those behind the user's reference file teach, if there is one.
+            texts: The user's background texts, if there are any.
         """
-        segments, _ = segment_texts(texts, STYLE_SEGMENT_CHARS)
-        segments = [segments[index] for index in evenly_spaced(len(segments), MAX_WHITENING_SEGMENTS)]
-        rows = self._unwhitened_rows(segments)
-        # Texts without an author are grouped by their work, the whole (such as a novel) that they were taken from.
-        labels = number_keys([segment.author or work_of(segment) for segment in segments])
-        residuals = rows - means_by_label(rows, labels)[labels]  # (segments, columns)
+        self.weights, factor = shipped.columns_for(self.grams)
+        if exported:
+            own_weights, own_factor = exported.columns_for(self.grams)
+            self.weights += _share_of_own_texts(exported.texts) * (own_weights - self.weights)
+            factor = _mix_factors(own_factor, factor, _share_of_own_texts(exported.texts))
+        elif texts:
+            segments, _ = segment_texts(texts, STYLE_SEGMENT_CHARS)
+            segments = [segments[index] for index in evenly_spaced(len(segments), MAX_WHITENING_SEGMENTS)]
+            labels = author_labels(segments)
+            residuals = within_author_residuals(self._weighted_rows(segments), labels)
+            share = _share_of_own_texts(len(segments) - len(set(labels)))
+            factor = _mix_factors(residuals / (np.linalg.norm(residuals) + 1e-12), factor, share)
 
-        # There are usually fewer segments than columns, so the directions come from the segments' dot products.
-        variances, eigenvectors = np.linalg.eigh(residuals @ residuals.T)
+        # The factor has fewer rows than columns, so the directions come from the rows' dot products.
+        variances, eigenvectors = np.linalg.eigh(factor @ factor.T)
         is_nonzero = variances > 1e-9
-        if not is_nonzero.any():
-            return
         variances = variances[is_nonzero]
-        self.directions = (eigenvectors[:, is_nonzero] / np.sqrt(variances)).T @ residuals
-        # The average variance of a direction is the total divided by the number of columns.
-        relative_variances = variances * rows.shape[1] / (WHITENING_REGULARISATION * variances.sum())
-        self.damping = 1 - (1 + relative_variances) ** -0.5
+        self.directions = (eigenvectors[:, is_nonzero] / np.sqrt(variances)).T @ factor
+        # The total variance is 1, so the average variance of a direction is 1 over the number of columns.
+        self.damping = 1 - (1 + variances * factor.shape[1] / WHITENING_REGULARISATION) ** -0.5
 
     def rows(self, texts: Sequence[Document]) -> np.ndarray:
         """Return a unit vector for each text, as the rows of a matrix."""
-        return normalize(self._whiten(self._unwhitened_rows(texts)))
+        return normalize(self._damp(self._weighted_rows(texts)))
 
     def reasons(self, texts: Sequence[Document], direction: np.ndarray) -> Iterator[Reason]:
         """Yield the grams that contribute most to the dot product of the texts' mean vector with `direction`."""
-        rows = self._unwhitened_rows(texts)
-        lengths = np.linalg.norm(self._whiten(rows), axis=1, keepdims=True) + 1e-12
-        # Whitening is symmetric, so it can be applied to `direction` instead. Each column then still means one gram.
-        contributions = (rows / lengths).mean(axis=0) * self._whiten(direction)
+        rows = self._weighted_rows(texts)
+        lengths = np.linalg.norm(self._damp(rows), axis=1, keepdims=True) + 1e-12
+        # Damping is symmetric, so it can be applied to `direction` instead. Each column then still means one gram.
+        contributions = (rows / lengths).mean(axis=0) * self._damp(direction)
         start = 0
         for block, grams in self.grams.items():
             end = start + len(grams)
@@ -133,9 +136,12 @@ class StyleSpace:
                 yield reason._replace(usual=usual_frequencies)
             start = end
 
-    def _unwhitened_rows(self, texts: Sequence[Document]) -> np.ndarray:
-        """Return unit vectors in which each block has its fixed share of the squared length."""
+    def standardised_rows(self, texts: Sequence[Document]) -> np.ndarray:
+        """Return unit vectors of z-scores, in which each block has its fixed share of the squared length."""
         return normalize(np.hstack([normalize(rows) * np.sqrt(weight) for rows, weight in self._block_rows(texts)]))
+
+    def _weighted_rows(self, texts: Sequence[Document]) -> np.ndarray:
+        return self.standardised_rows(texts) * self.weights
 
     def _block_rows(self, texts: Sequence[Document]) -> Iterator[tuple[np.ndarray, float]]:
         """Yield each block's z-scores, with a row for each text, and the block's weight."""
@@ -148,9 +154,43 @@ class StyleSpace:
                     rows[is_in_language] = self.z_scores[language, block].transform(rows[is_in_language])
             yield rows, BLOCK_WEIGHTS.get(block, 1)
 
-    def _whiten(self, rows: np.ndarray) -> np.ndarray:
+    def _damp(self, rows: np.ndarray) -> np.ndarray:
         components = rows @ self.directions.T
         return rows - (components * self.damping) @ self.directions
+
+
+def shared_grams(
+    statistics: Mapping[str, LanguageStatistics], blocks: Sequence[str] | None = None
+) -> dict[str, np.ndarray]:
+    """Return the ids of each block's grams that are widespread in all the languages. By default all blocks are used."""
+    languages = list(statistics.values())
+    grams = {}
+    for block in blocks or languages[0].blocks:
+        ids = _widespread_grams([language.blocks[block] for language in languages])
+        if len(ids):
+            grams[block] = ids
+    if not grams:
+        raise InputError("these texts are too short to have any pattern in common; give longer ones")
+    return grams
+
+
+def author_labels(texts: Sequence[Document]) -> np.ndarray:
+    """Number the texts' authors. Texts without one are grouped by their work, the whole that they were taken from."""
+    return number_keys([text.author or work_of(text) for text in texts])
+
+
+def within_author_residuals(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return each text's difference from the mean of its author's texts."""
+    return rows - means_by_label(rows, labels)[labels]
+
+
+def _share_of_own_texts(count: int) -> float:
+    return count / (count + SHIPPED_VARIATION_TEXTS)
+
+
+def _mix_factors(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
+    """Return a factor of the weighted mean of two covariances, given a factor of each. `first` weighs `share`."""
+    return np.vstack([np.sqrt(share) * first, np.sqrt(1 - share) * second])
 
 
 def _widespread_grams(block_in_each_language: list[BlockStatistics]) -> np.ndarray:

@@ -20,8 +20,9 @@ from dtgrams.corpus.reader import as_documents
 from dtgrams.document import Document
 from dtgrams.errors import LanguageError
 from dtgrams.methods.background.adapted_space import build_adapted_space
+from dtgrams.methods.background.reference import BackgroundStatistics
 from dtgrams.methods.background.selection import Background, group_by_language, without_candidates
-from dtgrams.methods.background.statistics import BackgroundStatistics, parser_of
+from dtgrams.methods.background.statistics import parser_of
 from dtgrams.methods.base import Attributor, group_by_label
 from dtgrams.methods.calibration.background import BackgroundPeople
 from dtgrams.methods.calibration.comparison import Comparison, Evidence, MakeViews

@@ -9,11 +9,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.preprocessing import normalize
 
 from dtgrams.corpus.reader import as_documents
 from dtgrams.document import Document
-from dtgrams.methods.background.adapted_space import build_adapted_space
+from dtgrams.methods.background.adapted_space import build_adapted_space, unit_centroids
 from dtgrams.methods.background.selection import Background, group_by_language, without_candidates
 from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, LanguageStatistics, parser_of, statistics_of
 from dtgrams.methods.background.style_space import StyleSpace
@@ -35,15 +34,6 @@ class _ModelForLanguage(NamedTuple):
     centroids: np.ndarray
 
 
-def equalise_centroid_spread(centroids: np.ndarray, background_rows: np.ndarray) -> np.ndarray:
-    """Rescale the centroids so that each one's scores for the background texts have the same standard deviation.
-
-    Without this, a candidate who is near to many people (a hub) would win too often.
-    """
-    deviations = (background_rows @ centroids.T).std(axis=0) + 1e-6
-    return centroids * (deviations.mean() / deviations)[:, None]
-
-
 class AdaptedClassifier(Attributor):
     """Attributes texts across languages, by the nearest centroid in a space of language-independent style features.
 
@@ -53,12 +43,13 @@ class AdaptedClassifier(Attributor):
 
     Args:
         background: Parsed texts by people other than the candidates, or their statistics from `read_reference`. It
-            shows what is usual in each language. If it is not given, or lacks one of the languages, the statistics that
-            are shipped with dtgrams are used. Those hold only for texts parsed by the `compact` parser models.
+            shows what is usual in each language, and moves the statistics that are shipped with dtgrams as far as its
+            size warrants. If it is not given, or lacks one of the languages, the shipped ones are used as they are.
+            Those hold only for texts parsed by the `compact` parser models.
         blocks: The names of the kinds of style feature to use, such as "function words". By default all are used.
         standardise: Whether to z-score each language.
-        whiten: Whether to damp the directions in which texts by one author differ. This needs background texts that
-            have authors.
+        whiten: Whether to weight each feature by how well it tells authors apart, and to damp the directions in which
+            texts by one author differ.
         strict: What to do if there are no statistics for two languages that must be compared. If true, raise an error.
             If false, use the known texts' statistics for both.
 
@@ -148,7 +139,7 @@ class AdaptedClassifier(Attributor):
 
         # Within one language there is no difference of language to remove, so the known texts' statistics will do.
         may_use_training = len(parsers) == 1 or not self.strict
-        space, source, background_texts = build_adapted_space(
+        adapted = build_adapted_space(
             self.background_,
             parsers,
             fallback=training_statistics if may_use_training else None,
@@ -156,8 +147,6 @@ class AdaptedClassifier(Attributor):
             standardise=self.standardise,
             whiten=self.whiten,
         )
-        centroids = normalize(means_by_label(space.rows(self.known_), self.labels_))
-        if background_texts:
-            same_language = group_by_language(background_texts)[str(text.language)]
-            centroids = equalise_centroid_spread(centroids, space.rows(same_language))
-        return _ModelForLanguage(source or "training", space, centroids)
+        means = means_by_label(adapted.space.rows(self.known_), self.labels_)
+        centroids = unit_centroids(means, adapted.background_mean(str(text.language)))
+        return _ModelForLanguage(adapted.source or "training", adapted.space, centroids)

@@ -16,8 +16,9 @@ from dtgrams.document import Document
 from dtgrams.features.segments import text_hash
 from dtgrams.hashing import seed_of
 from dtgrams.methods.background.adapted_space import build_adapted_space
+from dtgrams.methods.background.reference import BackgroundStatistics
 from dtgrams.methods.background.selection import Background, background_sample, group_by_language
-from dtgrams.methods.background.statistics import BackgroundStatistics, parser_of
+from dtgrams.methods.background.statistics import parser_of
 from dtgrams.methods.background.style_space import StyleSpace
 from dtgrams.methods.calibration.background import BackgroundPeople, person_of
 from dtgrams.methods.calibration.comparison import Comparison, Evidence, MakeViews

@@ -21,8 +21,8 @@ from dtgrams.document import Document
 from dtgrams.errors import InputError, LanguageError, SettingsError
 from dtgrams.features.names import DEFAULT_FEATURE_SET
 from dtgrams.features.segments import number_keys
+from dtgrams.methods.background.reference import BackgroundStatistics
 from dtgrams.methods.background.selection import group_by_language
-from dtgrams.methods.background.statistics import BackgroundStatistics
 from dtgrams.methods.base import as_targets
 from dtgrams.methods.calibration.model import MAX_UNLIKE, built_in_calibrations
 from dtgrams.methods.calibration.validation import Adjustment, Validation, validate

@@ -10,7 +10,7 @@ from dtgrams.report.grams.glosses import gloss
 from dtgrams.report.pipeline.crosstab import Crosstab
 from dtgrams.report.pipeline.curves import CurvePoint
 from dtgrams.report.pipeline.findings import Details, Draws, Findings
-from dtgrams.report.pipeline.summary import Result
+from dtgrams.report.pipeline.summary import Result, SubjectRow
 
 # These are fields of `Result`. `model` is the method's name, and `feature` is the kind of pattern that it counted.
 _RESULT_COLUMNS = ("pair", "feature", "model", "params", "f1_macro", "ci_low", "ci_high", "accuracy", "chance", "p")
@@ -19,7 +19,10 @@ _CORPUS_COLUMNS = ("pair", "domain", "authors", "documents", "length", "fewest")
 
 
 def csv_files(
-    findings: Findings, ranked_by_pair: Mapping[str, Sequence[Result]], paper: Mapping[str, Crosstab]
+    findings: Findings,
+    ranked_by_pair: Mapping[str, Sequence[Result]],
+    paper: Mapping[str, Crosstab],
+    subject_rows: Sequence[SubjectRow],
 ) -> dict[str, str]:
     """Return the content of each CSV file that the page links to, by the file's name.
 
@@ -27,6 +30,7 @@ def csv_files(
         findings: All that the report shows.
         ranked_by_pair: Each pair's results, best first, with their p-values.
         paper: The scores for each table and figure of Murauer and Specht 2021, by a name such as `table4`.
+        subject_rows: The comparison of the leading results with the subject baseline.
     """
     # A draw is one random choice of a pair's authors and documents. `Draws` says how many there were, and how large.
     draw_rows = [[pair, *draws] for pair, draws in findings.draws.items()]
@@ -36,6 +40,8 @@ def csv_files(
         "draws.csv": csv_text(("pair", *Draws._fields), draw_rows),
         "corpus.csv": csv_text(_CORPUS_COLUMNS, corpus_rows),
     }
+    if subject_rows:
+        files["subject.csv"] = csv_text(SubjectRow._fields, subject_rows)
     for name, table in paper.items():
         files[f"{name}.csv"] = _crosstab_csv(table)
     files["confusion.csv"] = _confusion_csv(findings.details)

@@ -13,7 +13,7 @@ from dtgrams.report.pipeline.csv_files import csv_files
 from dtgrams.report.pipeline.figures import curve_name, draw_figures
 from dtgrams.report.pipeline.findings import Findings
 from dtgrams.report.pipeline.paper import paper_tables
-from dtgrams.report.pipeline.summary import group_by_pair, headline_results, rank_and_test
+from dtgrams.report.pipeline.summary import compare_with_subject, group_by_pair, headline_results, rank_and_test
 
 
 def lake_report(findings: Findings) -> dict[str, str]:
@@ -33,15 +33,19 @@ def lake_report(findings: Findings) -> dict[str, str]:
     paper = paper_tables(findings.results)
     figures = draw_figures(paper, curves_by_pair)
 
-    files = csv_files(findings, ranked_by_pair, paper)
+    # These are the few results that the page leads with.
+    headlines_by_pair = {pair: headline_results(results, recipe) for pair, results in ranked_by_pair.items()}
+    subject_rows = compare_with_subject(headlines_by_pair)
+
+    files = csv_files(findings, ranked_by_pair, paper, subject_rows)
     for name, svg in figures.items():
         files[f"{name}.svg"] = svg
     files["index.html"] = render(
         "report.html",
         **vars(findings),
         ranked_by_pair=ranked_by_pair,
-        # These are the few results that the page leads with.
-        headlines_by_pair={pair: headline_results(results, recipe) for pair, results in ranked_by_pair.items()},
+        headlines_by_pair=headlines_by_pair,
+        subject_rows=subject_rows,
         curves_by_pair=curves_by_pair,
         paper=paper,
         figures=figures,

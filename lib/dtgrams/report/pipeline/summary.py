@@ -12,13 +12,14 @@ An argument called `recipe` is the name of that feature.
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from dtgrams.evaluation.significance import author_interval, holm_correction, paired_test
+from dtgrams.evaluation.subject import MisleadingComparisons
 from dtgrams.methods.catalog import METHODS
 from dtgrams.output import write_csv
 
@@ -37,6 +38,8 @@ _SCORES_CSV_COLUMNS = (
     "ci_high",
     "accuracy",
     "trials",
+    "subject_f1",
+    "against_subject",
 )
 _GRID_MODELS = ("svm", "xgboost", "doc2vec", "cnn")
 # The methods that are reported under a name, such as "Cosine Delta", and not by their feature and parameters.
@@ -64,6 +67,9 @@ class Result:
             (other authors), `shipped` (statistics that come with dtgrams) or `transductive` (the test texts too).
             If the trials differ, these words are joined by commas.
         author_sums: Each author's F1, summed over the trials that they were in.
+        subject_f1: The mean macro-F1 of the subject baseline, which sees only what the texts are about. It is None for
+            trials that an earlier release stored.
+        misleading: For each author, the comparisons in which that baseline prefers a rival, and the wins in them.
         p: The p-value of the difference from the paper's recipe, if `rank_and_test` has computed one.
     """
 
@@ -81,7 +87,14 @@ class Result:
     chance: float
     statistics: str
     author_sums: dict[str, float]
+    subject_f1: float | None
+    misleading: MisleadingComparisons = field(compare=False)
     p: float | None = None
+
+    @property
+    def against_subject(self) -> float | None:
+        """The accuracy on the comparisons in which the subject points to someone else, if there are any."""
+        return self.misleading.accuracy
 
     @property
     def name(self) -> str:
@@ -103,6 +116,19 @@ class _ResultKey(NamedTuple):
     feature: str
     model: str
     params: str
+
+
+class SubjectRow(NamedTuple):
+    """A row of the report's table on style and subject. `dtgrams.evaluation.subject` explains the comparisons."""
+
+    pair: str
+    method: str
+    f1_macro: float
+    subject_f1: float
+    misleading: int
+    against_subject: float | None
+    ci_low: float | None
+    ci_high: float | None
 
 
 def summarise_scores(scores: Iterable[ScoreRow], by_direction: bool = False) -> list[Result]:
@@ -127,6 +153,8 @@ def _average_trials(key: _ResultKey, scores: list[ScoreRow]) -> Result:
     author_sums = {author: sum(f1s_by_author[author]) for author in authors}
     trial_counts = [len(f1s_by_author[author]) for author in authors]
     ci_low, ci_high = author_interval(np.array(list(author_sums.values())), np.array(trial_counts))
+    # The rows of an earlier release lack the comparison with the subject baseline.
+    compared = [score for score in scores if score.get("subject_f1") is not None]
     return Result(
         **key._asdict(),
         f1_macro=fmean(score["f1_macro"] for score in scores),
@@ -137,7 +165,20 @@ def _average_trials(key: _ResultKey, scores: list[ScoreRow]) -> Result:
         chance=fmean(score["chance"] for score in scores),
         statistics=", ".join(sorted({score["statistics"] for score in scores})),
         author_sums=author_sums,
+        subject_f1=fmean(score["subject_f1"] for score in compared) if compared else None,
+        misleading=_misleading_by_author(compared, authors),
     )
+
+
+def _misleading_by_author(scores: list[ScoreRow], authors: list[str]) -> MisleadingComparisons:
+    """Sum each author's misleading comparisons, and the wins in them, over the trials."""
+    totals = MisleadingComparisons(np.zeros(len(authors)), np.zeros(len(authors)))
+    index_of = {author: index for index, author in enumerate(authors)}
+    for score in scores:
+        indices = [index_of[author] for author in score["authors"]]
+        totals.counts[indices] += score["misleading"]
+        totals.wins[indices] += score["misleading_won"]
+    return totals
 
 
 def rank_and_test(results: Sequence[Result], recipe: str) -> list[Result]:
@@ -178,6 +219,17 @@ def headline_results(results: Sequence[Result], recipe: str) -> list[tuple[str, 
         best = max(grid, key=lambda result: result.f1_macro)
         labelled.append((f"grid maximum ({best.name})", best))
     return labelled
+
+
+def compare_with_subject(headlines_by_pair: Mapping[str, Sequence[tuple[str, Result]]]) -> list[SubjectRow]:
+    """Return a row for each labelled result that has the subject baseline. The intervals resample authors."""
+    rows = []
+    for pair, headlines in headlines_by_pair.items():
+        for label, result in headlines:
+            if result.subject_f1 is not None:
+                scores = (result.f1_macro, result.subject_f1, int(result.misleading.counts.sum()))
+                rows.append(SubjectRow(pair, label, *scores, result.against_subject, *result.misleading.interval()))
+    return rows
 
 
 def grid_results(results: Iterable[Result]) -> list[Result]:

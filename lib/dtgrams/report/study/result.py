@@ -20,7 +20,17 @@ from dtgrams.report.pages import render
 PAGE = "index.html"
 # Every table that each command can produce. A table's name is also that of its CSV file, and of its figure's SVG file.
 _TABLES_BY_COMMAND = {
-    "crossval": ("scores", "predictions", "lengths", "confusion", "tests", "open_set", "open_answers", "open_draws"),
+    "crossval": (
+        "scores",
+        "subject",
+        "predictions",
+        "lengths",
+        "confusion",
+        "tests",
+        "open_set",
+        "open_answers",
+        "open_draws",
+    ),
     "explore": ("frequencies", "distances", "dendrogram", "consensus", "groups", "pca", "loadings", "zeta", "rolling"),
 }
 
@@ -40,7 +50,7 @@ class Study:
     Examples:
         >>> study = dtgrams.crossval("tutorial/known", methods=["delta"])
         >>> list(study.tables)
-        ['scores', 'predictions', 'lengths', 'confusion']
+        ['scores', 'subject', 'predictions', 'lengths', 'confusion']
         >>> study.scores[["method", "accuracy"]]
           method  accuracy
         0  delta       1.0

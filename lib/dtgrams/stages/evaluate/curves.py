@@ -191,8 +191,8 @@ def _attribute_task(rows: Iterator[RowDict], plan: CurvePlan, space: ComparisonS
             TextVector(row["author"], row["is_test"], row["length"], np.frombuffer(row["vector"], np.float32))
             for row in block_rows
         )
-        background_vectors = space.background_rows.get(plan.languages[test])
-        for point in accuracies(texts, background_vectors, plan.candidates, plan.known):
+        background_mean = space.background_means.get(plan.languages[test])
+        for point in accuracies(texts, background_mean, plan.candidates, plan.known):
             yield labels | point._asdict()
 
 

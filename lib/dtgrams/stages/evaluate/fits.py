@@ -19,12 +19,13 @@ from dtgrams.evaluation.trials import Entry, Trial, draw_trials
 from dtgrams.hashing import digest
 from dtgrams.lake.queries.pairs import Pair, pair_members, stored_parsers, studied_documents, summarise_pairs
 from dtgrams.lake.queries.samples import of_drawn_authors
-from dtgrams.methods.background.statistics import has_enough_authors, shipped_statistics
+from dtgrams.methods.background.reference import shipped_statistics
+from dtgrams.methods.background.statistics import has_enough_authors
 from dtgrams.methods.catalog import Method
 from dtgrams.progress import log
 
 # Raise this when the results of all methods change, so that lakes evaluate again. Each method also has a revision.
-REVISION = 1
+REVISION = 2
 
 
 def evaluated_pairs(run: Run) -> list[Pair]:

@@ -29,6 +29,7 @@ from dtgrams.lake.queries.pairs import document_of, with_parses
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.stages.evaluate.fits import evaluated_pairs, wanted_fits
 from dtgrams.stages.evaluate.scheduling import schedule_fits
+from dtgrams.stages.evaluate.subject import with_subject_scores
 
 # A row of `scores`, with its fit's rows of `predictions` as an array.
 _RESULT_SCHEMA = f"{BY_NAME['scores'].schema}, predictions array<struct<id:string,author:string,predicted:string>>"
@@ -53,9 +54,8 @@ def compute(run: Run, missing: DataFrame, partitions: int) -> DataFrame:
     task_by_key = {row.key: row.task for row in missing.select("key", "task").collect()}
     # The tasks are split in two by whether their fits take TF-IDF vectors.
     tasks_by_input: dict[bool, dict[str, list[Fit]]] = defaultdict(lambda: defaultdict(list))
-    for fit in run.once(wanted_fits):
-        if fit.key in task_by_key:
-            tasks_by_input[fit.uses_weights][task_by_key[fit.key]].append(fit)
+    for fit in with_subject_scores(run, [fit for fit in run.once(wanted_fits) if fit.key in task_by_key]):
+        tasks_by_input[fit.uses_weights][task_by_key[fit.key]].append(fit)
     results = []
     for uses_weights, fits_by_task in tasks_by_input.items():
         if uses_weights:
