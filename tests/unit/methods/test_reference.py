@@ -100,9 +100,9 @@ def test_an_exported_variation_changes_the_scores_and_a_file_without_one_is_stil
     for scores in (complete, as_first_released):
         assert scores.argmax(axis=1).tolist() == [0] * 5 + [1] * 5
 
-    content["variation"]["rank"] += 1
-    with pytest.raises(InputError, match="not a whole file"):
-        scores_with(content)
+    for damage in ({"rank": content["variation"]["rank"] + 1}, {"rank": 10**9, "blocks": {}}, {"texts": -400}):
+        with pytest.raises(InputError, match="not a whole file"):
+            scores_with(content | {"variation": content["variation"] | damage})
 
 
 def test_a_small_background_that_is_unlike_the_shipped_texts_does_no_harm():

@@ -12,6 +12,7 @@ import numpy as np
 from dtgrams.features.vectors.ids import Vector, look_up
 
 _STORED_TYPE = np.dtype("<f2")
+_MAX_STORED_RANK = 1_000
 
 
 class BlockVariation(msgspec.Struct, frozen=True):
@@ -52,6 +53,8 @@ class Variation(msgspec.Struct, frozen=True):
     blocks: dict[str, BlockVariation]
 
     def __post_init__(self) -> None:
+        if self.texts < 1 or not 0 < self.rank <= _MAX_STORED_RANK:
+            raise ValueError("the number of texts or the rank is out of range")
         for block in self.blocks.values():
             values = np.frombuffer(block.factor, _STORED_TYPE)
             if len(values) != self.rank * len(block.grams) or not np.isfinite(values).all():
