@@ -26,7 +26,7 @@ class MisleadingComparisons(NamedTuple):
 
     @property
     def accuracy(self) -> float | None:
-        """The share of the comparisons that were won, or None if the subject never misled."""
+        """The share of misleading comparisons in which the method prefers the true author. None if there are none."""
         return float(self.wins.sum() / self.counts.sum()) if self.counts.any() else None
 
     def interval(self, units: np.ndarray | None = None) -> tuple[float, float] | tuple[None, None]:

@@ -21,13 +21,20 @@ _MAX_TEXTS_NAMED = 50
 
 
 class FoldPlan(NamedTuple):
-    """The samples and splits that all methods share. `summary` and `remarks` describe them to the reader."""
+    """What every method is trained and tested on.
+
+    Attributes:
+        languages: The languages that take part.
+        samples: The pieces that the texts were cut into.
+        splits: For each fold, the samples to train on and those to test.
+        protocol: Describes all this in words, for the result's page.
+        remarks: Warnings for the user, such as which texts were left out.
+    """
 
     languages: list[str]
     samples: Samples
     splits: list[Split]
     protocol: Protocol
-    summary: str
     remarks: list[str]
 
 
@@ -74,7 +81,7 @@ def plan_folds(
         remarks.append(f"Left out because of their language: {_list_texts(in_other_languages)}.")
     if unused := unused_texts(kept, samples, splits):
         remarks.append(f"Left out because no fold could train on them or test them: {_list_texts(unused)}.")
-    return FoldPlan(languages, samples, splits, protocol, protocol.summary(), remarks)
+    return FoldPlan(languages, samples, splits, protocol, remarks)
 
 
 def plan_draws(plan: FoldPlan, seed: int) -> list[Draw]:

@@ -151,7 +151,7 @@ def crossval(
         for name, choice in chosen.items()
     }
     predictions = predict_splits(builders, documents, plan.samples.works, plan.splits)
-    sentences = [plan.summary, *_method_sentences(chosen, used_background, parser.label, seed)]
+    sentences = [plan.protocol.summary(), *_method_sentences(chosen, used_background, parser.label, seed)]
     open_set = None
     if open:
         # The first of the default methods is the one that `attribute` would choose.
@@ -242,7 +242,7 @@ def _make_study(
     confusions = {}
     for method, cells in tables["confusion"].groupby("method", sort=False):
         confusions[method] = {(cell.author, cell.predicted): cell.texts for cell in cells.itertuples()}
-    page_values: dict[str, object] = {"protocol": plan.summary, "confusions": confusions}
+    page_values: dict[str, object] = {"protocol": plan.protocol.summary(), "confusions": confusions}
     if open_set:
         tables |= open_set.tables
         figures |= open_set.figures

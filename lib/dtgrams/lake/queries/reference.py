@@ -20,7 +20,8 @@ from dtgrams.methods.background.statistics import MIN_AUTHORS, MIN_TEXTS, has_en
 from dtgrams.output import writing_atomically
 from dtgrams.progress import log
 
-# An author's documents are sampled this many at a time, since it takes several to show how they vary.
+# The sample takes this many documents from one author before it goes on to the next. With one document by each, it
+# could not show how an author's documents differ from one another.
 _DOCUMENTS_PER_TURN = 4
 
 

@@ -9,17 +9,17 @@ from sklearn.utils.extmath import randomized_svd
 from dtgrams.document import Document
 from dtgrams.features.segments import segment_texts
 from dtgrams.methods.background.selection import group_by_language
-from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, LanguageStatistics, statistics_of
-from dtgrams.methods.background.style_space import StyleSpace, author_labels, within_author_residuals
+from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, LanguageStatistics, author_labels, statistics_of
+from dtgrams.methods.background.style_space import StyleSpace, within_author_residuals
 from dtgrams.methods.background.variation import BlockVariation, Variation
 from dtgrams.methods.base import means_by_label
 
 MAX_RANK = 100
-# There is at most one direction for this many texts, so that no single text can be read from the directions.
+# The covariance keeps one direction for every so many texts. With more, a direction could reveal a single text.
 _TEXTS_PER_DIRECTION = 20
-# More grams are covered than any pair of languages uses, since each pair uses different ones.
+# This is more than a `StyleSpace` uses, because the space of each pair of languages chooses different grams.
 _MAX_GRAMS_PER_BLOCK = 700
-# With this slope, a weight is the F statistic of an analysis of variance with so many texts by each author.
+# A gram's weight is 1 plus this many times the ratio of its between-author variance to its within-author variance.
 _WEIGHT_SLOPE = 5
 _MAX_WEIGHT = 4
 

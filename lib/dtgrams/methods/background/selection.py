@@ -35,7 +35,8 @@ ParserFingerprints = Mapping[str, str | None]
 # Takes documents and the name of parser models, and returns the documents with their trees.
 ParseFunction = Callable[[Sequence[Document], str], list[Document]]
 MAX_BACKGROUND_TEXTS = 1_000
-# Beside the user's background, which is of the right kind of text, the shipped statistics count as this many authors.
+# A background's statistics are averaged with the shipped ones, and get half of the weight if it has this many authors.
+# The number is small because a background is usually of the same kind as the texts under study.
 SHIPPED_AUTHORS = 4
 
 

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from dtgrams.document import Document
-from dtgrams.features.segments import segment_texts, work_of
+from dtgrams.features.segments import number_keys, segment_texts, work_of
 from dtgrams.features.style.counts import style_counts
 from dtgrams.features.vectors.ids import Vector, as_matrix, document_frequencies, look_up
 
@@ -97,9 +97,13 @@ def statistics_of(texts: Sequence[Document]) -> LanguageStatistics:
     return LanguageStatistics(parser_of(segments), len(segments), blocks, count_authors(texts))
 
 
+def author_labels(texts: Sequence[Document]) -> np.ndarray:
+    """Number the texts' authors from 0. Each work without an author, such as an anonymous novel, counts as one."""
+    return number_keys([text.author or work_of(text) for text in texts])
+
+
 def count_authors(texts: Sequence[Document]) -> int:
-    """Return the number of people who wrote the texts. A work without an author counts as another person's."""
-    return len({text.author or work_of(text) for text in texts})
+    return len(set(author_labels(texts)))
 
 
 def mix_statistics(first: LanguageStatistics, second: LanguageStatistics, share: float) -> LanguageStatistics:

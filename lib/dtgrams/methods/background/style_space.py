@@ -15,13 +15,14 @@ from sklearn.preprocessing import normalize
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.features.blocks import StyleBlock
-from dtgrams.features.segments import evenly_spaced, number_keys, segment_texts, work_of
+from dtgrams.features.segments import evenly_spaced, segment_texts
 from dtgrams.features.vectors.frequent import ZScores
 from dtgrams.features.vectors.ids import Vector
 from dtgrams.methods.background.statistics import (
     STYLE_SEGMENT_CHARS,
     BlockStatistics,
     LanguageStatistics,
+    author_labels,
     root_frequencies,
 )
 from dtgrams.methods.background.variation import Variation
@@ -46,13 +47,16 @@ MAX_GRAMS_PER_BLOCK = 400
 DEVIATION_SMOOTHING = 0.3
 # Whitening strongly damps only the directions whose within-author variance is over this many times the average.
 WHITENING_REGULARISATION = 30
-# Beside the user's texts, the shipped within-author covariance counts for as much as this many of them.
+# Whitening uses a weighted mean of two estimates of the within-author covariance: the shipped one, and one from the
+# user's background. They get equal weights if the background has this many texts.
 SHIPPED_VARIATION_TEXTS = 400
 MAX_WHITENING_SEGMENTS = 1_000
 
 
 class StyleSpace:
-    """Turns parsed texts into unit vectors of z-scores.
+    """Turns parsed texts into vectors of length 1, whose dot products measure similarity of style.
+
+    A value says how much more or less often a text has a gram than is usual in the text's language.
 
     Args:
         statistics: What is usual in each language, by language code.
@@ -90,8 +94,8 @@ class StyleSpace:
         z-scoring left.
 
         Args:
-            shipped: What the authors behind the shipped reference teach.
-            exported: What those behind the user's reference file teach, if there is one.
+            shipped: The gram weights and the within-author covariance that come with dtgrams.
+            exported: The same from the user's reference file, if there is one.
             texts: The user's background texts, if there are any.
         """
         self.weights, factor = shipped.columns_for(self.grams)
@@ -172,11 +176,6 @@ def shared_grams(
     if not grams:
         raise InputError("these texts are too short to have any pattern in common; give longer ones")
     return grams
-
-
-def author_labels(texts: Sequence[Document]) -> np.ndarray:
-    """Number the texts' authors. Texts without one are grouped by their work, the whole that they were taken from."""
-    return number_keys([text.author or work_of(text) for text in texts])
 
 
 def within_author_residuals(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:

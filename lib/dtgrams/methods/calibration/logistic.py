@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, sparse
 
-# The optimiser stops once the norm of the loss's gradient is below this.
+# The fit counts as converged once the gradient of its loss is shorter than this.
 _TOLERANCE = 0.01
 
 

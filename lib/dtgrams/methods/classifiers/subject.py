@@ -19,7 +19,7 @@ from dtgrams.features.style.function_words import read_lexicons
 from dtgrams.features.vectors.ids import Vector, as_matrix, count_ids, document_frequencies, hash_labels
 from dtgrams.methods.base import Attributor
 
-# Shorter words are mostly function words, in any language.
+# Words with fewer letters than this are ignored, since most are words such as "the" or "und", which have no subject.
 _MIN_WORD_LETTERS = 4
 # Words that start alike count as one term. That joins the forms of a word, and related words of two languages.
 _TERM_LETTERS = 5
