@@ -1,7 +1,8 @@
 """Measure attribution across languages on the writing and the speeches of true bilinguals, without Spark.
 
 development  the two corpora on which the adapted method's settings are chosen
-all          those and six others, and the mean over the first five
+all          those and the three others that have ten candidates, and the mean over the five
+small        three corpora with fewer candidates
 ingredients  what each step of the adapted method adds
 
 The adapted method standardises each language's features by the statistics that are shipped with dtgrams. A background,
@@ -10,13 +11,14 @@ which is texts by people other than the candidates, moves those statistics.
 
 from argparse import Namespace
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from benchmarks.common import print_table, run_command
 from benchmarks.corpora import Split, authors_of, bilingual_splits, groups_of_four
+from benchmarks.subject import encoder_subject_scores
 from dtgrams import AdaptedClassifier
 from dtgrams.document import Document
 from dtgrams.evaluation.measures import measure
@@ -37,6 +39,12 @@ LARGE_CORPORA = (
 )
 SMALL_CORPORA = ("parliaments/quebec-en-fr", "parliaments/europarl-en-es", "parliaments/europarl-en-pt")
 DRAWS = 10
+VARIANTS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "`--encoder`": {"encoder": True},
+    "`--with-subject`": {"with_subject": True},
+}
+_ONE_TEXT = "macro-F1, one text"
 _RESAMPLES = 2_000
 
 
@@ -70,35 +78,20 @@ class Tally:
         return _with_interval(self.mean(), *author_interval(*np.array(list(self.totals.values())).T))
 
 
-class Scores(NamedTuple):
-    """One corpus's row of the table. The first three are for the adapted method without a background."""
-
-    one_text: Tally
-    four_texts_accuracy: Tally
-    against_subject: Tally
-    subject_baseline: Tally
-    with_background: Tally
-    papers_recipe: Tally
-
-
-_HEADER = (
-    "corpus",
-    "candidates",
-    "one text",
-    "four texts, accuracy",
-    "right where the subject misleads",
-    "subject baseline",
-    "with a background",
-    "paper's recipe",
-)
+# A tally for each row of the table, by the row's measure and method.
+Tallies = dict[tuple[str, str], Tally]
 
 
 def print_development_scores(arguments: Namespace) -> None:
-    print_table(_HEADER, _rows(arguments, DEVELOPMENT_CORPORA, ()))
+    _print_scores(arguments, DEVELOPMENT_CORPORA)
 
 
 def print_all_scores(arguments: Namespace) -> None:
-    print_table(_HEADER, _rows(arguments, LARGE_CORPORA, SMALL_CORPORA))
+    _print_scores(arguments, LARGE_CORPORA)
+
+
+def print_small_scores(arguments: Namespace) -> None:
+    _print_scores(arguments, SMALL_CORPORA)
 
 
 def print_ingredients(arguments: Namespace) -> None:
@@ -107,6 +100,7 @@ def print_ingredients(arguments: Namespace) -> None:
     all_blocks = [name for name, grams in style_grams(splits_by_corpus[0][0].known[0]).items() if grams]
     syntactic_blocks = ["trees", "ancestors", "tags", "relations", "distances"]
     all_but_general_words = [name for name in all_blocks if name != "general words"]
+    without_word_lists = [name for name in all_but_general_words if "function word" not in name and name != "openings"]
 
     steps: dict[str, dict[str, Any]] = {
         "patterns of syntax": {"blocks": syntactic_blocks, "standardise": False, "whiten": False},
@@ -114,6 +108,9 @@ def print_ingredients(arguments: Namespace) -> None:
         "+ function words, punctuation, word lengths, repetition": {"blocks": all_but_general_words, "whiten": False},
         "+ general words": {"whiten": False},
         "+ weights and whitening: the whole method": {},
+        "+ the encoder": {"encoder": True},
+        "the whole method without word lists": {"blocks": without_word_lists},
+        "the same with the encoder": {"blocks": without_word_lists, "encoder": True},
     }
 
     def score(splits: list[Split], params: dict[str, Any]) -> Tally:
@@ -126,38 +123,52 @@ def print_ingredients(arguments: Namespace) -> None:
     print_table(["the method uses", *map(_short_name, DEVELOPMENT_CORPORA)], rows)
 
 
-def _rows(arguments: Namespace, averaged: Sequence[str], others: Sequence[str]) -> Iterator[list[object]]:
-    """Yield a row for each corpus, with the mean of the `averaged` corpora after theirs."""
-    all_scores = []
-    for corpus in (*averaged, *others):
+def _print_scores(arguments: Namespace, corpora: Sequence[str]) -> None:
+    """Print a row for each measure and method, with a column for each corpus and one for their mean."""
+    by_corpus = []
+    header = ["measure", "method"]
+    for corpus in corpora:
         splits = bilingual_splits(arguments, corpus, DRAWS)
-        scores = Scores(*(Tally() for _ in Scores._fields))
+        tallies: Tallies = defaultdict(Tally)
         for split in splits:
-            _add_problem(scores, split)
-        yield [_short_name(corpus), len(set(authors_of(splits[0].known))), *scores]
-        all_scores.append(scores)
-        if corpus == averaged[-1]:
-            yield ["**mean**", "", *map(_mean_over_corpora, zip(*all_scores, strict=True))]
+            _add_problem(tallies, split)
+        by_corpus.append(tallies)
+        header.append(f"{_short_name(corpus)} ({len(set(authors_of(splits[0].known)))})")
+    measures = list(dict.fromkeys(measure for measure, _ in by_corpus[0]))
+    rows = []
+    for row in sorted(by_corpus[0], key=lambda row: measures.index(row[0])):
+        in_row = [tallies[row] for tallies in by_corpus]
+        rows.append([*row, *in_row, _mean_over_corpora(in_row)])
+    print_table([*header, "mean"], rows)
 
 
-def _add_problem(scores: Scores, split: Split) -> None:
+def _add_problem(tallies: Tallies, split: Split) -> None:
     known, unknown, background = split
     true_authors = authors_of(unknown)
-    adapted = _fitted(AdaptedClassifier(), known)
-    by_style = adapted.scores(unknown)
-    scores.one_text.add_f1(true_authors, adapted.classes_[by_style.argmax(axis=1)])
-
+    candidates = np.unique(authors_of(known))
+    true_columns = np.searchsorted(candidates, true_authors)
     joined = [join_texts(group) for group in groups_of_four(unknown)]
-    scores.four_texts_accuracy.add(authors_of(joined), adapted.predict(joined) == authors_of(joined))
+    by_subject = {"shared words": subject_scores(known, unknown), "the encoder": encoder_subject_scores(known, unknown)}
 
-    by_subject = subject_scores(known, unknown)
-    misleading = misleading_comparisons(by_style, by_subject, np.searchsorted(adapted.classes_, true_authors))
-    scores.against_subject.add(true_authors, misleading.wins, misleading.counts)
-    scores.subject_baseline.add_f1(true_authors, adapted.classes_[by_subject.argmax(axis=1)])
+    for method, params in VARIANTS.items():
+        adapted = _fitted(AdaptedClassifier(**params), known)
+        scores = adapted.scores(unknown)
+        tallies[_ONE_TEXT, method].add_f1(true_authors, candidates[scores.argmax(axis=1)])
+        is_right = adapted.predict(joined) == authors_of(joined)
+        tallies["accuracy, four texts", method].add(authors_of(joined), is_right)
+        for source, subject in by_subject.items():
+            misleading = misleading_comparisons(scores, subject, true_columns)
+            tallies[f"right where subject by {source} misleads", method].add(
+                true_authors, misleading.wins, misleading.counts
+            )
+        with_background = _fitted(AdaptedClassifier(background, **params), known)
+        tallies["macro-F1, with a background", method].add_f1(true_authors, with_background.predict(unknown))
 
-    scores.with_background.add_f1(true_authors, _fitted(AdaptedClassifier(background), known).predict(unknown))
+    for source, subject in by_subject.items():
+        tallies[_ONE_TEXT, f"subject by {source}"].add_f1(true_authors, candidates[subject.argmax(axis=1)])
     # This is the SVM on DT-grams of Murauer and Specht 2021.
-    scores.papers_recipe.add_f1(true_authors, _fitted(method_named("paper").build(), known).predict(unknown))
+    recipe = _fitted(method_named("paper").build(), known)
+    tallies[_ONE_TEXT, "paper's recipe"].add_f1(true_authors, recipe.predict(unknown))
 
 
 def _fitted(classifier: Attributor, known: list[Document]) -> Attributor:
@@ -180,6 +191,10 @@ def _short_name(corpus: str) -> str:
 
 
 if __name__ == "__main__":
-    run_command(
-        __doc__, {"development": print_development_scores, "all": print_all_scores, "ingredients": print_ingredients}
-    )
+    parts = {
+        "development": print_development_scores,
+        "all": print_all_scores,
+        "small": print_small_scores,
+        "ingredients": print_ingredients,
+    }
+    run_command(__doc__, parts)

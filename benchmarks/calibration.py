@@ -3,7 +3,7 @@
 fit    fit it to all trials, and write lib/dtgrams/methods/calibration/calibrations.json
 table  print how often it names strangers and authors, its Cllr, and its results on published problems
 
-Both first parse the texts and measure the trials, which takes 30 to 60 minutes on two cores. The folder `--evidence`
+Both first parse the texts and measure the trials, which takes one to two hours on two cores. The folder `--evidence`
 keeps the measurements; delete it after a change to the trials or to what is measured.
 """
 
@@ -22,9 +22,9 @@ import pandas as pd
 
 import dtgrams
 from benchmarks.common import add_data_options, print_table
-from benchmarks.evidence import Measured, measure_all
+from benchmarks.evidence import ACROSS_OPTIONS, Measured, measure_all
 from benchmarks.fitting import fit_calibrations
-from benchmarks.trials import OTHER_CORPORA, SHARED_SUBJECT, kind_of
+from benchmarks.trials import OTHER_CORPORA, SHARED_SUBJECT, SUBJECT_JUDGES, kind_of
 from dtgrams.api.verify import UNDECIDED_RATIO
 from dtgrams.methods.calibration import model
 from dtgrams.methods.calibration.calibrated import is_unlike_background, weigh_evidence
@@ -41,6 +41,14 @@ _PAN_KINDS = {
     "pan14-spanish-articles": "news",
 }
 _DIGITS = 4
+_NAMING_HEADER = (
+    "corpora",
+    "strangers' texts",
+    "strangers named, %",
+    "on the worst corpus",
+    "named rightly, %",
+    "named wrongly, %",
+)
 
 
 def write_calibrations(measured: dict[str, list[Measured]]) -> None:
@@ -103,14 +111,11 @@ def print_attribution(answers: pd.DataFrame) -> None:
     answers = answers[answers.candidates > 1]
     is_many_authors = answers.corpus.str.startswith("authors/")
     within = answers[is_many_authors & (answers.form == "text")]
-    across = answers[(answers.calibration == "across") & (answers.form == "text")]
     books = answers[answers.scenario.str.startswith("whole books") & (answers.form != "excerpt")]
     by_count = {
         "one language": within[within.scenario == "alone"],
         "with 15 background authors": within[within.scenario == "15 background authors"],
         "other corpora": answers[(answers.scenario == OTHER_CORPORA) & (answers.form == "text")],
-        "across languages": across[across.scenario == "alone"],
-        "across languages, with a background": across[across.scenario != "alone"],
         "whole books, one known": books[books.scenario == "whole books"],
         "whole books, two known": books[books.scenario != "whole books"],
     }
@@ -122,7 +127,6 @@ def print_attribution(answers: pd.DataFrame) -> None:
         "another subreddit or fandom": alone[(alone.calibration == "within") & ~is_many_authors[alone.index]],
         "excerpts of 250 to 1,000 characters": alone[is_many_authors[alone.index] & (alone.form == "excerpt")],
         "up to four texts together": alone[is_many_authors[alone.index] & (alone.form == "joined")],
-        "the same across languages": answers[(answers.calibration == "across") & (answers.form == "joined")],
         "one or two known texts": within[within.scenario == "little known"],
         "one known work": within[within.scenario == "one known work"],
         "one candidate with more known text": within[within.scenario == "unequal known"],
@@ -131,8 +135,23 @@ def print_attribution(answers: pd.DataFrame) -> None:
         "the same with one known work": within[within.scenario == "two kinds, one known work"],
     }
     rows += [[label, "any", *_naming_rates(selected)] for label, selected in others.items()]
-    header = ["trials", "candidates", "corpora", "strangers' texts", "strangers named, %", "on the worst corpus"]
-    print_table([*header, "named rightly, %", "named wrongly, %"], rows)
+    print_table(["trials", "candidates", *_NAMING_HEADER], rows)
+
+
+def print_attribution_across_languages(answers: pd.DataFrame) -> None:
+    """Print the same rates for the default across languages, and for each option, which has its own calibration."""
+    rows = []
+    for name in ACROSS_OPTIONS:
+        own = answers[(answers.calibration == name) & (answers.candidates > 1)]
+        single = own[own.form == "text"]
+        by_label = {
+            f"{count} candidates": group for count, group in single[single.scenario == "alone"].groupby("candidates")
+        }
+        by_label["with a background"] = single[single.scenario == "with a background"]
+        by_label["up to four texts together"] = own[(own.form == "joined") & ~own.scenario.isin(SUBJECT_JUDGES)]
+        by_label |= {scenario: single[single.scenario == scenario] for scenario in SUBJECT_JUDGES}
+        rows += [[name, label, *_naming_rates(selected)] for label, selected in by_label.items()]
+    print_table(["calibration", "trials", *_NAMING_HEADER], rows)
 
 
 def _naming_rates(answers: pd.DataFrame) -> list[object]:
@@ -217,7 +236,7 @@ def main() -> None:
         return
     fit_without = cache(partial(fit_calibrations, measured))
     answers = answer_trials(measured, fit_without)
-    for print_part in (print_attribution, print_verification):
+    for print_part in (print_attribution, print_attribution_across_languages, print_verification):
         print_part(answers)
         print()
     print_published_problems(arguments, fit_without)

@@ -9,6 +9,9 @@ import numpy as np
 
 from dtgrams.corpus.reader import read_corpus
 from dtgrams.document import Document
+from dtgrams.encoder import DEFAULT_ENCODER
+from dtgrams.encoder.documents import encode_documents
+from dtgrams.encoder.models import find_encoder
 from dtgrams.evaluation.significance import wilson_interval
 from dtgrams.syntax.parsing import parse_documents
 
@@ -32,6 +35,11 @@ def read_and_parse(path: Path, arguments: argparse.Namespace, language: str | No
     """Return a corpus's documents with their dependency trees. A given `language` overrides the documents' own."""
     documents = [replace(document, language=language or document.language) for document in read_corpus(str(path))]
     return parse_documents(documents, arguments.models, arguments.cache)
+
+
+def encode(documents: Sequence[Document], cache: str) -> list[Document]:
+    """Return parsed documents with the default encoder's states."""
+    return encode_documents(documents, find_encoder(DEFAULT_ENCODER), cache)
 
 
 def format_percentage(outcomes: np.ndarray) -> str:

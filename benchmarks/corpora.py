@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from benchmarks.common import read_and_parse
+from benchmarks.common import encode, read_and_parse
 from dtgrams import Document, read_corpus
 from dtgrams.evaluation.trials import BACKGROUND_DOCUMENTS, Entry, draw_trials
 from dtgrams.features.segments import evenly_spaced
@@ -64,7 +64,7 @@ def evenly_spaced_sample(items: Sequence[T], count: int) -> list[T]:
 
 def bilingual_splits(arguments: Namespace, name: str, draws: int) -> list[Split]:
     """Return cross-language problems from a corpus such as `books/en-de` or `parliaments/belgium-nl-fr`."""
-    documents = read_and_parse(next(arguments.data.glob(f"{name}.jsonl*")), arguments)
+    documents = encode(read_and_parse(next(arguments.data.glob(f"{name}.jsonl*")), arguments), arguments.cache)
     return draw_splits(documents, [str(document.language) for document in documents], draws)
 
 

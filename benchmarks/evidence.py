@@ -17,10 +17,10 @@ from benchmarks.trials import Trial
 from dtgrams import AdaptedClassifier, BlendClassifier, Problem
 from dtgrams.errors import LanguageError
 from dtgrams.features.names import DEFAULT_FEATURE_SET
-from dtgrams.methods.background.adapted_space import build_adapted_space
 from dtgrams.methods.background.selection import background_sample
 from dtgrams.methods.calibration.background import BackgroundPeople
 from dtgrams.methods.calibration.comparison import Comparison, Evidence, MakeViews
+from dtgrams.methods.calibration.model import across_calibration_name
 from dtgrams.methods.calibration.references import make_references
 from dtgrams.methods.calibration.views import NgramViews, StyleViews
 from dtgrams.methods.verification.evidence import Measurement, Measurer
@@ -30,6 +30,10 @@ from dtgrams.methods.verification.verifier import measure_background_pairs
 
 # Pairs from the background take long to measure, so that is done only in the scenarios that are reported.
 _SCENARIOS_WITH_PAIRS = ("like", "unlike", "mixed", "mixed with like", "whole books")
+# The options `encoder` and `with_subject` that each calibration across languages is for.
+ACROSS_OPTIONS = {
+    across_calibration_name(*options): options for options in ((False, False), (True, False), (True, True))
+}
 
 
 class Pairs(NamedTuple):
@@ -86,7 +90,8 @@ def measure_all(arguments: Namespace) -> dict[str, list[Measured]]:
     # The Belgian Chamber's speakers are in `authors` too.
     jobs += [_Job("within", corpus, trials.outside_trials) for corpus in outside if "belgium" not in corpus]
     bilingual = trials.corpora_in(data, "parliaments", "bilinguals", "books")
-    jobs += [_Job("across", corpus, trials.across_language_trials) for corpus in bilingual]
+    for make_trials in (trials.across_language_trials, trials.across_subject_trials):
+        jobs += [_Job(name, corpus, make_trials) for name in ACROSS_OPTIONS for corpus in bilingual]
     for method in ("impostors", "lambdag", "isg"):
         jobs += [_Job(method, corpus, trials.parsed_trials) for corpus in trials.PARSED_CORPORA]
 
@@ -108,6 +113,7 @@ def _run_job(arguments: Namespace, job: _Job) -> Path:
                 measure = _measure_verification if trial.is_verification else _measure_attribution
                 results += measure(job, trial)
         trials.load.cache_clear()
+        trials.load_encoded.cache_clear()
         path.write_bytes(pickle.dumps(results))
     return path
 
@@ -116,12 +122,14 @@ def _measure_attribution(job: _Job, trial: Trial) -> list[Measured]:
     candidates = group_by_author(trial.known)
     background = trial.background
     make_views: MakeViews = NgramViews
-    classifier = BlendClassifier()
-    if job.calibration_name == "across":
-        parsers = {str(text.language): text.parser for text in (trial.known[0], trial.unknown[0])}
-        background = background_sample(background, parsers)
-        make_views = partial(StyleViews, build_adapted_space(background, parsers).space)
-        classifier = AdaptedClassifier(background)
+    if job.calibration_name in ACROSS_OPTIONS:
+        encoder, with_subject = ACROSS_OPTIONS[job.calibration_name]
+        background = background_sample(background, {str(text.language) for text in (trial.known[0], trial.unknown[0])})
+        classifier = AdaptedClassifier(background, encoder=encoder, with_subject=with_subject)
+        classifier.fit(trial.known, authors_of(trial.known))
+        make_views = partial(StyleViews, classifier.standard_space(trial.unknown[0]))
+    else:
+        classifier = BlendClassifier().fit(trial.known, authors_of(trial.known))
 
     def compare(people: Sequence) -> Comparison:
         return Comparison(make_references(list(candidates.values()), people), make_views)
@@ -133,7 +141,7 @@ def _measure_attribution(job: _Job, trial: Trial) -> list[Measured]:
         forms=np.array([text.group for text in trial.unknown]),
         is_author=np.array(authors_of(trial.unknown))[:, None] == np.array(list(candidates)),
         evidence=comparison.evidence(trial.unknown),
-        scores=classifier.fit(trial.known, authors_of(trial.known)).scores(trial.unknown),
+        scores=classifier.scores(trial.unknown),
     )
     if background:
         without = compare([]).evidence(trial.unknown)
@@ -142,9 +150,10 @@ def _measure_attribution(job: _Job, trial: Trial) -> list[Measured]:
 
 
 def _measure_verification(job: _Job, trial: Trial) -> list[Measured]:
-    method = job.calibration_name if job.calibration_name not in ("within", "across") else "combined"
+    method = "combined" if job.calibration_name in ("within", *ACROSS_OPTIONS) else job.calibration_name
     make_views = partial(GraphViews, DEFAULT_FEATURE_SET, None) if method == "isg" else NgramViews
-    measurer = Measurer(method, ReferencePool(trial.background, [], []), trial.background, None, make_views)
+    pool = ReferencePool(trial.background, [], [])
+    measurer = Measurer(method, pool, trial.background, None, make_views, *ACROSS_OPTIONS.get(job.calibration_name, ()))
     problems = [
         Problem("", tuple(known), text) for known in group_by_author(trial.known).values() for text in trial.unknown
     ]

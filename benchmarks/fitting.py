@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.bounds import empirical_bounds
-from benchmarks.evidence import Measured
+from benchmarks.evidence import ACROSS_OPTIONS, Measured
 from benchmarks.trials import OUTSIDE_THE_FIT, kind_of
 from dtgrams.methods.calibration.comparison import Evidence
 from dtgrams.methods.calibration.logistic import Answers, fit_logistic
@@ -16,7 +16,7 @@ from dtgrams.methods.calibration.views import COSINE_VIEWS
 # The views and scores that each calibration uses.
 _SOURCES = {
     "within": (*COSINE_VIEWS, "standardised shapes", "discriminant"),
-    "across": ("style", "discriminant"),
+    **dict.fromkeys(ACROSS_OPTIONS, ("style", "discriminant")),
     "impostors": ("rounds won", "lead over impostors"),
     "lambdag": ("LambdaG",),
     "isg": ("graphs",),
@@ -46,7 +46,7 @@ def fit_calibrations(measured: dict[str, list[Measured]], without_kind: str | No
     for name, all_trials in measured.items():
         trials = [trial for trial in all_trials if kind_of(trial.corpus) != without_kind]
         rows, evidence = _rows_of([trial for trial in trials if trial.scenario not in OUTSIDE_THE_FIT])
-        if name in ("within", "across"):
+        if name in ("within", *ACROSS_OPTIONS):
             unlike_weights = _fit_unlike(rows, evidence, COSINE_VIEWS if name == "within" else ["style"])
         else:
             unlike_weights = calibrations["within"].unlike_weights
@@ -110,7 +110,7 @@ def _fit_ratios(calibration_name: str, rows: pd.DataFrame, evidence: Evidence, u
     features = calibration.features(evidence, conditions)
     features = {name: features[name] for name in features if name.partition(":")[0] in (*sources, "conditions")}
     answers = Answers(rows.question.to_numpy(), rows.is_author.to_numpy(), rows.weight.to_numpy())
-    prior_deviation = _ACROSS_PRIOR_DEVIATION if calibration_name == "across" else _PRIOR_DEVIATION
+    prior_deviation = _ACROSS_PRIOR_DEVIATION if calibration_name in ACROSS_OPTIONS else _PRIOR_DEVIATION
     weights = _fit_weights(features, conditions, answers, prior_deviation)
     calibration = calibration._replace(weights=weights)
 

@@ -11,18 +11,26 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
-from benchmarks.common import add_data_options, print_table
+from benchmarks.common import add_data_options, encode, print_table
 from benchmarks.corpora import evenly_spaced_sample, group_by_author
 from benchmarks.trials import corpora_in, kind_of, load
 from dtgrams.corpus.files.opening import read_text
 from dtgrams.corpus.text.names import name_key
 from dtgrams.corpus.text.words import word_list
 from dtgrams.document import Document
+from dtgrams.encoder.states import POOLS
 from dtgrams.features.style.counts import style_counts
+from dtgrams.methods.background.encoder_statistics import (
+    EncoderStatistics,
+    PoolStatistics,
+    encoder_statistics_of,
+    without_single_texts,
+)
 from dtgrams.methods.background.learning import common_grams, learn_variation
-from dtgrams.methods.background.reference import SHIPPED_FILE, BackgroundStatistics
+from dtgrams.methods.background.reference import SHIPPED_ENCODER_FILE, SHIPPED_FILE, BackgroundStatistics
 from dtgrams.methods.background.statistics import (
     LanguageStatistics,
     count_authors,
@@ -101,28 +109,33 @@ def read_treebank(arguments: Namespace, language: str) -> list[Document]:
     return parse_documents(evenly_spaced_sample(passages, PASSAGES_PER_TREEBANK), "compact", arguments.cache)
 
 
-def balanced_statistics(cells: Mapping[Cell, list[Document]]) -> dict[str, LanguageStatistics]:
-    """Return each language's statistics for an even mixture of all kinds of text, although no language has them all.
+def balanced_means(cell_means: Mapping[Cell, np.ndarray]) -> dict[str, np.ndarray]:
+    """Return each language's means for an even mixture of all kinds of text, although no language has them all.
 
-    A gram's mean in a cell is taken to be an effect of the language plus an effect of the kind, and least squares finds
-    both. Without this, a language that happens to have more novels would seem to have more dialogue. The shares and
-    deviations are means over the kinds that the language has.
+    A mean in a cell is taken to be an effect of the language plus an effect of the kind, and least squares finds both.
+    Without this, a language that happens to have more novels would seem to have more dialogue.
     """
-    kinds = sorted({cell.kind for cell in cells})
+    kinds = sorted({cell.kind for cell in cell_means})
+    languages = sorted({cell.language for cell in cell_means})
+    design = np.array([[name in cell for name in (*kinds, *languages)] for cell in cell_means], dtype=float)
+    effects, *_ = np.linalg.lstsq(design, np.array(list(cell_means.values())), rcond=None)
+    return dict(zip(languages, effects[len(kinds) :] + effects[: len(kinds)].mean(axis=0), strict=True))
+
+
+def balanced_statistics(cells: Mapping[Cell, list[Document]]) -> dict[str, LanguageStatistics]:
+    """Return each language's statistics. The shares and deviations are means over the kinds that the language has."""
     languages = sorted({cell.language for cell in cells})
-    design = np.array([[name in cell for name in (*kinds, *languages)] for cell in cells], dtype=float)
-    texts_in = {code: [text for cell in cells if cell.language == code for text in cells[cell]] for code in languages}
+    texts_in = {code: _texts_in(code, cells) for code in languages}
     pooled = {code: statistics_of(texts) for code, texts in texts_in.items()}
 
     blocks: dict[str, dict] = {code: {} for code in languages}
     for block in style_counts(texts_in[languages[0]][0]):
         grams = np.unique([gram for code in languages for gram in pooled[code].blocks[block].grams])
         rows = {cell: root_frequencies(texts, block, grams) for cell, texts in cells.items()}
-        effects, *_ = np.linalg.lstsq(design, np.array([rows[cell].mean(axis=0) for cell in cells]), rcond=None)
-        for code, language_effect in zip(languages, effects[len(kinds) :], strict=True):
+        for code, balanced in balanced_means({cell: rows[cell].mean(axis=0) for cell in cells}).items():
             own_rows = [rows[cell] for cell in cells if cell.language == code]
             shares = np.mean([(cell_rows > 0).mean(axis=0) for cell_rows in own_rows], axis=0)
-            means = (language_effect + effects[: len(kinds)].mean(axis=0)).clip(0)
+            means = balanced.clip(0)
             deviations = np.mean([cell_rows.std(axis=0) for cell_rows in own_rows], axis=0)
             is_kept = np.isin(grams, pooled[code].blocks[block].grams)
             blocks[code][block] = rounded_block(grams[is_kept], shares[is_kept], means[is_kept], deviations[is_kept])
@@ -142,6 +155,33 @@ def kind_differences(cells: Mapping[Cell, list[Document]], space: StyleSpace) ->
     """
     means = np.array([space.standardised_rows(texts).mean(axis=0) for texts in cells.values()])
     return means * np.sqrt(KIND_VARIANCE) / np.linalg.norm(means)
+
+
+def balanced_encoder_statistics(
+    cells: Mapping[Cell, list[Document]], weighted_corpora: list[tuple[list[Document], float]]
+) -> EncoderStatistics:
+    """Return the statistics of encoded texts, by the same recipe as those of the patterns of style."""
+    by_cell = {cell: encoder_statistics_of(texts) for cell, texts in cells.items()}
+    by_corpus = [encoder_statistics_of(texts) for texts, _ in weighted_corpora]
+    pools = {}
+    for pool in POOLS:
+        cell_means = {cell: np.array(own.pools[pool].means[cell.language]) for cell, own in by_cell.items()}
+        means = balanced_means(cell_means)
+        # Short texts vary more, so each corpus's covariance is brought to the same size before they are averaged.
+        covariances = [own.pools[pool].covariance_matrix() for own in by_corpus]
+        size = np.mean([covariance.trace() for covariance in covariances])
+        scaled = [covariance * size / covariance.trace() for covariance in covariances]
+        within = np.average(scaled, axis=0, weights=[weight for _, weight in weighted_corpora])
+        differences = np.array([cell_means[cell] - means[cell.language] for cell in cells])
+        between_kinds = differences.T @ differences
+        pools[pool] = PoolStatistics.of(means, within + KIND_VARIANCE * size * between_kinds / between_kinds.trace())
+    authors = {code: count_authors(_with_authors(_texts_in(code, cells))) for code in means}
+    residuals = sum(own.residuals for own in by_corpus)
+    return without_single_texts(EncoderStatistics(by_corpus[0].encoder, authors, residuals, pools))
+
+
+def _texts_in(language: str, cells: Mapping[Cell, list[Document]]) -> list[Document]:
+    return [text for cell, texts in cells.items() if cell.language == language for text in texts]
 
 
 def _with_authors(texts: list[Document]) -> list[Document]:
@@ -168,12 +208,12 @@ def main() -> None:
     add_data_options(parser)
     arguments = parser.parse_args()
 
-    corpora = read_corpora(arguments)
+    corpora = {name: encode(texts, arguments.cache) for name, texts in read_corpora(arguments).items()}
     cells = defaultdict(list)
     for name, texts in corpora.items():
         cells[Cell(kind_of(name), name[-2:])] += texts
     for language in Models.named("compact").languages():
-        cells[Cell("treebanks", language)] = read_treebank(arguments, language)
+        cells[Cell("treebanks", language)] = encode(read_treebank(arguments, language), arguments.cache)
 
     statistics = balanced_statistics(cells)
     grams = common_grams(list(statistics.values()))
@@ -181,8 +221,10 @@ def main() -> None:
     weighted_corpora = [(texts, 1 / corpora_per_kind[kind_of(name)]) for name, texts in corpora.items()]
     variation = learn_variation(weighted_corpora, grams, kind_differences(cells, StyleSpace(statistics, grams)))
 
-    shipped_file = Path(str(files("dtgrams.methods.background") / SHIPPED_FILE))
-    shipped_file.write_bytes(gzip.compress(BackgroundStatistics(statistics, variation).to_json(), mtime=0))
+    folder = Path(str(files("dtgrams.methods.background")))
+    (folder / SHIPPED_FILE).write_bytes(gzip.compress(BackgroundStatistics(statistics, variation).to_json(), mtime=0))
+    encoder_statistics = balanced_encoder_statistics(cells, weighted_corpora)
+    (folder / SHIPPED_ENCODER_FILE).write_bytes(msgspec.msgpack.encode(encoder_statistics))
     rows = [[name, count_authors(texts), len(texts)] for name, texts in corpora.items()]
     print_table(["corpus", "authors", "texts"], rows)
 

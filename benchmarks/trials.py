@@ -20,10 +20,13 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from benchmarks.common import encode
 from benchmarks.corpora import authors_of, group_by_author
+from benchmarks.subject import encoder_subject_scores
 from dtgrams import Document, read_corpus
 from dtgrams.corpus.languages import assign_languages, most_common_language
 from dtgrams.corpus.pan.attribution_problems import attribution_problem_folders, read_attribution_problem
+from dtgrams.evaluation.subject import subject_scores
 from dtgrams.features.segments import excerpt, join_texts, work_of
 from dtgrams.methods.background.selection import group_by_language
 from dtgrams.syntax.parsing import parse_documents
@@ -62,8 +65,11 @@ CROSS_TOPIC_CORPORA = ("reddit-topics/askreddit-worldnews", "benchmarks/pan18-tr
 BOOK_CORPORA = ("benchmarks/british-fiction", "books/en-de", "books/en-fr")
 OTHER_CORPORA = "other corpora"
 SHARED_SUBJECT = "shared subject"
+# Across languages a stranger's subject is judged in two ways. The second also picks strangers whose content words
+# resemble a candidate's by chance, and so is the worst case for `--with-subject`.
+SUBJECT_JUDGES = {SHARED_SUBJECT: subject_scores, "shared subject by the encoder": encoder_subject_scores}
 # No calibration is fitted on the trials of these scenarios.
-OUTSIDE_THE_FIT = (OTHER_CORPORA, SHARED_SUBJECT)
+OUTSIDE_THE_FIT = (OTHER_CORPORA, *SUBJECT_JUDGES)
 
 
 class Trial(NamedTuple):
@@ -101,6 +107,11 @@ def load(data: Path, corpus: str, parse_cache: str | None = None) -> list[Docume
     [path] = data.glob(f"{corpus}.jsonl*")
     texts = assign_languages(read_corpus(str(path)))
     return parse_documents(texts, "compact", parse_cache) if parse_cache else texts
+
+
+@cache
+def load_encoded(data: Path, corpus: str, cache_folder: str) -> list[Document]:
+    return encode(load(data, corpus, cache_folder), cache_folder)
 
 
 class Sampler:
@@ -174,6 +185,18 @@ class Sampler:
         nearness = pd.DataFrame(cosines).groupby(np.array(authors_of(trial.known))).mean().max()
         nearest = [_in_form(by_strangers[index], "text") for index in nearness.nlargest(_TEXTS_PER_SIDE).index]
         return trial._replace(unknown=[text for text in trial.unknown if text.author in known] + nearest)
+
+    def draw_across_on_shared_subject(self, candidates: int) -> Iterator[Trial]:
+        """Draw candidates, and yield a trial for each judge, with the tenth of strangers' texts nearest in subject."""
+        trial = self.draw(SHARED_SUBJECT, candidates)
+        known = group_by_author(trial.known)
+        by_candidates = [text for text in trial.unknown if text.author in known]
+        by_strangers = [text for author in self.authors if author not in known for text in self.translated[author]]
+        by_strangers = self.sample(by_strangers, _SUBJECT_SAMPLE)
+        for scenario, judge in SUBJECT_JUDGES.items():
+            order = np.argsort(-judge(trial.known, by_strangers).max(axis=1), kind="stable")
+            nearest = [_in_form(by_strangers[index], "text") for index in order[: -(-len(order) // 10)]]
+            yield trial._replace(scenario=scenario, unknown=by_candidates + nearest)
 
     def sample(self, items: Sequence, count: int) -> list:
         return self.random.sample(list(items), min(count, len(items)))
@@ -320,16 +343,14 @@ def parsed_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]:
 
 def across_language_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]:
     """Yield the trials of a bilingual corpus, in both directions."""
-    texts_by_language = group_by_language(load(arguments.data, corpus, arguments.cache))
-    languages = sorted(texts_by_language, key=lambda language: -len(texts_by_language[language]))[:2]
-    others = []
-    for name in corpora_in(arguments.data, "books", "parliaments"):
-        if kind_of(name) != kind_of(corpus) and name.endswith(
-            "-".join(sorted(languages, key=lambda code: code != "en"))
-        ):
-            others.append(load(arguments.data, name, arguments.cache))
-    for known, unknown in (languages, reversed(languages)):
-        sampler = Sampler(corpus + known, texts_by_language[known], texts_by_language[unknown])
+    samplers = _across_language_samplers(arguments, corpus, seed=corpus)
+    pair = "-".join(sorted(samplers, key=lambda code: code != "en"))
+    others = [
+        load_encoded(arguments.data, name, arguments.cache)
+        for name in corpora_in(arguments.data, "books", "parliaments")
+        if kind_of(name) != kind_of(corpus) and name.endswith(pair)
+    ]
+    for sampler in samplers.values():
         for candidates in CANDIDATE_COUNTS * 2:
             if sampler.allows(candidates):
                 yield from (sampler.draw("alone", candidates) for _ in range(2))
@@ -337,6 +358,23 @@ def across_language_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]
             if background > 2 and sampler.allows(candidates, background):
                 yield sampler.draw("with a background", candidates, background)
         yield from verification_trials(sampler, others, rounds=1)
+
+
+def across_subject_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]:
+    """Yield trials of a bilingual corpus whose strangers write on a candidate's subject."""
+    for sampler in _across_language_samplers(arguments, corpus, seed=f"{corpus} again").values():
+        for candidates in filter(sampler.allows, CANDIDATE_COUNTS * 2):
+            yield from sampler.draw_across_on_shared_subject(candidates)
+
+
+def _across_language_samplers(arguments: Namespace, corpus: str, seed: str) -> dict[str, Sampler]:
+    """Return a sampler for each direction between a corpus's two main languages, by the known texts' language."""
+    by_language = group_by_language(load_encoded(arguments.data, corpus, arguments.cache))
+    languages = sorted(by_language, key=lambda language: -len(by_language[language]))[:2]
+    return {
+        known: Sampler(seed + known, by_language[known], by_language[unknown])
+        for known, unknown in (languages, reversed(languages))
+    }
 
 
 def book_trials(arguments: Namespace, corpus: str) -> Iterator[Trial]:

@@ -13,6 +13,7 @@ _MODULE_BY_NAME = {
     "Doc2VecVectorizer": "features.vectorizers",
     "Document": "document",
     "DtgramsError": "errors",
+    "Encoder": "features.vectorizers",
     "GramVectorizer": "features.vectorizers",
     "GraphClassifier": "methods.classifiers.graphs",
     "GraphVerifier": "methods.verification.graphs",

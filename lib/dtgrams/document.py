@@ -10,6 +10,7 @@ from dtgrams.errors import InputError
 from dtgrams.language_codes import stated_language
 
 if TYPE_CHECKING:
+    from dtgrams.encoder.states import EncoderStates
     from dtgrams.syntax.trees import Parse
 
 T = TypeVar("T")
@@ -31,6 +32,7 @@ class Document:
         parser: A hash that identifies the parser models that made `parse`.
         source: The file or row that it was read from.
         columns: The other cells of its row in a table, by their columns' lower-cased names.
+        states: A multilingual encoder's vectors for its sentences, which `dtgrams.Encoder` fills in.
 
     Examples:
         >>> letter = dtgrams.Document("Dear Ann, it rains.", language="English", author="bob", id="letter 1")
@@ -48,6 +50,7 @@ class Document:
     parser: str | None = field(default=None, repr=False)
     source: str = field(default="", repr=False)
     columns: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    states: EncoderStates | None = field(default=None, repr=False)
     derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:

@@ -75,11 +75,7 @@ class Lake:
             raise SettingsError(f"only {', '.join(GRAM_TABLES)} are read by feature, and not {table}")
         if table == "runs":
             return Ledger(self.store).all_rows()
-        rows = self.store.read(table)
-        if not set(BY_NAME[table].columns) <= set(rows.columns):
-            # A lake of format 2 is read as it is, and lacks some columns. They come back as nulls.
-            rows = rows.unionByName(self.store.frame([], BY_NAME[table].schema), allowMissingColumns=True)
-        return rows.select(BY_NAME[table].columns)
+        return self.store.read(table).select(BY_NAME[table].columns)
 
 
 def readable_counts(lake: Lake, features: Sequence[str]) -> DataFrame:

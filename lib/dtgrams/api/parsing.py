@@ -9,6 +9,8 @@ from dtgrams.corpus.entries import Corpus, is_path
 from dtgrams.corpus.languages import assign_languages
 from dtgrams.corpus.reader import read_corpus
 from dtgrams.document import Document
+from dtgrams.encoder.documents import encode_documents
+from dtgrams.encoder.models import EncoderFiles, find_encoder
 from dtgrams.methods.background.reference import BackgroundStatistics, is_reference_file, read_reference
 from dtgrams.methods.background.selection import Background
 from dtgrams.progress import log
@@ -22,7 +24,7 @@ class CorpusParser:
     """Parses documents, and remembers the parser models used, so that a result's note on its method can name them.
 
     Attributes:
-        cache: A folder that keeps parses for later calls.
+        cache: A folder that keeps parses, and an encoder's states, for later calls.
         label: A description of the parser models used so far. It is empty if nothing was parsed.
     """
 
@@ -30,8 +32,18 @@ class CorpusParser:
         self.cache = cache
         self.label = ""
 
-    def parse(self, documents: Sequence[Document], models: str) -> list[Document]:
-        """Return the documents with their dependency trees. `models` is a name such as `auto`, or a folder."""
+    def parse(self, documents: Sequence[Document], models: str, encoder: str | None = None) -> list[Document]:
+        """Return the documents with their dependency trees, and with the states of an encoder if one is named.
+
+        `models` is a name such as `auto`, or a folder.
+        """
+        parsed = self._parse(documents, models)
+        return self._encode(parsed, find_encoder(encoder)) if encoder else parsed
+
+    def _encode(self, documents: Sequence[Document], encoder: EncoderFiles) -> list[Document]:
+        return encode_documents(documents, encoder, self.cache)
+
+    def _parse(self, documents: Sequence[Document], models: str) -> list[Document]:
         parsed = parse_documents(documents, models, self.cache)
         label = Models.named(models).label_for({str(text.language) for text in parsed})
         if documents and label not in self.label:

@@ -20,9 +20,17 @@ from dtgrams.corpus.pan.verification_problems import Problem, find_truth, read_t
 from dtgrams.corpus.reader import read_corpus, read_unknown
 from dtgrams.corpus.repeats import split_off_copies, warn_of_copies, without_repeats
 from dtgrams.document import Document
+from dtgrams.encoder.models import encoder_name
 from dtgrams.errors import InputError, LanguageError, SettingsError
 from dtgrams.methods.background.reference import BackgroundStatistics
-from dtgrams.methods.background.selection import Background, background_sample, choose_background, without_candidates
+from dtgrams.methods.background.selection import (
+    Background,
+    background_sample,
+    check_encoder,
+    choose_background,
+    without_candidates,
+)
+from dtgrams.methods.options import refuse_encoder_options
 from dtgrams.methods.verification.references import ReferencePool
 from dtgrams.methods.verification.verifier import check_training, keep_one_known_language
 from dtgrams.progress import log
@@ -44,6 +52,8 @@ class VerificationTask:
         background: Other people's texts.
         statistics: What is usual in each language, if the user gave a file of statistics as the background.
         models: A description of the parser models, or an empty string if nothing was parsed.
+        encoder: The name of the encoder that is used for problems across languages, if any.
+        with_subject: Whether what the texts are about is used for those too.
     """
 
     method: str
@@ -56,6 +66,8 @@ class VerificationTask:
     background: list[Document]
     statistics: BackgroundStatistics | None
     models: str = ""
+    encoder: str | None = None
+    with_subject: bool = False
 
 
 def prepare_verification(
@@ -71,8 +83,12 @@ def prepare_verification(
     language: str | None = None,
     cache: str | None = None,
     is_calibrated: bool = True,
+    encoder: bool | str | None = None,
+    with_subject: bool = False,
 ) -> VerificationTask:
     """Read, check and parse all texts. The arguments are those of `dtgrams.verify` and of `VerificationTask`."""
+    if method != "combined":
+        refuse_encoder_options(method, "--method combined", encoder, with_subject)
     questions, refusals = _read_problems(problems, known, unknown)
     truth_file = truth or (find_truth(str(problems)) if problems else None)
     names = [problem.name for problem in questions] + list(refusals)
@@ -95,9 +111,13 @@ def prepare_verification(
     else:
         raise SettingsError(f"a file of statistics is for --method combined; '{method}' needs a background of texts")
     task = _with_stand_in_background(task)
+    task = replace(task, encoder=encoder_name(encoder, with_subject), with_subject=with_subject)
 
     checker = _ProblemChecker(task, models)
     task = checker.keep_answerable()
+    if task.encoder and not any(len(problem.languages) > 1 for problem in task.problems):
+        log.warning("--encoder and --with-subject are not used, since they are for problems across languages")
+        task = replace(task, encoder=None, with_subject=False)
     if not checker.needed_models:
         return task
     return _parse_task(task, checker.models_for_all(), CorpusParser(cache))
@@ -169,6 +189,8 @@ class _ProblemChecker:
         key = (tuple(languages), bool(sample))
         if key not in self.needed_models:
             choice = choose_background(languages, sample or self.task.statistics or others, self.requested_models)
+            if self.task.encoder:
+                check_encoder(self.task.encoder, choice.background, languages)
             self.needed_models[key] = Models.named(choice.models).ensure_available(languages).name
 
 
@@ -244,7 +266,7 @@ def _parse_task(task: VerificationTask, models: str, parser: CorpusParser) -> Ve
     languages = {text.language for problem in problems if _needs_parser(problem, task.method) for text in problem.texts}
     all_texts = [*(text for problem in problems for text in problem.texts), *task.background]
     unique = {(text.text, text.author, text.language): text for text in all_texts if text.language in languages}
-    parsed_by_key = dict(zip(unique, parser.parse(list(unique.values()), models), strict=True))
+    parsed_by_key = dict(zip(unique, parser.parse(list(unique.values()), models, task.encoder), strict=True))
 
     def parsed(texts: Sequence[Document]) -> list[Document]:
         return [parsed_by_key.get((text.text, text.author, text.language), text) for text in texts]

@@ -20,7 +20,7 @@ from dtgrams.methods.options import check_graph_options, refuse_options
 from dtgrams.methods.reasons import TextReasons
 from dtgrams.methods.verification.graphs import GraphVerifier
 from dtgrams.methods.verification.verifier import Assessment, Verifier
-from dtgrams.report.citations import MethodNote, describe_method, method_note, parser_sentence
+from dtgrams.report.citations import MethodNote, describe_method, encoder_sentences, method_note, parser_sentence
 from dtgrams.report.grams.patterns import PatternFinder
 from dtgrams.report.pages import render
 from dtgrams.report.validation import ValidationSummary, summarise_validation
@@ -87,6 +87,10 @@ class Verification:
             return "don't know"
         return "same author" if self.scores[name] > _UNDECIDED else "different authors"
 
+    def uses_subject(self, name: str) -> bool:
+        """Return whether the answer to a problem also rests on what its texts are about."""
+        return name in self.evidence and self.evidence[name].uses_subject
+
     def cautions(self, name: str) -> list[str]:
         """Return the reasons to be wary of a problem's likelihood ratio."""
         if name not in self.evidence:
@@ -99,6 +103,7 @@ class Verification:
             # One of the people is the known author.
             "the references are by few authors": conditions["people"] - 1 < _ENOUGH_PEOPLE,
             "there is little text": min(conditions["characters"], conditions["known characters"]) < _ENOUGH_CHARS,
+            "the texts' subject was used as well as their style": self.uses_subject(name),
         }
         return [caution for caution in applies if applies[caution]]
 
@@ -130,6 +135,7 @@ class Verification:
         task = self.task
         sentences = [
             describe_method(task.method, self.settings),
+            encoder_sentences(task.encoder, task.with_subject),
             f"There were {len(task.background):,} background texts and {len(task.training):,} training problems.",
         ]
         if task.is_calibrated:
@@ -169,6 +175,8 @@ def verify(
     models: str | None = None,
     language: str | None = None,
     cache: str | None = None,
+    encoder: bool | str | None = None,
+    with_subject: bool = False,
 ) -> Verification:
     """Say for each questioned text whether the author of the known texts wrote it. This is `dtgrams verify`.
 
@@ -198,7 +206,11 @@ def verify(
         models: The parser models: `auto` (the default), `compact`, `official`, `default_fast`, or a folder in Stanza's
             layout.
         language: The language of all texts. By default each text's is detected.
-        cache: A folder that keeps parses for later calls.
+        cache: A folder that keeps parses, and an encoder's states, for later calls.
+        encoder: Across languages, adds a multilingual encoder's view of the function words. It is True for the default
+            encoder, or the name of any on the Hugging Face hub, or a folder. It needs the extra `encoder`.
+        with_subject: Across languages, also adds what the texts are about. That is right more often, but it is no
+            longer style alone. It implies `encoder`.
 
     Returns:
         The answers, by problem name in `scores` and `ratios`, and as a DataFrame in `table`.
@@ -227,6 +239,8 @@ def verify(
         language=language,
         cache=cache,
         is_calibrated=options.is_calibrated,
+        encoder=encoder,
+        with_subject=with_subject,
     )
     return answer_problems(task, options)
 
@@ -269,7 +283,15 @@ def answer_problems(task: VerificationTask, options: GraphOptions, compare: Comp
     if task.method == "isg":
         settings = {"rule": options.rule, "feature set": options.feature_set}
     if task.is_calibrated:
-        verifier = Verifier(task.method, task.background, task.statistics, options.feature_set, options.wordnet)
+        verifier = Verifier(
+            task.method,
+            task.background,
+            task.statistics,
+            options.feature_set,
+            options.wordnet,
+            encoder=bool(task.encoder),
+            with_subject=task.with_subject,
+        )
         verifier.fit(task.training, task.training_answers)
         assessments = dict(zip(names, verifier.assess(task.problems), strict=True))
         ratios = {name: math.exp(assessment.log_ratio) for name, assessment in assessments.items()}

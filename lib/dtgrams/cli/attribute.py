@@ -34,6 +34,7 @@ _SHARED_OPTIONS = (
     "models",
     "language",
     "cache",
+    "encoder",
 )
 
 
@@ -67,6 +68,7 @@ def attribute(arguments: Namespace) -> None:
         explain=bool(arguments.explain),
         against=arguments.against,
         feature_set=arguments.feature_set,
+        with_subject=bool(arguments.with_subject),
         **{name: getattr(arguments, name) for name in _SHARED_OPTIONS},
     )
     if only_saves:
@@ -102,7 +104,11 @@ def _attribute_on_spark(arguments: Namespace) -> None:
         if getattr(arguments, name):
             raise SettingsError(f"--{name} needs all texts on one machine, and so cannot go with --spark")
     options = {name: getattr(arguments, name) for name in _SHARED_OPTIONS}
-    options |= {"nameFrom": arguments.name_from, "featureSet": arguments.feature_set}
+    options |= {
+        "nameFrom": arguments.name_from,
+        "featureSet": arguments.feature_set,
+        "withSubject": arguments.with_subject,
+    }
     paths = (arguments.known, arguments.unknown, arguments.out)
     columns = parse_columns(arguments.columns)
     with spark_session(arguments.session, SparkSettings(), paths) as spark:
@@ -130,9 +136,16 @@ def _output_paths(arguments: Namespace) -> tuple[str | None, dict[str, str]]:
 
 
 def _write_pan_answers(answers: list[Answer], path: str) -> None:
-    rows = [
-        {"unknown-text": answer.text.id, "predicted-author": answer.author or PAN_UNKNOWN_AUTHOR} for answer in answers
-    ]
+    rows = []
+    for answer in answers:
+        row: dict[str, object] = {
+            "unknown-text": answer.text.id,
+            "predicted-author": answer.author or PAN_UNKNOWN_AUTHOR,
+        }
+        # This format has no column for the method, whose name would say so.
+        if "+subject" in answer.method:
+            row["with-subject"] = True
+        rows.append(row)
     with text_output(path) as file:
         json.dump(rows, file, indent=1)
 

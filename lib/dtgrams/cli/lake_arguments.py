@@ -16,6 +16,7 @@ from dtgrams.cli.shared_arguments import (
     FEATURE_SETS,
     MODELS_HELP,
     add_command,
+    add_encoder_options,
 )
 from dtgrams.features.names import DEFAULT_FEATURE_SET
 from dtgrams.stages import STAGE_NAMES, STAGES
@@ -86,6 +87,8 @@ def _add_stage_command(commands: Any, name: str, summary: str) -> None:
         command.add_argument(
             "--update-models", action="store_true", help="download Stanza's models again, to replace the lake's copies"
         )
+    if name in ("run", "encode"):
+        add_encoder_options(command)
     if name in ("run", "report"):
         command.add_argument("--names", action="store_true", help="show user names in place of pseudonyms")
     if name == "run":

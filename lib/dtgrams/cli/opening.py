@@ -27,13 +27,17 @@ from dtgrams.lake.session import application_id
 
 
 def command_settings(arguments: Namespace, folder: Folder) -> Settings:
-    """Return a command's settings. The options `--models`, `--pairs` and `--names` are short for a `--set` each."""
+    """Return a command's settings. Options such as `--models` and `--names` are short for a `--set` each."""
     assignments = list(arguments.set)
     if arguments.models:
         assignments.append(f"models={arguments.models}")
     if arguments.pairs:
         assignments.append(f"pairs={arguments.pairs}")
-    # Not every command has this option.
+    # Not every command has these options.
+    if getattr(arguments, "encoder", None):
+        assignments.append(f"encoder={arguments.encoder}")
+    if getattr(arguments, "with_subject", False):
+        assignments.append("with_subject=true")
     if getattr(arguments, "names", False):
         assignments.append("report.names=true")
     return resolve_settings(folder, arguments.config, assignments)

@@ -3,6 +3,7 @@
 from argparse import Action, ArgumentParser
 from typing import Any
 
+from dtgrams.encoder import DEFAULT_ENCODER
 from dtgrams.features.names import DEFAULT_FEATURE_SET
 
 MODELS_HELP = "the parser models: auto (the default), compact, official, default_fast, or a folder in Stanza's layout"
@@ -29,3 +30,21 @@ def add_command(commands: Any, name: str, handler: str, summary: str) -> Argumen
     command = commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
     command.set_defaults(handler=handler)
     return command
+
+
+def add_encoder_options(command: ArgumentParser) -> None:
+    group = command.add_argument_group("across languages")
+    group.add_argument(
+        "--encoder",
+        nargs="?",
+        const=DEFAULT_ENCODER,
+        metavar="NAME",
+        help="add a multilingual encoder's view of function words: a Hugging Face model or a folder, perhaps with "
+        f":LAYER; by default {DEFAULT_ENCODER}",
+    )
+    group.add_argument(
+        "--with-subject",
+        action="store_true",
+        default=None,
+        help="also use what the texts are about, which is no longer style alone; it implies --encoder",
+    )

@@ -21,6 +21,7 @@ from dtgrams.cli.shared_arguments import (
     MODELS_HELP,
     StoreOnce,
     add_command,
+    add_encoder_options,
 )
 from dtgrams.features.names import RECIPE_FEATURE
 from dtgrams.methods.catalog import METHOD_NAMES
@@ -62,6 +63,7 @@ def _add_crossval(commands: Any) -> None:
         "--background", action=StoreOnce, metavar="CORPUS", help=f"for --open or the adapted method: {_BACKGROUND_HELP}"
     )
 
+    add_encoder_options(command)
     group = command.add_argument_group("strangers, who are none of the candidates")
     group.add_argument("--open", action="store_true", help="also measure how often `attribute` names a stranger")
     group.add_argument("--prior", type=float, metavar="P", help="with --open: as for `attribute`")
@@ -170,6 +172,7 @@ def _add_attribute(commands: Any) -> None:
         metavar="NAME",
         help="the candidate whom --explain compares with the closest; by default the second",
     )
+    add_encoder_options(command)
     _add_delta_options(command, default_sample="6,000 characters")
     _add_graph_options(command, with_by=True)
 
@@ -195,6 +198,7 @@ def _add_verify(commands: Any) -> None:
     command.add_argument("--truth", metavar="FILE", help="the true answers; by default the problems' own, if any")
     command.add_argument("--out", required=True, help="the answers file; one named .jsonl is in PAN'20's format")
     command.add_argument("--explain", metavar="FILE", help=_EXPLAIN_HELP)
+    add_encoder_options(command)
     _add_graph_options(command, with_by=True)
 
 

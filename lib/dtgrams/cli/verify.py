@@ -56,6 +56,8 @@ def verify(arguments: Namespace) -> None:
         language=arguments.language,
         cache=arguments.cache,
         is_calibrated=options.is_calibrated,
+        encoder=arguments.encoder,
+        with_subject=bool(arguments.with_subject),
     )
     if not out.endswith(".jsonl"):
         # Each name must fit in a line `NAME SCORE`. The refusals, or problems that cannot be answered, get a line too.
@@ -66,7 +68,7 @@ def verify(arguments: Namespace) -> None:
     if arguments.explain:
         with text_output(arguments.explain) as file:
             file.write(result.explanation)
-    _write_answers(result.scores, out)
+    _write_answers(result, out)
     if result.measures:
         print(json.dumps(result.measures, indent=1))
 
@@ -107,10 +109,10 @@ def _log_summary(result: Verification) -> None:
         log.info(validation.sentence)
 
 
-def _write_answers(scores: dict[str, float], path: str) -> None:
+def _write_answers(result: Verification, path: str) -> None:
     """Write PAN'20's JSON lines if the name ends in `.jsonl`, and otherwise the earlier years' plain lines."""
     with text_output(path) as file:
-        for name, value in scores.items():
-            line = json.dumps({"id": name, "value": value}) if path.endswith(".jsonl") else f"{name} {value}"
-            print(line, file=file)
-    log.info(f"wrote {len(scores):,} answers to {path}")
+        for name, value in result.scores.items():
+            fields = {"id": name, "value": value} | ({"with_subject": True} if result.uses_subject(name) else {})
+            print(json.dumps(fields) if path.endswith(".jsonl") else f"{name} {value}", file=file)
+    log.info(f"wrote {len(result.scores):,} answers to {path}")

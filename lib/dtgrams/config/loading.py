@@ -20,6 +20,7 @@ import msgspec
 from dtgrams.config.schema import Settings, flatten_sections
 from dtgrams.corpus.files.opening import read_text
 from dtgrams.corpus.text.names import name_key
+from dtgrams.encoder.models import encoder_name, is_encoder_folder
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.features.graphs.paths import feature_set_named
 from dtgrams.features.names import expand_features, feature_named
@@ -184,7 +185,16 @@ def _normalise(values: dict[str, Any]) -> None:
     if isinstance(values["models"], str) and values["models"] not in MODEL_NAMES:
         # A lake stores this path, and the next run may start in another working folder.
         values["models"] = os.path.abspath(os.path.expanduser(values["models"]))
+    values["encoder"] = _normalise_encoder(values["encoder"], values["with_subject"] is True)
     values["select"]["language"] = language_code(str(values["select"]["language"]))
+
+
+def _normalise_encoder(value: Any, with_subject: bool) -> str:
+    """Return the encoder's name or absolute path, or an empty string for none. `true` stands for the default one."""
+    name = encoder_name({"true": True, "false": False}.get(str(value), value), with_subject)
+    if name and is_encoder_folder(name):
+        return os.path.abspath(name)
+    return name or ""
 
 
 def _split_pair(pair: object, normalise_domain: Callable[[str], str]) -> tuple[str, str]:
@@ -217,3 +227,13 @@ def _check(settings: Settings) -> None:
         raise SettingsError("wrong value for ingest.min_language_probability: expected a number from 0 to 1")
     if settings.translate.directions and settings.select.domain != "language":
         raise SettingsError("translate.directions needs select.domain = 'language'")
+    if settings.encoder and settings.select.domain != "language":
+        raise SettingsError(
+            "encoder and with_subject are for pairs of languages, so they need select.domain = 'language'"
+        )
+    if (
+        settings.encoder
+        and not settings.evaluate.candidates
+        and {"auto", "adapted"}.isdisjoint(settings.evaluate.methods)
+    ):
+        raise SettingsError("encoder and with_subject are for the adapted method, which evaluate.methods leaves out")

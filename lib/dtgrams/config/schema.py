@@ -14,7 +14,7 @@ from msgspec import Meta, Struct, field
 
 from dtgrams.corpus.reddit.comments import Filters
 from dtgrams.features.names import RECIPE_FEATURE
-from dtgrams.methods.catalog import METHODS, Method, method_named
+from dtgrams.methods.catalog import METHODS, Method, method_named, with_encoder_variants
 from dtgrams.translation import OPUS_TEMPLATE
 
 PositiveInt = Annotated[int, Meta(ge=1)]
@@ -166,6 +166,8 @@ class Settings(Struct, frozen=True):
 
     parser: Literal["stanza", "spark-nlp"] = "stanza"
     models: str = "auto"
+    encoder: str = ""
+    with_subject: bool = False
     pairs: Strings = ()
     features: Strings = (*_DEFAULT_DT_GRAMS, "char-3", "word-1", "upos-3")
     seed: int = 0
@@ -200,12 +202,14 @@ class Settings(Struct, frozen=True):
         """Return what to evaluate, without duplicates: `evaluate.methods` with their defaults, and then the grid.
 
         Args:
-            across_languages: Whether the pair has two languages, which decides what the method `auto` stands for.
+            across_languages: Whether the pair has two languages, which decides what the method `auto` stands for,
+                and whether the adapted method is also tried with the encoder.
         """
         configurations = []
         for name in self.evaluate.methods:
-            method = method_named(name, across_languages)
-            configurations.append(MethodConfiguration(method, method.feature or method.name, dict(method.params)))
+            encoder = self.encoder if across_languages else None
+            for method in with_encoder_variants(method_named(name, across_languages), encoder, self.with_subject):
+                configurations.append(MethodConfiguration(method, method.feature or method.name, dict(method.params)))
         for method in METHODS:
             for feature, params in method.grid(self):
                 configurations.append(MethodConfiguration(method, feature, params))

@@ -18,10 +18,10 @@ from scipy.stats import hypergeom
 
 from dtgrams.document import Document
 from dtgrams.features.segments import segment_texts
-from dtgrams.methods.background.adapted_space import build_adapted_space, unit_centroids
+from dtgrams.methods.background.adapted_space import EncoderUse, build_adapted_space, unit_centroids
 from dtgrams.methods.background.selection import ParserFingerprints, group_by_language
-from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, LanguageStatistics, statistics_of
-from dtgrams.methods.background.style_space import StyleSpace
+from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS
+from dtgrams.methods.background.style_space import Space
 from dtgrams.methods.base import means_by_label
 
 
@@ -34,7 +34,7 @@ class ComparisonSpace(NamedTuple):
         background_means: The mean vector of each language's background texts, or None if there are none.
     """
 
-    space: StyleSpace
+    space: Space
     source: str
     background_means: dict[str, np.ndarray | None]
 
@@ -93,7 +93,10 @@ class _KnownAuthors(NamedTuple):
 
 
 def comparison_space(
-    background: Sequence[Document], parsers: ParserFingerprints, load_evaluated_texts: Callable[[], Sequence[Document]]
+    background: Sequence[Document],
+    parsers: ParserFingerprints,
+    load_evaluated_texts: Callable[[], Sequence[Document]],
+    encoder: EncoderUse | None = None,
 ) -> ComparisonSpace:
     """Build the space for some languages, each given in `parsers` with the fingerprint (a hash) of its parser models.
 
@@ -101,12 +104,9 @@ def comparison_space(
     from the statistics shipped with dtgrams. If neither covers these languages and parser models, it comes from the
     evaluated texts themselves, without regard to their authors. That is transductive: test texts then shape the space.
     """
-
-    def transductive_statistics() -> dict[str, LanguageStatistics]:
-        texts_by_language = group_by_language(load_evaluated_texts())
-        return {language: statistics_of(texts) for language, texts in texts_by_language.items()}
-
-    adapted = build_adapted_space(background, parsers, fallback=transductive_statistics)
+    adapted = build_adapted_space(
+        background, parsers, encoder=encoder, fallback=lambda: group_by_language(load_evaluated_texts())
+    )
     background_means = {language: adapted.background_mean(language) for language in parsers}
     return ComparisonSpace(adapted.space, adapted.source or "transductive", background_means)
 

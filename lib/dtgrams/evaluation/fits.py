@@ -26,7 +26,7 @@ from dtgrams.features.vectors.ids import as_matrix, document_frequencies
 from dtgrams.features.vectors.products import linear_kernel
 from dtgrams.features.vectors.tfidf import TfidfWeighting
 from dtgrams.hashing import seed_of
-from dtgrams.methods.catalog import Method, method_named
+from dtgrams.methods.catalog import Method, method_of_result
 from dtgrams.methods.classifiers.adapted import AdaptedClassifier
 from dtgrams.methods.classifiers.paper import make_xgboost
 from dtgrams.methods.classifiers.svm import svm_coefficients
@@ -56,14 +56,18 @@ class Fit:
     subject_scores: np.ndarray | None = field(default=None, compare=False)
 
     @property
+    def method(self) -> Method:
+        return method_of_result(self.model)
+
+    @property
     def uses_weights(self) -> bool:
         """Whether the fit takes TF-IDF vectors. Other fits read the documents."""
-        return method_named(self.model).needs_counts(self.feature)
+        return self.method.needs_counts(self.feature)
 
     @property
     def entries(self) -> tuple[Entry, ...]:
         """References to all the documents that the fit reads."""
-        return entries_of(method_named(self.model), self.trial)
+        return entries_of(self.method, self.trial)
 
 
 def entries_of(method: Method, trial: Trial) -> tuple[Entry, ...]:
@@ -95,7 +99,7 @@ def fit_on_weights(fits: Sequence[Fit], weighting: TfidfWeighting, seed: int) ->
 def fit_on_documents(fits: Sequence[Fit], documents: Mapping[str, Document], seed: int) -> Iterator[dict]:
     """Run fits of methods that read documents, and yield a row of results for each. `documents` are keyed by id."""
     for fit in fits:
-        method = method_named(fit.model)
+        method = fit.method
         trial = fit.trial
         train = [documents[entry.id] for entry in trial.train]
         test = [documents[entry.id] for entry in trial.test]

@@ -18,6 +18,8 @@ import numpy as np
 import pandas as pd
 
 from dtgrams.document import Document
+from dtgrams.encoder.documents import has_states_of
+from dtgrams.encoder.models import find_encoder
 from dtgrams.errors import InputError
 from dtgrams.evaluation.crossval import WHOLE_TEXT
 from dtgrams.evaluation.folds import Split
@@ -192,14 +194,23 @@ def rates_table(answers: pd.DataFrame) -> pd.DataFrame:
 
 def parsing_once(parse: ParseFunction) -> ParseFunction:
     """Return a function that parses like `parse`, but remembers its results, since every draw needs the background."""
-    parsed: dict[tuple, Document] = {}
+    done: dict[tuple, Document] = {}
 
-    def parse_new(documents: Sequence[Document], models: str) -> list[Document]:
-        keys = {text: (models, text.text, text.language, text.author, text.work, text.id) for text in documents}
-        new = [text for text in documents if text.parse is None and keys[text] not in parsed]
-        if new:
-            parsed.update(zip([keys[text] for text in new], parse(new, models), strict=True))
-        return [parsed[keys[text]] if text.parse is None else text for text in documents]
+    def complete(
+        documents: Sequence[Document], lacking: Sequence[Document], models: str, encoder: str | None
+    ) -> list[Document]:
+        keys = {text: (models, encoder, text.text, text.language, text.author, text.work, text.id) for text in lacking}
+        if new := [text for text in lacking if keys[text] not in done]:
+            done.update(zip([keys[text] for text in new], parse(new, models, encoder), strict=True))
+        return [done[keys[text]] if text in keys else text for text in documents]
+
+    def parse_new(documents: Sequence[Document], models: str, encoder: str | None = None) -> list[Document]:
+        # Parsing is a step by itself, so that methods with and without an encoder share the trees.
+        parsed = complete(documents, [text for text in documents if text.parse is None], models, None)
+        if not encoder:
+            return parsed
+        files = find_encoder(encoder)
+        return complete(parsed, [text for text in parsed if not has_states_of(files, text)], models, encoder)
 
     return parse_new
 

@@ -9,7 +9,8 @@ There are four kinds of part:
   slides along a text.
 
 A parsed text's characters and its trees are cut separately, and the trees only between sentences. The two need not
-line up exactly, because nothing that is counted needs to match characters with trees.
+line up exactly, because nothing that is counted needs to match characters with trees. An encoder's states go with the
+trees.
 
 A work is what a text was taken from, such as a novel. Every part remembers its work, so that cross-validation can keep
 the parts of one work together.
@@ -22,6 +23,7 @@ import numpy as np
 
 from dtgrams.corpus.text.words import word_starts
 from dtgrams.document import Document
+from dtgrams.encoder.states import EncoderStates
 from dtgrams.errors import SettingsError
 from dtgrams.hashing import digest
 from dtgrams.syntax.trees import Parse
@@ -105,11 +107,15 @@ def _segment(document: Document, index: int, count: int) -> Document:
         return length * index // count, length * (index + 1) // count
 
     first_char, end_char = bounds(len(document.text))
-    parse = None
-    if document.parse:
-        first_sentence, end_sentence = bounds(len(document.parse.sentence_lengths))
-        parse = document.parse.slice_sentences(first_sentence, end_sentence)
-    return replace(document, text=document.text[first_char:end_char], parse=parse, work=work_of(document))
+    sentences = bounds(len(document.parse.sentence_lengths)) if document.parse else None
+    return _part(document, document.text[first_char:end_char], sentences)
+
+
+def _part(document: Document, text: str, sentences: tuple[int, int] | None) -> Document:
+    """Return a part of a document, given its text and, if the document is parsed, the range of its sentences."""
+    parse = document.trees.slice_sentences(*sentences) if sentences else None
+    states = document.states.slice_sentences(*sentences) if sentences and document.states else None
+    return replace(document, text=text, parse=parse, states=states, work=work_of(document))
 
 
 def character_windows(text: str, length: int, max_windows: int) -> list[str]:
@@ -188,20 +194,18 @@ def _word_range(document: Document, first_word: int, end_word: int) -> Document:
     offsets = _word_offsets(document)
     first_char = offsets[first_word] if first_word else 0
     end_char = offsets[end_word] if end_word < len(offsets) else None
-    parse = document.parse
-    if parse:
-        parse = _sentences_in_range(parse, first_word, end_word, text_words=len(offsets))
-    return replace(document, text=document.text[first_char:end_char].strip(), parse=parse, work=work_of(document))
+    sentences = _sentences_in_range(document.parse, first_word, end_word, len(offsets)) if document.parse else None
+    return _part(document, document.text[first_char:end_char].strip(), sentences)
 
 
-def _sentences_in_range(parse: Parse, first_word: int, end_word: int, text_words: int) -> Parse:
-    """Return the sentences whose middles lie in a range of the text's words, and always at least one sentence."""
+def _sentences_in_range(parse: Parse, first_word: int, end_word: int, text_words: int) -> tuple[int, int]:
+    """Return the range of the sentences whose middles lie in a range of the text's words. It is never empty."""
     lengths = np.array(parse.sentence_lengths)
     # The parser also counts punctuation as words, so its positions are rescaled to the text's number of words.
     middles = (lengths.cumsum() - lengths / 2) / lengths.sum() * text_words
     first_sentence, end_sentence = np.searchsorted(middles, (first_word, end_word)).tolist()
     first_sentence = min(first_sentence, len(lengths) - 1)
-    return parse.slice_sentences(first_sentence, max(end_sentence, first_sentence + 1))
+    return first_sentence, max(end_sentence, first_sentence + 1)
 
 
 def _word_offsets(document: Document) -> np.ndarray:
@@ -212,14 +216,17 @@ def _word_offsets(document: Document) -> np.ndarray:
 def join_texts(texts: Sequence[Document]) -> Document:
     """Join texts in one language into one, which takes its id, author and work from the first.
 
-    The result is parsed only if all the texts are.
+    The result is parsed, or encoded, only if all the texts are.
     """
     if len(texts) == 1:
         return texts[0]
     parse = None
     if all(text.parse for text in texts):
         parse = Parse.joined([text.trees for text in texts])
-    return replace(texts[0], text="\n\n".join(text.text for text in texts), parse=parse, work=work_of(texts[0]))
+    all_states = [text.states for text in texts if text.states]
+    states = EncoderStates.joined(all_states) if len(all_states) == len(texts) else None
+    joined = "\n\n".join(text.text for text in texts)
+    return replace(texts[0], text=joined, parse=parse, states=states, work=work_of(texts[0]))
 
 
 def work_of(document: Document) -> str:

@@ -6,6 +6,7 @@ one kind of gram, such as `words` or `pq-2-3-upos` (patterns of part-of-speech t
 Every `X` here is a collection of texts: strings, `Document`s, a pandas Series, or a DataFrame with a column `text`.
 """
 
+import os
 import zlib
 from dataclasses import replace
 from functools import partial
@@ -18,6 +19,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from dtgrams.corpus.reader import as_documents, clean_documents
 from dtgrams.document import Document
+from dtgrams.encoder import DEFAULT_ENCODER
+from dtgrams.encoder.documents import encode_documents
+from dtgrams.encoder.models import find_encoder
 from dtgrams.errors import SettingsError, import_extra
 from dtgrams.features.grams import DocumentGrams, cached_gram_counts, find_gram_names
 from dtgrams.features.life import LIFE_NAMES, life_vector
@@ -81,6 +85,38 @@ class Parser(_StatelessTransformer, auto_wrap_output_keys=None):  # type: ignore
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the one name `document`. A `Pipeline` needs this of every step before it can name its own output."""
+        return np.array(["document"], dtype=object)
+
+
+class Encoder(_StatelessTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Adds a multilingual encoder's states to parsed documents, for `AdaptedClassifier(encoder=True)` and `Verifier`.
+
+    It needs the extra `encoder`, and uses a GPU if there is one. Documents that have its states pass through unchanged.
+
+    Args:
+        model: The name of an encoder on the Hugging Face hub, or a folder. It may end in a colon and the number of the
+            layer to use, which by default is at two thirds of the depth.
+        cache: A folder in which states are kept between calls and processes.
+
+    Examples:
+        >>> from sklearn.pipeline import make_pipeline
+        >>> english = [dtgrams.read_corpus(f"tutorial/bilingual/{name}_One.txt")[0] for name in "AB"]
+        >>> german = [dtgrams.read_corpus(f"tutorial/bilingual/{name}_Eins.txt")[0] for name in "AB"]
+        >>> model = make_pipeline(dtgrams.Parser(), dtgrams.Encoder(), dtgrams.AdaptedClassifier(encoder=True))
+        >>> model.fit(english, ["A", "B"]).predict(german).tolist()
+        ['A', 'B']
+    """
+
+    def __init__(self, model: str = DEFAULT_ENCODER, cache: str | None = None) -> None:
+        self.model = model
+        self.cache = cache
+
+    def transform(self, X: Any) -> list[Document]:
+        """Return each parsed document with its `states`."""
+        return encode_documents(as_documents(X), find_encoder(os.path.expanduser(self.model)), self.cache)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the one name `document`, as `Parser` does."""
         return np.array(["document"], dtype=object)
 
 

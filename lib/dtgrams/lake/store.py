@@ -34,6 +34,7 @@ BUCKETS = 2**16
 MAX_BUCKETS_SOUGHT = 5_000
 # Each commit is a file in the table's log that is named after its version.
 _COMMIT_FILE = re.compile(r"(\d{20})\.json")
+_WIDENED_IN_FORMAT_3 = ("scores", "curves")
 
 # A function that computes a DataFrame once, and returns one that reads the stored result. See `Store.staging`.
 Materialiser = Callable[[DataFrame], DataFrame]
@@ -94,6 +95,9 @@ class Store:
     def read(self, table: str) -> DataFrame:
         """Return a table's rows, without the retired ones. A table that was never written is empty."""
         rows = self.read_all(table)
+        if table in _WIDENED_IN_FORMAT_3 and not set(BY_NAME[table].columns) <= set(rows.columns):
+            # A lake of format 2 is read as it is. The columns that it lacks come back as nulls.
+            rows = rows.unionByName(self.frame([], BY_NAME[table].schema), allowMissingColumns=True)
         if BY_NAME[table].keeps_unwanted:
             return rows.where("retired IS NULL").drop("retired")
         return rows

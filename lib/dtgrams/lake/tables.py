@@ -171,6 +171,15 @@ TABLES = (
         rows_per_file=2_000,
         keeps_unwanted=True,
     ),
+    # An encoder's mean states in each sentence of a document. `dtgrams.encoder.states` describes the last columns.
+    Table(
+        "states",
+        "key string, id string, author string, language string, encoder string, tokens array<int>, vector binary",
+        indexed=("language",),
+        clustered=True,
+        rows_per_file=2_000,
+        keeps_unwanted=True,
+    ),
     # A row for each layer of a document: the numbered labels, such as characters or tags, that grams are made of.
     Table(
         "encodings",
@@ -254,7 +263,7 @@ TABLES = (
     Table(
         "curves",
         "key string, pair string, train string, test string, statistics string, candidates int, known int, "
-        "author string, known_chars long, documents int, accuracy double",
+        "author string, known_chars long, documents int, accuracy double, model string",
         indexed=("pair",),
         erased_by="pair",
     ),

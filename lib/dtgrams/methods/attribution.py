@@ -20,6 +20,7 @@ from dtgrams.methods.answers import Answer, LanguageResult, combine_results
 from dtgrams.methods.background.selection import (
     Background,
     ParseFunction,
+    background_in,
     group_by_language,
     parse_background,
     without_candidates,
@@ -30,6 +31,7 @@ from dtgrams.methods.calibration.decision import DecisionRule
 from dtgrams.methods.options import AttributionOptions
 from dtgrams.methods.planning import AttributionPlan, plan_for
 from dtgrams.progress import log, progress
+from dtgrams.syntax.models import Models
 
 _TEXTS_PER_BATCH = 200
 
@@ -81,6 +83,13 @@ class AttributionTask:
         if language in self.plans and language not in self._fitted:
             self._fitted[language] = self._fit(self.plans[language], parse)
 
+    def prepare_for_other_languages(self, parse: ParseFunction) -> None:
+        """Parse and encode the known texts and the background, for a `parse` function that remembers its results."""
+        models = self.options.models or "auto"
+        parse(self._known, models, self.options.encoder)
+        for language in Models.named(models).languages():
+            parse(background_in(language, self._background), models, self.options.encoder)
+
     def with_unknown(self, unknown: Sequence[Document]) -> "AttributionTask":
         """Return a copy with other unknown texts. It answers only the languages that `learn` was called for."""
         task = copy(self)
@@ -99,7 +108,7 @@ class AttributionTask:
         """Return an answer for each question.
 
         Args:
-            parse: Parses the texts, if the method needs trees.
+            parse: Parses the texts if the method needs trees, and encodes them if it needs an encoder's states.
             rule: When a candidate is named.
             explain: Whether to find the reasons for each answer.
             against: The candidate whom the reasons compare with the closest. By default the second.
@@ -113,14 +122,14 @@ class AttributionTask:
             fitted = self._fitted.get(language) or self._fit(plan, parse)
             texts = list(text_by_question.values())
             if plan.models:
-                texts = parse(texts, plan.models)
+                texts = parse(texts, plan.models, plan.encoder)
             results = progress(_predict(fitted, texts), "attribute", "text", len(texts))
             for number, result in zip(text_by_question, results, strict=True):
                 results_by_question[number].append(result)
 
         answers = []
         for number, texts in enumerate(self.questions):
-            whole = replace(join_texts(texts), parse=None)
+            whole = replace(join_texts(texts), parse=None, states=None)
             refusals = [self.refusals[str(text.language)] for text in texts if text.language in self.refusals]
             answer = combine_results(
                 whole,
@@ -172,15 +181,16 @@ class AttributionTask:
         known = plan.known
         background = plan.background
         if plan.models:
-            known = parse(known, plan.models)
+            known = parse(known, plan.models, plan.encoder)
         if plan.models and (plan.is_across or plan.method.takes_background):
-            background = parse_background(background, plan.models, parse)
+            background = parse_background(background, plan.models, parse, plan.encoder)
         method = plan.method
         log.info(f"learning {len(self.candidates):,} candidates from {len(known):,} texts with {method.name}")
         classifier = method.build(self.options.feature, 0, background, **self.options.params)
         model = Calibrated(classifier, background=background)
         model.fit(known, [text.author for text in known])
-        return _FittedModel(model, known, method.name if self.options.method == "auto" else self.options.method)
+        is_as_asked = self.options.method != "auto" and not method.encoder
+        return _FittedModel(model, known, self.options.method if is_as_asked else method.name)
 
 
 def _predict(fitted: _FittedModel, texts: list[Document]) -> Iterator[LanguageResult]:

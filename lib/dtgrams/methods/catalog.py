@@ -11,7 +11,7 @@ Nothing heavy is imported until a method is built, because the command line's he
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from itertools import product
 from typing import TYPE_CHECKING, Any, Literal
@@ -44,6 +44,8 @@ class Method:
         takes_tfidf: Whether the evaluate stage gives the method the lake's TF-IDF vectors in place of documents.
         takes_background: Whether the estimator takes a background, which is texts by people other than the candidates.
         takes_seed: Whether the estimator takes a random seed.
+        encoder: Whether it adds an encoder's view of the function words, so that the texts must be encoded.
+        with_subject: Whether it also adds the encoder's view of the content words.
         library: The optional module that the method needs. The extra that installs it is named after the method.
         fits_per_task: How many fits one Spark task does. Fits in one task share their data, but slow fits go in small
             tasks so that they spread over a cluster.
@@ -62,6 +64,8 @@ class Method:
     takes_tfidf: bool = False
     takes_background: bool = False
     takes_seed: bool = False
+    encoder: bool = False
+    with_subject: bool = False
     library: str = ""
     fits_per_task: int = 10
     revision: int = 0
@@ -74,6 +78,8 @@ class Method:
             arguments["seed"] = seed
         if self.takes_background:
             arguments["background"] = background
+        if self.encoder:
+            arguments |= {"encoder": True, "with_subject": self.with_subject}
         if self.feature:
             arguments[self.feature_parameter] = feature or self.feature
         module_name, factory_name = self.estimator.split(":")
@@ -120,6 +126,15 @@ def _delta_method(name: str, distance: str, label: str) -> Method:
     return Method(name, _DELTA_ESTIMATOR, label, feature=WORDS_FEATURE, params={"distance": distance})
 
 
+ADAPTED = Method(
+    "adapted", "adapted:AdaptedClassifier", label="adapted method", needs_parser=True, takes_background=True, revision=2
+)
+# Options choose these two, and results carry their names.
+_WITH_ENCODER = replace(ADAPTED, name="adapted+encoder", label="adapted method with encoder", encoder=True)
+_WITH_SUBJECT = replace(
+    _WITH_ENCODER, name="adapted+encoder+subject", label="adapted method with encoder and subject", with_subject=True
+)
+ENCODER_METHODS = (_WITH_ENCODER, _WITH_SUBJECT)
 # Three names say little by themselves. `blend` mixes character and word n-grams within one language. `adapted` compares
 # syntax across languages, after z-scoring each language by other people's texts. `isg` is integrated syntactic graphs.
 # `RECIPE_FEATURE` is the feature that the DT-grams paper (Murauer and Specht 2021) recommends, and `WORDS_FEATURE` is
@@ -132,14 +147,7 @@ METHODS = (
     _delta_method("argamon", distance="argamon", label="Argamon's Delta"),
     _delta_method("simple", distance="simple", label="Eder's Simple distance"),
     _delta_method("minmax", distance="minmax", label="min-max distance"),
-    Method(
-        "adapted",
-        "adapted:AdaptedClassifier",
-        label="adapted method",
-        needs_parser=True,
-        takes_background=True,
-        revision=2,
-    ),
+    ADAPTED,
     Method(
         "svm",
         "paper:svm",
@@ -220,8 +228,22 @@ def delta_options(words: int | None, culling: float | None, sample: int | None =
 
 def method_named(name: str, across_languages: bool = False) -> Method:
     """Return the method of that name. `auto` means `adapted` across languages, and `blend` within one."""
+    if name in (method.name for method in ENCODER_METHODS):
+        raise SettingsError(f"for '{name}', choose the method adapted, and add --encoder or --with-subject")
     if name not in METHOD_NAMES:
         raise SettingsError(f"unknown method '{name}'; choose from {', '.join(METHOD_NAMES)}")
     if name == "auto":
         name = "adapted" if across_languages else "blend"
     return _METHODS_BY_NAME[name]
+
+
+def with_encoder_variants(method: Method, encoder: str | None, with_subject: bool) -> list[Method]:
+    """Return the variants of a method that the two options allow, with the fullest first and the method itself last."""
+    if method is not ADAPTED or not encoder:
+        return [method]
+    return [_WITH_SUBJECT, _WITH_ENCODER, method] if with_subject else [_WITH_ENCODER, method]
+
+
+def method_of_result(name: str) -> Method:
+    """Return the method whose name a result carries, which may be a variant with an encoder."""
+    return next((method for method in ENCODER_METHODS if method.name == name), None) or method_named(name)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from dtgrams.encoder.models import encoder_name
 from dtgrams.errors import SettingsError
 from dtgrams.features.graphs.paths import feature_set_named
 from dtgrams.features.graphs.synonyms import wordnet_synonyms
@@ -22,6 +23,8 @@ class AttributionOptions:
         models: The name of the parser models. With None they are chosen to suit the statistics of what is usual in each
             language, if the method uses any.
         language: The language of all texts. None means that each text's is detected.
+        encoder: The name or folder of the encoder that the adapted method uses across languages, if any.
+        with_subject: Whether it also uses what the texts are about.
     """
 
     method: str = "auto"
@@ -29,6 +32,8 @@ class AttributionOptions:
     params: Mapping[str, Any] = field(default_factory=dict)
     models: str | None = None
     language: str | None = None
+    encoder: str | None = None
+    with_subject: bool = False
 
 
 def attribution_options(
@@ -43,6 +48,8 @@ def attribution_options(
     wordnet: str | None = None,
     models: str | None = None,
     language: str | None = None,
+    encoder: bool | str | None = None,
+    with_subject: bool | None = None,
 ) -> AttributionOptions:
     """Check the options of `attribute`, and return them. None stands for an option that was not given.
 
@@ -65,7 +72,16 @@ def attribution_options(
         params = {"by": by or "profile", "wordnet": wordnet}
     else:
         refuse_options(method, "--method isg", feature_set=feature_set, by=by, wordnet=wordnet)
-    return AttributionOptions(method, feature, params, models, language_code(language) if language else None)
+    if method not in ("auto", "adapted"):
+        refuse_encoder_options(method, "the adapted method", encoder, with_subject)
+    language = language_code(language) if language else None
+    encoder = encoder_name(encoder, with_subject)
+    return AttributionOptions(method, feature, params, models, language, encoder, bool(with_subject))
+
+
+def refuse_encoder_options(method: str, meant_for: str, encoder: object, with_subject: bool | None) -> None:
+    """Raise as `refuse_options` does if either option is on."""
+    refuse_options(method, meant_for, encoder=encoder or None, with_subject=with_subject or None)
 
 
 def check_graph_options(feature_set: str | None, by: str | None, wordnet: str | None) -> None:

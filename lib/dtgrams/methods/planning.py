@@ -6,8 +6,14 @@ from dataclasses import dataclass
 from dtgrams.corpus.repeats import describe_text
 from dtgrams.document import Document
 from dtgrams.methods.background.reference import BackgroundStatistics
-from dtgrams.methods.background.selection import Background, background_in, background_sample, choose_background
-from dtgrams.methods.catalog import Method, method_named
+from dtgrams.methods.background.selection import (
+    Background,
+    background_in,
+    background_sample,
+    check_encoder,
+    choose_background,
+)
+from dtgrams.methods.catalog import Method, method_named, with_encoder_variants
 from dtgrams.methods.options import AttributionOptions
 from dtgrams.progress import log
 from dtgrams.syntax.models import Models
@@ -26,6 +32,7 @@ class AttributionPlan:
         models: The parser models, or None if the method needs no parser.
         background: The part of the user's background that will be used. A background is texts by people other than
             the candidates, or their statistics.
+        encoder: The name of the encoder, if the method uses one.
     """
 
     method: Method
@@ -33,6 +40,7 @@ class AttributionPlan:
     is_across: bool
     models: str | None
     background: Background
+    encoder: str | None = None
 
 
 def plan_for(
@@ -62,7 +70,11 @@ def plan_for(
         background = background_sample(background, languages)
     # This downloads the models if need be, and raises if a language has none.
     Models.named(models).ensure_available(languages)
-    return AttributionPlan(method, known, is_across, models, background)
+    if not is_across or not options.encoder:
+        return AttributionPlan(method, known, is_across, models, background)
+    check_encoder(options.encoder, background, languages)
+    fullest, *_ = with_encoder_variants(method, options.encoder, options.with_subject)
+    return AttributionPlan(fullest, known, is_across, models, background, options.encoder)
 
 
 def _warn_of_other_languages(known: Sequence[Document], language: str) -> None:

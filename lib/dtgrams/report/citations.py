@@ -11,10 +11,16 @@ from importlib.metadata import version
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from dtgrams.encoder.models import encoder_label
 from dtgrams.features.names import WORDS_FEATURE
 
 # A work's key is a name and a year, with a letter if two works would otherwise share it.
 _CITATION = re.compile(r"\[@(?P<key>[a-z]+(?P<year>\d{4})[a-z]?)(?P<colon>:?)\]")
+
+SUBJECT_WARNING = (
+    "what the texts are about was used as well as their style (--with-subject), so a stranger who writes on a "
+    "candidate's subject is likelier to be taken for them"
+)
 
 
 class MethodNote(NamedTuple):
@@ -36,7 +42,7 @@ def method_note(sentences: Iterable[str], libraries: Iterable[str] = ("scikit-le
     """Join sentences into a paragraph, add the versions of dtgrams and the libraries, and resolve the citations.
 
     `[@burrows2002]` becomes "Burrows 2002", and `[@burrows2002:]` becomes "Burrows (2002)". A key that
-    `references.toml` lacks is left as it is. Empty sentences are skipped.
+    `references.toml` lacks is left as it is. Empty and repeated sentences are skipped.
     """
     works = _load_references()["works"]
     references = set()
@@ -51,7 +57,7 @@ def method_note(sentences: Iterable[str], libraries: Iterable[str] = ("scikit-le
         return f"{authors} {citation['year']}"
 
     library_versions = join_with_and(f"{name} {version(name)}" for name in libraries)
-    paragraph = [sentence for sentence in sentences if sentence]
+    paragraph = [sentence for sentence in dict.fromkeys(sentences) if sentence]
     paragraph.append(f"The software was dtgrams {version('dtgrams')}, with {library_versions}.")
     text = _CITATION.sub(cite, " ".join(paragraph))
     return MethodNote(text, sorted(references, key=str.lower))
@@ -59,6 +65,8 @@ def method_note(sentences: Iterable[str], libraries: Iterable[str] = ("scikit-le
 
 def describe_method(method: str, settings: Mapping[str, Any] | None = None) -> str:
     """Return sentences for `method_note` that say what a method is, and which settings it had, if any are given."""
+    # `encoder_sentences` describes what follows the plus in a name such as `adapted+encoder`.
+    method = method.partition("+")[0]
     description = _load_references()["methods"].get(method, f"The method was {method}.")
     settings = settings or {}
     # Only Burrows's Delta and the distances related to it have this setting.
@@ -99,6 +107,19 @@ def describe_vocabulary(feature: str, words: int, culling: float) -> str:
     if culling:
         phrase += f" (culled at {culling:g}%)"
     return phrase
+
+
+def encoder_sentences(encoder: str | None, with_subject: bool) -> str:
+    """Return sentences for `method_note` on the use of an encoder, or an empty string if none is named."""
+    if not encoder:
+        return ""
+    text = (
+        f"Across languages, the encoder {encoder_label(encoder)} gave further features: its mean hidden state at "
+        "function words, adverbs and punctuation, centred on the language's mean and whitened."
+    )
+    if with_subject:
+        text += " Its mean state at content words was added too, so the results reflect subject as well as style."
+    return text
 
 
 def parser_sentence(models: str) -> str:

@@ -3,6 +3,8 @@
 # The keys are the names in methods/catalog.py.
 _METHOD_COLOURS = {
     "adapted": "#2563a8",
+    "adapted+encoder": "#173f6e",
+    "adapted+encoder+subject": "#7fa8d9",
     "blend": "#00897b",
     "svm": "#d9730d",
     "delta": "#b2396b",

@@ -18,7 +18,14 @@ from dtgrams.methods.background.selection import Background
 from dtgrams.methods.calibration.decision import DecisionRule
 from dtgrams.methods.planning import AttributionPlan
 from dtgrams.progress import progress
-from dtgrams.report.citations import MethodNote, describe_method, join_with_and, method_note, parser_sentence
+from dtgrams.report.citations import (
+    MethodNote,
+    describe_method,
+    encoder_sentences,
+    join_with_and,
+    method_note,
+    parser_sentence,
+)
 from dtgrams.report.grams.patterns import Pattern, PatternFinder
 from dtgrams.report.pages import render
 from dtgrams.syntax.models import Models
@@ -48,6 +55,8 @@ class Explanation:
         rule: The prior, and the probability from which a candidate was named.
         is_across: Whether any text was attributed across languages, which is far less reliable.
         has_background: Whether the user's background was used.
+        uses_encoder: Whether an encoder was used, whose share in an answer no pattern shows.
+        uses_subject: Whether what the texts are about was used too.
     """
 
     answers: Sequence[Answer]
@@ -56,6 +65,8 @@ class Explanation:
     rule: DecisionRule
     is_across: bool
     has_background: bool
+    uses_encoder: bool = False
+    uses_subject: bool = False
 
     def page(self, notebook: bool = False) -> str:
         """Return an HTML page or, for a notebook, only its body."""
@@ -68,6 +79,8 @@ class Explanation:
             rule_description=describe_rule(self.rule),
             is_across=self.is_across,
             has_background=self.has_background,
+            uses_encoder=self.uses_encoder,
+            uses_subject=self.uses_subject,
         )
 
     def table(self) -> Any:
@@ -164,8 +177,7 @@ def attribution_note(tasks: Sequence[AttributionTask], rule: DecisionRule, model
             if len(tasks) == 1:
                 sentences.append(_known_texts_sentence(task, plan))
             sentences += _method_sentences(task, plan)
-    distinct_sentences = list(dict.fromkeys(sentences))
-    return method_note([*distinct_sentences, _CALIBRATION_SENTENCE, describe_rule(rule), parser_sentence(models)])
+    return method_note([*sentences, _CALIBRATION_SENTENCE, describe_rule(rule), parser_sentence(models)])
 
 
 def describe_rule(rule: DecisionRule) -> str:
@@ -206,6 +218,7 @@ def _method_sentences(task: AttributionTask, plan: AttributionPlan) -> Iterator[
     """Yield sentences on a plan's method, and on whom its scores were normalised against."""
     method = plan.method
     yield describe_method(method.name, method.settings_with(task.options.feature, task.options.params))
+    yield encoder_sentences(plan.encoder, method.with_subject)
     if method.takes_background:
         yield statistics_sentence(plan.background)
     cohort = "the other candidates"

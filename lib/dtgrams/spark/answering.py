@@ -12,7 +12,7 @@ from functools import partial
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from dtgrams.api.attribute.answering import warn_if_background_is_unused
+from dtgrams.api.attribute.answering import log_use_of_encoder, warn_if_background_is_unused
 from dtgrams.api.attribute.result import COLUMNS, answer_row
 from dtgrams.api.parsing import CorpusParser
 from dtgrams.corpus.languages import stated_or_sure_language
@@ -20,6 +20,8 @@ from dtgrams.corpus.reader import UnusableText, read_unknown_row
 from dtgrams.corpus.repeats import copies_of_known
 from dtgrams.corpus.tables.row_type import row_from_mapping
 from dtgrams.document import Document
+from dtgrams.encoder.models import EncoderFiles, find_encoder
+from dtgrams.engine.encoder import encode_on_worker
 from dtgrams.lake.arrow import RowDict
 from dtgrams.methods.answers import Answer
 from dtgrams.methods.attribution import AttributionTask
@@ -116,10 +118,13 @@ class SparkAttribution:
             languages = rows.select(F.col(_CLEANED_COLUMN)["language"].alias("language")).distinct().dropna()
             self.learn(sorted(row["language"] for row in languages.collect()))
         warn_if_background_is_unused(self.background, [self.task])
+        log_use_of_encoder([self.task])
 
         parsers = self._set_up_parsers(rows.sparkSession)
+        encoders = {plan.encoder: find_encoder(plan.encoder) for plan in self.task.plans.values() if plan.encoder}
         # The workers get a copy of the task, so that languages that are learnt later do not change these answers.
-        answer = partial(_answer_questions, task=self.task.with_unknown([]), parsers=parsers, rule=self.rule)
+        task = self.task.with_unknown([])
+        answer = partial(_answer_questions, task=task, parsers=parsers, encoders=encoders, rule=self.rule)
         return rows, batched_udf(answer, _ANSWER_TYPE).asNondeterministic()
 
     def _set_up_parsers(self, spark: SparkSession) -> dict[str, PicklableParser]:
@@ -179,6 +184,7 @@ def _answer_questions(
     questions: Sequence[Sequence[RowDict]],
     task: AttributionTask,
     parsers: Mapping[str, PicklableParser],
+    encoders: Mapping[str, EncoderFiles],
     rule: DecisionRule,
 ) -> list[RowDict]:
     """Return a struct of `_ANSWER_TYPE` for each question, on a worker.
@@ -187,8 +193,9 @@ def _answer_questions(
     is always alone in its question.
     """
 
-    def parse(documents: Sequence[Document], models_name: str) -> list[Document]:
-        return parsers[models_name].parse_documents(documents)
+    def parse(documents: Sequence[Document], models: str, encoder: str | None = None) -> list[Document]:
+        parsed = parsers[models].parse_documents(documents)
+        return encode_on_worker(parsed, encoders[encoder]) if encoder else parsed
 
     documents = []
     for question in questions:

@@ -60,6 +60,10 @@ class _AttributorParams(StageParams):
     )
     models = param("models", "auto (the default), compact, official, default_fast, or a folder in Stanza's layout")
     cache = param("cache", "a folder on the driver that keeps the parses of the known texts")
+    encoder = param("encoder", "across languages, an encoder to add: default, a Hugging Face model's name, or a folder")
+    withSubject = param(
+        "withSubject", "across languages, whether also to use what the texts are about", TypeConverters.toBoolean
+    )
     feature = param("feature", "for Delta and its relatives, svm, xgboost, doc2vec and cnn: the kind of gram to count")
     words = param("words", "for Delta and its relatives: how many of the most frequent words", TypeConverters.toInt)
     culling = param(
@@ -102,7 +106,8 @@ class AuthorAttributor(Estimator, _AttributorParams):
         **parameters: `inputCol` names the column of texts, `labelCol` the column of authors, and `languageCol` the
             column of languages. By default they are `text`, `author` and `language`. The other parameters are options
             of `dtgrams.attribute`: `method`, `prior`, `nameFrom`, `closed`, `background` (a path), `language`,
-            `models`, `cache`, `feature`, `words`, `culling`, `sample`, `featureSet`, `by` and `wordnet`.
+            `models`, `cache`, `encoder` (`default`, or a name or folder), `withSubject`, `feature`, `words`, `culling`,
+            `sample`, `featureSet`, `by` and `wordnet`.
 
     Examples:
         >>> from dtgrams.spark import AuthorAttributor, read_dumps
@@ -199,6 +204,8 @@ class AuthorAttributorModel(Model, _AttributorParams):
             wordnet=self._value("wordnet"),
             models=self._value("models"),
             language=self._value("language"),
+            encoder=self._value("encoder"),
+            with_subject=self._value("withSubject"),
         )
         # The task has no unknown texts yet. It is fitted now for the known texts' main language, and for any other
         # language when unknown texts in it turn up.

@@ -18,6 +18,7 @@ STAGES = (
     ("parse", "parse the documents into dependency trees"),
     ("count", "count patterns in each document, such as DT-grams, into the table gram_counts"),
     ("weight", "turn the counts into TF-IDF weights, in the tables idf and tfidf"),
+    ("encode", "store a multilingual encoder's states for each document, if the settings name an encoder"),
     ("evaluate", "learn the authors in one language, and measure how well they are recognised in the other"),
     ("report", "write the report"),
 )

@@ -8,6 +8,8 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
+import msgspec
+
 from dtgrams.api.attribute.inputs import input_paths, read_with_model, read_without_model
 from dtgrams.api.attribute.result import Attribution
 from dtgrams.api.attribute.saved_model import (
@@ -20,6 +22,7 @@ from dtgrams.api.parsing import warn_of_refusals
 from dtgrams.corpus.attribution_input import AttributionProblem
 from dtgrams.corpus.entries import Corpus
 from dtgrams.corpus.pan.answers import PAN_UNKNOWN_AUTHOR
+from dtgrams.encoder.models import encoder_name
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.evaluation.measures import attribution_measures
 from dtgrams.methods.answers import Answer
@@ -30,7 +33,7 @@ from dtgrams.methods.calibration.decision import DecisionRule, decision_rule
 from dtgrams.methods.options import AttributionOptions, attribution_options
 from dtgrams.output import check_targets
 from dtgrams.progress import log
-from dtgrams.report.citations import join_with_and
+from dtgrams.report.citations import SUBJECT_WARNING, join_with_and
 from dtgrams.report.explanation import Explanation, attribution_note, find_patterns
 
 # Unknown texts with the same `group` get one answer. `together=True` puts them all in a group of this name.
@@ -67,6 +70,8 @@ def attribute(
     models: str | None = None,
     language: str | None = None,
     cache: str | None = None,
+    encoder: bool | str | None = None,
+    with_subject: bool = False,
 ) -> Attribution:
     """Say for each unknown text which candidate wrote it, if any did. This is the command `dtgrams attribute`.
 
@@ -105,7 +110,11 @@ def attribute(
         models: The parser models: `auto` (the default), `compact`, `official`, `default_fast`, or a folder in Stanza's
             layout.
         language: The language of all texts. By default each text's is detected.
-        cache: A folder that keeps parses for later calls.
+        cache: A folder that keeps parses, and an encoder's states, for later calls.
+        encoder: Across languages, adds a multilingual encoder's view of the function words. It is True for the default
+            encoder, or the name of any on the Hugging Face hub, or a folder. It needs the extra `encoder`.
+        with_subject: Across languages, also adds what the texts are about. That is right more often, but it is no
+            longer style alone. It implies `encoder`.
 
     Returns:
         The answers, as objects in `answers` and as a DataFrame in `table`.
@@ -138,6 +147,8 @@ def attribute(
                 "A model does not keep these options: give them later, with --model"
             )
     given = ModelOptions(method, feature, words, culling, sample, feature_set, by, wordnet, models, language)
+    # `with_subject` implies the default encoder only later, since a saved model may have another.
+    given = msgspec.structs.replace(given, encoder=encoder_name(encoder), with_subject=with_subject or None)
     if model:
         inputs, material = read_with_model(model, problems, known, unknown, background, given)
     else:
@@ -148,13 +159,15 @@ def attribute(
     options = attribution_options(**material.options.given())
     rule = decision_rule(prior, name_from, closed, _default_rule(inputs[0]))
     tasks = [_make_task(problem, together, material.background, options) for problem in inputs]
-    parser = RememberingParser(cache, material.parses)
+    parser = RememberingParser(cache, material)
     only_saves = bool(save) and not inputs[0].unknown and not inputs[0].unusable
     if not only_saves:
         _check_answerable(inputs, tasks)
     if save:
         _learn_and_save(tasks[0], material, parser, save)
     warn_if_background_is_unused(material.background, tasks)
+    if not only_saves:
+        log_use_of_encoder(tasks)
 
     result = _answer(inputs, tasks, parser, rule, explain, against)
     if not material.background and not rule.is_closed:
@@ -176,6 +189,18 @@ def warn_if_background_is_unused(background: Background, tasks: Sequence[Attribu
     log.warning(f"--background is not used for texts in {join_with_and(map(repr, languages))}: {reason}")
 
 
+def log_use_of_encoder(tasks: Sequence[AttributionTask]) -> None:
+    """Warn if the user asked for an encoder and it serves for no text, and whenever the texts' subject is used."""
+    methods = [plan.method for task in tasks for plan in task.plans.values()]
+    if any(method.with_subject for method in methods):
+        log.warning(SUBJECT_WARNING)
+    elif tasks[0].options.encoder and methods and not any(method.encoder for method in methods):
+        log.warning(
+            "--encoder and --with-subject are not used, since every candidate has known texts in the unknown texts' "
+            "language"
+        )
+
+
 def _default_rule(problem: AttributionProblem) -> DecisionRule:
     """Return the rule that the input asks for. All problems of one folder ask for the same."""
     if problem.is_closed:
@@ -192,7 +217,10 @@ def _learn_and_save(task: AttributionTask, material: SavedModel, parser: Remembe
         task.learn(language, parser.parse)
     if not task.plans:
         raise task.refusals[task.main_language]
-    save_model(replace(material, parses=parser.parses), path)
+    if task.options.encoder and not task.questions:
+        # An encoder is meant for texts in another language, so the slow work for those is done now.
+        task.prepare_for_other_languages(parser.parse)
+    save_model(replace(material, parses=parser.parses, states=parser.states), path)
 
 
 def _answer(
@@ -225,6 +253,8 @@ def _answer(
             rule,
             is_across=any(plan.is_across for plan in plans),
             has_background=any(plan.background for plan in plans),
+            uses_encoder=any(plan.method.encoder for plan in plans),
+            uses_subject=any(plan.method.with_subject for plan in plans),
         )
     return Attribution(all_answers, by_problem, measures, note, explanation)
 

@@ -1,15 +1,15 @@
 """Saved models: the file that `attribute --save` writes and `attribute --model` reads.
 
-A model keeps what a method learns from, and not the fitted method: the known texts, the background, their parses and
-the options. So it is plain data, and loading it runs no code. The method is fitted again, which is quick next to
-parsing. The file is gzip around two lines of JSON: a `_Header`, and then the `_Content`.
+A model keeps what a method learns from, and not the fitted method: the known texts, the background, their parses, any
+states from an encoder, and the options. So it is plain data, and loading it runs no code. The method is fitted again,
+which is quick next to parsing. The file is gzip around two lines of JSON: a `_Header`, and then the `_Content`.
 """
 
 import gzip
 import os
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -22,9 +22,14 @@ from dtgrams.corpus.files.limits import MIB, check_text
 from dtgrams.corpus.languages import stated_or_sure_language
 from dtgrams.corpus.text.cleaning import without_surrogates
 from dtgrams.document import Document
+from dtgrams.encoder import DEFAULT_ENCODER
+from dtgrams.encoder.documents import states_key
+from dtgrams.encoder.models import EncoderFiles
+from dtgrams.encoder.states import EncoderStates
 from dtgrams.errors import InputError, SettingsError, UnreadableError
 from dtgrams.features.style.counts import style_fingerprint
 from dtgrams.hashing import digest
+from dtgrams.methods.background.encoder_statistics import EncoderStatistics
 from dtgrams.methods.background.reference import BackgroundStatistics
 from dtgrams.methods.background.selection import Background
 from dtgrams.methods.background.statistics import LanguageStatistics
@@ -56,6 +61,8 @@ class ModelOptions(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unkno
     wordnet: str | None = None
     models: str | None = None
     language: str | None = None
+    encoder: str | None = None
+    with_subject: bool | None = None
 
     def given(self) -> dict[str, Any]:
         """Return the options that were given, by their names."""
@@ -72,22 +79,36 @@ class SavedModel:
         options: The user's options.
         parses: The trees that were made while learning, by a hash of the parser's fingerprint and the text. They are
             kept apart from the texts because a parsed text is cut differently, also by a method that needs no trees.
+        states: What an encoder gave the texts, by their `states_key`.
     """
 
     known: Sequence[Document]
     background: Background
     options: ModelOptions
     parses: Mapping[str, Parse]
+    states: Mapping[str, EncoderStates] = field(default_factory=dict)
 
 
 class RememberingParser(CorpusParser):
-    """A parser that reuses a model's parses, and adds those that it makes to `parses`, so that they can be saved."""
+    """A parser that reuses a model's parses and states, and adds those that it makes, so that they can be saved."""
 
-    def __init__(self, cache: str | None, parses: Mapping[str, Parse]) -> None:
+    def __init__(self, cache: str | None, model: SavedModel) -> None:
         super().__init__(cache)
-        self.parses = dict(parses)
+        self.parses = dict(model.parses)
+        self.states = dict(model.states)
 
-    def parse(self, documents: Sequence[Document], models: str) -> list[Document]:
+    def _encode(self, documents: Sequence[Document], encoder: EncoderFiles) -> list[Document]:
+        keys = [states_key(document, encoder) for document in documents]
+        with_saved_states = []
+        for key, document in zip(keys, documents, strict=True):
+            states = self.states.get(key)
+            is_usable = states and states.is_whole(len(document.trees.sentence_lengths))
+            with_saved_states.append(replace(document, states=states) if is_usable else document)
+        encoded = super()._encode(with_saved_states, encoder)
+        self.states |= {key: document.states for key, document in zip(keys, encoded, strict=True) if document.states}
+        return encoded
+
+    def _parse(self, documents: Sequence[Document], models: str) -> list[Document]:
         # Trees from other parser models are not found, since that parser's habits would be mistaken for style.
         languages = {str(document.language) for document in documents if not document.parse}
         parser_models = Models.named(models).ensure_available(languages)
@@ -100,7 +121,7 @@ class RememberingParser(CorpusParser):
             parse = self.parses.get(digest(fingerprint, document.text))
             return replace(document, parse=parse, parser=fingerprint) if parse else document
 
-        parsed = super().parse([with_saved_trees(document) for document in documents], models)
+        parsed = super()._parse([with_saved_trees(document) for document in documents], models)
         for given, result in zip(documents, parsed, strict=True):
             if not given.parse:
                 self.parses[digest(result.parser, result.text)] = result.trees
@@ -127,21 +148,23 @@ class _Text(msgspec.Struct, omit_defaults=True):
     parser: str | None = None
 
 
-class _Statistics(msgspec.Struct):
+class _Statistics(msgspec.Struct, omit_defaults=True):
     """A background of statistics, with the fingerprint of the definitions of the patterns that they count."""
 
     style: str
     languages: dict[str, LanguageStatistics]
     variation: Variation | None = None
+    encoder: EncoderStatistics | None = None
 
 
-class _Content(msgspec.Struct):
+class _Content(msgspec.Struct, omit_defaults=True):
     """The second line, with the fields of `SavedModel`."""
 
     options: ModelOptions
     known: list[_Text]
     background: list[_Text] | _Statistics
     parses: dict[str, Parse]
+    states: dict[str, EncoderStates] = {}
 
 
 def save_model(model: SavedModel, path: str) -> None:
@@ -152,10 +175,12 @@ def save_model(model: SavedModel, path: str) -> None:
         known = [replace(text, language=stated_or_sure_language(text)) for text in known]
     background: list[_Text] | _Statistics
     if isinstance(model.background, BackgroundStatistics):
-        background = _Statistics(style_fingerprint(), dict(model.background.languages), model.background.variation)
+        given = model.background
+        background = _Statistics(style_fingerprint(), dict(given.languages), given.variation, given.encoder)
     else:
         background = [_stored_text(text) for text in model.background]
-    content = _Content(model.options, [_stored_text(text) for text in known], background, dict(model.parses))
+    stored_known = [_stored_text(text) for text in known]
+    content = _Content(model.options, stored_known, background, dict(model.parses), dict(model.states))
 
     lines = msgspec.json.Encoder(enc_hook=_plain_value).encode_lines(
         [_Header(FILE_FORMAT, version("dtgrams")), content]
@@ -202,24 +227,28 @@ def load_model(path: str) -> SavedModel:
 def options_with_model(saved: ModelOptions, given: ModelOptions) -> ModelOptions:
     """Return the options for a call with a model. Raise `SettingsError` if a given option conflicts with the model's.
 
-    The parser models may differ. The user must name a folder again, so that a model from someone else never decides
-    which files are loaded.
+    The parser models may differ. The user must name a folder, or an encoder other than the default, again. So a model
+    from someone else never decides which files are loaded.
     """
     saved_values = saved.given()
     given_values = given.given()
     folder_options = ["wordnet"] if saved.wordnet else []
     if saved.models and saved.models not in MODEL_NAMES:
         folder_options.append("models")
+    if saved.encoder and saved.encoder != DEFAULT_ENCODER:
+        folder_options.append("encoder")
     for name in folder_options:
         if not given_values.get(name):
-            raise SettingsError(f"the model was saved with --{name} {saved_values[name]}; give that folder again")
+            noun = "encoder" if name == "encoder" else "folder"
+            raise SettingsError(f"the model was saved with --{name} {saved_values[name]}; give that {noun} again")
 
     for name, value in given_values.items():
         saved_value = saved_values.get(name, "auto" if name == "method" else None)
         if value != saved_value and name not in ("models", *folder_options):
             flag = f"--{name.replace('_', '-')}"
             saved_with = f"without {flag}" if saved_value is None else f"with {flag} {saved_value}"
-            raise SettingsError(f"{flag} {value} cannot go with this --model, which was saved {saved_with}")
+            given_as = flag if value is True else f"{flag} {value}"
+            raise SettingsError(f"{given_as} cannot go with this --model, which was saved {saved_with}")
     return msgspec.structs.replace(saved, **given_values)
 
 
@@ -272,10 +301,12 @@ def _checked_model(content: _Content) -> SavedModel:
         _check_trees(parse)
     background: Background
     if isinstance(content.background, _Statistics):
-        background = BackgroundStatistics(content.background.languages, content.background.variation)
+        stored = content.background
+        background = BackgroundStatistics(stored.languages, stored.variation, stored.encoder)
     else:
         background = [_checked_document(text) for text in content.background]
-    return SavedModel([_checked_document(text) for text in content.known], background, content.options, content.parses)
+    known = [_checked_document(text) for text in content.known]
+    return SavedModel(known, background, content.options, content.parses, content.states)
 
 
 def _checked_document(text: _Text) -> Document:

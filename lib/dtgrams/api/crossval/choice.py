@@ -7,8 +7,8 @@ from dtgrams.corpus.entries import Corpus
 from dtgrams.errors import SettingsError
 from dtgrams.features.graphs.paths import feature_set_named
 from dtgrams.features.names import feature_named
-from dtgrams.methods.catalog import METHODS, Method, method_named
-from dtgrams.methods.options import AttributionOptions, refuse_options
+from dtgrams.methods.catalog import ADAPTED, METHODS, Method, method_named, with_encoder_variants
+from dtgrams.methods.options import AttributionOptions, refuse_encoder_options, refuse_options
 
 _DEFAULT_METHODS_WITHIN_LANGUAGE = ("blend", "delta", "burrows", "svm:char-3")
 _DEFAULT_METHODS_ACROSS_LANGUAGES = ("adapted", "paper", "blend", "delta")
@@ -21,7 +21,11 @@ class MethodChoice(NamedTuple):
     feature: str | None
     params: dict[str, Any]
 
-    def attribution_options(self, models: str | None) -> AttributionOptions:
+    def attribution_options(self, models: str | None, encoder: str | None) -> AttributionOptions:
+        if self.method.encoder:
+            return AttributionOptions(
+                ADAPTED.name, models=models, encoder=encoder, with_subject=self.method.with_subject
+            )
         return AttributionOptions(self.method.name, self.feature, self.params, models)
 
 
@@ -52,6 +56,21 @@ def choose_methods(
         label = method.name if name == "auto" else full_name
         chosen[label] = MethodChoice(method, feature or None, delta_params if method.is_delta else {})
     return chosen
+
+
+def add_encoder(
+    chosen: Mapping[str, MethodChoice], encoder: str | None, with_subject: bool, across_languages: bool
+) -> dict[str, MethodChoice]:
+    """Put the adapted method's variants with the encoder before it, so that the tables show what each adds."""
+    if encoder and not across_languages:
+        raise SettingsError("--encoder and --with-subject are for texts in two languages; see --train and --test")
+    if not any(choice.method is ADAPTED for choice in chosen.values()):
+        refuse_encoder_options(",".join(chosen), "the adapted method", encoder, with_subject)
+    with_variants = {}
+    for label, choice in chosen.items():
+        for method in with_encoder_variants(choice.method, encoder, with_subject):
+            with_variants[method.name if method.encoder else label] = choice._replace(method=method)
+    return with_variants
 
 
 def refuse_unused_options(

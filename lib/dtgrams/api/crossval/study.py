@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from dtgrams.api.crossval.choice import MethodChoice, choose_methods, method_names, refuse_unused_options
+from dtgrams.api.crossval.choice import MethodChoice, add_encoder, choose_methods, method_names, refuse_unused_options
 from dtgrams.api.crossval.plan import FoldPlan, plan_draws, plan_folds
 from dtgrams.api.parsing import CorpusParser, read_background
 from dtgrams.corpus.entries import Corpus
@@ -19,6 +19,7 @@ from dtgrams.corpus.languages import assign_languages
 from dtgrams.corpus.reader import read_corpus
 from dtgrams.corpus.repeats import without_repeats
 from dtgrams.document import Document
+from dtgrams.encoder.models import encoder_name
 from dtgrams.errors import SettingsError
 from dtgrams.evaluation.crossval import (
     WHOLE_TEXT,
@@ -33,6 +34,7 @@ from dtgrams.evaluation.open_set import answer_draws, parsing_once, rejoin_sampl
 from dtgrams.methods.background.selection import (
     Background,
     ParseFunction,
+    check_encoder,
     choose_background,
     parse_background,
     without_candidates,
@@ -41,7 +43,7 @@ from dtgrams.methods.base import Attributor
 from dtgrams.methods.calibration.decision import DecisionRule, decision_rule
 from dtgrams.methods.catalog import delta_options
 from dtgrams.progress import log
-from dtgrams.report.citations import describe_method, method_note, parser_sentence
+from dtgrams.report.citations import SUBJECT_WARNING, describe_method, encoder_sentences, method_note, parser_sentence
 from dtgrams.report.explanation import statistics_sentence
 from dtgrams.report.study.accuracy_figures import confusion_figure, lengths_figure, scores_figure
 from dtgrams.report.study.open_set import OpenSetReport, open_set_report
@@ -68,6 +70,8 @@ def crossval(
     models: str | None = None,
     language: str | None = None,
     cache: str | None = None,
+    encoder: bool | str | None = None,
+    with_subject: bool = False,
 ) -> Study:
     """Compare attribution methods on a corpus by grouped k-fold cross-validation. `dtgrams crossval` calls this.
 
@@ -102,7 +106,10 @@ def crossval(
         models: The parser models, for methods that need trees: `auto`, `compact`, `official`, `default_fast`, or a
             folder.
         language: The language of all texts. By default each text's language is detected.
-        cache: A folder that keeps parses for later calls.
+        cache: A folder that keeps parses, and an encoder's states, for later calls.
+        encoder: Across languages, also tests `adapted` with an encoder, as in `attribute`. That is `adapted+encoder` in
+            the tables.
+        with_subject: Also tests it with what the texts are about, as `adapted+encoder+subject`. It implies `encoder`.
 
     Returns:
         A `Study` with the tables `scores`, `subject`, `predictions`, `lengths` and `confusion`, and with `tests` if
@@ -134,6 +141,10 @@ def crossval(
     plan = plan_folds(texts, by.lower(), folds, train, test, sample, max_samples, seed)
     chosen = choose_methods(names, delta_params, across_languages=len(plan.languages) > 1)
     refuse_unused_options(chosen, words, culling, None if open else background)
+    encoder = encoder_name(encoder, with_subject)
+    chosen = add_encoder(chosen, encoder, with_subject, across_languages=len(plan.languages) > 1)
+    if with_subject:
+        plan.remarks.append(f"For adapted+encoder+subject, {SUBJECT_WARNING}.")
     draws = plan_draws(plan, seed) if open else []
     # The strangers of `open` are left out of the background too, since a real stranger would not be in it.
     candidates = {text.author for text in texts}
@@ -145,18 +156,18 @@ def crossval(
 
     parser = CorpusParser(cache)
     parse = parsing_once(parser.parse)
-    documents, used_background = _parse_if_needed(plan, given_background, chosen, parse, models)
+    documents, used_background = _parse_if_needed(plan, given_background, chosen, parse, models, encoder)
     builders: dict[str, Callable[[], Attributor]] = {
         name: partial(choice.method.build, choice.feature, seed, used_background, **choice.params)
         for name, choice in chosen.items()
     }
     predictions = predict_splits(builders, documents, plan.samples.works, plan.splits)
-    sentences = [plan.protocol.summary(), *_method_sentences(chosen, used_background, parser.label, seed)]
+    sentences = [plan.protocol.summary(), *_method_sentences(chosen, used_background, parser.label, encoder, seed)]
     open_set = None
     if open:
         # The first of the default methods is the one that `attribute` would choose.
         labels = list(chosen) if names else list(chosen)[:1]
-        options = {label: chosen[label].attribution_options(models) for label in labels}
+        options = {label: chosen[label].attribution_options(models, encoder) for label in labels}
         rejoined = rejoin_samples(documents, plan.samples.origins, [text.id for text in plan.protocol.whole_texts])
         answers = answer_draws(options, rejoined, draws, given_background, rule, parse)
         open_set = open_set_report(answers, draws, rule, given_background)
@@ -188,6 +199,7 @@ def _parse_if_needed(
     chosen: Mapping[str, MethodChoice],
     parse: ParseFunction,
     models: str | None,
+    encoder: str | None,
 ) -> tuple[list[Document], Background]:
     """Return the samples and the background that will be used, parsed once for all methods if any needs trees."""
     documents = plan.samples.documents
@@ -196,11 +208,13 @@ def _parse_if_needed(
     if not any(choice.method.takes_background for choice in chosen.values()):
         return parse(documents, models or "auto"), ()
     chosen_models, background = choose_background(plan.languages, background, models)
-    return parse(documents, chosen_models), parse_background(background, chosen_models, parse)
+    if encoder:
+        check_encoder(encoder, background, plan.languages)
+    return parse(documents, chosen_models, encoder), parse_background(background, chosen_models, parse, encoder)
 
 
 def _method_sentences(
-    chosen: Mapping[str, MethodChoice], background: Background, models_label: str, seed: int
+    chosen: Mapping[str, MethodChoice], background: Background, models_label: str, encoder: str | None, seed: int
 ) -> list[str]:
     """Return sentences on the methods, the background and the tests, for the paragraph that a user can cite."""
     sentences = []
@@ -208,6 +222,7 @@ def _method_sentences(
         sentences.append(describe_method(method.name, method.settings_with(feature, params)))
     if any(choice.method.takes_background for choice in chosen.values()):
         sentences.append(statistics_sentence(background))
+    sentences.append(encoder_sentences(encoder, any(choice.method.with_subject for choice in chosen.values())))
     sentences.append(parser_sentence(models_label))
     sentences.append(
         "Intervals are from a bootstrap over works, widened by Wilson's bound where those are few. A text without a "

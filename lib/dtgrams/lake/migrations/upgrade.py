@@ -5,7 +5,7 @@ Each step is one commit and can be repeated, so a migration that was killed resu
 - Format 1 stored the counts and weights of grams (small patterns in a text) as arrays of hashes. It moved rows that
   were no longer wanted to `spare_*` tables, whereas later formats leave them in place with a time in `retired`.
   It had no `bucket` column, the hash of the author on which later formats sort their `clustered` tables.
-- Format 2 lacks some tables of format 3 and some columns of `runs` and `scores`.
+- Format 2 lacks some tables of format 3 and some columns of `runs`, `scores` and `curves`.
 - Both kept the lake's state, all that it remembers outside its tables, in many small files. Format 3 has `lake.json`.
 """
 

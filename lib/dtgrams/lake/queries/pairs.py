@@ -15,6 +15,7 @@ from pyspark.sql import functions as F
 
 from dtgrams.config import pair_name
 from dtgrams.document import Document
+from dtgrams.encoder.states import EncoderStates
 from dtgrams.features.names import feature_named
 from dtgrams.hashing import digest
 from dtgrams.lake.files.folder import Folder
@@ -175,6 +176,20 @@ def with_parses(store: Store, documents: DataFrame) -> DataFrame:
     return documents.join(parsed_texts, "id", "inner")
 
 
+def with_states(store: Store, documents: DataFrame) -> DataFrame:
+    """Do as `with_parses` does, and add the encoder's states. Their columns are null for a document that has none."""
+    states = store.of_authors(store.read("states"), documents).join(documents.select("id"), "id", "left_semi")
+    return with_parses(store, documents).join(states.select("id", *EncoderStates.__struct_fields__), "id", "left")
+
+
+def stored_encoder(store: Store) -> str | None:
+    """Return the fingerprint of the encoder whose states are in use, or None if none are."""
+    rows = store.read("states").select("encoder").take(1) if store.exists("states") else []
+    return rows[0].encoder if rows else None
+
+
 def document_of(row: dict[str, Any]) -> Document:
-    """Return the parsed document in a row of `with_parses`."""
-    return Document(row["text"], row["language"], row["author"], row["id"], Parse.from_row(row), parser=row["parser"])
+    """Return the parsed document in a row of `with_parses` or `with_states`."""
+    states = EncoderStates(row["encoder"], row["tokens"], bytes(row["vector"])) if row.get("encoder") else None
+    parse = Parse.from_row(row)
+    return Document(row["text"], row["language"], row["author"], row["id"], parse, parser=row["parser"], states=states)

@@ -11,8 +11,9 @@ from pyspark.sql import functions as F
 
 from dtgrams.errors import DtgramsError
 from dtgrams.evaluation.trials import BACKGROUND_DOCUMENTS
-from dtgrams.lake.queries.pairs import document_of, with_parses
+from dtgrams.lake.queries.pairs import document_of, with_states
 from dtgrams.lake.store import Store
+from dtgrams.methods.background.encoder_statistics import encoder_statistics_of, without_single_texts
 from dtgrams.methods.background.learning import common_grams, learn_variation
 from dtgrams.methods.background.reference import BackgroundStatistics
 from dtgrams.methods.background.selection import MAX_BACKGROUND_TEXTS
@@ -28,7 +29,8 @@ _DOCUMENTS_PER_TURN = 4
 def export_reference(store: Store, out: str) -> dict[str, int]:
     """Write the statistics of each language that has enough parsed documents to the JSON file `out`.
 
-    The file also says how one author's documents vary, within a language and between languages.
+    The file also says how one author's documents vary, within a language and between languages. If the lake has an
+    encoder's states, the file has their statistics too.
 
     Return the number of documents that were used for each language. Raise if no language has enough.
     """
@@ -40,7 +42,7 @@ def export_reference(store: Store, out: str) -> dict[str, int]:
     document_counts = {}
     used_documents = []
     for language in languages:
-        rows = with_parses(store, sample.where(F.col("language") == language).select("id", "author"))
+        rows = with_states(store, sample.where(F.col("language") == language).select("id", "author"))
         documents = [document_of(row.asDict()) for row in rows.orderBy("id").collect()]
         if has_enough_texts(documents):
             statistics[language] = statistics_of(documents)
@@ -51,8 +53,13 @@ def export_reference(store: Store, out: str) -> dict[str, int]:
     if not statistics:
         raise DtgramsError(f"no language in the lake has {MIN_TEXTS} parsed documents by {MIN_AUTHORS} authors")
     variation = learn_variation([(used_documents, 1)], common_grams(list(statistics.values())))
+    encoder = None
+    if all(document.states for document in used_documents):
+        encoder = without_single_texts(encoder_statistics_of(used_documents))
+    elif any(document.states for document in used_documents):
+        log.warning("the encoder's statistics are left out, since some documents lack its states; run `dtgrams encode`")
     with writing_atomically(Path(out)) as draft:
-        draft.write_bytes(BackgroundStatistics(statistics, variation).to_json())
+        draft.write_bytes(BackgroundStatistics(statistics, variation, encoder).to_json())
     return document_counts
 
 

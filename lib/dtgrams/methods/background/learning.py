@@ -11,12 +11,10 @@ from dtgrams.features.segments import segment_texts
 from dtgrams.methods.background.selection import group_by_language
 from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, LanguageStatistics, author_labels, statistics_of
 from dtgrams.methods.background.style_space import StyleSpace, within_author_residuals
-from dtgrams.methods.background.variation import BlockVariation, Variation
+from dtgrams.methods.background.variation import TEXTS_PER_DIRECTION, BlockVariation, Variation
 from dtgrams.methods.base import means_by_label
 
 MAX_RANK = 100
-# The covariance keeps one direction for every so many texts. With more, a direction could reveal a single text.
-_TEXTS_PER_DIRECTION = 20
 # This is more than a `StyleSpace` uses, because the space of each pair of languages chooses different grams.
 _MAX_GRAMS_PER_BLOCK = 700
 # A gram's weight is 1 plus this many times the ratio of its between-author variance to its within-author variance.
@@ -69,7 +67,7 @@ def learn_variation(
         by_chance = np.sum(residuals[-1] ** 2, axis=0) * np.mean(1 / counts[has_several])
         between_authors += weight * means_by_label(rows, labels)[has_several].var(axis=0, ddof=1) - by_chance
         text_count += int(counts[has_several].sum())
-    rank = min(MAX_RANK, text_count // _TEXTS_PER_DIRECTION)
+    rank = min(MAX_RANK, text_count // TEXTS_PER_DIRECTION)
     if not rank:
         return None
 

@@ -17,11 +17,13 @@ from dtgrams.corpus.files.locations import locate
 from dtgrams.corpus.files.opening import open_bytes, read_text
 from dtgrams.errors import InputError
 from dtgrams.features.style.counts import style_fingerprint
+from dtgrams.methods.background.encoder_statistics import EncoderStatistics
 from dtgrams.methods.background.statistics import LanguageStatistics
 from dtgrams.methods.background.variation import Variation
 from dtgrams.syntax.models import Models
 
 SHIPPED_FILE = "compact_reference.json.gz"
+SHIPPED_ENCODER_FILE = "default_encoder.msgpack"
 
 _FILE_FORMAT = 1
 _MAX_FILE_CHARS = 100_000_000
@@ -29,7 +31,7 @@ _MAX_FILE_CHARS = 100_000_000
 _FILE_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"dtgrams_reference"')
 
 
-class _ReferenceFile(msgspec.Struct):
+class _ReferenceFile(msgspec.Struct, omit_defaults=True):
     """The content of a reference file.
 
     Attributes:
@@ -37,12 +39,14 @@ class _ReferenceFile(msgspec.Struct):
         style: The fingerprint of the definitions of the style grams, which change between releases.
         languages: The statistics, by language code.
         variation: How one author's texts vary, if that is known.
+        encoder: The statistics of an encoder's states, if the texts had any.
     """
 
     dtgrams_reference: int
     style: str
     languages: dict[str, LanguageStatistics]
     variation: Variation | None = None
+    encoder: EncoderStatistics | None = None
 
 
 @dataclass(frozen=True)
@@ -52,10 +56,12 @@ class BackgroundStatistics:
     Attributes:
         languages: What is usual in each language, by language code.
         variation: How one author's texts vary, if that is known. It holds for all languages.
+        encoder: The same for the states of an encoder, if the texts had any.
     """
 
     languages: Mapping[str, LanguageStatistics]
     variation: Variation | None = None
+    encoder: EncoderStatistics | None = None
 
     def __deepcopy__(self, memo: object) -> "BackgroundStatistics":
         # The statistics never change, and scikit-learn deep-copies an estimator's parameters for every fit.
@@ -74,7 +80,7 @@ class BackgroundStatistics:
     def to_json(self) -> bytes:
         """Return the content of a reference file with these statistics."""
         return msgspec.json.encode(
-            _ReferenceFile(_FILE_FORMAT, style_fingerprint(), dict(self.languages), self.variation)
+            _ReferenceFile(_FILE_FORMAT, style_fingerprint(), dict(self.languages), self.variation, self.encoder)
         )
 
 
@@ -133,6 +139,13 @@ def shipped_statistics() -> BackgroundStatistics:
     return BackgroundStatistics(languages, stored.variation)
 
 
+@cache
+def shipped_encoder_statistics() -> EncoderStatistics:
+    """Return the statistics of the default encoder that come with dtgrams."""
+    content = (files("dtgrams.methods.background") / SHIPPED_ENCODER_FILE).read_bytes()
+    return msgspec.msgpack.decode(content, type=EncoderStatistics)
+
+
 def _decode_reference(content: str, file_name: str) -> BackgroundStatistics:
     """Return the statistics in a reference file's content. Raise if it is damaged or from an incompatible release."""
     try:
@@ -143,4 +156,4 @@ def _decode_reference(content: str, file_name: str) -> BackgroundStatistics:
         ) from error
     if stored.dtgrams_reference != _FILE_FORMAT or stored.style != style_fingerprint():
         raise InputError(f"{file_name}: another release of dtgrams wrote these statistics; export them again")
-    return BackgroundStatistics(stored.languages, stored.variation)
+    return BackgroundStatistics(stored.languages, stored.variation, stored.encoder)

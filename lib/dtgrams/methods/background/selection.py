@@ -8,15 +8,16 @@ are for `compact`, the small models that come with dtgrams.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from dtgrams.corpus.text.names import name_key
 from dtgrams.document import Document
+from dtgrams.encoder.models import find_encoder
 from dtgrams.errors import LanguageError
 from dtgrams.features.segments import text_hash
-from dtgrams.methods.background.reference import BackgroundStatistics, shipped_statistics
+from dtgrams.methods.background.reference import BackgroundStatistics, shipped_encoder_statistics, shipped_statistics
 from dtgrams.methods.background.statistics import (
     MIN_AUTHORS,
     MIN_TEXTS,
@@ -32,12 +33,16 @@ from dtgrams.syntax.models import Models
 Background = Sequence[Document] | BackgroundStatistics
 # For each language that is needed, the fingerprint (a hash) of the models that parse it.
 ParserFingerprints = Mapping[str, str | None]
-# Takes documents and the name of parser models, and returns the documents with their trees.
-ParseFunction = Callable[[Sequence[Document], str], list[Document]]
 MAX_BACKGROUND_TEXTS = 1_000
 # A background's statistics are averaged with the shipped ones, and get half of the weight if it has this many authors.
 # The number is small because a background is usually of the same kind as the texts under study.
 SHIPPED_AUTHORS = 4
+
+
+class ParseFunction(Protocol):
+    """Returns documents with their trees from the named parser models, and with the states of an encoder if named."""
+
+    def __call__(self, documents: Sequence[Document], models: str, encoder: str | None = None) -> list[Document]: ...
 
 
 class BackgroundChoice(NamedTuple):
@@ -79,9 +84,11 @@ def choose_background(languages: Sequence[str], background: Background, models: 
     raise LanguageError(missing_statistics_message(background, languages))
 
 
-def parse_background(background: Background, models: str, parse: ParseFunction) -> Background:
-    """Parse a background of texts. Statistics are returned as they are."""
-    return background if isinstance(background, BackgroundStatistics) else parse(background, models)
+def parse_background(
+    background: Background, models: str, parse: ParseFunction, encoder: str | None = None
+) -> Background:
+    """Parse a background of texts, and encode it if an encoder is named. Statistics are returned as they are."""
+    return background if isinstance(background, BackgroundStatistics) else parse(background, models, encoder)
 
 
 def group_by_language(texts: Iterable[Document]) -> dict[str, list[Document]]:
@@ -150,9 +157,40 @@ def statistics_for(background: Background, parsers: ParserFingerprints) -> dict[
     if not own:
         return shipped
     # All languages get the same share, since a difference in the kind of text between them would be taken for style.
-    authors = min(statistics.authors for statistics in own.values())
-    share = authors / (authors + SHIPPED_AUTHORS)
+    share = share_of_own_authors(min(statistics.authors for statistics in own.values()))
     return {language: mix_statistics(own[language], shipped[language], share) for language in shipped}
+
+
+def share_of_own_authors(count: int) -> float:
+    """Return the weight of statistics from so many people, when they are averaged with the shipped ones."""
+    return count / (count + SHIPPED_AUTHORS)
+
+
+def encoder_statistics_source(background: Background, languages: Sequence[str], encoder: str) -> str | None:
+    """Return the source of an encoder's statistics in these languages: `background`, `shipped`, or None.
+
+    `encoder` is the encoder's fingerprint.
+    """
+    exported = background.encoder if isinstance(background, BackgroundStatistics) else None
+    if background_sample(background, languages) or (exported and exported.covers(encoder, languages)):
+        return "background"
+    return "shipped" if shipped_encoder_statistics().covers(encoder, languages) else None
+
+
+def check_encoder(name: str, background: Background, languages: Sequence[str]) -> None:
+    """Download an encoder if need be, and raise `LanguageError` if it has no statistics in these languages."""
+    if not encoder_statistics_source(background, languages, find_encoder(name).fingerprint):
+        raise LanguageError(missing_encoder_statistics_message(languages))
+
+
+def missing_encoder_statistics_message(languages: Collection[str]) -> str:
+    names = " and ".join(f"'{language}'" for language in sorted(languages))
+    return (
+        f"comparing texts in {names} with this encoder needs statistics of its usual states in each, and those are "
+        f"shipped only for the default encoder and the compact models' languages. Give --background: {MIN_TEXTS} or "
+        f"more texts in each language by {MIN_AUTHORS} or more other people, or a file from `dtgrams export reference` "
+        "on a lake that was built with the same encoder"
+    )
 
 
 def missing_statistics_message(background: Background, languages: Collection[str]) -> str:

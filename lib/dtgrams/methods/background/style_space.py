@@ -8,6 +8,7 @@ author vary.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 from sklearn.preprocessing import normalize
@@ -51,6 +52,14 @@ WHITENING_REGULARISATION = 30
 # user's background. They get equal weights if the background has this many texts.
 SHIPPED_VARIATION_TEXTS = 400
 MAX_WHITENING_SEGMENTS = 1_000
+
+
+class Space(Protocol):
+    """Turns texts in different languages into vectors whose dot products measure how alike their authors are."""
+
+    def rows(self, texts: Sequence[Document]) -> np.ndarray: ...
+
+    def reasons(self, texts: Sequence[Document], direction: np.ndarray) -> Iterator[Reason]: ...
 
 
 class StyleSpace:
@@ -101,14 +110,14 @@ class StyleSpace:
         self.weights, factor = shipped.columns_for(self.grams)
         if exported:
             own_weights, own_factor = exported.columns_for(self.grams)
-            self.weights += _share_of_own_texts(exported.texts) * (own_weights - self.weights)
-            factor = _mix_factors(own_factor, factor, _share_of_own_texts(exported.texts))
+            self.weights += share_of_own_texts(exported.texts) * (own_weights - self.weights)
+            factor = _mix_factors(own_factor, factor, share_of_own_texts(exported.texts))
         elif texts:
             segments, _ = segment_texts(texts, STYLE_SEGMENT_CHARS)
             segments = [segments[index] for index in evenly_spaced(len(segments), MAX_WHITENING_SEGMENTS)]
             labels = author_labels(segments)
             residuals = within_author_residuals(self._weighted_rows(segments), labels)
-            share = _share_of_own_texts(len(segments) - len(set(labels)))
+            share = share_of_own_texts(len(segments) - len(set(labels)))
             factor = _mix_factors(residuals / (np.linalg.norm(residuals) + 1e-12), factor, share)
 
         # The factor has fewer rows than columns, so the directions come from the rows' dot products.
@@ -183,7 +192,8 @@ def within_author_residuals(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return rows - means_by_label(rows, labels)[labels]
 
 
-def _share_of_own_texts(count: int) -> float:
+def share_of_own_texts(count: int) -> float:
+    """Return the weight of a covariance from so many of the user's texts, when it is averaged with the shipped one."""
     return count / (count + SHIPPED_VARIATION_TEXTS)
 
 

@@ -11,6 +11,9 @@ import numpy as np
 
 from dtgrams.features.vectors.ids import Vector, look_up
 
+# A published covariance keeps one direction for every so many texts. With more, a direction could reveal a single text.
+TEXTS_PER_DIRECTION = 20
+
 _STORED_TYPE = np.dtype("<f2")
 _MAX_STORED_RANK = 1_000
 

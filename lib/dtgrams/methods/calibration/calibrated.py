@@ -32,10 +32,12 @@ from dtgrams.methods.calibration.model import (
     UNLIKE_COHORT,
     Calibration,
     abstain,
+    across_calibration_name,
     built_in_calibrations,
 )
 from dtgrams.methods.calibration.references import make_references
 from dtgrams.methods.calibration.views import NgramViews, StyleViews
+from dtgrams.methods.classifiers.adapted import AdaptedClassifier
 from dtgrams.methods.reasons import Reason
 from dtgrams.progress import log
 
@@ -62,7 +64,8 @@ class Calibrated(Attributor):
     candidates keep the classifier's order, and all are equally likely beforehand.
 
     If some candidate has no known text in an unknown text's language, all texts must be parsed, and there must be
-    statistics for the languages (see `AdaptedClassifier`). Otherwise every ratio for that text is 1.
+    statistics for the languages (see `AdaptedClassifier`). Otherwise every ratio for that text is 1. An
+    `AdaptedClassifier` that uses an encoder, or the subject too, gets the calibration that was fitted for that.
 
     Args:
         method: Any attribution classifier of this package.
@@ -169,12 +172,18 @@ class Calibrated(Attributor):
         all_texts = [text, *(known for texts in self.known_ for known in texts)]
         if not all(document.parse for document in all_texts):
             return None
+        adapted = self.method_ if isinstance(self.method_, AdaptedClassifier) else None
+        encoder = adapted.encoder_ if adapted else None
         parsers = {language: parser_of(texts) for language, texts in group_by_language(all_texts).items()}
+        has_same_background = adapted and (self.background is None or self.background is self.method.background)
         try:
-            space = build_adapted_space(self.background_, parsers).space
+            # A space takes long to build, so the classifier's is used if it is the same.
+            space = adapted.standard_space(text) if adapted and has_same_background else None
+            space = space or build_adapted_space(self.background_, parsers, encoder=encoder).space
         except LanguageError:
             return None
-        return self._build_model("across", self.known_, set(parsers), partial(StyleViews, space))
+        name = across_calibration_name(bool(encoder), bool(encoder and encoder.with_subject))
+        return self._build_model(name, self.known_, set(parsers), partial(StyleViews, space))
 
     def _build_model(
         self, name: str, candidates: list[list[Document]], languages: set[str | None], make_views: MakeViews

@@ -177,8 +177,15 @@ def abstain(log_ratios: np.ndarray, abstains: np.ndarray) -> np.ndarray:
     return np.where(abstains[..., None], weakened, log_ratios)
 
 
+def across_calibration_name(encoder: bool, with_subject: bool) -> str:
+    """Return the name of the calibration across languages. Each of the two options has its own."""
+    if with_subject:
+        return "across+encoder+subject"
+    return "across+encoder" if encoder else "across"
+
+
 @cache
 def built_in_calibrations() -> dict[str, Calibration]:
-    """Return the calibrations by name: `within` and `across` languages, and one for each other method of `verify`."""
+    """Return the calibrations by name: `within` a language, three across, and one for each other method of `verify`."""
     stored = json.loads((files("dtgrams.methods.calibration") / CALIBRATIONS_FILE).read_text(encoding="utf-8"))
     return {name: Calibration(**fields) for name, fields in stored.items()}

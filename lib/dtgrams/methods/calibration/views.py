@@ -26,7 +26,7 @@ from dtgrams.features.vectors.ids import (
     ngram_ids,
 )
 from dtgrams.features.vectors.products import row_products
-from dtgrams.methods.background.style_space import StyleSpace
+from dtgrams.methods.background.style_space import Space
 from dtgrams.methods.classifiers.standardised import SparseStandardiser
 from dtgrams.methods.reasons import Reason, strongest_reasons
 
@@ -135,7 +135,7 @@ class NgramViews:
 class StyleViews:
     """The view across languages: the cosine in a space where each language is z-scored by what is usual in it."""
 
-    def __init__(self, space: StyleSpace, references: Sequence[Document], excerpts: Sequence[Document]) -> None:
+    def __init__(self, space: Space, references: Sequence[Document], excerpts: Sequence[Document]) -> None:
         self.space = space
         self.reference_rows = space.rows(references)
 

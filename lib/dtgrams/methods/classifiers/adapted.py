@@ -12,10 +12,10 @@ import numpy as np
 
 from dtgrams.corpus.reader import as_documents
 from dtgrams.document import Document
-from dtgrams.methods.background.adapted_space import build_adapted_space, unit_centroids
+from dtgrams.methods.background.adapted_space import build_adapted_space, encoder_use, unit_centroids
 from dtgrams.methods.background.selection import Background, group_by_language, without_candidates
-from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, LanguageStatistics, parser_of, statistics_of
-from dtgrams.methods.background.style_space import StyleSpace
+from dtgrams.methods.background.statistics import STYLE_SEGMENT_CHARS, parser_of
+from dtgrams.methods.background.style_space import Space
 from dtgrams.methods.base import Attributor, means_by_label
 from dtgrams.methods.reasons import Reason
 
@@ -30,7 +30,7 @@ class _ModelForLanguage(NamedTuple):
     """
 
     source: str
-    space: StyleSpace
+    space: Space
     centroids: np.ndarray
 
 
@@ -52,6 +52,10 @@ class AdaptedClassifier(Attributor):
             texts by one author differ.
         strict: What to do if there are no statistics for two languages that must be compared. If true, raise an error.
             If false, use the known texts' statistics for both.
+        encoder: Whether to add a multilingual encoder's view of the function words. All texts, the background's too,
+            must then have passed through `Encoder`.
+        with_subject: Whether also to add its view of the content words, which shows what a text is about. That is
+            more often right, but it is no longer style alone. It implies `encoder`.
 
     Attributes:
         classes_: The candidates' names, sorted.
@@ -80,12 +84,16 @@ class AdaptedClassifier(Attributor):
         standardise: bool = True,
         whiten: bool = True,
         strict: bool = True,
+        encoder: bool = False,
+        with_subject: bool = False,
     ) -> None:
         self.background = background
         self.blocks = blocks
         self.standardise = standardise
         self.whiten = whiten
         self.strict = strict
+        self.encoder = encoder
+        self.with_subject = with_subject
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the parsed known texts `X` and their authors `y`, and return the fitted classifier."""
@@ -101,10 +109,17 @@ class AdaptedClassifier(Attributor):
         """
         return self._model_for(text).source
 
+    def standard_space(self, text: Document) -> Space | None:
+        """Return the space in which a parsed text is compared, unless parameters or missing statistics changed it."""
+        model = self._model_for(text)
+        is_standard = self.blocks is None and self.standardise and self.whiten and model.source != "training"
+        return model.space if is_standard else None
+
     def _fit(self, documents: list[Document], labels: np.ndarray) -> None:
         # The choice of features also depends on the unknown text's language, so the fitting waits for that text.
         self.known_ = documents
         self.labels_ = labels
+        self.encoder_ = encoder_use(documents, self.encoder, self.with_subject)
         # The keys are the unknown texts' language and parser fingerprint, a hash of the parser models.
         self.models_by_language_: dict[tuple[str | None, str | None], _ModelForLanguage] = {}
 
@@ -133,16 +148,13 @@ class AdaptedClassifier(Attributor):
     def _build_model(self, text: Document) -> _ModelForLanguage:
         texts_by_language = group_by_language([*self.known_, text])
         parsers = {language: parser_of(texts) for language, texts in texts_by_language.items()}
-
-        def training_statistics() -> dict[str, LanguageStatistics]:
-            return dict.fromkeys(parsers, statistics_of(self.known_))
-
         # Within one language there is no difference of language to remove, so the known texts' statistics will do.
         may_use_training = len(parsers) == 1 or not self.strict
         adapted = build_adapted_space(
             self.background_,
             parsers,
-            fallback=training_statistics if may_use_training else None,
+            encoder=self.encoder_,
+            fallback=(lambda: dict.fromkeys(parsers, self.known_)) if may_use_training else None,
             blocks=self.blocks,
             standardise=self.standardise,
             whiten=self.whiten,

@@ -15,13 +15,14 @@ from dtgrams.corpus.pan.verification_problems import Problem
 from dtgrams.document import Document
 from dtgrams.features.segments import text_hash
 from dtgrams.hashing import seed_of
-from dtgrams.methods.background.adapted_space import build_adapted_space
+from dtgrams.methods.background.adapted_space import build_adapted_space, encoder_use
 from dtgrams.methods.background.reference import BackgroundStatistics
 from dtgrams.methods.background.selection import Background, background_sample, group_by_language
 from dtgrams.methods.background.statistics import parser_of
-from dtgrams.methods.background.style_space import StyleSpace
+from dtgrams.methods.background.style_space import Space
 from dtgrams.methods.calibration.background import BackgroundPeople, person_of
 from dtgrams.methods.calibration.comparison import Comparison, Evidence, MakeViews
+from dtgrams.methods.calibration.model import across_calibration_name
 from dtgrams.methods.calibration.references import make_references
 from dtgrams.methods.calibration.views import NgramViews, StyleViews
 from dtgrams.methods.reasons import Reason
@@ -56,6 +57,8 @@ class Measurer:
         background: The texts that show what is usual in each language, for problems across languages.
         statistics: Ready-made statistics, for when the background has too few texts in some language.
         make_views: Makes the views within one language.
+        encoder: Whether to add an encoder's view of the function words across languages.
+        with_subject: Whether also to add its view of the content words.
     """
 
     def __init__(
@@ -65,6 +68,8 @@ class Measurer:
         background: Sequence[Document],
         statistics: BackgroundStatistics | None = None,
         make_views: MakeViews = NgramViews,
+        encoder: bool = False,
+        with_subject: bool = False,
     ) -> None:
         self.method = method
         self.pool = pool
@@ -72,13 +77,15 @@ class Measurer:
         self.background = [text for text in pool.texts if text.text in background_contents]
         self.statistics = statistics
         self.make_views = make_views
+        self.encoder = encoder
+        self.with_subject = with_subject
         self._people: dict[Hashable, BackgroundPeople] = {}
         self._impostors: dict[str, Impostors] = {}
-        self._latest_space: dict[Hashable, StyleSpace] = {}
+        self._latest_space: dict[Hashable, Space] = {}
 
     def calibration_name(self, problem: Problem) -> str:
         if len(problem.languages) > 1:
-            return "across"
+            return across_calibration_name(self.encoder, self.with_subject)
         return "within" if self.method == "combined" else self.method
 
     def measure(self, problems: Sequence[Problem], left_out: frozenset[str] = frozenset()) -> list[Measurement]:
@@ -106,7 +113,7 @@ class Measurer:
             texts = [text for language in languages for text in self.pool.in_language(language)]
             self._people[languages] = BackgroundPeople(texts)
         references = make_references([first.known], self._people[languages].nearest(first.known, excluded))
-        make_views = partial(StyleViews, self._style_space(first, excluded)) if name == "across" else self.make_views
+        make_views = partial(StyleViews, self._style_space(first, excluded)) if len(languages) > 1 else self.make_views
         comparison = Comparison(references, make_views)
         lambda_g = LambdaG(first.known, self.pool.in_language(languages[0], excluded)) if name == "lambdag" else None
 
@@ -138,17 +145,18 @@ class Measurer:
         wins, lead = self._impostors[language].scores(problem.known, problem.unknown, allowed, seed)
         return {"rounds won: score": np.asarray(wins), "lead over impostors: score": np.asarray(lead)}
 
-    def _style_space(self, problem: Problem, excluded: frozenset[str]) -> StyleSpace:
+    def _style_space(self, problem: Problem, excluded: frozenset[str]) -> Space:
         """Return the space for a problem's two languages, built on the background without the excluded people."""
         parsers = {language: parser_of(texts) for language, texts in group_by_language(problem.texts).items()}
         texts = [text for text in self.background if person_of(text) not in excluded]
-        key = (frozenset(parsers.items()), frozenset(map(person_of, texts)))
+        encoder = encoder_use(problem.texts, self.encoder, self.with_subject)
+        key = (frozenset(parsers.items()), frozenset(map(person_of, texts)), encoder)
         if key not in self._latest_space:
             background: Background = texts
             if self.statistics is not None and not background_sample(texts, parsers):
                 background = self.statistics
             # Only the latest space is kept, because every problem may need a different one.
-            self._latest_space = {key: build_adapted_space(background, parsers).space}
+            self._latest_space = {key: build_adapted_space(background, parsers, encoder=encoder).space}
         return self._latest_space[key]
 
 

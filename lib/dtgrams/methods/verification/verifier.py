@@ -49,6 +49,7 @@ class Assessment(NamedTuple):
         bounds: The smallest and the largest ratio that the built-in calibration supports.
         validation: The test of the calibration on training problems or on pairs from the background, if there was one.
         reasons: A function that returns the patterns in the questioned text that moved its main score most.
+        uses_subject: Whether what the texts are about was measured too.
     """
 
     log_ratio: float
@@ -58,6 +59,7 @@ class Assessment(NamedTuple):
     bounds: tuple[float, float]
     validation: Validation | None
     reasons: Callable[[], Iterable[Reason]]
+    uses_subject: bool = False
 
 
 class Verifier(ClassifierMixin, BaseEstimator):
@@ -80,6 +82,9 @@ class Verifier(ClassifierMixin, BaseEstimator):
             if the background has too few texts in either.
         feature_set: For `isg`, how the graphs are built; see `GraphClassifier`.
         wordnet: For `isg`, a WordNet folder to add synonyms from.
+        encoder: Across languages, whether to add a multilingual encoder's view of the function words. All texts must
+            then have passed through `Encoder`.
+        with_subject: Whether also to add what the texts are about, as for `AdaptedClassifier`.
 
     Attributes:
         classes_: `[False, True]`, where True means "same author".
@@ -106,12 +111,16 @@ class Verifier(ClassifierMixin, BaseEstimator):
         statistics: BackgroundStatistics | None = None,
         feature_set: str = DEFAULT_FEATURE_SET,
         wordnet: str | None = None,
+        encoder: bool = False,
+        with_subject: bool = False,
     ) -> None:
         self.method = method
         self.background = background
         self.statistics = statistics
         self.feature_set = feature_set
         self.wordnet = wordnet
+        self.encoder = encoder
+        self.with_subject = with_subject
 
     def fit(self, X: Iterable[Problem], y: Any) -> Self:
         """Collect the references, and adjust the built-in calibration to the training problems.
@@ -130,7 +139,9 @@ class Verifier(ClassifierMixin, BaseEstimator):
         self.background_ = assign_languages(as_documents(self.background or ()))
         pool = ReferencePool(self.background_, problems, same.tolist())
         make_views = partial(GraphViews, self.feature_set, self.wordnet) if self.method == "isg" else NgramViews
-        self.measurer_ = Measurer(self.method, pool, self.background_, self.statistics, make_views)
+        self.measurer_ = Measurer(
+            self.method, pool, self.background_, self.statistics, make_views, self.encoder, self.with_subject
+        )
 
         # The keys are a calibration's name for training problems, and the two sides' languages for background pairs.
         self.validations_: dict[Hashable, Validation | None] = {}
@@ -188,6 +199,7 @@ class Verifier(ClassifierMixin, BaseEstimator):
             bounds=(lower, float(upper)),
             validation=validation,
             reasons=reasons,
+            uses_subject=self.with_subject and len(problem.languages) > 1,
         )
 
     def _background_validation(self, problem: Problem) -> Validation | None:

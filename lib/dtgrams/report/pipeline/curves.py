@@ -28,6 +28,7 @@ class CurvePoint(NamedTuple):
         texts: The number of texts that were tested.
         statistics: Which texts gave the means and deviations for standardising features: `background` (other
             authors), `shipped` (statistics that come with dtgrams) or `transductive` (the tested texts too).
+        model: The method's name, which says whether it used an encoder, and the texts' subject.
     """
 
     pair: str
@@ -41,6 +42,7 @@ class CurvePoint(NamedTuple):
     authors: int
     texts: int
     statistics: str
+    model: str = "adapted"
 
 
 def curve_point(row: Mapping[str, Any]) -> CurvePoint:
@@ -62,6 +64,8 @@ def curve_point(row: Mapping[str, Any]) -> CurvePoint:
         authors=row["authors"],
         texts=row["texts"],
         statistics=row["statistics"],
+        # An earlier release stored no name, and had only this method.
+        model=row["model"] or "adapted",
     )
 
 

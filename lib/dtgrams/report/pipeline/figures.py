@@ -47,10 +47,11 @@ def draw_figures(paper: Mapping[str, Crosstab], curves: Mapping[str, Sequence[Cu
             colours = [colour_of(row) for row in table.rows]
             figures[name] = render_svg(partial(chart.draw, table, colours, chart.x_title, chart.y_title))
     for pair, points in curves.items():
-        figures[curve_name(pair, "candidates")] = _draw_curves(accuracy_by_candidates(points), "number of candidates")
-        figures[curve_name(pair, "known")] = _draw_curves(
-            accuracy_by_known_documents(points), "known documents for each candidate"
-        )
+        # A figure may be shown without its page, so it says for itself if it is not about style alone.
+        y_title = "accuracy, with subject" if "+subject" in points[0].model else "accuracy"
+        by_candidates, by_known = accuracy_by_candidates(points), accuracy_by_known_documents(points)
+        figures[curve_name(pair, "candidates")] = _draw_curves(by_candidates, "number of candidates", y_title)
+        figures[curve_name(pair, "known")] = _draw_curves(by_known, "known documents for each candidate", y_title)
     return figures
 
 
@@ -60,6 +61,6 @@ def curve_name(pair: str, x_axis: str) -> str:
     return f"curves-{pair.replace('>', '-to-')}-{x_axis}"
 
 
-def _draw_curves(accuracies: Crosstab, x_title: str) -> str:
+def _draw_curves(accuracies: Crosstab, x_title: str, y_title: str) -> str:
     colours = [GROUP_COLOURS[index % len(GROUP_COLOURS)] for index in range(len(accuracies.rows))]
-    return render_svg(partial(draw_lines, accuracies, colours, x_title, "accuracy"))
+    return render_svg(partial(draw_lines, accuracies, colours, x_title, y_title))

@@ -7,7 +7,7 @@ draws. The name `paper` refers to the DT-grams paper (Murauer and Specht 2021), 
 
 import json
 
-from dtgrams.report.citations import MethodNote, describe_method, method_note, parser_sentence
+from dtgrams.report.citations import MethodNote, describe_method, encoder_sentences, method_note, parser_sentence
 from dtgrams.report.pages import render
 from dtgrams.report.pipeline.csv_files import csv_files
 from dtgrams.report.pipeline.figures import curve_name, draw_figures
@@ -71,7 +71,10 @@ def _describe_evaluation(findings: Findings) -> MethodNote:
         parser_sentence(findings.models),
     ]
     # `result.model` is the name of an attribution method, such as `svm`.
-    sentences += [describe_method(model) for model in sorted({result.model for result in findings.results})]
+    models = sorted({result.model for result in findings.results})
+    sentences += [describe_method(model) for model in models]
+    if any("+encoder" in model for model in {*models, *(point.model for point in findings.curves)}):
+        sentences.append(encoder_sentences(findings.settings["encoder"], findings.settings["with_subject"]))
     sentences.append(
         "Because draws share authors and documents, confidence intervals were obtained by resampling authors rather "
         "than draws. Significance tests were paired by author, and corrected for multiple testing as in [@holm1979:]."

@@ -20,7 +20,7 @@ import numpy as np
 
 from dtgrams.evaluation.significance import author_interval, holm_correction, paired_test
 from dtgrams.evaluation.subject import MisleadingComparisons
-from dtgrams.methods.catalog import METHODS
+from dtgrams.methods.catalog import ENCODER_METHODS, METHODS
 from dtgrams.output import write_csv
 
 # A row of the `scores` table, which holds one configuration's scores in one trial.
@@ -43,7 +43,7 @@ _SCORES_CSV_COLUMNS = (
 )
 _GRID_MODELS = ("svm", "xgboost", "doc2vec", "cnn")
 # The methods that are reported under a name, such as "Cosine Delta", and not by their feature and parameters.
-_METHOD_LABELS = {method.name: method.label for method in METHODS if method.label}
+_METHOD_LABELS = {method.name: method.label for method in (*METHODS, *ENCODER_METHODS) if method.label}
 
 
 @dataclass(frozen=True)

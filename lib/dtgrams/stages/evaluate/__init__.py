@@ -14,6 +14,7 @@ from dtgrams.engine.stage import Custom, Outcome, Stage
 from dtgrams.engine.sync import plan_all, sync
 from dtgrams.methods.catalog import METHODS
 from dtgrams.progress import log
+from dtgrams.report.citations import SUBJECT_WARNING
 from dtgrams.stages.evaluate import curves, trials
 
 # If each pair has at least this many fits, the user is told the number before any stage starts.
@@ -38,6 +39,8 @@ def _check_grid(run: Run) -> None:
     configurations = run.settings.configurations()
     for method, _, _ in configurations:
         method.check_installed()
+    if run.settings.with_subject:
+        log.warning(f"for adapted+encoder+subject, {SUBJECT_WARNING}")
     fits_per_pair = _TRIALS_PER_DRAW * run.settings.evaluate.draws * len(configurations)
     if fits_per_pair >= _MIN_FITS_TO_ANNOUNCE or run.dry_run:
         log.info(f"the grid has {fits_per_pair:,} fits for each pair")
@@ -45,8 +48,8 @@ def _check_grid(run: Run) -> None:
 
 STAGE = Stage(
     "evaluate",
-    settings=("features", "seed", "weight", "evaluate", *_METHOD_SETTINGS),
-    reads=("documents", "translations", "parses", "encodings", "samples"),
+    settings=("features", "seed", "weight", "evaluate", "encoder", "with_subject", *_METHOD_SETTINGS),
+    reads=("documents", "translations", "parses", "encodings", "samples", "states"),
     writes=("predictions", "scores", "curves"),
     work=Custom(evaluate, lambda run: plan_all([_TRIALS, _CURVES], run)),
     check=_check_grid,

@@ -2,6 +2,7 @@
 
 The method is the one named `adapted`, which gives a text to the author whose mean vector is nearest. Its vectors
 measure a text against what is usual in its language, learnt from background documents by other people if possible.
+Across languages it has all that the settings `encoder` and `with_subject` add.
 
 The lake is the pipeline's set of Delta tables and files. A pair is two domains (languages or subreddits) that are
 compared. Every author of a pair is attributed in both directions, known from one domain and tested in the other. The
@@ -26,11 +27,12 @@ from dtgrams.engine.stage import Keyed
 from dtgrams.evaluation.curves import ComparisonSpace, TextVector, accuracies, comparison_space
 from dtgrams.hashing import digest
 from dtgrams.lake.arrow import RowDict, collect_rows, map_rows
-from dtgrams.lake.queries.pairs import Pair, document_of, pair_members, studied_documents, with_parses
+from dtgrams.lake.queries.pairs import Pair, document_of, pair_members, studied_documents, with_parses, with_states
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
-from dtgrams.methods.catalog import method_named
-from dtgrams.stages.evaluate.fits import evaluated_pairs, parser_fingerprints
+from dtgrams.methods.background.adapted_space import EncoderUse
+from dtgrams.methods.catalog import ADAPTED, with_encoder_variants
+from dtgrams.stages.evaluate.fits import encoder_fingerprint, evaluated_pairs, parser_fingerprints
 
 DOCUMENTS_PER_TASK = 2_000
 # If neither background documents nor the statistics shipped with dtgrams show what is usual in a domain, it is learnt
@@ -52,6 +54,8 @@ class CurvePlan:
         candidates: The numbers of candidates to try, in ascending order.
         known: The numbers of known documents for each candidate to try, in ascending order.
         languages: The language of each of the pair's two domains.
+        model: The method's name, which says whether it uses the encoder and the subject.
+        encoder: The encoder that it uses, if any.
     """
 
     pair: Pair
@@ -59,10 +63,16 @@ class CurvePlan:
     candidates: list[int]
     known: list[int]
     languages: dict[str, str]
+    model: str
+    encoder: EncoderUse | None
 
     @property
     def document_count(self) -> int:
         return sum(self.pair.sizes.values())
+
+    def with_content(self, store: Store, documents: DataFrame) -> DataFrame:
+        """Add all that the method reads to rows that have a document's `id` and `author`."""
+        return with_states(store, documents) if self.encoder else with_parses(store, documents)
 
 
 def wanted(run: Run) -> DataFrame:
@@ -116,9 +126,13 @@ def _plan_curves(run: Run) -> list[CurvePlan]:
             [parsers[language] for language in pair.languages],
             [background_hashes.get(domain) for domain in pair.sizes],
         ]
-        basis = digest(method_named("adapted").revision, pair.name, data, candidates, known)
+        fingerprint = run.once(encoder_fingerprint) if len(pair.languages) > 1 else None
+        method, *_ = with_encoder_variants(ADAPTED, fingerprint, run.settings.with_subject)
+        encoder = EncoderUse(fingerprint, method.with_subject) if fingerprint else None
+        basis = digest(method.revision, pair.name, data, candidates, known, encoder)
         block_keys = [digest(basis, block) for block in range(author_count // candidates[-1])]
-        plans.append(CurvePlan(pair, block_keys, candidates, known, {side.domain: side.language for side in sides}))
+        languages = {side.domain: side.language for side in sides}
+        plans.append(CurvePlan(pair, block_keys, candidates, known, languages, method.name, encoder))
     return plans
 
 
@@ -131,14 +145,14 @@ def _build_space(run: Run, plan: CurvePlan) -> ComparisonSpace:
     parsers = {language: run.once(parser_fingerprints)[language] for language in plan.pair.languages}
 
     def collect_fallback() -> list[Document]:
-        return _collect_documents(store, ranked.where(F.col("rank") <= FALLBACK_DOCUMENTS_PER_DOMAIN))
+        return _collect_documents(store, plan, ranked.where(F.col("rank") <= FALLBACK_DOCUMENTS_PER_DOMAIN))
 
-    return comparison_space(_collect_documents(store, background), parsers, collect_fallback)
+    return comparison_space(_collect_documents(store, plan, background), parsers, collect_fallback, plan.encoder)
 
 
-def _collect_documents(store: Store, rows: DataFrame) -> list[Document]:
+def _collect_documents(store: Store, plan: CurvePlan, rows: DataFrame) -> list[Document]:
     """Bring the parsed documents that have these rows' ids to the driver, in the order of their ids."""
-    parsed = collect_rows(with_parses(store, rows.select("id", "author")))
+    parsed = collect_rows(plan.with_content(store, rows.select("id", "author")))
     return [document_of(row) for row in sorted(parsed, key=itemgetter("id"))]
 
 
@@ -155,7 +169,7 @@ def _document_vectors(
 
     expected_documents = plan.document_count * len(block_keys) / len(plan.block_keys)
     partitions = max(tasks, math.ceil(expected_documents / DOCUMENTS_PER_TASK))
-    rows = with_parses(store, documents).repartition(partitions, "id")
+    rows = plan.with_content(store, documents).repartition(partitions, "id")
     return map_rows(rows, partial(_vectorise_task, space=space), _VECTOR_SCHEMA)
 
 
@@ -193,7 +207,7 @@ def _attribute_task(rows: Iterator[RowDict], plan: CurvePlan, space: ComparisonS
         )
         background_mean = space.background_means.get(plan.languages[test])
         for point in accuracies(texts, background_mean, plan.candidates, plan.known):
-            yield labels | point._asdict()
+            yield labels | point._asdict() | {"model": plan.model}
 
 
 # The engine calls `compute` for the rows of `wanted` that are not stored yet. Their column `size` measures the work,

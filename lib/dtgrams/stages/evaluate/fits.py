@@ -17,9 +17,16 @@ from dtgrams.engine.run import Run
 from dtgrams.evaluation.fits import Fit, entries_of
 from dtgrams.evaluation.trials import Entry, Trial, draw_trials
 from dtgrams.hashing import digest
-from dtgrams.lake.queries.pairs import Pair, pair_members, stored_parsers, studied_documents, summarise_pairs
+from dtgrams.lake.queries.pairs import (
+    Pair,
+    pair_members,
+    stored_encoder,
+    stored_parsers,
+    studied_documents,
+    summarise_pairs,
+)
 from dtgrams.lake.queries.samples import of_drawn_authors
-from dtgrams.methods.background.reference import shipped_statistics
+from dtgrams.methods.background.reference import shipped_encoder_statistics, shipped_statistics
 from dtgrams.methods.background.statistics import has_enough_authors
 from dtgrams.methods.catalog import Method
 from dtgrams.progress import log
@@ -38,6 +45,11 @@ def parser_fingerprints(run: Run) -> dict[str, str]:
     return stored_parsers(run.store)
 
 
+def encoder_fingerprint(run: Run) -> str | None:
+    """Return a hash that identifies the encoder of the lake's states, if it has any. Call this through `run.once`."""
+    return stored_encoder(run.store)
+
+
 def wanted_fits(run: Run) -> list[Fit]:
     """Return the fits of all pairs. A pair's number of fits depends on the settings, and not on the corpus's size."""
     pairs = run.once(evaluated_pairs)
@@ -45,15 +57,17 @@ def wanted_fits(run: Run) -> list[Fit]:
     trials_by_pair = _draw_trials_by_pair(run)
     fits = []
     for pair in pairs:
-        fits += _fits_of_pair(run.settings, pair, trials_by_pair[pair.name], parsers)
+        fits += _fits_of_pair(run.settings, pair, trials_by_pair[pair.name], parsers, run.once(encoder_fingerprint))
     return fits
 
 
-def _fits_of_pair(settings: Settings, pair: Pair, trials: list[Trial], parsers: dict[str, str]) -> list[Fit]:
+def _fits_of_pair(
+    settings: Settings, pair: Pair, trials: list[Trial], parsers: dict[str, str], encoder: str | None
+) -> list[Fit]:
     configurations = settings.configurations(across_languages=len(pair.languages) > 1)
     methods = {method.name: method for method, _, _ in configurations}
     if any(method.takes_background for method in methods.values()):
-        _warn_if_background_is_lacking(pair, trials[0], parsers)
+        _warn_if_background_is_lacking(pair, trials[0], parsers, encoder)
     fits = []
     for trial in trials:
         # Methods differ in which of a trial's documents they see: only some take its background documents.
@@ -65,7 +79,7 @@ def _fits_of_pair(settings: Settings, pair: Pair, trials: list[Trial], parsers: 
                 pair.name,
                 trial.draw,
                 documents_hashes[method.name],
-                _other_dependencies(settings, pair, method, feature, parsers),
+                _other_dependencies(settings, pair, method, feature, parsers, encoder),
                 method.name,
                 feature,
                 params,
@@ -74,7 +88,7 @@ def _fits_of_pair(settings: Settings, pair: Pair, trials: list[Trial], parsers: 
     return fits
 
 
-def _warn_if_background_is_lacking(pair: Pair, trial: Trial, parsers: dict[str, str]) -> None:
+def _warn_if_background_is_lacking(pair: Pair, trial: Trial, parsers: dict[str, str], encoder: str | None) -> None:
     """Warn if neither the background nor the statistics shipped with dtgrams show what is usual in both languages."""
     if len(pair.languages) < 2:
         return
@@ -90,16 +104,22 @@ def _warn_if_background_is_lacking(pair: Pair, trial: Trial, parsers: dict[str, 
             f"{pair.name} has too few other authors to show what is usual in each language, so the adapted method "
             "will do worse. Add input by other authors, lower evaluate.authors, or use --models compact"
         )
+    elif encoder and not shipped_encoder_statistics().covers(encoder, pair.languages):
+        log.warning(
+            f"{pair.name} has too few other authors to show this encoder's usual states in each language, so it will "
+            "do worse. Add input by other authors, lower evaluate.authors, or use the default encoder"
+        )
 
 
 def _other_dependencies(
-    settings: Settings, pair: Pair, method: Method, feature: str, parsers: dict[str, str]
+    settings: Settings, pair: Pair, method: Method, feature: str, parsers: dict[str, str], encoder: str | None
 ) -> object:
-    """Return what a fit depends on besides its trial's documents: the pair's TF-IDF weights, its parsers, or None."""
+    """Return what a fit depends on besides its trial's documents: TF-IDF weights, parsers, an encoder, or None."""
     if method.needs_counts(feature):
         return pair.weights_key(feature, settings.weight.idf, parsers)
     if method.needs_trees(feature):
-        return [parsers[language] for language in pair.languages]
+        used_parsers = [parsers[language] for language in pair.languages]
+        return [*used_parsers, encoder] if method.encoder else used_parsers
     return None
 
 

@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 from dtgrams.evaluation.fits import Fit
 from dtgrams.features.names import feature_named
-from dtgrams.methods.catalog import method_named
 
 # Counting one feature's document frequencies in this many documents fills a task.
 DOCUMENTS_COUNTED_PER_TASK = 150_000
@@ -64,7 +63,7 @@ def _batches_by_data(fits: Iterable[Fit], documents_by_pair: Mapping[str, int]) 
         else:
             data_name = f"{first.pair} {first.model} {first.feature}"
             counting_size = 0.0
-        fits_per_task = method_named(first.model).fits_per_task
+        fits_per_task = first.method.fits_per_task
         for start in range(0, len(group), fits_per_task):
             batch = group[start : start + fits_per_task]
             batches_by_data[data_name].append(_Batch(batch, len(batch) / fits_per_task + counting_size))

@@ -25,7 +25,7 @@ from dtgrams.features.names import feature_named
 from dtgrams.features.vectors.tfidf import EncodedCorpora
 from dtgrams.lake.arrow import RowDict, map_rows
 from dtgrams.lake.queries.corpora import map_corpora, member_of
-from dtgrams.lake.queries.pairs import document_of, with_parses
+from dtgrams.lake.queries.pairs import document_of, with_parses, with_states
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.stages.evaluate.fits import evaluated_pairs, wanted_fits
 from dtgrams.stages.evaluate.scheduling import schedule_fits
@@ -52,16 +52,16 @@ def wanted(run: Run) -> DataFrame:
 def compute(run: Run, missing: DataFrame, partitions: int) -> DataFrame:
     """Make the fits for some rows of `wanted`, and return their scores and predictions."""
     task_by_key = {row.key: row.task for row in missing.select("key", "task").collect()}
-    # The tasks are split in two by whether their fits take TF-IDF vectors.
-    tasks_by_input: dict[bool, dict[str, list[Fit]]] = defaultdict(lambda: defaultdict(list))
+    # The tasks are split by whether their fits take TF-IDF vectors, and whether they take an encoder's states.
+    tasks_by_input: dict[tuple[bool, bool], dict[str, list[Fit]]] = defaultdict(lambda: defaultdict(list))
     for fit in with_subject_scores(run, [fit for fit in run.once(wanted_fits) if fit.key in task_by_key]):
-        tasks_by_input[fit.uses_weights][task_by_key[fit.key]].append(fit)
+        tasks_by_input[fit.uses_weights, fit.method.encoder][task_by_key[fit.key]].append(fit)
     results = []
-    for uses_weights, fits_by_task in tasks_by_input.items():
+    for (uses_weights, uses_states), fits_by_task in tasks_by_input.items():
         if uses_weights:
             results.append(_results_from_weights(run, fits_by_task, partitions))
         else:
-            results.append(_results_from_documents(run, fits_by_task, partitions))
+            results.append(_results_from_documents(run, fits_by_task, partitions, uses_states))
     return reduce(DataFrame.unionByName, results)
 
 
@@ -90,9 +90,10 @@ def _fit_task_on_weights(task: str, rows: Iterator[RowDict], fits_by_task: FitsB
         yield from fit_on_weights(list(feature_fits), corpora.weighting(feature), seed)
 
 
-def _results_from_documents(run: Run, fits_by_task: FitsByTask, partitions: int) -> DataFrame:
+def _results_from_documents(run: Run, fits_by_task: FitsByTask, partitions: int, uses_states: bool) -> DataFrame:
     """Return the results of fits that take documents. A task gets the texts and parses that its trials have drawn."""
-    documents = with_parses(run.store, _documents_by_task(run, fits_by_task))
+    add_columns = with_states if uses_states else with_parses
+    documents = add_columns(run.store, _documents_by_task(run, fits_by_task))
     rows = _repartition_by_task(documents, fits_by_task, partitions).sortWithinPartitions("task")
     fit_tasks = partial(_fit_tasks_on_documents, fits_by_task=fits_by_task, seed=run.settings.seed)
     return map_rows(rows, fit_tasks, _RESULT_SCHEMA)

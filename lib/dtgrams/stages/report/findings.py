@@ -96,7 +96,7 @@ def _table_versions(store: Store) -> dict[str, int]:
 
 def _curve_points(store: Store) -> list[CurvePoint]:
     """Return the mean accuracy over all authors, for each pair, number of candidates and number of known documents."""
-    point_columns = ("pair", "candidates", "known", "statistics")
+    point_columns = ("pair", "candidates", "known", "statistics", "model")
     # `statistics` says where the method learnt what is usual in each language. Each author was tested in both domains.
     # Those two results are averaged first, so that the confidence interval is taken over authors.
     author_groups = store.read("curves").groupBy(*point_columns, "author")
