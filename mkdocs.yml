@@ -23,6 +23,7 @@ nav:
   - Stylometrists:
       - Cross-validation and pictures: workbench.md
       - Attribution and verification: attribution.md
+      - The encoder, and the subject: encoder.md
       - Using dtgrams from Python: python.md
       - Parser models: models.md
       - Methods: methods.md

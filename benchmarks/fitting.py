@@ -36,6 +36,10 @@ _UNLIKE_SCENARIOS = (
     (("alone", "little known", "one known work", "unequal known"), False, 2),
     (("two kinds", "two kinds, one known work"), True, 0.05),
 )
+# These margins are not fitted. They are about the least with which no corpus has over 15% of its strangers named among
+# two or three candidates.
+_FEW_PEOPLE_MARGIN = 0.7
+_ENCODER_MARGINS = {"across+encoder": 0.9, "across+encoder+subject": 1.1}
 # No ratio is more extreme than this, whatever the trials seem to justify, because they share many texts.
 _MAX_RATIO = 1_000
 
@@ -105,7 +109,8 @@ def _fit_ratios(calibration_name: str, rows: pd.DataFrame, evidence: Evidence, u
     sources = _SOURCES[calibration_name]
     views = [view for view in sources if f"{view}: deviation" in evidence]
     deviations = {view: float(np.median(evidence[f"{view}: deviation"])) for view in views}
-    calibration = Calibration(deviations, unlike_weights, {}, (1 / _MAX_RATIO, _MAX_RATIO))
+    margin = _ENCODER_MARGINS.get(calibration_name, _FEW_PEOPLE_MARGIN)
+    calibration = Calibration(deviations, unlike_weights, {}, (1 / _MAX_RATIO, _MAX_RATIO), margin)
     conditions = calibration.conditions(evidence)
     features = calibration.features(evidence, conditions)
     features = {name: features[name] for name in features if name.partition(":")[0] in (*sources, "conditions")}

@@ -43,7 +43,7 @@ submit ingest "$@"
 if [ $? = $wrong_call_status ]; then
     exit $wrong_call_status
 fi
-for stage in select translate parse count weight evaluate; do
+for stage in select translate parse count weight encode evaluate; do
     submit $stage || exit
 done
 # This skips the stages that are done, writes the report, and compacts the tables when that is due.

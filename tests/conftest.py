@@ -132,4 +132,5 @@ def any_cohort_across_languages(monkeypatch):
     """Turn off the check for an unlike cohort. Each synthetic writer's grammar is so narrow that it always fires."""
     calibrations = built_in_calibrations()
     never_unlike = {"constant": {"constant": -9}}
-    monkeypatch.setitem(calibrations, "across", calibrations["across"]._replace(unlike_weights=never_unlike))
+    for name in [name for name in calibrations if name.startswith("across")]:
+        monkeypatch.setitem(calibrations, name, calibrations[name]._replace(unlike_weights=never_unlike))

@@ -17,7 +17,7 @@ from dtgrams.stages.report import PAGE, SCORES, SUMMARY
 from support import DATA, comments, write_dump
 
 CONFIG = DATA / "small.toml"
-USUAL_STAGES = [name for name in STAGE_NAMES if name != "translate"]
+USUAL_STAGES = [name for name in STAGE_NAMES if name not in ("translate", "encode")]
 UP_TO_SELECT = ["comments", "tallies", "authors", "documents"]
 FORMAT_1_TABLES = ("comments", "documents", "parses", "predictions", "scores")
 # The columns of `scores` that formats 1 and 2 lack.

@@ -5,6 +5,7 @@ import io
 import json
 import random
 import shutil
+import string
 import threading
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -21,6 +22,7 @@ from dtgrams.corpus.files.opening import zstd
 from dtgrams.corpus.synthetic.dump import json_lines, synthetic_comment, synthetic_text
 from dtgrams.document import Document
 from dtgrams.features.encoded import GramOccurrences
+from dtgrams.features.vectorizers import Encoder
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents
 from dtgrams.syntax.trees import Parse, Word
@@ -157,6 +159,26 @@ def write_table(path, documents, authors=True):
 def parsed(language):
     """Five texts by each author."""
     return parse_documents(texts(language, range(5)), "compact")
+
+
+@cache
+def encoded(language):
+    """The same texts, with the default encoder's states."""
+    return Encoder().transform(parsed(language))
+
+
+def tiny_encoder(folder):
+    """Save an encoder with three layers of random weights, whose tokens are single letters."""
+    import torch
+    import transformers
+
+    pieces = [*string.ascii_lowercase, *(f"##{letter}" for letter in string.ascii_lowercase), *string.punctuation]
+    vocabulary = {token: index for index, token in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *pieces])}
+    sizes = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 32}
+    torch.manual_seed(0)
+    transformers.BertModel(transformers.BertConfig(vocab_size=len(vocabulary), **sizes)).save_pretrained(folder)
+    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
+    return str(folder)
 
 
 def comments(numbers, authors=AUTHORS, languages=("en", "de"), length=600):

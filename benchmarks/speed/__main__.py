@@ -12,6 +12,7 @@ from pathlib import Path
 DEFAULT_PARTS = {
     "ingest": "stages.ingest",
     "parse": "stages.parse",
+    "encode": "stages.encode",
     "count": "stages.count",
     "store": "stages.store",
     "spark_ml": "analysis.spark_ml",

@@ -33,8 +33,8 @@ _PRIOR_REFERENCES = 6
 # Features grow only logarithmically beyond about this many deviations, so that no single one can decide an answer.
 _LINEAR_RANGE = 4
 # With few people to compare with, the right ratio differs most from case to case. So a margin is taken off every log
-# ratio. It is given for two numbers of people, and is interpolated between them.
-_MARGIN_BY_PEOPLE: dict[float, float] = {3: 0.7, 8: 0.0}
+# ratio. It is whole up to the first of these numbers of people, and shrinks to 0 at the second.
+_FEW_PEOPLE = (3, 8)
 # Where each person's works share far more words than different people's do, people are told apart by their subjects. A
 # stranger on a candidate's subject then looks like that candidate, and the cohort cannot show how many such strangers
 # there are. So a second margin is taken off. It is interpolated between two values of `_own_vocabulary`.
@@ -59,12 +59,14 @@ class Calibration(NamedTuple):
         unlike_weights: The weights that give the log odds that the cohort writes another kind of text.
         weights: The weights that give the log-likelihood ratio.
         bounds: The smallest and the largest ratio that the calibration's trials can justify.
+        few_people_margin: What is taken off a log ratio if there are few people to compare with.
     """
 
     deviations: dict[str, float]
     unlike_weights: Weights
     weights: Weights
     bounds: tuple[float, float]
+    few_people_margin: float
 
     def unlike(self, evidence: Evidence) -> np.ndarray:
         """Return the probability that the cohort is of another kind than the text and the candidate's texts."""
@@ -103,7 +105,7 @@ class Calibration(NamedTuple):
         """Return what each view or score adds to the log ratio, before the bounds and any abstention apply."""
         conditions = self.conditions(evidence)
         terms = _terms(self.weights, self.features(evidence, conditions), conditions)
-        terms["conditions"] -= _margin(evidence["people"], _MARGIN_BY_PEOPLE)
+        terms["conditions"] -= np.interp(evidence["people"], _FEW_PEOPLE, (self.few_people_margin, 0))
         if "words" in self.deviations:
             largest = _MAX_MARGIN_SHARE * np.maximum(sum(terms.values()), 0)
             terms["conditions"] -= np.minimum(_margin(_own_vocabulary(evidence), _MARGIN_BY_OWN_VOCABULARY), largest)
