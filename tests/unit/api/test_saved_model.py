@@ -107,7 +107,7 @@ def test_other_parser_models_parse_the_known_texts_again(model, tmp_path, parsed
     Models.named("compact").copy(["en"], tmp_path)
     with (tmp_path / "en/pos/compact.pt").open("ab") as file:
         file.write(b"\0")
-    parser = saved_model.RememberingParser(None, saved_model.load_model(model).parses)
+    parser = saved_model.RememberingParser(None, saved_model.load_model(model))
     parser.parse(KNOWN[:1], "compact")
     assert parsed_texts == []
     parser.parse(KNOWN[:1], str(tmp_path))

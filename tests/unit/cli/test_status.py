@@ -101,10 +101,10 @@ def test_status_imports_no_heavy_library(folder):
 @pytest.mark.parametrize(
     ("failing_job", "its_status", "failures", "submitted_jobs", "status"),
     [
-        ("parse", 1, 1, "ingest select translate parse parse count weight evaluate run", 0),
+        ("parse", 1, 1, "ingest select translate parse parse count weight encode evaluate run", 0),
         ("parse", 137, 9, "ingest select translate parse parse parse", 137),
         ("ingest", 2, 9, "ingest", 2),
-        ("ingest", 1, 3, "ingest ingest ingest select translate parse count weight evaluate run", 0),
+        ("ingest", 1, 3, "ingest ingest ingest select translate parse count weight encode evaluate run", 0),
     ],
 )
 def test_the_nightly_script_keeps_the_order_and_retries(

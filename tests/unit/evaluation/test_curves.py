@@ -79,5 +79,6 @@ def test_candidates_who_tie_have_not_won():
 
 def test_an_interval_is_students_over_authors():
     row = {"pair": "en-de", "candidates": 4, "known": 1, "known_chars": 9.6, "texts": 8, "statistics": "shipped"}
+    row["model"] = "adapted"
     point = curve_point(row | {"accuracy": 0.5, "deviation": 0.2, "authors": 4})
     assert (point.ci_low, point.ci_high, point.chance) == pytest.approx((0.182, 0.818, 0.25), abs=1e-3)

@@ -173,7 +173,7 @@ def test_across_languages_the_adapted_method_answers_and_nothing_is_parsed_twice
 def test_a_background_is_parsed_once_for_all_draws():
     requested = []
 
-    def parse(documents, models):
+    def parse(documents, models, encoder=None):
         requested.extend(documents)
         return [replace(document, parser=models) for document in documents]
 
