@@ -134,6 +134,12 @@ class Calibrated(Attributor):
         cautions = [_UNLIKE_CAUTION if reason == UNLIKE_COHORT else str(reason) for reason in reasons]
         return log_ratios - _TIE_BREAK * ranks, cautions
 
+    def prepare_for_known_language(self) -> None:
+        """Do now what would otherwise wait for the first text in the known texts' language, if they have only one."""
+        known = [text for texts in self.known_ for text in texts]
+        if all(text.language == self.main_language_ for text in known):
+            self._model_for(known[0])
+
     def _fit(self, documents: list[Document], labels: np.ndarray) -> None:
         known = assign_languages(documents)
         self.method_ = clone(self.method).fit(known, self.classes_[labels])
@@ -144,9 +150,6 @@ class Calibrated(Attributor):
             background = assign_languages(as_documents(background if background is not None else []))
         self.background_ = without_candidates(background, self.classes_.tolist(), known)
         self.models_: dict[tuple[str | None, str | None], _LanguageModel | None] = {}
-        # This is built now, so that the copies that Spark sends to its workers need not each build it.
-        if all(text.language == self.main_language_ for text in known):
-            self._model_for(known[0])
 
     def _scores(self, documents: list[Document]) -> np.ndarray:
         return self.weigh(documents)[0]
