@@ -7,6 +7,8 @@ from dtgrams.corpus.files.formats import suffix_of
 from dtgrams.corpus.files.limits import check_text
 from dtgrams.corpus.files.opening import read_text
 from dtgrams.corpus.files.prose import read_prose
+from dtgrams.corpus.reader import warn_of_doubtful_texts
+from dtgrams.corpus.text.markup import has_many_tags
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.features.grams import DocumentGrams
@@ -83,6 +85,7 @@ def _read_document(path: str, language: str | None) -> Document:
         if not parse.words:
             raise InputError(f"{path}: the file has no sentences")
         return Document(" ".join(sentence_texts(content) or parse.words), parse=parse)
-    text = read_prose(path)
+    text, lost_much, _ = read_prose(path)
     check_text(text, path)
+    warn_of_doubtful_texts([path] if lost_much else [], [path] if has_many_tags(text) else [])
     return Document(text, language, id=path)

@@ -10,17 +10,18 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from dtgrams.corpus.files.formats import TEXT_SUFFIXES, check_format, is_table, suffix_of
-from dtgrams.corpus.files.layout import NO_AUTHOR_REASON, TextFile, layout_of, report_left_out
+from dtgrams.corpus.files.layout import NO_AUTHOR_REASON, TextFile, layout_of, report_left_out, warn_of_numbered_authors
 from dtgrams.corpus.files.listing import folder_contents, is_hidden
 from dtgrams.corpus.files.locations import locate
 from dtgrams.corpus.files.opening import open_bytes
 from dtgrams.corpus.files.prose import read_prose
 from dtgrams.corpus.files.table_folders import refuse_files_of_tables, unreadable_table_error
 from dtgrams.corpus.tables.frames import frame_rows, is_frame, series_ids
-from dtgrams.corpus.tables.row_type import Row, cell_text, clean_row_text
+from dtgrams.corpus.tables.row_type import Row, cell_text, clean_row_text, is_of_deleted_account
 from dtgrams.corpus.tables.rows import file_row, table_rows
-from dtgrams.corpus.text.cleaning import clean_document, clean_text, without_surrogates
-from dtgrams.corpus.text.names import name_key
+from dtgrams.corpus.text.cleaning import clean_document, clean_text, loses_much, without_surrogates
+from dtgrams.corpus.text.markup import roughly_without_tags, states_markup
+from dtgrams.corpus.text.names import DELETED_AUTHOR, name_key
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 
@@ -33,11 +34,19 @@ _MESSAGE_BY_FAULT = {
     "not_an_object": "this is not a JSON object",
     "wrong_type": "text, author, id and language must be strings",
     "no_text": "there is no 'text'",
+    "not_mail": "this message cannot be decoded",
     "submission": "this is a Reddit submission, and has no 'text'",
 }
 # R writes this for a missing value. Taken as a label, it would put unrelated texts into one `work` (a novel or other
 # whole) or one `group` (texts with the same unknown author).
 _R_MISSING_VALUE = "NA"
+
+
+class Reading(NamedTuple):
+    """A cleaned document, and whether cleaning left out more than half of its text."""
+
+    document: Document
+    lost_much: bool
 
 
 class Entry(NamedTuple):
@@ -48,12 +57,14 @@ class Entry(NamedTuple):
         id: Its name in the results.
         author: Its author, if that is known without reading it.
         read: Returns the cleaned document, or raises `InputError`.
+        is_row: Whether it is a table's row. An export has rows without any prose, which need not stop a command.
     """
 
     where: str
     id: str
     author: str | None
-    read: Callable[[], Document]
+    read: Callable[[], Reading]
+    is_row: bool = False
 
 
 def is_path(corpus: Corpus) -> bool:
@@ -77,7 +88,7 @@ def list_entries(corpus: Corpus, needs_authors: bool = False) -> Iterator[Entry]
 
 
 def row_entry(row: Row, where: str, text_id: str) -> Entry:
-    return Entry(where, text_id, row.author, partial(_document_of_row, row, where, text_id))
+    return Entry(where, text_id, row.author, partial(_read_row, row, where, text_id), is_row=True)
 
 
 def iterate_texts(texts: Any) -> Iterator[Any]:
@@ -98,11 +109,30 @@ def _memory_entries(texts: Any) -> Iterator[Entry]:
     ids = series_ids(texts)
     for index, text in enumerate(iterate_texts(texts)):
         if isinstance(text, Document):
-            yield Entry(text.id or f"text {index + 1}", text.id, text.author, partial(clean_document, text))
+            yield Entry(text.id or f"text {index + 1}", text.id, text.author, partial(_read_document, text))
         else:
             text_id = ids[index] if ids else str(index + 1)
             where = f"text {text_id}"
-            yield Entry(where, text_id, None, partial(document_of_string, text, where, text_id))
+            yield Entry(where, text_id, None, partial(_read_string, text, where, text_id))
+
+
+def _read_document(document: Document) -> Reading:
+    return _reading(clean_document(document), document.text)
+
+
+def _read_string(text: object, where: str, text_id: str) -> Reading:
+    return _reading(document_of_string(text, where, text_id), str(text))
+
+
+def _reading(document: Document, source: str) -> Reading:
+    return Reading(
+        document, loses_much(roughly_without_tags(source) if states_markup(source) else source, document.text)
+    )
+
+
+def _read_file(path: str, name: str) -> Reading:
+    prose = read_prose(path)
+    return Reading(Document(prose.text, id=name, source=path), prose.lost_much)
 
 
 def _table_entries(rows: Iterable[Row], table_name: str) -> Iterator[Entry]:
@@ -125,7 +155,7 @@ def _path_entries(path: str, needs_authors: bool) -> Iterator[Entry]:
             yield Entry(f"{folder}/{name}", name, file.author, partial(_read_file_of_folder, folder, file, name))
     elif _holds_one_text(path):
         name = without_surrogates(PurePosixPath(path).name)
-        yield Entry(path, name, None, lambda: Document(read_prose(path), id=name, source=path))
+        yield Entry(path, name, None, partial(_read_file, path, name))
     else:
         yield from _table_entries(table_rows(path, all_columns=True), path)
 
@@ -153,6 +183,7 @@ def _text_files(folder: str, needs_authors: bool) -> list[TextFile]:
         _refuse_lost_authors(folder, texts, left_out)
         left_out |= dict.fromkeys(_subfolders_without_texts(folder, texts), "an empty folder")
     report_left_out(folder, left_out)
+    warn_of_numbered_authors(folder, texts)
     return texts
 
 
@@ -179,18 +210,18 @@ def _subfolders_without_texts(folder: str, texts: list[TextFile]) -> list[str]:
     return [f"{name}/" for name in names if name_key(name) not in authors and not is_hidden(name)]
 
 
-def _read_file_of_folder(folder: str, file: TextFile, name: str) -> Document:
-    return _document_of_row(file_row(folder, file), f"{folder}/{name}", name)
+def _read_file_of_folder(folder: str, file: TextFile, name: str) -> Reading:
+    return _read_row(file_row(folder, file), f"{folder}/{name}", name)
 
 
-def _document_of_row(row: Row, where: str, text_id: str) -> Document:
+def _read_row(row: Row, where: str, text_id: str) -> Reading:
     if row.fault:
         raise InputError(f"{where}: {_MESSAGE_BY_FAULT[row.fault]}")
     try:
-        return Document(
+        document = Document(
             clean_row_text(row),
             row.language,
-            row.author,
+            DELETED_AUTHOR if is_of_deleted_account(row) else row.author,
             text_id,
             work=_optional_label(row.work),
             group=_optional_label(row.group),
@@ -199,6 +230,7 @@ def _document_of_row(row: Row, where: str, text_id: str) -> Document:
         )
     except InputError as error:
         raise InputError(f"{where}: {error}") from error
+    return Reading(document, row.lost_much) if row.is_clean else _reading(document, row.text or row.body or "")
 
 
 def _optional_label(cell: object) -> str | None:

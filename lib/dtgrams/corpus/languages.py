@@ -1,10 +1,10 @@
 """Giving every document a language. All commands and estimators do this by the one rule in `assign_languages`."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from dtgrams.corpus.text.language import detect, likeliest_among, sure_language
+from dtgrams.corpus.text.language import detect, likeliest_among, relatives_of, sure_language
 from dtgrams.document import Document
 from dtgrams.language_codes import language_code
 
@@ -12,6 +12,8 @@ from dtgrams.language_codes import language_code
 _MAX_CHARS_READ_WHOLE = 20_000
 _PASSAGES = 10
 _PASSAGE_CHARS = 1_000
+# With less text than this, the detector often takes a language for a close relative, such as Chinese for Wu.
+_MIN_CHARS_TO_TELL_RELATIVES = 200
 
 
 def assign_languages(
@@ -31,11 +33,11 @@ def assign_languages(
     if language:
         return [replace(document, language=language_code(language)) for document in documents]
     documents = list(documents)
-    clear_languages = [stated_or_sure_language(document) for document in documents]
+    found = [document.language or sure_language(_sample_of(document.text)) for document in documents]
+    clear_languages = _settle_relatives(documents, found, expected)
     counts = Counter(filter(None, clear_languages)) or Counter(set(expected))
     if documents and not counts:
-        all_text = " ".join(document.text for document in documents)
-        counts = Counter([detect(_sample_of(all_text))[0]])
+        counts = Counter([_language_of_all(documents)])
     labelled = []
     for document, clear_language in zip(documents, clear_languages, strict=True):
         if document.language:
@@ -48,7 +50,42 @@ def assign_languages(
 
 def stated_or_sure_language(document: Document) -> str | None:
     """Return a document's `language`, or else the detected language if the detector is sure of it, or else None."""
-    return document.language or sure_language(_sample_of(document.text))
+    language = document.language or sure_language(_sample_of(document.text))
+    return None if _may_be_relative(document, language) else language
+
+
+def _may_be_relative(document: Document, language: str | None) -> bool:
+    """Return whether a language was detected in a text that is too short to tell it from its close relatives."""
+    if document.language or not language:
+        return False
+    return len(document.text) < _MIN_CHARS_TO_TELL_RELATIVES and len(relatives_of(language)) > 1
+
+
+def _settle_relatives(
+    documents: Sequence[Document], found: Sequence[str | None], expected: Collection[str]
+) -> list[str | None]:
+    """Return the languages that were found, with each doubtful one replaced by a relative that other texts are in.
+
+    If no other text is in one, it is the language of all the doubtful texts together.
+    """
+    doubtful = defaultdict(list)
+    certain = Counter(expected)
+    for index, (document, language) in enumerate(zip(documents, found, strict=True)):
+        if _may_be_relative(document, language):
+            doubtful[relatives_of(str(language))].append(index)
+        elif language:
+            certain[language] += 1
+    settled = list(found)
+    for relatives, indices in doubtful.items():
+        counts = {language: certain[language] for language in relatives if certain[language]}
+        counts = counts or {_language_of_all([documents[index] for index in indices]): 1}
+        for index in indices:
+            settled[index] = likeliest_among(documents[index].text, counts)
+    return settled
+
+
+def _language_of_all(documents: Sequence[Document]) -> str:
+    return detect(_sample_of(" ".join(document.text for document in documents)))[0]
 
 
 def most_common_language(documents: Iterable[Document]) -> str:

@@ -3,6 +3,7 @@
 The corpus is held in memory. The Spark pipeline streams Reddit dumps of any size, with the reader in `corpus.reddit`.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 from dtgrams.corpus.entries import (
     Corpus,
     Entry,
+    Reading,
     corpus_name,
     document_of_string,
     is_path,
@@ -20,6 +22,7 @@ from dtgrams.corpus.entries import (
 from dtgrams.corpus.files.limits import check_corpus, check_text
 from dtgrams.corpus.tables.frames import as_frame, is_frame, is_missing
 from dtgrams.corpus.tables.row_type import Row
+from dtgrams.corpus.text.markup import has_many_tags
 from dtgrams.corpus.text.names import DELETED_AUTHOR, author_name, canonical_spellings, name_key
 from dtgrams.corpus.text.reddit_markdown import is_takedown
 from dtgrams.document import LABELS, Document
@@ -35,14 +38,15 @@ class UnusableText(NamedTuple):
     reason: str
 
 
-class _DeletedTextError(InputError):
-    """The text, or its author's account, was deleted on Reddit. Such texts are common, and only skipped."""
+class _NoProseError(InputError):
+    """The text or its author's account was deleted, or a table's row has no prose. That is common, and only skipped."""
 
 
 def read_corpus(path: Corpus, *, authors: bool = False) -> list[Document]:
     """Read, clean and check the texts of a corpus.
 
-    Texts that Reddit marks as deleted are left out, with a warning. Any other faulty text raises an error.
+    Texts that Reddit marks as deleted, and a table's rows without any prose, are left out with a warning. Any other
+    faulty text raises an error.
 
     Args:
         path: A folder of texts, one text's file or a table's file; a pandas DataFrame with a `text` column, or a
@@ -57,12 +61,18 @@ def read_corpus(path: Corpus, *, authors: bool = False) -> list[Document]:
         >>> texts[0].author, sorted({text.author for text in texts})[-1]
         ('A', 'E')
     """
-    documents, deleted = _read_all(path, authors, tolerated=_DeletedTextError)
-    if deleted and not documents:
-        raise InputError(f"{deleted[0].where}: {deleted[0].reason}")
-    if deleted:
-        first = deleted[0]
-        log.warning(f"{first.where}: left out, as {first.reason}; so are {len(deleted):,} deleted texts in all")
+    documents, skipped = _read_all(path, authors, tolerated=_NoProseError)
+    if skipped and not documents:
+        raise InputError(f"{skipped[0].where}: {skipped[0].reason}")
+    places_by_reason = defaultdict(list)
+    for text in skipped:
+        places_by_reason[text.reason].append(text.where)
+    for reason, places in places_by_reason.items():
+        log.warning(f"{_first_of(places)}: left out, as {reason}")
+    kept_authors = {name_key(text.author or "") for text in documents} | {"", DELETED_AUTHOR, "none"}
+    lost_authors = {str(text.text.author) for text in skipped if name_key(text.text.author or "") not in kept_authors}
+    if authors and lost_authors:
+        log.warning(f"no text is left by {_first_of(sorted(lost_authors))}")
     return documents
 
 
@@ -92,12 +102,26 @@ def read_unknown(corpus: Corpus) -> tuple[list[Document], list[UnusableText]]:
 def stream_unknown(path: str) -> Iterator[Document | UnusableText]:
     """Yield what `read_unknown` returns one text at a time, and so with no limit on the number of texts."""
     for entry in list_entries(path):
-        yield _read_or_explain(entry, needs_authors=False, tolerated=InputError)
+        yield _text_or_reason(entry)
 
 
 def read_unknown_row(row: Row) -> Document | UnusableText:
     """Read one row of a table as `read_unknown` would."""
-    return _read_or_explain(row_entry(row, "the row", str(row.id)), needs_authors=False, tolerated=InputError)
+    return _text_or_reason(row_entry(row, "the row", str(row.id)))
+
+
+def warn_of_doubtful_texts(lost_much: Sequence[str], with_tags: Sequence[str]) -> None:
+    """Warn of texts of which cleaning left out most, and of plain ones that seem to be HTML, given their places."""
+    if lost_much:
+        log.warning(
+            f"{_first_of(lost_much)}: more than half of the text is left out, as quotations, notes, labels or other "
+            "words that are not the author's"
+        )
+    if with_tags:
+        log.warning(
+            f"{_first_of(with_tags)}: HTML's tags in this plain text are counted as part of it. If it is HTML, name "
+            "the file .html, or put <html> before the text"
+        )
 
 
 def as_documents(texts: Corpus) -> list[Document]:
@@ -108,7 +132,7 @@ def as_documents(texts: Corpus) -> list[Document]:
     if is_path(texts) or isinstance(texts, Document):
         raise InputError("expected a list of texts, not a single text or a path")
     if is_frame(texts):
-        return [entry.read() for entry in list_entries(texts)]
+        return [entry.read().document for entry in list_entries(texts)]
     return [
         text if isinstance(text, Document) else document_of_string(text, f"text {number}")
         for number, text in enumerate(iterate_texts(texts), start=1)
@@ -119,7 +143,7 @@ def clean_documents(texts: Corpus) -> list[Document]:
     """Do what `as_documents` does, but also clean the `Document`s that have not been parsed yet."""
     if is_path(texts) or isinstance(texts, Document):
         raise InputError("expected a list of texts, not a single text or a path")
-    return [entry.read() for entry in list_entries(texts)]
+    return [entry.read().document for entry in list_entries(texts)]
 
 
 def with_one_spelling(texts: Sequence[Document], preferred: Sequence[Document] = ()) -> list[Document]:
@@ -156,23 +180,39 @@ def _read_all(
     name = corpus_name(corpus)
     documents = []
     unusable = []
+    lost_much = []
+    with_tags = []
     total_chars = 0
     for count, entry in enumerate(list_entries(corpus, needs_authors), start=1):
-        text = _read_or_explain(entry, needs_authors, tolerated)
-        if isinstance(text, UnusableText):
-            unusable.append(text)
+        reading = _read_or_explain(entry, needs_authors, tolerated)
+        if isinstance(reading, UnusableText):
+            unusable.append(reading)
         else:
-            documents.append(text)
-            total_chars += len(text.text)
+            documents.append(reading.document)
+            total_chars += len(reading.document.text)
+            if reading.lost_much:
+                lost_much.append(entry.where)
+            if has_many_tags(reading.document.text):
+                with_tags.append(entry.where)
         check_corpus(count, total_chars, name)
     # An empty list is a plain way to leave an optional corpus out, but an empty folder or table is a mistake.
     if not documents and not unusable and (is_path(corpus) or is_frame(corpus)):
         layout = "a subfolder of texts for each author, files named Author_Title" if needs_authors else "text files"
         raise InputError(f"{name}: found no texts; expected {layout}, or rows with a 'text'")
+    warn_of_doubtful_texts(lost_much, with_tags)
     return with_one_spelling(documents), unusable
 
 
-def _read_or_explain(entry: Entry, needs_authors: bool, tolerated: type[InputError]) -> Document | UnusableText:
+def _first_of(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
+
+
+def _text_or_reason(entry: Entry) -> Document | UnusableText:
+    reading = _read_or_explain(entry, needs_authors=False, tolerated=InputError)
+    return reading if isinstance(reading, UnusableText) else reading.document
+
+
+def _read_or_explain(entry: Entry, needs_authors: bool, tolerated: type[InputError]) -> Reading | UnusableText:
     try:
         return _read_and_check(entry, needs_authors)
     except tolerated as error:
@@ -180,19 +220,23 @@ def _read_or_explain(entry: Entry, needs_authors: bool, tolerated: type[InputErr
         return UnusableText(labels, entry.where, str(error).removeprefix(f"{entry.where}: "))
 
 
-def _read_and_check(entry: Entry, needs_authors: bool) -> Document:
-    document = entry.read()
+def _read_and_check(entry: Entry, needs_authors: bool) -> Reading:
+    document, lost_much = entry.read()
     author = _author_of(document.author)
+    if entry.is_row and not document.text.strip():
+        raise _NoProseError(f"{entry.where}: the text is empty, or has only quotations or pictures")
     if needs_authors and author == DELETED_AUTHOR:
-        raise _DeletedTextError(f"{entry.where}: its author's account is deleted")
+        raise _NoProseError(f"{entry.where}: it has no author, or its author's account is deleted")
     if needs_authors and not author:
-        raise InputError(f"{entry.where}: a known text needs an author: a subfolder's name, or an 'author' field")
+        raise InputError(
+            f"{entry.where}: a known text needs an author: a subfolder's name, a TEI header's, or an 'author' field"
+        )
     check_text(document.text, entry.where)
     if is_takedown(document.text):
-        raise _DeletedTextError(f"{entry.where}: this is a notice that the text was deleted or taken down")
+        raise _NoProseError(f"{entry.where}: this is a notice that the text was deleted or taken down")
     if author == DELETED_AUTHOR:
         author = None
-    return document if author == document.author else replace(document, author=author)
+    return Reading(document if author == document.author else replace(document, author=author), lost_much)
 
 
 def _author_of(value: object) -> str | None:

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from dtgrams.corpus.text.words import WORD, code_points
+from dtgrams.corpus.text.words import WORD, code_points, lower_case
 from dtgrams.document import Document
 from dtgrams.features import surface
 from dtgrams.features.grams import DocumentGrams
@@ -74,14 +74,14 @@ class FeatureBlock:
             return [Occurrence(name, words) for name, words in zip(names, positions, strict=True)]
 
         # The other features are n-grams over the characters or the words of the lower-cased text.
-        lowered = document.text.lower()
+        lowered = lower_case(document.text)
         label_spans = [(gram_positions[0], gram_positions[-1] + 1) for gram_positions in positions]
         if feature.kind == "char":
             spans = _spans_before_respacing(" ".join(lowered.split()), lowered, label_spans)
         else:
             word_spans = document.once("word spans", lambda: [match.span() for match in WORD.finditer(lowered)])
             spans = _character_spans(word_spans, label_spans)
-        return _occurrences_at(names, _spans_before_lowering(document.text, spans))
+        return _occurrences_at(names, spans)
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class SurfaceBlock:
             spans = _spans_before_respacing(ngrams.labels, text, label_spans)
         else:
             names = [" ".join(ngrams.labels[start:end]) for start, end in label_spans]
-            spans = _spans_before_lowering(text, _character_spans(surface.word_spans(text), label_spans))
+            spans = _character_spans(surface.word_spans(text), label_spans)
         return _occurrences_at(names, spans)
 
     def _ngrams(self, text: str) -> surface.SurfaceNgrams:
@@ -170,16 +170,3 @@ def _spans_before_respacing(respaced: str, original: str, spans: Sequence[Span])
 
 def _visible_positions(text: str) -> np.ndarray:
     return np.flatnonzero(~np.isin(code_points(text), _WHITE_SPACE))
-
-
-def _spans_before_lowering(text: str, spans: list[Span]) -> list[Span]:
-    """Map spans of `text.lower()` back to spans of `text`.
-
-    They differ only after a Turkish İ, which becomes two characters in lower case: an i and a combining dot.
-    """
-    capitals = np.flatnonzero(code_points(text) == ord("İ"))
-    added_dots = capitals + np.arange(1, len(capitals) + 1)  # Their positions in the lower-cased text.
-    return [
-        (start - int(added_dots.searchsorted(start, "right")), end - int(added_dots.searchsorted(end)))
-        for start, end in spans
-    ]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtgrams.corpus.text.words import word_list
+from dtgrams.corpus.text.words import lower_case, word_list
 from dtgrams.document import Document
 from dtgrams.errors import SettingsError
 from dtgrams.features.forest import Forest, depth_first_order, node_labels
@@ -110,12 +110,12 @@ class DocumentGrams:
     def sequence(self, kind: str) -> LabelSequence:
         """Return the labels for n-grams of a kind: `char`, `words` (as typed), `word` (the parser's) or `upos`."""
         if kind == "char":
-            characters = " ".join(self.document.text.lower().split())
+            characters = " ".join(lower_case(self.document.text).split())
             return LabelSequence(characters, _ALL, [len(characters)])
         if kind == "words":
             return self.document.once("typed words", lambda: _typed_words(self.document.text))
         parse = self.document.trees
-        labels = [word.lower() for word in parse.words] if kind == "word" else list(parse.upos)
+        labels = [lower_case(word) for word in parse.words] if kind == "word" else list(parse.upos)
         return LabelSequence(labels, _ALL, list(parse.sentence_lengths))
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from dtgrams.corpus.text.words import WORD, WORD_OR_MARK, word_list
+from dtgrams.corpus.text.words import WORD, WORD_OR_MARK, lower_case, word_list
 from dtgrams.features.vectors.ids import Vector, count_ids, hash_labels, ngram_ids
 
 _SPACES_WITHIN_LINE = re.compile(r"[^\S\n]+")
@@ -57,12 +57,12 @@ def characters(text: str, sizes: Sequence[int] = (2, 3, 4, 5)) -> SurfaceNgrams:
 
 def words(text: str, sizes: Sequence[int] = (1, 2)) -> SurfaceNgrams:
     """Return the n-grams over a text's tokens: its lower-cased words, punctuation marks and paragraph breaks."""
-    return SurfaceNgrams(WORD_OR_MARK.findall(_join_lines(text.lower())), sizes)
+    return SurfaceNgrams(WORD_OR_MARK.findall(_join_lines(lower_case(text))), sizes)
 
 
 def word_spans(text: str) -> list[tuple[int, int]]:
-    """Return the start and end in the lower-cased text of each token that `words` finds."""
-    return [match.span() for match in WORD_OR_MARK.finditer(_join_lines(text.lower()))]
+    """Return the start and end in the text of each token that `words` finds."""
+    return [match.span() for match in WORD_OR_MARK.finditer(_join_lines(lower_case(text)))]
 
 
 def masked(text: str, common: Set[str]) -> SurfaceNgrams:
@@ -73,7 +73,7 @@ def masked(text: str, common: Set[str]) -> SurfaceNgrams:
 
     def mask(match: regex.Match[str]) -> str:
         word = match[0]
-        if word.lower() in common:
+        if lower_case(word) in common:
             return word
         symbol = "0" if word.isdecimal() else "*"
         return symbol * len(word)

@@ -20,7 +20,8 @@ from dtgrams.syntax.models import Models
 def register_functions(spark: SparkSession, models: str = "auto", languages: Sequence[str] | None = None) -> list[str]:
     """Add dtgrams' SQL functions to a Spark session.
 
-    - `dtgrams_clean(text)` removes HTML or XML tags, normalises typography, and masks web addresses.
+    - `dtgrams_clean(text)` normalises typography, masks web addresses, and drops quoted lines. It removes tags only
+      from a text that says that it is markup, as by starting with `<html>`.
     - `dtgrams_clean_comment(body)` cleans a Reddit comment, and also removes its Markdown, quotations and code.
     - `dtgrams_language(text)` returns the ISO 639 code of the text's language, or null if the detector is not sure.
     - `dtgrams_parse(text[, language])` cleans and parses the text. It returns a struct with the fields of the

@@ -210,7 +210,8 @@ def test_the_sql_functions(spark):
     row, nulls = spark.sql(
         """SELECT dtgrams_language(text) AS language, dtgrams_grams(dtgrams_parse(text), 'pq-2-3-upos') AS grams,
         dtgrams_grams(text, 'char-2') AS characters, dtgrams_parse(text, 'de').error AS error,
-        dtgrams_clean(concat('<b>“', text, '”</b>')) AS clean, dtgrams_clean_comment('> theirs\n\n**mine**') AS comment
+        dtgrams_clean(concat('<html><b>“', text, '”</b>')) AS clean,
+        dtgrams_clean_comment('> theirs\n\n**mine**') AS comment
         FROM texts"""
     ).collect()
     grams = DocumentGrams(document)

@@ -199,7 +199,9 @@ FORMATS = {
     "lines.xml": as_tei_with_line_breaks,
     "gutenberg.html": lambda text: as_html(as_gutenberg(text)),
     "tei.txt": as_tei,
-    "tags.txt": lambda text: html.escape(text).replace("\n", "<br />").replace(" nobody ", " <i>nobody</i> "),
+    "tags.txt": lambda text: (
+        "<html>" + html.escape(text).replace("\n", "<br />").replace(" nobody ", " <i>nobody</i> ")
+    ),
     "a.md": lambda text: (
         "---\ntitle: A title\n---\n" + wrapped(text, 70, break_on_hyphens=False).replace("nobody", "*nobody*")
     ),

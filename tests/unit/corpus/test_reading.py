@@ -113,7 +113,7 @@ def test_each_dropped_row_is_counted_under_its_reason(tmp_path):
         "too_short": [{"body": "Yes."}] * 300 + [{"body": "&gt; " + good["body"]}],
         "too_few_words": [{"body": "spam " * 300}],
         "too_long": [{"body": "a" * 2_000_001}],
-        "no_author": [{"author": None}],
+        "no_account": [{"author": None}],
         "erased": [{"author": "gone"}],
     }
     rows = [good]

@@ -9,12 +9,14 @@ from pathlib import PurePosixPath
 from dtgrams.errors import InputError
 
 COMPRESSION_SUFFIXES = (".zst", ".bz2", ".xz", ".gz")
-TABLE_SUFFIXES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".tab", ".parquet"}
+TABLE_SUFFIXES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".tab", ".parquet", ".mbox"}
 PLAIN_TEXT_SUFFIXES = {".txt", ".text"}
 MARKDOWN_SUFFIXES = {".md", ".markdown"}
 HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
 XML_SUFFIXES = {".xml", ".tei"}
-TEXT_SUFFIXES = {*PLAIN_TEXT_SUFFIXES, *MARKDOWN_SUFFIXES, *HTML_SUFFIXES, *XML_SUFFIXES, ".docx", ".pdf"}
+# These are read as bytes. An e-mail says in its headers how its own are to be decoded.
+BINARY_SUFFIXES = {".docx", ".pdf", ".eml"}
+TEXT_SUFFIXES = {*PLAIN_TEXT_SUFFIXES, *MARKDOWN_SUFFIXES, *HTML_SUFFIXES, *XML_SUFFIXES, *BINARY_SUFFIXES}
 # Skipping a file in one of these formats would lose somebody's text, so it is listed as a text, and fails when read.
 UNSUPPORTED_TEXT_SUFFIXES = {".doc", ".odt", ".rtf", ".epub", ".mobi", ".pages", ".tex", ".wpd"}
 # `check_format` needs no more of a file's start than this.
@@ -25,6 +27,7 @@ _REASON_BY_SUFFIX = {
     **{suffix: f"a {suffix} document; save it as .docx or as UTF-8 .txt" for suffix in UNSUPPORTED_TEXT_SUFFIXES},
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods", ".numbers"), "a workbook; save its sheet as CSV UTF-8"),
     **dict.fromkeys((".zip", ".tar", ".tgz", ".7z", ".rar"), "an archive of files; unpack it"),
+    **dict.fromkeys((".msg", ".pst"), "in Outlook's own format; export it as .eml or .mbox"),
     ".zst_blocks": "in Arctic Shift's block format; use their .zst dumps, or convert it to JSON lines",
 }
 _REASON_BY_MAGIC_BYTES = {

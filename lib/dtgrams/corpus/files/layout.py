@@ -1,12 +1,13 @@
 """Working out from file names which files of a corpus folder are texts, who wrote each, and why others are left out.
 
 A text's author is the subfolder that it lies in, or the start of a name such as `Austen_Emma.txt`. Its work (the book
-or series that it belongs to) is the rest of such a name, or the middle folder in `AUTHOR/WORK/chapter.txt`.
+or series that it belongs to) is the rest of such a name, or the middle folder in `AUTHOR/WORK/chapter.txt`. Where
+the name of a TEI file gives no author, its header does when the file is read.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from dtgrams.corpus.files.formats import (
     PLAIN_TEXT_SUFFIXES,
     TEXT_SUFFIXES,
     UNSUPPORTED_TEXT_SUFFIXES,
+    XML_SUFFIXES,
     is_named_like_a_dump,
     is_table,
     suffix_of,
@@ -40,11 +42,19 @@ _DUMP_NAME_REASON = "named like a dump: if it is one, name it .jsonl"
 
 
 class TextFile(NamedTuple):
-    """A file that holds one text. `name` is its path relative to the corpus folder."""
+    """A file that holds one text.
+
+    Attributes:
+        name: Its path relative to the corpus folder.
+        author: The author whom that path gives.
+        work: The work that it gives.
+        prefers_header: Whether an author in the file's TEI header takes the place of `author`.
+    """
 
     name: str
     author: str | None = None
     work: str | None = None
+    prefers_header: bool = False
 
 
 class Layout(NamedTuple):
@@ -84,12 +94,26 @@ def layout_of(names: Iterable[str], *, authors: bool) -> Layout:
 
     top_level_texts = _drop_doubtful_authors(top_level_texts, nested_texts, bool(tables), authors)
     texts = []
+    # Beside authors' subfolders, tables or many other texts, an XML file is more likely to be their metadata.
+    xml_count = sum(suffix_of(text.name) in XML_SUFFIXES for text in top_level_texts)
+    if not nested_texts and 2 * xml_count > len(top_level_texts) + len(tables):
+        top_level_texts = [_with_header_preferred(text) for text in top_level_texts]
     for text in _assign_works(nested_texts) + top_level_texts:
-        if text.author or not authors:
+        if text.author or text.prefers_header or not authors:
             texts.append(text)
         else:
             left_out[text.name] = _DUMP_NAME_REASON if is_named_like_a_dump(text.name) else NO_AUTHOR_REASON
     return Layout(sorted(texts), tables, left_out)
+
+
+def warn_of_numbered_authors(folder: str, texts: Sequence[TextFile]) -> None:
+    """Warn if the files' names seem to start with a catalogue number, which has been taken for the author."""
+    authors = [text.author for text in texts if text.author and "/" not in text.name and not text.prefers_header]
+    if len(set(authors)) == len(authors) > 2 and all(map(has_digit, authors)):
+        log.warning(
+            f"{folder}: each file has come out as an author of its own, such as {authors[0]}, since names are read "
+            "as Author_Title. If that is wrong, rename the files, or put each author's in a subfolder"
+        )
 
 
 def report_left_out(folder: str, left_out: Mapping[str, str]) -> None:
@@ -133,6 +157,17 @@ def _parse_author_and_title(name: str) -> TextFile:
     if title and any(character.isalpha() for character in author):
         return TextFile(name, author_name(author), title)
     return TextFile(name)
+
+
+def _with_header_preferred(text: TextFile) -> TextFile:
+    """Let an XML file's header name the author, if its name gives none or starts with a number such as `ENG18500`."""
+    if suffix_of(text.name) in XML_SUFFIXES and (not text.author or has_digit(text.author)):
+        return text._replace(prefers_header=True)
+    return text
+
+
+def has_digit(name: str) -> bool:
+    return any(character.isdecimal() for character in name)
 
 
 def _drop_doubtful_authors(

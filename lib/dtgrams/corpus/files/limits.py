@@ -14,9 +14,14 @@ MAX_COMMENT_CHARS = 2_000_000
 MAX_TEXT_CHARS = 10_000_000
 # An HTML or XML file, or the XML within a Word file. The parsed tree takes up to 25 times as much memory.
 MAX_MARKUP_BYTES = 48 * MIB
-# A whole Word or PDF file, which may hold pictures.
+# The tags and attributes in such a file. Each takes about 250 bytes in the parsed tree.
+MAX_MARKUP_NODES = 3_000_000
+# A whole Word or PDF file or e-mail, which may hold pictures.
 MAX_WORD_OR_PDF_BYTES = 256 * MIB
 MAX_PDF_PAGES = 20_000
+MAX_PDF_MEMORY_BYTES = 1_024 * MIB
+# The mean size of a row in a Parquet file: a text of `MAX_TEXT_CHARS` in any script.
+MAX_PARQUET_ROW_BYTES = 4 * MAX_TEXT_CHARS
 # A whole corpus, for the commands that run without Spark and hold it in memory.
 MAX_CORPUS_TEXTS = 1_000_000
 MAX_CORPUS_CHARS = 1_000_000_000
@@ -28,6 +33,12 @@ def check_text(text: str, name: str) -> None:
         raise InputError(f"{name}: the text is empty")
     if len(text) > MAX_TEXT_CHARS:
         raise InputError(f"{name}: the text has {len(text):,} characters and the limit is {MAX_TEXT_CHARS:,}; split it")
+
+
+def check_markup(source: str) -> None:
+    """Raise `InputError` if some HTML or XML has too many tags and attributes to be parsed."""
+    if source.count("<") - source.count("</") + source.count('="') + source.count("='") > MAX_MARKUP_NODES:
+        raise InputError(f"it has more than {MAX_MARKUP_NODES:,} tags and attributes, which is the limit; split it")
 
 
 def check_corpus(texts: int, chars: int, name: str) -> None:

@@ -6,21 +6,20 @@ Positions are in points, measured from the page's bottom left corner.
 """
 
 import re
-import sys
 from collections import Counter
-from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-import pypdfium2
+import regex
 
-from dtgrams.corpus.files.limits import MAX_PDF_PAGES, MAX_TEXT_CHARS
+from dtgrams.corpus.files.pdf_lines import Line, read_pages
 from dtgrams.corpus.text.wrapping import join_lines
 from dtgrams.errors import InputError
 
-# PDFium, the PDF library, gives a hyphen at a line's end as U+0002 or U+FFFE, with no line break after it.
-_LINE = re.compile(r"[^\s\x02\ufffe][^\r\n\x02\ufffe]*[\x02\ufffe]?")
+# PDFium takes the gap between widely set Chinese or Japanese characters for a space.
+_WIDE_CHARACTER = r"[\p{Han}\p{Hiragana}\p{Katakana}ー、。，！？；：「」『』（）]"
+_SPACE_BETWEEN_WIDE = regex.compile(rf"(?<={_WIDE_CHARACTER}) +(?={_WIDE_CHARACTER})")
 # Digits, or a line that is only a Roman numeral.
 _NUMBER = re.compile(r"\d+|^[ivxl]+$")
 # Every number is masked as this, so that `Page 7` and `Page 8` count as the same line.
@@ -34,19 +33,9 @@ _INDENT_CHARS = 1.5
 # line's first word were added to it. A line that stops in mid-sentence seldom ends a paragraph, so it must leave more.
 _SPARE_SHARE = 0.06
 _SPARE_SHARE_IN_MID_SENTENCE = 0.3
-
-
-class _Line(NamedTuple):
-    """A line of text, with the positions of three of its edges."""
-
-    text: str
-    left: float
-    right: float
-    bottom: float
-
-    @property
-    def mean_character_width(self) -> float:
-        return (self.right - self.left) / len(self.text)
+# Two lines stand side by side if their bottoms are less than this far apart. A column has at least so many such lines.
+_SIDE_BY_SIDE_POINTS = 8
+_MIN_COLUMN_LINES = 3
 
 
 class _LinePattern(NamedTuple):
@@ -58,45 +47,21 @@ class _LinePattern(NamedTuple):
 
 def pdf_text(content: bytes) -> str:
     """Return a PDF's paragraphs with a blank line between two, and without page numbers and running heads."""
-    try:
-        with pypdfium2.PdfDocument(content) as document:
-            pages = _without_headers_and_footers(list(_read_pages(document)))
-    except pypdfium2.PdfiumError as error:
-        raise InputError(f"not a whole PDF, or one with a password ({error})") from error
+    pages = _without_headers_and_footers([_normalised(page) for page in read_pages(content)])
     if not any(pages):
         raise InputError("the PDF has no text layer, and may be a scan; run OCR on it first")
     return "\n\n".join(join_lines(_group_into_paragraphs(pages)))
 
 
-def _read_pages(document: pypdfium2.PdfDocument) -> Iterator[list[_Line]]:
-    if len(document) > MAX_PDF_PAGES:
-        raise InputError(f"the PDF has more than {MAX_PDF_PAGES:,} pages, which is the limit; split it")
-    total_chars = 0
-    for page in document:
-        text_page = page.get_textpage()
-        total_chars += text_page.count_chars()
-        if total_chars > MAX_TEXT_CHARS:
-            raise InputError(f"the PDF has more than {MAX_TEXT_CHARS:,} characters, which is the limit; split it")
-        yield list(_read_lines(text_page))
-        page.close()
+def _normalised(page: list[Line]) -> list[Line]:
+    """Return a page's lines without false spaces. A page that runs from right to left is mirrored."""
+    page = [line._replace(text=_SPACE_BETWEEN_WIDE.sub("", line.text)) for line in page]
+    if 2 * sum(line.is_right_to_left for line in page) > len(page):
+        return [line._replace(left=-line.right, right=-line.left) for line in page]
+    return page
 
 
-def _read_lines(text_page: pypdfium2.PdfTextPage) -> Iterator[_Line]:
-    # Characters are fetched one by one, so that an offset in `page_text` is also PDFium's index of that character.
-    codes = (pypdfium2.raw.FPDFText_GetUnicode(text_page, index) for index in range(text_page.count_chars()))
-    page_text = "".join(chr(min(code, sys.maxunicode)) for code in codes)
-    for match in _LINE.finditer(page_text):
-        raw_text = match[0].rstrip().replace("\x02", "-").replace("\ufffe", "-")
-        # A loose box has the font's full height, so its bottom does not depend on which letter starts the line.
-        left, bottom, _, _ = text_page.get_charbox(match.start(), loose=True)
-        _, _, right, _ = text_page.get_charbox(match.start() + len(raw_text) - 1, loose=True)
-        # This joins each pair of UTF-16 surrogates into its character, and drops the lone ones.
-        text = raw_text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-        if text:
-            yield _Line(text, left, right, bottom)
-
-
-def _without_headers_and_footers(pages: list[list[_Line]]) -> list[list[_Line]]:
+def _without_headers_and_footers(pages: list[list[Line]]) -> list[list[Line]]:
     """Drop each page's highest or lowest line if it is a page number, or recurs in the same place on other pages."""
     outer_lines_by_page = [_outer_lines(page) for page in pages]
     pattern_counts: Counter[_LinePattern] = Counter()
@@ -115,7 +80,7 @@ def _without_headers_and_footers(pages: list[list[_Line]]) -> list[list[_Line]]:
     return trimmed_pages
 
 
-def _outer_lines(page: list[_Line]) -> dict[_Line, _LinePattern]:
+def _outer_lines(page: list[Line]) -> dict[Line, _LinePattern]:
     """Return the page's lowest and highest line, each with its pattern."""
     if not page:
         return {}
@@ -124,11 +89,11 @@ def _outer_lines(page: list[_Line]) -> dict[_Line, _LinePattern]:
     return {line: _LinePattern(_NUMBER.sub(_ANY_NUMBER, line.text), round(line.bottom)) for line in (lowest, highest)}
 
 
-def _group_into_paragraphs(pages: list[list[_Line]]) -> list[list[str]]:
+def _group_into_paragraphs(pages: list[list[Line]]) -> list[list[str]]:
     """Return the lines of each paragraph. A paragraph may run on over a page's end."""
     line_spacing = _usual_line_spacing(pages)
     paragraphs: list[list[str]] = []
-    previous_line: _Line | None = None
+    previous_line: Line | None = None
     previous_margin = 0.0
     for page in pages:
         for line, right_margin in zip(page, _right_margins(page), strict=True):
@@ -141,7 +106,7 @@ def _group_into_paragraphs(pages: list[list[_Line]]) -> list[list[str]]:
     return paragraphs
 
 
-def _usual_line_spacing(pages: list[list[_Line]]) -> int:
+def _usual_line_spacing(pages: list[list[Line]]) -> int:
     """Return the distance between two lines of one paragraph, or 0 if no page has one line below another."""
     distances = [above.bottom - below.bottom for page in pages for above, below in pairwise(page)]
     counts = Counter(round(distance) for distance in distances if distance > 0)
@@ -150,26 +115,40 @@ def _usual_line_spacing(pages: list[list[_Line]]) -> int:
     return min((distance for distance, _ in counts.most_common(2)), default=0)
 
 
-def _right_margins(page: list[_Line]) -> list[float]:
+def _right_margins(page: list[Line]) -> list[float]:
     """Return for each line the right margin of its column of text, which is the furthest that any line in it reaches.
 
-    Lines are in one column if their left edges are no further apart than half the width of the page's median line.
+    Lines are in one column if their left edges are no further apart than half the width of the page's median line. A
+    line that reaches into the next column, such as a title above both, does not count for those that stop before it.
     """
     if not page:
         return []
     half_line = median(line.right - line.left for line in page) / 2
-    margin_by_column: dict[int, float] = {}
+    column_starts = _later_column_starts(page)
+    margin_by_column: dict[tuple[int, float], float] = {}
     margins = []
     for line in page:
-        # Lines that start at about the same place get the same number, so that their margin is found only once.
-        column = round(line.left / max(half_line, 1))
+        limit = min((start for start in column_starts if start >= line.right), default=float("inf"))
+        # Lines that start at about the same place get the same key, so that their margin is found only once.
+        column = (round(line.left / max(half_line, 1)), limit)
         if column not in margin_by_column:
-            margin_by_column[column] = max(other.right for other in page if abs(other.left - line.left) <= half_line)
+            in_column = [other for other in page if abs(other.left - line.left) <= half_line and other.right <= limit]
+            margin_by_column[column] = max(other.right for other in in_column)
         margins.append(margin_by_column[column])
     return margins
 
 
-def _continues_paragraph(line: _Line, right_margin: float, next_line: _Line, line_spacing: float) -> bool:
+def _later_column_starts(page: list[Line]) -> list[float]:
+    """Return the left edges of the columns after the first: where several lines start beside another line."""
+    starts: Counter[int] = Counter()
+    for first, second in pairwise(sorted(page, key=lambda line: line.bottom)):
+        left, right = sorted((first, second), key=lambda line: line.left)
+        if left.right < right.left and second.bottom - first.bottom < _SIDE_BY_SIDE_POINTS:
+            starts[round(right.left)] += 1
+    return [start for start, count in starts.items() if count >= _MIN_COLUMN_LINES]
+
+
+def _continues_paragraph(line: Line, right_margin: float, next_line: Line, line_spacing: float) -> bool:
     """Return whether `next_line` belongs to the same paragraph as `line`, whose column ends at `right_margin`.
 
     A new paragraph starts after a vertical gap, at an indent, or if `line` stops so far short of the margin that the

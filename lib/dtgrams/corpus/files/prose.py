@@ -1,10 +1,12 @@
-"""Reading a file that holds one text: plain text, Markdown, HTML, XML, Word or PDF."""
+"""Reading a file that holds one text: plain text, Markdown, HTML, XML, Word, PDF or e-mail."""
 
 import re
+from typing import NamedTuple
 
 import pyromark
 
 from dtgrams.corpus.files.formats import (
+    BINARY_SUFFIXES,
     HTML_SUFFIXES,
     MARKDOWN_SUFFIXES,
     TABLE_SUFFIXES,
@@ -12,10 +14,13 @@ from dtgrams.corpus.files.formats import (
     check_format,
     suffix_of,
 )
-from dtgrams.corpus.files.limits import MAX_MARKUP_BYTES, MAX_TEXT_CHARS, MAX_WORD_OR_PDF_BYTES, MIB
+from dtgrams.corpus.files.limits import MAX_MARKUP_BYTES, MAX_TEXT_CHARS, MAX_WORD_OR_PDF_BYTES, MIB, check_markup
+from dtgrams.corpus.files.mail import read_mail
 from dtgrams.corpus.files.opening import open_bytes, read_text
-from dtgrams.corpus.text.cleaning import clean_prose, clean_text
-from dtgrams.corpus.text.markup import without_tags, xml_text
+from dtgrams.corpus.text.cleaning import clean_prose, clean_text, loses_much
+from dtgrams.corpus.text.markup import html_text, roughly_without_tags, states_markup, without_tags, xml_text
+from dtgrams.corpus.text.not_prose import check_prose
+from dtgrams.corpus.text.xml_source import header_author, parse_xml
 from dtgrams.errors import InputError
 
 _MARKDOWN = pyromark.Markdown(
@@ -27,13 +32,21 @@ _MARKDOWN = pyromark.Markdown(
 _JSON_OPENING = re.compile(r'\s*+\[?\s*\{\s*"[^"\n]*"\s*:')
 
 
-def read_prose(path: str) -> str:
-    """Return a file's text, cleaned. A file with an unknown suffix, or none, is read as plain text."""
+class Prose(NamedTuple):
+    """A file's cleaned text, whether that is less than half of the file's words, and any author whom the file names."""
+
+    text: str
+    lost_much: bool = False
+    author: str | None = None
+
+
+def read_prose(path: str) -> Prose:
+    """Read and clean a file's text. A file with an unknown suffix, or none, is read as plain text."""
     suffix = suffix_of(path)
     check_format(path)
     if suffix in TABLE_SUFFIXES:
         raise InputError(f"{path}: this is a table, and one text is needed here")
-    content = _read_binary_file(path) if suffix in (".docx", ".pdf") else _read_text_file(path, suffix)
+    content = _read_binary_file(path) if suffix in BINARY_SUFFIXES else _read_text_file(path, suffix)
     try:
         if isinstance(content, bytes):
             return _prose_from_binary(content, suffix)
@@ -42,25 +55,37 @@ def read_prose(path: str) -> str:
         raise InputError(f"{path}: {error}") from error
 
 
-def _prose_from_binary(content: bytes, suffix: str) -> str:
+def _prose_from_binary(content: bytes, suffix: str) -> Prose:
+    if suffix == ".eml":
+        mail = read_mail(content)
+        return _prose(clean_prose(mail.own_words), mail.body)
     # The imports are here because few corpora need these libraries, and every Spark worker would load them.
     if suffix == ".docx":
         from dtgrams.corpus.files.word import word_text
 
-        return clean_prose(word_text(content))
+        return Prose(clean_prose(word_text(content)))
     from dtgrams.corpus.files.pdf import pdf_text
 
-    return clean_prose(pdf_text(content))
+    return Prose(clean_prose(pdf_text(content)))
 
 
-def _prose_from_text(content: str, suffix: str) -> str:
+def _prose_from_text(content: str, suffix: str) -> Prose:
     if suffix in MARKDOWN_SUFFIXES:
-        return clean_prose(without_tags(_MARKDOWN.html(content)))
-    if suffix in HTML_SUFFIXES:
-        return clean_prose(without_tags(content))
-    if suffix in XML_SUFFIXES:
-        return clean_prose(xml_text(content))
-    return clean_text(content)
+        markup = _MARKDOWN.html(content)
+        check_markup(markup)
+        return _prose(clean_prose(html_text(markup)), roughly_without_tags(markup))
+    if suffix not in HTML_SUFFIXES | XML_SUFFIXES and not states_markup(content):
+        check_prose(content)
+        return _prose(clean_text(content), content)
+    check_markup(content)
+    if suffix not in XML_SUFFIXES:
+        return _prose(clean_prose(without_tags(content)), roughly_without_tags(content))
+    root = parse_xml(content)
+    return _prose(clean_prose(xml_text(root, content)), roughly_without_tags(content), header_author(root))
+
+
+def _prose(text: str, source: str, author: str | None = None) -> Prose:
+    return Prose(text, loses_much(source, text), author)
 
 
 def _read_text_file(path: str, suffix: str) -> str:

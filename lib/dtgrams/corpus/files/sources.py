@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from dtgrams.corpus.files.formats import check_table_suffix, is_compressed
-from dtgrams.corpus.files.layout import TextFile, layout_of, report_left_out
+from dtgrams.corpus.files.layout import TextFile, layout_of, report_left_out, warn_of_numbered_authors
 from dtgrams.corpus.files.listing import FileInfo, folder_contents, text_files
 from dtgrams.corpus.files.locations import full_path, locate, open_file
 from dtgrams.corpus.files.table_folders import DELTA, refuse_files_of_tables, unreadable_table_error
@@ -119,6 +119,7 @@ def _sources_at(path: str) -> list[SourceFile]:
     report_left_out(path, layout.left_out)
     sources = [_file_source(f"{path}/{name}", files[name]) for name in layout.tables]
     sources += [SourceFile(table.path, signature="", size=0, is_folder=True, is_delta=True) for table in table_folders]
+    warn_of_numbered_authors(path, layout.texts)
     if layout.texts:
         sources.append(_folder_source(path, files, layout.texts))
     return sources

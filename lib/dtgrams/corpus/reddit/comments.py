@@ -16,9 +16,9 @@ from dtgrams.corpus.files.listing import text_files
 from dtgrams.corpus.files.sources import SourceFile
 from dtgrams.corpus.parallel import map_in_processes
 from dtgrams.corpus.reddit.bots import is_known_bot
-from dtgrams.corpus.reddit.row_counts import BAD_ROW_REASONS, RowCounts, check_counts
+from dtgrams.corpus.reddit.row_counts import BAD_ROW_REASONS, NO_ACCOUNT, RowCounts, check_counts
 from dtgrams.corpus.tables.json_rows import SkipShortComments
-from dtgrams.corpus.tables.row_type import Row, clean_row_text
+from dtgrams.corpus.tables.row_type import Row, clean_row_text, is_of_deleted_account
 from dtgrams.corpus.tables.rows import file_row, table_rows
 from dtgrams.corpus.text.language import detect_quickly
 from dtgrams.corpus.text.names import DELETED_AUTHOR, author_name
@@ -193,6 +193,8 @@ class CommentReader:
         """Return the row's comment, or the reason for dropping it. The language is empty unless the row states it."""
         is_reddit = row.text is None
         raw_text = row.body if is_reddit else row.text
+        if is_of_deleted_account(row):
+            return NO_ACCOUNT
         if raw_text is None or not row.author or not (author := author_name(row.author)):
             return row.fault or "no_author"
         # Cleaning could lengthen a comment just enough, but nearly all are short, and cleaning them is too costly.

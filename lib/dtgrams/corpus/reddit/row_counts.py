@@ -15,12 +15,15 @@ BAD_ROW_REASONS = {
     "not_an_object",
     "wrong_type",
     "no_text",
+    "not_mail",
     "no_author",
     "submission",
     "too_long",
     "too_deep",
 }
 MAX_BAD_ROW_SHARE = 0.01
+# A Reddit comment without an author is not bad, since some exports write a deleted account in that way.
+NO_ACCOUNT = "no_account"
 
 
 @dataclass
@@ -39,6 +42,8 @@ def check_counts(path: str, counts: RowCounts) -> None:
     """Raise `InputError` if the input at `path` has no rows, only bad rows, or too large a share of bad rows."""
     if not counts.read:
         raise InputError(f"{path}: the file has no rows")
+    if counts.dropped[NO_ACCOUNT] == counts.read:
+        raise InputError(f"{path}: no row has an author. A row needs an author, and a body or a text")
     bad_by_reason = Counter({reason: count for reason, count in counts.dropped.items() if reason in BAD_ROW_REASONS})
     bad_rows = bad_by_reason.total()
     # One bad row beside good ones never fails a file, however small the file is.

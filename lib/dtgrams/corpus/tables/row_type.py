@@ -39,10 +39,11 @@ class Row(msgspec.Struct, gc=False):
         created_utc: When the text was posted. Dumps of different years have a string, an integer or a float.
         work: The book or series that the text belongs to.
         group: A label shared by texts that have the same unknown author.
-        fault: Why the row could not be read: `not_json`, `not_utf8`, `not_an_object`, `wrong_type`, `no_text`, or
-            `submission` for a Reddit post that is not a comment.
+        fault: Why the row could not be read: `not_json`, `not_utf8`, `not_an_object`, `wrong_type`, `no_text`,
+            `not_mail` for a message that cannot be decoded, or `submission` for a Reddit post that is not a comment.
         preselected: Whether the text is from the corpora of Murauer and Specht (2021), which are already filtered.
         is_clean: Whether `text` has been cleaned already.
+        lost_much: Whether that cleaning left out more than half of it.
         columns: The row's cells other than its text and labels, such as a user's `genre`, if they were asked for.
     """
 
@@ -61,6 +62,7 @@ class Row(msgspec.Struct, gc=False):
     fault: str | None = msgspec.field(default=None, name=" fault")
     preselected: bool = msgspec.field(default=False, name=" preselected")
     is_clean: bool = msgspec.field(default=False, name=" is_clean")
+    lost_much: bool = msgspec.field(default=False, name=" lost_much")
     columns: dict[str, Any] | None = msgspec.field(default=None, name=" columns")
 
 
@@ -96,6 +98,11 @@ def row_from_mapping(mapping: Any, all_columns: bool = True) -> Row:
     if all_columns:
         fields["columns"] = _extra_columns(cells)
     return Row(**fields, meta=_read_meta(cells))
+
+
+def is_of_deleted_account(row: Row) -> bool:
+    """Return whether a Reddit comment has no author. The library PRAW gives None for a deleted account."""
+    return row.text is None and row.body is not None and (row.author or "").strip() in ("", "None")
 
 
 def clean_row_text(row: Row) -> str:

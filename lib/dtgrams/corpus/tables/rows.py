@@ -5,21 +5,22 @@ from collections.abc import Iterator
 from dtgrams.corpus.files.formats import check_table_suffix, suffix_of
 from dtgrams.corpus.files.layout import TextFile
 from dtgrams.corpus.files.limits import MAX_LINE_BYTES
+from dtgrams.corpus.files.mail import mailbox_messages, read_mail
 from dtgrams.corpus.files.opening import open_bytes, read_text
 from dtgrams.corpus.files.prose import read_prose
 from dtgrams.corpus.tables.delimited import delimited_rows
 from dtgrams.corpus.tables.json_rows import SkipShortComments, decode_leniently, json_rows
 from dtgrams.corpus.tables.parquet import parquet_rows
 from dtgrams.corpus.tables.row_type import STRING_FIELDS, Row, row_from_mapping
-from dtgrams.corpus.text.cleaning import without_surrogates
+from dtgrams.corpus.text.cleaning import clean_prose, loses_much, without_surrogates
 from dtgrams.errors import InputError
 
 
 def table_rows(path: str, skip_short: SkipShortComments | None = None, *, all_columns: bool = False) -> Iterator[Row]:
-    """Stream the rows of a CSV, TSV, Parquet or JSON file. Empty rows are passed over.
+    """Stream the rows of a CSV, TSV, Parquet, mbox or JSON file. Empty rows are passed over.
 
     Args:
-        path: The file, which may be compressed. With any suffix but those of CSV, TSV and Parquet, it is read as JSON.
+        path: The file, which may be compressed. With any suffix but those of the other formats, it is read as JSON.
         skip_short: Allows the reader of JSON lines to skip short Reddit comments without decoding them.
         all_columns: Whether `Row.columns` must hold the cells that `Row` has no field for. Reading is faster
             without them.
@@ -33,8 +34,19 @@ def table_rows(path: str, skip_short: SkipShortComments | None = None, *, all_co
     with open_bytes(path) as file:
         if suffix == ".parquet":
             yield from parquet_rows(file, path, all_columns)
+        elif suffix == ".mbox":
+            yield from map(_mail_row, mailbox_messages(file, path))
         else:
             yield from json_rows(file, path, skip_short, all_columns)
+
+
+def _mail_row(message: bytes) -> Row:
+    try:
+        mail = read_mail(message)
+    except InputError:
+        return Row(fault="not_mail")
+    text = clean_prose(mail.own_words)
+    return Row(text=text, author=mail.sender, id=mail.id, is_clean=True, lost_much=loses_much(mail.body, text))
 
 
 def file_row(folder: str, file: TextFile) -> Row:
@@ -42,7 +54,14 @@ def file_row(folder: str, file: TextFile) -> Row:
     path = f"{folder}/{file.name}"
     row_id = without_surrogates(file.name)
     if suffix_of(row_id) != ".json":
-        return Row(text=read_prose(path), author=file.author, id=row_id, work=file.work, is_clean=True)
+        prose = read_prose(path)
+        row = Row(
+            text=prose.text, author=file.author, id=row_id, work=file.work, is_clean=True, lost_much=prose.lost_much
+        )
+        if file.prefers_header and prose.author:
+            # The rest of the name is then no title either.
+            row.author, row.work = prose.author, None
+        return row
 
     # The corpora of Murauer and Specht (2021) have one comment in each JSON file. Those comments are already free of
     # Markdown, so they go into `text`, which is cleaned as plain text, and not into `body`, which is read as Markdown.

@@ -6,14 +6,17 @@ import re
 from dataclasses import replace
 
 from dtgrams.corpus.text.gutenberg import without_gutenberg
-from dtgrams.corpus.text.markup import has_tags, without_tags
+from dtgrams.corpus.text.markup import states_markup, without_tags
 from dtgrams.corpus.text.normal_form import normal_form
+from dtgrams.corpus.text.quotations import without_quotations
 from dtgrams.corpus.text.reddit_markdown import render_reddit_markdown
 from dtgrams.corpus.text.words import ascii_lowered_bytes, unusual_characters
 from dtgrams.document import Document
 
 URL_PLACEHOLDER = "URL"
 USER_PLACEHOLDER = "USER"
+# A shorter loss, such as a web address in a short comment, is not worth a warning.
+_MIN_CHARS_LOST = 200
 
 # An HTML entity, perhaps escaped more than once. The semicolon is required: `html.unescape` alone would also decode
 # the `&copy` in `R&D&copy`.
@@ -24,8 +27,11 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def clean_text(text: str) -> str:
-    """Remove HTML or XML tags from a text, decode its entities, and then apply `clean_prose`."""
-    prose = without_tags(text) if has_tags(text) else _decode_entities(text)
+    """Decode a plain text's entities, and then apply `clean_prose`.
+
+    A text that says that it is HTML or XML is read as such. In any other, tags are text.
+    """
+    prose = without_tags(text) if states_markup(text) else _decode_entities(text)
     return clean_prose(prose)
 
 
@@ -39,10 +45,10 @@ def clean_comment(body: str) -> str:
 def clean_prose(text: str) -> str:
     """Clean a text that has no markup, so that `<` and `&` stand for themselves.
 
-    Project Gutenberg's header and licence are removed, typography and line wrapping are normalised, and web
-    addresses and Reddit user names are replaced by placeholders.
+    Project Gutenberg's header and licence and quoted messages are removed, typography and line wrapping are normalised,
+    and web addresses and Reddit user names are replaced by placeholders.
     """
-    text = without_gutenberg(text)
+    text = without_quotations(without_gutenberg(text))
     # Web addresses are masked before normalising, which may split one at a dash, and again afterwards, since
     # normalising may join one that ran over two lines.
     text = _mask_urls_and_users(text)
@@ -58,6 +64,13 @@ def clean_document(document: Document) -> Document:
     if document.parse:
         return document
     return replace(document, text=clean_text(document.text))
+
+
+def loses_much(source: str, cleaned: str) -> bool:
+    """Return whether cleaning has left out more than half of a text. `source` must be free of tags."""
+    if 2 * len(cleaned) >= len(source) or len(source) - len(cleaned) < _MIN_CHARS_LOST:
+        return False
+    return 2 * len("".join(cleaned.split())) < len("".join(source.split()))
 
 
 def without_surrogates(text: str) -> str:

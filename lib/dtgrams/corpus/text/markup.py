@@ -1,45 +1,41 @@
 """Extracting the author's text from HTML and XML, including TEI, the XML format of scholarly editions."""
 
-import html.entities
 import re
 from contextlib import suppress
 from typing import NamedTuple
 
 from lxml import etree
 
+from dtgrams.corpus.text.apparatus import is_apparatus, tag_name
+from dtgrams.corpus.text.spacing import MAYBE_SPACE, WORD_GOES_ON, mark_token_spacing, resolve_marks
+from dtgrams.corpus.text.xml_source import parse_xml
 from dtgrams.errors import InputError
 
-# Elements whose content is not the author's text.
-_SKIPPED_TAGS = {
-    *("script", "style", "noscript", "template", "svg", "rt", "del"),  # HTML: code, pictures, phonetics, deletions
-    *("nav", "aside", "header", "footer", "form", "button"),  # HTML: what surrounds an article
-    # TEI: metadata, front and back matter, notes, running heads, descriptions, and variant readings
-    *("teiheader", "front", "back", "note", "fw", "figdesc", "desc", "rdg"),
-}
-# TEI's `choice` holds both the source's wording and the editor's. These elements are the editor's.
-_EDITORIAL_TAGS = {"reg", "corr", "expan"}
-_PARAGRAPH_TAGS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "pre", "dt", "dd", "ab", "head", "l", "para", "speaker"}
+_PARAGRAPH_TAGS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "pre", "dt", "dd", "ab", "head", "l", "para"}
 _BLOCK_TAGS = {
     *("div", "section", "article", "blockquote", "li", "ul", "ol", "table", "hr"),  # HTML
     *("lg", "sp", "item", "list"),  # TEI
 }
 _INLINE_TAGS = {
-    *("a", "b", "i", "u", "em", "strong", "span", "font"),  # HTML
-    *("hi", "w", "pc", "c", "s", "seg", "choice", "app", "pb"),  # TEI
+    *("a", "b", "i", "u", "em", "strong", "span", "font", "ruby", "rb"),  # HTML
+    *("hi", "w", "pc", "c", "s", "seg", "choice", "app", "pb", "g"),  # TEI
 }
 # Line breaks, verse lines, table rows and table cells.
 _SEPARATOR_AFTER_TAG = {"br": "\n", "lb": "\n", "l": "\n", "tr": "\n", "row": "\n", "td": " ", "th": " ", "cell": " "}
 _PARAGRAPH_BREAK = "\n\n"
-# Marks a line or page break within a word. The mark is later removed, together with the white space on either side.
-_WORD_CONTINUES = "\0"
+# These are left out, but stand between words and never within one.
+_SKIPPED_BETWEEN_WORDS = {"stage", "speaker", "label", "bibl"}
+_LARGER_THAN_LETTERS = re.compile("word|line|page|span|para|sentence|chapter")
 
-# A named entity other than the five that XML itself defines.
-_HTML_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)([A-Za-z][A-Za-z0-9]{1,31};)")
-_START_TAG = re.compile(r"<([A-Za-z][\w:.-]*)[\s>]")
-_END_TAG = re.compile(r"</([A-Za-z][\w:.-]*)>")
-_BR_TAG = re.compile(r"(?i)<br ?/?>")
+_XML_OPENING = re.compile(r"[\s\ufeff]*<(?:\?xml\s|(?:!DOCTYPE )?(?:TEI|teiCorpus)[\s>.])")
+_HTML_OPENING = re.compile(r"[\s\ufeff]*<(?:!DOCTYPE html|html)[\s>]", re.IGNORECASE)
+_PARAGRAPH_OPENING = re.compile(r"\s*<(?:p|div)[\s>]")
+_TAG = re.compile(r"<(?:/?[A-Za-z]|!--)[^<>]*>")
+_COMMON_TAG = re.compile(r"(?i)</(?:p|div|a|li|span|b|i|em|strong)>|<br ?/?>")
+# A few tags are a writer's own, such as <b>this</b>.
+_MIN_TAGS_TO_NOTICE = 5
+_NEVER_SHOWN = re.compile(r"(?is)<(script|style|svg|teiHeader)\b.*?(?:</\1>|\Z)")
 _PARAGRAPH_OR_LINE_TAG = re.compile(r"(?i)<(?:p|l|br)[\s/>]")
-_XML_OPENING = re.compile(r"\W*<(?:\?xml|TEI|teiCorpus|text[\s>])")
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 
 
@@ -60,42 +56,50 @@ class _OpenElement(NamedTuple):
 _IGNORED = _OpenElement("", is_kept=False, is_running_text=False)
 
 
-def has_tags(text: str) -> bool:
-    """Return whether a text has a `<br>` or a matching pair of tags. A lone `<b>` or `<3` is ordinary text."""
+def states_markup(text: str) -> bool:
+    """Return whether a text says itself that it is HTML or XML. A text that merely has some tags is plain text.
+
+    It says so by opening as a whole document does, or by being HTML's paragraphs from end to end, with no stray `<`.
+    """
     if "<" not in text:
         return False
-    if _BR_TAG.search(text):
+    if _XML_OPENING.match(text) or _HTML_OPENING.match(text):
         return True
-    return not set(_END_TAG.findall(text)).isdisjoint(_START_TAG.findall(text))
+    is_wrapped = _PARAGRAPH_OPENING.match(text) and text.rstrip().endswith(("</p>", "</div>"))
+    return bool(is_wrapped) and "<" not in _TAG.sub("", text)
+
+
+def has_many_tags(text: str) -> bool:
+    """Return whether a plain text has so many of HTML's tags that it was probably meant to be read as HTML."""
+    return "<" in text and len(_COMMON_TAG.findall(text)) >= _MIN_TAGS_TO_NOTICE
+
+
+def roughly_without_tags(source: str) -> str:
+    """Return all the words in some markup that a reader might see, to tell how many of them were left out."""
+    return _TAG.sub(" ", _NEVER_SHOWN.sub("", source))
 
 
 def without_tags(text: str) -> str:
     """Return the text of some markup. It is parsed as XML if it opens like XML and is well-formed, else as HTML."""
     if _XML_OPENING.match(text):
         with suppress(InputError):
-            return xml_text(text)
-    return _html_text(text)
+            return xml_text(parse_xml(text), text)
+    return html_text(text)
 
 
-def xml_text(source: str) -> str:
-    """Return the text of an XML document. Entities that it defines are resolved; external ones are never fetched."""
-    # Older TEI uses HTML's entities, such as `&mdash;`, and defines them in an external file. They are resolved here.
-    self_contained = _HTML_ENTITY.sub(_resolve_html_entity, source)
-    parser = etree.XMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, resolve_entities="internal")
-    try:
-        root = etree.fromstring(self_contained.lstrip("\ufeff \t\r\n").encode(errors="ignore"), parser)
-    except etree.XMLSyntaxError as error:
-        raise InputError(f"the XML is not well-formed, or nests more than 256 levels deep ({error.msg})") from error
-    return _extract_text(root, ("main", "body", "text"), source)
+def xml_text(root: etree._Element, source: str) -> str:
+    """Return the text of an XML document, given its root and the markup that it was parsed from."""
+    is_tokenised = mark_token_spacing(root)
+    keep_line_ends = not is_tokenised and not _PARAGRAPH_OR_LINE_TAG.search(source)
+    if tag_name(root) != "html":
+        # In TEI this is a sentence, and in HTML it strikes text out.
+        for sentence in root.iter("{*}s"):
+            sentence.tail = MAYBE_SPACE + (sentence.tail or "")
+    return _extract_text(root, ("main", "body", "text"), keep_line_ends)
 
 
-def _resolve_html_entity(match: re.Match[str]) -> str:
-    """Return the entity's character, escaped for XML. A name that HTML lacks is left for the XML parser."""
-    character = html.entities.html5.get(match[1])
-    return html.escape(character) if character else match[0]
-
-
-def _html_text(source: str) -> str:
+def html_text(source: str, is_mail: bool = False) -> str:
+    """Return the text of an HTML page. With `is_mail`, quoted messages and signatures are left out."""
     # Tags that are never closed nest deeply, and `huge_tree` allows 2,048 levels in place of 256.
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(source.encode(errors="ignore"), parser)
@@ -106,32 +110,25 @@ def _html_text(source: str) -> str:
     if root is None:
         return ""
     etree.strip_elements(root, "title", with_tail=False)
-    return _extract_text(root, ("main", "body"), source)
+    return _extract_text(root, ("main", "body"), not _PARAGRAPH_OR_LINE_TAG.search(source), is_mail)
 
 
-def _extract_text(root: etree._Element, container_tags: tuple[str, ...], source: str) -> str:
+def _extract_text(
+    root: etree._Element, container_tags: tuple[str, ...], keep_line_ends: bool, is_mail: bool = False
+) -> str:
     """Return the text within the first of `container_tags` that the document has, or else all of its text.
 
-    `source` is the markup that `root` was parsed from.
+    Where tags mark the paragraphs or lines, the file's own line ends mean nothing, and `keep_line_ends` is false.
     """
-    # Where tags mark the paragraphs or lines, the file's own line ends mean nothing.
-    keep_line_ends = not _PARAGRAPH_OR_LINE_TAG.search(source)
-    pieces = _text_pieces(root, _choose_container(root, container_tags), keep_line_ends)
-    text = "".join(part.strip() for part in "".join(pieces).split(_WORD_CONTINUES))
+    tags = {tag_name(element) for element in root.iter()}
+    container_tag = next((tag for tag in container_tags if tag in tags), tag_name(root))
+    text = resolve_marks("".join(_text_pieces(root, container_tag, keep_line_ends, is_mail)))
     if keep_line_ends:
         return text
     return "\n".join(line.strip() for line in text.split("\n"))
 
 
-def _choose_container(root: etree._Element, container_tags: tuple[str, ...]) -> str:
-    for tag in container_tags:
-        # `{*}` matches any namespace.
-        if next(root.iter(f"{{*}}{tag}"), None) is not None:
-            return tag
-    return _tag_name(root)
-
-
-def _text_pieces(root: etree._Element, container_tag: str, keep_line_ends: bool) -> list[str]:
+def _text_pieces(root: etree._Element, container_tag: str, keep_line_ends: bool, is_mail: bool) -> list[str]:
     """Walk the tree, and return the text within `container_tag` elements, with the separators that tags imply."""
     pieces = []
     open_elements = [_IGNORED]
@@ -140,10 +137,10 @@ def _text_pieces(root: etree._Element, container_tag: str, keep_line_ends: bool)
         if event == "end":
             pieces.append(open_elements.pop().separator)
             text = element.tail
-        elif _is_skipped(element):
+        elif is_apparatus(element, is_mail):
             # The walk still reports this element's end.
             walk.skip_subtree()
-            open_elements.append(_IGNORED)
+            open_elements.append(_IGNORED._replace(separator=_separator_for_skipped(element)))
             continue
         else:
             opened = _open_element(element, open_elements[-1], container_tag)
@@ -158,7 +155,7 @@ def _text_pieces(root: etree._Element, container_tag: str, keep_line_ends: bool)
 
 
 def _open_element(element: etree._Element, parent: _OpenElement, container_tag: str) -> _OpenElement:
-    tag = _tag_name(element)
+    tag = tag_name(element)
     direct_texts = (element.text, *(child.tail for child in element))
     has_words = any(text and not text.isspace() for text in direct_texts)
     return _OpenElement(
@@ -168,22 +165,22 @@ def _open_element(element: etree._Element, parent: _OpenElement, container_tag: 
     )
 
 
-def _is_skipped(element: etree._Element) -> bool:
-    tag = _tag_name(element)
-    if tag == "form":
-        # Some site builders wrap the whole page in a form, so one with paragraphs is kept.
-        return element.find(".//p") is None
-    if tag in _EDITORIAL_TAGS:
-        parent = element.getparent()
-        return parent is not None and _tag_name(parent) == "choice"
-    return tag in _SKIPPED_TAGS
+def _separator_for_skipped(element: etree._Element) -> str:
+    tag = tag_name(element)
+    if tag == "gap":
+        # A few illegible letters leave the rest of their word in one piece.
+        extent = f"{element.get('extent')} {element.get('unit')}"
+        return MAYBE_SPACE if _LARGER_THAN_LETTERS.search(extent) else ""
+    if tag in _PARAGRAPH_TAGS or tag in _BLOCK_TAGS:
+        return _PARAGRAPH_BREAK
+    return MAYBE_SPACE if tag in _SKIPPED_BETWEEN_WORDS else ""
 
 
 def _separator_after(element: etree._Element, in_running_text: bool) -> str:
-    tag = _tag_name(element)
+    tag = tag_name(element)
     # TEI's line, page and column breaks have `break="no"` when they fall within a word.
     if tag in ("lb", "pb", "cb") and element.get("break") == "no":
-        return _WORD_CONTINUES
+        return WORD_GOES_ON
     if tag in _SEPARATOR_AFTER_TAG:
         return _SEPARATOR_AFTER_TAG[tag]
     if tag in _PARAGRAPH_TAGS or tag in _BLOCK_TAGS:
@@ -198,8 +195,3 @@ def _collapse_white_space(text: str) -> str:
     leading_space = " " if text[0].isspace() else ""
     trailing_space = " " if text[-1].isspace() else ""
     return leading_space + _PARAGRAPH_BREAK.join(paragraphs) + trailing_space
-
-
-def _tag_name(element: etree._Element) -> str:
-    """Return the element's tag in lower case, without its namespace."""
-    return str(element.tag).rpartition("}")[2].lower()

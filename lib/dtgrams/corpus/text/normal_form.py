@@ -27,6 +27,20 @@ _NEEDLESS_JOINER = regex.compile(rf"(?<!{_TAKES_JOINER})[\u200c\u200d]+", regex.
 _PRESENTATION_FORMS = re.compile(
     "[Ĳĳſ…\ufb00-\ufdf0\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\uff66-\uff9f\U0001d400-\U0001d7ff]+"
 )
+# Marks that only stretch or decorate letters: the tatweel and its kin, strokes and lines through or under a letter,
+# Hebrew cantillation, and the signs for reciting the Qur'an. Vowel points stay, since some languages spell with them.
+_DECORATION = re.compile("[\u0640\u07fa\u180a\u0332-\u0337\u0591-\u05af\u05bd\u06d6-\u06dc\u06df-\u06e4\u06ea-\u06ed]+")
+# Dictionaries and readers for learners mark the stress of a Cyrillic vowel.
+_STRESS_MARK = re.compile("(?<=[аеиоуыэюяіїєАЕИОУЫЭЮЯІЇЄ])\u0301")
+# Editions of Greek mark elision with a koronis, a smooth breathing, or a breathing on the last consonant.
+_GREEK_ELISION = regex.compile(
+    r"(?<=\p{Greek}\p{M}*)[\u1fbd\u1fbf](?!\p{L})|(?<=[βγδζθκλμνξπρστφχψΒΓΔΖΘΚΛΜΝΞΠΡΣΤΦΧΨ])[\u0313\u0315\u0343](?!\p{L})"
+)
+_ELIDED_RHO = regex.compile(r"\u1fe4(?!\p{L})")
+# OCR writes the hyphen of a broken word as `¬`. The word's end is moved up, so that the lines keep their lengths.
+_WORD_BROKEN_BY_OCR = regex.compile(r"(?<=\p{L})¬[ \t]*\n[ \t]*(\p{L}[^\s¬]*)(\s?)")
+# Transcriptions of early English books and unwrapped scans mark where a word was broken, within the line.
+_FORMER_LINE_BREAK = regex.compile(r"(?<=\p{L})[∣¦](?=\p{Ll})|(?<=\p{L}{2})¬ ?(?=\p{Ll}{2})")
 # No script puts more than 30 combining marks on a letter (Unicode's stream-safe limit), and normalising a run of
 # marks takes quadratic time.
 _EXCESS_MARKS = regex.compile(r"(\p{M}{30})\p{M}+")
@@ -44,6 +58,13 @@ class _Substitution(NamedTuple):
     replacement: str | Callable[[re.Match[str]], str]
 
 
+def _mend_word_broken_by_ocr(match: re.Match[str]) -> str:
+    ending, space_after = match.groups()
+    # Before a capital, the hyphen belongs to a compound.
+    hyphen = "-" if ending[0].isupper() and not ending.isupper() else ""
+    return hyphen + ending + ("\n" if space_after else "")
+
+
 _SUBSTITUTIONS = (
     _Substitution(re.compile("\x1b"), _TERMINAL_ESCAPE_CODE, ""),
     _Substitution(_OTHER_LINE_END, _OTHER_LINE_END, "\n"),
@@ -53,7 +74,14 @@ _SUBSTITUTIONS = (
     _Substitution(_INVISIBLE, _INVISIBLE, ""),
     _Substitution(re.compile("[\u200c\u200d]"), _NEEDLESS_JOINER, ""),
     _Substitution(_PRESENTATION_FORMS, _PRESENTATION_FORMS, lambda match: unicodedata.normalize("NFKC", match[0])),
+    _Substitution(_DECORATION, _DECORATION, ""),
     _Substitution(_EXCESS_MARKS, _EXCESS_MARKS, r"\1"),
+    _Substitution(re.compile("\u0301"), _STRESS_MARK, ""),
+    _Substitution(re.compile("[\u1fbd\u1fbf\u0313\u0315\u0343]"), _GREEK_ELISION, "'"),
+    _Substitution(re.compile("\u1fe4"), _ELIDED_RHO, "ρ'"),
+    _Substitution(re.compile("¬"), _WORD_BROKEN_BY_OCR, _mend_word_broken_by_ocr),
+    _Substitution(re.compile("[∣¦¬]"), _FORMER_LINE_BREAK, ""),
+    _Substitution(re.compile("⸗"), re.compile("⸗"), "-"),
 )
 
 # Each ASCII mark, with the typographic marks that it replaces.

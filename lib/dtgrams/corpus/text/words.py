@@ -27,9 +27,21 @@ _IDEOGRAPHS = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]+")
 _SYLLABLES = re.compile("[\u3041-\u30ff\uac00-\ud7a3]+")
 
 
+def lower_case(text: str) -> str:
+    """Return the text in lower case, with as many characters as it had.
+
+    Turkish and Azerbaijani pair `İ` with `i`, and `I` with `ı`. A text with more of `ı` than of `I` is taken for such.
+    """
+    if text.isascii():
+        return text.lower()
+    if "ı" in text and text.count("ı") >= text.count("I"):
+        text = text.replace("I", "ı")
+    return text.replace("İ", "i").lower()
+
+
 def word_list(text: str) -> list[str]:
     """Return the text's words in lower case, without punctuation."""
-    lowered = text.lower()
+    lowered = lower_case(text)
     pattern = _LATIN_WORD if _is_latin(lowered) else WORD
     return pattern.findall(lowered)
 

@@ -31,7 +31,7 @@ from dtgrams.stages.ingest.reading import ReadResult
 from dtgrams.stages.ingest.storing import append_comments, make_tallies
 
 # Raise this when cleaning or filtering changes, so that lakes ingest again.
-REVISION = 4
+REVISION = 5
 _MAX_PATHS_SHOWN = 5
 
 
