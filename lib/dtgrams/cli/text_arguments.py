@@ -10,7 +10,7 @@ a command.
 """
 
 from argparse import ArgumentParser, BooleanOptionalAction
-from pathlib import Path
+from os import PathLike
 from typing import Any
 
 from dtgrams.cli.shared_arguments import (
@@ -29,6 +29,18 @@ from dtgrams.methods.catalog import METHOD_NAMES
 _BACKGROUND_HELP = "other authors' texts, or a file from `export reference`"
 _EXPLAIN_HELP = "also write an HTML page with the reasons for each answer"
 _TEXT_FILE_HELP = "a text, or a CoNLL-U file"
+
+
+class _Location(PathLike[str]):
+    """A path or an address, which `explore` will not take for a text. A `Path` would spoil the `//` in an address."""
+
+    def __init__(self, location: str) -> None:
+        self.location = location
+
+    def __fspath__(self) -> str:
+        return self.location
+
+    __str__ = __fspath__
 
 
 def add_text_commands(commands: Any) -> None:
@@ -73,7 +85,7 @@ def _add_crossval(commands: Any) -> None:
 def _add_explore(commands: Any) -> None:
     command = _add_study_command(commands, "explore", "draw pictures of a corpus", "0")
     command.add_argument(
-        "--unknown", type=Path, action="append", metavar="CORPUS", help="more texts, which are drawn in black"
+        "--unknown", type=_Location, action="append", metavar="CORPUS", help="more texts, which are drawn in black"
     )
     command.add_argument("--by", metavar="COLUMN", help="what groups the texts: author (the default), or any column")
     command.add_argument("--feature", metavar="NAME", help="such as words (the default), char-4, upos-2 or pq-2-3-upos")

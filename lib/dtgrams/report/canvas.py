@@ -66,9 +66,15 @@ class Palette:
         return GROUP_COLOURS[self._index_of_group[str(group)] % len(GROUP_COLOURS)]
 
     def marker(self, group: object) -> str:
+        """Return Matplotlib's code for a group's marker. No two groups share both colour and marker."""
         if group not in self._index_of_group:
             return "*"
-        return MARKERS[self._index_of_group[str(group)] % len(MARKERS)]
+        index = self._index_of_group[str(group)]
+        # The numbers of colours and of shapes have no common factor, so they give this many different pairs.
+        if index < len(GROUP_COLOURS) * len(MARKERS):
+            return MARKERS[index % len(MARKERS)]
+        # Further groups are drawn as their numbers.
+        return f"${index + 1}$"
 
 
 def figure_style() -> AbstractContextManager[None]:

@@ -12,7 +12,7 @@ from dtgrams.errors import LanguageError
 from dtgrams.output import writing_atomically
 from dtgrams.progress import log
 from dtgrams.syntax.listing import IDENTITY_LEMMATIZER, LISTING_FILE, file_hash, read_listing
-from dtgrams.syntax.models import Models
+from dtgrams.syntax.models import WITHOUT_A_PARSER, Models
 
 _MAX_CAUSE_CHARS = 300
 
@@ -44,7 +44,7 @@ def download(models: Models, language: str) -> None:
             remedy = f"Run {fetch}"
         raise LanguageError(
             f"no parser for the language '{language}': Stanza's official models could not be downloaded "
-            f"({cause}). {remedy}"
+            f"({cause}). {remedy}. {WITHOUT_A_PARSER}"
         ) from error
 
 

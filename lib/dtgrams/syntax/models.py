@@ -37,6 +37,11 @@ from dtgrams.syntax.scripts import TRADITIONAL_CHINESE
 REQUIRED_PROCESSORS = ("tokenize", "pos", "lemma", "depparse")
 # Increase this when a change to our parsing code changes parses, so that stored parses are made again.
 PARSER_REVISION = 1
+# The advice that ends a refusal for want of a parser.
+WITHOUT_A_PARSER = (
+    "Within one language, these need no parser: the methods blend, delta and its relatives, combined and impostors, "
+    "and the features words and char-N"
+)
 # Stanza's official package for CPUs, which has no character language models.
 FAST_PACKAGE = "default_fast"
 # Any other value of `--models` is a folder.
@@ -204,7 +209,7 @@ class Models:
                 coverage = "" if models.are_official else f"; they cover {', '.join(models.languages())}"
                 raise LanguageError(
                     f"no parser for the language '{language}' among the {kind} models{coverage}. "
-                    "Choose other --models, or leave that language out (in a lake, with --pairs)"
+                    f"Choose other --models, or leave that language out (in a lake, with --pairs). {WITHOUT_A_PARSER}"
                 )
         return self
 

@@ -154,7 +154,7 @@ def test_a_table_with_bad_rows_stops_no_other_input_and_keeps_its_rows(spark, fr
 
     night(frame(comments([0], ["ann"])))
     dump = write_dump(tmp_path / "a.zst", comments([0], ["bo"]))
-    with pytest.raises(DtgramsError, match=r"dataframe:posts: 4 of 4 rows read are bad \(no_author 4\)"):
+    with pytest.raises(DtgramsError, match=r"dataframe:posts: no row has an author"):
         night(frame(comments([0, 1], ["cy"])).withColumn("author", F.lit(None)), dump)
     with pytest.raises(DtgramsError, match="dataframe:posts: 'klingonese' is not a language"):
         night(

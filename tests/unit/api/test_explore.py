@@ -288,3 +288,14 @@ def test_a_wrong_call_is_explained_and_writes_nothing(tmp_path, monkeypatch, dtg
     assert result.status > 0
     assert message in result.err
     assert not (tmp_path / "out").exists()
+
+
+def test_unknown_texts_may_be_at_an_address(tutorial, tmp_path, dtgrams):
+    address = f"file://{tutorial}/unknown/letter.txt"
+    assert dtgrams("explore", tutorial / "known", "--unknown", address, "--out", tmp_path).status == 0
+    assert "letter" in set(pd.read_csv(tmp_path / "pca.csv").text)
+
+
+def test_a_refusal_for_want_of_a_parser_names_what_needs_none(tutorial):
+    with pytest.raises(api.DtgramsError, match=r"no parser for the language 'fi'.* need no parser: the methods blend"):
+        api.explore(tutorial / "known", feature="upos-2", language="fi", models="compact")

@@ -25,7 +25,10 @@ from dtgrams.report.study.bars import draw_bars, gram_labels
 from dtgrams.report.study.point_labels import label_points
 
 _PCA_HEIGHT = 4.2
-_MAX_LABELLED_POINTS = 30
+# More points than this get a taller plot, to make room for their labels.
+_MAX_POINTS_IN_LOW_PLOT = 30
+_TALL_PCA_HEIGHT = 7
+_MAX_LABELLED_POINTS = 100
 _MAX_GROUPS_IN_LEGEND = 24
 _LOADINGS_PER_END = 10
 _MAX_GRAM_LABEL_WIDTH = 2.4
@@ -48,14 +51,14 @@ def pca_figure(points: pd.DataFrame, palette: Palette) -> Figure:
     right_margin = label_margin(legend_names)
     if legend_names:
         right_margin += 0.4
-    axes = new_axes(_PCA_HEIGHT, right=right_margin)
+    axes = new_axes(_PCA_HEIGHT if len(points) <= _MAX_POINTS_IN_LOW_PLOT else _TALL_PCA_HEIGHT, right=right_margin)
 
     handles = []
     for group, rows in points_by_group:
-        # Unknown texts are drawn larger.
-        size = 4.5 if group else 7
         marker = palette.marker(group)
-        handles += axes.plot(rows.pc1, rows.pc2, marker, color=palette.colour(group), ms=size, mew=0)
+        # Unknown texts are drawn larger, and so are markers that are numbers.
+        size = 4.5 if group and len(marker) == 1 else 7
+        handles += axes.plot(rows.pc1, rows.pc2, ls="", marker=marker, color=palette.colour(group), ms=size, mew=0)
     axes.axhline(0, color="#d5dae3", linewidth=0.6, zorder=0)
     axes.axvline(0, color="#d5dae3", linewidth=0.6, zorder=0)
     axes.margins(0.12)
