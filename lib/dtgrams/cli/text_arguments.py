@@ -69,6 +69,11 @@ def _add_crossval(commands: Any) -> None:
         "--methods", metavar="M,...", help=f"any of {', '.join(METHOD_NAMES)}; burrows:char-4 also names a feature"
     )
     command.add_argument("--folds", type=int, metavar="N", help="the number of folds; by default 5")
+    command.add_argument(
+        "--vocabulary-sizes",
+        metavar="SIZES",
+        help="also draw Delta's score by the number of most frequent words: 100,300,1000 or FROM:TO:STEP",
+    )
     command.add_argument("--train", metavar="LANGUAGE", help="the language of the known texts")
     command.add_argument("--test", metavar="LANGUAGE", help="the language of the tested texts")
     command.add_argument(

@@ -23,6 +23,10 @@ def crossval(arguments: Namespace) -> None:
         "\nThe subject baseline, and each method's accuracy where the subject points to someone else (chance is 0.5):"
     )
     print(study.subject.drop(columns="f1_macro").to_string(index=False, float_format="{:.3f}".format, na_rep="-"))
+    if arguments.vocabulary_sizes:
+        print("\nMacro-F1 by the number of most frequent words:")
+        by_size = study.vocabulary.pivot(index="words", columns="method", values="f1_macro").reset_index()
+        print(by_size.rename_axis(columns=None).to_string(index=False, float_format="{:.3f}".format))
     if arguments.open:
         print("\nHow often `attribute` gives a name, with 95% intervals:")
         print(readable_rates(study.open_set).to_string(index=False))

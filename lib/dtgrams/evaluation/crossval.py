@@ -62,6 +62,7 @@ def predict_splits(
     texts: Sequence[Document],
     works: Sequence[str],
     splits: list[Split],
+    with_excerpts: bool = True,
 ) -> pd.DataFrame:
     """Train and test each method on each split, and return a table of `Prediction`s, ordered by method.
 
@@ -70,6 +71,7 @@ def predict_splits(
         texts: The texts that the splits' indices refer to.
         works: Each text's work.
         splits: The known and the tested texts of each fold.
+        with_excerpts: Whether shorter excerpts of the texts are tested too.
     """
     median_words = np.median([word_count(texts[index]) for split in splits for index in split.tested])
     excerpt_lengths = [length for length in _EXCERPT_LENGTHS if _MIN_LENGTH_RATIO * length <= median_words]
@@ -78,7 +80,7 @@ def predict_splits(
     rows_by_method: dict[str, list[Prediction]] = {name: [] for name in methods}
     for split in progress(splits, "cross-validate", "fold"):
         known = [texts[index] for index in split.known]
-        cases = _test_cases(texts, split.tested, excerpt_lengths)
+        cases = _test_cases(texts, split.tested, excerpt_lengths if with_excerpts else [])
         documents = [case.document for case in cases]
         candidates = np.unique([str(text.author) for text in known])
         true_columns = np.searchsorted(candidates, [str(document.author) for document in documents])

@@ -74,12 +74,12 @@ def add_encoder(
 
 
 def refuse_unused_options(
-    chosen: Mapping[str, MethodChoice], words: int | None, culling: float | None, background: Corpus | None
+    chosen: Mapping[str, MethodChoice], background: Corpus | None, **delta_options: object
 ) -> None:
     """Raise if the user gave an option that none of the chosen methods takes."""
     chosen_names = ",".join(chosen)
     if not any(choice.method.is_delta for choice in chosen.values()):
         delta_names = ", ".join(method.name for method in METHODS if method.is_delta)
-        refuse_options(chosen_names, f"Delta and its relatives ({delta_names})", words=words, culling=culling)
+        refuse_options(chosen_names, f"Delta and its relatives ({delta_names})", **delta_options)
     if not any(choice.method.takes_background for choice in chosen.values()):
         refuse_options(chosen_names, "the adapted method or --open", background=background)

@@ -5,7 +5,7 @@ is other people's texts, or their statistics, which show a method what is usual 
 author who is none of the candidates.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ import pandas as pd
 
 from dtgrams.api.crossval.choice import MethodChoice, add_encoder, choose_methods, method_names, refuse_unused_options
 from dtgrams.api.crossval.plan import FoldPlan, plan_draws, plan_folds
+from dtgrams.api.crossval.vocabulary import checked_sizes, vocabulary_table
 from dtgrams.api.parsing import CorpusParser, read_background
 from dtgrams.corpus.entries import Corpus
 from dtgrams.corpus.languages import assign_languages
@@ -45,7 +46,7 @@ from dtgrams.methods.catalog import delta_options
 from dtgrams.progress import log
 from dtgrams.report.citations import SUBJECT_WARNING, describe_method, encoder_sentences, method_note, parser_sentence
 from dtgrams.report.explanation import statistics_sentence
-from dtgrams.report.study.accuracy_figures import confusion_figure, lengths_figure, scores_figure
+from dtgrams.report.study.accuracy_figures import confusion_figure, lengths_figure, scores_figure, vocabulary_figure
 from dtgrams.report.study.open_set import OpenSetReport, open_set_report
 from dtgrams.report.study.result import Study
 
@@ -62,6 +63,7 @@ def crossval(
     max_samples: int | None = None,
     words: int | None = None,
     culling: float | None = None,
+    vocabulary_sizes: str | Iterable[int] | None = None,
     background: Corpus | None = None,
     open: bool = False,
     prior: float | None = None,
@@ -94,6 +96,8 @@ def crossval(
         max_samples: The most samples from one text, which are spread evenly over it: 20 by default, or 0 for all.
         words: For Delta and its relatives, how many of the most frequent words to use: 300 by default.
         culling: For Delta and its relatives, the percentage of the samples that a word must occur in: 0 by default.
+        vocabulary_sizes: Also tests Delta and its relatives with each of these numbers of most frequent words, such as
+            `range(100, 1001, 100)` or `"100:1000:100"`. The other tables are not affected.
         background: For `adapted`, other people's texts or a file of their statistics, which show what is usual in each
             language. By default only the statistics that are shipped with dtgrams are used. With `open`, every method
             is given the background, as in `attribute`.
@@ -117,7 +121,8 @@ def crossval(
         `lengths` scores excerpts of different lengths, and `tests` has significance tests between the
         methods. Its `remarks` name the texts that the choice of languages or the folds left out. With `open`, the
         table `open_set` has the shares of texts that got a name, by the number of candidates and the length.
-        `open_answers` has every answer behind them, and `open_draws` has the candidates of each draw.
+        `open_answers` has every answer behind them, and `open_draws` has the candidates of each draw. With
+        `vocabulary_sizes`, the table `vocabulary` has the scores at each size.
 
     Raises:
         SettingsError: If an option is out of range, or applies to none of the chosen methods.
@@ -133,6 +138,7 @@ def crossval(
     _check_options(folds, sample, max_samples, seed)
     rule = _open_set_rule(open, prior, name_from)
     delta_params = delta_options(words, culling, sample)
+    sizes = checked_sizes(vocabulary_sizes)
     names = method_names(methods)
     # This refuses a misspelt name before the corpus is read. The choice is made below, once the languages are known.
     choose_methods(names, delta_params, across_languages=False)
@@ -140,7 +146,9 @@ def crossval(
     texts = assign_languages(without_repeats(read_corpus(corpus, authors=True)), language)
     plan = plan_folds(texts, by.lower(), folds, train, test, sample, max_samples, seed)
     chosen = choose_methods(names, delta_params, across_languages=len(plan.languages) > 1)
-    refuse_unused_options(chosen, words, culling, None if open else background)
+    refuse_unused_options(
+        chosen, None if open else background, words=words, culling=culling, vocabulary_sizes=vocabulary_sizes
+    )
     encoder = encoder_name(encoder, with_subject)
     chosen = add_encoder(chosen, encoder, with_subject, across_languages=len(plan.languages) > 1)
     if with_subject:
@@ -163,6 +171,7 @@ def crossval(
     }
     predictions = predict_splits(builders, documents, plan.samples.works, plan.splits)
     sentences = [plan.protocol.summary(), *_method_sentences(chosen, used_background, parser.label, encoder, seed)]
+    vocabulary = vocabulary_table(chosen, sizes, documents, plan, seed) if sizes else None
     open_set = None
     if open:
         # The first of the default methods is the one that `attribute` would choose.
@@ -171,7 +180,7 @@ def crossval(
         rejoined = rejoin_samples(documents, plan.samples.origins, [text.id for text in plan.protocol.whole_texts])
         answers = answer_draws(options, rejoined, draws, given_background, rule, parse)
         open_set = open_set_report(answers, draws, rule, given_background)
-    return _make_study(predictions, plan, sentences, open_set)
+    return _make_study(predictions, plan, sentences, open_set, vocabulary)
 
 
 def _check_options(folds: int, sample: int | None, max_samples: int | None, seed: int) -> None:
@@ -233,7 +242,11 @@ def _method_sentences(
 
 
 def _make_study(
-    predictions: pd.DataFrame, plan: FoldPlan, sentences: list[str], open_set: OpenSetReport | None
+    predictions: pd.DataFrame,
+    plan: FoldPlan,
+    sentences: list[str],
+    open_set: OpenSetReport | None,
+    vocabulary: pd.DataFrame | None,
 ) -> Study:
     """Sum up the predictions in tables and figures.
 
@@ -254,6 +267,9 @@ def _make_study(
         "lengths": partial(lengths_figure, tables["lengths"]),
         "confusion": partial(confusion_figure, tables["confusion"]),
     }
+    if vocabulary is not None:
+        tables["vocabulary"] = vocabulary
+        figures["vocabulary"] = partial(vocabulary_figure, vocabulary)
     confusions = {}
     for method, cells in tables["confusion"].groupby("method", sort=False):
         confusions[method] = {(cell.author, cell.predicted): cell.texts for cell in cells.itertuples()}

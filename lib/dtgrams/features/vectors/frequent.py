@@ -14,6 +14,7 @@ from dtgrams.errors import InputError, SettingsError
 from dtgrams.features.vectors.ids import Vector, as_matrix, document_frequencies
 
 DEFAULT_WORDS = 300
+MIN_WORDS = 2
 
 
 class ZScores(NamedTuple):
@@ -39,8 +40,8 @@ def weighted_moments(frequencies: np.ndarray, weights: np.ndarray) -> tuple[np.n
 
 def check_vocabulary(words: int, culling: float) -> None:
     """Raise if the number of frequent words, or the culling percentage, is out of range."""
-    if words < 2:
-        raise SettingsError(f"the number of frequent words must be 2 or more, not {words}")
+    if words < MIN_WORDS:
+        raise SettingsError(f"the number of frequent words must be {MIN_WORDS} or more, not {words}")
     if not 0 <= culling <= 100:
         raise SettingsError(f"culling is a percentage of the texts, from 0 to 100, not {culling:g}")
 

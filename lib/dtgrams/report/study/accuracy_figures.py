@@ -1,6 +1,6 @@
-"""Draw the figures of a cross-validation: each method's score, its accuracy by text length, and a confusion matrix.
+"""Draw the figures of a cross-validation: the scores, their curves by length and by vocabulary, and a confusion matrix.
 
-The functions take the tables `scores`, `lengths` and `confusion` that `dtgrams.crossval` returns. Sizes are in inches.
+Each function takes the table of its name that `dtgrams.crossval` returns. Sizes are in inches.
 """
 
 from collections import Counter
@@ -68,6 +68,21 @@ def lengths_figure(lengths: pd.DataFrame) -> Figure:
     axes.set(xscale="log", ylim=(0, 1), xlabel="words in the tested text", ylabel="accuracy, with its 95% interval")
     axes.minorticks_off()
     axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+    add_legend(axes, lines, methods)
+    return axes.figure
+
+
+def vocabulary_figure(vocabulary: pd.DataFrame) -> Figure:
+    """Draw a line for each method that shows its macro-F1 against the size of its vocabulary, in a shaded interval."""
+    methods = list(vocabulary.method.unique())
+    axes = new_axes(2.6, right=label_margin(methods) + 0.4)
+    lines = []
+    for method, line_format in zip(methods, _line_formats(methods), strict=True):
+        rows = vocabulary[vocabulary.method == method]
+        colour = colour_of(method)
+        lines += axes.plot(rows.words, rows.f1_macro, line_format, color=colour, markersize=3.5, clip_on=False)
+        axes.fill_between(rows.words, rows.ci_low, rows.ci_high, color=colour, alpha=0.12, linewidth=0)
+    axes.set(ylim=(0, 1), xlabel="most frequent words, or other grams", ylabel="macro-F1, with its 95% interval")
     add_legend(axes, lines, methods)
     return axes.figure
 

@@ -27,6 +27,7 @@ _TABLES_BY_COMMAND = {
         "lengths",
         "confusion",
         "tests",
+        "vocabulary",
         "open_set",
         "open_answers",
         "open_draws",
