@@ -34,7 +34,18 @@ from dtgrams.syntax.trees import Parse
 
 # An answer shows only this many of its best candidates.
 MAX_RANKED_CANDIDATES = 10
-_PATTERN_COLUMNS = ("id", "speaks_for", "block", "gram", "meaning", "weight", "example", "writer", "rate")
+_PATTERN_COLUMNS = (
+    "id",
+    "speaks_for",
+    "block",
+    "gram",
+    "meaning",
+    "weight",
+    "example",
+    "writer",
+    "rate",
+    "unmasked_words",
+)
 _CALIBRATION_SENTENCE = (
     "The normalised scores were calibrated to likelihood ratios by a logistic model ([@morrison2013]) that was fitted "
     "on many other corpora, and Bayes's rule turned the ratios into probabilities."
@@ -87,7 +98,8 @@ class Explanation:
         """Return a DataFrame with a row for each answer, pattern and candidate.
 
         `writer` is the candidate, and `rate` is how often they use the pattern per 1,000 words. Each pattern also has a
-        row with no `writer`, for its rate in the unknown text.
+        row with no `writer`, for its rate in the unknown text. For a pattern of the masked text, `unmasked_words` has
+        the words that are not starred out, separated by spaces.
         """
         import pandas as pd
 
@@ -105,8 +117,9 @@ class Explanation:
                     pattern.weight,
                     example,
                 )
-                rows.append((*cells, None, pattern.rate))
-                rows += [(*cells, writer, rate) for writer, rate in pattern.writer_rates.items()]
+                unmasked_words = " ".join(pattern.unmasked_words) or None
+                rows.append((*cells, None, pattern.rate, unmasked_words))
+                rows += [(*cells, writer, rate, unmasked_words) for writer, rate in pattern.writer_rates.items()]
         return pd.DataFrame(rows, columns=_PATTERN_COLUMNS)
 
 

@@ -40,7 +40,9 @@ def gloss(block: str, gram: str) -> str:
     feature = feature_named(TREE_BLOCKS.get(block, block))
     labels = gram.split(" ")
     if feature.kind == "char":
-        return _describe_characters(gram)
+        return _describe_characters(gram, "in any letter case")
+    if feature.kind == "words" and " " in gram:
+        return f"{_describe_words(gram)}, with or without punctuation between its words"
     if feature.kind in ("word", "words"):
         return _describe_words(gram)
     if feature.kind == "path":
@@ -121,27 +123,37 @@ def _describe_words(gram: str) -> str:
     return f"the mark {quoted(gram)}"
 
 
-def _describe_characters(gram: str) -> str:
-    """Describe a character n-gram. If it is letters with a space at either end, it is described as part of a word."""
-    if not gram.strip(" ").isalpha():
-        return f"the characters {quoted(gram.replace(' ', '␣'))}"
-    letters = quoted(gram.strip())
-    starts_word = gram.startswith(" ")
-    ends_word = gram.endswith(" ")
-    if starts_word and ends_word:
-        return f"the word {letters}"
-    if starts_word:
-        return f"a word that begins with {letters}"
-    if ends_word:
-        return f"a word that ends in {letters}"
-    return f"the letters {letters}"
+def _describe_characters(gram: str, case_rule: str = "in exactly this letter case") -> str:
+    """Describe a character n-gram.
+
+    A space is named as a space, and not as the edge of a word, since a word after a bracket has no space before it.
+    """
+    letters = gram.strip(" ")
+    if not letters.isalpha():
+        description = f"the characters {quoted(_visible_spaces(gram))}"
+    elif gram.startswith(" ") and gram.endswith(" "):
+        description = f"{quoted(letters)} between spaces"
+    elif gram.startswith(" "):
+        description = f"{quoted(letters)} after a space"
+    elif gram.endswith(" "):
+        description = f"{quoted(letters)} before a space"
+    else:
+        description = f"the letters {quoted(letters)}"
+    has_case = gram.lower() != gram.upper()
+    return f"{description}, {case_rule}" if has_case else description
+
+
+def _visible_spaces(gram: str) -> str:
+    return gram.replace(" ", "␣").replace("\n", "↵")
 
 
 def _describe_masked_characters(gram: str) -> str:
     """Describe a character n-gram of a text in which the letters of all but the most common words became `*`."""
     description = _describe_characters(gram)
-    if "*" in gram:
-        description += ", with * for each letter of a rarer word"
+    if "*" in gram or "0" in gram:
+        return f"{description}, after masking: * is a letter of a rarer word, and 0 a digit of a rarer number"
+    if any(character.isalnum() for character in gram):
+        return f"{description}, after masking: only the commonest words count"
     return description
 
 

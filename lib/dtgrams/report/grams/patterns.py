@@ -13,22 +13,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dtgrams.corpus.text.words import WORD
 from dtgrams.document import Document
-from dtgrams.features.blocks import Block
+from dtgrams.features.blocks import Block, FeatureBlock, SurfaceBlock
 from dtgrams.features.segments import evenly_spaced, word_count
 from dtgrams.features.vectors.ids import Vector, count_ids, look_up, sum_vectors
 from dtgrams.methods.reasons import Reason, TextReasons, by_weight
 from dtgrams.report.grams.examples import Example, example_of
+from dtgrams.report.grams.fragments import is_fragment, stands_for_word, whole_words
 from dtgrams.report.grams.glosses import gloss
 
 # The two sides are for the answer and against it. More reasons are examined than shown, since some repeat others.
 _MAX_PATTERNS_PER_SIDE = 6
-_MAX_EXAMINED_PER_SIDE = 18
+_MAX_EXAMINED_PER_SIDE = 36
 # A gram's example is chosen from up to this many of its occurrences in a text.
 _MAX_OCCURRENCES = 12
-# The blocks of character n-grams. In `masked text`, the letters of rarer words are replaced by `*`. `char` stands for
-# `char-3` and the like.
-_CHARACTER_BLOCKS = ("characters", "masked text", "char")
+# A character n-gram is shown with up to this many of the words that it is found in.
+_MAX_WHOLE_WORDS = 4
+_WORDS = FeatureBlock("words")
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,9 @@ class Pattern:
         writer_rates: The rate in each candidate's known texts.
         usual_rates: The rate in other people's texts, by language. It is empty unless the method knows it.
         example: A passage that shows the gram, unless the gram has no location in a text.
+        found_in: For a character n-gram, some whole words that it occurs in, from the text that is quoted.
+        fragments: For a word, the character n-grams that occur mostly in it, and whose weights it includes.
+        unmasked_words: For a gram of the masked text, the words that are not starred out.
     """
 
     block: str
@@ -54,6 +59,19 @@ class Pattern:
     writer_rates: Mapping[str, float]
     usual_rates: Mapping[str, float]
     example: Example | None
+    found_in: Sequence[str] = ()
+    fragments: Sequence[str] = ()
+    unmasked_words: Sequence[str] = ()
+
+    @property
+    def is_fragment(self) -> bool:
+        """Whether the gram is a run of characters."""
+        return is_fragment(self.block)
+
+    @property
+    def all_rates(self) -> list[float]:
+        """The rate in the unknown text, followed by each candidate's."""
+        return [self.rate, *self.writer_rates.values()]
 
     @property
     def gloss(self) -> str:
@@ -64,6 +82,7 @@ class Pattern:
 class _QuotedGram(NamedTuple):
     text: str
     example: Example | None
+    found_in: Sequence[str]
 
 
 class PatternFinder:
@@ -81,14 +100,19 @@ class PatternFinder:
         """
         patterns: list[Pattern] = []
         for text_reasons in reasons:
-            patterns += self._patterns_for_text(text_reasons, writers)
-        patterns = _strongest_first(patterns)
-        in_favour = _without_repeats([pattern for pattern in patterns if pattern.weight > 0])
-        against = _without_repeats([pattern for pattern in patterns if pattern.weight <= 0])
+            separate = list(self._patterns_for(_strongest_reasons(text_reasons.reasons), text_reasons, writers))
+            # The patterns for whole words have no weight until fragments are joined to them.
+            words = self._patterns_for(_reasons_for_words(separate), text_reasons, writers)
+            patterns += _join_fragments(separate, list(words))
+        patterns = _merge_equal_patterns(patterns)
+        in_favour = _without_overlaps([pattern for pattern in patterns if pattern.weight > 0])
+        against = _without_overlaps([pattern for pattern in patterns if pattern.weight <= 0])
         return in_favour[:_MAX_PATTERNS_PER_SIDE] + against[:_MAX_PATTERNS_PER_SIDE]
 
-    def _patterns_for_text(self, text_reasons: TextReasons, writers: Sequence[str]) -> Iterator[Pattern]:
-        """Yield a pattern for each of the strongest reasons about one unknown text."""
+    def _patterns_for(
+        self, chosen: Iterable[Reason], text_reasons: TextReasons, writers: Sequence[str]
+    ) -> Iterator[Pattern]:
+        """Yield a pattern for each of some reasons about one unknown text."""
         unknown = text_reasons.text
         texts_by_writer = {}
         for writer in writers:
@@ -98,7 +122,12 @@ class PatternFinder:
         for texts in texts_by_writer.values():
             all_texts += texts
 
-        for block, reasons in _strongest_reasons_by_block(text_reasons.reasons).items():
+        reasons_by_block = defaultdict(list)
+        for reason in chosen:
+            reasons_by_block[reason.block].append(reason)
+
+        for block, reasons in reasons_by_block.items():
+            unmasked_words = _unmasked_words(block)
             gram_ids = np.array([reason.gram for reason in reasons])
             writer_rates = {writer: self._rates(block, gram_ids, texts) for writer, texts in texts_by_writer.items()}
             quoted_grams = _quote_grams(block, gram_ids, all_texts)
@@ -116,6 +145,8 @@ class PatternFinder:
                     writer_rates={writer: rates[index] for writer, rates in writer_rates.items()},
                     usual_rates=_usual_rates(reason, all_texts),
                     example=quoted_grams[reason.gram].example,
+                    found_in=quoted_grams[reason.gram].found_in,
+                    unmasked_words=unmasked_words,
                 )
 
     def _rates(self, block: Block, gram_ids: np.ndarray, texts: tuple[Document, ...]) -> list[float]:
@@ -132,16 +163,50 @@ class PatternFinder:
         return self._cached_counts[block, texts]
 
 
-def _strongest_reasons_by_block(reasons: Iterable[Reason]) -> dict[Block, list[Reason]]:
-    """Return the reasons with the highest weights and those with the lowest, grouped by block."""
+def _strongest_reasons(reasons: Iterable[Reason]) -> list[Reason]:
+    """Return the reasons with the highest weights and those with the lowest."""
     highest_first = by_weight(reasons)
-    highest = highest_first[:_MAX_EXAMINED_PER_SIDE]
     the_rest = highest_first[_MAX_EXAMINED_PER_SIDE:]
-    lowest = the_rest[-_MAX_EXAMINED_PER_SIDE:]
-    reasons_by_block = defaultdict(list)
-    for reason in highest + lowest:
-        reasons_by_block[reason.block].append(reason)
-    return reasons_by_block
+    return highest_first[:_MAX_EXAMINED_PER_SIDE] + the_rest[-_MAX_EXAMINED_PER_SIDE:]
+
+
+def _unmasked_words(block: Block) -> list[str]:
+    return sorted(block.common) if isinstance(block, SurfaceBlock) and block.name == "masked text" else []
+
+
+def _reasons_for_words(patterns: Iterable[Pattern]) -> list[Reason]:
+    """Return a reason of no weight for each word that is the commonest among those that a fragment is found in."""
+    words = {(pattern.found_in[0], pattern.language) for pattern in patterns if pattern.found_in}
+    reasons = []
+    for word, language in sorted(words):
+        if WORD.fullmatch(word):
+            reasons += [Reason(_WORDS, int(gram), 0.0) for gram in _WORDS.ids(Document(word, language))]
+    return reasons
+
+
+def _join_fragments(patterns: Sequence[Pattern], words: Sequence[Pattern]) -> list[Pattern]:
+    """Replace the fragments that stand for one of `words` with that word, and give it the sum of their weights."""
+    others = []
+    joined: dict[str, Pattern] = {}
+    for pattern in patterns:
+        word = _word_behind(pattern, words)
+        if word is None:
+            others.append(pattern)
+        else:
+            joined[word.gram] = _add_weight(joined.get(word.gram, word), pattern.weight, [pattern.gram])
+    return others + list(joined.values())
+
+
+def _word_behind(pattern: Pattern, words: Iterable[Pattern]) -> Pattern | None:
+    if not pattern.is_fragment:
+        return None
+    matches = (word for word in words if stands_for_word(pattern.gram, pattern.all_rates, word.gram, word.all_rates))
+    return next(matches, None)
+
+
+def _add_weight(pattern: Pattern, weight: float, fragments: Sequence[str]) -> Pattern:
+    all_fragments = list(dict.fromkeys([*pattern.fragments, *fragments]))
+    return replace(pattern, weight=pattern.weight + weight, fragments=all_fragments)
 
 
 def _usual_rates(reason: Reason, texts: list[Document]) -> dict[str, float]:
@@ -196,29 +261,42 @@ def _quote_from_text(block: Block, gram_ids: np.ndarray, text: Document) -> dict
     quoted_grams = {}
     for gram_id, indices in zip(gram_ids.tolist(), indices_by_gram, strict=True):
         gram_occurrences = [next(occurrences) for _ in indices]
-        quoted_grams[gram_id] = _QuotedGram(gram_occurrences[0].gram, example_of(text, gram_occurrences))
+        gram = gram_occurrences[0].gram
+        is_part_of_word = is_fragment(block.name) and any(character.isalpha() for character in gram)
+        found_in = whole_words(text, gram_occurrences)[:_MAX_WHOLE_WORDS] if is_part_of_word else []
+        quoted_grams[gram_id] = _QuotedGram(gram, example_of(text, gram_occurrences), found_in)
     return quoted_grams
 
 
-def _without_repeats(patterns: list[Pattern]) -> list[Pattern]:
-    """Drop each pattern that tells a reader nothing beyond a stronger one. The patterns must come strongest first.
+def _merge_equal_patterns(patterns: Iterable[Pattern]) -> list[Pattern]:
+    """Keep the strongest of the patterns with one description, as when two blocks both count a word.
 
-    Of patterns with the same description, as when two blocks both count a word, only the strongest is kept. A weaker
-    one adds its weight to it only if its block's name starts with `words`. A character n-gram is dropped if a stronger
-    pattern contains it.
+    A weaker one adds its weight only if its block's name starts with `words`. The result comes strongest first.
     """
     kept: dict[tuple[str, str], Pattern] = {}
-    for pattern in patterns:
+    for pattern in _strongest_first(patterns):
         key = (pattern.language, pattern.gloss)
-        if key in kept:
-            if pattern.block.startswith("words"):
-                kept[key] = replace(kept[key], weight=kept[key].weight + pattern.weight)
-            continue
-        is_character_gram = pattern.block.split("-")[0] in _CHARACTER_BLOCKS
-        if is_character_gram and any(_bare_text(pattern) in _bare_text(stronger) for stronger in kept.values()):
-            continue
-        kept[key] = pattern
+        if key not in kept:
+            kept[key] = pattern
+        elif pattern.block.startswith("words"):
+            kept[key] = _add_weight(kept[key], pattern.weight, pattern.fragments)
     return _strongest_first(kept.values())
+
+
+def _without_overlaps(patterns: Iterable[Pattern]) -> list[Pattern]:
+    """Drop each character n-gram that overlaps a stronger pattern. The patterns must come strongest first."""
+    kept: list[Pattern] = []
+    for pattern in patterns:
+        if not (pattern.is_fragment and any(_overlaps(pattern, stronger) for stronger in kept)):
+            kept.append(pattern)
+    return kept
+
+
+def _overlaps(fragment: Pattern, stronger: Pattern) -> bool:
+    """Return whether a fragment is part of a stronger pattern, or is mostly found in the same words."""
+    if _bare_text(fragment) in _bare_text(stronger):
+        return True
+    return bool(fragment.found_in) and fragment.found_in[0] in (stronger.gram, *stronger.found_in[:1])
 
 
 def _bare_text(pattern: Pattern) -> str:
