@@ -142,7 +142,7 @@ def _write_pan_answers(answers: list[Answer], path: str) -> None:
             "unknown-text": answer.text.id,
             "predicted-author": answer.author or PAN_UNKNOWN_AUTHOR,
         }
-        # This format has no column for the method, whose name would say so.
+        # Other outputs show the use of the subject in the method's name. PAN's format has no field for the method.
         if "+subject" in answer.method:
             row["with-subject"] = True
         rows.append(row)

@@ -1,4 +1,7 @@
-"""Finding an encoder's files, in a folder or on the Hugging Face hub, and identifying it. This needs no PyTorch."""
+"""Locating or downloading the files of an encoder, which is a Hugging Face model that turns tokens into vectors.
+
+A hash of the weights tells one encoder from another. This module does not import PyTorch, which takes seconds to load.
+"""
 
 import hashlib
 import os

@@ -108,7 +108,7 @@ def _load(files: EncoderFiles) -> tuple[Any, Any]:
                 output_loading_info=True,
                 **options,
             )
-    # Each library that reads one of the files has its own errors.
+    # transformers, tokenizers and safetensors raise unrelated kinds of exception for a damaged file, so all are caught.
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         raise DtgramsError(f"could not load {files.name} as an encoder ({cause})") from error

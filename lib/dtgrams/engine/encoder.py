@@ -1,4 +1,4 @@
-"""Running the driver's encoder on Spark's workers.
+"""Encoding texts on Spark's workers, with the same Hugging Face model (the encoder) that Spark's driver chose.
 
 An encoder is too large to send with every job. A worker looks for it at the driver's path, and otherwise gets it by its
 name, which may mean a download from the Hugging Face hub.

@@ -190,7 +190,7 @@ class AttributionTask:
         model = Calibrated(classifier, background=background)
         model.fit(known, [text.author for text in known])
         if not plan.is_across:
-            # The copies that Spark sends to its workers then need not each do this.
+            # Otherwise each Spark worker would build the calibration again, in its own copy of the model.
             model.prepare_for_known_language()
         is_as_asked = self.options.method != "auto" and not method.encoder
         return _FittedModel(model, known, self.options.method if is_as_asked else method.name)

@@ -129,7 +129,7 @@ def _delta_method(name: str, distance: str, label: str) -> Method:
 ADAPTED = Method(
     "adapted", "adapted:AdaptedClassifier", label="adapted method", needs_parser=True, takes_background=True, revision=2
 )
-# Options choose these two, and results carry their names.
+# These two cannot be chosen with `--method`, but only with `--encoder` and `--with-subject`. Results show their names.
 _WITH_ENCODER = replace(ADAPTED, name="adapted+encoder", label="adapted method with encoder", encoder=True)
 _WITH_SUBJECT = replace(
     _WITH_ENCODER, name="adapted+encoder+subject", label="adapted method with encoder and subject", with_subject=True

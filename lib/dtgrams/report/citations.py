@@ -110,7 +110,7 @@ def describe_vocabulary(feature: str, words: int, culling: float) -> str:
 
 
 def encoder_sentences(encoder: str | None, with_subject: bool) -> str:
-    """Return sentences for `method_note` on the use of an encoder, or an empty string if none is named."""
+    """Describe how the encoder was used, for a report's paragraph on its method. The result is empty without one."""
     if not encoder:
         return ""
     text = (

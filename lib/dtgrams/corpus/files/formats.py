@@ -14,7 +14,7 @@ PLAIN_TEXT_SUFFIXES = {".txt", ".text"}
 MARKDOWN_SUFFIXES = {".md", ".markdown"}
 HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
 XML_SUFFIXES = {".xml", ".tei"}
-# These are read as bytes. An e-mail says in its headers how its own are to be decoded.
+# These files are read as bytes. That includes e-mail, since its headers name the character set of its body.
 BINARY_SUFFIXES = {".docx", ".pdf", ".eml"}
 TEXT_SUFFIXES = {*PLAIN_TEXT_SUFFIXES, *MARKDOWN_SUFFIXES, *HTML_SUFFIXES, *XML_SUFFIXES, *BINARY_SUFFIXES}
 # Skipping a file in one of these formats would lose somebody's text, so it is listed as a text, and fails when read.

@@ -21,7 +21,8 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 # Every so many characters are checked for whether the font says which letter they are.
 _CHECKED_EVERY = 7
 _MAX_UNMAPPED_SHARE = 0.3
-# Old fonts without such a map often follow ASCII. Their text is then mostly lower-case letters.
+# An old font may not say which letters it has, and yet use ASCII's codes. Its text is accepted if at least this share
+# of it comes out as lower-case letters.
 _MIN_LOWER_CASE_SHARE = 0.6
 
 

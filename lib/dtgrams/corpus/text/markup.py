@@ -32,7 +32,7 @@ _HTML_OPENING = re.compile(r"[\s\ufeff]*<(?:!DOCTYPE html|html)[\s>]", re.IGNORE
 _PARAGRAPH_OPENING = re.compile(r"\s*<(?:p|div)[\s>]")
 _TAG = re.compile(r"<(?:/?[A-Za-z]|!--)[^<>]*>")
 _COMMON_TAG = re.compile(r"(?i)</(?:p|div|a|li|span|b|i|em|strong)>|<br ?/?>")
-# A few tags are a writer's own, such as <b>this</b>.
+# A writer may type a few tags, such as <b>this</b>. Only this many or more suggest that a plain text is really HTML.
 _MIN_TAGS_TO_NOTICE = 5
 _NEVER_SHOWN = re.compile(r"(?is)<(script|style|svg|teiHeader)\b.*?(?:</\1>|\Z)")
 _PARAGRAPH_OR_LINE_TAG = re.compile(r"(?i)<(?:p|l|br)[\s/>]")

@@ -1,6 +1,7 @@
 """Where spaces belong in markup that does not show them, such as TEI with an element for each token.
 
-While a text is extracted, two marks stand between its pieces. They are characters that Unicode keeps for such use.
+While a text is extracted, three placeholder characters record what is known about each gap, and `resolve_marks` then
+replaces them. They are Unicode noncharacters, which are reserved for a program's internal use.
 """
 
 import re
@@ -36,9 +37,9 @@ def mark_token_spacing(root: etree._Element) -> bool:
     between its words or has them before its punctuation too.
     """
     tokens = [token for token in root.iter(*_TOKEN_TAGS) if next(token.iterancestors("{*}w"), None) is None]
-    if not any(token.get("join") for token in tokens) and _shows_its_spaces(tokens):
-        return False
     has_joins = any(token.get("join") for token in tokens)
+    if not has_joins and _shows_its_spaces(tokens):
+        return False
     for token in tokens:
         join = token.get("join")
         if join in ("left", "both", "overlap") or (not has_joins and _CLOSING.match(token.text or "")):
@@ -78,7 +79,10 @@ def _needs_space(before: str, after: str) -> bool:
 
 
 def _shows_its_spaces(tokens: list[etree._Element]) -> bool:
-    """Return whether the white space between tokens is the text's own, and not absent or mere indentation."""
+    """Return whether the tokens are spaced like prose: mostly with a space between words, and none before `,` or `.`.
+
+    A file that runs its `<w>` elements together is not, and neither is one that puts each on a line of its own.
+    """
     between_words = []
     before_punctuation = []
     for token, following in pairwise(tokens):

@@ -12,7 +12,7 @@ from dtgrams.errors import InputError
 # A named entity other than the five that XML itself defines.
 _NAMED_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)([A-Za-z][\w.-]{1,63});")
 _DOCTYPE_WITH_DECLARATIONS = re.compile(r"<!DOCTYPE[^\[>]*\[.*?\]\s*>", re.DOTALL)
-# Older TEI calls the modules of its DTD in this way, as in `%TEI.prose;`.
+# A reference such as `%TEI.prose;` in an older TEI file's DOCTYPE. It points to another file, so it is removed.
 _PARAMETER_ENTITY = re.compile(r"%[\w.-]+;")
 _HEADER = re.compile(r"<teiHeader\b.*?</teiHeader>", re.DOTALL | re.IGNORECASE)
 _LIFE_DATES = re.compile(r"\s*(?:\([^()]*\d[^()]*\)|,[^,(]*\d{3}.*)\.?$")
@@ -25,7 +25,8 @@ def parse_xml(source: str) -> etree._Element:
     if doctype := _DOCTYPE_WITH_DECLARATIONS.search(source, 0, 100_000):
         source = source.replace(doctype[0], _PARAMETER_ENTITY.sub("", doctype[0]), 1)
     source = _NAMED_ENTITY.sub(_resolve_html_entity, source)
-    # A header's entities, such as a statement of funding, are often defined in another file. The text needs none.
+    # The TEI header often uses entities, such as `&funder;`, that another file defines, and parsing would fail on them.
+    # The header is not part of the author's text, so they are removed.
     if header := _HEADER.search(source, 0, 1_000_000):
         source = source.replace(header[0], _NAMED_ENTITY.sub("", header[0]), 1)
     parser = etree.XMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, resolve_entities="internal")

@@ -12,7 +12,7 @@ from dtgrams.features.blocks import Occurrence
 _CHARACTER_BLOCKS = ("characters", "masked text", "char")
 # A fragment stands for a word if that word gives at least this share of its occurrences.
 _MIN_SHARE_OF_WORD = 2 / 3
-# A word is followed up to this far on each side of a fragment.
+# The word around a fragment is sought within this many characters on each side of it.
 _MAX_WORD_CHARS = 40
 
 

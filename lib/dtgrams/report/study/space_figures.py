@@ -56,7 +56,8 @@ def pca_figure(points: pd.DataFrame, palette: Palette) -> Figure:
     handles = []
     for group, rows in points_by_group:
         marker = palette.marker(group)
-        # Unknown texts are drawn larger, and so are markers that are numbers.
+        # Texts without a group are the unknown ones, and are drawn larger to stand out. Once the shapes run out, a
+        # group's marker is its number, such as `$71$`, which must be larger too to be legible.
         size = 4.5 if group and len(marker) == 1 else 7
         handles += axes.plot(rows.pc1, rows.pc2, ls="", marker=marker, color=palette.colour(group), ms=size, mew=0)
     axes.axhline(0, color="#d5dae3", linewidth=0.6, zorder=0)
