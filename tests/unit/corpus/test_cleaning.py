@@ -96,6 +96,11 @@ def test_cleaned_text_is_utf8_without_controls_and_stays_as_it_is(body):
     assert clean_text(text) == text
 
 
+def test_an_invisible_character_does_not_hide_a_quotation():
+    assert clean_comment("Mine.\n\n&amp;#x200B;&gt; Theirs.\n\nMine too.") == "Mine.\n\nMine too."
+    assert clean_text("Mine.\n\n\u200b> Theirs.\n\nMine too.") == "Mine.\n\nMine too."
+
+
 @given(st.text("abc .,!?", min_size=1))
 def test_nothing_quoted_survives(quoted):
     assert clean_comment(f"Before.\n\n&gt; {quoted}\n\nAfter.") == "Before.\n\nAfter."

@@ -53,6 +53,9 @@ def clean_prose(text: str) -> str:
     # normalising may join one that ran over two lines.
     text = _mask_urls_and_users(text)
     text = normal_form(text)
+    # Normalising removes invisible characters, which may have hidden the `>` that starts a quoted line.
+    while (unquoted := without_quotations(text)) != text:
+        text = normal_form(unquoted)
     return _mask_urls_and_users(text)
 
 
