@@ -93,7 +93,17 @@ def test_words_and_lengths_in_other_scripts(text, words, length):
 def test_cleaned_text_is_utf8_without_controls_and_stays_as_it_is(body):
     text = clean_comment(body)
     assert not set(text.encode().decode()) & set("\0\r\x1b\ufeff")
-    assert clean_text(text) == text
+    cleaned_again = clean_text(text)
+    if "\n" in text.replace("\n\n", ""):
+        # Wrapping is recognised by the lengths of lines, which cleaning changes. So a kept line break may go next time.
+        assert "".join(cleaned_again.split()) == "".join(text.split())
+    else:
+        assert cleaned_again == text
+
+
+@pytest.mark.parametrize(("body", "text"), [(r"I \<3 it", "I <3 it"), (r"a \\<b> c", r"a \<b> c")])
+def test_an_escaped_bracket_is_a_bracket(body, text):
+    assert clean_comment(body) == text
 
 
 def test_an_invisible_character_does_not_hide_a_quotation():

@@ -311,7 +311,9 @@ def test_rows_without_prose_or_account_stop_nothing(tmp_path, caplog):
         return len(list(CommentReader(Filters(min_chars=100, min_distinct_words=5)).read(source, counts))), counts
 
     kept, counts = ingest("a.csv")
-    assert (kept, counts.dropped["no_account"]) == (1, 2)
+    assert (kept, counts.dropped["no_account"], counts.dropped["deleted"]) == (1, 1, 1)
+    pd.DataFrame({"author": ["None", "None"], "body": OTHERS}).to_csv(tmp_path / "all_deleted.csv")
+    assert ingest("all_deleted.csv")[1].dropped == {"deleted": 2}
     pd.DataFrame({"user": ["ann"], "body": [OTHERS]}).to_csv(tmp_path / "b.csv")
     with pytest.raises(InputError, match="no row has an author"):
         ingest("b.csv")

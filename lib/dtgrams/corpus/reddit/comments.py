@@ -194,7 +194,7 @@ class CommentReader:
         is_reddit = row.text is None
         raw_text = row.body if is_reddit else row.text
         if is_of_deleted_account(row):
-            return NO_ACCOUNT
+            return "deleted" if row.author else NO_ACCOUNT
         if raw_text is None or not row.author or not (author := author_name(row.author)):
             return row.fault or "no_author"
         # Cleaning could lengthen a comment just enough, but nearly all are short, and cleaning them is too costly.

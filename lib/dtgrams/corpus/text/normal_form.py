@@ -111,7 +111,8 @@ def normal_form(text: str) -> str:
     if "  " in text:
         text = _REPEATED_SPACES.sub(" ", text)
     if "_" in text:
-        text = _ITALICS_UNDERSCORE.sub("", text)
+        # An underscore may have stood between a letter and its accent.
+        text = unicodedata.normalize("NFC", _ITALICS_UNDERSCORE.sub("", text))
 
     typographic_marks = set(_TYPOGRAPHIC_MARK.findall(unusual_characters(text)))
     if typographic_marks:

@@ -9,6 +9,8 @@ _SPOILER = re.compile(r">!((?:(?!>!|\n\n).)*?)!<|^ {0,3}>!", re.DOTALL | re.MULT
 # A caret that raises nothing, as in ^_^, is part of the text.
 _SUPERSCRIPT = re.compile(r"(?<![\\^])\^+(?:\(((?:[^()\n]|\([^()\n]*\))*+)\)|(?=[^\W_]|[\[*]))")
 _HEADING_WITHOUT_SPACE = re.compile(r"^(#{1,6})(?=[^#\s])", re.MULTILINE)
+# A backslash and what it escapes are matched together, so that `\\<` is not taken for `\<`.
+_ESCAPE_OR_BRACKET = re.compile(r"\\.|<")
 
 _MARKDOWN = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH)
 _TAG = re.compile(r"<(/?\w+)[^>]*>")
@@ -41,7 +43,9 @@ def render_reddit_markdown(markdown: str) -> str:
     if "#" in markdown:
         markdown = _HEADING_WITHOUT_SPACE.sub(r"\1 ", markdown)
     # Reddit shows HTML as it was typed. With `<` escaped, every tag in the output comes from Markdown's syntax.
-    html = _MARKDOWN.html(markdown.replace("<", "&lt;"))
+    if "<" in markdown:
+        markdown = _ESCAPE_OR_BRACKET.sub(lambda match: "&lt;" if match[0][-1] == "<" else match[0], markdown)
+    html = _MARKDOWN.html(markdown)
 
     # Splitting the HTML at its few tags is far faster than reading the Markdown parser's events as Python objects.
     leading_text, *tags_and_texts = _TAG.split(html)
