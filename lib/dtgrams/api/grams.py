@@ -7,21 +7,33 @@ from dtgrams.corpus.files.formats import suffix_of
 from dtgrams.corpus.files.limits import check_text
 from dtgrams.corpus.files.opening import read_text
 from dtgrams.corpus.files.prose import read_prose
+from dtgrams.corpus.files.word_lists import WordList
+from dtgrams.corpus.languages import assign_languages
 from dtgrams.corpus.reader import warn_of_doubtful_texts
 from dtgrams.corpus.text.markup import has_many_tags
 from dtgrams.document import Document
-from dtgrams.errors import InputError
+from dtgrams.errors import InputError, SettingsError
 from dtgrams.features.grams import DocumentGrams
 from dtgrams.features.graphs.paths import build_graph
 from dtgrams.features.graphs.synonyms import wordnet_synonyms
 from dtgrams.features.life import LIFE_NAMES, life_vector
 from dtgrams.features.names import DEFAULT_FEATURE_SET, expand_features, feature_named
+from dtgrams.features.word_filter import WordFilter
 from dtgrams.report.pages import graph_picture
 from dtgrams.syntax.conllu import MAX_FILE_CHARS, read_conllu, sentence_texts
 
 
 def count_grams(
-    path: str, features: Iterable[str], *, models: str = "auto", language: str | None = None, cache: str | None = None
+    path: str,
+    features: Iterable[str],
+    *,
+    models: str = "auto",
+    language: str | None = None,
+    cache: str | None = None,
+    word_list: WordList | None = None,
+    stop_list: WordList | None = None,
+    delete_pronouns: bool = False,
+    mask_content: bool = False,
 ) -> dict[str, Mapping[str, float]]:
     """Return, for each feature (a kind of gram), how often each of its grams occurs in a text.
 
@@ -34,11 +46,20 @@ def count_grams(
         models: The parser models, for features that need trees.
         language: The text's language. By default it is detected.
         cache: A folder that keeps parses for later calls.
+        word_list: The only words that are counted, as a file's path or a list. Every other word is hidden.
+        stop_list: Words to hide, as a file's path or a list.
+        delete_pronouns: Whether to hide personal, possessive and reflexive pronouns.
+        mask_content: Whether to hide nouns, names, full verbs, adjectives and numbers. This needs the parser.
     """
     names = expand_features(features)
+    word_filter = WordFilter.of(word_list, stop_list, delete_pronouns, mask_content)
+    if word_filter and all(feature_named(name).is_shared_by_languages for name in names):
+        raise SettingsError(f"{word_filter.options} would have no effect, as these features count no words")
     document = _read_document(path, language)
-    if document.parse is None and any(feature_named(name).needs_parse for name in names):
+    if document.parse is None and (mask_content or any(feature_named(name).needs_parse for name in names)):
         [document] = CorpusParser(cache).parse([document], models)
+    if word_filter:
+        document = word_filter.apply(assign_languages([document], language)[0])
     grams = DocumentGrams(document)
     counts: dict[str, Mapping[str, float]] = {}
     for name in names:

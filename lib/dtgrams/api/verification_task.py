@@ -5,11 +5,12 @@ This is a step of its own so that the command line can refuse bad input before i
 A problem asks whether one questioned (or unknown) text is by the author of some known texts. Most methods measure the
 likeness of the two against reference texts by other people. Those come from the background, a corpus that the user
 gives, and from the training problems, whose answers are known. The graph paper's rules for the method `isg` need no
-reference texts. Only `lambdag`, `isg` and problems across languages need a parser.
+reference texts. Only `lambdag`, `isg`, masking content words and problems across languages need a parser.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache as memoised
 from pathlib import Path
 
 from dtgrams.api.parsing import CorpusParser, read_background, warn_of_refusals
@@ -22,6 +23,7 @@ from dtgrams.corpus.repeats import split_off_copies, warn_of_copies, without_rep
 from dtgrams.document import Document
 from dtgrams.encoder.models import encoder_name
 from dtgrams.errors import InputError, LanguageError, SettingsError
+from dtgrams.features.word_filter import WordFilter
 from dtgrams.methods.background.reference import BackgroundStatistics
 from dtgrams.methods.background.selection import (
     Background,
@@ -54,6 +56,7 @@ class VerificationTask:
         models: A description of the parser models, or an empty string if nothing was parsed.
         encoder: The name of the encoder that is used for problems across languages, if any.
         with_subject: Whether what the texts are about is used for those too.
+        word_filter: The words that are hidden in all the texts.
     """
 
     method: str
@@ -68,6 +71,7 @@ class VerificationTask:
     models: str = ""
     encoder: str | None = None
     with_subject: bool = False
+    word_filter: WordFilter = field(default_factory=WordFilter)
 
 
 def prepare_verification(
@@ -85,6 +89,7 @@ def prepare_verification(
     is_calibrated: bool = True,
     encoder: bool | str | None = None,
     with_subject: bool = False,
+    word_filter: WordFilter | None = None,
 ) -> VerificationTask:
     """Read, check and parse all texts. The arguments are those of `dtgrams.verify` and of `VerificationTask`."""
     if method != "combined":
@@ -112,15 +117,20 @@ def prepare_verification(
         raise SettingsError(f"a file of statistics is for --method combined; '{method}' needs a background of texts")
     task = _with_stand_in_background(task)
     task = replace(task, encoder=encoder_name(encoder, with_subject), with_subject=with_subject)
+    task = replace(task, word_filter=word_filter or WordFilter())
 
     checker = _ProblemChecker(task, models)
     task = checker.keep_answerable()
     if task.encoder and not any(len(problem.languages) > 1 for problem in task.problems):
         log.warning("--encoder and --with-subject are not used, since they are for problems across languages")
         task = replace(task, encoder=None, with_subject=False)
-    if not checker.needed_models:
-        return task
-    return _parse_task(task, checker.models_for_all(), CorpusParser(cache))
+    if checker.needed_models:
+        task = _parse_task(task, checker.models_for_all(), CorpusParser(cache))
+    if task.word_filter:
+        # A text that several problems share stays one document, so that it is counted only once.
+        task = _with_each_text(task, memoised(task.word_filter.apply))
+        task.word_filter.report([text for problem in task.problems for text in problem.texts])
+    return task
 
 
 class _ProblemChecker:
@@ -165,9 +175,10 @@ class _ProblemChecker:
         """Return the problem with its known texts in one language, or raise `LanguageError` with its name."""
         try:
             problem = keep_one_known_language(original, self.task.method)
+            self.task.word_filter.check_comparison(problem.languages)
             if self.task.is_calibrated:
                 self.references.check_enough(problem)
-            if _needs_parser(problem, self.task.method):
+            if _needs_parser(problem, self.task):
                 self._note_needed_models(problem)
         except LanguageError as error:
             raise LanguageError(f"{original.name}: {error}") from error
@@ -194,8 +205,8 @@ class _ProblemChecker:
             self.needed_models[key] = Models.named(choice.models).ensure_available(languages).name
 
 
-def _needs_parser(problem: Problem, method: str) -> bool:
-    return method in ("lambdag", "isg") or len(problem.languages) > 1
+def _needs_parser(problem: Problem, task: VerificationTask) -> bool:
+    return task.method in ("lambdag", "isg") or len(problem.languages) > 1 or task.word_filter.mask_content
 
 
 def _with_stand_in_background(task: VerificationTask) -> VerificationTask:
@@ -263,21 +274,22 @@ def _parse_task(task: VerificationTask, models: str, parser: CorpusParser) -> Ve
     A text that several problems share becomes one document, so that it is counted only once.
     """
     problems = task.problems + task.training
-    languages = {text.language for problem in problems if _needs_parser(problem, task.method) for text in problem.texts}
+    languages = {text.language for problem in problems if _needs_parser(problem, task) for text in problem.texts}
     all_texts = [*(text for problem in problems for text in problem.texts), *task.background]
     unique = {(text.text, text.author, text.language): text for text in all_texts if text.language in languages}
     parsed_by_key = dict(zip(unique, parser.parse(list(unique.values()), models, task.encoder), strict=True))
+    parsed = _with_each_text(task, lambda text: parsed_by_key.get((text.text, text.author, text.language), text))
+    return replace(parsed, models=parser.label)
 
-    def parsed(texts: Sequence[Document]) -> list[Document]:
-        return [parsed_by_key.get((text.text, text.author, text.language), text) for text in texts]
 
-    return replace(
-        task,
-        problems=[_with_texts(problem, parsed(problem.texts)) for problem in task.problems],
-        training=[_with_texts(problem, parsed(problem.texts)) for problem in task.training],
-        background=parsed(task.background),
-        models=parser.label,
-    )
+def _with_each_text(task: VerificationTask, change: Callable[[Document], Document]) -> VerificationTask:
+    """Return the task with `change` applied to the texts of its problems, training problems and background."""
+
+    def changed(problems: Sequence[Problem]) -> list[Problem]:
+        return [_with_texts(problem, [change(text) for text in problem.texts]) for problem in problems]
+
+    background = [change(text) for text in task.background]
+    return replace(task, problems=changed(task.problems), training=changed(task.training), background=background)
 
 
 def _with_texts(problem: Problem, texts: Sequence[Document]) -> Problem:

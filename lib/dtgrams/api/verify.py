@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 
 from dtgrams.api.verification_task import VerificationTask, prepare_verification
 from dtgrams.corpus.entries import Corpus
+from dtgrams.corpus.files.word_lists import WordList
 from dtgrams.errors import SettingsError
 from dtgrams.evaluation.pan import align_answers, pan_measures
 from dtgrams.features.names import DEFAULT_FEATURE_SET
+from dtgrams.features.word_filter import WordFilter
 from dtgrams.methods.calibration.model import UNLIKE_COHORT
 from dtgrams.methods.calibration.validation import Validation
 from dtgrams.methods.classifiers.graphs import Compare, similarities
@@ -134,6 +136,7 @@ class Verification:
         """A paragraph that describes the method, with the publications that it cites."""
         task = self.task
         sentences = [
+            task.word_filter.describe(),
             describe_method(task.method, self.settings),
             encoder_sentences(task.encoder, task.with_subject),
             f"There were {len(task.background):,} background texts and {len(task.training):,} training problems.",
@@ -177,6 +180,10 @@ def verify(
     cache: str | None = None,
     encoder: bool | str | None = None,
     with_subject: bool = False,
+    word_list: WordList | None = None,
+    stop_list: WordList | None = None,
+    delete_pronouns: bool = False,
+    mask_content: bool = False,
 ) -> Verification:
     """Say for each questioned text whether the author of the known texts wrote it. This is `dtgrams verify`.
 
@@ -211,6 +218,10 @@ def verify(
             encoder, or the name of any on the Hugging Face hub, or a folder. It needs the extra `encoder`.
         with_subject: Across languages, also adds what the texts are about. That is right more often, but it is no
             longer style alone. It implies `encoder`.
+        word_list: The only words that are counted, as a file's path or a list. Every other word is hidden.
+        stop_list: Words to hide, as a file's path or a list.
+        delete_pronouns: Whether to hide personal, possessive and reflexive pronouns.
+        mask_content: Whether to hide nouns, names, full verbs, adjectives and numbers. This needs the parser.
 
     Returns:
         The answers, by problem name in `scores` and `ratios`, and as a DataFrame in `table`.
@@ -241,6 +252,7 @@ def verify(
         is_calibrated=options.is_calibrated,
         encoder=encoder,
         with_subject=with_subject,
+        word_filter=WordFilter.of(word_list, stop_list, delete_pronouns, mask_content),
     )
     return answer_problems(task, options)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import dtgrams
 from dtgrams.api.attribute.inputs import input_paths
 from dtgrams.api.attribute.result import COLUMNS
+from dtgrams.cli.shared_arguments import word_options
 from dtgrams.corpus.files.inputs import parse_columns
 from dtgrams.corpus.pan.answers import PAN_UNKNOWN_AUTHOR
 from dtgrams.corpus.pan.attribution_problems import answers_name, attribution_problem_folders, problem_name
@@ -36,6 +37,7 @@ _SHARED_OPTIONS = (
     "cache",
     "encoder",
 )
+_INPUT_OPTIONS = ("known", "unknown", "background", "model", "wordnet", "word_list", "stop_list")
 
 
 def attribute(arguments: Namespace) -> None:
@@ -51,9 +53,7 @@ def attribute(arguments: Namespace) -> None:
     if arguments.columns:
         raise SettingsError("--columns is for the tables that `attribute --spark` reads")
     csv_path, pan_paths = _output_paths(arguments)
-    inputs = input_paths(
-        arguments.problems, arguments.known, arguments.unknown, arguments.background, arguments.model, arguments.wordnet
-    )
+    inputs = input_paths(arguments.problems, *(getattr(arguments, name) for name in _INPUT_OPTIONS))
     # Fail before the work if an output cannot be written, or would overwrite an input.
     check_targets(csv_path, *pan_paths.values(), arguments.explain, arguments.save, inputs=inputs)
 
@@ -70,6 +70,7 @@ def attribute(arguments: Namespace) -> None:
         feature_set=arguments.feature_set,
         with_subject=bool(arguments.with_subject),
         **{name: getattr(arguments, name) for name in _SHARED_OPTIONS},
+        **word_options(arguments),
     )
     if only_saves:
         return
@@ -108,9 +109,15 @@ def _attribute_on_spark(arguments: Namespace) -> None:
         "nameFrom": arguments.name_from,
         "featureSet": arguments.feature_set,
         "withSubject": arguments.with_subject,
+        "wordList": arguments.word_list,
+        "stopList": arguments.stop_list,
+        "deletePronouns": arguments.delete_pronouns,
+        "maskContent": arguments.mask_content,
     }
     paths = (arguments.known, arguments.unknown, arguments.out)
     columns = parse_columns(arguments.columns)
+    if arguments.out.endswith(".csv") and (arguments.word_list or arguments.stop_list):
+        check_targets(arguments.out, inputs=[arguments.word_list, arguments.stop_list])
     with spark_session(arguments.session, SparkSettings(), paths) as spark:
         # This is imported after the session starts, so that a missing pyspark gives the session's clear message.
         from dtgrams.spark.job import attribute_on_spark

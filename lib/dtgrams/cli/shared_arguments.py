@@ -1,6 +1,6 @@
 """Help texts and helpers that the definitions of several commands share."""
 
-from argparse import Action, ArgumentParser
+from argparse import Action, ArgumentParser, Namespace
 from typing import Any
 
 from dtgrams.encoder import DEFAULT_ENCODER
@@ -20,7 +20,7 @@ class StoreOnce(Action):
 
     def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
         if getattr(namespace, self.dest) is not None:
-            parser.error(f"{option_string} can be given only once; put its texts in one folder or table")
+            parser.error(f"{option_string} can be given only once; put all of it in one folder or file")
         setattr(namespace, self.dest, values)
 
 
@@ -48,3 +48,20 @@ def add_encoder_options(command: ArgumentParser) -> None:
         default=None,
         help="also use what the texts are about, which is no longer style alone; it implies --encoder",
     )
+
+
+def add_word_options(command: ArgumentParser) -> None:
+    group = command.add_argument_group("hiding words")
+    group.add_argument("--word-list", action=StoreOnce, metavar="FILE", help="count only these words")
+    group.add_argument("--stop-list", action=StoreOnce, metavar="FILE", help="do not count these words")
+    group.add_argument("--delete-pronouns", action="store_true", help="do not count personal and possessive pronouns")
+    group.add_argument(
+        "--mask-content",
+        action="store_true",
+        help="do not count nouns, names, full verbs, adjectives and numbers; this needs the parser",
+    )
+
+
+def word_options(arguments: Namespace) -> dict[str, Any]:
+    """Return the options of `add_word_options` as keywords for a Python function."""
+    return {name: getattr(arguments, name) for name in ("word_list", "stop_list", "delete_pronouns", "mask_content")}

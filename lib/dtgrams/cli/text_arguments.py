@@ -22,6 +22,7 @@ from dtgrams.cli.shared_arguments import (
     StoreOnce,
     add_command,
     add_encoder_options,
+    add_word_options,
 )
 from dtgrams.features.names import RECIPE_FEATURE
 from dtgrams.methods.catalog import METHOD_NAMES
@@ -121,6 +122,7 @@ def _add_grams_and_graph(commands: Any) -> None:
         "--feature", nargs="+", action="extend", required=True, metavar="NAME", help="such as pq-2-3-upos"
     )
     grams.set_defaults(models="auto")
+    add_word_options(grams)
 
     graph = _add_parsing_command(commands, "graph", "texts:graph", "draw a text's graph with its shortest paths")
     graph.add_argument("file", help=_TEXT_FILE_HELP)
@@ -190,6 +192,7 @@ def _add_attribute(commands: Any) -> None:
         help="the candidate whom --explain compares with the closest; by default the second",
     )
     add_encoder_options(command)
+    add_word_options(command)
     _add_delta_options(command, default_sample="6,000 characters")
     _add_graph_options(command, with_by=True)
 
@@ -216,6 +219,7 @@ def _add_verify(commands: Any) -> None:
     command.add_argument("--out", required=True, help="the answers file; one named .jsonl is in PAN'20's format")
     command.add_argument("--explain", metavar="FILE", help=_EXPLAIN_HELP)
     add_encoder_options(command)
+    add_word_options(command)
     _add_graph_options(command, with_by=True)
 
 
@@ -244,6 +248,7 @@ def _add_study_command(commands: Any, name: str, summary: str, default_sample: s
         "--max-samples", type=int, metavar="N", help="the most samples from one text, or 0 for all; by default 20"
     )
     command.add_argument("--seed", type=int, help="for all that is drawn at random; by default 0")
+    add_word_options(command)
     _add_delta_options(command, default_sample)
     return command
 
@@ -251,7 +256,11 @@ def _add_study_command(commands: Any, name: str, summary: str, default_sample: s
 def _add_delta_options(command: ArgumentParser, default_sample: str) -> None:
     group = command.add_argument_group("Delta and its relatives")
     group.add_argument(
-        "--words", "--mfw", type=int, metavar="N", help="how many of the most frequent words to use; by default 300"
+        "--words",
+        "--mfw",
+        type=int,
+        metavar="N",
+        help="how many of the most frequent words to use; by default 300, or all of --word-list",
     )
     group.add_argument(
         "--culling", type=float, metavar="PERCENT", help="keep only words that this share of texts have; by default 0"

@@ -5,6 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from dtgrams.api.grams import count_grams, draw_graph
+from dtgrams.cli.shared_arguments import word_options
 from dtgrams.corpus.synthetic.dump import write_dump
 from dtgrams.corpus.synthetic.tutorial import write_corpus
 from dtgrams.output import check_targets, text_output
@@ -18,7 +19,12 @@ def grams(arguments: Namespace) -> None:
     """
     features = [name for names in arguments.feature for name in names.split(",")]
     counts = count_grams(
-        arguments.file, features, models=arguments.models, language=arguments.language, cache=arguments.cache
+        arguments.file,
+        features,
+        models=arguments.models,
+        language=arguments.language,
+        cache=arguments.cache,
+        **word_options(arguments),
     )
     print(json.dumps(counts, indent=1))
 

@@ -12,9 +12,11 @@ from pathlib import Path
 import dtgrams
 from dtgrams.api.verification_task import VerificationTask, prepare_verification
 from dtgrams.api.verify import GraphOptions, Verification, answer_problems, checked_graph_options
+from dtgrams.cli.shared_arguments import word_options
 from dtgrams.corpus.pan.answers import require_plain_names
 from dtgrams.corpus.pan.verification_problems import pairs_file, verification_input_paths
 from dtgrams.errors import SettingsError
+from dtgrams.features.word_filter import WordFilter
 from dtgrams.methods.options import refuse_options
 from dtgrams.output import check_targets, is_folder, text_output
 from dtgrams.progress import log
@@ -58,6 +60,7 @@ def verify(arguments: Namespace) -> None:
         is_calibrated=options.is_calibrated,
         encoder=arguments.encoder,
         with_subject=bool(arguments.with_subject),
+        word_filter=WordFilter.of(**word_options(arguments)),
     )
     if not out.endswith(".jsonl"):
         # Each name must fit in a line `NAME SCORE`. The refusals, or problems that cannot be answered, get a line too.
@@ -80,6 +83,7 @@ def score(arguments: Namespace) -> None:
 
 def _input_paths(arguments: Namespace) -> list[str | None]:
     paths = [arguments.known, arguments.unknown, arguments.background, arguments.truth, arguments.wordnet]
+    paths += [arguments.word_list, arguments.stop_list]
     for folder in (arguments.problems, arguments.train):
         if folder:
             paths += verification_input_paths(folder)

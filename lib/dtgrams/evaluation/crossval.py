@@ -62,6 +62,7 @@ def predict_splits(
     texts: Sequence[Document],
     works: Sequence[str],
     splits: list[Split],
+    originals: Sequence[Document] | None = None,
     with_excerpts: bool = True,
 ) -> pd.DataFrame:
     """Train and test each method on each split, and return a table of `Prediction`s, ordered by method.
@@ -71,20 +72,27 @@ def predict_splits(
         texts: The texts that the splits' indices refer to.
         works: Each text's work.
         splits: The known and the tested texts of each fold.
+        originals: The texts before any words were hidden, which the subject baseline reads. By default `texts`.
         with_excerpts: Whether shorter excerpts of the texts are tested too.
     """
     median_words = np.median([word_count(texts[index]) for split in splits for index in split.tested])
     excerpt_lengths = [length for length in _EXCERPT_LENGTHS if _MIN_LENGTH_RATIO * length <= median_words]
+    if not with_excerpts:
+        excerpt_lengths = []
+    originals = originals or texts
     units = number_keys([(text.author, work) for text, work in zip(texts, works, strict=True)])
 
     rows_by_method: dict[str, list[Prediction]] = {name: [] for name in methods}
     for split in progress(splits, "cross-validate", "fold"):
         known = [texts[index] for index in split.known]
-        cases = _test_cases(texts, split.tested, excerpt_lengths if with_excerpts else [])
+        cases = _test_cases(texts, split.tested, excerpt_lengths)
         documents = [case.document for case in cases]
         candidates = np.unique([str(text.author) for text in known])
         true_columns = np.searchsorted(candidates, [str(document.author) for document in documents])
-        by_subject = subject_scores(known, documents)
+        original_cases = _test_cases(originals, split.tested, excerpt_lengths)
+        by_subject = subject_scores(
+            [originals[index] for index in split.known], [case.document for case in original_cases]
+        )
         subject_answers = candidates[by_subject.argmax(axis=1)].tolist()
         for name, build in methods.items():
             scores = build().fit(known, [text.author for text in known]).scores(documents)

@@ -22,6 +22,7 @@ from dtgrams.methods.background.selection import (
     ParseFunction,
     background_in,
     group_by_language,
+    hide_in_background,
     parse_background,
     without_candidates,
 )
@@ -123,6 +124,7 @@ class AttributionTask:
             texts = list(text_by_question.values())
             if plan.models:
                 texts = parse(texts, plan.models, plan.encoder)
+            texts = [self.options.word_filter.apply(text) for text in texts]
             results = progress(_predict(fitted, texts), "attribute", "text", len(texts))
             for number, result in zip(text_by_question, results, strict=True):
                 results_by_question[number].append(result)
@@ -180,10 +182,14 @@ class AttributionTask:
     def _fit(self, plan: AttributionPlan, parse: ParseFunction) -> _FittedModel:
         known = plan.known
         background = plan.background
+        word_filter = self.options.word_filter
         if plan.models:
             known = parse(known, plan.models, plan.encoder)
-        if plan.models and (plan.is_across or plan.method.takes_background):
+        if plan.models and (plan.is_across or plan.method.takes_background or word_filter.mask_content):
             background = parse_background(background, plan.models, parse, plan.encoder)
+        known = [word_filter.apply(text) for text in known]
+        background = hide_in_background(background, word_filter)
+        word_filter.report(known)
         method = plan.method
         log.info(f"learning {len(self.candidates):,} candidates from {len(known):,} texts with {method.name}")
         classifier = method.build(self.options.feature, 0, background, **self.options.params)

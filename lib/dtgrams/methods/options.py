@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from dtgrams.corpus.files.word_lists import WordList
 from dtgrams.encoder.models import encoder_name
 from dtgrams.errors import SettingsError
 from dtgrams.features.graphs.paths import feature_set_named
 from dtgrams.features.graphs.synonyms import wordnet_synonyms
+from dtgrams.features.word_filter import WordFilter
 from dtgrams.language_codes import language_code
 from dtgrams.methods.catalog import delta_options, method_named
 
@@ -25,6 +27,7 @@ class AttributionOptions:
         language: The language of all texts. None means that each text's is detected.
         encoder: The name or folder of the encoder that the adapted method uses across languages, if any.
         with_subject: Whether it also uses what the texts are about.
+        word_filter: The words that are hidden from the method and from the calibration.
     """
 
     method: str = "auto"
@@ -34,6 +37,7 @@ class AttributionOptions:
     language: str | None = None
     encoder: str | None = None
     with_subject: bool = False
+    word_filter: WordFilter = field(default_factory=WordFilter)
 
 
 def attribution_options(
@@ -50,6 +54,10 @@ def attribution_options(
     language: str | None = None,
     encoder: bool | str | None = None,
     with_subject: bool | None = None,
+    word_list: WordList | None = None,
+    stop_list: WordList | None = None,
+    delete_pronouns: bool | None = None,
+    mask_content: bool | None = None,
 ) -> AttributionOptions:
     """Check the options of `attribute`, and return them. None stands for an option that was not given.
 
@@ -61,9 +69,10 @@ def attribution_options(
     if feature and declaration.needs_parser != "by feature":
         raise SettingsError(f"'{method}' has features of its own: --feature is for Delta, svm and similar methods")
 
+    word_filter = WordFilter.of(word_list, stop_list, delete_pronouns, mask_content)
     params: dict[str, Any] = {}
     if declaration.is_delta:
-        params = delta_options(words, culling, sample)
+        params = delta_options(word_filter.vocabulary_size(feature) if words is None else words, culling, sample)
     else:
         refuse_options(method, "Delta and its relatives", words=words, culling=culling, sample=sample)
     if declaration.name == "isg":
@@ -76,7 +85,7 @@ def attribution_options(
         refuse_encoder_options(method, "the adapted method", encoder, with_subject)
     language = language_code(language) if language else None
     encoder = encoder_name(encoder, with_subject)
-    return AttributionOptions(method, feature, params, models, language, encoder, bool(with_subject))
+    return AttributionOptions(method, feature, params, models, language, encoder, bool(with_subject), word_filter)
 
 
 def refuse_encoder_options(method: str, meant_for: str, encoder: object, with_subject: bool | None) -> None:

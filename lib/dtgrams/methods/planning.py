@@ -29,7 +29,7 @@ class AttributionPlan:
         method: The method. If the user asked for `auto`, it is the one that was chosen.
         known: The known texts that it learns from.
         is_across: Whether some candidate has no known text in that language.
-        models: The parser models, or None if the method needs no parser.
+        models: The parser models, or None if neither the method nor the masking of content words needs a parser.
         background: The part of the user's background that will be used. A background is texts by people other than
             the candidates, or their statistics.
         encoder: The name of the encoder, if the method uses one.
@@ -55,9 +55,10 @@ def plan_for(
     method = method_named(options.method, is_across)
     method.check_installed()
     languages = sorted({language, *(str(text.language) for text in known)})
+    options.word_filter.check_comparison(languages, method.takes_background)
     # Across languages only parsed texts can be weighed, and only a background that has enough texts in each language.
     in_one_language = [] if is_across else background_in(language, background)
-    if not method.needs_trees(options.feature):
+    if not method.needs_trees(options.feature) and not options.word_filter.mask_content:
         return AttributionPlan(method, known, is_across, models=None, background=in_one_language)
 
     models = options.models or "auto"

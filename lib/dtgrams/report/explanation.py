@@ -68,6 +68,7 @@ class Explanation:
         has_background: Whether the user's background was used.
         uses_encoder: Whether an encoder was used, whose share in an answer no pattern shows.
         uses_subject: Whether what the texts are about was used too.
+        hidden_words: A sentence on the words that were hidden, or an empty string.
     """
 
     answers: Sequence[Answer]
@@ -78,6 +79,7 @@ class Explanation:
     has_background: bool
     uses_encoder: bool = False
     uses_subject: bool = False
+    hidden_words: str = ""
 
     def page(self, notebook: bool = False) -> str:
         """Return an HTML page or, for a notebook, only its body."""
@@ -92,6 +94,7 @@ class Explanation:
             has_background=self.has_background,
             uses_encoder=self.uses_encoder,
             uses_subject=self.uses_subject,
+            hidden_words=self.hidden_words,
         )
 
     def table(self) -> Any:
@@ -123,19 +126,23 @@ class Explanation:
         return pd.DataFrame(rows, columns=_PATTERN_COLUMNS)
 
 
-def find_patterns(answers: Sequence[Answer], models: str | None, cache: str | None) -> list[list[Pattern]]:
-    """Return the patterns behind each answer.
-
-    If the method needed no parser, the examples alone are parsed so that they can be drawn as trees. `models` names
-    the parser models (None lets dtgrams choose), and `cache` is a folder that keeps parses.
-    """
+def find_patterns(answers: Sequence[Answer]) -> list[list[Pattern]]:
+    """Return the patterns behind each answer."""
     finder = PatternFinder()
-    parser_models = Models.named(models or "auto")
-    patterns_by_answer = []
-    for answer in progress(answers, "explain", "answer"):
-        patterns_by_answer.append(finder.patterns(answer.reasons, _candidates_to_show(answer)))
+    return [
+        finder.patterns(answer.reasons, _candidates_to_show(answer))
+        for answer in progress(answers, "explain", "answer")
+    ]
 
-    parses = _parse_examples(patterns_by_answer, parser_models, cache)
+
+def with_parsed_examples(
+    patterns_by_answer: list[list[Pattern]], models: str | None, cache: str | None
+) -> list[list[Pattern]]:
+    """Parse the patterns' examples if the method needed no parser, so that they can be drawn as trees.
+
+    `models` names the parser models (None lets dtgrams choose), and `cache` is a folder that keeps parses.
+    """
+    parses = _parse_examples(patterns_by_answer, Models.named(models or "auto"), cache)
     with_trees = []
     for patterns in patterns_by_answer:
         with_trees.append([_with_parsed_example(pattern, parses) for pattern in patterns])
@@ -230,6 +237,7 @@ def _known_texts_sentence(task: AttributionTask, plan: AttributionPlan) -> str:
 def _method_sentences(task: AttributionTask, plan: AttributionPlan) -> Iterator[str]:
     """Yield sentences on a plan's method, and on whom its scores were normalised against."""
     method = plan.method
+    yield task.options.word_filter.describe()
     yield describe_method(method.name, method.settings_with(task.options.feature, task.options.params))
     yield encoder_sentences(plan.encoder, method.with_subject)
     if method.takes_background:

@@ -17,6 +17,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from dtgrams.api.parsing import CorpusParser, read_background
+from dtgrams.corpus.files.word_lists import read_word_list
 from dtgrams.corpus.reader import read_corpus
 from dtgrams.corpus.repeats import without_repeats
 from dtgrams.document import Document
@@ -75,6 +76,19 @@ class _AttributorParams(StageParams):
     featureSet = param("featureSet", "for isg: how its graphs are built and what their paths count")
     by = param("by", "for isg: one graph for each author (profile) or for each known text (instance)")
     wordnet = param("wordnet", "for isg: a WordNet folder, which the workers need too")
+    # A list's file is read when the parameter is set, so that a saved model keeps the words.
+    wordList = param(
+        "wordList",
+        "the only words that are counted: a list, or a file on the driver",
+        lambda words: list(read_word_list(words, "wordList")),
+    )
+    stopList = param(
+        "stopList",
+        "words to hide: a list, or a file on the driver",
+        lambda words: list(read_word_list(words, "stopList")),
+    )
+    deletePronouns = param("deletePronouns", "whether to hide pronouns", TypeConverters.toBoolean)
+    maskContent = param("maskContent", "whether to hide content words", TypeConverters.toBoolean)
 
     def __init__(self) -> None:
         super().__init__()
@@ -107,7 +121,7 @@ class AuthorAttributor(Estimator, _AttributorParams):
             column of languages. By default they are `text`, `author` and `language`. The other parameters are options
             of `dtgrams.attribute`: `method`, `prior`, `nameFrom`, `closed`, `background` (a path), `language`,
             `models`, `cache`, `encoder` (`default`, or a name or folder), `withSubject`, `feature`, `words`, `culling`,
-            `sample`, `featureSet`, `by` and `wordnet`.
+            `sample`, `featureSet`, `by`, `wordnet`, `wordList`, `stopList`, `deletePronouns` and `maskContent`.
 
     Examples:
         >>> from dtgrams.spark import AuthorAttributor, read_dumps
@@ -206,6 +220,10 @@ class AuthorAttributorModel(Model, _AttributorParams):
             language=self._value("language"),
             encoder=self._value("encoder"),
             with_subject=self._value("withSubject"),
+            word_list=self._value("wordList"),
+            stop_list=self._value("stopList"),
+            delete_pronouns=self._value("deletePronouns"),
+            mask_content=self._value("maskContent"),
         )
         # The task has no unknown texts yet. It is fitted now for the known texts' main language, and for any other
         # language when unknown texts in it turn up.

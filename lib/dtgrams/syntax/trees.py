@@ -19,6 +19,8 @@ T = TypeVar("T")
 # parse a sentence grows with the cube of its length.
 MAX_PARSED_SENTENCE_WORDS = 300
 UNIVERSAL_TAGS = frozenset("ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split())  # noqa: SIM905
+# The tags of the words that carry a text's subject.
+CONTENT_TAGS = frozenset({"NOUN", "PROPN", "VERB", "ADJ", "NUM", "SYM", "X"})
 # The fields of `Parse` that hold one value for each word.
 _WORD_COLUMNS = ("words", "lemmas", "upos", "feats", "heads", "deprels")
 

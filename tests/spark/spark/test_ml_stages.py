@@ -254,6 +254,19 @@ def test_the_attributor_equals_attribute_row_for_row_also_after_loading(frame, t
     assert all(answers[name]["caution"].startswith("not answered") for name in ("blank", "null", "repeat"))
 
 
+def test_the_attributor_hides_words_as_attribute_does_and_saves_its_list(frame, tmp_path):
+    known, unknown = frame(KNOWN), frame(texts("en", [7], AUTHORS[:2], 1_200))
+    stop_list = tmp_path / "stop.txt"
+    stop_list.write_text("the\nof\n")
+    hidden = {"stop_list": stop_list, "delete_pronouns": True, "mask_content": True}
+    expected = dtgrams.attribute(known=known.toPandas(), unknown=unknown.toPandas(), **hidden).table
+    attributor = AuthorAttributor(stopList=str(stop_list), deletePronouns=True, maskContent=True)
+    attributor.fit(known).save(str(tmp_path / "model"))
+    stop_list.unlink()
+    rows = AuthorAttributorModel.load(str(tmp_path / "model")).transform(unknown).toPandas()
+    assert rows_by_id(rows[expected.columns]) == rows_by_id(expected)
+
+
 def test_another_rule_needs_no_new_fit(spark):
     model = AuthorAttributorModel(KNOWN).setParams(method="delta")
     first = model.learn_candidates()

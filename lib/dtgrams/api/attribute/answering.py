@@ -8,8 +8,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-import msgspec
-
 from dtgrams.api.attribute.inputs import input_paths, read_with_model, read_without_model
 from dtgrams.api.attribute.result import Attribution
 from dtgrams.api.attribute.saved_model import (
@@ -21,6 +19,7 @@ from dtgrams.api.attribute.saved_model import (
 from dtgrams.api.parsing import warn_of_refusals
 from dtgrams.corpus.attribution_input import AttributionProblem
 from dtgrams.corpus.entries import Corpus
+from dtgrams.corpus.files.word_lists import WordList, read_word_list
 from dtgrams.corpus.pan.answers import PAN_UNKNOWN_AUTHOR
 from dtgrams.encoder.models import encoder_name
 from dtgrams.errors import InputError, SettingsError
@@ -34,7 +33,7 @@ from dtgrams.methods.options import AttributionOptions, attribution_options
 from dtgrams.output import check_targets
 from dtgrams.progress import log
 from dtgrams.report.citations import SUBJECT_WARNING, join_with_and
-from dtgrams.report.explanation import Explanation, attribution_note, find_patterns
+from dtgrams.report.explanation import Explanation, attribution_note, find_patterns, with_parsed_examples
 
 # Unknown texts with the same `group` get one answer. `together=True` puts them all in a group of this name.
 _GROUP_OF_ALL = "together"
@@ -72,6 +71,10 @@ def attribute(
     cache: str | None = None,
     encoder: bool | str | None = None,
     with_subject: bool = False,
+    word_list: WordList | None = None,
+    stop_list: WordList | None = None,
+    delete_pronouns: bool = False,
+    mask_content: bool = False,
 ) -> Attribution:
     """Say for each unknown text which candidate wrote it, if any did. This is the command `dtgrams attribute`.
 
@@ -115,6 +118,10 @@ def attribute(
             encoder, or the name of any on the Hugging Face hub, or a folder. It needs the extra `encoder`.
         with_subject: Across languages, also adds what the texts are about. That is right more often, but it is no
             longer style alone. It implies `encoder`.
+        word_list: The only words that are counted, as a file's path or a list. Every other word is hidden.
+        stop_list: Words to hide, as a file's path or a list.
+        delete_pronouns: Whether to hide personal, possessive and reflexive pronouns.
+        mask_content: Whether to hide nouns, names, full verbs, adjectives and numbers. This needs the parser.
 
     Returns:
         The answers, as objects in `answers` and as a DataFrame in `table`.
@@ -138,7 +145,9 @@ def attribute(
     decision_rule(prior, name_from, closed)
     if save:
         save = os.path.expanduser(save)
-        check_targets(save, inputs=input_paths(problems, known, unknown, background, model, wordnet))
+        check_targets(
+            save, inputs=input_paths(problems, known, unknown, background, model, wordnet, word_list, stop_list)
+        )
     if save and unknown is None and not problems:
         unknown = []
         if together or explain or (prior, name_from, closed) != (None, None, None):
@@ -146,9 +155,25 @@ def attribute(
                 "without --unknown there are no answers for --prior, --name-from, --closed, --together or --explain. "
                 "A model does not keep these options: give them later, with --model"
             )
-    given = ModelOptions(method, feature, words, culling, sample, feature_set, by, wordnet, models, language)
-    # `with_subject` implies the default encoder only later, since a saved model may have another.
-    given = msgspec.structs.replace(given, encoder=encoder_name(encoder), with_subject=with_subject or None)
+    given = ModelOptions(
+        method=method,
+        feature=feature,
+        words=words,
+        culling=culling,
+        sample=sample,
+        feature_set=feature_set,
+        by=by,
+        wordnet=wordnet,
+        models=models,
+        language=language,
+        # `with_subject` implies the default encoder only later, since a saved model may have another.
+        encoder=encoder_name(encoder),
+        with_subject=with_subject or None,
+        word_list=None if word_list is None else read_word_list(word_list, "--word-list"),
+        stop_list=None if stop_list is None else read_word_list(stop_list, "--stop-list"),
+        delete_pronouns=delete_pronouns or None,
+        mask_content=mask_content or None,
+    )
     if model:
         inputs, material = read_with_model(model, problems, known, unknown, background, given)
     else:
@@ -246,15 +271,21 @@ def _answer(
     explanation = None
     if explain:
         plans = [plan for task in tasks for plan in task.plans.values()]
+        options = tasks[0].options
+        patterns = find_patterns(all_answers)
+        # The parser would make nothing of a passage with hidden words.
+        if not options.word_filter:
+            patterns = with_parsed_examples(patterns, options.models, parser.cache)
         explanation = Explanation(
             all_answers,
-            find_patterns(all_answers, tasks[0].options.models, parser.cache),
+            patterns,
             note,
             rule,
             is_across=any(plan.is_across for plan in plans),
             has_background=any(plan.background for plan in plans),
             uses_encoder=any(plan.method.encoder for plan in plans),
             uses_subject=any(plan.method.with_subject for plan in plans),
+            hidden_words=options.word_filter.describe(),
         )
     return Attribution(all_answers, by_problem, measures, note, explanation)
 

@@ -63,6 +63,11 @@ class ModelOptions(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unkno
     language: str | None = None
     encoder: str | None = None
     with_subject: bool | None = None
+    # A model keeps the words of these two lists, and not their files' paths.
+    word_list: tuple[str, ...] | None = None
+    stop_list: tuple[str, ...] | None = None
+    delete_pronouns: bool | None = None
+    mask_content: bool | None = None
 
     def given(self) -> dict[str, Any]:
         """Return the options that were given, by their names."""
@@ -246,10 +251,16 @@ def options_with_model(saved: ModelOptions, given: ModelOptions) -> ModelOptions
         saved_value = saved_values.get(name, "auto" if name == "method" else None)
         if value != saved_value and name not in ("models", *folder_options):
             flag = f"--{name.replace('_', '-')}"
-            saved_with = f"without {flag}" if saved_value is None else f"with {flag} {saved_value}"
-            given_as = flag if value is True else f"{flag} {value}"
-            raise SettingsError(f"{given_as} cannot go with this --model, which was saved {saved_with}")
+            saved_with = f"without {flag}" if saved_value is None else f"with {_as_typed(flag, saved_value)}"
+            raise SettingsError(f"{_as_typed(flag, value)} cannot go with this --model, which was saved {saved_with}")
     return msgspec.structs.replace(saved, **given_values)
+
+
+def _as_typed(flag: str, value: object) -> str:
+    """Return an option with its value, for a message."""
+    if isinstance(value, tuple):
+        return f"a {flag} of {len(value):,} words (from '{value[0]}' to '{value[-1]}')" if value else flag
+    return flag if value is True else f"{flag} {value}"
 
 
 def _stored_text(text: Document) -> _Text:

@@ -7,11 +7,20 @@ from dtgrams.corpus.entries import Corpus
 from dtgrams.errors import SettingsError
 from dtgrams.features.graphs.paths import feature_set_named
 from dtgrams.features.names import feature_named
-from dtgrams.methods.catalog import ADAPTED, METHODS, Method, method_named, with_encoder_variants
+from dtgrams.features.word_filter import WordFilter
+from dtgrams.methods.catalog import ADAPTED, METHODS, Method, delta_options, method_named, with_encoder_variants
 from dtgrams.methods.options import AttributionOptions, refuse_encoder_options, refuse_options
 
 _DEFAULT_METHODS_WITHIN_LANGUAGE = ("blend", "delta", "burrows", "svm:char-3")
 _DEFAULT_METHODS_ACROSS_LANGUAGES = ("adapted", "paper", "blend", "delta")
+
+
+class DeltaOptions(NamedTuple):
+    """The user's options for Delta and its relatives. None stands for one that was not given."""
+
+    words: int | None
+    culling: float | None
+    sample: int | None
 
 
 class MethodChoice(NamedTuple):
@@ -36,7 +45,7 @@ def method_names(methods: str | Sequence[str] | None) -> list[str]:
 
 
 def choose_methods(
-    names: Sequence[str], delta_params: dict[str, Any], across_languages: bool
+    names: Sequence[str], delta: DeltaOptions, word_filter: WordFilter, across_languages: bool
 ) -> dict[str, MethodChoice]:
     """Look up methods by names such as `delta` or `burrows:char-4`. The keys of the result label them in the tables."""
     if not names:
@@ -54,6 +63,9 @@ def choose_methods(
         elif feature:
             feature_named(feature)
         label = method.name if name == "auto" else full_name
+        words = word_filter.vocabulary_size(feature or None) if delta.words is None else delta.words
+        # Delta's options are checked whatever the method, so that a wrong value is reported as such.
+        delta_params = delta_options(words, delta.culling, delta.sample)
         chosen[label] = MethodChoice(method, feature or None, delta_params if method.is_delta else {})
     return chosen
 
@@ -74,12 +86,12 @@ def add_encoder(
 
 
 def refuse_unused_options(
-    chosen: Mapping[str, MethodChoice], background: Corpus | None, **delta_options: object
+    chosen: Mapping[str, MethodChoice], background: Corpus | None, **options_for_delta: object
 ) -> None:
     """Raise if the user gave an option that none of the chosen methods takes."""
     chosen_names = ",".join(chosen)
     if not any(choice.method.is_delta for choice in chosen.values()):
         delta_names = ", ".join(method.name for method in METHODS if method.is_delta)
-        refuse_options(chosen_names, f"Delta and its relatives ({delta_names})", **delta_options)
+        refuse_options(chosen_names, f"Delta and its relatives ({delta_names})", **options_for_delta)
     if not any(choice.method.takes_background for choice in chosen.values()):
         refuse_options(chosen_names, "the adapted method or --open", background=background)

@@ -11,11 +11,20 @@ from typing import Any
 
 import pandas as pd
 
-from dtgrams.api.crossval.choice import MethodChoice, add_encoder, choose_methods, method_names, refuse_unused_options
+from dtgrams.api.crossval.choice import (
+    DeltaOptions,
+    MethodChoice,
+    add_encoder,
+    choose_methods,
+    method_names,
+    refuse_unused_options,
+)
+from dtgrams.api.crossval.hiding import check_word_filter, hide_in_samples
 from dtgrams.api.crossval.plan import FoldPlan, plan_draws, plan_folds
 from dtgrams.api.crossval.vocabulary import checked_sizes, vocabulary_table
 from dtgrams.api.parsing import CorpusParser, read_background
 from dtgrams.corpus.entries import Corpus
+from dtgrams.corpus.files.word_lists import WordList
 from dtgrams.corpus.languages import assign_languages
 from dtgrams.corpus.reader import read_corpus
 from dtgrams.corpus.repeats import without_repeats
@@ -32,17 +41,19 @@ from dtgrams.evaluation.crossval import (
     subject_table,
 )
 from dtgrams.evaluation.open_set import answer_draws, parsing_once, rejoin_samples
+from dtgrams.features.word_filter import WordFilter
 from dtgrams.methods.background.selection import (
     Background,
     ParseFunction,
+    background_in,
     check_encoder,
     choose_background,
+    hide_in_background,
     parse_background,
     without_candidates,
 )
 from dtgrams.methods.base import Attributor
 from dtgrams.methods.calibration.decision import DecisionRule, decision_rule
-from dtgrams.methods.catalog import delta_options
 from dtgrams.progress import log
 from dtgrams.report.citations import SUBJECT_WARNING, describe_method, encoder_sentences, method_note, parser_sentence
 from dtgrams.report.explanation import statistics_sentence
@@ -74,6 +85,10 @@ def crossval(
     cache: str | None = None,
     encoder: bool | str | None = None,
     with_subject: bool = False,
+    word_list: WordList | None = None,
+    stop_list: WordList | None = None,
+    delete_pronouns: bool = False,
+    mask_content: bool = False,
 ) -> Study:
     """Compare attribution methods on a corpus by grouped k-fold cross-validation. `dtgrams crossval` calls this.
 
@@ -94,7 +109,8 @@ def crossval(
         sample: The number of words in the samples that long texts are cut into: 3,000 by default, or 0 for whole
             texts. If it is given, Delta also reads samples of this size, in place of its usual 6,000 characters.
         max_samples: The most samples from one text, which are spread evenly over it: 20 by default, or 0 for all.
-        words: For Delta and its relatives, how many of the most frequent words to use: 300 by default.
+        words: For Delta and its relatives, how many of the most frequent words to use: 300 by default, or all of
+            `word_list`.
         culling: For Delta and its relatives, the percentage of the samples that a word must occur in: 0 by default.
         vocabulary_sizes: Also tests Delta and its relatives with each of these numbers of most frequent words, such as
             `range(100, 1001, 100)` or `"100:1000:100"`. The other tables are not affected.
@@ -114,6 +130,10 @@ def crossval(
         encoder: Across languages, also tests `adapted` with an encoder, as in `attribute`. That is `adapted+encoder` in
             the tables.
         with_subject: Also tests it with what the texts are about, as `adapted+encoder+subject`. It implies `encoder`.
+        word_list: The only words that are counted, as a file's path or a list. Every other word is hidden.
+        stop_list: Words to hide, as a file's path or a list.
+        delete_pronouns: Whether to hide personal, possessive and reflexive pronouns.
+        mask_content: Whether to hide nouns, names, full verbs, adjectives and numbers. This needs the parser.
 
     Returns:
         A `Study` with the tables `scores`, `subject`, `predictions`, `lengths` and `confusion`, and with `tests` if
@@ -137,18 +157,20 @@ def crossval(
     """
     _check_options(folds, sample, max_samples, seed)
     rule = _open_set_rule(open, prior, name_from)
-    delta_params = delta_options(words, culling, sample)
+    delta = DeltaOptions(words, culling, sample)
+    word_filter = WordFilter.of(word_list, stop_list, delete_pronouns, mask_content)
     sizes = checked_sizes(vocabulary_sizes)
     names = method_names(methods)
     # This refuses a misspelt name before the corpus is read. The choice is made below, once the languages are known.
-    choose_methods(names, delta_params, across_languages=False)
+    choose_methods(names, delta, word_filter, across_languages=False)
 
     texts = assign_languages(without_repeats(read_corpus(corpus, authors=True)), language)
     plan = plan_folds(texts, by.lower(), folds, train, test, sample, max_samples, seed)
-    chosen = choose_methods(names, delta_params, across_languages=len(plan.languages) > 1)
+    chosen = choose_methods(names, delta, word_filter, across_languages=len(plan.languages) > 1)
     refuse_unused_options(
         chosen, None if open else background, words=words, culling=culling, vocabulary_sizes=vocabulary_sizes
     )
+    check_word_filter(word_filter, chosen, plan.languages, open)
     encoder = encoder_name(encoder, with_subject)
     chosen = add_encoder(chosen, encoder, with_subject, across_languages=len(plan.languages) > 1)
     if with_subject:
@@ -165,12 +187,16 @@ def crossval(
     parser = CorpusParser(cache)
     parse = parsing_once(parser.parse)
     documents, used_background = _parse_if_needed(plan, given_background, chosen, parse, models, encoder)
+    if mask_content:
+        documents = parse(documents, models or "auto")
+    documents = hide_in_samples(word_filter, documents, plan)
     builders: dict[str, Callable[[], Attributor]] = {
         name: partial(choice.method.build, choice.feature, seed, used_background, **choice.params)
         for name, choice in chosen.items()
     }
-    predictions = predict_splits(builders, documents, plan.samples.works, plan.splits)
-    sentences = [plan.protocol.summary(), *_method_sentences(chosen, used_background, parser.label, encoder, seed)]
+    predictions = predict_splits(builders, documents, plan.samples.works, plan.splits, plan.samples.documents)
+    summary = f"{plan.protocol.summary()} {word_filter.describe()}".rstrip()
+    sentences = [summary, *_method_sentences(chosen, used_background, parser.label, encoder, seed)]
     vocabulary = vocabulary_table(chosen, sizes, documents, plan, seed) if sizes else None
     open_set = None
     if open:
@@ -178,9 +204,11 @@ def crossval(
         labels = list(chosen) if names else list(chosen)[:1]
         options = {label: chosen[label].attribution_options(models, encoder) for label in labels}
         rejoined = rejoin_samples(documents, plan.samples.origins, [text.id for text in plan.protocol.whole_texts])
+        if word_filter:
+            given_background = _hide_in_background(given_background, word_filter, plan, parse, models)
         answers = answer_draws(options, rejoined, draws, given_background, rule, parse)
         open_set = open_set_report(answers, draws, rule, given_background)
-    return _make_study(predictions, plan, sentences, open_set, vocabulary)
+    return _make_study(predictions, plan, summary, sentences, open_set, vocabulary)
 
 
 def _check_options(folds: int, sample: int | None, max_samples: int | None, seed: int) -> None:
@@ -222,6 +250,16 @@ def _parse_if_needed(
     return parse(documents, chosen_models, encoder), parse_background(background, chosen_models, parse, encoder)
 
 
+def _hide_in_background(
+    background: Background, word_filter: WordFilter, plan: FoldPlan, parse: ParseFunction, models: str | None
+) -> Background:
+    """Return the background's texts in the samples' language, with the same words hidden as in the samples."""
+    texts = background_in(plan.languages[0], background)
+    if not texts:
+        return background
+    return hide_in_background(parse(texts, models or "auto") if word_filter.mask_content else texts, word_filter)
+
+
 def _method_sentences(
     chosen: Mapping[str, MethodChoice], background: Background, models_label: str, encoder: str | None, seed: int
 ) -> list[str]:
@@ -244,6 +282,7 @@ def _method_sentences(
 def _make_study(
     predictions: pd.DataFrame,
     plan: FoldPlan,
+    summary: str,
     sentences: list[str],
     open_set: OpenSetReport | None,
     vocabulary: pd.DataFrame | None,
@@ -273,7 +312,7 @@ def _make_study(
     confusions = {}
     for method, cells in tables["confusion"].groupby("method", sort=False):
         confusions[method] = {(cell.author, cell.predicted): cell.texts for cell in cells.itertuples()}
-    page_values: dict[str, object] = {"protocol": plan.protocol.summary(), "confusions": confusions}
+    page_values: dict[str, object] = {"protocol": summary, "confusions": confusions}
     if open_set:
         tables |= open_set.tables
         figures |= open_set.figures

@@ -15,6 +15,7 @@ import numpy as np
 
 from dtgrams.api.parsing import CorpusParser
 from dtgrams.corpus.entries import Corpus
+from dtgrams.corpus.files.word_lists import WordList
 from dtgrams.corpus.languages import assign_languages
 from dtgrams.corpus.reader import column_values, read_corpus
 from dtgrams.corpus.text.names import name_key
@@ -24,6 +25,7 @@ from dtgrams.exploration.items import Item, make_items
 from dtgrams.exploration.space import main_languages
 from dtgrams.features.grams import find_gram_names
 from dtgrams.features.names import WORDS_FEATURE, feature_named
+from dtgrams.features.word_filter import WordFilter
 from dtgrams.language_codes import language_name
 from dtgrams.report.citations import abbreviated_list, join_with_and
 
@@ -52,8 +54,13 @@ class CountedCorpus:
         models: The parser's models, if the feature needs trees.
         language: The language of all texts. By default each text's language is detected.
         cache: A folder that keeps parses for later calls.
+        word_list: The only words that are counted, as a file's path or a list. Every other word is hidden.
+        stop_list: Words to hide, as a file's path or a list.
+        delete_pronouns: Whether to hide personal, possessive and reflexive pronouns.
+        mask_content: Whether to hide nouns, names, full verbs, adjectives and numbers. This needs the parser.
 
     Attributes:
+        word_filter: The words that are hidden in `texts`.
         feature: The feature that was counted.
         texts: The documents that were kept, known ones first.
         items: An `Item` for each of `texts`.
@@ -73,11 +80,16 @@ class CountedCorpus:
         models: str | None = None,
         language: str | None = None,
         cache: str | None = None,
+        word_list: WordList | None = None,
+        stop_list: WordList | None = None,
+        delete_pronouns: bool = False,
+        mask_content: bool = False,
     ) -> None:
         # The feature `life` is a vector of statistics on vocabulary richness.
         if feature and feature_named(feature).kind == "life":
             raise SettingsError("life has no grams to count; choose a feature such as words, char-3 or pq-2-3-upos")
         self.by = by.lower()
+        self.word_filter = WordFilter.of(word_list, stop_list, delete_pronouns, mask_content)
         texts, groups = _read_texts_and_groups(corpus, unknown, self.by)
         texts = assign_languages(texts, language)
 
@@ -86,6 +98,8 @@ class CountedCorpus:
         is_multilingual = len(languages) > 1
         default_feature = _DEFAULT_FEATURE_ACROSS_LANGUAGES if is_multilingual else WORDS_FEATURE
         self.feature = feature or default_feature
+        if self.word_filter and feature_named(self.feature).is_shared_by_languages:
+            raise SettingsError(f"{self.word_filter.options} would have no effect, as '{self.feature}' counts no words")
         self.standardised_languages: list[str] = []
         if is_multilingual and feature_named(self.feature).is_shared_by_languages:
             self.standardised_languages = languages
@@ -97,11 +111,16 @@ class CountedCorpus:
             texts = [texts[index] for index in kept]
             groups = [groups[index] for index in kept]
         parser = CorpusParser(cache)
-        if feature_named(self.feature).needs_parse:
+        if feature_named(self.feature).needs_parse or mask_content:
             texts = parser.parse(texts, models or "auto")
         self.models_label = parser.label
-        self.texts = texts
-        self.items = make_items(texts, groups, self.feature)
+        self.texts = [self.word_filter.apply(text) for text in texts]
+        self.word_filter.report(self.texts)
+        self.items = make_items(self.texts, groups, self.feature)
+
+    def vocabulary_size(self, words: int | None) -> int:
+        """Return the number of most frequent grams to use, given the user's option, which may be None."""
+        return self.word_filter.vocabulary_size(self.feature) if words is None else words
 
     def gram_names(self, ids: np.ndarray) -> list[str]:
         """Return the text of the grams with these ids, such as `upon` or `VERB NOUN`."""

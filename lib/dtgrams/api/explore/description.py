@@ -28,6 +28,8 @@ def describe_corpus(
     sentences = [f"The corpus has {len(corpus.items):,} texts of {total_words:,} words in all."]
     if how_items_were_made:
         sentences.append(how_items_were_made)
+    if corpus.word_filter:
+        sentences.append(corpus.word_filter.describe())
     sentences.append(
         f"They were compared by {distance.label} on {describe_vocabulary(corpus.feature, words, culling)}."
     )

@@ -23,11 +23,12 @@ from dtgrams.api.explore.analyses import (
 from dtgrams.api.explore.counted_corpus import CountedCorpus, GroupNames, is_file_outside
 from dtgrams.api.explore.description import describe_analyses, describe_corpus
 from dtgrams.corpus.entries import Corpus
+from dtgrams.corpus.files.word_lists import WordList
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.exploration.items import items_to_draw
 from dtgrams.exploration.trees import DEFAULT_RESAMPLES, LINKAGES
 from dtgrams.features.segments import MAX_SAMPLES, check_sample, short_text_remarks
-from dtgrams.features.vectors.frequent import DEFAULT_WORDS, check_vocabulary
+from dtgrams.features.vectors.frequent import check_vocabulary
 from dtgrams.methods.classifiers.distances import Distance, distance_named
 from dtgrams.progress import log
 from dtgrams.report.canvas import Palette
@@ -43,7 +44,7 @@ def explore(
     unknown: Corpus | None = None,
     by: str = "author",
     feature: str | None = None,
-    words: int = DEFAULT_WORDS,
+    words: int | None = None,
     culling: float = 0,
     distance: str = "cosine",
     linkage: str = "ward",
@@ -58,6 +59,10 @@ def explore(
     models: str | None = None,
     language: str | None = None,
     cache: str | None = None,
+    word_list: WordList | None = None,
+    stop_list: WordList | None = None,
+    delete_pronouns: bool = False,
+    mask_content: bool = False,
 ) -> Study:
     """Draw a corpus: a dendrogram, a consensus tree, principal components, Zeta and rolling attribution.
 
@@ -70,8 +75,8 @@ def explore(
         by: The column that groups the texts, for the colours, Zeta and rolling attribution.
         feature: What is counted. The default is `words`. If the corpus has several languages, it is `pq-2-2-upos`,
             which counts patterns of part-of-speech tags in dependency trees.
-        words: How many of the most frequent words, or other grams, to use. The trees behind the consensus use from a
-            third to ten thirds of this number.
+        words: How many of the most frequent words, or other grams, to use: 300 by default, or all of `word_list`. The
+            trees behind the consensus use from a third to ten thirds of this number.
         culling: The percentage of the texts that a gram must occur in.
         distance: `cosine`, `burrows`, `eder`, `argamon`, `simple` or `minmax`.
         linkage: How the trees measure the distance between clusters: `ward`, `average` or `complete`.
@@ -90,6 +95,10 @@ def explore(
             folder.
         language: The language of all texts. By default each text's language is detected.
         cache: A folder that keeps parses for later calls.
+        word_list: The only words that are counted, as a file's path or a list. Every other word is hidden.
+        stop_list: Words to hide, as a file's path or a list.
+        delete_pronouns: Whether to hide personal, possessive and reflexive pronouns.
+        mask_content: Whether to hide nouns, names, full verbs, adjectives and numbers. This needs the parser.
 
     Returns:
         A `Study` with the tables `frequencies`, `distances`, `dendrogram`, `consensus`, `pca` and `loadings`, and,
@@ -118,8 +127,19 @@ def explore(
 
     unknown_corpora = _unknown_corpora(corpus, unknown, rolling)
     counted = CountedCorpus(
-        corpus, unknown_corpora, by=by, feature=feature, models=models, language=language, cache=cache
+        corpus,
+        unknown_corpora,
+        by=by,
+        feature=feature,
+        models=models,
+        language=language,
+        cache=cache,
+        word_list=word_list,
+        stop_list=stop_list,
+        delete_pronouns=delete_pronouns,
+        mask_content=mask_content,
     )
+    words = counted.vocabulary_size(words)
     if max_samples is None:
         max_samples = MAX_SAMPLES
     items, how_items_were_made = items_to_draw(counted.items, sample, max_samples)

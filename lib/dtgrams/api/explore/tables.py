@@ -18,21 +18,21 @@ from dtgrams.errors import InputError
 from dtgrams.exploration.space import FrequencySpace, fit_z_scores
 from dtgrams.features.names import WORDS_FEATURE
 from dtgrams.features.segments import check_sample
-from dtgrams.features.vectors.frequent import DEFAULT_WORDS, check_vocabulary
+from dtgrams.features.vectors.frequent import check_vocabulary
 from dtgrams.methods.classifiers.distances import distance_named
 
 
 def frequencies(
-    corpus: Corpus, *, words: int = DEFAULT_WORDS, culling: float = 0, feature: str = WORDS_FEATURE, **reading: Any
+    corpus: Corpus, *, words: int | None = None, culling: float = 0, feature: str = WORDS_FEATURE, **reading: Any
 ) -> pd.DataFrame:
     """Return the relative frequencies of a corpus's most frequent words, or other grams.
 
     Args:
         corpus: A path, a DataFrame, or an iterable of strings or `Document`s. The texts need no authors.
-        words: How many of the most frequent grams to keep.
+        words: How many of the most frequent grams to keep: 300 by default, or all of `word_list`.
         culling: The percentage of the texts that a gram must occur in.
         feature: What is counted, such as `words`, `char-4` or `pq-2-3-upos`.
-        **reading: `models`, `language` and `cache`, as for `explore`.
+        **reading: `models`, `language`, `cache`, and the options that hide words, as for `explore`.
 
     Returns:
         A row for each text, and a column for each gram, the most frequent first. A cell has the gram's share of all
@@ -49,7 +49,7 @@ def frequencies(
     """
     check_vocabulary(words, culling)
     counted = CountedCorpus(corpus, feature=feature, **reading)
-    space = FrequencySpace(counted.items, words, culling, counted.standardised_languages)
+    space = FrequencySpace(counted.items, counted.vocabulary_size(words), culling, counted.standardised_languages)
     relative_frequencies, _ = space.frequencies_and_z_scores(counted.items)
     return table_by_text(relative_frequencies, counted.items, counted.gram_names(space.ids))
 
@@ -101,7 +101,7 @@ def zeta(
         second: The second side. By default it is everyone else.
         segment: The number of words in a segment. The default is 2,000, or less for little text or few distinct grams.
         culling: The percentage of the two sides' texts that a gram must occur in.
-        **reading: `by`, `feature`, `models`, `language` and `cache`, as for `explore`.
+        **reading: `by`, `feature`, `models`, `language`, `cache`, and the options that hide words, as for `explore`.
 
     Returns:
         A row for each of the 100 grams that best mark each side, by descending `zeta`. The other columns are `gram`,
@@ -114,8 +114,7 @@ def zeta(
         0       and  0.47         0.65          0.17
         1  although  0.35         0.51          0.16
     """
-    # Zeta has no limit on the number of words, so only `culling` is being checked here.
-    check_vocabulary(DEFAULT_WORDS, culling)
+    check_vocabulary(None, culling)
     check_sample(segment)
     return run_zeta(CountedCorpus(corpus, **reading), first, second, segment, culling).table
 
@@ -125,7 +124,7 @@ def rolling(
     text: str | PathLike[str] | Document,
     *,
     window: int | None = None,
-    words: int = DEFAULT_WORDS,
+    words: int | None = None,
     culling: float = 0,
     distance: str = "cosine",
     **reading: Any,
@@ -137,11 +136,11 @@ def rolling(
         text: The text to attribute: the name of one of the corpus's texts, a file, or a `Document`. It is never used
             as a known text. If it is one of the corpus's texts, neither is the rest of its work, such as its novel.
         window: The number of words in a window. By default it is a tenth of the text, from 500 to 5,000.
-        words: How many of the most frequent words, or other grams, to use.
+        words: How many of the most frequent words, or other grams, to use: 300 by default, or all of `word_list`.
         culling: The percentage of the known samples that a gram must occur in. The candidates' texts are cut into
             samples as long as the window.
         distance: `cosine`, `burrows`, `eder`, `argamon`, `simple` or `minmax`.
-        **reading: `by`, `feature`, `models`, `language` and `cache`, as for `explore`.
+        **reading: `by`, `feature`, `models`, `language`, `cache`, and the options that hide words, as for `explore`.
 
     Returns:
         A row for each window and `candidate`, with the window's `first_word` and `last_word`, the candidate's
@@ -165,4 +164,5 @@ def rolling(
         if is_file_outside(text, [corpus]):
             unknown.append(text)
     counted = CountedCorpus(corpus, unknown, **reading)
+    words = counted.vocabulary_size(words)
     return run_rolling(counted, counted.find_item(name), window, words, culling, chosen_distance).table

@@ -13,6 +13,9 @@ WORD = regex.compile(_WORD_PATTERN, regex.V1)
 # A word, one punctuation mark or symbol, or a line break.
 WORD_OR_MARK = regex.compile(rf"{_WORD_PATTERN}|[^\w\s]|\n", regex.V1)
 
+# This takes the place of a word that the user has hidden. It counts as one word, but never as a frequent word.
+HIDDEN_WORD = "_"
+
 # Unicode's main Latin blocks end at U+024F. Within them `_LATIN_WORD` equals `WORD`, and is several times faster.
 _BEYOND_LATIN = re.compile("[^\0-\u024f]")
 _IS_LATIN_WORD_CHARACTER = np.array([bool(WORD.match(chr(code))) for code in range(0x250)])

@@ -10,11 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dtgrams.corpus.text.words import HIDDEN_WORD
 from dtgrams.errors import InputError, SettingsError
-from dtgrams.features.vectors.ids import Vector, as_matrix, document_frequencies
+from dtgrams.features.names import WORDS_FEATURE
+from dtgrams.features.vectors.ids import Vector, as_matrix, document_frequencies, unigram_ids
 
 DEFAULT_WORDS = 300
 MIN_WORDS = 2
+_HIDDEN_WORD_IDS = np.concatenate([unigram_ids([HIDDEN_WORD], feature) for feature in (WORDS_FEATURE, "word-1")])
 
 
 class ZScores(NamedTuple):
@@ -38,20 +41,24 @@ def weighted_moments(frequencies: np.ndarray, weights: np.ndarray) -> tuple[np.n
     return mean, variance
 
 
-def check_vocabulary(words: int, culling: float) -> None:
-    """Raise if the number of frequent words, or the culling percentage, is out of range."""
-    if words < MIN_WORDS:
+def check_vocabulary(words: int | None, culling: float) -> None:
+    """Raise if the number of frequent words, or the culling percentage, is out of range. None is the default number."""
+    if words is not None and words < MIN_WORDS:
         raise SettingsError(f"the number of frequent words must be {MIN_WORDS} or more, not {words}")
     if not 0 <= culling <= 100:
         raise SettingsError(f"culling is a percentage of the texts, from 0 to 100, not {culling:g}")
 
 
 def ids_after_culling(counts: Sequence[Vector], culling: float) -> np.ndarray:
-    """Return the ids of the grams that occur in at least `culling` percent of the texts, in ascending order."""
-    texts_per_gram = document_frequencies(counts)
-    if not len(texts_per_gram.ids):
+    """Return the ids of the grams that occur in at least `culling` percent of the texts, in ascending order.
+
+    The mark for a hidden word is never among them.
+    """
+    ids, texts_per_gram = document_frequencies(counts)
+    is_visible = ~np.isin(ids, _HIDDEN_WORD_IDS)
+    if not is_visible.any():
         raise InputError("the texts have no words")
-    kept_ids = texts_per_gram.ids[100 * texts_per_gram.values >= culling * len(counts)]
+    kept_ids = ids[is_visible & (100 * texts_per_gram >= culling * len(counts))]
     if not len(kept_ids):
         raise InputError(f"no word is in {culling:g}% of the texts; lower the culling")
     return kept_ids

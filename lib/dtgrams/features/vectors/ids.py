@@ -78,6 +78,11 @@ def ngram_ids(label_hashes: np.ndarray, starts: np.ndarray, n: int) -> np.ndarra
     return label_hashes[starts[:, None] + np.arange(n)] @ POSITION_MULTIPLIERS[:n]
 
 
+def unigram_ids(labels: Sequence[str], feature_name: str) -> np.ndarray:
+    """Return the ids that these labels have as the grams of a feature that counts single labels, such as `words`."""
+    return ngram_ids(hash_labels(labels), np.arange(len(labels)), 1) + hash_label(feature_name)
+
+
 def run_boundaries(values: np.ndarray) -> np.ndarray:
     """Return a mask that is true where a run of equal values starts. An extra true entry ends the last run."""
     is_boundary = np.ones(len(values) + 1, dtype=bool)

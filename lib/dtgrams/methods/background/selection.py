@@ -17,6 +17,7 @@ from dtgrams.document import Document
 from dtgrams.encoder.models import find_encoder
 from dtgrams.errors import LanguageError
 from dtgrams.features.segments import text_hash
+from dtgrams.features.word_filter import WordFilter
 from dtgrams.methods.background.reference import BackgroundStatistics, shipped_encoder_statistics, shipped_statistics
 from dtgrams.methods.background.statistics import (
     MIN_AUTHORS,
@@ -89,6 +90,13 @@ def parse_background(
 ) -> Background:
     """Parse a background of texts, and encode it if an encoder is named. Statistics are returned as they are."""
     return background if isinstance(background, BackgroundStatistics) else parse(background, models, encoder)
+
+
+def hide_in_background(background: Background, word_filter: WordFilter) -> Background:
+    """Hide words in a background of texts. Statistics are returned as they are."""
+    if isinstance(background, BackgroundStatistics):
+        return background
+    return [word_filter.apply(text) for text in background]
 
 
 def group_by_language(texts: Iterable[Document]) -> dict[str, list[Document]]:

@@ -24,13 +24,13 @@ from dtgrams.features.vectors.ids import (
 )
 from dtgrams.hashing import seed_of
 from dtgrams.methods.reasons import Reason, strongest_reasons
+from dtgrams.syntax.trees import CONTENT_TAGS
 
 # The longest n-gram of the language models, and their Kneser-Ney discount.
 ORDER = 10
 DISCOUNT = 0.75
 # The number of language models of other people's texts that the known author's model is compared with.
 REFERENCE_MODELS = 30
-_CONTENT_TAGS = {"NOUN", "PROPN", "VERB", "ADJ", "NUM", "SYM", "X"}
 # An explanation shows each token together with this many tokens before it.
 _SHOWN_CONTEXT = 2
 
@@ -152,7 +152,7 @@ def _masked_sentences(document: Document) -> list[list[str]]:
     """Return the sentences with content words replaced by their tags, which keeps the grammar and drops the topic."""
     masked = []
     for sentence in document.trees.sentences():
-        masked.append([word.upos if word.upos in _CONTENT_TAGS else word.form.lower() for word in sentence])
+        masked.append([word.upos if word.upos in CONTENT_TAGS else word.form.lower() for word in sentence])
     return masked
 
 

@@ -1,0 +1,184 @@
+"""Hiding words from every method: by a word list, by a stop list, as pronouns, or as content words.
+
+A hidden word is replaced with `HIDDEN_WORD`, in the text and in its trees. It keeps its place, so that the relative
+frequencies of the other words stay as they were, as in stylo. Texts are parsed before their words are hidden.
+"""
+
+import tomllib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+import regex
+
+from dtgrams.corpus.files.word_lists import WordList, read_word_list
+from dtgrams.corpus.text.words import HIDDEN_WORD, UNSPACED_CHARACTER, WORD, lower_case, word_list
+from dtgrams.document import Document
+from dtgrams.errors import InputError, LanguageError, SettingsError
+from dtgrams.features.names import WORDS_FEATURE
+from dtgrams.features.vectors.frequent import DEFAULT_WORDS, MIN_WORDS
+from dtgrams.progress import log
+from dtgrams.syntax.alignment import word_spans
+from dtgrams.syntax.trees import CONTENT_TAGS, Parse
+
+_UNSPACED = regex.compile(UNSPACED_CHARACTER)
+
+
+@dataclass(frozen=True)
+class WordFilter:
+    """Which words are hidden. A word is hidden if any of the four rules hides it. Without any rule, this is false.
+
+    Attributes:
+        word_list: The only words that stay visible, unless it is empty.
+        stop_list: Words that are hidden.
+        delete_pronouns: Whether the pronouns of the text's language are hidden.
+        mask_content: Whether the words that the parser tags with one of `CONTENT_TAGS` are hidden.
+    """
+
+    word_list: frozenset[str] = frozenset()
+    stop_list: frozenset[str] = frozenset()
+    delete_pronouns: bool = False
+    mask_content: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        word_list: WordList | None = None,
+        stop_list: WordList | None = None,
+        delete_pronouns: bool | None = None,
+        mask_content: bool | None = None,
+    ) -> "WordFilter":
+        """Return the filter for a user's options, and read any list that is a file."""
+        return cls(
+            frozenset(() if word_list is None else read_word_list(word_list, "--word-list")),
+            frozenset(() if stop_list is None else read_word_list(stop_list, "--stop-list")),
+            bool(delete_pronouns),
+            bool(mask_content),
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.options)
+
+    @property
+    def options(self) -> str:
+        """The options that were given, as a message names them."""
+        return " and ".join(f"--{name.replace('_', '-')}" for name, value in vars(self).items() if value)
+
+    def vocabulary_size(self, feature: str | None) -> int:
+        """Return how many of a feature's most frequent grams are used by default: for words, a whole word list."""
+        if self.word_list and feature in (None, WORDS_FEATURE):
+            return max(MIN_WORDS, len(self.word_list))
+        return DEFAULT_WORDS
+
+    def check_comparison(self, languages: Sequence[str], uses_statistics: bool = False) -> None:
+        """Raise if texts in these languages cannot be compared with their words hidden.
+
+        `uses_statistics` says whether the method relies on what is usual in a language, which hiding would change.
+        """
+        if self and len(languages) > 1:
+            raise LanguageError(f"{self.options} cannot be used to compare texts in {' and '.join(languages)}")
+        if self and uses_statistics:
+            raise SettingsError(f"{self.options} cannot go with the adapted method, which has its own lists of words")
+        self._hidden_in(languages[0])
+
+    def hides(self, language: str | None) -> Callable[[str], bool]:
+        """Return a test of whether a lower-cased word is hidden by a list. It knows nothing of `mask_content`."""
+        hidden = self._hidden_in(language)
+        if self.word_list:
+            visible = self.word_list - hidden
+            return lambda word: word not in visible
+        return hidden.__contains__
+
+    def apply(self, document: Document) -> Document:
+        """Return a text with its words hidden. For `mask_content` it must be parsed, and not be a part of a text."""
+        if not self:
+            return document
+        hides = self.hides(document.language)
+        is_masked = _content_characters(document) if self.mask_content else None
+        text = _hide_in_text(document.text, hides, is_masked)
+        parse = self._hide_in_trees(document.parse, hides) if document.parse else None
+        return replace(document, text=text, parse=parse)
+
+    def report(self, documents: Sequence[Document]) -> None:
+        """Log how much `apply` has hidden in some texts, and raise if that is everything."""
+        if not self:
+            return
+        hidden_count = 0
+        word_count = 0
+        for document in documents:
+            words = word_list(document.text)
+            hidden_count += words.count(HIDDEN_WORD)
+            word_count += len(words)
+        if hidden_count == word_count:
+            raise InputError(f"with {self.options}, no word of the texts is left")
+        log.info(f"with {self.options}, {hidden_count / word_count:.1%} of the words are hidden")
+
+    def describe(self) -> str:
+        """Return a sentence for a result's paragraph on its method, or an empty string if nothing is hidden."""
+        kinds = []
+        if self.word_list:
+            kinds.append(f"the words that are not in a list of {len(self.word_list):,}")
+        if self.stop_list:
+            kinds.append(f"the words in a stop list of {len(self.stop_list):,}")
+        if self.delete_pronouns:
+            kinds.append("personal, possessive and reflexive pronouns")
+        if self.mask_content:
+            kinds.append("the words that the parser tagged as nouns, names, full verbs, adjectives or numbers")
+        if not kinds:
+            return ""
+        return f"Before anything was counted, each of these was replaced with “{HIDDEN_WORD}”: {'; '.join(kinds)}."
+
+    def _hidden_in(self, language: str | None) -> frozenset[str]:
+        return self.stop_list | _pronouns_of(str(language)) if self.delete_pronouns else self.stop_list
+
+    def _hide_in_trees(self, parse: Parse, hides: Callable[[str], bool]) -> Parse:
+        shown_as = {form: _hide_in_text(form, hides) for form in set(parse.words)}
+        forms = []
+        lemmas = []
+        for form, lemma, tag in zip(parse.words, parse.lemmas, parse.upos, strict=True):
+            shown = HIDDEN_WORD if self.mask_content and tag in CONTENT_TAGS else shown_as[form]
+            forms.append(shown)
+            lemmas.append(lemma if shown == form else HIDDEN_WORD)
+        return replace(parse, words=forms, lemmas=lemmas)
+
+
+def _hide_in_text(text: str, hides: Callable[[str], bool], is_masked: np.ndarray | None = None) -> str:
+    """Replace each word that `hides` accepts, or that has a character for which `is_masked` is true."""
+    lowered = lower_case(text)
+    masked_before = None if is_masked is None else [0, *is_masked.cumsum().tolist()]
+
+    def hide(match: regex.Match[str]) -> str:
+        start, end = match.span()
+        has_masked_character = masked_before is not None and masked_before[end] > masked_before[start]
+        if not has_masked_character and not hides(lowered[start:end]):
+            return match[0]
+        # Without spaces, two hidden characters of a script such as Chinese would become one word.
+        return f" {HIDDEN_WORD} " if _UNSPACED.match(match[0]) else HIDDEN_WORD
+
+    return WORD.sub(hide, text)
+
+
+def _content_characters(document: Document) -> np.ndarray:
+    """Mark the characters of a parsed text that are not surely those of a function word."""
+    is_function = np.zeros(len(document.text), dtype=bool)
+    is_content = np.zeros(len(document.text), dtype=bool)
+    for (start, end), tag in zip(word_spans(document.text, document.trees), document.trees.upos, strict=True):
+        # One written word may stand for words of both kinds, as Spanish `dámelo` does.
+        if tag in CONTENT_TAGS:
+            is_content[start:end] = True
+        elif tag != "PUNCT":
+            is_function[start:end] = True
+    return is_content | ~is_function
+
+
+@cache
+def _pronouns_of(language: str) -> frozenset[str]:
+    lists = tomllib.loads((files("dtgrams.features") / "pronouns.toml").read_text(encoding="utf-8"))
+    if language not in lists:
+        raise LanguageError(
+            f"--delete-pronouns has lists for {', '.join(lists)}, but not for '{language}'; "
+            "give that language's pronouns with --stop-list"
+        )
+    return frozenset(lists[language].split())
