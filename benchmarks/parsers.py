@@ -15,13 +15,13 @@ from udtools import udeval
 from benchmarks.common import print_table
 from dtgrams.cli.session import spark_session
 from dtgrams.config import SparkSettings
+from dtgrams.corpus.files.conllu import write_conllu
 from dtgrams.spark_nlp.models import SavedModels
 from dtgrams.spark_nlp.parser import SparkNlpParser
-from dtgrams.syntax.conllu import write_conllu
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.stanza_parser import load_pipeline
 from dtgrams.syntax.treebank import Treebank
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 MEASURES = ("Words", "Sentences", "UPOS", "Lemmas", "UAS", "LAS")
 

@@ -10,7 +10,7 @@ from dtgrams.corpus.synthetic.tutorial import write_corpus
 from dtgrams.features.blocks import Occurrence
 from dtgrams.report.grams.examples import example_of
 from dtgrams.report.pages import template_environment
-from dtgrams.syntax.trees import Parse, Word
+from dtgrams.trees import Parse, Word
 
 PICTURES = Path(__file__).parent.parent / "docs/pictures"
 # Each word is written as form/tag/number of its head/relation to its head.

@@ -17,6 +17,7 @@ import numpy as np
 from benchmarks.common import add_data_options, encode, print_table
 from benchmarks.corpora import evenly_spaced_sample, group_by_author
 from benchmarks.trials import corpora_in, kind_of, load
+from dtgrams.corpus.files.conllu import MAX_FILE_CHARS, sentence_texts
 from dtgrams.corpus.files.opening import read_text
 from dtgrams.corpus.text.names import name_key
 from dtgrams.corpus.text.words import word_list
@@ -39,7 +40,6 @@ from dtgrams.methods.background.statistics import (
     statistics_of,
 )
 from dtgrams.methods.background.style_space import StyleSpace
-from dtgrams.syntax.conllu import MAX_FILE_CHARS, sentence_texts
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents
 

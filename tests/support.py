@@ -25,7 +25,7 @@ from dtgrams.features.encoded import GramOccurrences
 from dtgrams.features.vectorizers import Encoder
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents
-from dtgrams.syntax.trees import Parse, Word
+from dtgrams.trees import Parse, Word
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"

@@ -11,10 +11,12 @@ from dtgrams.language_codes import stated_language
 
 if TYPE_CHECKING:
     from dtgrams.encoder.states import EncoderStates
-    from dtgrams.syntax.trees import Parse
+    from dtgrams.trees import Parse
 
 T = TypeVar("T")
 LABELS = ("id", "author", "language", "work", "group")
+# The `parser` of a text whose trees were read from a CoNLL-U file.
+CONLLU_PARSER = "CoNLL-U"
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,7 @@ class Document:
         parse: Its dependency trees, which `dtgrams.Parser` fills in.
         work: The novel or other whole that it is part of. Parts of one work are never tested against one another.
         group: A label for texts that have the same unknown author. A group is attributed as a whole.
-        parser: A hash that identifies the parser models that made `parse`.
+        parser: A hash that identifies the parser models that made `parse`, or `CoNLL-U` if a file had the trees.
         source: The file or row that it was read from.
         columns: The other cells of its row in a table, by their columns' lower-cased names.
         states: A multilingual encoder's vectors for its sentences, which `dtgrams.Encoder` fills in.

@@ -11,6 +11,7 @@ from sparknlp.base import DocumentAssembler
 
 from dtgrams import Document, Lake
 from dtgrams.cli import main
+from dtgrams.corpus.files.conllu import read_conllu, write_conllu
 from dtgrams.errors import InputError
 from dtgrams.features.grams import DocumentGrams
 from dtgrams.spark import GramExtractor
@@ -18,8 +19,7 @@ from dtgrams.spark_nlp.models import SavedModels
 from dtgrams.spark_nlp.parser import SparkNlpParser, build_tokenizer
 from dtgrams.spark_nlp.tokens import split_pattern
 from dtgrams.syntax.agreement import agreement
-from dtgrams.syntax.conllu import read_conllu, write_conllu
-from dtgrams.syntax.trees import MAX_PARSED_SENTENCE_WORDS, Parse
+from dtgrams.trees import MAX_PARSED_SENTENCE_WORDS, Parse
 from lakes import CONFIG, write_months
 from support import parsed
 from treebanks import treebank

@@ -19,7 +19,7 @@ from dtgrams.features.encoded import batch_encodings, encode
 from dtgrams.features.forest import node_labels
 from dtgrams.features.grams import DocumentGrams
 from dtgrams.features.names import DTGRAMS, NODE_LABELS, TREE_LAYER, Feature, feature_named
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 # treegrams is so slow that it gets only this many documents. dtgrams is timed on all, and its time is scaled down.
 SAMPLE_DOCUMENTS = 16

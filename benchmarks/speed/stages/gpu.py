@@ -12,7 +12,7 @@ from dtgrams.corpus.synthetic.dump import json_lines
 from dtgrams.engine.workers import torch_device
 from dtgrams.lake.arrow import collect_rows, map_rows
 from dtgrams.syntax.agreement import agreement
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 # This many Spark tasks share the GPU.
 TASKS = min(8, CORES)

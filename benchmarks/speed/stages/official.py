@@ -8,8 +8,8 @@ from pathlib import Path
 
 from benchmarks.speed.bench import GIB, Bench, Comparison, run_in_new_process, timed
 from benchmarks.speed.stages.parse import TimedParses, peak_memory_bytes, sample_texts
+from dtgrams.corpus.files.conllu import write_conllu
 from dtgrams.document import Document
-from dtgrams.syntax.conllu import write_conllu
 from dtgrams.syntax.models import FAST_PACKAGE, Models
 from dtgrams.syntax.parsing import parse_documents
 

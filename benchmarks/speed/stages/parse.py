@@ -22,7 +22,7 @@ from benchmarks.speed.bench import (
 )
 from dtgrams.syntax.agreement import agreement
 from dtgrams.syntax.models import Models
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 SAMPLE_TEXTS = 40
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 
 from dtgrams.api.parsing import CorpusParser
-from dtgrams.corpus.files.formats import suffix_of
+from dtgrams.corpus.files.conllu import MAX_FILE_CHARS, read_conllu, sentence_texts
+from dtgrams.corpus.files.formats import CONLLU_SUFFIXES, suffix_of
 from dtgrams.corpus.files.limits import check_text
 from dtgrams.corpus.files.opening import read_text
 from dtgrams.corpus.files.prose import read_prose
@@ -20,7 +21,6 @@ from dtgrams.features.life import LIFE_NAMES, life_vector
 from dtgrams.features.names import DEFAULT_FEATURE_SET, expand_features, feature_named
 from dtgrams.features.word_filter import WordFilter
 from dtgrams.report.pages import graph_picture
-from dtgrams.syntax.conllu import MAX_FILE_CHARS, read_conllu, sentence_texts
 
 
 def count_grams(
@@ -100,7 +100,7 @@ def draw_graph(
 
 def _read_document(path: str, language: str | None) -> Document:
     """Read a file with one text. A CoNLL-U file brings its own trees."""
-    if suffix_of(path) in (".conllu", ".conll"):
+    if suffix_of(path) in CONLLU_SUFFIXES:
         content = read_text(path, MAX_FILE_CHARS)
         parse = read_conllu(content, path)
         if not parse.words:

@@ -202,7 +202,8 @@ class _ProblemChecker:
             choice = choose_background(languages, sample or self.task.statistics or others, self.requested_models)
             if self.task.encoder:
                 check_encoder(self.task.encoder, choice.background, languages)
-            self.needed_models[key] = Models.named(choice.models).ensure_available(languages).name
+            unparsed_languages = {str(text.language) for text in problem.texts if not text.parse}
+            self.needed_models[key] = Models.named(choice.models).ensure_available(unparsed_languages).name
 
 
 def _needs_parser(problem: Problem, task: VerificationTask) -> bool:

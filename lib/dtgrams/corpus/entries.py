@@ -4,12 +4,14 @@ Each text becomes an `Entry`, which is read separately, so that a caller can rep
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from dtgrams.corpus.files.formats import TEXT_SUFFIXES, check_format, is_table, suffix_of
+from dtgrams.corpus.files.conllu_texts import read_conllu_as_one_text, read_conllu_texts
+from dtgrams.corpus.files.formats import CONLLU_SUFFIXES, TEXT_SUFFIXES, check_format, is_table, suffix_of
 from dtgrams.corpus.files.layout import NO_AUTHOR_REASON, TextFile, layout_of, report_left_out, warn_of_numbered_authors
 from dtgrams.corpus.files.listing import folder_contents, is_hidden
 from dtgrams.corpus.files.locations import locate
@@ -153,6 +155,9 @@ def _path_entries(path: str, needs_authors: bool) -> Iterator[Entry]:
         for file in _text_files(folder, needs_authors):
             name = without_surrogates(file.name)
             yield Entry(f"{folder}/{name}", name, file.author, partial(_read_file_of_folder, folder, file, name))
+    elif suffix_of(path) in CONLLU_SUFFIXES:
+        for text in read_conllu_texts(path, without_surrogates(PurePosixPath(path).name)):
+            yield Entry(text.source, text.id, text.author, partial(Reading, text, lost_much=False))
     elif _holds_one_text(path):
         name = without_surrogates(PurePosixPath(path).name)
         yield Entry(path, name, None, partial(_read_file, path, name))
@@ -177,7 +182,7 @@ def _text_files(folder: str, needs_authors: bool) -> list[TextFile]:
     files, table_folders = folder_contents(folder)
     if table_folders:
         raise unreadable_table_error(table_folders[0])
-    texts, tables, left_out = layout_of(files, authors=needs_authors)
+    texts, tables, left_out = layout_of(files, authors=needs_authors, conllu=True)
     left_out |= dict.fromkeys(tables, "a table: to read it, give its own path")
     if needs_authors:
         _refuse_lost_authors(folder, texts, left_out)
@@ -211,6 +216,10 @@ def _subfolders_without_texts(folder: str, texts: list[TextFile]) -> list[str]:
 
 
 def _read_file_of_folder(folder: str, file: TextFile, name: str) -> Reading:
+    if suffix_of(name) in CONLLU_SUFFIXES:
+        text = read_conllu_as_one_text(f"{folder}/{file.name}", name)
+        labelled = replace(text, author=file.author or text.author, work=file.work or text.work)
+        return Reading(labelled, lost_much=False)
     return _read_row(file_row(folder, file), f"{folder}/{name}", name)
 
 

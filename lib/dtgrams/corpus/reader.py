@@ -49,8 +49,8 @@ def read_corpus(path: Corpus, *, authors: bool = False) -> list[Document]:
     faulty text raises an error.
 
     Args:
-        path: A folder of texts, one text's file or a table's file; a pandas DataFrame with a `text` column, or a
-            Series; a list or another iterable of strings or `Document`s; or one `Document`.
+        path: A folder of texts, one text's file, a table's file or a CoNLL-U file; a pandas DataFrame with a `text`
+            column, or a Series; a list or another iterable of strings or `Document`s; or one `Document`.
         authors: Whether every text must have an author.
 
     Returns:
@@ -229,7 +229,7 @@ def _read_and_check(entry: Entry, needs_authors: bool) -> Reading:
         raise _NoProseError(f"{entry.where}: it has no author, or its author's account is deleted")
     if needs_authors and not author:
         raise InputError(
-            f"{entry.where}: a known text needs an author: a subfolder's name, a TEI header's, or an 'author' field"
+            f"{entry.where}: a known text needs an author: a subfolder's name, a header's, or an 'author' field"
         )
     check_text(document.text, entry.where)
     if is_takedown(document.text):

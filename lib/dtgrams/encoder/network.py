@@ -12,7 +12,7 @@ from dtgrams.encoder.models import EncoderFiles
 from dtgrams.encoder.states import FUNCTION_TAGS, POOLS, EncoderStates
 from dtgrams.errors import DtgramsError, SettingsError, import_extra
 from dtgrams.syntax.alignment import word_spans
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 # A text is read in windows of this many tokens, or about 65 words. The default encoder was trained on no more than 128.
 WINDOW_TOKENS = 96

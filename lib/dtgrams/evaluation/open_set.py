@@ -17,7 +17,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from dtgrams.document import Document
+from dtgrams.document import CONLLU_PARSER, Document
 from dtgrams.encoder.documents import has_states_of
 from dtgrams.encoder.models import find_encoder
 from dtgrams.errors import InputError
@@ -205,6 +205,9 @@ def parsing_once(parse: ParseFunction) -> ParseFunction:
         return [done[keys[text]] if text in keys else text for text in documents]
 
     def parse_new(documents: Sequence[Document], models: str, encoder: str | None = None) -> list[Document]:
+        if from_files := [text for text in documents if text.parser == CONLLU_PARSER]:
+            # These need no parsing, but `parse` refuses to mix their trees with its own.
+            parse(from_files, models)
         # Parsing is a step by itself, so that methods with and without an encoder share the trees.
         parsed = complete(documents, [text for text in documents if text.parse is None], models, None)
         if not encoder:

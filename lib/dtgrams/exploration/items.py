@@ -14,7 +14,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from dtgrams.corpus.files.formats import TEXT_SUFFIXES
+from dtgrams.corpus.files.formats import CONLLU_SUFFIXES, TEXT_SUFFIXES
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.features.grams import DocumentGrams
@@ -161,7 +161,7 @@ def _display_name(text: Document, group: str | None) -> str:
     """Return a name like `Austen: Emma`: the group, unless the id starts with it, and the id without a file suffix."""
     name = text.id
     suffix = PurePosixPath(name).suffix
-    if suffix.lower() in TEXT_SUFFIXES:
+    if suffix.lower() in TEXT_SUFFIXES | CONLLU_SUFFIXES:
         name = name.removesuffix(suffix)
     name = name or "text"
     if group and not name.lower().startswith(group.lower()):

@@ -26,7 +26,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from dtgrams.features.names import Feature
 from dtgrams.features.vectors.ids import PADDING, POSITION_MULTIPLIERS, hash_label
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 T = TypeVar("T")
 _ALL = slice(None)

@@ -26,7 +26,7 @@ from dtgrams.document import Document
 from dtgrams.encoder.states import EncoderStates
 from dtgrams.errors import SettingsError
 from dtgrams.hashing import digest
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 # Methods that count words and characters read long texts in segments of at least this length.
 LONG_SEGMENT_CHARS = 6_000

@@ -21,7 +21,7 @@ from dtgrams.features.names import WORDS_FEATURE
 from dtgrams.features.vectors.frequent import DEFAULT_WORDS, MIN_WORDS
 from dtgrams.progress import log
 from dtgrams.syntax.alignment import word_spans
-from dtgrams.syntax.trees import CONTENT_TAGS, Parse
+from dtgrams.trees import CONTENT_TAGS, Parse
 
 _UNSPACED = regex.compile(UNSPACED_CHARACTER)
 

@@ -19,6 +19,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from dtgrams import scratch
+from dtgrams.corpus.files.conllu import write_conllu
 from dtgrams.errors import DtgramsError, SettingsError
 from dtgrams.features.grams import DocumentGrams
 from dtgrams.features.names import feature_named
@@ -29,8 +30,7 @@ from dtgrams.lake.queries.samples import warn_if_unparsed
 from dtgrams.lake.store import Store
 from dtgrams.lake.tables import BY_NAME
 from dtgrams.output import draft_of, text_output, write_csv, writing_atomically
-from dtgrams.syntax.conllu import write_conllu
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 _TABLE_SUFFIXES = (".jsonl", ".ndjson", ".csv", ".parquet")
 _PARSE_SUFFIXES = (*_TABLE_SUFFIXES, ".conllu")

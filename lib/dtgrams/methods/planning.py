@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dtgrams.corpus.repeats import describe_text
-from dtgrams.document import Document
+from dtgrams.document import CONLLU_PARSER, Document
 from dtgrams.methods.background.reference import BackgroundStatistics
 from dtgrams.methods.background.selection import (
     Background,
@@ -69,8 +69,9 @@ def plan_for(
         background = in_one_language
     elif not isinstance(background, BackgroundStatistics):
         background = background_sample(background, languages)
-    # This downloads the models if need be, and raises if a language has none.
-    Models.named(models).ensure_available(languages)
+    # This downloads the models if need be, and raises if a language has none. A user's own trees need no models.
+    has_own_trees = all(text.parser == CONLLU_PARSER for text in known)
+    Models.named(models).ensure_available([] if has_own_trees else languages)
     if not is_across or not options.encoder:
         return AttributionPlan(method, known, is_across, models, background)
     check_encoder(options.encoder, background, languages)

@@ -30,7 +30,7 @@ from dtgrams.report.grams.patterns import Pattern, PatternFinder
 from dtgrams.report.pages import render
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 # An answer shows only this many of its best candidates.
 MAX_RANKED_CANDIDATES = 10

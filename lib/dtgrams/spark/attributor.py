@@ -20,12 +20,13 @@ from dtgrams.api.parsing import CorpusParser, read_background
 from dtgrams.corpus.files.word_lists import read_word_list
 from dtgrams.corpus.reader import read_corpus
 from dtgrams.corpus.repeats import without_repeats
-from dtgrams.document import Document
+from dtgrams.document import CONLLU_PARSER, Document
 from dtgrams.errors import InputError
 from dtgrams.lake.arrow import collect_rows, local_frame
 from dtgrams.lake.delta.sql import quote_identifier
 from dtgrams.lake.input_columns import column_expressions
 from dtgrams.methods.attribution import AttributionTask
+from dtgrams.methods.background.reference import BackgroundStatistics
 from dtgrams.methods.base import check_known_size
 from dtgrams.methods.calibration.decision import DecisionRule, decision_rule
 from dtgrams.methods.options import attribution_options
@@ -173,7 +174,7 @@ class AuthorAttributorModel(Model, _AttributorParams):
 
     def __init__(self, known: Sequence[Document] = ()) -> None:
         super().__init__()
-        self.known = list(known)
+        self.known = _without_conllu_trees(known)
         # The copies that Spark ML makes of a model share this dict, so that each set of options is learnt only once.
         self._attribution_by_options: dict[str, SparkAttribution] = {}
 
@@ -207,6 +208,8 @@ class AuthorAttributorModel(Model, _AttributorParams):
 
     def _build_attribution(self, rule: DecisionRule) -> SparkAttribution:
         background = read_background(self._value("background"), self._value("language"))
+        if not isinstance(background, BackgroundStatistics):
+            background = _without_conllu_trees(background)
         options = attribution_options(
             self._value("method"),
             feature=self._value("feature"),
@@ -269,6 +272,11 @@ def collect_known(dataset: DataFrame, columns: Mapping[str, Column]) -> list[Doc
         unusable_count = row_count - usable_count
         log.warning(f"{unusable_count:,} of {row_count:,} known rows have no text or no author, and are left out")
     return read_corpus(pd.DataFrame(collect_rows(rows.where(is_usable)), dtype=object), authors=True)
+
+
+def _without_conllu_trees(texts: Sequence[Document]) -> list[Document]:
+    """Drop the trees that came from files. The workers parse the unknown texts, and all trees must be one parser's."""
+    return [replace(text, parse=None, parser=None) if text.parser == CONLLU_PARSER else text for text in texts]
 
 
 def _rename_columns(rows: DataFrame, new_names: Mapping[str, str]) -> DataFrame:

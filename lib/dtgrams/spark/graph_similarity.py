@@ -29,7 +29,7 @@ from dtgrams.lake.queries.samples import sampled, warn_if_unparsed
 from dtgrams.lake.tables import PARSE_SCHEMA
 from dtgrams.methods.classifiers.graphs import Compare, Profile
 from dtgrams.stages import pipeline
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 # A task multiplies one block of texts by one block of profiles. A block has the graphs of about this many words.
 BLOCK_WORDS = 300_000

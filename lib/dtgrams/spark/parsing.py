@@ -20,7 +20,7 @@ from dtgrams.language_codes import stated_language
 from dtgrams.progress import log
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import may_use_tuned_parser
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 # The SQL type of the results of `PicklableParser.parse_rows`.
 PARSE_RESULT_TYPE = f"struct<{PARSE_SCHEMA}, language string, error string>"

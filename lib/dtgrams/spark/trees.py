@@ -12,12 +12,12 @@ import pandas as pd
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from dtgrams.corpus.files.conllu import MAX_SENTENCE_WORDS
 from dtgrams.errors import InputError
 from dtgrams.features.names import Feature
 from dtgrams.lake.arrow import RowDict
 from dtgrams.lake.delta.sql import quote_identifier
-from dtgrams.syntax.conllu import MAX_SENTENCE_WORDS
-from dtgrams.syntax.trees import Parse, force_single_root, is_tree
+from dtgrams.trees import Parse, force_single_root, is_tree
 
 # Every feature of trees needs these arrays. The lexical ones are needed only for word n-grams, and for paths through a
 # graph that merges a text's trees.

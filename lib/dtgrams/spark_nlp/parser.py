@@ -24,7 +24,7 @@ from dtgrams.lake.tables import PARSE_SCHEMA
 from dtgrams.progress import log
 from dtgrams.spark_nlp.jvm import call_private_method, private_field
 from dtgrams.spark_nlp.tokens import split_pattern
-from dtgrams.syntax.trees import MAX_PARSED_SENTENCE_WORDS, UNIVERSAL_TAGS, Parse, Word, force_single_root
+from dtgrams.trees import MAX_PARSED_SENTENCE_WORDS, UNIVERSAL_TAGS, Parse, Word, force_single_root
 
 # The sentence detector's patterns slow down on long paragraphs, so it gets passages of up to 4,000 characters. A
 # passage ends with its paragraph or a sentence if possible, or else at a space, or else anywhere.

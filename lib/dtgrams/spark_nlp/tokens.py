@@ -11,8 +11,9 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from dtgrams.syntax.treebank import ConlluSentence, Treebank, written_tokens
-from dtgrams.syntax.trees import Word, find_cycle
+from dtgrams.corpus.files.conllu import ConlluSentence, written_tokens
+from dtgrams.syntax.treebank import Treebank
+from dtgrams.trees import Word, find_cycle
 
 # Java patterns for a letter, combining mark or digit, and for any other character.
 _LETTER = r"[\p{L}\p{M}\p{N}]"

@@ -32,7 +32,7 @@ from dtgrams.spark_nlp.jvm import (
 from dtgrams.spark_nlp.parser import as_annotations, build_tokenizer, with_empty_annotations
 from dtgrams.spark_nlp.tokens import retokenized_sentences, split_pattern_for
 from dtgrams.syntax.treebank import Treebank
-from dtgrams.syntax.trees import Word
+from dtgrams.trees import Word
 
 # The number of passes over the treebank, at an effort of 1.
 _EPOCHS = 5

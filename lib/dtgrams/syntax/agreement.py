@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 # The tuned parser, our faster way of running Stanza's models, is used only if it agrees this well with plain Stanza.
 MIN_AGREEMENT = 0.999

@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from itertools import accumulate, islice
 
 from dtgrams.corpus.text.words import WORD_OR_MARK
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 # The start and end of a run of characters, as in `text[start:end]`.
 Span = tuple[int, int]

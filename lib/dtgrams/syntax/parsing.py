@@ -18,7 +18,7 @@ from dtgrams.output import writing_atomically
 from dtgrams.progress import format_duration, log, progress
 from dtgrams.syntax import self_check
 from dtgrams.syntax.models import Models
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 # Maps a hash of a text and of the parser models' fingerprint to the text's parse, as a dict. The fingerprint is a hash
 # of the models' weights and of the versions of the parsing code.

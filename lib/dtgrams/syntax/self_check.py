@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from dtgrams.progress import log
 from dtgrams.syntax.agreement import MIN_AGREEMENT, agreement
 from dtgrams.syntax.models import Models
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 if TYPE_CHECKING:
     from dtgrams.syntax.stanza_parser import LanguageParser

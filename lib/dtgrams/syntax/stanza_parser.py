@@ -24,8 +24,8 @@ from dtgrams import machine
 from dtgrams.errors import DtgramsError
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.scripts import TRADITIONAL_CHINESE, is_traditional_chinese, serbian_to_latin
-from dtgrams.syntax.trees import Parse, Word, cut_long_sentence
 from dtgrams.syntax.tuned.parser import TunedParser
+from dtgrams.trees import Parse, Word, cut_long_sentence
 
 # A batch of texts ends once it has this many characters, which bounds the memory that parsing takes.
 _BATCH_CHARS = 400_000

@@ -1,57 +1,25 @@
-"""Read a Universal Dependencies treebank, and write it as the files that Stanza's trainers read.
-
-A token is a unit of the written text. Most tokens are one syntactic word, but a multiword token has several: German
-`im` is `in dem`. In a CoNLL-U file, a multiword token has a line with an id such as `3-4`, before its words' lines.
-"""
+"""Read a Universal Dependencies treebank, and write it as the files that Stanza's trainers read."""
 
 import json
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
 
+from dtgrams.corpus.files.conllu import (
+    MAX_FILE_CHARS,
+    NO_SPACE_AFTER,
+    ConlluLine,
+    ConlluSentence,
+    read_conllu,
+    read_sentence_lines,
+    written_tokens,
+)
 from dtgrams.corpus.files.opening import read_text
 from dtgrams.errors import InputError
-from dtgrams.syntax.conllu import MAX_FILE_CHARS, read_conllu
 
 _MAX_PARAGRAPH_SENTENCES = 7
-_NO_SPACE_AFTER = "SpaceAfter=No"
-
-
-class ConlluLine(NamedTuple):
-    """The ten columns of a word's or a multiword token's line. `_` is CoNLL-U's empty value."""
-
-    id: str
-    form: str
-    lemma: str = "_"
-    upos: str = "_"
-    xpos: str = "_"
-    feats: str = "_"
-    head: str = "_"
-    deprel: str = "_"
-    deps: str = "_"
-    misc: str = "_"
-
-    @property
-    def is_word(self) -> bool:
-        return self.id.isdecimal()
-
-    @property
-    def has_space_after(self) -> bool:
-        return _NO_SPACE_AFTER not in self.misc
-
-
-class WrittenToken(NamedTuple):
-    """A token's line, with the forms of its words if it is a multiword token. Otherwise `expansion` is empty."""
-
-    line: ConlluLine
-    expansion: tuple[str, ...]
-
-
-ConlluSentence = list[ConlluLine]
 
 
 @dataclass(frozen=True)
@@ -70,12 +38,7 @@ class Treebank:
         # `read_conllu` checks the columns and the trees, but skips multiword tokens.
         if not read_conllu(text, path).words:
             raise InputError(f"{path}: the file has no sentences")
-        sentences = _read_sentences(text)
-        for number, sentence in enumerate(sentences, start=1):
-            for index, line in enumerate(sentence):
-                if "-" in line.id and not _spans_next_words(line.id, sentence[index + 1 :]):
-                    raise InputError(f"{path}, sentence {number}: the token {line.id} does not span the words after it")
-        return cls(sentences)
+        return cls([[_reduced(line) for line in sentence] for sentence in read_sentence_lines(text, path)])
 
     @property
     def word_count(self) -> int:
@@ -116,37 +79,8 @@ class Treebank:
             start = end
 
 
-def written_tokens(sentence: ConlluSentence) -> Iterator[WrittenToken]:
-    """Yield the tokens of a sentence in text order."""
-    index = 0
-    while index < len(sentence):
-        line = sentence[index]
-        first_id, _, last_id = line.id.partition("-")
-        word_count = int(last_id) - int(first_id) + 1 if last_id else 0
-        word_lines = sentence[index + 1 : index + 1 + word_count]
-        yield WrittenToken(line, tuple(word.form for word in word_lines))
-        index += 1 + word_count
-
-
-def _read_sentences(text: str) -> list[ConlluSentence]:
-    """Read a CoNLL-U text that is known to have ten columns, and keep only what `Treebank` holds."""
-    sentences: list[ConlluSentence] = [[]]
-    for text_line in text.split("\n"):
-        if not text_line.strip():
-            sentences.append([])
-        elif not text_line.startswith("#"):
-            line = ConlluLine(*text_line.rstrip().split("\t"))
-            is_empty_node = "." in line.id
-            if not is_empty_node:
-                spacing = "_" if line.has_space_after else _NO_SPACE_AFTER
-                sentences[-1].append(line._replace(xpos="_", feats="_", deps="_", misc=spacing))
-    return [sentence for sentence in sentences if sentence]
-
-
-def _spans_next_words(token_id: str, following: ConlluSentence) -> bool:
-    """Return whether a multiword token's id, such as `3-4`, is a range of the words that directly follow its line."""
-    next_words = list(takewhile(lambda line: line.is_word, following))
-    return any(token_id == f"{next_words[0].id}-{last_word.id}" for last_word in next_words)
+def _reduced(line: ConlluLine) -> ConlluLine:
+    return line._replace(xpos="_", feats="_", deps="_", misc="_" if line.has_space_after else NO_SPACE_AFTER)
 
 
 def _unexpanded(sentence: ConlluSentence) -> ConlluSentence:

@@ -30,7 +30,7 @@ from dtgrams.spark import (
     read_dumps,
     register_functions,
 )
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 from support import AUTHORS, comments, parsed, recipe, texts, write_dump, write_folders, write_table
 
 

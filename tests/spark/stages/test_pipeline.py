@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from dtgrams import DtgramsError, Lake, read_reference, readable_counts
+from dtgrams.corpus.files.conllu import read_conllu
 from dtgrams.evaluation.subject import misleading_comparisons, subject_scores
 from dtgrams.features.grams import DocumentGrams
 from dtgrams.hashing import digest
@@ -21,7 +22,6 @@ from dtgrams.methods.background.statistics import statistics_of
 from dtgrams.methods.classifiers.adapted import AdaptedClassifier
 from dtgrams.methods.classifiers.graphs import similarities
 from dtgrams.spark import graph_similarity
-from dtgrams.syntax.conllu import read_conllu
 from dtgrams.syntax.parsing import parse_documents
 from lakes import CONFIG, USUAL_STAGES, files_with
 from support import AUTHORS, texts, write_problems, write_table

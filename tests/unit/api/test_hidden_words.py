@@ -15,7 +15,7 @@ from dtgrams.document import Document
 from dtgrams.errors import InputError, LanguageError, SettingsError
 from dtgrams.features.word_filter import WordFilter
 from dtgrams.syntax.parsing import parse_documents
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 from support import AUTHORS, texts, tree, write_table
 
 ANIMALS = ["horse", "goat", "rabbit", "sheep", "tiger", "mouse"]

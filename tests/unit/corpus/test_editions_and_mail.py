@@ -227,7 +227,7 @@ def test_a_mailbox_is_a_table_whose_authors_are_the_senders(tmp_path, caplog):
         ("a.txt", "28/03/2021, 09:00 - Ann: Coming?\n" * 5, "a chat export"),
         ("a.txt", "[3/28/21, 9:00:12 PM] Ann Lee: Coming?\nSoon, I hope.\n" * 5, "a chat export"),
         ("a.log", "[09:00] <ann> coming?\n" * 5, "a chat export"),
-        ("a.conllu", "# text = Go\n1\tGo\tgo\tVERB\t_\t_\t0\troot\t_\t_\n\n" * 5, "CoNLL-U"),
+        ("a.txt", "# text = Go\n1\tGo\tgo\tVERB\t_\t_\t0\troot\t_\t_\n\n" * 5, "CoNLL-U"),
         ("a.txt", '"A_1" "B_1" "B_2"\n' + '"the" 4.34 2.9e-1 5\n' * 9, "a table of numbers"),
         ("a.txt", "1\n00:00:01,000 --> 00:00:02,000\nHello.\n\n" * 5, "subtitles"),
         ("a.txt", base64.encodebytes(OTHERS.encode()), "Base64"),

@@ -18,7 +18,7 @@ from dtgrams.encoder.states import CONTENT_WORDS, FUNCTION_WORDS, POOLS, Encoder
 from dtgrams.errors import DtgramsError, InputError, SettingsError
 from dtgrams.features.segments import join_texts, middle_words, split_evenly
 from dtgrams.methods.background.reference import shipped_encoder_statistics
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 from support import encoded, parsed, parses, tiny_encoder, tree
 
 

@@ -10,7 +10,7 @@ from dtgrams.features.encoded import EncodingBatch, encode
 from dtgrams.features.gram_rows import DocumentFrequencies, apply_idf, count_named_grams
 from dtgrams.features.grams import DocumentGrams
 from dtgrams.features.names import DTGRAMS, feature_named
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 from support import parses, tree
 
 parsed_documents = parses.map(lambda parse: Document(" ".join(parse.words), parse=parse))

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
+from dtgrams.corpus.files.conllu import read_conllu, write_conllu
 from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
 from dtgrams.features.encoded import EncodingBatch, batch_encodings, encode
@@ -17,8 +18,7 @@ from dtgrams.features.grams import DocumentGrams
 from dtgrams.features.life import LIFE_NAMES, life_vector
 from dtgrams.features.names import DTGRAMS, expand_features, feature_named
 from dtgrams.features.style.function_words import general_words
-from dtgrams.syntax.conllu import read_conllu, write_conllu
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 from support import DATA, parses, tree
 
 

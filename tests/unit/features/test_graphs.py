@@ -15,7 +15,7 @@ from dtgrams.features.graphs.paths import FEATURE_SETS, build_graph
 from dtgrams.features.graphs.synonyms import wordnet_synonyms
 from dtgrams.methods.classifiers.graphs import similarities
 from dtgrams.report.pages import graph_picture
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 from support import parses, tree
 
 CATS = tree("Cats/NOUN/2/nsubj", "chase/VERB/0/root", "mice/NOUN/2/obj")

@@ -32,8 +32,8 @@ from dtgrams.methods.classifiers import blend
 from dtgrams.methods.classifiers.ridge import fit_ridge
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents
-from dtgrams.syntax.trees import Parse
 from dtgrams.translation import translate_with_deepl
+from dtgrams.trees import Parse
 from support import AUTHORS, deepl_server, parsed, parses, texts, tree, with_own_words
 
 METHODS = {

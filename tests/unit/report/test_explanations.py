@@ -25,7 +25,7 @@ from dtgrams.report.grams.glosses import gloss
 from dtgrams.report.pipeline.distinctive import distinctive_grams
 from dtgrams.syntax.alignment import word_spans
 from dtgrams.syntax.parsing import parse_documents
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 from support import AUTHORS, parsed, parses, texts, tree, write_table
 
 FRENCH = "Il parle du chat aux enfants des voisins. Au revoir! C'est l'ami du frère du roi."

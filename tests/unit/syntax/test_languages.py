@@ -15,8 +15,8 @@ from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents
 from dtgrams.syntax.scripts import serbian_to_latin
 from dtgrams.syntax.stanza_parser import LanguageParser, StanzaParser
-from dtgrams.syntax.trees import MAX_PARSED_SENTENCE_WORDS
 from dtgrams.syntax.tuned import tags
+from dtgrams.trees import MAX_PARSED_SENTENCE_WORDS
 from support import other_weights, texts
 
 COMPACT = Models.named("compact")

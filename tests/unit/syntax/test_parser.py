@@ -15,9 +15,9 @@ from dtgrams.engine.workers import choose_device
 from dtgrams.syntax import parsing
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.stanza_parser import StanzaParser, load_parser, load_pipeline, parse_plainly
-from dtgrams.syntax.trees import MAX_PARSED_SENTENCE_WORDS
 from dtgrams.syntax.tuned.decoding import best_tree
 from dtgrams.syntax.tuned.kernels import fast_lstm
+from dtgrams.trees import MAX_PARSED_SENTENCE_WORDS
 from support import texts
 
 COMPACT = Models.named("compact")

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dtgrams.syntax.agreement import agreement
-from dtgrams.syntax.trees import MAX_PARSED_SENTENCE_WORDS, Parse, cut_long_sentence, force_single_root
+from dtgrams.trees import MAX_PARSED_SENTENCE_WORDS, Parse, cut_long_sentence, force_single_root
 from support import tree
 
 

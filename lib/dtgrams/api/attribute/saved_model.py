@@ -37,7 +37,7 @@ from dtgrams.methods.background.variation import Variation
 from dtgrams.output import writing_atomically
 from dtgrams.progress import log
 from dtgrams.syntax.models import MODEL_NAMES, Models
-from dtgrams.syntax.trees import Parse, is_tree
+from dtgrams.trees import Parse, is_tree
 
 FILE_FORMAT = 1
 # Against decompression bombs, the content may be at most so large, and at most so many times the size of the file.

@@ -14,11 +14,13 @@ PLAIN_TEXT_SUFFIXES = {".txt", ".text"}
 MARKDOWN_SUFFIXES = {".md", ".markdown"}
 HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
 XML_SUFFIXES = {".xml", ".tei"}
+CONLLU_SUFFIXES = {".conllu", ".conll"}
 # These files are read as bytes. That includes e-mail, since its headers name the character set of its body.
 BINARY_SUFFIXES = {".docx", ".pdf", ".eml"}
 TEXT_SUFFIXES = {*PLAIN_TEXT_SUFFIXES, *MARKDOWN_SUFFIXES, *HTML_SUFFIXES, *XML_SUFFIXES, *BINARY_SUFFIXES}
 # Skipping a file in one of these formats would lose somebody's text, so it is listed as a text, and fails when read.
 UNSUPPORTED_TEXT_SUFFIXES = {".doc", ".odt", ".rtf", ".epub", ".mobi", ".pages", ".tex", ".wpd"}
+CONLLU_REASON = "CoNLL-U, which the pipeline does not read, since it parses texts itself"
 # `check_format` needs no more of a file's start than this.
 MAGIC_BYTES_LENGTH = 64
 
@@ -65,7 +67,7 @@ def is_table(path: str) -> bool:
     suffix = suffix_of(path)
     if suffix in TABLE_SUFFIXES:
         return True
-    if is_compressed(path) and suffix not in TEXT_SUFFIXES and suffix not in _REASON_BY_SUFFIX:
+    if is_compressed(path) and suffix not in TEXT_SUFFIXES | CONLLU_SUFFIXES and suffix not in _REASON_BY_SUFFIX:
         return True
     return bool(_DUMP_NAME.fullmatch(PurePosixPath(path).name))
 
@@ -84,6 +86,8 @@ def why_unsupported(path: str) -> str | None:
 def check_table_suffix(path: str) -> None:
     """Raise `InputError` if a file's suffix shows that it cannot be read as a table."""
     check_format(path)
+    if suffix_of(path) in CONLLU_SUFFIXES:
+        raise InputError(f"{path}: the file is {CONLLU_REASON}")
     # Plain-text suffixes pass, because some people name JSON lines `.txt`.
     if suffix_of(path) in TEXT_SUFFIXES - PLAIN_TEXT_SUFFIXES:
         raise InputError(

@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 from dtgrams.corpus.files.formats import (
     COMPRESSION_SUFFIXES,
+    CONLLU_REASON,
+    CONLLU_SUFFIXES,
     PLAIN_TEXT_SUFFIXES,
     TEXT_SUFFIXES,
     UNSUPPORTED_TEXT_SUFFIXES,
@@ -71,13 +73,16 @@ class Layout(NamedTuple):
     left_out: dict[str, str]
 
 
-def layout_of(names: Iterable[str], *, authors: bool) -> Layout:
+def layout_of(names: Iterable[str], *, authors: bool, conllu: bool = False) -> Layout:
     """Sort a folder's files into texts, tables and others, and give each text its author and work.
 
     Args:
         names: The files' paths, relative to the folder.
         authors: Whether every text needs an author. If so, a text without one is left out.
+        conllu: Whether CoNLL-U files are texts.
     """
+    names = list(names)
+    text_stems = {_path_without_suffixes(name) for name in names if suffix_of(name) in TEXT_SUFFIXES}
     tables = []
     left_out = {}
     nested_texts = []
@@ -85,6 +90,10 @@ def layout_of(names: Iterable[str], *, authors: bool) -> Layout:
     for name in names:
         if _holds_rows(name, authors):
             tables.append(name)
+        elif suffix_of(name) in CONLLU_SUFFIXES and not conllu:
+            left_out[name] = CONLLU_REASON
+        elif suffix_of(name) in CONLLU_SUFFIXES and _path_without_suffixes(name) in text_stems:
+            left_out[name] = "the text of the same name is read; to use these trees, put them in a folder of their own"
         elif reason := _why_not_a_text(name):
             left_out[name] = reason
         elif "/" in name:
@@ -144,7 +153,7 @@ def _why_not_a_text(name: str) -> str | None:
     if _DOCUMENTATION_STEM.fullmatch(_stem(name)):
         return "a README, licence or the like, and not an author's text"
     suffix = suffix_of(name)
-    if suffix in TEXT_SUFFIXES or suffix in UNSUPPORTED_TEXT_SUFFIXES:
+    if suffix in TEXT_SUFFIXES | CONLLU_SUFFIXES | UNSUPPORTED_TEXT_SUFFIXES:
         return None
     if not suffix:
         return "no suffix: if it is a text, add .txt"
@@ -224,6 +233,12 @@ def _assign_works(texts: list[TextFile]) -> list[TextFile]:
     if len(set(work_by_name.values())) == len(authors_with_works):
         return texts
     return [text._replace(work=work_by_name.get(text.name)) for text in texts]
+
+
+def _path_without_suffixes(name: str) -> PurePosixPath:
+    """Return what `Emma.txt`, `Emma.conllu` and `Emma.txt.conllu` have in common."""
+    stem = _stem(name)
+    return PurePosixPath(name).parent / (_stem(stem) if suffix_of(stem) in TEXT_SUFFIXES else stem)
 
 
 def _stem(name: str) -> str:

@@ -51,12 +51,12 @@ def clean_prose(text: str) -> str:
     text = without_quotations(without_gutenberg(text))
     # Web addresses are masked before normalising, which may split one at a dash, and again afterwards, since
     # normalising may join one that ran over two lines.
-    text = _mask_urls_and_users(text)
+    text = mask_urls_and_users(text)
     text = normal_form(text)
     # Normalising removes invisible characters, which may have hidden the `>` that starts a quoted line.
     while (unquoted := without_quotations(text)) != text:
         text = normal_form(unquoted)
-    return _mask_urls_and_users(text)
+    return mask_urls_and_users(text)
 
 
 def clean_document(document: Document) -> Document:
@@ -83,7 +83,8 @@ def without_surrogates(text: str) -> str:
     return _SURROGATE.sub("", text)
 
 
-def _mask_urls_and_users(text: str) -> str:
+def mask_urls_and_users(text: str) -> str:
+    """Replace web addresses and Reddit's user names with placeholders."""
     # Looking for these fragments is far cheaper than running the patterns, and most texts have none.
     lowered = ascii_lowered_bytes(text)
     if b"://" in lowered or b"www." in lowered:

@@ -22,7 +22,7 @@ _KINDS = (
         0.25,
         "a chat export, with dates and perhaps several senders; give a table with the columns author and text",
     ),
-    (re.compile(r"\d+(?:\t[^\t]*){9}$"), 0.4, "CoNLL-U, and not prose; give the text that it was parsed from"),
+    (re.compile(r"\d+(?:\t[^\t]*){9}$"), 0.4, "CoNLL-U, and not prose; name it .conllu"),
     (re.compile(r"[\d:]{5,8}[,.]\d{3} --> \d"), 0.1, "a file of subtitles; give their text without the times"),
     (re.compile(r"[A-Za-z0-9+/]{60,}={0,2}$"), 0.5, "encoded in Base64; decode it, or if it is mail, name it .eml"),
 )

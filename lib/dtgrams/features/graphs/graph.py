@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 # Nodes and edges are plain tuples, because a graph makes one of each for every word of its texts.
 # A node is (name, part-of-speech tag). The name is usually a lower-cased lemma.

@@ -17,7 +17,7 @@ from scipy import sparse
 from dtgrams.errors import SettingsError
 from dtgrams.features.graphs.graph import ROOT, Graph, Node, Step, Synonyms
 from dtgrams.features.vectors.ids import POSITION_MULTIPLIERS, Vector, hash_label, hash_labels
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 _SUFFIX_LETTERS = 3
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 # The class or meaning that stands for any word that is not in a list.
 UNLISTED = "another word"

@@ -15,7 +15,7 @@ import regex
 from dtgrams.document import Document
 from dtgrams.features.grams import DocumentGrams
 from dtgrams.features.style.function_words import UNLISTED, function_word_classes, general_words
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 # Raise this when a block changes. Then rebuild the statistics of these grams in each language that are shipped with
 # dtgrams: `python -m benchmarks.reference DATA`.

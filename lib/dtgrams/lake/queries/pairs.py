@@ -20,7 +20,7 @@ from dtgrams.features.names import feature_named
 from dtgrams.hashing import digest
 from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.store import Store
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 # The columns that the tables `documents` and `translations` both have.
 _COMMON_COLUMNS = ("bucket", "id", "author", "domain", "language", "text")

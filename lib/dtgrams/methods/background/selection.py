@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import NamedTuple, Protocol
 
 from dtgrams.corpus.text.names import name_key
-from dtgrams.document import Document
+from dtgrams.document import CONLLU_PARSER, Document
 from dtgrams.encoder.models import find_encoder
 from dtgrams.errors import LanguageError
 from dtgrams.features.segments import text_hash
@@ -158,7 +158,7 @@ def statistics_for(background: Background, parsers: ParserFingerprints) -> dict[
         own = {language: background.languages[language] for language in sorted(parsers)}
     if not shipped_statistics().covers(parsers):
         if not own:
-            raise LanguageError(missing_statistics_message(background, parsers))
+            raise LanguageError(missing_statistics_message(background, parsers, CONLLU_PARSER in parsers.values()))
         return dict(own)
 
     shipped = {language: shipped_statistics().languages[language] for language in sorted(parsers)}
@@ -201,12 +201,17 @@ def missing_encoder_statistics_message(languages: Collection[str]) -> str:
     )
 
 
-def missing_statistics_message(background: Background, languages: Collection[str]) -> str:
+def missing_statistics_message(background: Background, languages: Collection[str], is_conllu: bool = False) -> str:
     """Return the error message for languages without statistics, which says what the user can pass."""
     names = " and ".join(f"'{language}'" for language in sorted(languages))
     problem = f"comparing texts in {names} needs statistics of what is usual in each"
     if reason := _why_background_is_unusable(background, languages):
         problem += f", and {reason}"
+    if is_conllu:
+        return (
+            f"{problem}. For the trees of your own parser, give --background as CoNLL-U from that parser: "
+            f"{MIN_TEXTS} or more texts in each language by {MIN_AUTHORS} or more other people"
+        )
     remedy = "Give --background"
     if shipped_statistics().languages.keys() >= set(languages):
         remedy = "Use --models compact, for which statistics are shipped, or give --background"

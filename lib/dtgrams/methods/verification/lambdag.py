@@ -24,7 +24,7 @@ from dtgrams.features.vectors.ids import (
 )
 from dtgrams.hashing import seed_of
 from dtgrams.methods.reasons import Reason, strongest_reasons
-from dtgrams.syntax.trees import CONTENT_TAGS
+from dtgrams.trees import CONTENT_TAGS
 
 # The longest n-gram of the language models, and their Kneser-Ney discount.
 ORDER = 10

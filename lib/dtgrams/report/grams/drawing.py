@@ -11,7 +11,7 @@ from dtgrams.corpus.text.words import text_length
 from dtgrams.features.graphs.graph import ROOT, Graph, Node
 from dtgrams.features.names import feature_named
 from dtgrams.report.grams.examples import Example
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 # These three are in pixels.
 _LETTER_WIDTH = 6.6

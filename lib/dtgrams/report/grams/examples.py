@@ -15,7 +15,7 @@ import numpy as np
 from dtgrams.document import Document
 from dtgrams.features.blocks import Occurrence
 from dtgrams.syntax.alignment import Span, word_spans
-from dtgrams.syntax.trees import Parse
+from dtgrams.trees import Parse
 
 # A passage of about this length is easiest to read.
 _IDEAL_PASSAGE_CHARS = 70

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtgrams.syntax.trees import find_cycle
+from dtgrams.trees import find_cycle
 
 
 class _Contraction(NamedTuple):

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import stanza
 
-from dtgrams.syntax.trees import Parse, cut_long_sentence
 from dtgrams.syntax.tuned import arcs, characters, lemmas, tags, tokens
 from dtgrams.syntax.tuned.batches import Hardware, batches_by_length
 from dtgrams.syntax.tuned.kernels import using_fast_kernels
 from dtgrams.syntax.tuned.sentences import Sentence
+from dtgrams.trees import Parse, cut_long_sentence
 
 # A character language model's states take 4 kB a word, and are cached between tagging and dependency parsing. So
 # sentences go through those steps in groups of at most this many words.

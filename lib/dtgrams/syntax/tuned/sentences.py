@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import stanza
 
-from dtgrams.syntax.trees import Word
+from dtgrams.trees import Word
 
 
 @dataclass

@@ -98,8 +98,12 @@ class Parse:
         """Return the parse of the sentences `[first:end]`, which are counted from 0."""
         first_word = sum(self.sentence_lengths[:first])
         end_word = sum(self.sentence_lengths[:end])
-        columns = {name: getattr(self, name)[first_word:end_word] for name in _WORD_COLUMNS}
-        return Parse(**columns, sentence_lengths=self.sentence_lengths[first:end])
+        return self.slice_words(first_word, end_word, self.sentence_lengths[first:end])
+
+    def slice_words(self, first: int, end: int, sentence_lengths: Sequence[int]) -> "Parse":
+        """Return the parse of the words `[first:end]`, which must be whole sentences of these lengths."""
+        columns = {name: getattr(self, name)[first:end] for name in _WORD_COLUMNS}
+        return Parse(**columns, sentence_lengths=sentence_lengths)
 
     def sentence_spans(self) -> Iterator[tuple[int, int]]:
         """Return the `(start, end)` of each sentence, such that `words[start:end]` are its words."""

@@ -3,23 +3,62 @@
 A file has a line of ten tab-separated columns for each word, comment lines that start with `#`, and a blank line after
 each sentence.
 
+A token is a unit of the written text. Most tokens are one syntactic word, but a multiword token has several: German
+`im` is `in dem`. In a CoNLL-U file, a multiword token has a line with an id such as `3-4`, before its words' lines.
+
 We do not use the `conllu` package, because it would leave all of this reader's checks to us. It accepts lines with too
 few or too many columns, gaps in the word numbers and heads that form no tree, and its errors name no line.
 """
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
 
 from dtgrams.errors import InputError
-from dtgrams.syntax.trees import Parse, Word, is_tree
+from dtgrams.trees import Parse, Word, is_tree
 
 MAX_SENTENCE_WORDS = 2_000
 # The limit for callers that read a CoNLL-U file from disk. It is not checked here.
 MAX_FILE_CHARS = 500_000_000
+NO_SPACE_AFTER = "SpaceAfter=No"
 _COLUMN_COUNT = 10
 
 # A line's number in its file, and its text.
 _NumberedLine = tuple[int, str]
+
+
+class ConlluLine(NamedTuple):
+    """The ten columns of a word's or a multiword token's line. `_` is CoNLL-U's empty value."""
+
+    id: str
+    form: str
+    lemma: str = "_"
+    upos: str = "_"
+    xpos: str = "_"
+    feats: str = "_"
+    head: str = "_"
+    deprel: str = "_"
+    deps: str = "_"
+    misc: str = "_"
+
+    @property
+    def is_word(self) -> bool:
+        return self.id.isdecimal()
+
+    @property
+    def has_space_after(self) -> bool:
+        return NO_SPACE_AFTER not in self.misc
+
+
+class WrittenToken(NamedTuple):
+    """A token's line, with the forms of its words if it is a multiword token. Otherwise `expansion` is empty."""
+
+    line: ConlluLine
+    expansion: tuple[str, ...]
+
+
+ConlluSentence = list[ConlluLine]
 
 
 def read_conllu(text: str, name: str) -> Parse:
@@ -29,6 +68,35 @@ def read_conllu(text: str, name: str) -> Parse:
     `name` stands for the file in error messages.
     """
     return Parse.from_sentences(_read_sentence(lines, name) for lines in _lines_by_sentence(text))
+
+
+def read_sentence_lines(text: str, name: str) -> list[ConlluSentence]:
+    """Return each sentence's lines of words and of multiword tokens. `read_conllu` must have accepted the text."""
+    sentences = []
+    for numbered_lines in _lines_by_sentence(text):
+        lines = [ConlluLine(*line.rstrip().split("\t")) for _, line in numbered_lines if not line.startswith("#")]
+        # An id with a dot is that of an empty node.
+        sentence = [line for line in lines if "." not in line.id]
+        for index, line in enumerate(sentence):
+            if "-" in line.id and not _spans_next_words(line.id, sentence[index + 1 :]):
+                raise InputError(
+                    f"{name}, sentence {len(sentences) + 1}: the token {line.id} does not span the words after it"
+                )
+        if sentence:
+            sentences.append(sentence)
+    return sentences
+
+
+def written_tokens(sentence: ConlluSentence) -> Iterator[WrittenToken]:
+    """Yield the tokens of a sentence in text order."""
+    index = 0
+    while index < len(sentence):
+        line = sentence[index]
+        first_id, _, last_id = line.id.partition("-")
+        word_count = int(last_id) - int(first_id) + 1 if last_id else 0
+        word_lines = sentence[index + 1 : index + 1 + word_count]
+        yield WrittenToken(line, tuple(word.form for word in word_lines))
+        index += 1 + word_count
 
 
 def sentence_texts(text: str) -> list[str]:
@@ -49,6 +117,12 @@ def write_conllu(parse: Parse, document_id: str, **comments: str) -> Iterator[st
             cells = (number, word.form, word.lemma, word.upos, "_", word.feats, word.head, word.deprel, "_", "_")
             yield "\t".join(str(cell) for cell in cells) + "\n"
         yield "\n"
+
+
+def _spans_next_words(token_id: str, following: ConlluSentence) -> bool:
+    """Return whether a multiword token's id, such as `3-4`, is a range of the words that directly follow its line."""
+    next_words = list(takewhile(lambda line: line.is_word, following))
+    return any(token_id == f"{next_words[0].id}-{last_word.id}" for last_word in next_words)
 
 
 def _lines_by_sentence(text: str) -> Iterator[list[_NumberedLine]]:
