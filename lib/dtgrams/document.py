@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from dtgrams.errors import InputError
 from dtgrams.language_codes import stated_language
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from dtgrams.encoder.states import EncoderStates
     from dtgrams.trees import Parse
 
@@ -17,6 +19,13 @@ T = TypeVar("T")
 LABELS = ("id", "author", "language", "work", "group")
 # The `parser` of a text whose trees were read from a CoNLL-U file.
 CONLLU_PARSER = "CoNLL-U"
+
+
+class WordShares(NamedTuple):
+    """Some words, and the share that each has of all words in a text."""
+
+    words: Sequence[str]
+    shares: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +44,7 @@ class Document:
         source: The file or row that it was read from.
         columns: The other cells of its row in a table, by their columns' lower-cased names.
         states: A multilingual encoder's vectors for its sentences, which `dtgrams.Encoder` fills in.
+        frequencies: If the text is known only from a table of frequencies, its row there. `text` is then empty.
 
     Examples:
         >>> letter = dtgrams.Document("Dear Ann, it rains.", language="English", author="bob", id="letter 1")
@@ -53,6 +63,7 @@ class Document:
     source: str = field(default="", repr=False)
     columns: Mapping[str, Any] = field(default_factory=dict, repr=False)
     states: EncoderStates | None = field(default=None, repr=False)
+    frequencies: WordShares | None = field(default=None, repr=False)
     derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -67,6 +78,13 @@ class Document:
         if self.parse is None:
             raise InputError("syntactic features need parsed documents: put dtgrams.Parser() first in the pipeline")
         return self.parse
+
+    @property
+    def word_shares(self) -> WordShares:
+        """The `frequencies`. Raises `InputError` if the text is not from a table of them."""
+        if self.frequencies is None:
+            raise InputError("this text is not from a table of frequencies")
+        return self.frequencies
 
     def label(self, name: str) -> str | None:
         """Return the `id`, `author`, `language`, `work` or `group`, or one of the other `columns`, as a string."""

@@ -96,6 +96,11 @@ def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     return file.getvalue()
 
 
+def unescape_formula(cell: str) -> str:
+    """Return a cell without the apostrophe that `write_csv` puts before a formula."""
+    return cell[1:] if cell.startswith("'") and _escape_formula(cell[1:]) == cell else cell
+
+
 def _existing_paths(inputs: Iterable[str | None]) -> list[Path]:
     """Return the files and folders that the inputs name. An input that does not exist is read as a glob."""
     paths = []

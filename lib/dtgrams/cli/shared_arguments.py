@@ -8,7 +8,7 @@ from dtgrams.features.names import DEFAULT_FEATURE_SET
 
 MODELS_HELP = "the parser models: auto (the default), compact, official, default_fast, or a folder in Stanza's layout"
 COLUMNS_HELP = "the table's own names for the columns, such as text=content,author=user_name"
-CORPUS_HELP = "a folder of texts, one text, or a JSONL, CSV, TSV or Parquet file"
+CORPUS_HELP = "a folder of texts, one text, or a JSONL, CSV, TSV, Parquet or CoNLL-U file"
 FEATURE_SET_HELP = f"what the graphs hold; by default {DEFAULT_FEATURE_SET}"
 # The ways to build an integrated syntactic graph, which merges a text's dependency trees. They are defined in
 # features/graphs/paths.py.

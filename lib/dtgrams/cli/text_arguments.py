@@ -29,6 +29,7 @@ from dtgrams.methods.catalog import METHOD_NAMES
 
 _BACKGROUND_HELP = "other authors' texts, or a file from `export reference`"
 _EXPLAIN_HELP = "also write an HTML page with the reasons for each answer"
+_FREQUENCIES_HELP = "for Delta also a table of word frequencies"
 _TEXT_FILE_HELP = "a text, or a CoNLL-U file"
 
 
@@ -137,7 +138,9 @@ def _add_attribute(commands: Any) -> None:
     command.add_argument(
         "problems", nargs="?", help="a folder in PAN's or C10's layout, in place of --known and --unknown"
     )
-    command.add_argument("--known", action=StoreOnce, metavar="CORPUS", help=f"texts with authors: {CORPUS_HELP}")
+    command.add_argument(
+        "--known", action=StoreOnce, metavar="CORPUS", help=f"texts with authors: {CORPUS_HELP}; {_FREQUENCIES_HELP}"
+    )
     command.add_argument(
         "--unknown", action=StoreOnce, metavar="CORPUS", help="the texts to attribute, in the same forms"
     )
@@ -242,7 +245,7 @@ def _add_parsing_command(commands: Any, name: str, handler: str, summary: str) -
 def _add_study_command(commands: Any, name: str, summary: str, default_sample: str) -> ArgumentParser:
     """Add a command with the options that `crossval` and `explore` share."""
     command = _add_parsing_command(commands, name, f"workbench:{name}", summary)
-    command.add_argument("corpus", metavar="CORPUS", help=CORPUS_HELP)
+    command.add_argument("corpus", metavar="CORPUS", help=f"{CORPUS_HELP}; {_FREQUENCIES_HELP}")
     command.add_argument("--out", required=True, metavar="FOLDER", help="for index.html, the figures and their numbers")
     command.add_argument(
         "--max-samples", type=int, metavar="N", help="the most samples from one text, or 0 for all; by default 20"

@@ -10,6 +10,9 @@ from dtgrams.report.study.result import PAGE, check_folder
 
 # The parsed arguments that are not keywords of the Python functions.
 _NOT_KEYWORDS = ("command", "handler", "session", "out")
+_SUBJECT_HEADING = (
+    "\nThe subject baseline, and each method's accuracy where the subject points to someone else (chance is 0.5):"
+)
 
 
 def crossval(arguments: Namespace) -> None:
@@ -19,10 +22,9 @@ def crossval(arguments: Namespace) -> None:
     study = dtgrams.crossval(**_keywords(arguments))
     study.save(arguments.out)
     print(study.scores.to_string(index=False, float_format="{:.3f}".format))
-    print(
-        "\nThe subject baseline, and each method's accuracy where the subject points to someone else (chance is 0.5):"
-    )
-    print(study.subject.drop(columns="f1_macro").to_string(index=False, float_format="{:.3f}".format, na_rep="-"))
+    if "subject" in study.tables:
+        print(_SUBJECT_HEADING)
+        print(study.subject.drop(columns="f1_macro").to_string(index=False, float_format="{:.3f}".format, na_rep="-"))
     if arguments.vocabulary_sizes:
         print("\nMacro-F1 by the number of most frequent words:")
         by_size = study.vocabulary.pivot(index="words", columns="method", values="f1_macro").reset_index()

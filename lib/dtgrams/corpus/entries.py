@@ -19,6 +19,7 @@ from dtgrams.corpus.files.opening import open_bytes
 from dtgrams.corpus.files.prose import read_prose
 from dtgrams.corpus.files.table_folders import refuse_files_of_tables, unreadable_table_error
 from dtgrams.corpus.tables.frames import frame_rows, is_frame, series_ids
+from dtgrams.corpus.tables.number_grid import is_number_grid
 from dtgrams.corpus.tables.row_type import Row, cell_text, clean_row_text, is_of_deleted_account
 from dtgrams.corpus.tables.rows import file_row, table_rows
 from dtgrams.corpus.text.cleaning import clean_document, clean_text, loses_much, without_surrogates
@@ -82,6 +83,11 @@ def corpus_name(corpus: Corpus) -> str:
 
 def list_entries(corpus: Corpus, needs_authors: bool = False) -> Iterator[Entry]:
     """Yield an entry for each text. With `needs_authors`, refuse a folder where an author has no readable text."""
+    if is_number_grid(corpus):
+        raise InputError(
+            f"{corpus_name(corpus)}: this is a table of numbers, such as word frequencies, and texts are needed here. "
+            "Only explore, crossval, and attribute's --known and --unknown take frequencies, and not on Spark"
+        )
     if is_path(corpus):
         return _path_entries(str(corpus), needs_authors)
     if is_frame(corpus):

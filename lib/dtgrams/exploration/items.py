@@ -19,7 +19,7 @@ from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.features.grams import DocumentGrams
 from dtgrams.features.segments import sample_starts, word_count
-from dtgrams.features.vectors.ids import Vector, count_ids
+from dtgrams.features.vectors.ids import Vector, count_ids, sum_vectors
 
 # A tree with more leaves than this cannot be read, so texts are joined to stay within it.
 MAX_READABLE_ITEMS = 200
@@ -38,6 +38,7 @@ class Item:
         work: The work that it belongs to, such as a novel, if the corpus says so.
         words: Its number of words.
         grams: The ids of its grams, in the order in which they occur.
+        table_counts: The counts of a text from a table of frequencies, which has neither `words` nor `grams`.
     """
 
     name: str
@@ -46,11 +47,12 @@ class Item:
     work: str | None
     words: int
     grams: np.ndarray
+    table_counts: Vector | None = None
 
     @cached_property
     def counts(self) -> Vector:
         """How often each gram occurs."""
-        return count_ids(self.grams)
+        return self.table_counts or count_ids(self.grams)
 
     def part(self, first_word: int, end_word: int) -> "Item":
         """Return the part from one word up to, but not including, another.
@@ -68,7 +70,9 @@ def make_items(texts: Sequence[Document], groups: Sequence[str | None], feature:
     for text, group in zip(texts, groups, strict=True):
         name = _display_name(text, group)
         item = Item(name, group, str(text.language), text.work, word_count(text), DocumentGrams(text).ids(feature))
-        if not item.words or not len(item.grams):
+        if text.frequencies:
+            item = replace(item, table_counts=DocumentGrams(text).counts(feature))
+        elif not item.words or not len(item.grams):
             raise InputError(f"{text.source or name}: the text is too short to have any gram of '{feature}'")
         items.append(item)
     return _with_unique_names(items)
@@ -119,7 +123,8 @@ def join_items(items: Sequence[Item], name: str = "") -> Item:
         return items[0]
     words = sum(item.words for item in items)
     grams = np.concatenate([item.grams for item in items])
-    return replace(items[0], name=name, words=words, grams=grams)
+    table_counts = sum_vectors([item.counts for item in items]) if items[0].table_counts else None
+    return replace(items[0], name=name, words=words, grams=grams, table_counts=table_counts)
 
 
 def partition(items: Sequence[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:

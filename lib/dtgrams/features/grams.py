@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtgrams.corpus.text.words import lower_case, word_list
-from dtgrams.document import Document
+from dtgrams.corpus.text.words import HIDDEN_WORD, lower_case, word_list
+from dtgrams.document import Document, WordShares
 from dtgrams.errors import SettingsError
 from dtgrams.features.forest import Forest, depth_first_order, node_labels
 from dtgrams.features.graphs.graph import Graph
-from dtgrams.features.names import SHAPES, Feature, feature_named
+from dtgrams.features.names import SHAPES, WORDS_FEATURE, Feature, feature_named
 from dtgrams.features.vectors.ids import (
     PADDING,
     Vector,
@@ -29,9 +29,13 @@ from dtgrams.features.vectors.ids import (
     look_up,
     ngram_ids,
     ngram_starts,
+    sum_vectors,
+    unigram_ids,
 )
 
 _ALL = slice(None)
+# A table of frequencies does not give its texts' lengths. At this one, no method allows for chance in the counts.
+_WORDS_IN_TABLE_TEXT = 1e9
 
 
 class LabelSequence(NamedTuple):
@@ -73,6 +77,8 @@ class DocumentGrams:
 
     def counts(self, feature_name: str) -> Vector:
         """Return how often each gram occurs, sorted by id."""
+        if self.document.frequencies:
+            return _counts_from_table(self.document.frequencies)
         return count_ids(self.ids(feature_name))
 
     def names(self, feature_name: str, gram_indices: np.ndarray | slice = _ALL) -> list[str]:
@@ -140,6 +146,11 @@ def find_gram_names(ids: np.ndarray, documents: Iterable[Document], feature_name
     for document in documents:
         if not len(missing_ids):
             break
+        if document.frequencies:
+            # All texts from a table have the same words.
+            words = document.frequencies.words
+            name_by_id.update(zip(unigram_ids(words, WORDS_FEATURE).tolist(), words, strict=True))
+            break
         grams = DocumentGrams(document)
         document_ids = grams.ids(feature_name)
         is_missing = look_up(Vector(missing_ids, np.ones(len(missing_ids), dtype=bool)), document_ids)
@@ -150,6 +161,13 @@ def find_gram_names(ids: np.ndarray, documents: Iterable[Document], feature_name
             name_by_id.update(zip(new_ids.tolist(), names, strict=True))
             missing_ids = np.setdiff1d(missing_ids, new_ids, assume_unique=True)
     return [name_by_id[gram_id] for gram_id in ids.tolist()]
+
+
+def _counts_from_table(frequencies: WordShares) -> Vector:
+    """Return a table's row as counts of the feature `words`. The words that it does not list count as hidden."""
+    ids = unigram_ids([*frequencies.words, HIDDEN_WORD], WORDS_FEATURE)
+    shares = np.append(frequencies.shares, max(0, 1 - frequencies.shares.sum()))
+    return sum_vectors([Vector(ids[shares > 0], _WORDS_IN_TABLE_TEXT * shares[shares > 0])])
 
 
 def _typed_words(text: str) -> LabelSequence:

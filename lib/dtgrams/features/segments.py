@@ -236,6 +236,8 @@ def work_of(document: Document) -> str:
 
 def text_hash(document: Document) -> str:
     """Return a hash of the text. Sorting by it shuffles texts in a way that does not depend on how they were read."""
+    if document.frequencies:
+        return document.once("key", lambda: digest(document.word_shares.shares.tolist()))
     return document.once("key", lambda: digest(document.text))
 
 

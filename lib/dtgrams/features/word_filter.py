@@ -7,7 +7,7 @@ frequencies of the other words stay as they were, as in stylo. Texts are parsed 
 import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import numpy as np
@@ -15,7 +15,7 @@ import regex
 
 from dtgrams.corpus.files.word_lists import WordList, read_word_list
 from dtgrams.corpus.text.words import HIDDEN_WORD, UNSPACED_CHARACTER, WORD, lower_case, word_list
-from dtgrams.document import Document
+from dtgrams.document import Document, WordShares
 from dtgrams.errors import InputError, LanguageError, SettingsError
 from dtgrams.features.names import WORDS_FEATURE
 from dtgrams.features.vectors.frequent import DEFAULT_WORDS, MIN_WORDS
@@ -95,6 +95,9 @@ class WordFilter:
         """Return a text with its words hidden. For `mask_content` it must be parsed, and not be a part of a text."""
         if not self:
             return document
+        if document.frequencies:
+            words, columns = _visible_columns(self, tuple(document.frequencies.words), document.language)
+            return replace(document, frequencies=WordShares(words, document.frequencies.shares[columns]))
         hides = self.hides(document.language)
         is_masked = _content_characters(document) if self.mask_content else None
         text = _hide_in_text(document.text, hides, is_masked)
@@ -104,6 +107,9 @@ class WordFilter:
     def report(self, documents: Sequence[Document]) -> None:
         """Log how much `apply` has hidden in some texts, and raise if that is everything."""
         if not self:
+            return
+        if documents[0].frequencies:
+            log.info(f"with {self.options}, {len(documents[0].frequencies.words):,} of the table's words are left")
             return
         hidden_count = 0
         word_count = 0
@@ -158,6 +164,20 @@ def _hide_in_text(text: str, hides: Callable[[str], bool], is_masked: np.ndarray
         return f" {HIDDEN_WORD} " if _UNSPACED.match(match[0]) else HIDDEN_WORD
 
     return WORD.sub(hide, text)
+
+
+@lru_cache(maxsize=1)
+def _visible_columns(
+    word_filter: WordFilter, words: tuple[str, ...], language: str | None
+) -> tuple[tuple[str, ...], list[int]]:
+    """Return the words of a table of frequencies that stay visible, and their indices."""
+    if word_filter.mask_content:
+        raise SettingsError("--mask-content needs texts to parse; with a table of frequencies, use --word-list")
+    hides = word_filter.hides(language)
+    columns = [index for index, word in enumerate(words) if not any(map(hides, word_list(word) or [word]))]
+    if not columns:
+        raise InputError(f"with {word_filter.options}, no word of the table is left")
+    return tuple(words[index] for index in columns), columns
 
 
 def _content_characters(document: Document) -> np.ndarray:

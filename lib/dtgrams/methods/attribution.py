@@ -147,7 +147,7 @@ class AttributionTask:
 
     def _make_questions(self, unknown: Sequence[Document]) -> list[list[Document]]:
         questions = []
-        for texts in _group_by_writer(unknown):
+        for texts in group_by_writer(unknown):
             # Each question gets its languages by itself, so that no answer depends on the other unknown texts.
             labelled = assign_languages(texts, self.options.language, expected=[self.main_language])
             questions.append([join_texts(in_language) for in_language in group_by_language(labelled).values()])
@@ -214,7 +214,7 @@ def _predict(fitted: _FittedModel, texts: list[Document]) -> Iterator[LanguageRe
             )
 
 
-def _group_by_writer(texts: Iterable[Document]) -> Iterator[list[Document]]:
+def group_by_writer(texts: Iterable[Document]) -> Iterator[list[Document]]:
     """Yield the texts of each `group`, and every other text alone, in the order in which they first appear.
 
     A group's texts take its name as their id. They keep their author only if all have the same one.

@@ -9,9 +9,10 @@ from dtgrams.encoder.models import encoder_name
 from dtgrams.errors import SettingsError
 from dtgrams.features.graphs.paths import feature_set_named
 from dtgrams.features.graphs.synonyms import wordnet_synonyms
+from dtgrams.features.names import WORDS_FEATURE
 from dtgrams.features.word_filter import WordFilter
 from dtgrams.language_codes import language_code
-from dtgrams.methods.catalog import delta_options, method_named
+from dtgrams.methods.catalog import METHODS, Method, delta_options, method_named
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,22 @@ def check_graph_options(feature_set: str | None, by: str | None, wordnet: str | 
         raise SettingsError(f"--by must be 'profile' or 'instance', not '{by}'")
     if wordnet:
         wordnet_synonyms(wordnet)
+
+
+def require_delta_on_words(method: Method, feature: str | None) -> None:
+    """Raise unless a method can work on a table of frequencies."""
+    if not method.is_delta:
+        names = ", ".join(method.name for method in METHODS if method.is_delta)
+        raise SettingsError(f"'{method.name}' needs the texts themselves; a table of frequencies suits {names}")
+    if feature not in (None, WORDS_FEATURE):
+        raise SettingsError(f"'{feature}' cannot be counted in a table of frequencies, which is used as it is")
+
+
+def refuse_with_frequencies(**options: object) -> None:
+    """Raise if any of these options, which need the texts themselves, was given with a table of frequencies."""
+    given = [f"--{name.replace('_', '-')}" for name, value in options.items() if value]
+    if given:
+        raise SettingsError(f"{' and '.join(given)} cannot go with a table of frequencies; give the texts themselves")
 
 
 def refuse_options(method: str, meant_for: str, **options: object) -> None:

@@ -11,6 +11,7 @@ from importlib.metadata import version
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from dtgrams.document import Document
 from dtgrams.encoder.models import encoder_label
 from dtgrams.features.names import WORDS_FEATURE
 
@@ -107,6 +108,13 @@ def describe_vocabulary(feature: str, words: int, culling: float) -> str:
     if culling:
         phrase += f" (culled at {culling:g}%)"
     return phrase
+
+
+def frequency_table_sentence(texts: Sequence[Document]) -> str:
+    """Return a sentence that says that the texts came as a table of frequencies, or an empty string if they did not."""
+    if not texts[0].frequencies:
+        return ""
+    return f"The texts were given as a table of the frequencies of {len(texts[0].frequencies.words):,} words."
 
 
 def encoder_sentences(encoder: str | None, with_subject: bool) -> str:

@@ -8,6 +8,9 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
+import msgspec
+
+from dtgrams.api.attribute.frequency_tables import attribute_by_frequencies
 from dtgrams.api.attribute.inputs import input_paths, read_with_model, read_without_model
 from dtgrams.api.attribute.result import Attribution
 from dtgrams.api.attribute.saved_model import (
@@ -18,8 +21,9 @@ from dtgrams.api.attribute.saved_model import (
 )
 from dtgrams.api.parsing import warn_of_refusals
 from dtgrams.corpus.attribution_input import AttributionProblem
-from dtgrams.corpus.entries import Corpus
+from dtgrams.corpus.entries import Corpus, is_path
 from dtgrams.corpus.files.word_lists import WordList, read_word_list
+from dtgrams.corpus.frequency_corpora import has_frequency_table
 from dtgrams.corpus.pan.answers import PAN_UNKNOWN_AUTHOR
 from dtgrams.encoder.models import encoder_name
 from dtgrams.errors import InputError, SettingsError
@@ -29,7 +33,7 @@ from dtgrams.methods.attribution import AttributionTask
 from dtgrams.methods.background.reference import BackgroundStatistics
 from dtgrams.methods.background.selection import Background
 from dtgrams.methods.calibration.decision import DecisionRule, decision_rule
-from dtgrams.methods.options import AttributionOptions, attribution_options
+from dtgrams.methods.options import AttributionOptions, attribution_options, refuse_with_frequencies
 from dtgrams.output import check_targets
 from dtgrams.progress import log
 from dtgrams.report.citations import SUBJECT_WARNING, join_with_and
@@ -82,7 +86,8 @@ def attribute(
 
     Args:
         problems: A folder in the layout of the benchmarks PAN'18, PAN'19 or C10, in place of `known` and `unknown`.
-        known: The candidates' texts, with authors, in any form that `read_corpus` takes.
+        known: The candidates' texts, with authors, in any form that `read_corpus` takes. They and the unknown texts may
+            also be a table of word frequencies, with which Delta ranks the candidates but gives no probabilities.
         unknown: The texts to attribute. If they have authors, those serve only to compute the measures.
         background: Texts of the same kind by other people, who are never named. They show how strangers write, and so
             let more texts be named. Across languages it may also be a file of statistics from
@@ -174,6 +179,11 @@ def attribute(
         delete_pronouns=delete_pronouns or None,
         mask_content=mask_content or None,
     )
+    if known is not None and unknown is not None and has_frequency_table(known, unknown):
+        refuse_with_frequencies(
+            problems=problems, model=model, save=save, background=background is not None, explain=explain, sample=sample
+        )
+        return _attribute_tables(known, unknown, given, decision_rule(prior, name_from, closed), together)
     if model:
         inputs, material = read_with_model(model, problems, known, unknown, background, given)
     else:
@@ -224,6 +234,20 @@ def log_use_of_encoder(tasks: Sequence[AttributionTask]) -> None:
             "--encoder and --with-subject are not used, since every candidate has known texts in the unknown texts' "
             "language"
         )
+
+
+def _attribute_tables(
+    known: Corpus, unknown: Corpus, given: ModelOptions, rule: DecisionRule, together: bool
+) -> Attribution:
+    """Answer where the known or the unknown texts are a table of frequencies. The default method is then Delta."""
+    if given.method in (None, "auto"):
+        given = msgspec.structs.replace(given, method="delta")
+    options = attribution_options(**given.given())
+    group = _GROUP_OF_ALL if together else None
+    answers, candidates, note = attribute_by_frequencies(known, unknown, options, rule, group)
+    name = str(known) if is_path(known) else "known"
+    measures = _measure(answers, candidates)
+    return Attribution(answers, {name: answers}, {name: measures} if measures else {}, note, None)
 
 
 def _default_rule(problem: AttributionProblem) -> DecisionRule:

@@ -13,6 +13,7 @@ from dtgrams.methods.options import AttributionOptions, refuse_encoder_options, 
 
 _DEFAULT_METHODS_WITHIN_LANGUAGE = ("blend", "delta", "burrows", "svm:char-3")
 _DEFAULT_METHODS_ACROSS_LANGUAGES = ("adapted", "paper", "blend", "delta")
+DEFAULT_METHODS_FOR_FREQUENCIES = ("delta", "burrows", "eder")
 
 
 class DeltaOptions(NamedTuple):

@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from dtgrams.api.crossval.choice import (
+    DEFAULT_METHODS_FOR_FREQUENCIES,
     DeltaOptions,
     MethodChoice,
     add_encoder,
@@ -23,8 +24,9 @@ from dtgrams.api.crossval.hiding import check_word_filter, hide_in_samples
 from dtgrams.api.crossval.plan import FoldPlan, plan_draws, plan_folds
 from dtgrams.api.crossval.vocabulary import checked_sizes, vocabulary_table
 from dtgrams.api.parsing import CorpusParser, read_background
-from dtgrams.corpus.entries import Corpus
+from dtgrams.corpus.entries import Corpus, corpus_name
 from dtgrams.corpus.files.word_lists import WordList
+from dtgrams.corpus.frequency_corpora import has_frequency_table, known_rows, read_as_frequencies
 from dtgrams.corpus.languages import assign_languages
 from dtgrams.corpus.reader import read_corpus
 from dtgrams.corpus.repeats import without_repeats
@@ -54,12 +56,22 @@ from dtgrams.methods.background.selection import (
 )
 from dtgrams.methods.base import Attributor
 from dtgrams.methods.calibration.decision import DecisionRule, decision_rule
+from dtgrams.methods.options import refuse_with_frequencies, require_delta_on_words
 from dtgrams.progress import log
-from dtgrams.report.citations import SUBJECT_WARNING, describe_method, encoder_sentences, method_note, parser_sentence
+from dtgrams.report.citations import (
+    SUBJECT_WARNING,
+    describe_method,
+    encoder_sentences,
+    frequency_table_sentence,
+    method_note,
+    parser_sentence,
+)
 from dtgrams.report.explanation import statistics_sentence
 from dtgrams.report.study.accuracy_figures import confusion_figure, lengths_figure, scores_figure, vocabulary_figure
 from dtgrams.report.study.open_set import OpenSetReport, open_set_report
 from dtgrams.report.study.result import Study
+
+_COLUMNS_THAT_NEED_TEXTS = ("words", "by_subject", "misleading", "misleading_won")
 
 
 def crossval(
@@ -93,7 +105,8 @@ def crossval(
     """Compare attribution methods on a corpus by grouped k-fold cross-validation. `dtgrams crossval` calls this.
 
     Args:
-        corpus: Texts with authors: a path, a DataFrame, or an iterable of `Document`s.
+        corpus: Texts with authors: a path, a DataFrame, or an iterable of `Document`s. It may also be a table of word
+            frequencies, for Delta and its relatives. The result then lacks the tables `subject` and `lengths`.
         by: What stays together in one fold: a `work` (such as a novel), a `text`, or all texts that share a value in
             another column. `none` deals samples out at random, which overestimates accuracy.
         methods: The methods' names, in a list or separated by commas. A name may be followed by a colon and a feature,
@@ -164,7 +177,16 @@ def crossval(
     # This refuses a misspelt name before the corpus is read. The choice is made below, once the languages are known.
     choose_methods(names, delta, word_filter, across_languages=False)
 
-    texts = assign_languages(without_repeats(read_corpus(corpus, authors=True)), language)
+    if has_frequency_table(corpus):
+        refuse_with_frequencies(sample=sample, max_samples=max_samples, open=open)
+        sample = 0
+        delta = delta._replace(sample=0)
+        names = _names_for_frequencies(names)
+        for choice in choose_methods(names, delta, word_filter, across_languages=False).values():
+            require_delta_on_words(choice.method, choice.feature)
+        texts = known_rows(read_as_frequencies(corpus, [], language)[0], corpus_name(corpus))
+    else:
+        texts = assign_languages(without_repeats(read_corpus(corpus, authors=True)), language)
     plan = plan_folds(texts, by.lower(), folds, train, test, sample, max_samples, seed)
     chosen = choose_methods(names, delta, word_filter, across_languages=len(plan.languages) > 1)
     refuse_unused_options(
@@ -187,7 +209,7 @@ def crossval(
     parser = CorpusParser(cache)
     parse = parsing_once(parser.parse)
     documents, used_background = _parse_if_needed(plan, given_background, chosen, parse, models, encoder)
-    if mask_content:
+    if mask_content and not texts[0].frequencies:
         documents = parse(documents, models or "auto")
     documents = hide_in_samples(word_filter, documents, plan)
     builders: dict[str, Callable[[], Attributor]] = {
@@ -195,7 +217,7 @@ def crossval(
         for name, choice in chosen.items()
     }
     predictions = predict_splits(builders, documents, plan.samples.works, plan.splits, plan.samples.documents)
-    summary = f"{plan.protocol.summary()} {word_filter.describe()}".rstrip()
+    summary = " ".join(filter(None, [plan.protocol.summary(), frequency_table_sentence(texts), word_filter.describe()]))
     sentences = [summary, *_method_sentences(chosen, used_background, parser.label, encoder, seed)]
     vocabulary = vocabulary_table(chosen, sizes, documents, plan, seed) if sizes else None
     open_set = None
@@ -221,6 +243,10 @@ def _check_options(folds: int, sample: int | None, max_samples: int | None, seed
         raise SettingsError(f"--max-samples must be 0 or more, not {max_samples}")
     if max_samples is not None and sample == 0:
         raise SettingsError("--max-samples is for texts that are cut into samples, but --sample 0 keeps them whole")
+
+
+def _names_for_frequencies(names: Sequence[str]) -> list[str]:
+    return ["delta" if name == "auto" else name for name in names or DEFAULT_METHODS_FOR_FREQUENCIES]
 
 
 def _open_set_rule(is_open: bool, prior: float | None, name_from: float | None) -> DecisionRule:
@@ -306,6 +332,10 @@ def _make_study(
         "lengths": partial(lengths_figure, tables["lengths"]),
         "confusion": partial(confusion_figure, tables["confusion"]),
     }
+    if plan.samples.documents[0].frequencies:
+        # A table has neither excerpts to test nor the rare words that show a text's subject.
+        del tables["subject"], tables["lengths"], figures["lengths"]
+        tables["predictions"] = tables["predictions"].drop(columns=list(_COLUMNS_THAT_NEED_TEXTS))
     if vocabulary is not None:
         tables["vocabulary"] = vocabulary
         figures["vocabulary"] = partial(vocabulary_figure, vocabulary)

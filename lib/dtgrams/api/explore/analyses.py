@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from dtgrams.api.explore.counted_corpus import CountedCorpus, GroupNames
-from dtgrams.errors import SettingsError
+from dtgrams.errors import InputError, SettingsError
 from dtgrams.exploration import trees
 from dtgrams.exploration.items import Item
 from dtgrams.exploration.rolling import default_window, known_texts_for, rolling_table
@@ -115,6 +115,7 @@ def run_zeta(
     corpus: CountedCorpus, first: GroupNames, second: GroupNames | None, segment_words: int | None, culling: float
 ) -> ZetaResult:
     """Contrast the `first` groups with the `second` by Zeta, or with all other groups if `second` is None."""
+    _require_texts(corpus, "Zeta")
     first_groups = corpus.find_groups(first)
     if second:
         second_groups = corpus.find_groups(second)
@@ -144,6 +145,7 @@ def run_rolling(
     corpus: CountedCorpus, text: Item, window: int | None, words: int, culling: float, distance: Distance
 ) -> RollingResult:
     """Attribute each window of one of the corpus's texts, with the groups as the candidates."""
+    _require_texts(corpus, "rolling attribution")
     window = window or default_window(text)
     known = known_texts_for(text, corpus.items)
     # If each language gets its own z-scores, known texts in other languages can be used too.
@@ -179,3 +181,8 @@ def pairwise_distances(distance: Distance, frequencies: np.ndarray, z_scores: np
 def table_by_text(values: np.ndarray, items: Sequence[Item], columns: list[str]) -> pd.DataFrame:
     """Return a matrix that has a row for each item as a table that is indexed by the items' names."""
     return pd.DataFrame(values, index=pd.Index([item.name for item in items], name="text"), columns=columns)
+
+
+def _require_texts(corpus: CountedCorpus, analysis: str) -> None:
+    if corpus.is_table:
+        raise InputError(f"{analysis} cuts texts into parts, which a table of frequencies does not allow")

@@ -16,6 +16,7 @@ import numpy as np
 from dtgrams.api.parsing import CorpusParser
 from dtgrams.corpus.entries import Corpus
 from dtgrams.corpus.files.word_lists import WordList
+from dtgrams.corpus.frequency_corpora import has_frequency_table, read_as_frequencies
 from dtgrams.corpus.languages import assign_languages
 from dtgrams.corpus.reader import column_values, read_corpus
 from dtgrams.corpus.text.names import name_key
@@ -60,6 +61,7 @@ class CountedCorpus:
         mask_content: Whether to hide nouns, names, full verbs, adjectives and numbers. This needs the parser.
 
     Attributes:
+        is_table: Whether the texts are known only by their frequencies, and so cannot be cut into parts.
         word_filter: The words that are hidden in `texts`.
         feature: The feature that was counted.
         texts: The documents that were kept, known ones first.
@@ -90,7 +92,14 @@ class CountedCorpus:
             raise SettingsError("life has no grams to count; choose a feature such as words, char-3 or pq-2-3-upos")
         self.by = by.lower()
         self.word_filter = WordFilter.of(word_list, stop_list, delete_pronouns, mask_content)
-        texts, groups = _read_texts_and_groups(corpus, unknown, self.by)
+        self.is_table = has_frequency_table(corpus, *unknown)
+        if self.is_table:
+            if feature not in (None, WORDS_FEATURE):
+                raise SettingsError(f"'{feature}' cannot be counted in a table of frequencies, which is used as it is")
+            known_texts, *unknown_texts = read_as_frequencies(corpus, unknown, language)
+        else:
+            known_texts, *unknown_texts = map(read_corpus, [corpus, *unknown])
+        texts, groups = _texts_and_groups(known_texts, unknown_texts, self.by)
         texts = assign_languages(texts, language)
 
         min_share = 0 if feature else _MIN_SECOND_LANGUAGE_SHARE
@@ -111,7 +120,7 @@ class CountedCorpus:
             texts = [texts[index] for index in kept]
             groups = [groups[index] for index in kept]
         parser = CorpusParser(cache)
-        if feature_named(self.feature).needs_parse or mask_content:
+        if feature_named(self.feature).needs_parse or (mask_content and not self.is_table):
             texts = parser.parse(texts, models or "auto")
         self.models_label = parser.label
         self.texts = [self.word_filter.apply(text) for text in texts]
@@ -188,15 +197,15 @@ def is_file_outside(name: object, corpora: Sequence[Corpus]) -> bool:
     return not any(Path(name).resolve().is_relative_to(path) for path in corpus_paths)
 
 
-def _read_texts_and_groups(
-    corpus: Corpus, unknown: Sequence[Corpus], by: str
+def _texts_and_groups(
+    known: Sequence[Document], unknown: Sequence[Sequence[Document]], by: str
 ) -> tuple[list[Document], list[str | None]]:
     """Return the known texts followed by the unknown ones, and each text's group, which is None for an unknown one."""
-    texts = read_corpus(corpus)
+    texts = list(known)
     # `column_values` raises if no text has a value, but a corpus without any authors is allowed.
     groups = [text.author for text in texts] if by == "author" else column_values(texts, by)
     for unknown_corpus in unknown:
-        for text in read_corpus(unknown_corpus):
+        for text in unknown_corpus:
             # Texts of one work, such as a novel, may be joined for the figures. An unknown text must stay by itself.
             texts.append(replace(text, work=None))
             groups.append(None)

@@ -9,6 +9,7 @@ from dtgrams.report.citations import (
     MethodNote,
     describe_method,
     describe_vocabulary,
+    frequency_table_sentence,
     join_with_and,
     method_note,
     parser_sentence,
@@ -26,6 +27,8 @@ def describe_corpus(
     """
     total_words = sum(item.words for item in corpus.items)
     sentences = [f"The corpus has {len(corpus.items):,} texts of {total_words:,} words in all."]
+    if corpus.is_table:
+        sentences = [f"The corpus has {len(corpus.items):,} texts.", frequency_table_sentence(corpus.texts)]
     if how_items_were_made:
         sentences.append(how_items_were_made)
     if corpus.word_filter:

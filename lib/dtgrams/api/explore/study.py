@@ -30,6 +30,7 @@ from dtgrams.exploration.trees import DEFAULT_RESAMPLES, LINKAGES
 from dtgrams.features.segments import MAX_SAMPLES, check_sample, short_text_remarks
 from dtgrams.features.vectors.frequent import check_vocabulary
 from dtgrams.methods.classifiers.distances import Distance, distance_named
+from dtgrams.methods.options import refuse_with_frequencies
 from dtgrams.progress import log
 from dtgrams.report.canvas import Palette
 from dtgrams.report.study.contrast_figures import rolling_figure, zeta_figure
@@ -70,7 +71,8 @@ def explore(
     none of their options was given.
 
     Args:
-        corpus: A path, a DataFrame, or an iterable of strings or `Document`s. The texts need no authors.
+        corpus: A path, a DataFrame, or an iterable of strings or `Document`s. The texts need no authors. It may also
+            be a table of word frequencies, which allows neither samples, nor Zeta, nor rolling attribution.
         unknown: More texts, which are drawn in black: a corpus, or a list of `Path`s to corpora.
         by: The column that groups the texts, for the colours, Zeta and rolling attribution.
         feature: What is counted. The default is `words`. If the corpus has several languages, it is `pq-2-2-upos`,
@@ -139,6 +141,8 @@ def explore(
         delete_pronouns=delete_pronouns,
         mask_content=mask_content,
     )
+    if counted.is_table:
+        refuse_with_frequencies(sample=sample, zeta=zeta, segment=segment, rolling=rolling, window=window)
     words = counted.vocabulary_size(words)
     if max_samples is None:
         max_samples = MAX_SAMPLES
@@ -151,7 +155,7 @@ def explore(
     if rolling_result:
         tables["rolling"] = rolling_result.table
 
-    remarks = counted.remarks + short_text_remarks([item.words for item in items])
+    remarks = counted.remarks + ([] if counted.is_table else short_text_remarks([item.words for item in items]))
     for remark in remarks:
         log.warning(remark)
     # The corpus may have fewer grams than `words` asks for. The table `loadings` has a row for each that was used.

@@ -72,7 +72,7 @@ def read_conllu(text: str, name: str) -> Parse:
 
 def read_sentence_lines(text: str, name: str) -> list[ConlluSentence]:
     """Return each sentence's lines of words and of multiword tokens. `read_conllu` must have accepted the text."""
-    sentences = []
+    sentences: list[ConlluSentence] = []
     for numbered_lines in _lines_by_sentence(text):
         lines = [ConlluLine(*line.rstrip().split("\t")) for _, line in numbered_lines if not line.startswith("#")]
         # An id with a dot is that of an empty node.

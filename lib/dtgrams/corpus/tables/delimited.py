@@ -42,7 +42,7 @@ def delimited_rows(path: str, unique_columns: Collection[str]) -> Iterator[dict[
     Raise `InputError` if the file is malformed, or if one of `unique_columns` occurs twice in its header.
     """
     csv.field_size_limit(MAX_LINE_BYTES)
-    with _open_lines(path) as lines:
+    with open_lines(path) as lines:
         header = _find_header(lines, path)
         for name in unique_columns:
             if header.names.count(name) > 1:
@@ -54,7 +54,7 @@ def delimited_rows(path: str, unique_columns: Collection[str]) -> Iterator[dict[
     ignore_quotes = looks_unquoted and header.delimiter in _DELIMITERS_RARE_IN_PROSE
     quoting: Any = csv.QUOTE_NONE if ignore_quotes else csv.QUOTE_MINIMAL
     column_count = len(header.names)
-    with _open_lines(path) as lines:
+    with open_lines(path) as lines:
         row_lines = islice(lines, header.line_number, None)
         reader = csv.reader(row_lines, delimiter=header.delimiter, quoting=quoting, skipinitialspace=True, strict=True)
         lines_read = 0
@@ -75,7 +75,7 @@ def delimited_rows(path: str, unique_columns: Collection[str]) -> Iterator[dict[
 
 
 @contextmanager
-def _open_lines(path: str) -> Iterator[Iterator[str]]:
+def open_lines(path: str) -> Iterator[Iterator[str]]:
     """Provide an iterator over the file's lines, each with its line end."""
     with open_bytes(path) as file:
         check_format(path, file.peek(MAGIC_BYTES_LENGTH))

@@ -46,5 +46,6 @@ def check_prose(content: str) -> None:
     cells = _CELL_SEPARATOR.split(sample.strip())
     if sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= max(_MIN_NUMBERS, _MAX_SHARE_OF_NUMBERS * len(cells)):
         raise InputError(
-            "this is a table of numbers, such as word frequencies, and not a text; give the texts themselves"
+            "this is a table of numbers, such as word frequencies, and not a text; if it has frequencies, "
+            "give its own path, and see that every row has a label and as many numbers as the others"
         )

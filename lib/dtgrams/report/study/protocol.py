@@ -86,6 +86,8 @@ class Protocol:
                 "accuracy: a method can recognise a work by its names and subject. Use --by work to see what to expect "
                 "on a new work."
             )
+        if self.samples[0].frequencies:
+            return remarks
         # `short_text_remarks` adds a warning if most samples are too short for reliable frequencies.
         return remarks + short_text_remarks([word_count(sample) for sample in self.samples])
 

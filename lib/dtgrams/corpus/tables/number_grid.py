@@ -1,0 +1,149 @@
+"""Recognising a file or a DataFrame that is a grid of numbers with labels, as a table of word frequencies is."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from os import PathLike
+from statistics import median
+from typing import Any, NamedTuple
+
+from dtgrams.corpus.files.formats import PLAIN_TEXT_SUFFIXES, suffix_of
+from dtgrams.corpus.files.opening import read_text
+from dtgrams.corpus.tables.delimited import open_lines
+from dtgrams.corpus.tables.frames import is_frame
+from dtgrams.errors import InputError
+from dtgrams.output import unescape_formula
+
+MAX_GRID_CHARS = 200_000_000
+_SUFFIXES = {*PLAIN_TEXT_SUFFIXES, ".csv", ".tsv", ".tab", ".dat"}
+_DELIMITERS = "\t;, "
+# So many rows show whether a file is such a grid, if they hold so many numbers.
+_SAMPLE_ROWS = 20
+_MIN_NUMBERS = 6
+# In `frequencies.csv` the column `text` has the texts' names. With more words than this, it has the texts themselves.
+_MAX_WORDS_IN_NAME = 8
+_NUMBER = re.compile(r"\s*[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?\s*")
+
+
+class Grid(NamedTuple):
+    """A header and rows of the same length. The first column has the rows' labels.
+
+    Attributes:
+        has_decimal_comma: Whether a comma in a number is its decimal point, as it is in a file with semicolons.
+    """
+
+    header: list[str]
+    rows: list[list[Any]]
+    has_decimal_comma: bool = False
+
+    def column(self, index: int) -> list[Any]:
+        return [row[index] for row in self.rows]
+
+    def number_columns(self) -> list[int]:
+        """Return the indices of the columns after the first that have more numbers than words."""
+        indices = []
+        for index in range(1, len(self.header)):
+            cells = [str(row[index]) for row in self.rows[:_SAMPLE_ROWS] if str(row[index]).strip() not in ("", "NA")]
+            if 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= len(cells):
+                indices.append(index)
+        return indices
+
+
+def is_number_grid(corpus: object) -> bool:
+    """Return whether a corpus is a file or a DataFrame of labelled numbers. Only its first rows are read."""
+    if is_frame(corpus):
+        return _looks_like_frequencies(_grid_of_frame(corpus, _SAMPLE_ROWS))
+    return isinstance(corpus, str | PathLike) and _find_delimiter(str(corpus)) is not None
+
+
+def read_number_grid(corpus: Any) -> Grid:
+    """Return all cells of a corpus that `is_number_grid` has accepted."""
+    if is_frame(corpus):
+        return _grid_of_frame(corpus, len(corpus))
+    path = str(corpus)
+    lines = read_text(path, MAX_GRID_CHARS).split("\n")
+    try:
+        return _grid_of_lines(lines, str(_find_delimiter(path)))
+    except (csv.Error, ValueError) as error:
+        raise InputError(f"{path}: the table of frequencies is malformed ({error})") from error
+
+
+def _find_delimiter(path: str) -> str | None:
+    """Return the delimiter with which a file's first lines are a grid of numbers, or None if there is none."""
+    if suffix_of(path) not in _SUFFIXES:
+        return None
+    try:
+        with open_lines(path) as all_lines:
+            lines = list(islice(filter(str.strip, all_lines), _SAMPLE_ROWS + 1))
+    except InputError:
+        # The reader of texts will report what is wrong with the file.
+        return None
+    for delimiter in _DELIMITERS:
+        with suppress(csv.Error, ValueError):
+            if _looks_like_frequencies(_grid_of_lines(lines, delimiter)):
+                return delimiter
+    return None
+
+
+def _grid_of_lines(lines: Iterable[str], delimiter: str) -> Grid:
+    """Raise `ValueError` unless there is a header, and every row has as many cells as the first."""
+    header, *rows = _split_cells(lines, delimiter)
+    # R leaves the corner above the rows' labels out.
+    if rows and len(header) == len(rows[0]) - 1:
+        header = ["", *header]
+    for row in rows:
+        if len(row) != len(header):
+            raise ValueError(f"the row '{row[0][:40]}' has {len(row):,} cells under {len(header):,} columns")
+        row[0] = unescape_formula(row[0])
+    return _without_row_numbers(Grid([unescape_formula(name) for name in header], rows, delimiter == ";"))
+
+
+def _split_cells(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    if delimiter == " ":
+        # R's `write.table` escapes a quotation mark with a backslash.
+        reader = csv.reader(map(str.strip, lines), delimiter=" ", skipinitialspace=True, escapechar="\\")
+    else:
+        reader = csv.reader(lines, delimiter=delimiter)
+    return (cells for cells in reader if any(map(str.strip, cells)))
+
+
+def _grid_of_frame(frame: Any, row_count: int) -> Grid:
+    rows = frame.iloc[:row_count]
+    header = [str(name) for name in (frame.index.name or "", *frame.columns)]
+    cells = rows.to_numpy(dtype=object).tolist()
+    return _without_row_numbers(Grid(header, [[label, *row] for label, row in zip(rows.index, cells, strict=True)]))
+
+
+def _without_row_numbers(grid: Grid) -> Grid:
+    """Drop an unnamed first column of whole numbers, which pandas and R add, if the labels come after it."""
+    is_numbered = not grid.header[0] and all(str(row[0]).isdecimal() for row in grid.rows)
+    if not is_numbered or len(grid.header) < 2 or 1 in grid.number_columns():
+        return grid
+    return grid._replace(header=grid.header[1:], rows=[row[1:] for row in grid.rows])
+
+
+def _looks_like_frequencies(grid: Grid) -> bool:
+    number_columns = grid.number_columns()
+    numbers = [str(row[index]) for row in grid.rows for index in number_columns if _NUMBER.fullmatch(str(row[index]))]
+    if len(numbers) < _MIN_NUMBERS or 2 * len(number_columns) < len(grid.header) - 1:
+        return False
+    # A table of contents, with `Chapter 1` and `Chapter 2`, has one label many times.
+    if len(grid.rows) > 1 and len(set(map(str, grid.column(0)))) == 1:
+        return False
+    names = [name.strip().lower() for name in grid.header]
+    text_columns = {index for index, name in enumerate(names) if name in ("text", "body")} - set(number_columns)
+    if not text_columns:
+        return True
+    return text_columns == {0} and _are_names(grid.column(0)) and _are_shares(numbers)
+
+
+def _are_names(labels: Sequence[object]) -> bool:
+    return median(len(str(label).split()) for label in labels) <= _MAX_WORDS_IN_NAME
+
+
+def _are_shares(numbers: Sequence[str]) -> bool:
+    """Return whether most numbers are from 0 to 1, and not whole, unlike the votes or years beside a table's texts."""
+    values = [float(number.replace(",", ".")) for number in numbers]
+    return 2 * sum(0 < value < 1 for value in values) > sum(value != 0 for value in values)
