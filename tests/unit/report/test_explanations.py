@@ -183,7 +183,7 @@ def test_every_gram_of_every_block_has_a_description_and_a_location():
         ("ancestors", "VERB ADV *", "an adverb without dependents, under a verb"),
         ("sib-2-both", "NOUN#obl:tmod *", "sisters that end with a noun as an oblique (tmod)"),
         ("characters", "ly ", "“ly” before a space, in exactly this letter case"),
-        ("function word roles", "but as cc of VERB", "a word for “but” as a coordinator under a verb"),
+        ("function word roles", "but as cc of VERB", "a word for “but” as a coordinator under an unlisted verb"),
         ("relations", "sentence of 8+ words", "a sentence of 8 to 11 words and marks"),
         ("distances", "obj 4+ away", "an object at a distance of 4 to 7 from its head"),
     ],

@@ -11,7 +11,7 @@ from dtgrams.methods.reasons import TextReasons
 from dtgrams.report.grams.patterns import PatternFinder
 from support import AUTHORS, texts
 
-WORD = r"\w+(?:'\w+)*"
+WORD = r"\w+"
 TOKEN = rf"{WORD}|\n\n|[^\w\s]"
 MARKS = {"comma": ",", "full stop": ".", "semicolon": ";", "colon": ":", "question mark": "?", "exclamation mark": "!"}
 SPACINGS = {"between spaces": " {} ", "after a space": " {}", "before a space": "{} "}
@@ -66,7 +66,7 @@ def explain(known, unknown, **options):
 
 
 def in_one_paragraph(documents):
-    return [replace(text, text=" ".join(text.text.split())) for text in documents]
+    return [replace(text, text=" ".join(text.text.replace(" never ", " doesn't ").split())) for text in documents]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable
 from dtgrams.features.names import DTGRAMS, Feature, feature_named
 from dtgrams.features.style.grams import TREE_BLOCKS
 from dtgrams.features.vectors.ids import PADDING
-from dtgrams.report.grams.label_names import mark_name, node_name, quoted, tag_name
+from dtgrams.report.grams.label_names import mark_name, node_name, quoted, rule_named, tag_name
 from dtgrams.report.grams.style_glosses import STYLE_GLOSSES
 
 # The block `grammar` belongs to LambdaG, a method of authorship verification. Its grams have this many tokens, or fewer
@@ -25,6 +25,15 @@ _GRAMMAR_GRAM_TOKENS = 3
 def tree_feature(block: str) -> str | None:
     """Return the name of the DT-gram feature that a block or a feature counts, or None if it counts other grams."""
     return block if block in DTGRAMS else TREE_BLOCKS.get(block)
+
+
+def counting_rule(block: str) -> str:
+    """Return what a reader must know, beyond a gram's description, to count it. It may be an empty string."""
+    if tree_feature(block):
+        return rule_named("trees")
+    if block.startswith(("upos-", "word-")):
+        return rule_named("within sentences")
+    return rule_named(block)
 
 
 def gloss(block: str, gram: str) -> str:

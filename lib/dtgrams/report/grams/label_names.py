@@ -3,6 +3,7 @@
 import tomllib
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 
 def tag_name(label: str) -> str | None:
@@ -37,11 +38,19 @@ def node_name(label: str) -> str:
     return tag_name(label) or relation_name(label)
 
 
+def rule_named(name: str) -> str:
+    """Return a rule of counting, by its own name or that of its block, or an empty string if there is none."""
+    for rule in _names()["rules"].values():
+        if name in rule["blocks"]:
+            return rule["text"]
+    return ""
+
+
 def quoted(text: str) -> str:
     """Return a text in quotation marks, with ¶ for each line break."""
     return "“" + text.replace("\n", "¶") + "”"
 
 
 @cache
-def _names() -> dict[str, dict[str, str]]:
+def _names() -> dict[str, dict[str, Any]]:
     return tomllib.loads((files("dtgrams.report.grams") / "glosses.toml").read_text(encoding="utf-8"))

@@ -21,7 +21,8 @@ from dtgrams.features.vectors.ids import Vector, count_ids, look_up, sum_vectors
 from dtgrams.methods.reasons import Reason, TextReasons, by_weight
 from dtgrams.report.grams.examples import Example, example_of
 from dtgrams.report.grams.fragments import is_fragment, stands_for_word, whole_words
-from dtgrams.report.grams.glosses import gloss
+from dtgrams.report.grams.glosses import counting_rule, gloss
+from dtgrams.report.grams.style_glosses import listed_words
 
 # The two sides are for the answer and against it. More reasons are examined than shown, since some repeat others.
 _MAX_PATTERNS_PER_SIDE = 6
@@ -77,6 +78,16 @@ class Pattern:
     def gloss(self) -> str:
         """A description of the gram in English."""
         return gloss(self.block, self.gram)
+
+    @property
+    def counting_rule(self) -> str:
+        """What a reader must know beyond the `gloss` to count the gram, if anything."""
+        return counting_rule(self.block)
+
+    @property
+    def listed_words(self) -> list[str]:
+        """For each class of words that the `gloss` names, its words in each language that rates are shown for."""
+        return listed_words(self.block, self.gloss, sorted({self.language, *self.usual_rates}))
 
 
 class _QuotedGram(NamedTuple):

@@ -7,22 +7,40 @@ replaces each function word with a class that languages share, so that the Germa
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 
+from dtgrams.features.style.function_words import read_lexicons
 from dtgrams.report.grams.label_names import mark_name, node_name, quoted, relation_name, tag_name
 
-_UNLISTED_WORD = "a word that is on none of the method's lists"
+_UNLISTED_WORD = "a word or mark that is not on the list"
 _RECENCY_PHRASES = {
-    "just used": "was used within the last 20 words",
-    "used before": "was last used 20 to 200 words before",
-    "new": "was not used in the last 200 words",
+    "just used": "was last used 1 to 19 words and marks before",
+    "used before": "was last used 20 to 200 words and marks before",
+    "new": "was not used in the last 200 words and marks",
 }
-# Word lengths are counted in bins of two letters, so that `6+` means 6 or 7. The bins `0+` and `14+` are exceptions.
-_SPECIAL_LENGTH_BINS = {0: "one letter", 14: "14 letters or more"}
+_CLASS_IN_GLOSS = re.compile("a word for “(.*?)”")
+# Word lengths are counted in bins of two characters, so that `6+` means 6 or 7. The bins `0+` and `14+` are exceptions.
+_SPECIAL_LENGTH_BINS = {0: "one character", 14: "14 characters or more"}
+
+
+def listed_words(block: str, description: str, languages: Iterable[str]) -> list[str]:
+    """Return the listed words behind each "a word for …" in a description, such as `but, de: aber doch`."""
+    lexicons = read_lexicons("general_words" if block == "general words" else "function_words")
+    lines = []
+    for name in dict.fromkeys(_CLASS_IN_GLOSS.findall(description)):
+        for language in languages:
+            entries = lexicons.get(language, {}).items()
+            words = [entry for entry, word_class in entries if word_class == name.lower().replace(" ", "_")]
+            lines.append(f"{name}, {language}: {' '.join(words)}")
+    return lines
 
 
 def _describe_label(label: str) -> str:
     """Describe a part-of-speech tag, a punctuation mark, or a class of function words."""
+    if label == "PUNCT":
+        # The common marks have labels of their own.
+        return "an unusual mark"
     name = tag_name(label) or mark_name(label)
     if name:
         return name
@@ -32,17 +50,28 @@ def _describe_label(label: str) -> str:
     return f"a word for {quoted(english_word)}"
 
 
-def _describe_sequence(gram: str) -> str:
+def _describe_in_skeleton(label: str) -> str:
+    """Describe a label of a block in which a listed function word has its class, and only other words their tags."""
+    if label != "PUNCT" and (name := tag_name(label)):
+        return f"an unlisted {name.partition(' ')[2]}"
+    return _describe_label(label)
+
+
+def _describe_sequence(describe: Callable[[str], str], gram: str) -> str:
     """Describe consecutive labels, such as `but PRON`."""
-    return ", then ".join(_describe_label(label) for label in gram.split(" "))
+    return ", then ".join(describe(label) for label in gram.split(" "))
 
 
-def _describe_bin(gram: str, bins_per_doubling: int = 1) -> str:
-    """Return the range of sizes that the logarithmic bin in a gram stands for, such as `8 to 15` for `8+`."""
+def _describe_bin(gram: str, bins_per_doubling: int = 1, added: int = 0) -> str:
+    """Return the range of sizes that the logarithmic bin in a gram stands for, such as `8 to 15` for `8+`.
+
+    `added` is what was added to a size before it was put in its bin.
+    """
     lowest = int(re.findall(r"\d+", gram)[0])
     bin_number = int(math.log2(lowest) * bins_per_doubling)
     next_bin_start = math.ceil(2 ** ((bin_number + 1) / bins_per_doubling))
-    highest = next_bin_start - 1
+    lowest -= added
+    highest = next_bin_start - 1 - added
     return f"{lowest:,} to {highest:,}" if highest > lowest else str(lowest)
 
 
@@ -51,7 +80,7 @@ def _describe_relation_or_length(gram: str) -> str:
     if gram.startswith("sentence"):
         return f"a sentence of {_describe_bin(gram, bins_per_doubling=2)} words and marks"
     if gram.startswith("paragraph"):
-        return f"a paragraph of {_describe_bin(gram)} characters"
+        return f"a paragraph of {_describe_bin(gram, added=1)} characters"
     return node_name(gram)
 
 
@@ -64,7 +93,7 @@ def _describe_head_distance(gram: str) -> str:
 def _describe_morphology(gram: str) -> str:
     """Describe a gram such as `NOUN Number=Plur`."""
     tag, feature = gram.split(" ")[:2]
-    return f"{_describe_label(tag)} with {feature}"
+    return f"{node_name(tag)} with {feature}"
 
 
 def _describe_role(gram: str) -> str:
@@ -77,7 +106,7 @@ def _describe_role(gram: str) -> str:
     word_class, _, relation, _, head = gram.split(" ")
     description = f"{_describe_label(word_class)} as {relation_name(relation)}"
     if head != "nothing":
-        description += f" under {_describe_label(head)}"
+        description += f" under {_describe_in_skeleton(head)}"
     return description
 
 
@@ -90,10 +119,10 @@ def _describe_opening(gram: str) -> str:
     """Describe a gram such as `but first`, `but after a pause` or `lower case first`."""
     if gram == "lower case first":
         return "a sentence that opens in lower case"
-    opening_word = _describe_label(gram.split(" ")[0])
+    opening_word = _describe_in_skeleton(gram.split(" ")[0])
     if gram.endswith(" first"):
         return f"a sentence that opens with {opening_word}"
-    return f"{opening_word} after a comma or other pause"
+    return f"{opening_word} after a comma, semicolon, colon or dash"
 
 
 def _describe_punctuation(gram: str) -> str:
@@ -105,25 +134,25 @@ def _describe_word_length(gram: str) -> str:
     """Describe a gram such as `NOUN of 6+ letters`."""
     tag, _, length_bin, _ = gram.split(" ")
     shortest = int(length_bin.removesuffix("+"))
-    lengths = _SPECIAL_LENGTH_BINS.get(shortest, f"{shortest} or {shortest + 1} letters")
+    lengths = _SPECIAL_LENGTH_BINS.get(shortest, f"{shortest} or {shortest + 1} characters")
     return f"{_describe_label(tag)} of {lengths}"
 
 
 def _describe_repetition(gram: str) -> str:
     """Describe a gram such as `NOUN just used`."""
     tag, _, recency = gram.partition(" ")
-    return f"{_describe_label(tag)} that {_RECENCY_PHRASES[recency]}"
+    return f"{_describe_label(tag)} whose lemma {_RECENCY_PHRASES[recency]}"
 
 
 # By each style block's name, the function that describes its grams. Blocks of DT-grams are described in glosses.py.
 STYLE_GLOSSES: dict[str, Callable[[str], str]] = {
-    "tags": _describe_sequence,
+    "tags": partial(_describe_sequence, _describe_label),
     "relations": _describe_relation_or_length,
     "distances": _describe_head_distance,
     "morphology": _describe_morphology,
     "function words": _describe_label,
-    "function word pairs": _describe_sequence,
-    "function word triples": _describe_sequence,
+    "function word pairs": partial(_describe_sequence, _describe_in_skeleton),
+    "function word triples": partial(_describe_sequence, _describe_in_skeleton),
     "function word roles": _describe_role,
     "function words in one sentence": _describe_pair_in_sentence,
     "general words": _describe_label,
