@@ -43,6 +43,11 @@ LAYOUTS = {
     "numbered_rows.csv": TABLE.reset_index().to_csv(),
     "european.csv": TABLE.to_csv(sep=";", decimal=","),
     "per_thousand.tsv": (1_000 * TABLE.T).to_csv(sep="\t", index_label="word"),
+    "spreadsheet.csv": "Frequencies,\n,\n" + TABLE.to_csv().replace(",", ", ").replace("\n", ",\n"),
+    "names_last.csv": TABLE.assign(text=TABLE.index).to_csv(index=False),
+    "totals.tsv": pd.concat([COUNTS, COUNTS.sum().to_frame("Total").T])
+    .assign(Sum=lambda rows: rows.sum(axis=1))
+    .to_csv(sep="\t"),
     "counts.csv": COUNTS.to_csv(index_label="doc_id"),
 }
 

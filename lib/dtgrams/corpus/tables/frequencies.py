@@ -25,16 +25,23 @@ _SCALES = (1, 100, 1_000)
 _TOLERANCE = 1.05
 # `explore` numbers a text's samples as in `Emma#3`, and stylo as in `Emma_3`.
 _SAMPLE_NUMBER = re.compile(r"[#_]\d+$")
+_FRACTION = re.compile(r"\d*[.,]\d+")
 
 
 def read_frequency_table(corpus: Any, name: str) -> list[Document]:
     """Return a document for each text in a table, with `frequencies` and no `text`. Errors call the table `name`."""
     grid = read_number_grid(corpus)
+    if _FRACTION.fullmatch(str(grid.rows[0][0])):
+        raise InputError(f"{name}: this is a table of numbers, but it has no column with the rows' labels")
     number_columns = grid.number_columns()
     values = _numbers(grid, number_columns, name)
+    other_columns = sorted(set(range(1, len(grid.header))) - set(number_columns))
+    if _is_total(grid.rows[-1][0], values):
+        grid, values = grid._replace(rows=grid.rows[:-1]), values[:-1]
+    if _is_total(grid.header[number_columns[-1]], values.T):
+        number_columns, values = number_columns[:-1], values[:, :-1]
     row_labels = [str(label) for label in grid.column(0)]
     column_labels = [grid.header[index] for index in number_columns]
-    other_columns = sorted(set(range(1, len(grid.header))) - set(number_columns))
 
     if _has_words_in_rows(grid.header[0], row_labels, column_labels, name):
         if other_columns:
@@ -75,6 +82,12 @@ def _numbers(grid: Grid, columns: Sequence[int], name: str) -> np.ndarray:
             f"in column '{grid.header[index]}'{hint}"
         )
     return values
+
+
+def _is_total(label: object, values: np.ndarray) -> bool:
+    """Return whether the last row, which has this label, is a spreadsheet's sum of the others."""
+    is_named = str(label).strip().lower() in ("total", "sum")
+    return is_named and np.allclose(values[-1], values[:-1].sum(axis=0), rtol=_TOLERANCE - 1)
 
 
 def _has_words_in_rows(corner: str, row_labels: Sequence[str], column_labels: Sequence[str], name: str) -> bool:

@@ -22,6 +22,8 @@ _DELIMITERS = "\t;, "
 # So many rows show whether a file is such a grid, if they hold so many numbers.
 _SAMPLE_ROWS = 20
 _MIN_NUMBERS = 6
+# A title or notes may take this many lines above the header.
+_MAX_LINES_ABOVE_HEADER = 6
 # In `frequencies.csv` the column `text` has the texts' names. With more words than this, it has the texts themselves.
 _MAX_WORDS_IN_NAME = 8
 _NUMBER = re.compile(r"\s*[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?\s*")
@@ -89,15 +91,32 @@ def _find_delimiter(path: str) -> str | None:
 
 def _grid_of_lines(lines: Iterable[str], delimiter: str) -> Grid:
     """Raise `ValueError` unless there is a header, and every row has as many cells as the first."""
-    header, *rows = _split_cells(lines, delimiter)
+    all_rows = [cells for cells in _split_cells(lines, delimiter) if not cells[0].startswith("```")]
+    # Prose has spaces too, so with that delimiter the header must come first.
+    header, *rows = all_rows if delimiter == " " else all_rows[_header_index(all_rows) :]
     # R leaves the corner above the rows' labels out.
     if rows and len(header) == len(rows[0]) - 1:
         header = ["", *header]
     for row in rows:
         if len(row) != len(header):
             raise ValueError(f"the row '{row[0][:40]}' has {len(row):,} cells under {len(header):,} columns")
-        row[0] = unescape_formula(row[0])
-    return _without_row_numbers(Grid([unescape_formula(name) for name in header], rows, delimiter == ";"))
+    grid = _with_labels_first(Grid(header, rows, delimiter == ";"))
+    for row, label in zip(grid.rows, _clean_labels(grid.column(0)), strict=True):
+        row[0] = label
+    return grid._replace(header=[grid.header[0], *_clean_labels(grid.header[1:])])
+
+
+def _header_index(rows: Sequence[Sequence[str]]) -> int:
+    """Return the index of the first row that is about as wide as the rows of numbers, or 0 if none comes early."""
+    widths = [sum(bool(cell.strip()) for cell in cells) for cells in rows[: _SAMPLE_ROWS + 1]]
+    min_width = max(widths, default=0) - 1
+    return next((index for index, width in enumerate(widths[: _MAX_LINES_ABOVE_HEADER + 1]) if width >= min_width), 0)
+
+
+def _clean_labels(labels: Sequence[str]) -> list[str]:
+    """Remove the labels' outer spaces if all have some. If only some have, they are part of a run of characters."""
+    are_padded = all(label != label.strip() for label in labels)
+    return [unescape_formula(label.strip() if are_padded else label) for label in labels]
 
 
 def _split_cells(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
@@ -113,15 +132,24 @@ def _grid_of_frame(frame: Any, row_count: int) -> Grid:
     rows = frame.iloc[:row_count]
     header = [str(name) for name in (frame.index.name or "", *frame.columns)]
     cells = rows.to_numpy(dtype=object).tolist()
-    return _without_row_numbers(Grid(header, [[label, *row] for label, row in zip(rows.index, cells, strict=True)]))
+    return _with_labels_first(Grid(header, [[label, *row] for label, row in zip(rows.index, cells, strict=True)]))
 
 
-def _without_row_numbers(grid: Grid) -> Grid:
-    """Drop an unnamed first column of whole numbers, which pandas and R add, if the labels come after it."""
-    is_numbered = not grid.header[0] and all(str(row[0]).isdecimal() for row in grid.rows)
-    if not is_numbered or len(grid.header) < 2 or 1 in grid.number_columns():
+def _with_labels_first(grid: Grid) -> Grid:
+    """Drop blank columns and the row numbers that pandas and R add, and put the column of labels first."""
+    kept = [index for index, name in enumerate(grid.header) if name or any(str(cell) for cell in grid.column(index))]
+    with_words = sorted(set(kept[1:]) - set(grid.number_columns()))
+    if with_words:
+        first_cells = [str(cell) for cell in grid.column(kept[0])]
+        are_whole = all(map(str.isdecimal, first_cells))
+        if are_whole and not grid.header[kept[0]]:
+            kept = [with_words[0], *(index for index in kept[1:] if index != with_words[0])]
+        elif all(map(_NUMBER.fullmatch, first_cells)) and (not are_whole or grid.header[with_words[0]] == "word"):
+            kept = [with_words[0], *(index for index in kept if index != with_words[0])]
+    if kept == list(range(len(grid.header))):
         return grid
-    return grid._replace(header=grid.header[1:], rows=[row[1:] for row in grid.rows])
+    rows = [[row[index] for index in kept] for row in grid.rows]
+    return grid._replace(header=[grid.header[index] for index in kept], rows=rows)
 
 
 def _looks_like_frequencies(grid: Grid) -> bool:
