@@ -23,6 +23,8 @@ nav:
   - Stylometrists:
       - Cross-validation and pictures: workbench.md
       - Attribution and verification: attribution.md
+      - Choosing the words that count: words.md
+      - Frequency tables and CoNLL-U: prepared-inputs.md
       - The encoder, and the subject: encoder.md
       - Using dtgrams from Python: python.md
       - Parser models: models.md

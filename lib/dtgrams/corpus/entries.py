@@ -45,6 +45,10 @@ _MESSAGE_BY_FAULT = {
 _R_MISSING_VALUE = "NA"
 
 
+class NoProseError(InputError):
+    """The text or its author's account was deleted, or a table's row has no prose. That is common, and only skipped."""
+
+
 class Reading(NamedTuple):
     """A cleaned document, and whether cleaning left out more than half of its text."""
 
@@ -230,6 +234,9 @@ def _read_file_of_folder(folder: str, file: TextFile, name: str) -> Reading:
 
 
 def _read_row(row: Row, where: str, text_id: str) -> Reading:
+    if row.fault == "no_text":
+        # pandas, Parquet and JSON write an empty cell as a missing one.
+        raise NoProseError(f"{where}: {_MESSAGE_BY_FAULT[row.fault]}")
     if row.fault:
         raise InputError(f"{where}: {_MESSAGE_BY_FAULT[row.fault]}")
     try:

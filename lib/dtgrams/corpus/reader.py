@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from dtgrams.corpus.entries import (
     Corpus,
     Entry,
+    NoProseError,
     Reading,
     corpus_name,
     document_of_string,
@@ -38,10 +39,6 @@ class UnusableText(NamedTuple):
     reason: str
 
 
-class _NoProseError(InputError):
-    """The text or its author's account was deleted, or a table's row has no prose. That is common, and only skipped."""
-
-
 def read_corpus(path: Corpus, *, authors: bool = False) -> list[Document]:
     """Read, clean and check the texts of a corpus.
 
@@ -61,7 +58,7 @@ def read_corpus(path: Corpus, *, authors: bool = False) -> list[Document]:
         >>> texts[0].author, sorted({text.author for text in texts})[-1]
         ('A', 'E')
     """
-    documents, skipped = _read_all(path, authors, tolerated=_NoProseError)
+    documents, skipped = _read_all(path, authors, tolerated=NoProseError)
     if skipped and not documents:
         raise InputError(f"{skipped[0].where}: {skipped[0].reason}")
     places_by_reason = defaultdict(list)
@@ -224,16 +221,16 @@ def _read_and_check(entry: Entry, needs_authors: bool) -> Reading:
     document, lost_much = entry.read()
     author = _author_of(document.author)
     if entry.is_row and not document.text.strip():
-        raise _NoProseError(f"{entry.where}: the text is empty, or has only quotations or pictures")
+        raise NoProseError(f"{entry.where}: the text is empty, or has only quotations or pictures")
     if needs_authors and author == DELETED_AUTHOR:
-        raise _NoProseError(f"{entry.where}: it has no author, or its author's account is deleted")
+        raise NoProseError(f"{entry.where}: it has no author, or its author's account is deleted")
     if needs_authors and not author:
         raise InputError(
             f"{entry.where}: a known text needs an author: a subfolder's name, a header's, or an 'author' field"
         )
     check_text(document.text, entry.where)
     if is_takedown(document.text):
-        raise _NoProseError(f"{entry.where}: this is a notice that the text was deleted or taken down")
+        raise NoProseError(f"{entry.where}: this is a notice that the text was deleted or taken down")
     if author == DELETED_AUTHOR:
         author = None
     return Reading(document if author == document.author else replace(document, author=author), lost_much)

@@ -304,6 +304,8 @@ def test_rows_without_prose_or_account_stop_nothing(tmp_path, caplog):
     assert [text.author for text in dtgrams.read_corpus(tmp_path / "a.csv", authors=True)] == ["ann"]
     assert "row 2 and 2 more: left out" in caplog.text and "row 5 and 1 more: left out" in caplog.text
     assert "no text is left by bo" in caplog.text
+    with_missing_cells = pd.read_csv(tmp_path / "a.csv")
+    assert [text.author for text in dtgrams.read_corpus(with_missing_cells, authors=True)] == ["ann"]
 
     def ingest(name):
         counts = RowCounts()

@@ -42,6 +42,8 @@ odd_rows = st.dictionaries(st.sampled_from(["author", "body", "text", "link_body
 def test_only_short_comments_are_skipped_and_every_other_line_is_kept(
     rows, min_chars, ascii_only, separators, line_end
 ):
+    # A short comment may be kept because of what follows it, so equal lines must be told apart.
+    rows = [{"id": number, **row} for number, row in enumerate(rows)]
     lines = [(json.dumps(row, ensure_ascii=ascii_only, separators=separators) + line_end).encode() for row in rows]
     unterminated = b"{"
     kept, skipped = drop_short_comments(b"".join(lines) + unterminated, min_chars)

@@ -43,11 +43,15 @@ def test_a_series_names_its_texts_by_its_index():
 
 @pytest.mark.parametrize("form", ["list", "Series", "DataFrame"])
 @pytest.mark.parametrize("missing", [None, np.nan, pd.NA])
-def test_a_missing_text_is_refused_by_its_position_and_never_read_as_a_word(form, missing):
+def test_a_missing_text_is_named_by_its_position_and_never_read_as_a_word(form, missing, caplog):
     corpus = FORMS[form]([RAW[0], missing])
-    for read in (read_corpus, as_documents):
-        with pytest.raises(InputError, match=r"(text|row) 2"):
-            read(corpus)
+    with pytest.raises(InputError, match=r"(text|row) 2"):
+        as_documents(corpus)
+    if form == "DataFrame":
+        assert len(read_corpus(corpus)) == 1 and "row 2: left out" in caplog.text
+    else:
+        with pytest.raises(InputError, match="text 2"):
+            read_corpus(corpus)
     usable, unusable = read_unknown(corpus)
     assert ([document.id for document in usable], [text.text.id for text in unusable]) == (["1"], ["2"])
 
