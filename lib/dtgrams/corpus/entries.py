@@ -20,10 +20,9 @@ from dtgrams.corpus.files.prose import read_prose
 from dtgrams.corpus.files.table_folders import refuse_files_of_tables, unreadable_table_error
 from dtgrams.corpus.tables.frames import frame_rows, is_frame, series_ids
 from dtgrams.corpus.tables.number_grid import is_number_grid
-from dtgrams.corpus.tables.row_type import Row, cell_text, clean_row_text, is_of_deleted_account
+from dtgrams.corpus.tables.row_type import Row, cell_text, clean_row_text, is_of_deleted_account, row_lost_much
 from dtgrams.corpus.tables.rows import file_row, table_rows
-from dtgrams.corpus.text.cleaning import clean_document, clean_text, loses_much, without_surrogates
-from dtgrams.corpus.text.markup import roughly_without_tags, states_markup
+from dtgrams.corpus.text.cleaning import clean_document, clean_text, loses_much_of_plain, without_surrogates
 from dtgrams.corpus.text.names import DELETED_AUTHOR, name_key
 from dtgrams.document import Document
 from dtgrams.errors import InputError
@@ -137,9 +136,7 @@ def _read_string(text: object, where: str, text_id: str) -> Reading:
 
 
 def _reading(document: Document, source: str) -> Reading:
-    return Reading(
-        document, loses_much(roughly_without_tags(source) if states_markup(source) else source, document.text)
-    )
+    return Reading(document, loses_much_of_plain(source, document.text))
 
 
 def _read_file(path: str, name: str) -> Reading:
@@ -252,7 +249,7 @@ def _read_row(row: Row, where: str, text_id: str) -> Reading:
         )
     except InputError as error:
         raise InputError(f"{where}: {error}") from error
-    return Reading(document, row.lost_much) if row.is_clean else _reading(document, row.text or row.body or "")
+    return Reading(document, row_lost_much(row, document.text))
 
 
 def _optional_label(cell: object) -> str | None:

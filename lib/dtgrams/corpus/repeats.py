@@ -17,7 +17,7 @@ from statistics import median
 
 from dtgrams.corpus.reader import UnusableText
 from dtgrams.corpus.shingles import SharedShingles, ShingleIndex
-from dtgrams.corpus.text.words import WORD, text_length, word_list
+from dtgrams.corpus.text.words import WORD, lower_case, text_length, word_list
 from dtgrams.document import Document
 from dtgrams.errors import InputError
 from dtgrams.hashing import digest
@@ -288,7 +288,7 @@ def _copy_keys(texts: Sequence[Document]) -> list[str]:
 def _opening(text: Document) -> str:
     def first_words() -> str:
         matches = islice(WORD.finditer(text.text), _OPENING_WORDS)
-        return " ".join(match[0].lower() for match in matches)
+        return lower_case(" ".join(match[0] for match in matches))
 
     return text.once("opening", first_words)
 

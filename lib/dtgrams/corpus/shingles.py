@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from dtgrams.corpus.text.words import UNSPACED_CHARACTER, WORD, code_points, text_length
+from dtgrams.corpus.text.words import UNSPACED_CHARACTER, WORD, code_points, lower_case, text_length
 
 # A letter is stored as a byte, so a shingle is three 64-bit integers.
 _SHINGLE_LETTERS = 24
@@ -177,7 +177,7 @@ def _batch_bounds(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
 
 def _hash_shingles(texts: Sequence[str], first_number: int) -> np.ndarray:
     """Return a posting for every shingle of these texts, which are numbered from `first_number`."""
-    lowered = [text.lower() + " " for text in texts]
+    lowered = [lower_case(text) + " " for text in texts]
     letters, word_offsets, letter_offsets = _letters_and_words("".join(lowered))
     text_ends = np.cumsum([len(text) for text in lowered])
     word_ends = np.searchsorted(word_offsets, text_ends)

@@ -134,7 +134,7 @@ class WordFilter:
             kinds.append("the words that the parser tagged as nouns, names, full verbs, adjectives or numbers")
         if not kinds:
             return ""
-        return f"Before anything was counted, each of these was replaced with “{HIDDEN_WORD}”: {'; '.join(kinds)}."
+        return f"Some words were hidden before anything was compared: {'; '.join(kinds)}."
 
     def _hidden_in(self, language: str | None) -> frozenset[str]:
         return self.stop_list | _pronouns_of(str(language)) if self.delete_pronouns else self.stop_list

@@ -14,7 +14,7 @@ from dtgrams.engine.run import Run
 from dtgrams.stages import ingest
 from dtgrams.stages.ingest.planning import MIN_BYTES_FOR_HELPERS
 from lakes import CONFIG, contents, files_with
-from support import AUTHORS, comments, running_helpers, texts, write_dump, write_folders
+from support import AUTHORS, comments, running_helpers, texts, write_dump, write_files, write_folders
 
 
 def authors_by_pair(spark, lake):
@@ -215,3 +215,11 @@ def test_one_large_dump_is_shared_with_helpers(spark, tmp_path, dtgrams, ledger,
     done.set()
     assert ledger(tmp_path / "lake")["ingest"] == ("done", 360 + short_count, 360, {"too_short": short_count})
     assert helpers or os.cpu_count() == 1
+
+
+def test_a_folder_whose_texts_lose_most_of_their_words_is_named(spark, tmp_path, dtgrams):
+    own, quoted = texts("en", [0, 1], AUTHORS[:1], length=1_500)
+    reply = f"{own.text}\n\n" + f"> {quoted.text}\n" * 3
+    write_files(tmp_path / "mail", {"Ann/reply.txt": reply, "Ann/letter.txt": quoted.text})
+    result = dtgrams("ingest", tmp_path / "mail", "--lake", tmp_path / "lake", spark=spark)
+    assert "more than half of 1 of its texts is left out" in result.err

@@ -172,6 +172,13 @@ def test_cross_validation_keeps_the_samples_of_a_work_together(dtgrams, tmp_path
         assert "table of the frequencies" in (tmp_path / "scores/index.html").read_text()
 
 
+def test_a_stop_list_removes_a_tables_columns():
+    stop_list = list(TABLE.columns[:40])
+    hidden = api.crossval(TABLE, stop_list=stop_list).predictions
+    pd.testing.assert_frame_equal(hidden, api.crossval(TABLE.drop(columns=stop_list)).predictions)
+    assert not hidden.equals(api.crossval(TABLE).predictions)
+
+
 def test_columns_of_labels_take_the_place_of_the_names():
     labelled = TABLE.reset_index(drop=True).assign(author=[text.author for text in KNOWN], topic=["x", "y", "z"] * 6)
     labelled.insert(0, "id", [f"t{number}" for number in range(len(KNOWN))])

@@ -270,4 +270,4 @@ def test_every_rate_across_languages_can_be_recounted(method):
         words = sum(len(re.findall(r"\w+", text.text)) for text in counted)
         assert row.rate == pytest.approx(1_000 * occurrences / words), (row.block, row.meaning)
     if method == "adapted":
-        assert re.search(r"Words for [\w ]+, de: \w", result.explanation)
+        assert re.search(r"stands for [\w, /]+ in German; [\w, /]+ in English", result.explanation)

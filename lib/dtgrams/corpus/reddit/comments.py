@@ -18,7 +18,7 @@ from dtgrams.corpus.parallel import map_in_processes
 from dtgrams.corpus.reddit.bots import is_known_bot
 from dtgrams.corpus.reddit.row_counts import BAD_ROW_REASONS, NO_ACCOUNT, RowCounts, check_counts
 from dtgrams.corpus.tables.json_rows import SkipShortComments
-from dtgrams.corpus.tables.row_type import Row, clean_row_text, is_of_deleted_account
+from dtgrams.corpus.tables.row_type import Row, clean_row_text, is_of_deleted_account, row_lost_much
 from dtgrams.corpus.tables.rows import file_row, table_rows
 from dtgrams.corpus.text.language import detect_quickly
 from dtgrams.corpus.text.names import DELETED_AUTHOR, author_name
@@ -113,7 +113,8 @@ class CommentReader:
         """
         bad_rows = 0
         batches = self._read_batches(source, helpers)
-        for skipped_short, outcomes in map_in_processes(self._judge_batch, batches, helpers):
+        for skipped_short, shortened, outcomes in map_in_processes(self._judge_batch, batches, helpers):
+            counts.shortened += shortened
             counts.dropped += Counter(too_short=skipped_short)
             for outcome in outcomes:
                 if isinstance(outcome, Comment):
@@ -184,10 +185,17 @@ class CommentReader:
                 skipped_counts.clear()
         yield _Batch(source.path, batch_rows, rows_before, sum(skipped_counts))
 
-    def _judge_batch(self, batch: _Batch) -> tuple[int, list[Comment | str]]:
-        """Return the batch's `skipped_short`, and `filter_rows` of its rows. This may run in another process."""
+    def _judge_batch(self, batch: _Batch) -> tuple[int, int, list[Comment | str]]:
+        """Return the batch's `skipped_short`, its number of `shortened` texts, and `filter_rows` of its rows.
+
+        This may run in another process.
+        """
         outcomes = self.filter_rows(batch.rows, lambda number: f"{batch.path}, row {batch.rows_before + number}")
-        return batch.skipped_short, outcomes
+        shortened = sum(
+            isinstance(outcome, Comment) and outcome.kind != "reddit" and row_lost_much(row, outcome.text)
+            for row, outcome in zip(batch.rows, outcomes, strict=True)
+        )
+        return batch.skipped_short, shortened, outcomes
 
     def _clean_and_filter(self, row: Row) -> Comment | str:
         """Return the row's comment, or the reason for dropping it. The language is empty unless the row states it."""

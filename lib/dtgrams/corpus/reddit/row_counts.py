@@ -28,10 +28,14 @@ NO_ACCOUNT = "no_account"
 
 @dataclass
 class RowCounts:
-    """How many rows of an input were kept (`written`), and how many were dropped for each reason."""
+    """How many rows of an input were kept (`written`), and how many were dropped for each reason.
+
+    `shortened` counts the kept texts, other than Reddit's comments, of which cleaning left out more than half.
+    """
 
     written: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
+    shortened: int = 0
 
     @property
     def read(self) -> int:

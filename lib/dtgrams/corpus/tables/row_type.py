@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from dtgrams.corpus.text.cleaning import clean_comment, clean_text, without_surrogates
+from dtgrams.corpus.text.cleaning import clean_comment, clean_text, loses_much_of_plain, without_surrogates
 from dtgrams.document import LABELS
 
 # The columns that hold the text. A table needs at least one of them.
@@ -110,6 +110,11 @@ def clean_row_text(row: Row) -> str:
     if row.text is None:
         return clean_comment(row.body or "")
     return row.text if row.is_clean else clean_text(row.text)
+
+
+def row_lost_much(row: Row, cleaned: str) -> bool:
+    """Return whether `cleaned`, the result of `clean_row_text`, is less than half of what the row or its file had."""
+    return row.lost_much if row.is_clean else loses_much_of_plain(row.text or row.body or "", cleaned)
 
 
 def cell_text(value: Any) -> str | None:

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from dtgrams.corpus.text.gutenberg import without_gutenberg
-from dtgrams.corpus.text.markup import states_markup, without_tags
+from dtgrams.corpus.text.markup import roughly_without_tags, states_markup, without_tags
 from dtgrams.corpus.text.normal_form import normal_form
 from dtgrams.corpus.text.quotations import without_quotations
 from dtgrams.corpus.text.reddit_markdown import render_reddit_markdown
@@ -74,6 +74,11 @@ def loses_much(source: str, cleaned: str) -> bool:
     if 2 * len(cleaned) >= len(source) or len(source) - len(cleaned) < _MIN_CHARS_LOST:
         return False
     return 2 * len("".join(cleaned.split())) < len("".join(source.split()))
+
+
+def loses_much_of_plain(source: str, cleaned: str) -> bool:
+    """Do what `loses_much` does for the `source` of `clean_text`, which may say that it is markup."""
+    return loses_much(roughly_without_tags(source) if states_markup(source) else source, cleaned)
 
 
 def without_surrogates(text: str) -> str:

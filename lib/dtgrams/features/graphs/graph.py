@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from dtgrams.corpus.text.words import lower_case
 from dtgrams.trees import Parse
 
 # Nodes and edges are plain tuples, because a graph makes one of each for every word of its texts.
@@ -137,7 +138,7 @@ def _node_names(parse: Parse, nodes: str) -> list[str]:
         return ["+".join(relations) for relations in dependent_relations]
     names = {"words": parse.words, "lemmas": parse.lemmas}[nodes]
     # A parse has `_` where it lacks a lemma.
-    return [(word if name == "_" else name).lower() for name, word in zip(names, parse.words, strict=True)]
+    return [lower_case(word if name == "_" else name) for name, word in zip(names, parse.words, strict=True)]
 
 
 def _with_synonyms(edges: Counter[Edge], synonyms: Synonyms) -> Counter[Edge]:

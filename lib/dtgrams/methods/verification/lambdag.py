@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dtgrams.corpus.text.words import lower_case
 from dtgrams.document import Document
 from dtgrams.features.blocks import Occurrence
 from dtgrams.features.vectors.ids import (
@@ -152,7 +153,7 @@ def _masked_sentences(document: Document) -> list[list[str]]:
     """Return the sentences with content words replaced by their tags, which keeps the grammar and drops the topic."""
     masked = []
     for sentence in document.trees.sentences():
-        masked.append([word.upos if word.upos in CONTENT_TAGS else word.form.lower() for word in sentence])
+        masked.append([word.upos if word.upos in CONTENT_TAGS else lower_case(word.form) for word in sentence])
     return masked
 
 

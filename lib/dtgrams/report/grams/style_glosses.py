@@ -7,10 +7,11 @@ replaces each function word with a class that languages share, so that the Germa
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from dtgrams.features.style.function_words import read_lexicons
+from dtgrams.language_codes import language_name
 from dtgrams.report.grams.label_names import mark_name, node_name, quoted, relation_name, tag_name
 
 _UNLISTED_WORD = "a word or mark that is not on the list"
@@ -24,16 +25,18 @@ _CLASS_IN_GLOSS = re.compile("a word for “(.*?)”")
 _SPECIAL_LENGTH_BINS = {0: "one character", 14: "14 characters or more"}
 
 
-def listed_words(block: str, description: str, languages: Iterable[str]) -> list[str]:
-    """Return the listed words behind each "a word for …" in a description, such as `but, de: aber doch`."""
+def listed_words(block: str, description: str, languages: Sequence[str]) -> list[str]:
+    """Return a sentence for each "a word for …" in a description, with the words that it stands for."""
     lexicons = read_lexicons("general_words" if block == "general words" else "function_words")
-    lines = []
+    sentences = []
     for name in dict.fromkeys(_CLASS_IN_GLOSS.findall(description)):
+        by_language = []
         for language in languages:
             entries = lexicons.get(language, {}).items()
             words = [entry for entry, word_class in entries if word_class == name.lower().replace(" ", "_")]
-            lines.append(f"{name}, {language}: {' '.join(words)}")
-    return lines
+            by_language.append(f"{', '.join(words) or 'nothing'} in {language_name(language)}")
+        sentences.append(f"{quoted(name)} stands for {'; '.join(by_language)}.")
+    return sentences
 
 
 def _describe_label(label: str) -> str:

@@ -154,6 +154,11 @@ def _commit(
             inputs.refuse(unread, result.error, mark_broken=not result.is_transient)
         else:
             added.append(inputs.add(unread, result.written, result.dropped))
+        if result.shortened:
+            log.warning(
+                f"{unread.file.path}: more than half of {result.shortened:,} of its texts is left out, as quotations, "
+                "notes, labels or other words that are not the author's"
+            )
     if not added:
         return []
 

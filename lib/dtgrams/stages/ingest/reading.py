@@ -36,16 +36,20 @@ CHARS_PER_PART = 32_000_000
 _PROGRESS_FOLDER = f"{INCOMING}/progress"
 _PROGRESS_INTERVAL_SECONDS = 30
 _COMMENTS_SCHEMA = BY_NAME["comments"].schema
-_RESULT_SCHEMA = "source string, written long, chars long, dropped map<string,long>, error string, is_transient boolean"
+_RESULT_SCHEMA = (
+    "source string, written long, chars long, dropped map<string,long>, shortened long, error string, "
+    "is_transient boolean"
+)
 
 
 class ReadResult(NamedTuple):
-    """What came of reading one file. It has either the three counts or an error.
+    """What came of reading one file. It has either the counts or an error.
 
     Attributes:
         source: The `name` of the `UnreadSource`.
         written, chars: The number of comments that were kept, and their total length.
         dropped: The number of rows that were dropped for each reason.
+        shortened: The number of kept texts of which cleaning left out more than half.
         error: Why the file cannot be used.
         is_transient: The error says nothing about the file's content, so another attempt may succeed.
     """
@@ -54,6 +58,7 @@ class ReadResult(NamedTuple):
     written: int
     chars: int
     dropped: dict[str, int]
+    shortened: int
     error: str | None
     is_transient: bool
 
@@ -183,7 +188,12 @@ def _read_file(folder: Folder, unread: UnreadSource, reader: CommentReader, help
     counts = RowCounts()
     comments = reader.read(unread.file, counts, helpers)
     total_chars = _write_parts(folder, unread, _reporting_progress(folder, unread, comments, counts), schema)
-    return {"written": counts.written, "chars": total_chars, "dropped": dict(counts.dropped)}
+    return {
+        "written": counts.written,
+        "chars": total_chars,
+        "dropped": dict(counts.dropped),
+        "shortened": counts.shortened,
+    }
 
 
 def _reporting_progress(
