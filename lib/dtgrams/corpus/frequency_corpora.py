@@ -92,15 +92,19 @@ def _read(corpus: Corpus) -> list[Document]:
 
 
 def _texts_named(name: Corpus, texts: Sequence[Document]) -> list[Document]:
-    """Return a table's texts that have this name or author, unless it is also the path of a file."""
-    if not is_path(name):
-        return []
-    key = name_key(str(name))
-    named = [text for text in texts if text.frequencies and key in (name_key(text.id), name_key(text.author or ""))]
-    if not named:
+    """Return a table's texts that have this name or author, unless it is the path of a file."""
+    if not is_path(name) or not any(text.frequencies for text in texts):
         return []
     filesystem, path = locate(str(name))
-    return [] if filesystem.exists(path) else named
+    if filesystem.exists(path):
+        return []
+    named = [text for text in texts if name_key(str(name)) in (name_key(text.id), name_key(text.author or ""))]
+    if not named:
+        raise InputError(
+            f"{str(name)[:300]}: no such file or folder, and no such author or text in the table, "
+            f"whose texts have names such as {texts[0].id}"
+        )
+    return named
 
 
 def _with_same_words(corpora: Sequence[Sequence[Document]]) -> list[list[Document]]:
@@ -112,8 +116,7 @@ def _with_same_words(corpora: Sequence[Sequence[Document]]) -> list[list[Documen
     if len(vocabularies) == 1 and not has_texts:
         return [list(texts) for texts in corpora]
 
-    # Texts are counted in lower case, so then a table's `The` and `the` are added up.
-    spell = lower_case if has_texts else str
+    spell = _as_in_texts if has_texts else str
     in_all_tables = set.intersection(*({spell(word) for word in words} for words in vocabularies)) - {HIDDEN_WORD}
     words = tuple(word for word in dict.fromkeys(map(spell, vocabularies[0])) if word in in_all_tables)
     if has_texts:
@@ -132,6 +135,11 @@ def _with_same_words(corpora: Sequence[Sequence[Document]]) -> list[list[Documen
         [replace(text, text="", parse=None, frequencies=WordShares(words, shares[text])) for text in texts]
         for texts in corpora
     ]
+
+
+def _as_in_texts(word: str) -> str:
+    """Spell a table's word as a text's is counted. R's `read.csv` puts a dot after `in`, `if` and `for`."""
+    return lower_case(word).removesuffix(".")
 
 
 def _count_words(text: str) -> WordShares:

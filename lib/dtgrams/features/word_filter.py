@@ -20,7 +20,7 @@ from dtgrams.errors import InputError, LanguageError, SettingsError
 from dtgrams.features.names import WORDS_FEATURE
 from dtgrams.features.vectors.frequent import DEFAULT_WORDS, MIN_WORDS
 from dtgrams.progress import log
-from dtgrams.syntax.alignment import word_spans
+from dtgrams.syntax.alignment import Span, word_spans
 from dtgrams.trees import CONTENT_TAGS, Parse
 
 _UNSPACED = regex.compile(UNSPACED_CHARACTER)
@@ -92,17 +92,19 @@ class WordFilter:
         return hidden.__contains__
 
     def apply(self, document: Document) -> Document:
-        """Return a text with its words hidden. For `mask_content` it must be parsed, and not be a part of a text."""
+        """Return a text with its words hidden. Any trees must match the text, and `mask_content` needs trees."""
         if not self:
             return document
         if document.frequencies:
             words, columns = _visible_columns(self, tuple(document.frequencies.words), document.language)
             return replace(document, frequencies=WordShares(words, document.frequencies.shares[columns]))
-        hides = self.hides(document.language)
-        is_masked = _content_characters(document) if self.mask_content else None
-        text = _hide_in_text(document.text, hides, is_masked)
-        parse = self._hide_in_trees(document.parse, hides) if document.parse else None
-        return replace(document, text=text, parse=parse)
+        is_listed = _characters_of_words(document.text, self.hides(document.language))
+        if not document.parse and not self.mask_content:
+            return replace(document, text=_hide_in_text(document.text, is_listed))
+        spans = word_spans(document.text, document.trees)
+        is_hidden = is_listed | _content_characters(document, spans) if self.mask_content else is_listed
+        parse = self._hide_in_trees(document, spans, is_listed)
+        return replace(document, text=_hide_in_text(document.text, is_hidden), parse=parse)
 
     def report(self, documents: Sequence[Document]) -> None:
         """Log how much `apply` has hidden in some texts, and raise if that is everything."""
@@ -139,29 +141,42 @@ class WordFilter:
     def _hidden_in(self, language: str | None) -> frozenset[str]:
         return self.stop_list | _pronouns_of(str(language)) if self.delete_pronouns else self.stop_list
 
-    def _hide_in_trees(self, parse: Parse, hides: Callable[[str], bool]) -> Parse:
-        shown_as = {form: _hide_in_text(form, hides) for form in set(parse.words)}
-        forms = []
-        lemmas = []
-        for form, lemma, tag in zip(parse.words, parse.lemmas, parse.upos, strict=True):
-            shown = HIDDEN_WORD if self.mask_content and tag in CONTENT_TAGS else shown_as[form]
-            forms.append(shown)
-            lemmas.append(lemma if shown == form else HIDDEN_WORD)
+    def _hide_in_trees(self, document: Document, spans: Sequence[Span], is_listed: np.ndarray) -> Parse:
+        """Hide the parser's words by where they stand in the text, since it splits `didn't` otherwise than a list."""
+        parse = document.trees
+        listed_before = _running_count(is_listed)
+        forms = list(parse.words)
+        lemmas = list(parse.lemmas)
+        for index, (start, end) in enumerate(spans):
+            if listed_before[end] > listed_before[start] or (self.mask_content and parse.upos[index] in CONTENT_TAGS):
+                forms[index] = HIDDEN_WORD
+                lemmas[index] = HIDDEN_WORD
         return replace(parse, words=forms, lemmas=lemmas)
 
 
-def _hide_in_text(text: str, hides: Callable[[str], bool], is_masked: np.ndarray | None = None) -> str:
-    """Replace each word that `hides` accepts, or that has a character for which `is_masked` is true."""
-    lowered = lower_case(text)
-    masked_before = None if is_masked is None else [0, *is_masked.cumsum().tolist()]
+def _characters_of_words(text: str, hides: Callable[[str], bool]) -> np.ndarray:
+    """Mark the characters of the words that `hides` accepts."""
+    is_marked = np.zeros(len(text), dtype=bool)
+    for word in WORD.finditer(lower_case(text)):
+        if hides(word[0]):
+            is_marked[word.start() : word.end()] = True
+    return is_marked
 
-    def hide(match: regex.Match[str]) -> str:
-        start, end = match.span()
-        has_masked_character = masked_before is not None and masked_before[end] > masked_before[start]
-        if not has_masked_character and not hides(lowered[start:end]):
-            return match[0]
+
+def _running_count(is_marked: np.ndarray) -> np.ndarray:
+    """Return the number of marked characters before each position, including the text's end."""
+    return np.append(0, is_marked.cumsum())
+
+
+def _hide_in_text(text: str, is_hidden: np.ndarray) -> str:
+    """Replace each word that has a hidden character."""
+    hidden_before = _running_count(is_hidden)
+
+    def hide(word: regex.Match[str]) -> str:
+        if hidden_before[word.end()] == hidden_before[word.start()]:
+            return word[0]
         # Without spaces, two hidden characters of a script such as Chinese would become one word.
-        return f" {HIDDEN_WORD} " if _UNSPACED.match(match[0]) else HIDDEN_WORD
+        return f" {HIDDEN_WORD} " if _UNSPACED.match(word[0]) else HIDDEN_WORD
 
     return WORD.sub(hide, text)
 
@@ -180,11 +195,11 @@ def _visible_columns(
     return tuple(words[index] for index in columns), columns
 
 
-def _content_characters(document: Document) -> np.ndarray:
+def _content_characters(document: Document, spans: Sequence[Span]) -> np.ndarray:
     """Mark the characters of a parsed text that are not surely those of a function word."""
     is_function = np.zeros(len(document.text), dtype=bool)
     is_content = np.zeros(len(document.text), dtype=bool)
-    for (start, end), tag in zip(word_spans(document.text, document.trees), document.trees.upos, strict=True):
+    for (start, end), tag in zip(spans, document.trees.upos, strict=True):
         # One written word may stand for words of both kinds, as Spanish `dámelo` does.
         if tag in CONTENT_TAGS:
             is_content[start:end] = True

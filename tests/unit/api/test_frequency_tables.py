@@ -48,6 +48,14 @@ LAYOUTS = {
     "totals.tsv": pd.concat([COUNTS, COUNTS.sum().to_frame("Total").T])
     .assign(Sum=lambda rows: rows.sum(axis=1))
     .to_csv(sep="\t"),
+    "counts_under_text.csv": COUNTS.to_csv(),
+    "margins.csv": COUNTS.assign(All=COUNTS.sum(axis=1))
+    .T.assign(Mean=COUNTS.mean())
+    .fillna(0)
+    .to_csv(index_label="word"),
+    "years.csv": COUNTS.assign(year=1850).to_csv(),
+    "labels.csv": (100 * TABLE).assign(chapter=range(len(TABLE)), label=[0, 1] * 9).to_csv(),
+    "excel.tsv": TABLE.map("{:.8%}".format).to_csv(sep="\t").replace(".", ","),
     "counts.csv": COUNTS.to_csv(index_label="doc_id"),
 }
 
@@ -59,6 +67,19 @@ def test_every_layout_gives_the_same_frequencies(tmp_path, name):
     pd.testing.assert_frame_equal(read, TABLE, check_like=True)
     with pytest.raises(InputError, match="a table of numbers"):
         api.read_corpus(tmp_path / f"{name}.gz")
+
+
+def test_counts_are_divided_by_the_lengths_if_the_table_has_them():
+    with_lengths = COUNTS.iloc[:, :20].assign(Total=COUNTS.sum(axis=1))
+    pd.testing.assert_frame_equal(api.frequencies(with_lengths), TABLE.iloc[:, :20])
+
+
+def test_authors_and_works_may_be_the_only_labels(tmp_path):
+    table = pd.concat([TABLE, 0.999 * TABLE]).rename(columns={TABLE.columns[-1]: "body"})
+    table.insert(0, "author", ["Ann"] * 30 + ["Bo"] * 6)
+    table.assign(work=[1, 2] * 18).to_csv(tmp_path / "a.csv", index=False)
+    study = api.crossval(tmp_path / "a.csv", words=1_000)
+    assert set(study.predictions.work) == {"1", "2"} and f"only {TABLE.shape[1]} words" in study.remarks[0]
 
 
 def test_words_that_look_like_something_else_stay_words(tmp_path):
@@ -73,6 +94,10 @@ def test_texts_with_numbers_beside_them_stay_texts(tmp_path):
     scores.insert(0, "text", [text.text for text in KNOWN])
     scores.to_csv(tmp_path / "a.csv", index=False)
     assert len(api.read_corpus(scores)) == len(api.read_corpus(tmp_path / "a.csv")) == len(KNOWN)
+    with pytest.raises(InputError, match="no 'text' column"):
+        api.explore(scores.rename(columns={"text": "content"}))
+    messages = scores.iloc[:, 1:4].assign(text=[f"See you at {hour}!" for hour in range(len(KNOWN))])
+    assert api.read_corpus(messages)[0].text == "See you at 0!"
     contents = "".join(f"Chapter {number}\n" for number in range(1, 40))
     (tmp_path / "a.txt").write_text(f"Contents\n{contents}\n{KNOWN[0].text}")
     assert api.read_corpus(tmp_path / "a.txt")[0].text.endswith(KNOWN[0].text)
@@ -84,13 +109,14 @@ def test_texts_with_numbers_beside_them_stay_texts(tmp_path):
         (TABLE.mask(TABLE.iloc[-1, 0] == TABLE).to_csv(na_rep="NA"), "row 'Flo_Book2' has 'NA' in column"),
         ((TABLE - TABLE.mean()).to_csv(index_label=""), "z-scores and distances will not do"),
         (as_stylo(TABLE)[:-60], "cells under 19 columns"),
-        (TABLE.assign(year=1850).to_csv(), "'year' is not a frequency"),
+        (TABLE.assign(printed=1850).to_csv(), "'printed' has whole numbers"),
+        (TABLE.melt(ignore_index=False, var_name="word").to_csv(), "pivot it"),
         ((TABLE * 1e6).to_csv(index_label="id"), "add up to 1,000,000"),
         (as_stylo(TABLE.iloc[:, [0, 1, 2, 0]]), "has the word '.*' 2 times"),
         (TABLE.rename(index=lambda name: name[:-1].lower().replace("_", "")).to_csv(index_label=""), "not clear"),
         (TABLE.mul([0] + [1] * 17, axis="rows").to_csv(), "all frequencies of Ann_Book0 are 0"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_faulty_table_is_refused_with_the_cause(tmp_path, content, cause):
     (tmp_path / "table.txt").write_text(content)

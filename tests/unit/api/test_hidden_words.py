@@ -102,6 +102,13 @@ def test_content_words_are_hidden_in_the_text_and_in_its_trees():
     assert hidden.trees.upos == [word.upos for word in words]
 
 
+def test_a_listed_contraction_is_hidden_however_the_parser_splits_it():
+    words = tree("I/PRON/4/nsubj", "did/AUX/4/aux", "n't/PART/4/advmod", "go/VERB/0/root")
+    text = Document("I didn't go", parse=Parse.from_sentences([words]))
+    assert WordFilter.of(stop_list=["didn't"]).apply(text).trees.words == ["I", "_", "_", "go"]
+    assert WordFilter.of(word_list=["didn't"]).apply(text).trees.words == ["_", "did", "n't", "_"]
+
+
 def test_the_other_words_keep_their_frequencies():
     corpus = texts("en", range(2))
     everything = api.frequencies(corpus, words=10_000)

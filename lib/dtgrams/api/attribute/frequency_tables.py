@@ -18,7 +18,13 @@ from dtgrams.methods.calibration.decision import DecisionRule
 from dtgrams.methods.catalog import method_named
 from dtgrams.methods.options import AttributionOptions, require_delta_on_words
 from dtgrams.progress import log
-from dtgrams.report.citations import MethodNote, describe_method, frequency_table_sentence, method_note
+from dtgrams.report.citations import (
+    MethodNote,
+    abbreviated_list,
+    describe_method,
+    frequency_table_sentence,
+    method_note,
+)
 
 _CAUTION = "a table of frequencies gives a ranking, but no probabilities"
 
@@ -44,6 +50,7 @@ def attribute_by_frequencies(
     word_filter.report(visible_known)
     classifier = method.build(**options.params).fit(visible_known, [text.author for text in known_texts])
     candidates = classifier.classes_.tolist()
+    log.info(f"the candidates are {abbreviated_list(candidates)}")
     answers = []
     for text in questions:
         [scores] = classifier.scores([word_filter.apply(text)])

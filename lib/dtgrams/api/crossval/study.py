@@ -197,6 +197,10 @@ def crossval(
     chosen = add_encoder(chosen, encoder, with_subject, across_languages=len(plan.languages) > 1)
     if with_subject:
         plan.remarks.append(f"For adapted+encoder+subject, {SUBJECT_WARNING}.")
+    if texts[0].frequencies and max([words or 0, *sizes]) > len(texts[0].frequencies.words):
+        plan.remarks.append(
+            f"The table has only {len(texts[0].frequencies.words):,} words, so no vocabulary is larger than that."
+        )
     draws = plan_draws(plan, seed) if open else []
     # The strangers of `open` are left out of the background too, since a real stranger would not be in it.
     candidates = {text.author for text in texts}

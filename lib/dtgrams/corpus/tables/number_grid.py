@@ -24,16 +24,20 @@ _SAMPLE_ROWS = 20
 _MIN_NUMBERS = 6
 # A title or notes may take this many lines above the header.
 _MAX_LINES_ABOVE_HEADER = 6
-# In `frequencies.csv` the column `text` has the texts' names. With more words than this, it has the texts themselves.
+# A column whose cells typically have more words than this holds texts, and not their names or labels.
 _MAX_WORDS_IN_NAME = 8
-_NUMBER = re.compile(r"\s*[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?\s*")
+# Beside a column `text`, fewer columns of whole numbers than this are votes, years and the like.
+_MIN_COLUMNS_OF_COUNTS = 10
+_NUMBER = re.compile(r"\s*[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?%?\s*")
+# Such a comma cannot be one between thousands.
+_DECIMAL_COMMA = re.compile(r"\d,(?!\d{3}(?!\d))\d")
 
 
 class Grid(NamedTuple):
     """A header and rows of the same length. The first column has the rows' labels.
 
     Attributes:
-        has_decimal_comma: Whether a comma in a number is its decimal point, as it is in a file with semicolons.
+        has_decimal_comma: Whether a comma in a number is its decimal point.
     """
 
     header: list[str]
@@ -100,7 +104,9 @@ def _grid_of_lines(lines: Iterable[str], delimiter: str) -> Grid:
     for row in rows:
         if len(row) != len(header):
             raise ValueError(f"the row '{row[0][:40]}' has {len(row):,} cells under {len(header):,} columns")
-    grid = _with_labels_first(Grid(header, rows, delimiter == ";"))
+    first_numbers = [cell for row in rows[:_SAMPLE_ROWS] for cell in row[1:] if _NUMBER.fullmatch(cell)]
+    has_decimal_comma = delimiter == ";" or any(map(_DECIMAL_COMMA.search, first_numbers))
+    grid = _with_labels_first(Grid(header, rows, has_decimal_comma))
     for row, label in zip(grid.rows, _clean_labels(grid.column(0)), strict=True):
         row[0] = label
     return grid._replace(header=[grid.header[0], *_clean_labels(grid.header[1:])])
@@ -142,8 +148,8 @@ def _with_labels_first(grid: Grid) -> Grid:
     if with_words:
         first_cells = [str(cell) for cell in grid.column(kept[0])]
         are_whole = all(map(str.isdecimal, first_cells))
-        if are_whole and not grid.header[kept[0]]:
-            kept = [with_words[0], *(index for index in kept[1:] if index != with_words[0])]
+        if are_whole and not grid.header[kept[0]] and with_words[0] == kept[1]:
+            kept = kept[1:]
         elif all(map(_NUMBER.fullmatch, first_cells)) and (not are_whole or grid.header[with_words[0]] == "word"):
             kept = [with_words[0], *(index for index in kept if index != with_words[0])]
     if kept == list(range(len(grid.header))):
@@ -154,17 +160,21 @@ def _with_labels_first(grid: Grid) -> Grid:
 
 def _looks_like_frequencies(grid: Grid) -> bool:
     number_columns = grid.number_columns()
+    label_columns = set(range(len(grid.header))) - set(number_columns)
     numbers = [str(row[index]) for row in grid.rows for index in number_columns if _NUMBER.fullmatch(str(row[index]))]
     if len(numbers) < _MIN_NUMBERS or 2 * len(number_columns) < len(grid.header) - 1:
         return False
+    if not all(_are_names(grid.column(index)) for index in label_columns):
+        return False
     # A table of contents, with `Chapter 1` and `Chapter 2`, has one label many times.
-    if len(grid.rows) > 1 and len(set(map(str, grid.column(0)))) == 1:
+    if len(grid.header) == 2 and len(set(map(str, grid.column(0)))) == 1:
         return False
     names = [name.strip().lower() for name in grid.header]
-    text_columns = {index for index, name in enumerate(names) if name in ("text", "body")} - set(number_columns)
-    if not text_columns:
+    text_columns = {index for index in label_columns if names[index] in ("text", "body")}
+    if not text_columns or (len(names) == 3 and "word" in names):
         return True
-    return text_columns == {0} and _are_names(grid.column(0)) and _are_shares(numbers)
+    # In `frequencies.csv`, the column `text` comes first and has the texts' names.
+    return text_columns == {0} and (len(number_columns) >= _MIN_COLUMNS_OF_COUNTS or _are_shares(numbers))
 
 
 def _are_names(labels: Sequence[object]) -> bool:
@@ -173,5 +183,5 @@ def _are_names(labels: Sequence[object]) -> bool:
 
 def _are_shares(numbers: Sequence[str]) -> bool:
     """Return whether most numbers are from 0 to 1, and not whole, unlike the votes or years beside a table's texts."""
-    values = [float(number.replace(",", ".")) for number in numbers]
+    values = [float(number.replace(",", ".").replace("%", "")) for number in numbers]
     return 2 * sum(0 < value < 1 for value in values) > sum(value != 0 for value in values)
