@@ -2,13 +2,17 @@
 
 import csv
 import gzip
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import dtgrams as api
+from dtgrams.corpus.frequency_corpora import has_frequency_table, read_as_frequencies
 from dtgrams.errors import InputError, SettingsError
 from support import AUTHORS, texts
 
@@ -132,6 +136,26 @@ def test_the_pictures_of_a_table_are_those_of_its_texts(options):
     for name in ("distances", "pca", "dendrogram"):
         pd.testing.assert_frame_equal(of_table.tables[name], of_texts.tables[name])
     assert "zeta" not in of_table.tables and not of_table.remarks
+
+
+labels = st.sampled_from(["", "text", "word", "A_b", "B_c", "the", "of", "Total", "year", "1", '"'])
+cells = st.sampled_from(["0", "1", "2", "0.5", "0.25", "30", "0.5", "1", "", "-1", "x"])
+grids = st.integers(1, 5).flatmap(
+    lambda width: st.tuples(st.tuples(*[labels] * width), st.lists(st.tuples(labels, *[cells] * (width - 1))))
+)
+
+
+@settings(max_examples=300)
+@given(grids)
+def test_any_grid_is_read_or_refused_with_a_message(tmp_path_factory, grid):
+    header, rows = grid
+    path = tmp_path_factory.getbasetemp() / "grid.csv"
+    path.write_text("".join(",".join(row) + "\n" for row in [header, *rows]))
+    for corpus in (path, pd.DataFrame(rows, columns=header)):
+        if has_frequency_table(corpus):
+            with suppress(InputError):
+                for text in read_as_frequencies(corpus, [], "en")[0]:
+                    assert 0 < text.frequencies.shares.sum() <= 1.05
 
 
 def test_a_table_of_many_texts_is_drawn_in_runs():

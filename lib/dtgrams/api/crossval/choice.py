@@ -9,11 +9,11 @@ from dtgrams.features.graphs.paths import feature_set_named
 from dtgrams.features.names import feature_named
 from dtgrams.features.word_filter import WordFilter
 from dtgrams.methods.catalog import ADAPTED, METHODS, Method, delta_options, method_named, with_encoder_variants
-from dtgrams.methods.options import AttributionOptions, refuse_encoder_options, refuse_options
+from dtgrams.methods.options import AttributionOptions, refuse_encoder_options, refuse_options, require_delta_on_words
 
 _DEFAULT_METHODS_WITHIN_LANGUAGE = ("blend", "delta", "burrows", "svm:char-3")
 _DEFAULT_METHODS_ACROSS_LANGUAGES = ("adapted", "paper", "blend", "delta")
-DEFAULT_METHODS_FOR_FREQUENCIES = ("delta", "burrows", "eder")
+_DEFAULT_METHODS_FOR_FREQUENCIES = ("delta", "burrows", "eder")
 
 
 class DeltaOptions(NamedTuple):
@@ -43,6 +43,15 @@ def method_names(methods: str | Sequence[str] | None) -> list[str]:
     if isinstance(methods, str):
         methods = methods.split(",")
     return [name.strip() for name in methods or ()]
+
+
+def methods_for_frequencies(names: Sequence[str]) -> list[str]:
+    """Return the names of the methods to compare on a table of frequencies. Raise if one needs the texts."""
+    chosen = ["delta" if name == "auto" else name for name in names or _DEFAULT_METHODS_FOR_FREQUENCIES]
+    for full_name in chosen:
+        name, _, feature = full_name.partition(":")
+        require_delta_on_words(method_named(name), feature or None)
+    return chosen
 
 
 def choose_methods(

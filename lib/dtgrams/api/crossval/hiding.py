@@ -10,6 +10,7 @@ from dtgrams.errors import SettingsError
 from dtgrams.features.names import feature_named
 from dtgrams.features.segments import word_samples
 from dtgrams.features.word_filter import WordFilter
+from dtgrams.methods.background.selection import Background, ParseFunction, background_in, hide_in_background
 
 
 def check_word_filter(
@@ -41,6 +42,16 @@ def hide_in_samples(word_filter: WordFilter, samples: Sequence[Document], plan: 
             hidden += map(word_filter.apply, text_samples)
     word_filter.report(hidden)
     return hidden
+
+
+def background_for_open_set(
+    background: Background, word_filter: WordFilter, plan: FoldPlan, parse: ParseFunction, models: str | None
+) -> Background:
+    """Return the background's texts in the samples' language, with the same words hidden as in the samples."""
+    texts = background_in(plan.languages[0], background)
+    if not word_filter or not texts:
+        return background
+    return hide_in_background(parse(texts, models or "auto") if word_filter.mask_content else texts, word_filter)
 
 
 def _sees_words(choice: MethodChoice) -> bool:

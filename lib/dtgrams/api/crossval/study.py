@@ -7,22 +7,20 @@ author who is none of the candidates.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any
-
-import pandas as pd
 
 from dtgrams.api.crossval.choice import (
-    DEFAULT_METHODS_FOR_FREQUENCIES,
     DeltaOptions,
     MethodChoice,
     add_encoder,
     choose_methods,
     method_names,
+    methods_for_frequencies,
     refuse_unused_options,
 )
-from dtgrams.api.crossval.hiding import check_word_filter, hide_in_samples
+from dtgrams.api.crossval.hiding import background_for_open_set, check_word_filter, hide_in_samples
 from dtgrams.api.crossval.plan import FoldPlan, plan_draws, plan_folds
-from dtgrams.api.crossval.vocabulary import checked_sizes, vocabulary_table
+from dtgrams.api.crossval.result import make_study, method_sentences
+from dtgrams.api.crossval.vocabulary import checked_sizes, small_table_remarks, vocabulary_table
 from dtgrams.api.parsing import CorpusParser, read_background
 from dtgrams.corpus.entries import Corpus, corpus_name
 from dtgrams.corpus.files.word_lists import WordList
@@ -34,44 +32,28 @@ from dtgrams.document import Document
 from dtgrams.encoder.models import encoder_name
 from dtgrams.errors import SettingsError
 from dtgrams.evaluation.crossval import (
-    WHOLE_TEXT,
-    comparisons_table,
-    confusion_table,
-    lengths_table,
     predict_splits,
-    scores_table,
-    subject_table,
 )
 from dtgrams.evaluation.open_set import answer_draws, parsing_once, rejoin_samples
 from dtgrams.features.word_filter import WordFilter
 from dtgrams.methods.background.selection import (
     Background,
     ParseFunction,
-    background_in,
     check_encoder,
     choose_background,
-    hide_in_background,
     parse_background,
     without_candidates,
 )
 from dtgrams.methods.base import Attributor
 from dtgrams.methods.calibration.decision import DecisionRule, decision_rule
-from dtgrams.methods.options import refuse_with_frequencies, require_delta_on_words
+from dtgrams.methods.options import refuse_with_frequencies
 from dtgrams.progress import log
 from dtgrams.report.citations import (
     SUBJECT_WARNING,
-    describe_method,
-    encoder_sentences,
     frequency_table_sentence,
-    method_note,
-    parser_sentence,
 )
-from dtgrams.report.explanation import statistics_sentence
-from dtgrams.report.study.accuracy_figures import confusion_figure, lengths_figure, scores_figure, vocabulary_figure
-from dtgrams.report.study.open_set import OpenSetReport, open_set_report
+from dtgrams.report.study.open_set import open_set_report
 from dtgrams.report.study.result import Study
-
-_COLUMNS_THAT_NEED_TEXTS = ("words", "by_subject", "misleading", "misleading_won")
 
 
 def crossval(
@@ -181,9 +163,7 @@ def crossval(
         refuse_with_frequencies(sample=sample, max_samples=max_samples, open=open)
         sample = 0
         delta = delta._replace(sample=0)
-        names = _names_for_frequencies(names)
-        for choice in choose_methods(names, delta, word_filter, across_languages=False).values():
-            require_delta_on_words(choice.method, choice.feature)
+        names = methods_for_frequencies(names)
         texts = known_rows(read_as_frequencies(corpus, [], language)[0], corpus_name(corpus))
     else:
         texts = assign_languages(without_repeats(read_corpus(corpus, authors=True)), language)
@@ -197,10 +177,7 @@ def crossval(
     chosen = add_encoder(chosen, encoder, with_subject, across_languages=len(plan.languages) > 1)
     if with_subject:
         plan.remarks.append(f"For adapted+encoder+subject, {SUBJECT_WARNING}.")
-    if texts[0].frequencies and max([words or 0, *sizes]) > len(texts[0].frequencies.words):
-        plan.remarks.append(
-            f"The table has only {len(texts[0].frequencies.words):,} words, so no vocabulary is larger than that."
-        )
+    plan.remarks.extend(small_table_remarks(texts[0], [words or 0, *sizes]))
     draws = plan_draws(plan, seed) if open else []
     # The strangers of `open` are left out of the background too, since a real stranger would not be in it.
     candidates = {text.author for text in texts}
@@ -222,7 +199,7 @@ def crossval(
     }
     predictions = predict_splits(builders, documents, plan.samples.works, plan.splits, plan.samples.documents)
     summary = " ".join(filter(None, [plan.protocol.summary(), frequency_table_sentence(texts), word_filter.describe()]))
-    sentences = [summary, *_method_sentences(chosen, used_background, parser.label, encoder, seed)]
+    sentences = [summary, *method_sentences(chosen, used_background, parser.label, encoder, seed)]
     vocabulary = vocabulary_table(chosen, sizes, documents, plan, seed) if sizes else None
     open_set = None
     if open:
@@ -230,11 +207,10 @@ def crossval(
         labels = list(chosen) if names else list(chosen)[:1]
         options = {label: chosen[label].attribution_options(models, encoder) for label in labels}
         rejoined = rejoin_samples(documents, plan.samples.origins, [text.id for text in plan.protocol.whole_texts])
-        if word_filter:
-            given_background = _hide_in_background(given_background, word_filter, plan, parse, models)
+        given_background = background_for_open_set(given_background, word_filter, plan, parse, models)
         answers = answer_draws(options, rejoined, draws, given_background, rule, parse)
         open_set = open_set_report(answers, draws, rule, given_background)
-    return _make_study(predictions, plan, summary, sentences, open_set, vocabulary)
+    return make_study(predictions, plan, summary, sentences, open_set, vocabulary)
 
 
 def _check_options(folds: int, sample: int | None, max_samples: int | None, seed: int) -> None:
@@ -247,10 +223,6 @@ def _check_options(folds: int, sample: int | None, max_samples: int | None, seed
         raise SettingsError(f"--max-samples must be 0 or more, not {max_samples}")
     if max_samples is not None and sample == 0:
         raise SettingsError("--max-samples is for texts that are cut into samples, but --sample 0 keeps them whole")
-
-
-def _names_for_frequencies(names: Sequence[str]) -> list[str]:
-    return ["delta" if name == "auto" else name for name in names or DEFAULT_METHODS_FOR_FREQUENCIES]
 
 
 def _open_set_rule(is_open: bool, prior: float | None, name_from: float | None) -> DecisionRule:
@@ -278,78 +250,3 @@ def _parse_if_needed(
     if encoder:
         check_encoder(encoder, background, plan.languages)
     return parse(documents, chosen_models, encoder), parse_background(background, chosen_models, parse, encoder)
-
-
-def _hide_in_background(
-    background: Background, word_filter: WordFilter, plan: FoldPlan, parse: ParseFunction, models: str | None
-) -> Background:
-    """Return the background's texts in the samples' language, with the same words hidden as in the samples."""
-    texts = background_in(plan.languages[0], background)
-    if not texts:
-        return background
-    return hide_in_background(parse(texts, models or "auto") if word_filter.mask_content else texts, word_filter)
-
-
-def _method_sentences(
-    chosen: Mapping[str, MethodChoice], background: Background, models_label: str, encoder: str | None, seed: int
-) -> list[str]:
-    """Return sentences on the methods, the background and the tests, for the paragraph that a user can cite."""
-    sentences = []
-    for method, feature, params in chosen.values():
-        sentences.append(describe_method(method.name, method.settings_with(feature, params)))
-    if any(choice.method.takes_background for choice in chosen.values()):
-        sentences.append(statistics_sentence(background))
-    sentences.append(encoder_sentences(encoder, any(choice.method.with_subject for choice in chosen.values())))
-    sentences.append(parser_sentence(models_label))
-    sentences.append(
-        "Intervals are from a bootstrap over works, widened by Wilson's bound where those are few. A text without a "
-        "work counts as one. Tests swap two methods' results on each work at random, and are corrected as in "
-        f"[@holm1979:]. The seed was {seed}."
-    )
-    return sentences
-
-
-def _make_study(
-    predictions: pd.DataFrame,
-    plan: FoldPlan,
-    summary: str,
-    sentences: list[str],
-    open_set: OpenSetReport | None,
-    vocabulary: pd.DataFrame | None,
-) -> Study:
-    """Sum up the predictions in tables and figures.
-
-    Each text was tested whole, and also in shorter excerpts. The excerpts count only in the table of lengths.
-    """
-    on_whole_texts = predictions[predictions.excerpt == WHOLE_TEXT]
-    tables = {
-        "scores": scores_table(on_whole_texts),
-        "subject": subject_table(on_whole_texts),
-        "predictions": on_whole_texts.drop(columns=["unit", "excerpt"]).reset_index(drop=True),
-        "lengths": lengths_table(predictions),
-        "confusion": confusion_table(on_whole_texts),
-    }
-    if len(tables["scores"]) > 1:
-        tables["tests"] = comparisons_table(on_whole_texts)
-    figures: dict[str, Callable[[], Any]] = {
-        "scores": partial(scores_figure, tables["scores"]),
-        "lengths": partial(lengths_figure, tables["lengths"]),
-        "confusion": partial(confusion_figure, tables["confusion"]),
-    }
-    if plan.samples.documents[0].frequencies:
-        # A table has neither excerpts to test nor the rare words that show a text's subject.
-        del tables["subject"], tables["lengths"], figures["lengths"]
-        tables["predictions"] = tables["predictions"].drop(columns=list(_COLUMNS_THAT_NEED_TEXTS))
-    if vocabulary is not None:
-        tables["vocabulary"] = vocabulary
-        figures["vocabulary"] = partial(vocabulary_figure, vocabulary)
-    confusions = {}
-    for method, cells in tables["confusion"].groupby("method", sort=False):
-        confusions[method] = {(cell.author, cell.predicted): cell.texts for cell in cells.itertuples()}
-    page_values: dict[str, object] = {"protocol": summary, "confusions": confusions}
-    if open_set:
-        tables |= open_set.tables
-        figures |= open_set.figures
-        page_values |= open_set.page_values
-        sentences = [*sentences, open_set.protocol]
-    return Study(tables, method_note(sentences), plan.remarks, figures, "crossval", page_values)

@@ -36,6 +36,13 @@ def checked_sizes(sizes: str | Iterable[int] | None) -> list[int]:
     return sorted({int(size) for size in given})
 
 
+def small_table_remarks(text: Document, sizes: Sequence[int]) -> list[str]:
+    """Return a warning if a text is from a table of frequencies that has fewer words than one of the sizes."""
+    if text.frequencies and max(sizes) > len(text.frequencies.words):
+        return [f"The table has only {len(text.frequencies.words):,} words, so no vocabulary is larger than that."]
+    return []
+
+
 def vocabulary_table(
     chosen: Mapping[str, MethodChoice], sizes: Sequence[int], documents: Sequence[Document], plan: FoldPlan, seed: int
 ) -> pd.DataFrame:

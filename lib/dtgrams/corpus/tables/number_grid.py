@@ -98,8 +98,10 @@ def _grid_of_lines(lines: Iterable[str], delimiter: str) -> Grid:
     all_rows = [cells for cells in _split_cells(lines, delimiter) if not cells[0].startswith("```")]
     # Prose has spaces too, so with that delimiter the header must come first.
     header, *rows = all_rows if delimiter == " " else all_rows[_header_index(all_rows) :]
+    if not rows:
+        raise ValueError("it has no rows")
     # R leaves the corner above the rows' labels out.
-    if rows and len(header) == len(rows[0]) - 1:
+    if len(header) == len(rows[0]) - 1:
         header = ["", *header]
     for row in rows:
         if len(row) != len(header):
