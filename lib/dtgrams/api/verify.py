@@ -23,7 +23,7 @@ from dtgrams.methods.reasons import TextReasons
 from dtgrams.methods.verification.graphs import GraphVerifier
 from dtgrams.methods.verification.verifier import Assessment, Verifier
 from dtgrams.report.citations import MethodNote, describe_method, encoder_sentences, method_note, parser_sentence
-from dtgrams.report.grams.patterns import PatternFinder
+from dtgrams.report.grams.pattern_finder import PatternFinder
 from dtgrams.report.pages import render
 from dtgrams.report.validation import ValidationSummary, summarise_validation
 

@@ -26,7 +26,8 @@ from dtgrams.report.citations import (
     method_note,
     parser_sentence,
 )
-from dtgrams.report.grams.patterns import Pattern, PatternFinder
+from dtgrams.report.grams.pattern import Pattern
+from dtgrams.report.grams.pattern_finder import PatternFinder
 from dtgrams.report.pages import render
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.parsing import parse_documents

@@ -8,7 +8,7 @@ import pytest
 
 import dtgrams as api
 from dtgrams.methods.reasons import TextReasons
-from dtgrams.report.grams.patterns import PatternFinder
+from dtgrams.report.grams.pattern_finder import PatternFinder
 from support import AUTHORS, texts
 
 WORD = r"\w+"

@@ -15,7 +15,7 @@ from dtgrams.corpus.files.formats import (
     suffix_of,
 )
 from dtgrams.corpus.files.limits import MAX_MARKUP_BYTES, MAX_TEXT_CHARS, MAX_WORD_OR_PDF_BYTES, MIB, check_markup
-from dtgrams.corpus.files.mail import read_mail
+from dtgrams.corpus.files.mail import Mail, read_mail
 from dtgrams.corpus.files.opening import open_bytes, read_text
 from dtgrams.corpus.text.cleaning import clean_prose, clean_text, loses_much
 from dtgrams.corpus.text.markup import html_text, roughly_without_tags, states_markup, without_tags, xml_text
@@ -55,10 +55,14 @@ def read_prose(path: str) -> Prose:
         raise InputError(f"{path}: {error}") from error
 
 
+def mail_prose(mail: Mail) -> Prose:
+    """Return the sender's own words, cleaned."""
+    return _prose(clean_prose(mail.own_words), mail.body)
+
+
 def _prose_from_binary(content: bytes, suffix: str) -> Prose:
     if suffix == ".eml":
-        mail = read_mail(content)
-        return _prose(clean_prose(mail.own_words), mail.body)
+        return mail_prose(read_mail(content))
     # The imports are here because few corpora need these libraries, and every Spark worker would load them.
     if suffix == ".docx":
         from dtgrams.corpus.files.word import word_text

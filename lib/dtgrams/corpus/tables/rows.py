@@ -7,12 +7,12 @@ from dtgrams.corpus.files.layout import TextFile
 from dtgrams.corpus.files.limits import MAX_LINE_BYTES
 from dtgrams.corpus.files.mail import mailbox_messages, read_mail
 from dtgrams.corpus.files.opening import open_bytes, read_text
-from dtgrams.corpus.files.prose import read_prose
+from dtgrams.corpus.files.prose import mail_prose, read_prose
 from dtgrams.corpus.tables.delimited import delimited_rows
 from dtgrams.corpus.tables.json_rows import SkipShortComments, decode_leniently, json_rows
 from dtgrams.corpus.tables.parquet import parquet_rows
 from dtgrams.corpus.tables.row_type import STRING_FIELDS, Row, row_from_mapping
-from dtgrams.corpus.text.cleaning import clean_prose, loses_much, without_surrogates
+from dtgrams.corpus.text.cleaning import without_surrogates
 from dtgrams.errors import InputError
 
 
@@ -45,8 +45,8 @@ def _mail_row(message: bytes) -> Row:
         mail = read_mail(message)
     except InputError:
         return Row(fault="not_mail")
-    text = clean_prose(mail.own_words)
-    return Row(text=text, author=mail.sender, id=mail.id, is_clean=True, lost_much=loses_much(mail.body, text))
+    prose = mail_prose(mail)
+    return Row(text=prose.text, author=mail.sender, id=mail.id, is_clean=True, lost_much=prose.lost_much)
 
 
 def file_row(folder: str, file: TextFile) -> Row:

@@ -7,8 +7,7 @@ and the known texts are theirs.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +19,9 @@ from dtgrams.features.segments import evenly_spaced, word_count
 from dtgrams.features.vectors.ids import Vector, count_ids, look_up, sum_vectors
 from dtgrams.methods.reasons import Reason, TextReasons, by_weight
 from dtgrams.report.grams.examples import Example, example_of
-from dtgrams.report.grams.fragments import is_fragment, stands_for_word, whole_words
-from dtgrams.report.grams.glosses import counting_rule, gloss
-from dtgrams.report.grams.style_glosses import listed_words
+from dtgrams.report.grams.fragments import is_fragment, whole_words
+from dtgrams.report.grams.merging import join_fragments, merge_equal_patterns, without_overlaps
+from dtgrams.report.grams.pattern import Pattern
 
 # The two sides are for the answer and against it. More reasons are examined than shown, since some repeat others.
 _MAX_PATTERNS_PER_SIDE = 6
@@ -32,62 +31,6 @@ _MAX_OCCURRENCES = 12
 # A character n-gram is shown with up to this many of the words that it is found in.
 _MAX_WHOLE_WORDS = 4
 _WORDS = FeatureBlock("words")
-
-
-@dataclass(frozen=True)
-class Pattern:
-    """One gram that weighs for an answer or against it. All rates are occurrences per 1,000 words.
-
-    Attributes:
-        block: The name of the kind of gram.
-        gram: The gram's text.
-        weight: The gram's contribution to the answer's score. It is negative if the gram speaks against the answer.
-        language: The language of the unknown text.
-        rate: The rate in the unknown text.
-        writer_rates: The rate in each candidate's known texts.
-        usual_rates: The rate in other people's texts, by language. It is empty unless the method knows it.
-        example: A passage that shows the gram, unless the gram has no location in a text.
-        found_in: For a character n-gram, some whole words that it occurs in, from the text that is quoted.
-        fragments: For a word, the character n-grams that occur mostly in it, and whose weights it includes.
-        unmasked_words: For a gram of the masked text, the words that are not starred out.
-    """
-
-    block: str
-    gram: str
-    weight: float
-    language: str
-    rate: float
-    writer_rates: Mapping[str, float]
-    usual_rates: Mapping[str, float]
-    example: Example | None
-    found_in: Sequence[str] = ()
-    fragments: Sequence[str] = ()
-    unmasked_words: Sequence[str] = ()
-
-    @property
-    def is_fragment(self) -> bool:
-        """Whether the gram is a run of characters."""
-        return is_fragment(self.block)
-
-    @property
-    def all_rates(self) -> list[float]:
-        """The rate in the unknown text, followed by each candidate's."""
-        return [self.rate, *self.writer_rates.values()]
-
-    @property
-    def gloss(self) -> str:
-        """A description of the gram in English."""
-        return gloss(self.block, self.gram)
-
-    @property
-    def counting_rule(self) -> str:
-        """What a reader must know beyond the `gloss` to count the gram, if anything."""
-        return counting_rule(self.block)
-
-    @property
-    def listed_words(self) -> list[str]:
-        """For each class of words that the `gloss` names, its words in each language that rates are shown for."""
-        return listed_words(self.block, self.gloss, sorted({self.language, *self.usual_rates}))
 
 
 class _QuotedGram(NamedTuple):
@@ -114,10 +57,10 @@ class PatternFinder:
             separate = list(self._patterns_for(_strongest_reasons(text_reasons.reasons), text_reasons, writers))
             # The patterns for whole words have no weight until fragments are joined to them.
             words = self._patterns_for(_reasons_for_words(separate), text_reasons, writers)
-            patterns += _join_fragments(separate, list(words))
-        patterns = _merge_equal_patterns(patterns)
-        in_favour = _without_overlaps([pattern for pattern in patterns if pattern.weight > 0])
-        against = _without_overlaps([pattern for pattern in patterns if pattern.weight <= 0])
+            patterns += join_fragments(separate, list(words))
+        patterns = merge_equal_patterns(patterns)
+        in_favour = without_overlaps([pattern for pattern in patterns if pattern.weight > 0])
+        against = without_overlaps([pattern for pattern in patterns if pattern.weight <= 0])
         return in_favour[:_MAX_PATTERNS_PER_SIDE] + against[:_MAX_PATTERNS_PER_SIDE]
 
     def _patterns_for(
@@ -195,31 +138,6 @@ def _reasons_for_words(patterns: Iterable[Pattern]) -> list[Reason]:
     return reasons
 
 
-def _join_fragments(patterns: Sequence[Pattern], words: Sequence[Pattern]) -> list[Pattern]:
-    """Replace the fragments that stand for one of `words` with that word, and give it the sum of their weights."""
-    others = []
-    joined: dict[str, Pattern] = {}
-    for pattern in patterns:
-        word = _word_behind(pattern, words)
-        if word is None:
-            others.append(pattern)
-        else:
-            joined[word.gram] = _add_weight(joined.get(word.gram, word), pattern.weight, [pattern.gram])
-    return others + list(joined.values())
-
-
-def _word_behind(pattern: Pattern, words: Iterable[Pattern]) -> Pattern | None:
-    if not pattern.is_fragment:
-        return None
-    matches = (word for word in words if stands_for_word(pattern.gram, pattern.all_rates, word.gram, word.all_rates))
-    return next(matches, None)
-
-
-def _add_weight(pattern: Pattern, weight: float, fragments: Sequence[str]) -> Pattern:
-    all_fragments = list(dict.fromkeys([*pattern.fragments, *fragments]))
-    return replace(pattern, weight=pattern.weight + weight, fragments=all_fragments)
-
-
 def _usual_rates(reason: Reason, texts: list[Document]) -> dict[str, float]:
     """Return how often other people use a reason's gram per 1,000 words, in each language that the texts are in.
 
@@ -277,43 +195,3 @@ def _quote_from_text(block: Block, gram_ids: np.ndarray, text: Document) -> dict
         found_in = whole_words(text, gram_occurrences)[:_MAX_WHOLE_WORDS] if is_part_of_word else []
         quoted_grams[gram_id] = _QuotedGram(gram, example_of(text, gram_occurrences), found_in)
     return quoted_grams
-
-
-def _merge_equal_patterns(patterns: Iterable[Pattern]) -> list[Pattern]:
-    """Keep the strongest of the patterns with one description, as when two blocks both count a word.
-
-    A weaker one adds its weight only if its block's name starts with `words`. The result comes strongest first.
-    """
-    kept: dict[tuple[str, str], Pattern] = {}
-    for pattern in _strongest_first(patterns):
-        key = (pattern.language, pattern.gloss)
-        if key not in kept:
-            kept[key] = pattern
-        elif pattern.block.startswith("words"):
-            kept[key] = _add_weight(kept[key], pattern.weight, pattern.fragments)
-    return _strongest_first(kept.values())
-
-
-def _without_overlaps(patterns: Iterable[Pattern]) -> list[Pattern]:
-    """Drop each character n-gram that overlaps a stronger pattern. The patterns must come strongest first."""
-    kept: list[Pattern] = []
-    for pattern in patterns:
-        if not (pattern.is_fragment and any(_overlaps(pattern, stronger) for stronger in kept)):
-            kept.append(pattern)
-    return kept
-
-
-def _overlaps(fragment: Pattern, stronger: Pattern) -> bool:
-    """Return whether a fragment is part of a stronger pattern, or is mostly found in the same words."""
-    if _bare_text(fragment) in _bare_text(stronger):
-        return True
-    return bool(fragment.found_in) and fragment.found_in[0] in (stronger.gram, *stronger.found_in[:1])
-
-
-def _bare_text(pattern: Pattern) -> str:
-    """Return a pattern's gram in lower case, without spaces or masked letters at its ends."""
-    return pattern.gram.strip(" *").lower()
-
-
-def _strongest_first(patterns: Iterable[Pattern]) -> list[Pattern]:
-    return sorted(patterns, key=lambda pattern: -abs(pattern.weight))
