@@ -106,6 +106,17 @@ def test_an_escaped_bracket_is_a_bracket(body, text):
     assert clean_comment(body) == text
 
 
+def test_a_bracket_that_wrapping_brought_to_a_lines_start_is_no_quotation():
+    lines = [
+        "We sailed on every day of that long autumn on which the wind was",
+        "> 3 knots and the harbour master had not hoisted his black ball,",
+        "which was seldom.",
+    ]
+    assert clean_text("\n".join(lines)) == " ".join(lines)
+    assert "knots" not in clean_text("\n".join(["Ann, see below.", *lines[1:]]))
+    assert "knots" not in clean_text("\n".join([*lines[:2], "That is not so."]))
+
+
 def test_an_invisible_character_does_not_hide_a_quotation():
     assert clean_comment("Mine.\n\n&amp;#x200B;&gt; Theirs.\n\nMine too.") == "Mine.\n\nMine too."
     assert clean_text("Mine.\n\n\u200b> Theirs.\n\nMine too.") == "Mine.\n\nMine too."

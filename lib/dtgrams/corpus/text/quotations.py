@@ -11,6 +11,9 @@ _ATTRIBUTION = (
 )
 _QUOTATION = re.compile(rf"^(?:{_ATTRIBUTION})?(?:^{_QUOTED_LINE})++", re.MULTILINE)
 _ANY_QUOTED_LINE = re.compile(f"^{_QUOTED_LINE}", re.MULTILINE)
+# Wrapping may bring a `>` to the start of a line. Its line and the one before are then full, and the sentence goes on.
+_MIN_FULL_LINE = 50
+_SENTENCE_GOES_ON = re.compile(rf"> [^\n]{{{_MIN_FULL_LINE},}}(?<![.!?:\r])\r?\n(?=[^\W\d_])")
 # Outlook does not mark the lines that it quotes. All that follows one of these headings is somebody else's.
 _FORWARD_HEADING = re.compile(
     r"^[ \t]*-{4,12} ?(?:Original Message|Forwarded message|Ursprüngliche Nachricht|Weitergeleitete Nachricht"
@@ -30,7 +33,7 @@ def without_quotations(text: str) -> str:
     if "----" in text and (heading := _FORWARD_HEADING.search(text)):
         text = text[: heading.start()]
     if ">" in text and _ANY_QUOTED_LINE.search(text):
-        text = _QUOTATION.sub("\n", text)
+        text = _QUOTATION.sub(lambda match: match[0] if _is_wrapped_prose(match) else "\n", text)
     return text
 
 
@@ -41,3 +44,11 @@ def own_words_of_mail(body: str) -> str:
         if match := pattern.search(body):
             body = body[: match.start()]
     return body
+
+
+def _is_wrapped_prose(quotation: re.Match[str]) -> bool:
+    """Return whether what looks like a quotation is one line in the middle of a wrapped paragraph."""
+    text, start = quotation.string, quotation.start()
+    line_before = text[text.rfind("\n", 0, max(0, start - 1)) + 1 : start]
+    line = _SENTENCE_GOES_ON.match(text, start)
+    return bool(line and len(line_before) > _MIN_FULL_LINE and text[line.end()].islower())
