@@ -113,6 +113,8 @@ def test_a_bracket_that_wrapping_brought_to_a_lines_start_is_no_quotation():
         "which was seldom.",
     ]
     assert clean_text("\n".join(lines)) == " ".join(lines)
+    after_a_sentence = clean_text("\n".join([lines[0] + ".", *lines[1:]]))
+    assert "knots" in clean_text(after_a_sentence)
     assert "knots" not in clean_text("\n".join(["Ann, see below.", *lines[1:]]))
     assert "knots" not in clean_text("\n".join([*lines[:2], "That is not so."]))
 

@@ -2,6 +2,8 @@
 
 import re
 
+import regex
+
 # A line that starts with one or more `>` and a space. Without a space, `>>so<<` has German quotation marks.
 _QUOTED_LINE = r"[ \t]*>++(?:[ \t][^\n]*)?\r?(?:\n|\Z)"
 # The line that introduces a quotation, such as "On Monday, Ann wrote:". It may be wrapped once, after its date.
@@ -11,9 +13,11 @@ _ATTRIBUTION = (
 )
 _QUOTATION = re.compile(rf"^(?:{_ATTRIBUTION})?(?:^{_QUOTED_LINE})++", re.MULTILINE)
 _ANY_QUOTED_LINE = re.compile(f"^{_QUOTED_LINE}", re.MULTILINE)
-# Wrapping may bring a `>` to the start of a line. Its line and the one before are then full, and the sentence goes on.
-_MIN_FULL_LINE = 50
-_SENTENCE_GOES_ON = re.compile(rf"> [^\n]{{{_MIN_FULL_LINE},}}(?<![.!?:\r])\r?\n(?=[^\W\d_])")
+# Wrapping may bring a `>` to the start of a line. That line and the one before are then full, and the sentence goes on.
+# Moved back to the line before, the `>` is not taken for a quotation's, now or if the text is cleaned again.
+_WRAPPED_BEFORE_BRACKET = regex.compile(
+    r"\r?\n> (?=[^\n]{50,}(?<![.!?:\r])\r?\n\p{Ll})(?<=^[^>\n][^\n]{50,}(?<![:\r])\r?\n> )", regex.MULTILINE
+)
 # Outlook does not mark the lines that it quotes. All that follows one of these headings is somebody else's.
 _FORWARD_HEADING = re.compile(
     r"^[ \t]*-{4,12} ?(?:Original Message|Forwarded message|Ursprüngliche Nachricht|Weitergeleitete Nachricht"
@@ -33,7 +37,7 @@ def without_quotations(text: str) -> str:
     if "----" in text and (heading := _FORWARD_HEADING.search(text)):
         text = text[: heading.start()]
     if ">" in text and _ANY_QUOTED_LINE.search(text):
-        text = _QUOTATION.sub(lambda match: match[0] if _is_wrapped_prose(match) else "\n", text)
+        text = _QUOTATION.sub("\n", _WRAPPED_BEFORE_BRACKET.sub(" >\n", text))
     return text
 
 
@@ -44,11 +48,3 @@ def own_words_of_mail(body: str) -> str:
         if match := pattern.search(body):
             body = body[: match.start()]
     return body
-
-
-def _is_wrapped_prose(quotation: re.Match[str]) -> bool:
-    """Return whether what looks like a quotation is one line in the middle of a wrapped paragraph."""
-    text, start = quotation.string, quotation.start()
-    line_before = text[text.rfind("\n", 0, max(0, start - 1)) + 1 : start]
-    line = _SENTENCE_GOES_ON.match(text, start)
-    return bool(line and len(line_before) > _MIN_FULL_LINE and text[line.end()].islower())
