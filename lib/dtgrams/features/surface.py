@@ -2,20 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import regex
 
-from dtgrams.corpus.text.words import WORD, WORD_OR_MARK, lower_case, word_list
-from dtgrams.features.vectors.ids import Vector, count_ids, hash_labels, ngram_ids
+from dtgrams.corpus.text.words import WORD_OR_MARK, lower_case, replace_words, word_list, words_and_marks
+from dtgrams.features.vectors.ids import Vector, all_ngram_ids, count_ids, hash_labels
 
-_SPACES_WITHIN_LINE = re.compile(r"[^\S\n]+")
+# This matches a run of spaces within a line, unless it is one plain space, which would be replaced by itself.
+_SPACES_WITHIN_LINE = re.compile(r"[^\S\n](?:[^\S\n]+|(?<! ))")
 # A wrapped line cannot always be told from one that the writer ended. So a single line break counts as a space, and
 # only breaks between paragraphs are kept.
-_SINGLE_LINE_BREAK = re.compile(r"(?<!\n)\n(?!\n)")
+_SINGLE_LINE_BREAK = re.compile(r"\n(?<!\n\n)(?!\n)")
 _COMMON_WORD_COUNT = 200
+_CACHED_WORDS = 2**16
+_CACHED_MASKERS = 2
 
 
 class SurfaceNgrams(NamedTuple):
@@ -31,9 +34,7 @@ class SurfaceNgrams(NamedTuple):
 
     def ids(self) -> np.ndarray:
         """Return the 64-bit id of every n-gram: all of the first size in text order, then all of the next size."""
-        label_hashes = hash_labels(self.labels)
-        ids_by_size = [ngram_ids(label_hashes, np.arange(len(label_hashes) - size + 1), size) for size in self.sizes]
-        return np.concatenate(ids_by_size)
+        return all_ngram_ids(hash_labels(self.labels), self.sizes)
 
     def counts(self) -> Vector:
         """Return how often each n-gram occurs, sorted by id."""
@@ -57,7 +58,7 @@ def characters(text: str, sizes: Sequence[int] = (2, 3, 4, 5)) -> SurfaceNgrams:
 
 def words(text: str, sizes: Sequence[int] = (1, 2)) -> SurfaceNgrams:
     """Return the n-grams over a text's tokens: its lower-cased words, punctuation marks and paragraph breaks."""
-    return SurfaceNgrams(WORD_OR_MARK.findall(_join_lines(lower_case(text))), sizes)
+    return SurfaceNgrams(words_and_marks(_join_lines(lower_case(text))), sizes)
 
 
 def word_spans(text: str) -> list[tuple[int, int]]:
@@ -65,20 +66,26 @@ def word_spans(text: str) -> list[tuple[int, int]]:
     return [match.span() for match in WORD_OR_MARK.finditer(_join_lines(lower_case(text)))]
 
 
-def masked(text: str, common: Set[str]) -> SurfaceNgrams:
+def masked(text: str, common: frozenset[str]) -> SurfaceNgrams:
     """Return the character n-grams of a text after text distortion (Stamatatos 2017), which hides its topic.
 
     In each word that is not among the lower-cased `common` words, every character becomes `*`, or `0` in a number.
     """
+    return characters(replace_words(text, _masker(common)))
 
-    def mask(match: regex.Match[str]) -> str:
-        word = match[0]
+
+@lru_cache(maxsize=_CACHED_MASKERS)
+def _masker(common: frozenset[str]) -> Callable[[str], str]:
+    """Return a function that masks one word, and remembers its results, since all texts of a fit share `common`."""
+
+    @lru_cache(maxsize=_CACHED_WORDS)
+    def mask(word: str) -> str:
         if lower_case(word) in common:
             return word
         symbol = "0" if word.isdecimal() else "*"
         return symbol * len(word)
 
-    return characters(WORD.sub(mask, text))
+    return mask
 
 
 def word_shapes(text: str) -> SurfaceNgrams:
@@ -86,14 +93,14 @@ def word_shapes(text: str) -> SurfaceNgrams:
 
     What remains is the punctuation, the spacing and the length of phrases.
     """
+    return characters(replace_words(text, _shape_of), (1, 2, 3, 4, 5))
 
-    def shape(match: regex.Match[str]) -> str:
-        first = match[0][0]
-        if first.isdecimal():
-            return "0"
-        return "A" if first.isupper() else "a"
 
-    return characters(WORD.sub(shape, text), (1, 2, 3, 4, 5))
+@lru_cache(maxsize=_CACHED_WORDS)
+def _shape_of(word: str) -> str:
+    if word[0].isdecimal():
+        return "0"
+    return "A" if word[0].isupper() else "a"
 
 
 def common_words(texts: Iterable[str]) -> frozenset[str]:

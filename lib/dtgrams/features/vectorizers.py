@@ -151,8 +151,13 @@ class GramVectorizer(_FittedVectorizer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Choose the grams from the texts `X`, and return the fitted vectorizer. `y` is ignored."""
-        _check_max_features(self.max_features)
         documents = as_documents(X)
+        self._choose_grams(documents)
+        self.names_ = np.array(find_gram_names(self.ids_, documents, self.feature), dtype=object)
+        return self
+
+    def _choose_grams(self, documents: list[Document]) -> None:
+        _check_max_features(self.max_features)
         counts = [cached_gram_counts(document, self.feature) for document in documents]
         texts_per_gram = document_frequencies(counts)
         self.ids_ = texts_per_gram.ids[texts_per_gram.values >= self.min_df]
@@ -160,8 +165,6 @@ class GramVectorizer(_FittedVectorizer):
             totals = np.ravel(as_matrix(counts, self.ids_).sum(axis=0))
             most_frequent = np.argsort(-totals, kind="stable")[: self.max_features]
             self.ids_ = np.sort(self.ids_[most_frequent])
-        self.names_ = np.array(find_gram_names(self.ids_, documents, self.feature), dtype=object)
-        return self
 
     def transform(self, X: Any) -> sparse.csr_matrix:
         """Return the counts, with a row for each text and a column for each chosen gram."""
@@ -172,6 +175,14 @@ class GramVectorizer(_FittedVectorizer):
         """Return each column's gram as text, such as `VERB NOUN`."""
         check_is_fitted(self)
         return self.names_
+
+
+class UnnamedGramVectorizer(GramVectorizer):
+    """A `GramVectorizer` without `names_`. Finding the grams' texts takes longer than the rest of a fit."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._choose_grams(as_documents(X))
+        return self
 
 
 class LifeVectorizer(_StatelessTransformer):

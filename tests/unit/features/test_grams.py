@@ -1,23 +1,28 @@
 """The grams of every feature, from one document and from encodings of many."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from itertools import pairwise, product
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
 from dtgrams.corpus.files.conllu import read_conllu, write_conllu
+from dtgrams.corpus.text.words import WORD, WORD_OR_MARK, replace_words, words_and_marks
 from dtgrams.document import Document
 from dtgrams.errors import InputError, SettingsError
+from dtgrams.features import surface
 from dtgrams.features.encoded import EncodingBatch, batch_encodings, encode
 from dtgrams.features.forest import node_labels
 from dtgrams.features.grams import DocumentGrams
 from dtgrams.features.life import LIFE_NAMES, life_vector
 from dtgrams.features.names import DTGRAMS, expand_features, feature_named
 from dtgrams.features.style.function_words import general_words
+from dtgrams.features.vectors.ids import Vector, all_ngram_ids, hash_labels, look_up, ngram_ids
 from dtgrams.trees import Parse
 from support import DATA, parses, tree
 
@@ -186,3 +191,28 @@ def test_an_encoding_has_room_for_any_number_of_labels(distinct_words):
         [occurrences] = batch.occurrences(["words"])
         ids += occurrences.ids.tolist()
     assert ids == expected_ids
+
+
+@given(st.text("ab1²_ é\t\n\x1c\x85\u00a0'-]^\\ſ字\u0301"))
+def test_the_quick_ways_to_split_and_mask_a_text_agree_with_the_plain_ones(text):
+    for sample in (text, text.replace("字", "").replace("\u0301", "")):
+        assert words_and_marks(sample) == WORD_OR_MARK.findall(sample)
+        assert replace_words(sample, "<{}>".format) == WORD.sub(r"<\g<0>>", sample)
+        joined = re.sub(r"(?<!\n)\n(?!\n)", " ", sample)
+        assert surface.characters(sample).labels == re.sub(r"[^\S\n]+", " ", joined)
+
+
+@given(st.text("abc", max_size=8))
+def test_all_ngrams_have_the_ids_of_the_single_ones(text):
+    hashes = hash_labels(list(text))
+    expected = [ngram_ids(hashes, np.arange(len(text) - size + 1), size) for size in (3, 1, 5)]
+    assert all_ngram_ids(hashes, (3, 1, 5)).tolist() == np.concatenate(expected).tolist()
+
+
+@pytest.mark.parametrize("count", [10, 300_000])
+@pytest.mark.parametrize("dtype", [bool, np.int32, float])
+def test_few_and_many_ids_are_looked_up_alike(count, dtype):
+    vector = Vector(np.array([-5, 2, 7]), np.array([3, 1, 2]).astype(dtype))
+    ids = np.random.default_rng(0).integers(-6, 9, count)
+    found = look_up(vector, ids)
+    assert found.tolist() == [dict(zip(*vector, strict=True)).get(gram, 0) for gram in ids.tolist()]

@@ -1,6 +1,7 @@
 """Splitting a text into words, and measuring its length, in any script."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 import regex
@@ -21,6 +22,11 @@ _BEYOND_LATIN = re.compile("[^\0-\u024f]")
 _IS_LATIN_WORD_CHARACTER = np.array([bool(WORD.match(chr(code))) for code in range(0x250)])
 _LATIN_WORD_CHARACTERS = "".join(chr(code) for code in np.flatnonzero(_IS_LATIN_WORD_CHARACTER))
 _LATIN_WORD = re.compile(f"[{_LATIN_WORD_CHARACTERS}]+")
+_LATIN_MARKS = "".join(regex.findall(r"[^\w\s]", "".join(map(chr, range(0x250)))))
+_LATIN_WORD_OR_MARK = re.compile(f"{_LATIN_WORD.pattern}|[{re.escape(_LATIN_MARKS)}\n]")
+# With a group, `split` returns the words as well as what lies between them.
+_WORD_AS_GROUP = regex.compile(f"({_WORD_PATTERN})", regex.V1)
+_LATIN_WORD_AS_GROUP = re.compile(f"({_LATIN_WORD.pattern})")
 _ORDINARY_ASCII = b"\t\n" + bytes(range(32, 127))
 
 # A text in Chinese characters (ideographs) is about a third as long as its English translation, and a text in kana or
@@ -47,6 +53,19 @@ def word_list(text: str) -> list[str]:
     lowered = lower_case(text)
     pattern = _LATIN_WORD if _is_latin(lowered) else WORD
     return pattern.findall(lowered)
+
+
+def words_and_marks(text: str) -> list[str]:
+    """Return what `WORD_OR_MARK` finds in the text."""
+    return (_LATIN_WORD_OR_MARK if _is_latin(text) else WORD_OR_MARK).findall(text)
+
+
+def replace_words(text: str, replacement_for: Callable[[str], str]) -> str:
+    """Return the text with each word replaced. With a cached function, this is several times faster than `WORD.sub`."""
+    pattern = _LATIN_WORD_AS_GROUP if _is_latin(text) else _WORD_AS_GROUP
+    pieces = pattern.split(text)
+    pieces[1::2] = map(replacement_for, pieces[1::2])
+    return "".join(pieces)
 
 
 def word_starts(text: str) -> np.ndarray:

@@ -20,6 +20,7 @@ from dtgrams.corpus.text.words import code_points
 # parent of the root, that place gets this label.
 PADDING = "*"
 _MAX_GRAM_LABELS = 16
+_MIN_IDS_TO_HASH = 200_000
 
 
 class Vector(NamedTuple):
@@ -78,6 +79,15 @@ def ngram_ids(label_hashes: np.ndarray, starts: np.ndarray, n: int) -> np.ndarra
     return label_hashes[starts[:, None] + np.arange(n)] @ POSITION_MULTIPLIERS[:n]
 
 
+def all_ngram_ids(label_hashes: np.ndarray, sizes: Sequence[int]) -> np.ndarray:
+    """Return what `ngram_ids` does for every start: all n-grams of the first size, then all of the next, and so on."""
+    ids_by_size = [label_hashes * POSITION_MULTIPLIERS[0]]
+    # An n-gram's id is that of its first n - 1 labels, plus the term of its last label.
+    for last in range(1, max(sizes)):
+        ids_by_size.append(ids_by_size[-1][:-1] + label_hashes[last:] * POSITION_MULTIPLIERS[last])
+    return np.concatenate([ids_by_size[size - 1] for size in sizes])
+
+
 def unigram_ids(labels: Sequence[str], feature_name: str) -> np.ndarray:
     """Return the ids that these labels have as the grams of a feature that counts single labels, such as `words`."""
     return ngram_ids(hash_labels(labels), np.arange(len(labels)), 1) + hash_label(feature_name)
@@ -113,6 +123,12 @@ def look_up(vector: Vector, ids: np.ndarray) -> np.ndarray:
     """Return the vector's value for each of `ids`, or 0 for an id that it lacks. The vector must be sorted by id."""
     if not len(vector.ids):
         return np.zeros(len(ids), dtype=vector.values.dtype)
+    if len(ids) > max(_MIN_IDS_TO_HASH, len(vector.ids)):
+        # pandas is slow to import, and its hash table pays only if it is used more often than it has entries.
+        import pandas as pd
+
+        # A missing id gets the index -1, and so the 0 that is appended.
+        return np.append(vector.values, np.zeros(1, vector.values.dtype))[pd.Index(vector.ids).get_indexer(ids)]
     indices = np.searchsorted(vector.ids, ids).clip(max=len(vector.ids) - 1)
     return np.where(vector.ids[indices] == ids, vector.values[indices], 0)
 

@@ -17,13 +17,13 @@ from dtgrams.features import surface
 from dtgrams.features.blocks import SurfaceBlock
 from dtgrams.features.vectors.ids import (
     Vector,
+    all_ngram_ids,
     as_matrix,
     count_ids,
     document_frequencies,
     hash_label,
     hash_labels,
     look_up,
-    ngram_ids,
 )
 from dtgrams.features.vectors.products import row_products
 from dtgrams.methods.background.style_space import Space
@@ -171,7 +171,7 @@ def _token_hashes(text: Document) -> np.ndarray:
 
 
 def _ngram_counts(tokens: np.ndarray, sizes: Sequence[int]) -> Vector:
-    return count_ids(np.concatenate([ngram_ids(tokens, np.arange(len(tokens) - size + 1), size) for size in sizes]))
+    return count_ids(all_ngram_ids(tokens, sizes))
 
 
 def _most_widespread_tokens(texts: Sequence[Document]) -> Vector:

@@ -20,7 +20,7 @@ from sklearn.utils import compute_sample_weight
 from dtgrams.document import Document
 from dtgrams.errors import import_extra
 from dtgrams.features.blocks import FeatureBlock
-from dtgrams.features.vectorizers import Doc2VecVectorizer, GramVectorizer, LifeVectorizer
+from dtgrams.features.vectorizers import Doc2VecVectorizer, GramVectorizer, LifeVectorizer, UnnamedGramVectorizer
 from dtgrams.features.vectors.ids import Vector
 from dtgrams.methods.base import Attributor
 from dtgrams.methods.reasons import Reason, strongest_reasons
@@ -89,4 +89,4 @@ def _vectorizing_steps(feature: str) -> list[Any]:
     """Return steps that give TF-IDF vectors, or z-scores for `life`, which is a few measures of vocabulary richness."""
     if feature == "life":
         return [LifeVectorizer(), StandardScaler()]
-    return [GramVectorizer(feature), TfidfTransformer()]
+    return [UnnamedGramVectorizer(feature), TfidfTransformer()]
