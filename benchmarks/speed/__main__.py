@@ -33,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     parts_help = f"any of {', '.join(ALL_PARTS)}; by default all but {' and '.join(EXTRA_PARTS)}"
     parser.add_argument("parts", nargs="*", metavar="PART", help=parts_help)
     parser.add_argument("--texts", help="a JSONL corpus of authors in English and German; by default synthetic text")
-    parser.add_argument("--c10", type=Path, help="the C10 folder, for `graphs`; by default the English side of --texts")
+    parser.add_argument("--c10", type=Path, help="the C10 folder, for `workbench` and `graphs`")
     parser.add_argument("--corpus", type=Path, action="append", default=[], help="a folder of texts, for `workbench`")
     parser.add_argument("--dumps", type=Path, help="a folder of real Reddit dumps, for `ingest`")
     parser.add_argument("--work", type=Path, help="keep inputs and lakes here between runs")

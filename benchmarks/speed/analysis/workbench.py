@@ -1,6 +1,6 @@
-"""Time the commands `explore` and `crossval` on word features, against plain scikit-learn scripts.
+"""Time the commands `explore`, `crossval` and `attribute` within one language, against plain scikit-learn scripts.
 
-Each side is a process of its own, timed from start to exit. The scripts are plain_explore.py and plain_crossval.py.
+Each side is a process of its own, timed from start to exit. The scripts are the files plain_COMMAND.py.
 """
 
 from collections.abc import Iterator
@@ -16,6 +16,9 @@ def measure(bench: Bench) -> Iterator[Comparison]:
     for corpus in bench.workbench_corpora or [bench.work / "tutorial/known"]:
         yield _compare_with_script(bench, corpus, "explore")
         yield _compare_with_script(bench, corpus, "crossval", "--methods=delta")
+        yield _compare_with_script(bench, corpus, "crossval")
+    if bench.c10:
+        yield _compare_with_script(bench, bench.c10, "attribute")
 
 
 def _compare_with_script(bench: Bench, corpus: Path, command: str, *options: str) -> Comparison:
@@ -25,7 +28,7 @@ def _compare_with_script(bench: Bench, corpus: Path, command: str, *options: str
     for _ in range(ROUNDS):
         our_seconds.append(_seconds_to_run("-m", "dtgrams", command, corpus, *options, "--out", bench.work / command))
         their_seconds.append(_seconds_to_run(script, corpus, bench.work / "plain"))
-    what = f"{command} {corpus.parent.name}/{corpus.name}"
+    what = " ".join([command, *options, f"{corpus.parent.name}/{corpus.name}"])
     return compare_times(what, "a plain script", median(our_seconds), median(their_seconds))
 
 
