@@ -4,12 +4,14 @@ from benchmarks.random_models import publish, write_site
 from dtgrams.syntax.agreement import agreement
 from dtgrams.syntax.models import Models
 from dtgrams.syntax.stanza_parser import StanzaParser, parse_plainly
+from dtgrams.syntax.tuned import characters
+from dtgrams.syntax.tuned.characters import word_states
 from sites import model_site
 from support import parsed
 from treebanks import treebank
 
 
-def test_official_models_are_downloaded_and_parse_as_in_stanza_with_one_backward_pass(tmp_path, monkeypatch):
+def test_official_models_are_downloaded_and_parse_as_in_stanza_with_one_pass_in_each_direction(tmp_path, monkeypatch):
     sample = [text.text for text in parsed("de")[:3]] + ["Er wohnt im Haus!?! Ein Zebra auch."]
     with model_site(tmp_path, monkeypatch) as site:
         write_site(site.folder, "de", treebank(parsed("de")[3:6]))
@@ -23,10 +25,13 @@ def test_official_models_are_downloaded_and_parse_as_in_stanza_with_one_backward
         assert agreement(ours, theirs) > 0.99
         assert [parse.feats for parse in ours] == [parse.feats for parse in theirs]
 
-    tagger, passes = parser.pipeline.processors["pos"].trainer.model, []
-    assert tagger.charmodel_backward.hidden_dim() == 1024
-    for direction in ("forward", "backward"):
-        lstm = getattr(tagger, f"charmodel_{direction}").charlstm
-        lstm.register_forward_hook(lambda *_, direction=direction: passes.append(direction))
+    assert parser.pipeline.processors["pos"].trainer.model.charmodel_backward.hidden_dim() == 1024
+    passes = []
+
+    def counting_passes(model, sentences):
+        passes.append("forward" if model.is_forward_lm else "backward")
+        return word_states(model, sentences)
+
+    monkeypatch.setattr(characters, "word_states", counting_passes)
     list(parser.parse(sample[:1]))
-    assert sorted(passes) == ["backward", "forward", "forward"]
+    assert sorted(passes) == ["backward", "forward"]

@@ -13,7 +13,7 @@ of Stanza's pipeline, and `mwt` is the one that splits a multiword token, such a
 | `arcs`       | the `depparse` processor                                                    |
 | `decoding`   | the search for the best tree within `depparse`                              |
 | `inputs`     | the data loaders of `pos` and `depparse`                                    |
-| `characters` | the second run of the backward character language model                     |
+| `characters` | the character language models of large networks                             |
 | `kernels`    | PyTorch's implementations of LSTMs and linear layers on the CPU             |
 
 Each module says why its result equals Stanza's. "Equal" is up to floating-point rounding, which can tip a near tie.

@@ -25,6 +25,8 @@ from torch.nn.utils.rnn import PackedSequence
 _MIN_LENGTH_SHARE = 0.6
 # A linear layer with fewer outputs gains less time than it takes to convert its input for oneDNN.
 _MIN_LINEAR_OUTPUTS = 64
+# oneDNN lays a weight out for about this many rows of input, and the layout serves other numbers too.
+_USUAL_ROWS = 128
 _HAS_ONEDNN = torch.backends.mkldnn.is_available()
 
 # oneDNN and PyTorch's wrapper for it each cache 1,024 kernels by the shape of their input. Batches seldom repeat a
@@ -69,6 +71,15 @@ def fast_linear(inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor |
     if inputs.is_cpu and _HAS_ONEDNN:
         return functional.linear(inputs.to_mkldnn(), weight, bias).to_dense()
     return functional.linear(inputs, weight, bias)
+
+
+def repeated_linear(weight: torch.Tensor) -> Callable[[torch.Tensor], torch.Tensor]:
+    """Return `fast_linear` with this weight, for many calls on few rows. The weight is converted only once."""
+    if not _HAS_ONEDNN:
+        return partial(functional.linear, weight=weight)
+    # These are the operators that `torch.compile` uses for a linear layer with constant weights.
+    converted = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)
+    return lambda inputs: torch.ops.mkldnn._linear_pointwise(inputs, converted, None, "none", [], "")
 
 
 def fast_lstm(

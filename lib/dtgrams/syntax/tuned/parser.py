@@ -17,9 +17,9 @@ from dtgrams.syntax.tuned.kernels import using_fast_kernels
 from dtgrams.syntax.tuned.sentences import Sentence
 from dtgrams.trees import Parse, cut_long_sentence
 
-# A character language model's states take 4 kB a word, and are cached between tagging and dependency parsing. So
+# The character language models' states take 12 kB a word, and are cached between tagging and dependency parsing. So
 # sentences go through those steps in groups of at most this many words.
-_MAX_WORDS_WITH_CACHED_STATES = 12_000
+_MAX_WORDS_WITH_CACHED_STATES = 6_000
 
 
 class _SplitText(NamedTuple):
@@ -79,9 +79,9 @@ class TunedParser:
         dependency_parser = self._processors["depparse"]
         networks = (tagger.trainer.model, dependency_parser.trainer.model)
 
-        # Only large models have a backward character language model, whose states the two networks can share.
-        backward_model = characters.shared_backward_model(*networks)
-        if backward_model is None:
+        # Only large models have character language models, whose states the two networks can share.
+        character_models = characters.shared_character_models(*networks)
+        if not character_models:
             groups = [sentences]
         else:
             # Take one group through all three steps at a time, so that only its states are in memory.
@@ -91,7 +91,7 @@ class TunedParser:
 
         with using_fast_kernels(*networks):
             for group in groups:
-                with characters.caching_states(backward_model):
+                with characters.caching_states(character_models):
                     tags.tag(tagger, group, self._hardware)
                     lemmas.lemmatize(lemmatizer, group, self._lemma_cache, self._hardware.device)
                     arcs.attach_heads(dependency_parser, group, self._hardware)
