@@ -1,7 +1,8 @@
 """Opening and reading a lake, which is the set of Delta tables and files that the pipeline writes."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
 
 from pyspark.sql import DataFrame, SparkSession
 
@@ -45,7 +46,8 @@ class Lake:
     """
 
     def __init__(self, spark: SparkSession, location: str, folder: str | None = None) -> None:
-        with open_store(spark, str(location), folder) as store:
+        with open_store(lambda: spark, str(location), folder) as store:
+            store.require_reachable()
             self.spark = spark
             self.store = store
             self.folder = store.folder
@@ -132,24 +134,32 @@ def lake_settings(
 
 
 @contextmanager
-def open_store(spark: SparkSession, location: str, folder: str | None, lock: Lock | None = None) -> Iterator[Store]:
+def open_store(
+    get_spark: Callable[[], SparkSession], location: str, folder: str | None, lock: Lock | None = None
+) -> Iterator[Store]:
     """Yield a lake's tables, after migrating the lake if its format requires that.
 
-    While the block runs, the session has the Spark settings that dtgrams needs. A caller that is going to write passes
-    the lake's lock. Before each write, the store then checks that the lock is still held.
+    `get_spark` is called when the session is first needed, which may be never. From then until the block ends, the
+    session has the Spark settings that dtgrams needs. A caller that is going to write passes the lake's lock. Before
+    each write, the store then checks that the lock is still held.
     """
 
+    @cache
+    def prepared_session() -> SparkSession:
+        spark = get_spark()
+        require_supported(spark.version)
+        until_block_ends.enter_context(with_our_settings(spark))
+        return spark
+
     def upgrade(held_lock: Lock) -> None:
-        writable_store = Store(spark, location, folder, held_lock.check)
+        writable_store = Store(prepared_session, location, folder, held_lock.check)
+        writable_store.require_reachable()
         run = Run(writable_store, stored_settings(writable_store.folder))
         migrate(run, pipeline())
         # The summary is the figures that `dtgrams status` shows.
         store_summary(run)
 
-    require_supported(spark.version)
-    store = Store(spark, location, folder, lock.check) if lock else Store(spark, location, folder)
-    # Asking for a URL raises if Spark cannot reach the lake, so that such a lake is refused before any work.
-    store.url("")
-    with with_our_settings(spark):
+    store = Store(prepared_session, location, folder, lock.check) if lock else Store(prepared_session, location, folder)
+    with ExitStack() as until_block_ends:
         upgrade_if_needed(store.folder, lock, upgrade)
         yield store

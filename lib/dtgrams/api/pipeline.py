@@ -92,7 +92,7 @@ def run_pipeline(
         if checked_inputs is None:
             checked_inputs = find_inputs(inputs, columns)
         settings = with_stored_models(settings, lake_folder) if settings else stored_settings(lake_folder)
-        with open_store(spark, lake, folder, lock) as store:
+        with open_store(lambda: spark, lake, folder, lock) as store:
             journal.note_application(application_id(spark))
             run = Run(
                 store, settings, checked_inputs.files, checked_inputs.tables, journal, update_models=update_models

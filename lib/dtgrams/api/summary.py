@@ -55,7 +55,8 @@ def store_summary(run: Run) -> None:
     if summary.get("basis") != basis:
         run_with_stored_settings = copy(run)
         run_with_stored_settings.settings = settings
-        summary = summarise(run_with_stored_settings)
+        with store.sized_for(_SUMMARISED_TABLES):
+            summary = summarise(run_with_stored_settings)
     store.update_state(summary=summary | run.ledger.summary() | {"basis": basis})
 
 

@@ -41,8 +41,8 @@ def main(argv: Sequence[str] | None = None, spark: Any = None) -> None:
 def _call_handler(arguments: Namespace) -> None:
     """Call the command's function. Its module is imported only now, so that no command loads another's libraries."""
     module_name, function_name = arguments.handler.split(":")
-    if module_name == "lake":
-        # That module imports Spark, which would fail obscurely if Spark were missing or too old.
+    if module_name in ("lake", "export"):
+        # These modules import Spark, which would fail obscurely if Spark were missing or too old.
         require_pyspark()
     handler = getattr(import_module(f"dtgrams.cli.{module_name}"), function_name)
     handler(arguments)

@@ -2,7 +2,7 @@
 
 A pair is two languages or subreddits in which the same authors write. A feature is a kind of pattern to count, such as
 character 3-grams. A graph merges the dependency trees of a document or of an author. The tuned parser is dtgrams'
-faster way of running Stanza's models. `commands` is argparse's subparsers, and a handler such as `lake:export` is the
+faster way of running Stanza's models. `commands` is argparse's subparsers, and a handler such as `lake:forget` is the
 `module:function` in `dtgrams.cli` that runs a command.
 """
 
@@ -104,7 +104,9 @@ def _add_status(commands: Any) -> None:
 
 
 def _add_export(commands: Any) -> None:
-    command = _add_lake_command(commands, "export", "lake:export", "write a table, or language statistics, to one file")
+    command = _add_lake_command(
+        commands, "export", "export:export", "write a table, or language statistics, to one file"
+    )
     command.add_argument("what", choices=("documents", "parses", "counts", "tfidf", "scores", "reference"))
     command.add_argument(
         "--out", required=True, help=f"{_TABLE_FILE_HELP}; for parses also .conllu, and for reference .json"
@@ -121,7 +123,7 @@ def _add_export(commands: Any) -> None:
 
 def _add_compare(commands: Any) -> None:
     summary = "compare every document's graph with every author's"
-    command = _add_lake_command(commands, "compare", "lake:compare", summary)
+    command = _add_lake_command(commands, "compare", "export:compare", summary)
     command.add_argument(
         "pair", help="such as en-de: the authors' graphs are in the first, the documents in the second"
     )

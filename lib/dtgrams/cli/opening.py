@@ -9,7 +9,9 @@ import signal
 import threading
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+
+from pyspark.sql import SparkSession
 
 from dtgrams import scratch
 from dtgrams.api.lake import open_store
@@ -24,6 +26,7 @@ from dtgrams.lake.files.journal import Journal
 from dtgrams.lake.files.lock import Lock
 from dtgrams.lake.migrations.engine_state import record_run_after_upgrade
 from dtgrams.lake.session import application_id
+from dtgrams.stages import STAGE_NAMES
 
 
 def command_settings(arguments: Namespace, folder: Folder) -> Settings:
@@ -80,22 +83,29 @@ def open_on_spark(
     lock: Lock | None = None,
     journal: Journal | None = None,
 ) -> Iterator[Run]:
-    """Start Spark unless the caller has given a session, open the lake, and yield the `Run` that stages work with.
+    """Open the lake, and yield the `Run` that stages work with.
 
-    A command that writes passes the lake's lock, and one that is recorded passes its journal.
+    Unless the caller has given a session, Spark starts when it is first needed. So a run that has nothing to do never
+    starts Java. A command that writes passes the lake's lock, and one that is recorded passes its journal.
     """
     inputs = inputs or Inputs([], [])
     # Spark NLP needs a jar, which only the commands that parse should have to fetch.
     parser = settings.parser if arguments.command in ("run", "parse") else "stanza"
     locations = [lake_folder(arguments).url, *(table.name for table in inputs.tables)]
-    with spark_session(arguments.session, settings.spark, locations, parser, journal) as spark:
+
+    def get_spark() -> SparkSession:
+        spark = sessions.enter_context(spark_session(arguments.session, settings.spark, locations, parser, journal))
         if journal:
             journal.note_application(application_id(spark))
-        with open_store(spark, arguments.lake, arguments.folder, lock) as store:
-            if journal:
-                # A lake in an old format could not store this run's record until `open_store` had migrated it.
-                record_run_after_upgrade(journal)
-            yield Run(store, settings, inputs.files, inputs.tables, journal)
+        return spark
+
+    with ExitStack() as sessions, open_store(get_spark, arguments.lake, arguments.folder, lock) as store:
+        if journal:
+            # A lake in an old format could not store this run's record until `open_store` had migrated it.
+            record_run_after_upgrade(journal)
+        if arguments.command not in ("run", *STAGE_NAMES):
+            store.require_reachable()
+        yield Run(store, settings, inputs.files, inputs.tables, journal)
 
 
 def _record_kill_and_exit(journal: Journal) -> None:

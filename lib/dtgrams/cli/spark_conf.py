@@ -21,22 +21,26 @@ DELTA_CONF = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
 }
-_COMMAND_LINE_CONF = {
-    "spark.app.name": "dtgrams",
-    "spark.ui.showConsoleProgress": "false",
-    # Otherwise each column expression costs a look at Python's stack and two more calls to the JVM.
-    "spark.python.sql.dataFrameDebugging.enabled": "false",
-}
+# Otherwise each column expression costs a look at Python's stack and two more calls to the JVM.
+_QUICK_COLUMNS_CONF = {"spark.python.sql.dataFrameDebugging.enabled": "false"}
+_COMMAND_LINE_CONF = {"spark.app.name": "dtgrams", "spark.ui.showConsoleProgress": "false"} | _QUICK_COLUMNS_CONF
+_JAVA_OPTIONS = (
+    # Java's optimising compiler would keep a core busy for minutes on Spark's planner. With these higher thresholds it
+    # still compiles the loops over rows.
+    "-XX:Tier4InvocationThreshold=300000 -XX:Tier4MinInvocationThreshold=40000 -XX:Tier4CompileThreshold=1000000 "
+    "-XX:Tier4BackEdgeThreshold=1000000 -XX:ReservedCodeCacheSize=512m "
+    # Loading Spark's classes would set off a garbage collection each time that their space has to grow.
+    "-XX:MetaspaceSize=512m "
+    # Huge pages spare a growing heap most of its page faults. Only Linux has them.
+    "-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"
+)
 # This applies if Spark runs on this machine alone, and nobody has configured it elsewhere.
 _LAPTOP_CONF = {
     "spark.ui.enabled": "false",
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.databricks.delta.snapshotPartitions": "1",
-    # Java's optimising compiler would keep a core busy for minutes on Spark's planner. With these higher thresholds it
-    # still compiles the loops over rows.
-    "spark.driver.defaultJavaOptions": "-XX:Tier4InvocationThreshold=300000 -XX:Tier4MinInvocationThreshold=40000 "
-    "-XX:Tier4CompileThreshold=1000000 -XX:Tier4BackEdgeThreshold=1000000 -XX:ReservedCodeCacheSize=512m",
+    "spark.driver.defaultJavaOptions": _JAVA_OPTIONS,
 }
 # The Hadoop library that Spark needs for each kind of URI.
 CONNECTOR_BY_SCHEME = {"s3": "hadoop-aws", "s3a": "hadoop-aws", "abfs": "hadoop-azure", "abfss": "hadoop-azure"}
@@ -56,7 +60,7 @@ def jvm_conf(settings: SparkSettings, user_conf: dict[str, str], scheme: str, pa
     """
     if "PYSPARK_GATEWAY_PORT" in os.environ:
         # Under spark-submit the JVM is already running, with its jars and its master.
-        return DELTA_CONF | user_conf
+        return DELTA_CONF | _QUICK_COLUMNS_CONF | user_conf
     _require_java()
     connector = CONNECTOR_BY_SCHEME.get(scheme)
     conf = DELTA_CONF | _jar_conf(settings, connector, parser) | _COMMAND_LINE_CONF

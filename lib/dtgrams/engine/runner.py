@@ -6,7 +6,7 @@ each stage in each run. Below, `pipeline` is all stages in order, and `names` ar
 
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from dtgrams.config import Settings
 from dtgrams.engine.freshness import is_up_to_date, update_basis
@@ -40,6 +40,9 @@ def run_stages(run: Run, pipeline: Sequence[Stage], names: Sequence[str]) -> Non
     require_earlier_stages_done(run, enabled_stages, names[0])
     for line in describe_changes(run, enabled_stages):
         log.info(line)
+    if not all(is_up_to_date(run, stage) for stage in stages):
+        # If Spark cannot start or cannot reach the lake, that is no fault of a stage or of its settings.
+        run.store.require_reachable()
     try:
         with storing_settings_on_success(run, stages):
             for stage in stages:
@@ -154,7 +157,9 @@ def _do_work(run: Run, stage: Stage, record: StageRecord) -> None:
     """
     failures_before = len(run.failures)
     dead_end_before = run.no_results_reason
-    with errors_from_workers():
+    # A stage that reads no table has its input from elsewhere, so the size of its tables says nothing about its work.
+    sizing = run.store.sized_for([*stage.reads, *stage.writes]) if stage.reads else nullcontext()
+    with errors_from_workers(), sizing:
         record.counts, record.totals = sync(stage, run)
     record.models = stage.tool(run)
     if len(run.failures) == failures_before and run.no_results_reason == dead_end_before:

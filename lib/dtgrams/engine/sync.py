@@ -10,6 +10,7 @@ always a DataFrame from `_compare_keys`, or a part of one.
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple
@@ -28,6 +29,8 @@ from dtgrams.progress import Progress, format_duration, log, logging_every_minut
 # With tasks of about 15 seconds, a commit comes about once a minute. Having more tasks than cores also makes an
 # autoscaling cluster grow.
 TASKS_PER_CORE_AND_COMMIT = 4
+# Even if the tables are small, Spark compiles its queries for more than this much work.
+_MIN_TASKS_WORTH_COMPILING = 0.25
 _MAX_KINDS_IN_MESSAGE = 7
 # The time that workers need to start and to load their models.
 _WORKER_START_SECONDS = 10
@@ -77,7 +80,9 @@ def sync(stage: Stage, run: Run) -> Outcome:
             _update_outdated_rows(run.store, table, keys)
         if backlog.missing_count:
             log.info(f"{stage.name}: {_describe_backlog(stage, work, run, backlog)}")
-            _compute_missing(stage, work, run, keys.where(_is_missing(tables)), backlog, materialise)
+            is_long = backlog.missing_size > _MIN_TASKS_WORTH_COMPILING * work.task_size(run)
+            with run.store.compiling_queries() if is_long else nullcontext():
+                _compute_missing(stage, work, run, keys.where(_is_missing(tables)), backlog, materialise)
     return Outcome(StageCounts(backlog.missing_count), StageCounts(backlog.wanted_count))
 
 

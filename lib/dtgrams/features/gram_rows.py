@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
 from dtgrams.features.encoded import EncodingBatch
 from dtgrams.features.vectors.counting import count_matrix_with_examples
@@ -71,6 +70,9 @@ def count_named_grams(batch: EncodingBatch, features: Collection[str]) -> Iterat
 
 def apply_idf(counts: DocumentGramMatrix, idf: Mapping[str, float]) -> DocumentGramMatrix:
     """Return TF-IDF weights: multiply the counts by the idf, drop grams that have none, and L2-normalise each row."""
+    # scikit-learn takes half a second to import, and most users of this module only count.
+    from sklearn.preprocessing import normalize
+
     grams = counts.grams.to_numpy(zero_copy_only=False)
     # This calls `idf.get(gram, 0.0)` for each gram, without the cost of a Python loop.
     idf_by_column = np.fromiter(map(idf.get, grams, repeat(0.0)), np.float64)

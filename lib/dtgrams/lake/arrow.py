@@ -19,6 +19,8 @@ _ROWS_CONVERTED_AT_ONCE = 64
 # Rows with a binary `vector` column are so large that an outgoing batch of them is limited by its size too.
 _MAX_VECTOR_BYTES_PER_BATCH = 6 * 2**20
 
+_parsed_schemas: dict[str, Any] = {}
+
 
 def map_rows(frame: DataFrame, function: Callable[[Iterator[RowDict]], Iterable[RowDict]], schema: str) -> DataFrame:
     """Stream each partition's rows through a Python function that yields rows with the given DDL schema."""
@@ -104,5 +106,7 @@ def _take_batch(rows: Iterator[RowDict], max_rows: int) -> list[RowDict]:
 
 
 def _parse_schema(spark: SparkSession, schema: str) -> Any:
-    """Return a DDL schema as a `StructType`, by having Spark analyse a cast to it."""
-    return spark.range(0).select(F.lit(None).cast(f"struct<{schema}>")).schema[0].dataType
+    """Return a DDL schema as a `StructType`, by having Spark analyse a cast to it the first time that it is seen."""
+    if schema not in _parsed_schemas:
+        _parsed_schemas[schema] = spark.range(0).select(F.lit(None).cast(f"struct<{schema}>")).schema[0].dataType
+    return _parsed_schemas[schema]

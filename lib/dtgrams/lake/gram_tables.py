@@ -64,7 +64,7 @@ def with_encodings(store: Store, documents: DataFrame) -> DataFrame:
     The rows must have a document's `id` and `author`, and the `layer` of labels that is wanted, such as `char`.
     """
     # The condition skips most rows of other authors, so that the whole table is not scanned.
-    encodings = store.read("encodings").where(store.bucket_condition(documents))
+    encodings = store.read("encodings").where(store.near_authors(documents))
     return documents.join(encodings.select("id", "layer", *Encoding._fields), ["id", "layer"], "inner")
 
 

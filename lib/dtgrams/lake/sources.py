@@ -77,7 +77,8 @@ def load_sources(store: Store) -> list[StoredSource]:
     """Return the listed sources, sorted by path."""
     if not store.exists("sources"):
         return []
-    rows = collect_rows(store.read("sources"))
+    with store.sized_for(["sources"]):
+        rows = collect_rows(store.read("sources"))
     return [_source_from_row(row) for row in sorted(rows, key=lambda row: row["path"])]
 
 
@@ -86,7 +87,8 @@ def save_sources(store: Store, sources: Sequence[StoredSource]) -> list[StoredSo
     listed = [source for source in sources if source.places]
     mark_unsettled(store, [source.source for source in sources if not source.places])
     rows = [_source_to_row(source) for source in listed]
-    store.replace("sources", store.frame(rows, BY_NAME["sources"].schema).coalesce(1))
+    with store.sized_for(["sources"]):
+        store.replace("sources", store.frame(rows, BY_NAME["sources"].schema).coalesce(1))
     settle(store, listed)
     return listed
 

@@ -9,7 +9,7 @@ Changes are made with SQL, because Delta's `DeltaTable` class would need a plugi
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from itertools import count
 from typing import Any, Literal
@@ -26,7 +26,8 @@ from dtgrams.lake.delta.layout import table_properties, write_settings
 from dtgrams.lake.delta.reach import root_for_spark
 from dtgrams.lake.delta.sql import ALL_ROWS, NO_ROWS, join_by_person, person_sql, quote_identifier
 from dtgrams.lake.files.folder import STAGING, folder_of
-from dtgrams.lake.session import MAX_IN_LIST_VALUES, temporary_settings
+from dtgrams.lake.session import MAX_IN_LIST_VALUES, on_one_machine, temporary_settings
+from dtgrams.lake.small_tables import COMPILING_SETTINGS, SMALL_TABLE_SETTINGS, are_small
 from dtgrams.lake.tables import BY_NAME, Table, column_names
 
 BUCKETS = 2**16
@@ -44,30 +45,44 @@ class Store:
     """The tables of one lake. The methods take a table by its name in `dtgrams.lake.tables`.
 
     Args:
-        spark: A session with Delta Lake.
+        get_spark: Returns a session with Delta Lake. It is called once, when the session is first needed.
         location: The lake's folder or URI or, if `folder` is given, `catalog.schema`.
         folder: Where a lake in a catalog keeps its plain files.
         before_write: A function to call before each write. A writer passes one that raises if it has lost the
             lake's lock, which admits one writer at a time.
+
+    Attributes:
+        works_in_memory: Whether a `sized_for` block is running on small tables.
     """
 
     def __init__(
         self,
-        spark: SparkSession,
+        get_spark: Callable[[], SparkSession],
         location: str,
         folder: str | None = None,
         before_write: Callable[[], None] = lambda: None,
     ) -> None:
-        self.spark = spark
+        self._get_spark = get_spark
         self.before_write = before_write
         self.folder = folder_of(location, folder)
         # The quoted `catalog.schema`, or None for a lake whose tables are in its folder.
         self.catalog_schema = ".".join(quote_identifier(part) for part in location.split(".")) if folder else None
+        self.works_in_memory = False
+        # The version and the rows of each small table that has been read.
+        self._held_tables: dict[str, tuple[int, DataFrame]] = {}
+
+    @cached_property
+    def spark(self) -> SparkSession:
+        return self._get_spark()
 
     @cached_property
     def root(self) -> str:
         """The URL by which Spark knows the lake's folder. Its first use raises if Spark cannot read that folder."""
         return root_for_spark(self.spark, self.folder)
+
+    def require_reachable(self) -> None:
+        """Get the session if it has not been needed yet, and raise if Spark cannot read the lake's folder."""
+        self.url("")
 
     def url(self, name: str) -> str:
         """Return the URL by which Spark knows a file or folder in the lake's folder."""
@@ -108,7 +123,36 @@ class Store:
             return self.frame([], BY_NAME[table].stored_schema)
         if self.catalog_schema:
             return self.spark.table(self.identifier(table))
+        # A table of gram rows is many times larger in memory than on the disk.
+        if self.works_in_memory and not BY_NAME[table].has_gram_rows and are_small(self.folder, [table]):
+            return self._held_in_memory(table)
         return self.spark.read.load(self.url(table), "delta")
+
+    @contextmanager
+    def sized_for(self, tables: Iterable[str], new_bytes: int = 0) -> Iterator[None]:
+        """Within the block, spare Spark the preparations that only large tables repay, if these tables are small.
+
+        Small tables and staged rows are then held in memory. This is done only where Spark runs on one machine, since
+        a cluster may lose what an executor holds.
+
+        Args:
+            tables: All tables that the block queries.
+            new_bytes: The size of any other data that it handles.
+        """
+        is_local = self.folder.is_local and not self.catalog_schema and on_one_machine(self.spark)
+        if self.works_in_memory or not is_local or not are_small(self.folder, tables, new_bytes):
+            yield
+            return
+        with temporary_settings(self.spark, SMALL_TABLE_SETTINGS):
+            self.works_in_memory = True
+            try:
+                yield
+            finally:
+                self.works_in_memory = False
+
+    def compiling_queries(self) -> AbstractContextManager[object]:
+        """Return a context in which Spark compiles queries even within `sized_for`, for those that make many rows."""
+        return temporary_settings(self.spark, COMPILING_SETTINGS if self.works_in_memory else {})
 
     def frame(self, rows: Iterable[Mapping[str, Any]], schema: str) -> DataFrame:
         """Return a DataFrame of rows that the driver holds."""
@@ -142,9 +186,13 @@ class Store:
             conditions.append(f"bucket IN ({in_list})")
         return " OR ".join(conditions)
 
+    def near_authors(self, rows: DataFrame) -> str:
+        """Return `bucket_condition`, or `ALL_ROWS` if the tables are so small that looking it up would save nothing."""
+        return ALL_ROWS if self.works_in_memory else self.bucket_condition(rows)
+
     def of_authors(self, table: DataFrame, authors: DataFrame) -> DataFrame:
         """Return the rows of a clustered table whose `author`, in any spelling, is in `authors`, without a scan."""
-        return join_by_person(table.where(self.bucket_condition(authors)), authors, "left_semi")
+        return join_by_person(table.where(self.near_authors(authors)), authors, "left_semi")
 
     def update_state(self, **changes: Any) -> None:
         """Change some fields of the lake's `State`, the record of what it remembers outside its tables."""
@@ -165,6 +213,7 @@ class Store:
     def drop(self, table: str) -> None:
         """Delete a whole table, if it exists. It need not be one that `dtgrams.lake.tables` declares."""
         self.before_write()
+        self._held_tables.pop(table, None)
         if self.catalog_schema:
             self.sql("DROP TABLE IF EXISTS {table}", table)
         else:
@@ -211,11 +260,13 @@ class Store:
         """Yield a function that computes a DataFrame once, into Parquet files that last until the `with` block ends.
 
         A streaming DataFrame is read to its present end. Unlike Spark's cache, files survive a lost executor, keep
-        later query plans short, and work on serverless compute.
+        later query plans short, and work on serverless compute. Within `sized_for`, small results stay in memory.
         """
         numbers = count()
 
         def materialise(rows: DataFrame) -> DataFrame:
+            if self.works_in_memory:
+                return rows.localCheckpoint(eager=False)
             # An object store may still show a folder that was just removed, so no name is used twice.
             url = self.url(f"{STAGING}/{next(numbers)}-{uuid4().hex}")
             if rows.isStreaming:
@@ -234,6 +285,15 @@ class Store:
     def sql(self, statement: str, table: str) -> list[Any]:
         """Run a SQL statement in which `{table}` stands for the table, and return the rows of its result."""
         return self.spark.sql(statement.replace("{table}", self.identifier(table))).collect()
+
+    def _held_in_memory(self, table: str) -> DataFrame:
+        """Return a small table's rows, which Delta is asked for only once for each version."""
+        version = self.version(table)
+        assert version is not None
+        if table not in self._held_tables or self._held_tables[table][0] != version:
+            rows = self.spark.read.load(self.url(table), "delta")
+            self._held_tables[table] = (version, rows.coalesce(1).localCheckpoint(eager=False))
+        return self._held_tables[table][1]
 
     def _merge(self, table: str, rows: DataFrame, on: Sequence[str], where: str, action: str) -> None:
         """Apply a MERGE action to the stored rows (`old`) that match one of `rows` (`new`) in the columns `on`."""

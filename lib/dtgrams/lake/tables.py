@@ -279,3 +279,5 @@ TABLES = (
     ),
 )
 BY_NAME = {table.name: table for table in TABLES}
+# The report names the version of each of these tables. `runs` is left out, since every run adds to it.
+REPORTED_TABLES = tuple(table.name for table in TABLES if table.name != "runs")

@@ -92,6 +92,7 @@ class State(Struct, frozen=True, omit_defaults=True):
         checked: The results of trying out parser models, by the models' fingerprint (a hash that identifies them).
         report: When the report was made, and a hash of its settings.
         summary: What `dtgrams status` shows, stored so that the command needs no Spark. It may be empty.
+        ledger: A copy of the latest record of each stage in the `runs` table, so that reading them needs no Spark.
         runs: The latest runs, oldest first.
         scratch: The folders in which runs have made temporary folders. `dtgrams forget` clears what they left there.
     """
@@ -112,6 +113,7 @@ class State(Struct, frozen=True, omit_defaults=True):
     checked: dict[str, ModelCheck] = {}
     report: dict[str, str] = {}
     summary: dict[str, Any] = {}
+    ledger: dict[str, Any] = {}
     runs: list[RunRecord] = []
     scratch: list[str] = []
 

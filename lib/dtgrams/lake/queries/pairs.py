@@ -35,25 +35,29 @@ class Pair:
         sizes: The number of documents in each domain.
         languages: The languages of the documents, sorted.
         fingerprint: A hash that changes when the set of documents does.
+        domain_fingerprints: Such a hash for each domain.
     """
 
     name: str
     sizes: dict[str, int]
     languages: list[str]
     fingerprint: str
+    domain_fingerprints: dict[str, str]
 
-    def weights_key(self, feature: str, idf: str, parsers: Mapping[str, str]) -> str:
-        """Return a hash of all that the pair's TF-IDF vectors of one feature depend on.
+    def weights_key(self, feature: str, idf: str, train_domain: str, parsers: Mapping[str, str]) -> str:
+        """Return a hash of all that a document's TF-IDF vector of one feature depends on, besides its own text.
 
         Args:
             feature: The name of the feature, the kind of pattern that is counted.
             idf: The setting `weight.idf`, which says whose documents give the document frequencies.
+            train_domain: The domain that is trained on.
             parsers: The fingerprint of each language's parser, a hash of all that decides its parses.
         """
         used_parsers = []
         if feature_named(feature).needs_parse:
             used_parsers = [parsers.get(language) for language in self.languages]
-        return digest(self.name, self.fingerprint, feature, idf, used_parsers)
+        counted_documents = self.domain_fingerprints[train_domain] if idf == "training" else self.fingerprint
+        return digest(self.name, counted_documents, feature, idf, used_parsers)
 
 
 @dataclass(frozen=True)
@@ -151,7 +155,8 @@ def summarise_pairs(documents: DataFrame) -> list[Pair]:
     for name, sides in sides_by_pair.items():
         sizes = {side.domain: side.documents for side in sides}
         languages = sorted({side.language for side in sides})
-        pairs.append(Pair(name, sizes, languages, fingerprint=digest(sides)))
+        domain_fingerprints = {side.domain: digest(side) for side in sides}
+        pairs.append(Pair(name, sizes, languages, digest(sides), domain_fingerprints))
     return pairs
 
 
@@ -167,7 +172,7 @@ def with_parses(store: Store, documents: DataFrame) -> DataFrame:
     Documents that have no parse are dropped.
     """
     # This condition skips most rows of other authors, so that the whole tables are not scanned.
-    in_authors_buckets = store.bucket_condition(documents)
+    in_authors_buckets = store.near_authors(documents)
     wanted_ids = documents.select("id")
     # Both tables are narrowed before they are joined, so that only the wanted texts and trees are shuffled.
     parses = store.read("parses").where(in_authors_buckets).join(wanted_ids, "id", "left_semi")

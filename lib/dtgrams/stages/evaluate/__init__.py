@@ -15,7 +15,6 @@ from dtgrams.engine.sync import plan_all, sync
 from dtgrams.methods.catalog import METHODS
 from dtgrams.progress import log
 from dtgrams.report.citations import SUBJECT_WARNING
-from dtgrams.stages.evaluate import curves, trials
 
 # If each pair has at least this many fits, the user is told the number before any stage starts.
 _MIN_FITS_TO_ANNOUNCE = 1_000
@@ -27,11 +26,21 @@ _METHOD_SETTINGS = tuple(method.settings for method in METHODS if method.setting
 
 def evaluate(run: Run) -> Outcome:
     """Bring the trials and the curves up to date, and return the numbers of fits, which are what the stage reports."""
-    outcome = sync(_TRIALS, run)
+    trials, curves = _parts()
+    outcome = sync(trials, run)
     # Even with the curves switched off, an existing table must lose its old rows.
     if run.settings.evaluate.candidates or run.store.exists("curves"):
-        sync(_CURVES, run)
+        sync(curves, run)
     return outcome
+
+
+def _parts() -> tuple[Stage, Stage]:
+    """Return the trials and the curves, each declared as a stage so that `sync` can fill its tables."""
+    # These import scikit-learn, which a run with nothing new to do need not wait for.
+    from dtgrams.stages.evaluate import curves, trials
+
+    trials_part = replace(STAGE, writes=("predictions", "scores"), work=trials.WORK)
+    return trials_part, replace(STAGE, writes=("curves",), work=curves.WORK)
 
 
 def _check_grid(run: Run) -> None:
@@ -51,9 +60,6 @@ STAGE = Stage(
     settings=("features", "seed", "weight", "evaluate", "encoder", "with_subject", *_METHOD_SETTINGS),
     reads=("documents", "translations", "parses", "encodings", "samples", "states"),
     writes=("predictions", "scores", "curves"),
-    work=Custom(evaluate, lambda run: plan_all([_TRIALS, _CURVES], run)),
+    work=Custom(evaluate, lambda run: plan_all(_parts(), run)),
     check=_check_grid,
 )
-# The two parts, each declared as a stage so that `sync` can fill its tables.
-_TRIALS: Stage = replace(STAGE, writes=("predictions", "scores"), work=trials.WORK)
-_CURVES: Stage = replace(STAGE, writes=("curves",), work=curves.WORK)

@@ -79,7 +79,7 @@ def _fits_of_pair(
                 pair.name,
                 trial.draw,
                 documents_hashes[method.name],
-                _other_dependencies(settings, pair, method, feature, parsers, encoder),
+                _other_dependencies(settings, pair, trial, method, feature, parsers, encoder),
                 method.name,
                 feature,
                 params,
@@ -112,11 +112,17 @@ def _warn_if_background_is_lacking(pair: Pair, trial: Trial, parsers: dict[str, 
 
 
 def _other_dependencies(
-    settings: Settings, pair: Pair, method: Method, feature: str, parsers: dict[str, str], encoder: str | None
+    settings: Settings,
+    pair: Pair,
+    trial: Trial,
+    method: Method,
+    feature: str,
+    parsers: dict[str, str],
+    encoder: str | None,
 ) -> object:
     """Return what a fit depends on besides its trial's documents: TF-IDF weights, parsers, an encoder, or None."""
     if method.needs_counts(feature):
-        return pair.weights_key(feature, settings.weight.idf, parsers)
+        return pair.weights_key(feature, settings.weight.idf, trial.train_domain, parsers)
     if method.needs_trees(feature):
         used_parsers = [parsers[language] for language in pair.languages]
         return [*used_parsers, encoder] if method.encoder else used_parsers

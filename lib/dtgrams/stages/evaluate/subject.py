@@ -47,6 +47,6 @@ def _trial_key(fit: Fit) -> tuple[str, int, str]:
 def _read_documents(run: Run, entries: Iterable[Entry]) -> dict[str, Document]:
     store = run.store
     wanted = store.frame([{"id": entry.id, "author": entry.author} for entry in entries], "id string, author string")
-    documents = studied_documents(store).where(store.bucket_condition(wanted))
+    documents = studied_documents(store).where(store.near_authors(wanted))
     rows = documents.join(F.broadcast(wanted.select("id")), "id", "left_semi").select("id", "author", "text")
     return {row["id"]: Document(row["text"], author=row["author"]) for row in collect_rows(rows)}

@@ -26,8 +26,11 @@ def append_comments(run: Run, comments: DataFrame, total_chars: int, source_coun
 
     The total length of the texts, and the number of inputs that they come from, decide how many files are written.
     """
-    run.store.append("comments", _partition_by_author(run.store, comments, total_chars, source_count, run.cores))
-    run.store.append("tallies", make_tallies(comments))
+    store = run.store
+    # Appending reads no table, so only the size of the new texts matters.
+    with store.sized_for([], new_bytes=total_chars):
+        store.append("comments", _partition_by_author(store, comments, total_chars, source_count, run.cores))
+        store.append("tallies", make_tallies(comments))
 
 
 def make_tallies(comments: DataFrame) -> DataFrame:

@@ -21,14 +21,12 @@ from dtgrams.features.names import DTGRAMS
 from dtgrams.lake.arrow import RowDict, collect_rows
 from dtgrams.lake.queries.pairs import document_of, load_left_out, pair_members, studied_documents, with_parses
 from dtgrams.lake.store import Store
-from dtgrams.lake.tables import TABLES
+from dtgrams.lake.tables import REPORTED_TABLES
 from dtgrams.report.pipeline.curves import CurvePoint, curve_point
 from dtgrams.report.pipeline.distinctive import distinctive_grams
 from dtgrams.report.pipeline.findings import Details, Draws, Findings, confusion_percentages
 from dtgrams.report.pipeline.summary import Result, group_by_pair, headline_results, summarise_scores
 
-# The report names the version of each of these tables. `runs` is left out, since every run adds to it.
-REPORTED_TABLES = tuple(table.name for table in TABLES if table.name != "runs")
 # These limit what the page shows in detail, and so also what the driver must hold.
 MAX_DETAILED_PAIRS = 10
 MAX_DETAILED_AUTHORS = 40
