@@ -10,6 +10,10 @@ import pytest
 from dtgrams.corpus.files.sources import find_sources
 from dtgrams.corpus.reddit.comments import CommentReader
 from dtgrams.corpus.reddit.row_counts import RowCounts
+from dtgrams.corpus.tables import parquet
+from dtgrams.corpus.tables.rows import table_rows
+from dtgrams.corpus.tables.short_comments import SkipShortComments
+from dtgrams.errors import InputError
 from support import comments, write_dump
 
 ROWS = [
@@ -54,3 +58,38 @@ def test_meta_may_be_a_map(tmp_path):
     maps = pa.array([list(row["_meta"].items()) for row in ROWS], pa.map_(pa.string(), pa.bool_()))
     pq.write_table(pa.Table.from_pylist(ROWS).drop(["_meta"]).append_column("_meta", maps), tmp_path / "a.parquet")
     assert read(tmp_path / "a.parquet")[1] == {"deleted": 1}
+
+
+MIXED_ROWS = [
+    *comments(range(2), ["ann"], ["en"], 1_100),
+    *comments(range(300), ["bob"], ["en"], 80),
+    # This comment is long enough, though it has few characters.
+    {"author": "li", "id": "c", "body": "我们今天下午在公园里散步，看到很多人在湖边唱歌跳舞。" * 15},
+    {"author": "cy", "id": "t", "body": "Short.", "text": comments([0], ["cy"], ["de"], 1_100)[0]["body"]},
+    *({"author": author, "id": "n", "body": "Short."} for author in (None, "", " ", "None", "[deleted]")),
+    {"author": "di", "id": "e", "body": ""},
+    {"author": "ed", "id": "m", "body": None},
+]
+
+
+@pytest.mark.parametrize("names", [str, str.upper])
+@pytest.mark.parametrize("string_type", [pa.string(), pa.large_string(), pa.dictionary(pa.int32(), pa.string())])
+def test_arrow_drops_only_the_comments_that_python_would_drop_as_short(tmp_path, monkeypatch, string_type, names):
+    columns = {name: [row.get(name) for row in MIXED_ROWS] for name in ("author", "id", "body", "text")}
+    table = pa.table({names(name): pa.array(cells, string_type) for name, cells in columns.items()})
+    pq.write_table(table, tmp_path / "a.parquet", row_group_size=100)
+    skipped = []
+    rows = list(table_rows(str(tmp_path / "a.parquet"), SkipShortComments(1_000, skipped.append)))
+    assert (len(rows), sum(skipped)) == (9, 302)
+
+    filtered_in_arrow = read(tmp_path / "a.parquet")
+    monkeypatch.setattr(parquet, "_has_plain_comments", lambda schema: False)
+    assert filtered_in_arrow == read(tmp_path / "a.parquet")
+    assert {"ann", "cy"} <= {comment.author for comment in filtered_in_arrow[0]}
+
+
+def test_a_column_of_the_wrong_type_fails_a_file_of_mostly_short_comments(tmp_path):
+    rows = [row | {"subreddit": ["a list"]} for row in MIXED_ROWS[1:302]]
+    pq.write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet")
+    with pytest.raises(InputError, match="wrong_type 301"):
+        read(tmp_path / "a.parquet")

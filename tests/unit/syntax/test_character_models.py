@@ -22,7 +22,8 @@ def random_model(is_forward, layers):
     # A trained model's first states are not zero.
     torch.nn.init.normal_(model.charlstm_h_init)
     torch.nn.init.normal_(model.charlstm_c_init)
-    return model.eval()
+    model.eval()
+    return model
 
 
 @pytest.mark.parametrize("layers", [1, 2])

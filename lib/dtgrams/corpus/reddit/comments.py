@@ -17,9 +17,9 @@ from dtgrams.corpus.files.sources import SourceFile
 from dtgrams.corpus.parallel import map_in_processes
 from dtgrams.corpus.reddit.bots import is_known_bot
 from dtgrams.corpus.reddit.row_counts import BAD_ROW_REASONS, NO_ACCOUNT, RowCounts, check_counts
-from dtgrams.corpus.tables.json_rows import SkipShortComments
 from dtgrams.corpus.tables.row_type import Row, clean_row_text, is_of_deleted_account, row_lost_much
 from dtgrams.corpus.tables.rows import file_row, table_rows
+from dtgrams.corpus.tables.short_comments import SkipShortComments
 from dtgrams.corpus.text.language import detect_quickly
 from dtgrams.corpus.text.names import DELETED_AUTHOR, author_name
 from dtgrams.corpus.text.reddit_markdown import is_takedown

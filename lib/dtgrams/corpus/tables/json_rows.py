@@ -7,8 +7,8 @@ import codecs
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
-from typing import IO, Any, NamedTuple
+from collections.abc import Iterator
+from typing import IO, Any
 
 import msgspec
 
@@ -17,7 +17,7 @@ from dtgrams.corpus.files.limits import MAX_LINE_BYTES, MIB
 from dtgrams.corpus.parallel import read_ahead
 from dtgrams.corpus.tables.json_array import array_items
 from dtgrams.corpus.tables.row_type import Row, row_from_mapping
-from dtgrams.corpus.tables.short_comments import drop_short_comments
+from dtgrams.corpus.tables.short_comments import SkipShortComments, drop_short_comments
 from dtgrams.errors import InputError
 
 _BLOCK_BYTES = MIB
@@ -25,20 +25,6 @@ _PEEK_BYTES = 4096
 # The start of an object that is spread over several lines: `{`, `{"key": [` or `{"key": {`, and then a line break.
 _MULTILINE_OBJECT = re.compile(rb'\{\s*(?:"[^"\n]*"\s*:\s*[\[{]\s*)?\n')
 _DECODER = msgspec.json.Decoder(Row)
-
-
-class SkipShortComments(NamedTuple):
-    """Permission for the reader of JSON lines to skip short Reddit comments without decoding them.
-
-    Attributes:
-        min_chars: A comment may be skipped if its body is shorter than this.
-        report_skipped: Is called after each block of the file is read, with the number of comments skipped in it.
-        read_in_thread: Whether another thread reads and decompresses blocks while earlier ones are decoded.
-    """
-
-    min_chars: int
-    report_skipped: Callable[[int], None]
-    read_in_thread: bool = False
 
 
 def json_rows(

@@ -9,9 +9,10 @@ from dtgrams.corpus.files.mail import mailbox_messages, read_mail
 from dtgrams.corpus.files.opening import open_bytes, read_text
 from dtgrams.corpus.files.prose import mail_prose, read_prose
 from dtgrams.corpus.tables.delimited import delimited_rows
-from dtgrams.corpus.tables.json_rows import SkipShortComments, decode_leniently, json_rows
+from dtgrams.corpus.tables.json_rows import decode_leniently, json_rows
 from dtgrams.corpus.tables.parquet import parquet_rows
 from dtgrams.corpus.tables.row_type import STRING_FIELDS, Row, row_from_mapping
+from dtgrams.corpus.tables.short_comments import SkipShortComments
 from dtgrams.corpus.text.cleaning import without_surrogates
 from dtgrams.errors import InputError
 
@@ -21,7 +22,7 @@ def table_rows(path: str, skip_short: SkipShortComments | None = None, *, all_co
 
     Args:
         path: The file, which may be compressed. With any suffix but those of the other formats, it is read as JSON.
-        skip_short: Allows the reader of JSON lines to skip short Reddit comments without decoding them.
+        skip_short: Allows the readers of JSON lines and Parquet to skip short Reddit comments without decoding them.
         all_columns: Whether `Row.columns` must hold the cells that `Row` has no field for. Reading is faster
             without them.
     """
@@ -33,7 +34,7 @@ def table_rows(path: str, skip_short: SkipShortComments | None = None, *, all_co
         return
     with open_bytes(path) as file:
         if suffix == ".parquet":
-            yield from parquet_rows(file, path, all_columns)
+            yield from parquet_rows(file, path, skip_short, all_columns)
         elif suffix == ".mbox":
             yield from map(_mail_row, mailbox_messages(file, path))
         else:

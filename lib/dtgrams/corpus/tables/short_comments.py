@@ -7,6 +7,9 @@ be anything but a short comment is kept, and is then decoded and filtered as usu
 Every offset here is a byte's position within the block.
 """
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 _QUOTE = ord('"')
@@ -24,6 +27,20 @@ _MAX_SEARCH_BYTES = 1_000
 _FIRST_SEARCH_BYTES = 200
 # Zeros are added after a block, so that no search runs off its end. This number must be a multiple of 8.
 _PADDING_BYTES = _MAX_SEARCH_BYTES + 24
+
+
+class SkipShortComments(NamedTuple):
+    """Permission for a file's reader to skip short Reddit comments without decoding them.
+
+    Attributes:
+        min_chars: A comment may be skipped if its body is shorter than this.
+        report_skipped: Is called after each block of the file is read, with the number of comments skipped in it.
+        read_in_thread: Whether another thread reads and decompresses blocks while earlier ones are decoded.
+    """
+
+    min_chars: int
+    report_skipped: Callable[[int], None]
+    read_in_thread: bool = False
 
 
 def drop_short_comments(block: bytes, min_chars: int) -> tuple[list[bytes], int]:
