@@ -19,12 +19,17 @@ DEFAULT_PARTS = {
     "evaluate": "stages.evaluate",
     "graphs": "analysis.graphs",
     "workbench": "analysis.workbench",
-    "idle": "runs.idle",
+    "fixed_costs": "runs.fixed_costs",
     "nights": "runs.nights",
     "growth": "runs.growth",
+    "official": "stages.official",
+    "commands": "survey.commands",
+    "functions": "survey.functions",
+    "spark_functions": "survey.spark_functions",
+    "jobs": "survey.jobs",
 }
 # These run only when they are named.
-EXTRA_PARTS = {"official": "stages.official", "gpu": "stages.gpu"}
+EXTRA_PARTS = {"gpu": "stages.gpu"}
 ALL_PARTS = DEFAULT_PARTS | EXTRA_PARTS
 
 
@@ -58,7 +63,7 @@ def main() -> None:
 
     print(f"{os.cpu_count()} cores, {platform.platform()}, Python {platform.python_version()}\n")
     with tempfile.TemporaryDirectory() as scratch:
-        work = arguments.work or Path(scratch)
+        work = (arguments.work or Path(scratch)).absolute()
         work.mkdir(parents=True, exist_ok=True)
         print_table(
             Comparison._fields, rows(Bench(work, arguments.texts, arguments.c10, arguments.corpus, arguments.dumps))

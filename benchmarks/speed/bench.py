@@ -23,6 +23,7 @@ from dtgrams.corpus.reader import read_corpus
 from dtgrams.corpus.synthetic.dump import json_lines, synthetic_text
 from dtgrams.document import Document
 
+ROOT = Path(__file__).parents[2]
 CORES = os.cpu_count() or 1
 # Where dtgrams and its peer take turns, they run this many times each, and the median counts.
 ROUNDS = 3
@@ -175,10 +176,14 @@ def run_in_new_process(work: Callable[..., Result], *arguments: Any) -> Result:
     return run_in_processes(work, [arguments], processes=1)[0]
 
 
-def run_python(*arguments: object) -> str:
-    """Run Python with these command-line arguments, and return its standard error. Raise if it fails."""
-    command = [sys.executable, *(str(argument) for argument in arguments)]
-    finished = subprocess.run(command, capture_output=True, text=True)
+def run_python(*arguments: object, folder: Path | None = None) -> str:
+    """Run Python with these command-line arguments, as `run_program` does."""
+    return run_program(sys.executable, *arguments, folder=folder)
+
+
+def run_program(*command: object, folder: Path | None = None) -> str:
+    """Run a program, perhaps in another working folder, and return its standard error. Raise if it fails."""
+    finished = subprocess.run([str(part) for part in command], capture_output=True, text=True, cwd=folder)
     assert finished.returncode == 0, finished.stderr
     return finished.stderr
 

@@ -6,10 +6,11 @@ Their weights are random, so that nothing need be downloaded. Loading the models
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.speed.bench import GIB, Bench, Comparison, run_in_new_process, timed
+from benchmarks.speed.bench import GIB, ROUNDS, Bench, Comparison, run_in_new_process, timed
 from benchmarks.speed.stages.parse import TimedParses, peak_memory_bytes, sample_texts
 from dtgrams.corpus.files.conllu import write_conllu
 from dtgrams.document import Document
+from dtgrams.syntax.agreement import agreement
 from dtgrams.syntax.models import FAST_PACKAGE, Models
 from dtgrams.syntax.parsing import parse_documents
 
@@ -30,16 +31,25 @@ def measure(bench: Bench) -> Iterator[Comparison]:
 
     folders = {"compact": Models.named("compact").folder, FAST_PACKAGE: random_models, "official": random_models}
     for name, folder in folders.items():
-        tuned = run_in_new_process(_parse, name, folder, texts, True)
-        plain = run_in_new_process(_parse, name, folder, texts, False)
+        tuned_runs = []
+        plain_runs = []
+        for _ in range(ROUNDS):
+            tuned_runs.append(run_in_new_process(_parse, name, folder, texts, True))
+            plain_runs.append(run_in_new_process(_parse, name, folder, texts, False))
+        tuned = _median_run(tuned_runs)
+        plain = _median_run(plain_runs)
         speed = f"{words / tuned.seconds:,.0f} words/s ({chars / tuned.seconds:,.0f} characters)"
         yield Comparison(
-            what=f"parse de with {name} sizes, one core",
+            what=f"parse de with {name} sizes, one core ({agreement(tuned.parses, plain.parses):.2%} the same)",
             against="plain Stanza",
             ours=f"{speed}, {tuned.peak_bytes / GIB:.2f} GiB",
             theirs=f"{words / plain.seconds:,.0f}",
             ratio=f"{plain.seconds / tuned.seconds:.2f}×",
         )
+
+
+def _median_run(runs: list[TimedParses]) -> TimedParses:
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
 
 
 def _parse(models_name: str, folder: Path, texts: list[str], is_tuned: bool) -> TimedParses:

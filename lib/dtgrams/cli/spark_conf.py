@@ -24,7 +24,7 @@ DELTA_CONF = {
 # Otherwise each column expression costs a look at Python's stack and two more calls to the JVM.
 _QUICK_COLUMNS_CONF = {"spark.python.sql.dataFrameDebugging.enabled": "false"}
 _COMMAND_LINE_CONF = {"spark.app.name": "dtgrams", "spark.ui.showConsoleProgress": "false"} | _QUICK_COLUMNS_CONF
-_JAVA_OPTIONS = (
+JAVA_OPTIONS = (
     # Java's optimising compiler would keep a core busy for minutes on Spark's planner. With these higher thresholds it
     # still compiles the loops over rows.
     "-XX:Tier4InvocationThreshold=300000 -XX:Tier4MinInvocationThreshold=40000 -XX:Tier4CompileThreshold=1000000 "
@@ -40,7 +40,7 @@ _LAPTOP_CONF = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.databricks.delta.snapshotPartitions": "1",
-    "spark.driver.defaultJavaOptions": _JAVA_OPTIONS,
+    "spark.driver.defaultJavaOptions": JAVA_OPTIONS,
 }
 # The Hadoop library that Spark needs for each kind of URI.
 CONNECTOR_BY_SCHEME = {"s3": "hadoop-aws", "s3a": "hadoop-aws", "abfs": "hadoop-azure", "abfss": "hadoop-azure"}
