@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
@@ -16,6 +17,7 @@ Result = TypeVar("Result")
 _TASKS_PER_WORKER = 3
 # How many results may queue up behind an unfinished one. This bounds the memory that they take.
 _MAX_PENDING_RESULTS = 64
+_PARENT_CHECK_SECONDS = 0.5
 
 
 @contextmanager
@@ -48,7 +50,7 @@ def map_in_processes(function: Callable[[Item], Result], items: Iterable[Item], 
         return
     pending: deque[Future[Result]] = deque()
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(helpers, context, initializer=_exit_with_parent) as pool:
+    with ProcessPoolExecutor(helpers, context, initializer=_exit_with_process, initargs=(os.getpid(),)) as pool:
         for item in items:
             unfinished = sum(not future.done() for future in pending)
             if unfinished < _TASKS_PER_WORKER * helpers:
@@ -61,6 +63,29 @@ def map_in_processes(function: Callable[[Item], Result], items: Iterable[Item], 
             yield future.result()
 
 
+@contextmanager
+def helper_processes(count: int) -> Iterator[Callable[..., Future]]:
+    """Yield a function that takes a function and its arguments, and starts the call in one of `count` extra processes.
+
+    Unlike Python's own pools, these processes do not run the user's script again, so it needs no `__main__` guard. All
+    processes, including this one, have one thread for linear algebra while the block runs.
+    """
+    if not count:
+        yield _run_in_this_process
+        return
+    import loky
+    from threadpoolctl import threadpool_limits
+
+    # Only this process draws progress bars.
+    environment = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "TQDM_DISABLE"), "1")
+    pool = loky.ProcessPoolExecutor(count, initializer=_exit_with_process, initargs=(os.getpid(),), env=environment)
+    try:
+        with threadpool_limits(1):
+            yield pool.submit
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
 def _run_in_this_process(function: Callable[[Item], Result], item: Item) -> Future[Result]:
     """Return a finished future. An exception is stored in it, so that it is raised only after the earlier results."""
     future: Future[Result] = Future()
@@ -71,14 +96,16 @@ def _run_in_this_process(function: Callable[[Item], Result], item: Item) -> Futu
     return future
 
 
-def _exit_with_parent() -> None:
+def _exit_with_process(parent_id: int) -> None:
     """Make this extra process exit when its parent does.
 
     Spark cancels a task by killing its Python worker, whose extra processes would otherwise wait for ever.
     """
 
     def wait_for_parent() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        # An orphan gets another parent.
+        while os.getppid() == parent_id:
+            time.sleep(_PARENT_CHECK_SECONDS)
         os._exit(1)
 
     threading.Thread(target=wait_for_parent, daemon=True).start()

@@ -1,123 +1,19 @@
-"""Cross-validate several attribution methods on one corpus, and sum up their predictions in tables.
+"""Sum up the predictions of a cross-validation in tables.
 
 The texts here are often samples cut from a longer work, such as a novel. The samples of one work tend to be attributed
 rightly or wrongly together, so confidence intervals and significance tests treat the work as the independent unit.
 """
 
-from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from dtgrams.document import Document
-from dtgrams.evaluation.folds import Split
 from dtgrams.evaluation.measures import count_by_author, macro_f1
+from dtgrams.evaluation.predictions import WHOLE_TEXT
 from dtgrams.evaluation.significance import holm_correction, paired_test, unit_interval
-from dtgrams.evaluation.subject import MisleadingComparisons, misleading_comparisons, subject_scores
-from dtgrams.features.segments import middle_words, number_keys, word_count
-from dtgrams.methods.base import Attributor
-from dtgrams.progress import progress
-
-# To show how much text an answer needs, excerpts of these numbers of words are tested too.
-_EXCERPT_LENGTHS = (100, 250, 500, 1_000, 2_000, 5_000, 10_000)
-# A length is tested only if the median text is at least this many times as long. Longer excerpts would give much the
-# same result as the whole texts.
-_MIN_LENGTH_RATIO = 1.2
-# The value of `excerpt` for a text that was tested whole.
-WHOLE_TEXT = 0
-
-
-class Prediction(NamedTuple):
-    """A row of the table of predictions: one method's answer for one text, or for an excerpt of it.
-
-    Attributes:
-        words: The number of words in the whole text.
-        unit: A number that identifies the work. Unlike `work`, it differs for two authors' works of the same name.
-        excerpt: The number of words that were tested, from the middle of the text, or `WHOLE_TEXT`.
-        by_subject: The subject baseline's answer for the same words.
-        misleading: The number of candidates whom that baseline prefers to the true author.
-        misleading_won: The number of those whom the method ranks below the true author.
-    """
-
-    method: str
-    id: str
-    language: str | None
-    author: str | None
-    predicted: str
-    work: str
-    fold: int
-    words: int
-    unit: int
-    excerpt: int
-    by_subject: str
-    misleading: int
-    misleading_won: float
-
-
-def predict_splits(
-    methods: Mapping[str, Callable[[], Attributor]],
-    texts: Sequence[Document],
-    works: Sequence[str],
-    splits: list[Split],
-    originals: Sequence[Document] | None = None,
-    with_excerpts: bool = True,
-) -> pd.DataFrame:
-    """Train and test each method on each split, and return a table of `Prediction`s, ordered by method.
-
-    Args:
-        methods: For each method's name, a function that builds a new estimator.
-        texts: The texts that the splits' indices refer to.
-        works: Each text's work.
-        splits: The known and the tested texts of each fold.
-        originals: The texts before any words were hidden, which the subject baseline reads. By default `texts`.
-        with_excerpts: Whether shorter excerpts of the texts are tested too.
-    """
-    median_words = np.median([word_count(texts[index]) for split in splits for index in split.tested])
-    excerpt_lengths = [length for length in _EXCERPT_LENGTHS if _MIN_LENGTH_RATIO * length <= median_words]
-    if not with_excerpts:
-        excerpt_lengths = []
-    originals = originals or texts
-    units = number_keys([(text.author, work) for text, work in zip(texts, works, strict=True)])
-
-    rows_by_method: dict[str, list[Prediction]] = {name: [] for name in methods}
-    for split in progress(splits, "cross-validate", "fold"):
-        known = [texts[index] for index in split.known]
-        cases = _test_cases(texts, split.tested, excerpt_lengths)
-        documents = [case.document for case in cases]
-        candidates = np.unique([str(text.author) for text in known])
-        true_columns = np.searchsorted(candidates, [str(document.author) for document in documents])
-        original_cases = _test_cases(originals, split.tested, excerpt_lengths)
-        by_subject = subject_scores(
-            [originals[index] for index in split.known], [case.document for case in original_cases]
-        )
-        subject_answers = candidates[by_subject.argmax(axis=1)].tolist()
-        for name, build in methods.items():
-            scores = build().fit(known, [text.author for text in known]).scores(documents)
-            answers = candidates[scores.argmax(axis=1)].tolist()
-            misleading = misleading_comparisons(scores, by_subject, true_columns)
-            for index, case in enumerate(cases):
-                text = texts[case.text_index]
-                row = Prediction(
-                    method=name,
-                    id=text.id,
-                    language=text.language,
-                    author=text.author,
-                    predicted=answers[index],
-                    work=works[case.text_index],
-                    fold=split.fold,
-                    words=word_count(text),
-                    unit=units[case.text_index],
-                    excerpt=case.excerpt,
-                    by_subject=subject_answers[index],
-                    misleading=misleading.counts[index],
-                    misleading_won=misleading.wins[index],
-                )
-                rows_by_method[name].append(row)
-    all_rows = [row for rows in rows_by_method.values() for row in rows]
-    return pd.DataFrame(all_rows, columns=list(Prediction._fields))
+from dtgrams.evaluation.subject import MisleadingComparisons
 
 
 def scores_table(predictions: pd.DataFrame) -> pd.DataFrame:
@@ -217,24 +113,6 @@ def lengths_table(predictions: pd.DataFrame) -> pd.DataFrame:
         rows.append(row)
     by_method = pd.DataFrame(rows).groupby("method", sort=False)
     return pd.concat([method_rows.sort_values("words") for _, method_rows in by_method], ignore_index=True)
-
-
-class _TestCase(NamedTuple):
-    """A document to attribute: the text at `text_index`, or `excerpt` words from its middle."""
-
-    text_index: int
-    excerpt: int
-    document: Document
-
-
-def _test_cases(texts: Sequence[Document], tested: Sequence[int], excerpt_lengths: Sequence[int]) -> list[_TestCase]:
-    """Return each tested text whole, and then its excerpts of each length that it is long enough for."""
-    cases = [_TestCase(index, WHOLE_TEXT, texts[index]) for index in tested]
-    for index in tested:
-        for length in excerpt_lengths:
-            if word_count(texts[index]) >= length:
-                cases.append(_TestCase(index, length, middle_words(texts[index], length)))
-    return cases
 
 
 def _number_authors(true_authors: pd.Series, answers: pd.Series) -> tuple[np.ndarray, np.ndarray]:

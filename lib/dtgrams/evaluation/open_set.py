@@ -21,8 +21,8 @@ from dtgrams.document import CONLLU_PARSER, Document
 from dtgrams.encoder.documents import has_states_of
 from dtgrams.encoder.models import find_encoder
 from dtgrams.errors import InputError
-from dtgrams.evaluation.crossval import WHOLE_TEXT
 from dtgrams.evaluation.folds import Split
+from dtgrams.evaluation.predictions import WHOLE_TEXT
 from dtgrams.evaluation.sampling import Samples
 from dtgrams.evaluation.significance import unit_interval
 from dtgrams.features.segments import join_texts, middle_words, word_count

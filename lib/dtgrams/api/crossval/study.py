@@ -31,10 +31,8 @@ from dtgrams.corpus.repeats import without_repeats
 from dtgrams.document import Document
 from dtgrams.encoder.models import encoder_name
 from dtgrams.errors import SettingsError
-from dtgrams.evaluation.crossval import (
-    predict_splits,
-)
 from dtgrams.evaluation.open_set import answer_draws, parsing_once, rejoin_samples
+from dtgrams.evaluation.predictions import predict_splits
 from dtgrams.features.word_filter import WordFilter
 from dtgrams.methods.background.selection import (
     Background,

@@ -11,7 +11,8 @@ from dtgrams.api.crossval.choice import MethodChoice
 from dtgrams.api.crossval.plan import FoldPlan
 from dtgrams.document import Document
 from dtgrams.errors import SettingsError
-from dtgrams.evaluation.crossval import predict_splits, scores_table
+from dtgrams.evaluation.crossval import scores_table
+from dtgrams.evaluation.predictions import predict_splits
 from dtgrams.features.vectors.frequent import MIN_WORDS
 from dtgrams.methods.base import Attributor
 
