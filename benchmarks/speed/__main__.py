@@ -11,6 +11,7 @@ from pathlib import Path
 # Each part's module within this package. A module is imported only if its part runs, since peers are optional packages.
 DEFAULT_PARTS = {
     "ingest": "stages.ingest",
+    "one_dump": "stages.ingest_one_dump",
     "parse": "stages.parse",
     "encode": "stages.encode",
     "count": "stages.count",

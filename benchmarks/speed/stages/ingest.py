@@ -65,7 +65,7 @@ class Round(NamedTuple):
 def measure(bench: Bench) -> Iterator[Comparison]:
     inputs = _write_dumps(bench)
     # The first run only warms the session up.
-    _ingest(bench, inputs[0].small_file)
+    ingest(bench, inputs[0].small_file)
     rounds_by_dump = defaultdict(list)
     for _ in range(ROUNDS):
         one_core_runs = run_in_new_process(_run_on_one_core, bench.for_another_process(), inputs)
@@ -78,27 +78,34 @@ def measure(bench: Bench) -> Iterator[Comparison]:
         yield _measure_language_detection(bench.real_dumps)
 
 
-def _write_dumps(bench: Bench) -> list[Dump]:
-    """Write the inputs unless they exist: synthetic rows, and real ones if the user gave some."""
-    folder = bench.work / "dumps"
-    folder.mkdir(exist_ok=True)
-    inputs = []
-    if bench.real_dumps:
+def write_small_dump(bench: Bench, name: str) -> Path:
+    """Write 2 GiB of `real` or `synthetic` rows unless the file exists, and return its path."""
+    path = bench.work / f"dumps/{name}.zst"
+    if path.exists():
+        return path
+    path.parent.mkdir(exist_ok=True)
+    if name == "synthetic":
+        dumps.write_dump(path, dumps.synthetic_rows("\n\n".join(bench.texts_in("en")), seed=0), 2 * GIB, window_log=21)
+    else:
         # The real rows are few and are repeated. A window too short to see the repeats makes them compress as a real
         # dump does.
-        real = folder / "real.zst"
-        if not real.exists():
-            dumps.write_dump(real, dumps.real_rows(bench.real_dumps), 2 * GIB, window_log=20)
+        assert bench.real_dumps
+        dumps.write_dump(path, dumps.real_rows(bench.real_dumps), 2 * GIB, window_log=20)
+    return path
+
+
+def _write_dumps(bench: Bench) -> list[Dump]:
+    """Write the inputs unless they exist: synthetic rows, and real ones if the user gave some."""
+    inputs = []
+    if bench.real_dumps:
+        real = write_small_dump(bench, "real")
         inputs.append(Dump("real rows", dumps.write_repeated(real, 16, window_log=20), real, 16))
-    synthetic = folder / "synthetic.zst"
-    if not synthetic.exists():
-        rows = dumps.synthetic_rows("\n\n".join(bench.texts_in("en")), seed=0)
-        dumps.write_dump(synthetic, rows, 2 * GIB, window_log=21)
+    synthetic = write_small_dump(bench, "synthetic")
     inputs.append(Dump("synthetic rows", dumps.write_repeated(synthetic, 4, window_log=31), synthetic, 4))
     return inputs
 
 
-def _ingest(bench: Bench, path: Path) -> IngestRun:
+def ingest(bench: Bench, path: Path) -> IngestRun:
     run = bench.run_pipeline(bench.reset_folder("ingested"), [str(path)], "ingest")["ingest"]
     return IngestRun(run.seconds, run.read, run.written)
 
@@ -108,14 +115,14 @@ def _run_on_one_core(bench: Bench, inputs: list[Dump]) -> list[OneCoreRuns]:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     bench.spark_conf = {"spark.master": "local[1]"}
-    _ingest(bench, inputs[0].small_file)
+    ingest(bench, inputs[0].small_file)
     warm_up_file = bench.work / "warm.zst"
     dumps.write_dump(warm_up_file, dumps.synthetic_rows("Warm up. " * 1_000, seed=0), 64 * MIB, window_log=21)
     read_with_spark(bench, warm_up_file)
 
     runs = []
     for dump in inputs:
-        ours = _ingest(bench, dump.full_file)
+        ours = ingest(bench, dump.full_file)
         spark_seconds, spark_kept = timed(partial(read_with_spark, bench, dump.small_file))
         runs.append(OneCoreRuns(ours, spark_seconds, spark_kept))
     bench.spark.stop()
@@ -125,7 +132,7 @@ def _run_on_one_core(bench: Bench, inputs: list[Dump]) -> list[OneCoreRuns]:
 def _finish_round(bench: Bench, dump: Dump, one_core: OneCoreRuns) -> Round:
     """Run the remaining sides on a dump, and check that all of them keep the same number of comments."""
     datatrove_seconds, datatrove_kept = run_in_new_process(read_with_datatrove, dump.small_file)
-    all_cores = _ingest(bench, dump.full_file)
+    all_cores = ingest(bench, dump.full_file)
     kept = one_core.ours.written
     assert kept == all_cores.written == datatrove_kept * dump.repeats == one_core.spark_kept * dump.repeats
     peer_seconds = {}

@@ -46,8 +46,8 @@ def _parsed_problems() -> list[Any]:
     parser = dtgrams.Parser()
     problems = []
     for problem in dtgrams.read_problems("problems"):
-        *known, unknown = parser.transform([*problem.known, *problem.unknown])
-        problems.append(dtgrams.Problem.of(problem.id, known, unknown))
+        *known, unknown = parser.transform([*problem.known, problem.unknown])
+        problems.append(dtgrams.Problem.of(problem.name, known, unknown))
     return problems
 
 
@@ -58,9 +58,7 @@ CASES = {
     "read_reference": Case(lambda _: dtgrams.read_reference("reference.json")),
     "load_settings": Case(lambda _: dtgrams.load_settings()),
     "attribute": Case(lambda _: dtgrams.attribute(known=KNOWN, unknown=UNKNOWN)),
-    "verify": Case(
-        lambda _: dtgrams.verify(known="first_author.jsonl", unknown=UNKNOWN, background="others.jsonl"), "parse"
-    ),
+    "verify": Case(lambda _: dtgrams.verify(known="first_author.jsonl", unknown=UNKNOWN, background="others.jsonl")),
     "score": Case(lambda _: dtgrams.score("answers.txt", "problems/truth.txt")),
     "crossval": Case(lambda _: dtgrams.crossval(ENGLISH)),
     "explore": Case(lambda _: dtgrams.explore(ENGLISH)),
@@ -82,7 +80,13 @@ CASES = {
     "GraphVerifier": Case(
         lambda _: dtgrams.GraphVerifier(rule="extrinsic").fit([]).predict(_parsed_problems()), "parse"
     ),
-    "Verifier": Case(lambda _: dtgrams.Verifier().fit([], []).predict(dtgrams.read_problems("problems")), "parse"),
+    "Verifier": Case(
+        lambda _: (
+            dtgrams.Verifier(background=dtgrams.read_corpus(KNOWN))
+            .fit([], [])
+            .predict(dtgrams.read_problems("problems"))
+        )
+    ),
 }
 
 

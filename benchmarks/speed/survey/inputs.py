@@ -30,7 +30,7 @@ class Inputs:
         - `german.jsonl` has as many German texts as there are unknown ones.
         - `first_author.jsonl` has the known texts of the first author, and `others.jsonl` those of everyone else.
         - `text.txt` has all English texts of the first author.
-        - `problems` is a folder with a verification problem for each unknown text, and their `truth.txt`.
+        - `problems` is a folder with a verification problem for each known text, and their `truth.txt`.
         """
         return str(self.folder / name)
 
@@ -94,15 +94,15 @@ def _write_files(folder: Path, english: list[list[Document]], german: list[list[
 
 
 def _write_problems(folder: Path, known: list[list[Document]], unknown: list[list[Document]]) -> None:
-    """Pair each unknown text with a known one, which is by the same author in every second problem."""
+    """Pair each known text with an unknown one, which is by the same author in every second problem."""
     truth = []
-    for author, texts in enumerate(unknown):
+    for author, texts in enumerate(known):
         for position, text in enumerate(texts):
             is_same = len(truth) % 2 == 0
             problem = folder / f"EN{len(truth):03}"
             problem.mkdir(parents=True)
-            known_text = known[author if is_same else author - 1][position]
-            (problem / "known01.txt").write_text(known_text.text, encoding="utf-8")
-            (problem / "unknown.txt").write_text(text.text, encoding="utf-8")
+            unknown_text = unknown[author if is_same else author - 2][position]
+            (problem / "known01.txt").write_text(text.text, encoding="utf-8")
+            (problem / "unknown.txt").write_text(unknown_text.text, encoding="utf-8")
             truth.append(f"{problem.name} {'Y' if is_same else 'N'}\n")
     (folder / "truth.txt").write_text("".join(truth))

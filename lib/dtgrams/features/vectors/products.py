@@ -10,7 +10,6 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from dtgrams.features.vectors.ids import Vector
 
@@ -62,6 +61,8 @@ def row_products(left: sparse.csr_matrix, right: sparse.csr_matrix) -> np.ndarra
 
 def linear_kernel(matrix: SparseMatrix, training_rows: slice) -> np.ndarray:
     """Return `matrix @ matrix[training_rows].T` as a dense array."""
+    from sklearn.utils.extmath import row_norms
+
     # Most long grams are in one text alone, and add only to that row's product with itself. So their columns are
     # skipped, and each row's product with itself is filled in from its squared norm.
     products = _multiply_rows(matrix, slice(None), training_rows, min_pairs=2)
@@ -84,6 +85,9 @@ def _multiply_rows(matrix: SparseMatrix, left: slice, right: slice, min_pairs: i
 
     A column is skipped if it has entries for fewer than `min_pairs` pairs of a left row and a right row.
     """
+    # scikit-learn takes half a second to import, and most users of this module only count.
+    from sklearn.utils.extmath import safe_sparse_dot
+
     left_rows = range(matrix.shape[0])[left]
     right_rows = range(matrix.shape[0])[right]
     # A sparse product does one multiplication for each such pair, and a dense product one for every pair of rows.
