@@ -91,4 +91,5 @@ class Run:
 
 
 def _count_cores(run: Run) -> int:
-    return cores_now(run.spark)
+    with run.store.sized_for([]):
+        return cores_now(run.spark)

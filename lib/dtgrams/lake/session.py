@@ -40,8 +40,6 @@ def application_id(spark: SparkSession) -> str | None:
 
 def cores_now(spark: SparkSession) -> int:
     """Return how many tasks can run at once on the executors that the session has at this moment."""
-    if on_one_machine(spark):
-        return spark.sparkContext.defaultParallelism
     # Spark gives a range one partition for each core, and the only row of this range lands in the last partition.
     last_partition = spark.range(1).select(F.spark_partition_id()).collect()[0][0]
     return last_partition + 1

@@ -53,10 +53,10 @@ _LABELS = {
     FAST_PACKAGE: f"official {FAST_PACKAGE}",
 }
 # Parsing speeds on one core. The speed of the compact models is that of dtgrams' parse stage on Spark. The other two
-# follow from it by the ratios in docs/cluster.md, where `default_fast` takes 8 times as long, and `official` 34 times.
+# follow from it by the ratios in docs/cluster.md, where `default_fast` takes 5 times as long, and `official` 17 times.
 COMPACT_CHARS_PER_SECOND = 50_000
-_CHARS_PER_SECOND_WITH_EMBEDDINGS = 6_000
-_CHARS_PER_SECOND_WITH_CHARACTER_MODELS = 1_400
+_CHARS_PER_SECOND_WITH_EMBEDDINGS = 9_000
+_CHARS_PER_SECOND_WITH_CHARACTER_MODELS = 3_000
 
 
 @dataclass(frozen=True)

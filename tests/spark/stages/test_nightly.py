@@ -9,6 +9,7 @@ import pytest
 
 from dtgrams import Lake
 from dtgrams.corpus.synthetic.dump import json_lines
+from dtgrams.lake import small_tables
 from dtgrams.lake.files.folder import Folder
 from dtgrams.lake.files.state import ModelCheck
 from dtgrams.lake.session import temporary_settings
@@ -19,7 +20,9 @@ from support import comments, deepl_server, other_weights, texts, write_dump
 SECONDS_PER_DAY = 86_400
 
 
-def test_after_any_history_and_maintenance_a_lake_equals_a_fresh_build(spark, built, tmp_path, dtgrams, ledger):
+def test_after_any_history_and_maintenance_a_lake_equals_a_fresh_build(
+    spark, built, tmp_path, dtgrams, ledger, monkeypatch
+):
     """The fresh build also had other file names and order, and another number of partitions."""
     lake = tmp_path / "lake"
     write_dump(tmp_path / "in/z.zst", [*comments([0, 7]), *comments([0, 1], ["gone_later"])])
@@ -41,6 +44,8 @@ def test_after_any_history_and_maintenance_a_lake_equals_a_fresh_build(spark, bu
     for days, path in old_files.items():
         shutil.copy(next((lake / "documents").glob("part-*.parquet")), path)
         os.utime(path, (0, time.time() - days * SECONDS_PER_DAY))
+    # Small tables would be kept in one partition.
+    monkeypatch.setattr(small_tables, "MAX_SMALL_BYTES", -1)
     two_partitions = {"spark.sql.shuffle.partitions": "2", "spark.sql.leafNodeDefaultParallelism": "2"}
     with temporary_settings(spark, two_partitions) as applied:
         assert len(applied) == 2
