@@ -65,7 +65,9 @@ def test_no_code_uses_what_spark_3_5_or_serverless_compute_lacks():
     for_spark_nlp = {("jvm.py", "_jvm"), ("jvm.py", "sparkContext")}
     # A job without a lake sends its models with `addArtifact` over Spark Connect, and otherwise through the context.
     sending_models = {("models.py", "addArtifact"), ("models.py", "sparkContext")}
-    assert used == for_spark_nlp | sending_models
+    # Small tables are held in memory only in a classic session on one machine.
+    holding_small_tables = {("store.py", "localCheckpoint")}
+    assert used == for_spark_nlp | sending_models | holding_small_tables
 
 
 def test_attribution_by_delta_and_a_spark_driver_import_no_pytorch(tmp_path):

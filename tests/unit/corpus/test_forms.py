@@ -103,7 +103,7 @@ CHANGES = {
 
 
 def features(text):
-    counts = (surface.characters(text), surface.words(text), surface.masked(text, {"the"}))
+    counts = (surface.characters(text), surface.words(text), surface.masked(text, frozenset({"the"})))
     return [list(count.labels) for count in counts], life_vector(text).tolist()
 
 

@@ -79,7 +79,8 @@ def test_a_missing_input_or_lake_makes_nothing(dtgrams, tmp_path):
 
 def test_missing_java_is_explained(dtgrams, folder, monkeypatch, tmp_path):
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
-    assert "Spark needs Java 17" in dtgrams("select", "--lake", folder.url).err
+    (tmp_path / "a.jsonl").write_text('{"author": "ann", "body": "Hello."}\n')
+    assert "Spark needs Java 17" in dtgrams("ingest", tmp_path / "a.jsonl", "--lake", folder.url).err
 
 
 def test_pseudonyms_are_stable_in_a_lake_and_differ_between_lakes(folder, tmp_path):
