@@ -190,7 +190,7 @@ def running_helpers():
     found = set()
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):
-            if "spawn_main" in " ".join(child.cmdline()):
+            if "popen_loky" in " ".join(child.cmdline()):
                 found.add(child.pid)
     return found
 

@@ -47,6 +47,11 @@ def available_memory() -> int:
     return min([psutil.virtual_memory().available, *unused])
 
 
+def memory_of_this_process() -> int:
+    """Return the number of bytes that this process holds in memory."""
+    return psutil.Process().memory_info().rss
+
+
 def usable_cores() -> int:
     """Return the number of cores that this process may run on, or fewer if it has a quota of processor time."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else (os.cpu_count() or 1)

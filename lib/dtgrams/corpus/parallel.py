@@ -2,13 +2,17 @@
 
 import multiprocessing
 import os
+import pickle
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
+
+from dtgrams import machine
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,6 +22,11 @@ _TASKS_PER_WORKER = 3
 # How many results may queue up behind an unfinished one. This bounds the memory that they take.
 _MAX_PENDING_RESULTS = 64
 _PARENT_CHECK_SECONDS = 0.5
+# An extra process takes seconds to import its libraries and fill its caches, so each must have this much work left.
+MIN_SECONDS_PER_HELPER = 5.0
+
+# In an extra process, the function that it was started for.
+_helper_function: Callable
 
 
 @contextmanager
@@ -49,12 +58,11 @@ def map_in_processes(function: Callable[[Item], Result], items: Iterable[Item], 
         yield from map(function, items)
         return
     pending: deque[Future[Result]] = deque()
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(helpers, context, initializer=_exit_with_process, initargs=(os.getpid(),)) as pool:
+    with helper_processes(function, helpers) as submit:
         for item in items:
             unfinished = sum(not future.done() for future in pending)
             if unfinished < _TASKS_PER_WORKER * helpers:
-                pending.append(pool.submit(function, item))
+                pending.append(submit(item))
             else:
                 pending.append(_run_in_this_process(function, item))
             while pending and (pending[0].done() or len(pending) > _MAX_PENDING_RESULTS):
@@ -63,27 +71,69 @@ def map_in_processes(function: Callable[[Item], Result], items: Iterable[Item], 
             yield future.result()
 
 
-@contextmanager
-def helper_processes(count: int) -> Iterator[Callable[..., Future]]:
-    """Yield a function that takes a function and its arguments, and starts the call in one of `count` extra processes.
+def map_on_spare_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Yield `function(item)` for each item. If the first items show that the rest will take long, share them."""
+    seconds = []
+    for done, item in enumerate(items, start=1):
+        start = time.monotonic()
+        result = function(item)
+        seconds.append(time.monotonic() - start)
+        yield result
+        # The first item fills the caches, and so says little about the others.
+        if done == 1:
+            continue
+        seconds_left = (len(items) - done) * sum(seconds[1:]) / (done - 1)
+        wanted = int(seconds_left / MIN_SECONDS_PER_HELPER)
+        if wanted and (helpers := possible_helpers(wanted, machine.memory_of_this_process())):
+            yield from map_in_processes(function, items[done:], helpers)
+            return
 
-    Unlike Python's own pools, these processes do not run the user's script again, so it needs no `__main__` guard. All
-    processes, including this one, have one thread for linear algebra while the block runs.
+
+def possible_helpers(wanted: int, bytes_each: int) -> int:
+    """Return how many of the wanted extra processes there are cores and memory for."""
+    # In a worker of a user's pool, such as scikit-learn's with `n_jobs`, the other cores are taken.
+    if multiprocessing.parent_process() is not None:
+        return 0
+    return max(0, min(wanted, machine.usable_cores() - 1, machine.available_memory() // bytes_each - 1))
+
+
+@contextmanager
+def helper_processes(function: Callable[[Item], Result], count: int) -> Iterator[Callable[[Item], Future[Result]]]:
+    """Start `count` extra processes, and yield a function that has one of them call `function` on an item.
+
+    Each process gets one copy of `function`, whose caches last from item to item. Unlike Python's own pools, these
+    processes do not run the user's script again, so it needs no `__main__` guard. All processes, including this one,
+    have one thread for linear algebra while the block runs.
     """
     if not count:
-        yield _run_in_this_process
+        yield partial(_run_in_this_process, function)
         return
+    import cloudpickle
     import loky
     from threadpoolctl import threadpool_limits
 
     # Only this process draws progress bars.
     environment = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "TQDM_DISABLE"), "1")
-    pool = loky.ProcessPoolExecutor(count, initializer=_exit_with_process, initargs=(os.getpid(),), env=environment)
+    # loky would take a growing cache for a leak, and restart the process.
+    environment["LOKY_MAX_MEMORY_LEAK_SIZE"] = str(machine.total_memory())
+    # Starting a process waits until it has read its arguments. As bytes, it reads them before it imports anything.
+    arguments = (cloudpickle.dumps(function), os.getpid())
+    pool = loky.ProcessPoolExecutor(count, initializer=_start_helper, initargs=arguments, env=environment)
     try:
         with threadpool_limits(1):
-            yield pool.submit
+            yield partial(pool.submit, _call_helper_function)
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _start_helper(pickled_function: bytes, parent_id: int) -> None:
+    global _helper_function
+    _exit_with_process(parent_id)
+    _helper_function = pickle.loads(pickled_function)
+
+
+def _call_helper_function(item: object) -> object:
+    return _helper_function(item)
 
 
 def _run_in_this_process(function: Callable[[Item], Result], item: Item) -> Future[Result]:

@@ -9,14 +9,15 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import cache, partial
-from itertools import chain, cycle, islice, zip_longest
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import cycle, islice, zip_longest
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from dtgrams.corpus.parallel import map_on_spare_cores
 from dtgrams.document import CONLLU_PARSER, Document
 from dtgrams.encoder.documents import has_states_of
 from dtgrams.encoder.models import find_encoder
@@ -124,35 +125,63 @@ def answer_draws(
     """Attribute every draw's questions as `attribute` does, and return a table of `OpenAnswer`s, ordered by method."""
     median_words = np.median([word_count(texts[index]) for draw in draws for index in draw.questions])
     lengths = [length for length in _EXCERPT_LENGTHS if _MIN_LENGTH_RATIO * length <= median_words]
-    # A document caches its counts, so each question is made once for all draws.
-    questions_from = cache(partial(_whole_and_excerpts, lengths=lengths))
-    warnings_given: set[str] = set()
+    answerer = _DrawAnswerer(methods, texts, background, rule, parse, lengths)
+    results = map_on_spare_cores(answerer.answer, list(enumerate(draws, start=1)))
+    rows = []
+    warnings_given = set()
+    for draw_rows, warnings in progress(results, "open set", "draw", len(draws)):
+        rows += draw_rows
+        for warning in warnings:
+            if warning not in warnings_given:
+                warnings_given.add(warning)
+                log.warning(warning)
+    names = list(methods)
+    rows.sort(key=lambda row: names.index(row.method))
+    return pd.DataFrame(rows, columns=list(OpenAnswer._fields))
 
-    rows_by_method: dict[str, list[OpenAnswer]] = {name: [] for name in methods}
-    for number, draw in enumerate(progress(draws, "open set", "draw"), start=1):
-        known = [texts[index] for index in draw.known]
-        cases = [(texts[index], *question) for index in draw.questions for question in questions_from(texts[index])]
-        for name, options in methods.items():
-            with _without_repeated_messages(warnings_given):
-                task = AttributionTask(known, [question for _, _, question in cases], background, options)
-                _check_task(task, background)
-                answers = task.answers(parse, rule)
-            for (text, length, _), answer in zip(cases, answers, strict=True):
-                row = OpenAnswer(
-                    method=name,
-                    candidates=len(draw.candidates),
-                    draw=number,
-                    id=text.id,
-                    author=str(text.author),
-                    is_stranger=text.author not in draw.candidates,
-                    words=word_count(text) if length == WHOLE_TEXT else length,
-                    whole=length == WHOLE_TEXT,
-                    named=answer.author,
-                    closest=answer.closest,
-                    probability=answer.probability,
-                )
-                rows_by_method[name].append(row)
-    return pd.DataFrame(list(chain.from_iterable(rows_by_method.values())), columns=list(OpenAnswer._fields))
+
+@dataclass(frozen=True)
+class _DrawAnswerer:
+    """The arguments of `answer_draws`, and the lengths of the excerpts that are asked about."""
+
+    methods: Mapping[str, AttributionOptions]
+    texts: Sequence[Document]
+    background: Background
+    rule: DecisionRule
+    parse: ParseFunction
+    lengths: Sequence[int]
+
+    def answer(self, numbered_draw: tuple[int, Draw]) -> tuple[list[OpenAnswer], list[str]]:
+        """Return every method's answers in one draw, and the warnings. This may run in another process."""
+        number, draw = numbered_draw
+        with _collecting_warnings() as warnings:
+            rows = [row for method in self.methods for row in self._answers_of(method, number, draw)]
+        return rows, warnings
+
+    def _answers_of(self, method: str, number: int, draw: Draw) -> Iterator[OpenAnswer]:
+        known = [self.texts[index] for index in draw.known]
+        cases = []
+        for index in draw.questions:
+            text = self.texts[index]
+            # A document caches its counts, so each question is made once for all draws.
+            questions = text.once(("questions", *self.lengths), partial(_whole_and_excerpts, text, self.lengths))
+            cases += [(text, length, question) for length, question in questions]
+        task = AttributionTask(known, [question for _, _, question in cases], self.background, self.methods[method])
+        _check_task(task, self.background)
+        for (text, length, _), answer in zip(cases, task.answers(self.parse, self.rule), strict=True):
+            yield OpenAnswer(
+                method=method,
+                candidates=len(draw.candidates),
+                draw=number,
+                id=text.id,
+                author=str(text.author),
+                is_stranger=text.author not in draw.candidates,
+                words=word_count(text) if length == WHOLE_TEXT else length,
+                whole=length == WHOLE_TEXT,
+                named=answer.author,
+                closest=answer.closest,
+                probability=answer.probability,
+            )
 
 
 def draws_table(draws: Sequence[Draw]) -> pd.DataFrame:
@@ -329,18 +358,17 @@ def _rate(name: str, happened: pd.Series, questions: pd.DataFrame) -> dict[str, 
 
 
 @contextmanager
-def _without_repeated_messages(warnings_given: set[str]) -> Iterator[None]:
-    """Log only progress and new warnings, since every draw would report much the same."""
+def _collecting_warnings() -> Iterator[list[str]]:
+    """Log only progress, since every draw would report much the same. Yield the list that gets the warnings."""
+    warnings = []
 
-    def is_news(record: logging.LogRecord) -> bool:
-        if record.levelno < logging.WARNING:
-            return record.module == "progress"
-        is_new = record.getMessage() not in warnings_given
-        warnings_given.add(record.getMessage())
-        return is_new
+    def is_progress(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING:
+            warnings.append(record.getMessage())
+        return record.module == "progress"
 
-    log.addFilter(is_news)
+    log.addFilter(is_progress)
     try:
-        yield
+        yield warnings
     finally:
-        log.removeFilter(is_news)
+        log.removeFilter(is_progress)

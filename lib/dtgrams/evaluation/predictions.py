@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dtgrams import machine
-from dtgrams.corpus.parallel import helper_processes
+from dtgrams.corpus.parallel import helper_processes, possible_helpers
 from dtgrams.document import Document
 from dtgrams.evaluation.folds import Split
 from dtgrams.evaluation.subject import misleading_comparisons, subject_scores
@@ -84,10 +84,9 @@ def predict_splits(
     experiment = _Experiment(methods, texts, originals or texts, works, units, excerpt_lengths)
 
     # A process keeps each text's counts from one fold to the next, so each gets all of its folds at once.
-    process_count = _process_count(experiment, splits)
-    own_share, *other_shares = np.array_split(np.arange(len(splits)), process_count)
-    with helper_processes(len(other_shares)) as submit:
-        futures = [submit(experiment.predict_all, [splits[index] for index in share]) for share in other_shares]
+    own_share, *other_shares = np.array_split(np.arange(len(splits)), 1 + _helper_count(experiment, splits))
+    with helper_processes(experiment.predict_all, len(other_shares)) as submit:
+        futures = [submit([splits[index] for index in share]) for share in other_shares]
         # The other processes take about as long, so this one's progress says how much time is left.
         own_fits = experiment.fit_one_by_one([splits[index] for index in own_share])
         rows = list(chain.from_iterable(progress(own_fits, "cross-validate", "step", len(own_share) * len(methods))))
@@ -156,14 +155,13 @@ class _Experiment:
             )
 
 
-def _process_count(experiment: _Experiment, splits: Sequence[Split]) -> int:
-    """Return how many processes should share the splits, including this one."""
+def _helper_count(experiment: _Experiment, splits: Sequence[Split]) -> int:
+    """Return how many extra processes should share the splits."""
     lengths = [len(text.text) for text in experiment.texts]
     chars_read = len(experiment.methods) * sum(lengths[index] for split in splits for index in split.known)
     if chars_read < MIN_CHARS_FOR_HELPERS:
-        return 1
-    fitting_in_memory = machine.available_memory() // (_HELPER_BYTES + _HELPER_BYTES_PER_CHAR * sum(lengths))
-    return max(1, min(len(splits), machine.usable_cores(), fitting_in_memory))
+        return 0
+    return possible_helpers(len(splits) - 1, _HELPER_BYTES + _HELPER_BYTES_PER_CHAR * sum(lengths))
 
 
 class _TestCase(NamedTuple):

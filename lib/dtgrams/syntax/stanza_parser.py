@@ -10,6 +10,7 @@ models, which knows their files for each language.
 """
 
 import gc
+import inspect
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -44,7 +45,8 @@ class StanzaParser:
     """
 
     def __init__(self, models: Models, language: str, device: str = "cpu") -> None:
-        self.pipeline = load_pipeline(models, language, device=device, lemma_batch_size=_LEMMA_BATCH_SIZE)
+        with _without_importing_the_compiler(), _garbage_collection_paused():
+            self.pipeline = load_pipeline(models, language, device=device, lemma_batch_size=_LEMMA_BATCH_SIZE)
         self._tuned_parser = TunedParser(self.pipeline, device)
 
     def parse(self, texts: Sequence[str], tuned: bool = True) -> Iterator[Parse]:
@@ -203,6 +205,21 @@ def _make_room_for(memory_bytes: int) -> None:
         del _loaded[least_recently_used]
         # Stanza's pipelines have reference cycles, so only a collection frees their memory.
         gc.collect()
+
+
+@contextmanager
+def _without_importing_the_compiler() -> Iterator[None]:
+    """Within the block, let PyTorch make optimisers without importing its compiler, which takes over a second.
+
+    Stanza makes an optimiser for each model that it loads, even for parsing. One of the optimisers' methods has a
+    decorator that imports the compiler, only to tell it to leave that method alone.
+    """
+    decorated = torch.optim.Optimizer.add_param_group
+    torch.optim.Optimizer.add_param_group = inspect.unwrap(decorated)
+    try:
+        yield
+    finally:
+        torch.optim.Optimizer.add_param_group = decorated
 
 
 @contextmanager

@@ -9,10 +9,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 import dtgrams as api
-from dtgrams import Document, machine
-from dtgrams.corpus.parallel import helper_processes
+from dtgrams import Document
 from dtgrams.errors import InputError, SettingsError
-from dtgrams.evaluation import predictions
 from dtgrams.evaluation.folds import make_splits
 from dtgrams.evaluation.significance import paired_test, unit_interval
 from support import AUTHORS, texts, write_files, write_table
@@ -242,17 +240,9 @@ def test_a_wrong_call_is_explained_and_writes_nothing(tmp_path, dtgrams, options
     assert not (tmp_path / "out").exists()
 
 
-def test_folds_that_several_processes_share_give_the_predictions_of_one_process(monkeypatch):
+def test_folds_that_several_processes_share_give_the_predictions_of_one_process(start_sharing):
     alone = api.crossval(novels(), language="en", sample=200)
-    helper_counts = []
-
-    def counting_helpers(count):
-        helper_counts.append(count)
-        return helper_processes(count)
-
-    monkeypatch.setattr(predictions, "helper_processes", counting_helpers)
-    monkeypatch.setattr(predictions, "MIN_CHARS_FOR_HELPERS", 0)
-    monkeypatch.setattr(machine, "usable_cores", lambda: 2)
+    helper_counts = start_sharing()
     shared = api.crossval(novels(), language="en", sample=200)
     assert helper_counts == [1]
     pd.testing.assert_frame_equal(shared.predictions, alone.predictions)

@@ -220,6 +220,19 @@ def test_a_like_background_gives_an_answer_and_a_test_on_its_own_pairs(pairs, tm
     assert "Tippett" not in (tmp_path / "why.html").read_text()
 
 
+@pytest.mark.parametrize("method", ["combined", "lambdag"])
+def test_problems_that_several_processes_share_get_the_answers_of_one_process(tmp_path, compact, start_sharing, method):
+    problems = write_problems(tmp_path / "test", AUTHORS, is_subtle=True)
+    background = [text.text for text in like("en")]
+    options = {"background": background, "method": method, "cache": str(compact[-1])}
+    alone = api.verify(problems, **options)
+    helper_counts = start_sharing()
+    shared = api.verify(problems, **options)
+    assert helper_counts == [1]
+    assert shared.scores == pytest.approx(alone.scores)
+    assert shared.explanation == alone.explanation
+
+
 def test_only_a_background_with_authors_is_tested_or_counts_as_many_people():
     case = {"known": subtle_texts("en", range(3), AUTHORS[1:2]), "unknown": subtle_texts("en", [7], AUTHORS[1:2])}
     result = api.verify(**case, background=like("en"))

@@ -183,6 +183,18 @@ def test_a_background_is_parsed_once_for_all_draws():
     assert requested == background
 
 
+def test_draws_that_several_processes_share_give_the_answers_and_remarks_of_one_process(two_draws, start_sharing):
+    corpus = texts("en", range(2), AUTHORS[:4])
+    options = {"open": True, "methods": "delta", "background": texts("en", [5], AUTHORS[:3])}
+    alone = api.crossval(corpus, **options)
+    helper_counts = start_sharing()
+    shared = api.crossval(corpus, **options)
+    # One pool is for the folds, and one for the draws.
+    assert helper_counts == [1, 1]
+    pd.testing.assert_frame_equal(shared.open_answers, alone.open_answers)
+    assert shared.remarks == alone.remarks
+
+
 def test_a_background_of_the_corpus_own_authors_is_not_used(two_draws):
     corpus = texts("en", range(2), AUTHORS[:3])
     study = api.crossval(corpus, open=True, methods="delta", background=texts("en", [5], AUTHORS[:3]))

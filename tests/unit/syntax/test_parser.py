@@ -1,6 +1,8 @@
 """The tuned parser gives what plain Stanza gives, and so do its decoder and its LSTM kernel."""
 
 import gc
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -43,6 +45,16 @@ def test_the_tuned_parser_agrees_with_stanza_on_long_and_odd_texts_lemmas_includ
     for pipeline in (tuned.pipeline, plain):
         pipeline.processors["depparse"].config["resolve_head_constraints"] = one_subject_only
     assert list(tuned.parse(sample)) == parse_plainly(plain, sample)
+
+
+def test_parsing_neither_imports_nor_changes_the_compiler_of_pytorch():
+    code = """import sys, torch
+from dtgrams.syntax.models import Models
+from dtgrams.syntax.stanza_parser import load_parser
+method = torch.optim.Optimizer.add_param_group
+[parse] = load_parser(Models.named("compact"), "de").parse(["Sie geht zum Haus."])
+print(len(parse.words), "torch._dynamo" in sys.modules, torch.optim.Optimizer.add_param_group is method)"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["6", "False", "True"]
 
 
 def test_a_parse_does_not_depend_on_its_batch():

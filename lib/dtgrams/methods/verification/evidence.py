@@ -7,11 +7,13 @@ The methods `impostors`, `lambdag` and `isg` add a score or a view of their own,
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from dtgrams.corpus.pan.verification_problems import Problem
+from dtgrams.corpus.parallel import map_on_spare_cores
 from dtgrams.document import Document
 from dtgrams.features.segments import text_hash
 from dtgrams.hashing import seed_of
@@ -46,6 +48,13 @@ class Measurement(NamedTuple):
     calibration_name: str
     evidence: Evidence
     reasons: Callable[[], Iterable[Reason]]
+
+
+class _Group(NamedTuple):
+    """Problems that differ only in their questioned texts, and the people who must not be their references."""
+
+    problems: Sequence[Problem]
+    excluded: frozenset[str]
 
 
 class Measurer:
@@ -96,43 +105,67 @@ class Measurer:
             known = tuple(map(text_hash, problem.known))
             indices_by_setting[known, problem.unknown.language, problem.unknown.parser, excluded].append(index)
 
-        def measure_all() -> Iterator[tuple[int, Measurement]]:
-            for (*_, excluded), indices in indices_by_setting.items():
-                yield from zip(indices, self._measure([problems[index] for index in indices], excluded), strict=True)
+        groups = [
+            _Group([problems[index] for index in indices], excluded)
+            for (*_, excluded), indices in indices_by_setting.items()
+        ]
 
-        by_index = dict(progress(measure_all(), "verify", "problem", len(problems)))
+        def measure_all() -> Iterator[Measurement]:
+            for results, group in zip(map_on_spare_cores(self._measure, groups), groups, strict=True):
+                for problem, (evidence, token_log_ratios) in zip(group.problems, results, strict=True):
+                    reasons = partial(self._reasons, problem, group.excluded, token_log_ratios)
+                    yield Measurement(self.calibration_name(problem), evidence, reasons)
+
+        order = chain.from_iterable(indices_by_setting.values())
+        by_index = dict(zip(order, progress(measure_all(), "verify", "problem", len(problems)), strict=True))
         return [by_index[index] for index in range(len(problems))]
 
-    def _measure(self, problems: Sequence[Problem], excluded: frozenset[str]) -> Iterator[Measurement]:
-        """Measure problems that differ only in their questioned texts."""
+    def _measure(self, group: _Group) -> list[tuple[Evidence, np.ndarray | None]]:
+        """Return each problem's evidence and, for LambdaG, its tokens' log ratios. This may run in another process."""
+        problems, excluded = group
         first = problems[0]
         self.pool.check_enough(first)
         name = self.calibration_name(first)
-        languages = tuple(first.languages)
-        if languages not in self._people:
-            texts = [text for language in languages for text in self.pool.in_language(language)]
-            self._people[languages] = BackgroundPeople(texts)
-        references = make_references([first.known], self._people[languages].nearest(first.known, excluded))
-        make_views = partial(StyleViews, self._style_space(first, excluded)) if len(languages) > 1 else self.make_views
-        comparison = Comparison(references, make_views)
-        lambda_g = LambdaG(first.known, self.pool.in_language(languages[0], excluded)) if name == "lambdag" else None
+        comparison = self._comparison(first, excluded)
+        lambda_g = None
+        if name == "lambdag":
+            lambda_g = LambdaG(first.known, self.pool.in_language(first.languages[0], excluded))
 
+        results = []
         for start in range(0, len(problems), _PROBLEMS_PER_BATCH):
             batch = problems[start : start + _PROBLEMS_PER_BATCH]
             batch_evidence = comparison.evidence([problem.unknown for problem in batch])
             for row, problem in enumerate(batch):
                 evidence = {key: np.asarray(values[row, 0]) for key, values in batch_evidence.items()}
-                reasons: Callable[[], Iterable[Reason]] = list
+                token_log_ratios = None
                 if lambda_g:
                     token_log_ratios = lambda_g.token_log_ratios(problem.unknown)
                     evidence["LambdaG: score"] = np.asarray(token_log_ratios.mean())
-                    reasons = partial(token_reasons, problem.unknown, token_log_ratios)
                 elif name == "impostors":
                     evidence |= self._impostors_scores(problem, excluded)
-                elif name != "isg":
-                    # Comparisons are too large to keep, so one is made again if reasons are asked for.
-                    reasons = partial(_discriminant_reasons, partial(Comparison, references, make_views), problem)
-                yield Measurement(name, evidence, reasons)
+                results.append((evidence, token_log_ratios))
+        return results
+
+    def _reasons(
+        self, problem: Problem, excluded: frozenset[str], token_log_ratios: np.ndarray | None
+    ) -> Iterable[Reason]:
+        if token_log_ratios is not None:
+            return token_reasons(problem.unknown, token_log_ratios)
+        if self.calibration_name(problem) in ("impostors", "isg"):
+            return []
+        # Comparisons are too large to keep, so one is made again.
+        return self._comparison(problem, excluded).reasons(problem.unknown, 0)
+
+    def _comparison(self, problem: Problem, excluded: frozenset[str]) -> Comparison:
+        """Return the comparison with a problem's known texts and the nearest people who are not excluded."""
+        languages = tuple(problem.languages)
+        if languages not in self._people:
+            texts = [text for language in languages for text in self.pool.in_language(language)]
+            self._people[languages] = BackgroundPeople(texts)
+        references = make_references([problem.known], self._people[languages].nearest(problem.known, excluded))
+        if len(languages) > 1:
+            return Comparison(references, partial(StyleViews, self._style_space(problem, excluded)))
+        return Comparison(references, self.make_views)
 
     def _impostors_scores(self, problem: Problem, excluded: frozenset[str]) -> Evidence:
         [language] = problem.languages
@@ -158,7 +191,3 @@ class Measurer:
             # Only the latest space is kept, because every problem may need a different one.
             self._latest_space = {key: build_adapted_space(background, parsers, encoder=encoder).space}
         return self._latest_space[key]
-
-
-def _discriminant_reasons(make_comparison: Callable[[], Comparison], problem: Problem) -> Iterable[Reason]:
-    return make_comparison().reasons(problem.unknown, 0)
