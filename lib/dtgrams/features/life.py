@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 
 from dtgrams.corpus.text.words import word_list
+from dtgrams.features.vectors.ids import count_ids, dictionary_encode
 
 _WINDOW_WORDS = (50, 100, 200)
 _MAX_WINDOWS = 100
@@ -23,7 +24,7 @@ def life_vector(text: str) -> np.ndarray:
     For each window size and band, they are the mean count over the windows, and that mean divided by the standard
     deviation. The ratio is 0 if the count does not vary.
     """
-    _, word_codes = np.unique(word_list(text), return_inverse=True)
+    _, word_codes = dictionary_encode(word_list(text))
     values = []
     for window_size in _WINDOW_WORDS:
         counts = _band_counts(word_codes, window_size)
@@ -41,8 +42,13 @@ def _band_counts(word_codes: np.ndarray, window_size: int) -> np.ndarray:
     """
     last_start = max(0, len(word_codes) - window_size)
     starts = np.unique(np.linspace(0, last_start, _MAX_WINDOWS).astype(int))
-    counts = []
-    for start in starts:
-        _, frequencies = np.unique(word_codes[start : start + window_size], return_counts=True)
-        counts.append([np.sum((low <= frequencies) & (frequencies <= high)) for low, high in _BANDS.values()])
-    return np.array(counts)
+    windows = word_codes[starts[:, None] + np.arange(min(window_size, len(word_codes)))]
+    # A word gets another id in each window, so that one count serves all windows.
+    type_count = word_codes.max(initial=0) + 1
+    ids, frequencies = count_ids((windows + type_count * np.arange(len(starts))[:, None]).ravel())
+    window_of_id = ids // type_count
+    counts = [
+        np.bincount(window_of_id[(low <= frequencies) & (frequencies <= high)], minlength=len(starts))
+        for low, high in _BANDS.values()
+    ]
+    return np.column_stack(counts)

@@ -35,9 +35,22 @@ class _Network(nn.Module):
 
         Texts are not batched. They differ so much in length that padding would cost more than batching saves.
         """
-        embedded = self.embed(sequence).T  # (embedding size, grams)
-        pooled = [convolution(embedded).max(dim=1).values.relu() for convolution in self.convolutions]
+        embedded = self.embed(sequence)  # (grams, embedding size)
+        pooled = [_max_over_time(convolution, embedded).relu() for convolution in self.convolutions]
         return self.output(torch.cat(pooled))
+
+
+def _max_over_time(convolution: nn.Conv1d, embedded: torch.Tensor) -> torch.Tensor:
+    """Return each filter's greatest value over a text.
+
+    Only the window that gives this value has a gradient. So the windows are searched without gradients, and each filter
+    is then applied to its best window alone. That spares training the backward pass over the whole text.
+    """
+    width = convolution.kernel_size[0]
+    with torch.no_grad():
+        best_starts = convolution(embedded.T).max(dim=1).indices
+    windows = nn.functional.embedding(best_starts[:, None] + torch.arange(width), embedded)  # (filters, width, size)
+    return (windows.transpose(1, 2) * convolution.weight).sum(dim=(1, 2)) + convolution.bias
 
 
 class CnnClassifier(Attributor):
