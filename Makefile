@@ -69,7 +69,7 @@ $(BIN)/python:
 	fi
 	@touch $@
 
-.venv/demo: pyproject.toml constraints/spark-4.1.txt | .venv/torch
+.venv/demo: pyproject.toml hatch_build.py constraints/spark-4.1.txt | .venv/torch
 	@echo "==> Installing dtgrams and Spark into .venv"
 	$(INSTALL) --constraint $(PINS) --editable '.[spark]'
 	@touch $@

@@ -1,13 +1,11 @@
 """Language detection with py3langid's naive Bayes model of byte n-grams, computed with NumPy."""
 
-import io
-import lzma
 import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib import metadata
+from importlib import metadata, resources
 
 import numpy as np
 from scipy import sparse
@@ -100,18 +98,15 @@ class _Detector:
     """
 
     def __init__(self) -> None:
-        # hatch_build.py copies this file from py3langid into dtgrams' wheel.
-        packed = metadata.distribution("dtgrams").locate_file("dtgrams_py3langid/model.npz.xz").read_bytes()  # type: ignore[attr-defined]
-        with np.load(io.BytesIO(lzma.decompress(packed))) as model:
-            # The automaton's next state is transitions[row_starts[state] + byte].
-            self.transitions = model["nextmove"].ravel()
-            self.row_starts = model["nextmove_row"].astype(np.int64) << 8
-            # The n-gram that ends in each state, or -1 if none does.
-            self.feature_of_state = model["out_feat"]
-            self.log_likelihoods = model["ptc"].astype(np.float32)
-            self.log_priors = model["pc"]
-            # A language that is written in two scripts has two classes.
-            self.languages, self.language_of_class = np.unique(model["classes"], return_inverse=True)
+        # The automaton's next state is transitions[row_starts[state] + byte].
+        self.transitions = _model_array("nextmove").ravel()
+        self.row_starts = _model_array("nextmove_row").astype(np.int64) << 8
+        # The n-gram that ends in each state, or -1 if none does.
+        self.feature_of_state = _model_array("out_feat")
+        self.log_likelihoods = _model_array("ptc")
+        self.log_priors = _model_array("pc")
+        # A language that is written in two scripts has two classes.
+        self.languages, self.language_of_class = np.unique(_model_array("classes"), return_inverse=True)
         self.is_relative = [np.isin(self.languages, relatives_of(language)) for language in self.languages]
 
     def probabilities(self, text: str) -> np.ndarray:
@@ -163,6 +158,14 @@ class _Detector:
 
 
 _detector = cache(_Detector)
+
+
+def _model_array(name: str) -> np.ndarray:
+    """Map one of the model's arrays into memory. hatch_build.py puts them into dtgrams' wheel."""
+    packaged = metadata.distribution("dtgrams").locate_file(f"dtgrams_py3langid/{name}.npy")
+    # `spark-submit --py-files` leaves the wheel zipped. The temporary copy then lasts for as long as it is mapped.
+    with resources.as_file(packaged) as path:  # type: ignore[arg-type]
+        return np.asarray(np.load(path, mmap_mode="r"))
 
 
 def _serbian_or_croatian(text: str) -> str | None:
