@@ -3,8 +3,8 @@
 We cannot depend on py3langid at run time: it requires NumPy 2, which would break the pandas and pyarrow of Databricks
 15.4 and 16.4. Its model is only plain arrays, which dtgrams reads itself, so the package is needed only to build.
 
-The arrays are unpacked here, since that would cost every process half a second. Processes then map the same files into
-memory, and so share one copy.
+The model is decompressed here, once, because decompressing it at run time would cost every process half a second. Each
+array becomes a `.npy` file, which dtgrams memory-maps, so that all processes on a machine share one copy.
 """
 
 import io
@@ -26,7 +26,7 @@ class BundleLanguageModel(BuildHookInterface):
 
         with np.load(io.BytesIO(lzma.decompress(installed_files["model.npz.xz"].read_binary()))) as model:
             arrays = dict(model)
-        # SciPy does not multiply 16-bit floats.
+        # `ptc` has the n-grams' log-likelihoods as 16-bit floats, which SciPy's sparse matrices cannot multiply.
         arrays["ptc"] = arrays["ptc"].astype(np.float32)
         self._unpacked = TemporaryDirectory()
         for name, array in arrays.items():
@@ -35,4 +35,5 @@ class BundleLanguageModel(BuildHookInterface):
             build_data["force_include"][str(path)] = f"dtgrams_py3langid/{path.name}"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        """Delete the temporary files. Hatch calls this once the wheel is written."""
         self._unpacked.cleanup()

@@ -91,21 +91,23 @@ def relatives_of(language: str) -> tuple[str, ...]:
 
 
 class _Detector:
-    """py3langid's model: a finite automaton that finds byte n-grams, and each class's likelihood of each n-gram.
+    """py3langid's model: a state machine that finds byte n-grams, and a naive Bayes classifier of those n-grams.
 
-    A class is a language in one script. The automaton is run at all positions of a text at once, not in a loop.
+    The state machine reads a text byte by byte, and its state tells which n-gram, if any, has just been read. It is
+    run at all positions of a text at once, not in a loop. Each of the classifier's classes is a language in one script.
     The model is never narrowed to the languages that a user wants, since it would then call a Catalan text Spanish.
     """
 
     def __init__(self) -> None:
-        # The automaton's next state is transitions[row_starts[state] + byte].
+        # The state machine's table, flattened: a row has the next state for each of the 256 bytes, and `row_starts`
+        # says where each state's row begins. The next state is therefore transitions[row_starts[state] + byte].
         self.transitions = _model_array("nextmove").ravel()
         self.row_starts = _model_array("nextmove_row").astype(np.int64) << 8
-        # The n-gram that ends in each state, or -1 if none does.
+        # For each state, the number of the n-gram that has just been read on reaching it, or -1 if there is none.
         self.feature_of_state = _model_array("out_feat")
         self.log_likelihoods = _model_array("ptc")
         self.log_priors = _model_array("pc")
-        # A language that is written in two scripts has two classes.
+        # A language with two scripts, such as Cyrillic and Latin, has a class for each. Both map to that language.
         self.languages, self.language_of_class = np.unique(_model_array("classes"), return_inverse=True)
         self.is_relative = [np.isin(self.languages, relatives_of(language)) for language in self.languages]
 
@@ -161,9 +163,13 @@ _detector = cache(_Detector)
 
 
 def _model_array(name: str) -> np.ndarray:
-    """Map one of the model's arrays into memory. hatch_build.py puts them into dtgrams' wheel."""
+    """Return one of the language model's arrays, memory-mapped so that it opens at once and processes share it.
+
+    The arrays are installed with dtgrams as `.npy` files, which `hatch_build.py` writes when the package is built.
+    """
     packaged = metadata.distribution("dtgrams").locate_file(f"dtgrams_py3langid/{name}.npy")
-    # `spark-submit --py-files` leaves the wheel zipped. The temporary copy then lasts for as long as it is mapped.
+    # With `spark-submit --py-files`, the file is inside a zip, so `as_file` extracts it to a temporary file. That file
+    # is deleted when the block ends, but the operating system keeps its contents while they are memory-mapped.
     with resources.as_file(packaged) as path:  # type: ignore[arg-type]
         return np.asarray(np.load(path, mmap_mode="r"))
 
